@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The compiler's whole interface: bytecode and a description of the target go
+ * in, machine code comes out. It touches nothing else, so the same sources
+ * serve the module, the predjit command and the host tests.
+ */
+#ifndef PJ_COMPILER_H
+#define PJ_COMPILER_H
+
+#include "env.h"
+
+#define PJ_MAX_INSNS		131072	/* also after every call is inlined */
+#define PJ_MAX_CALL_DEPTH	8	/* frames, the first included */
+#define PJ_FRAME_SIZE		512	/* of each bytecode function */
+#define PJ_MAX_NATIVE_FRAME	2048	/* of the compiled program, spills included */
+#define PJ_MAX_CONSTANTS	(1 << 20)
+#define PJ_MAX_BUFFER		(1 << 20)
+
+/*
+ * Each turn of a loop that is not proven short costs the loop's length in
+ * bytecode instructions. A run that spends more than this fails.
+ */
+#define PJ_LOOP_BUDGET		(1 << 25)
+
+/*
+ * No buffer starts below PJ_LOW_GAP or within PJ_HIGH_GAP of the end of the
+ * address space. A pointer plus a small offset therefore cannot wrap, which is
+ * what lets a 64-bit bounds check become a compare of one machine word.
+ */
+#define PJ_LOW_GAP		(1 << 12)
+#define PJ_HIGH_GAP		(1 << 22)
+
+/* Drivers start a frame here within a word, to align the IP header. */
+#define PJ_USUAL_MISALIGNMENT	2
+
+enum pj_feature {
+	PJ_ARM_V6		= BIT(0),	/* rev, uxt*, sxt*, ldrex, unaligned ldr */
+	PJ_ARM_V7		= BIT(1),	/* movw, movt, ubfx, bfi, mls, dmb */
+	PJ_ARM_IDIV		= BIT(2),
+	PJ_MIPS_R2		= BIT(3),
+	PJ_PPC_ISEL		= BIT(4),
+	PJ_PPC_LWSYNC		= BIT(5),
+	PJ_PPC_LDBRX		= BIT(6),
+	PJ_PPC_POPCNT		= BIT(7),	/* popcntw, popcntd */
+	PJ_PPC_ISA_3_0		= BIT(8),	/* modulo, maddld, setb */
+};
+
+struct pj_backend;
+extern const struct pj_backend pj_arm_backend, pj_mips_backend, pj_powerpc_backend;
+
+struct pj_target {
+	const struct pj_backend *backend;
+	u8 word_bits;
+	bool big_endian;
+	u32 features;			/* enum pj_feature */
+};
+
+/*
+ * A door fixes who verified the program and how its code is called:
+ *
+ *   raw      u64 code(void *buffer, unsigned long length, u32 *fault)
+ *   classic  u32 code(const struct sk_buff *skb)
+ *   boost    u32 code(const void *context, const struct bpf_insn *unused)
+ *
+ * A raw program that fails a guard stores a fault word and returns 0.
+ * Otherwise it leaves *fault alone.
+ */
+enum pj_door { PJ_DOOR_RAW, PJ_DOOR_CLASSIC, PJ_DOOR_BOOST };
+
+enum pj_fault {
+	PJ_FAULT_BOUNDS = 1,
+	PJ_FAULT_ALIGNMENT,		/* of an atomic operation */
+	PJ_FAULT_BUDGET,
+};
+
+#define PJ_FAULT_WORD(kind, insn)	((insn) << 2 | (kind))
+#define PJ_FAULT_KIND(word)		((word) & 3)
+#define PJ_FAULT_INSN(word)		((word) >> 2)
+
+/*
+ * What generated code calls. Like a BPF helper, each routine is a C function
+ * that takes up to five u64 and returns u64. Where an argument or the result
+ * is a pointer or a 32-bit value, the bits above it hold anything.
+ */
+enum pj_routine {
+	PJ_ROUTINE_KTIME,		/* () */
+	PJ_ROUTINE_RANDOM,		/* (), 32 bits */
+	PJ_ROUTINE_CPU,			/* (), 32 bits */
+	PJ_ROUTINE_UDIV32,		/* (dividend, divisor), which is never 0 */
+	PJ_ROUTINE_UDIV64,
+	/* (address, operand, the instruction's imm, r0): the old value */
+	PJ_ROUTINE_ATOMIC32,
+	PJ_ROUTINE_ATOMIC64,
+	/* (skb, s32 offset, u32 size): the big-endian value there, or ~0ULL */
+	PJ_ROUTINE_PACKET_LOAD,
+	/* (skb, u32 SKF_AD_*, u32 A, u32 X): 32 bits */
+	PJ_ROUTINE_ANCILLARY,
+	PJ_ROUTINE_COUNT
+};
+
+/* Where a classic filter finds things in the target's struct sk_buff. */
+struct pj_skb_layout {
+	u16 data, len, data_len;
+	/*
+	 * By SKF_AD_* / 4. The value is (field & mask) >> shift, after a load in
+	 * the stated byte order. With size 0 it comes from PJ_ROUTINE_ANCILLARY.
+	 */
+	struct pj_skb_field {
+		bool supported;
+		bool big_endian;	/* else the CPU's order */
+		bool boolean;		/* any set bit gives 1 */
+		u8 size, shift;
+		u16 offset;
+		u32 mask;
+	} ancillary[SKF_AD_MAX / 4];
+};
+
+/* A kernel function that a boosted program calls. */
+struct pj_callee {
+	u64 address;
+	u8 arg_bits[5];			/* how much of r1 to r5 it reads: 0, 32 or 64 */
+	u8 result_bits;			/* 32 promises that the rest of r0 is zero */
+	/*
+	 * It keeps no pointer that it is given, and through argument N touches
+	 * at most arg_bytes[N] bytes of the stack; -1 if that is unknown.
+	 */
+	s16 arg_bytes[5];
+};
+
+/* What the kernel's verifier knew about a boosted program. */
+struct pj_boost {
+	const struct pj_callee *callees;	/* by the imm of a helper call */
+	u32 callee_count;
+	u16 packet_fields[3];		/* context offsets that hold packet pointers */
+	u8 packet_field_count;
+};
+
+struct pj_request {
+	struct pj_target target;
+	enum pj_door door;
+	union {
+		const struct bpf_insn *insns;
+		const struct sock_filter *filter;
+	};
+	u32 count;
+
+	/*
+	 * Raw: read-only data in the target's byte order. At run time it lies at
+	 * constants_address, which is 8-aligned. A wide load with src_reg
+	 * BPF_PSEUDO_MAP_IDX_VALUE, imm 0 and an offset as next imm points into it.
+	 */
+	const u8 *constants;
+	u32 constants_size;
+	u64 constants_address;
+
+	const struct pj_skb_layout *skb;	/* classic */
+	const struct pj_boost *boost;		/* boost */
+	u64 routines[PJ_ROUTINE_COUNT];
+
+	/* The code will lie within this range; size 0 if it may lie anywhere. */
+	u64 reserve_address;
+	u32 reserve_size;
+
+	u64 disabled_passes;		/* bit N switches off optional pass N */
+	bool check;			/* check the IR after each pass */
+
+	/* Takes the reason for a refusal, as one line without its newline. */
+	char *log;
+	u32 log_size;
+
+	/* If set, takes the IR line by line after each pass in dump_passes. */
+	void (*dump)(void *owner, const char *line);
+	void *dump_owner;
+	u64 dump_passes;
+};
+
+#define PJ_NO_INSN U32_MAX
+
+struct pj_link;
+
+struct pj_image {
+	u8 *code;			/* in the target's byte order */
+	u32 size;
+	/*
+	 * Offsets into code. On CPUs that cannot load from any address,
+	 * usual_entry is a faster version of a raw program, only for a buffer
+	 * that starts PJ_USUAL_MISALIGNMENT past a multiple of 4. Otherwise
+	 * the two are equal.
+	 */
+	u32 entry, usual_entry;
+	u32 *origins;			/* by word: its bytecode instruction, or PJ_NO_INSN */
+	u32 frame_size;
+	u32 guards, metered_loops;	/* left to check at run time */
+	bool writes_buffer;		/* raw: it might */
+	u32 peak_memory;		/* that compiling took, in bytes */
+	u32 refused_insn;		/* after a refusal, or PJ_NO_INSN */
+
+	struct pj_link *links;
+	u32 link_count;
+};
+
+/*
+ * pj_compile() returns 0, or a negative error with the reason in request->log
+ * and nothing to free: -EINVAL for a bad program, -EOPNOTSUPP for one that
+ * needs what the door lacks, -E2BIG past a limit, -ENOMEM, -EINTR after a fatal
+ * signal, or -EFAULT if the compiler caught a fault of its own.
+ */
+int pj_compile(const struct pj_request *request, struct pj_image *image);
+
+/* Finishes image->code to run at @address. It may be linked again. */
+void pj_link(const struct pj_target *target, struct pj_image *image, u64 address);
+void pj_image_free(struct pj_image *image);
+
+/* A word that traps, in the target's byte order, to fill unused code memory. */
+void pj_trap(const struct pj_target *target, u8 word[4]);
+
+/* Passes are numbered from 0 in the order they run; the name past the last is NULL. */
+const char *pj_pass_name(unsigned int pass);
+bool pj_pass_optional(unsigned int pass);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * All that the compiler asks of its surroundings. The kernel has it already;
+ * host builds take the same names from env_user.h.
+ */
+#ifndef PJ_ENV_H
+#define PJ_ENV_H
+
+#ifdef __KERNEL__
+#include <linux/bitops.h>
+#include <linux/errno.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/math64.h>
+#include <linux/minmax.h>
+#include <linux/overflow.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/string.h>
+#include <linux/swab.h>
+#include <linux/types.h>
+#include <uapi/linux/bpf.h>
+#include <uapi/linux/filter.h>
+#else
+#include "env_user.h"
+#endif
+
+/* RFC 9669's sign-extending load mode, which Linux names from 6.6 on. */
+#ifndef BPF_MEMSX
+#define BPF_MEMSX 0x80
+#endif
+
+#endif
