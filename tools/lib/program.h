@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Bytecode as users hold it, read into the form that the compiler and the module take. */
+#ifndef PJU_PROGRAM_H
+#define PJU_PROGRAM_H
+
+#include "compiler.h"
+#include "error.h"
+
+#define PJU_USE_BOOST "load the program with ip, tc or libbpf, then run 'predjit boost'"
+
+/* A line of C. The strings belong to the program. */
+struct pju_line {
+	const char *file, *text;
+	u32 number;			/* 0 if unknown */
+};
+
+struct pju_program {
+	enum pj_door door;		/* raw or classic */
+	union {				/* in this machine's byte order */
+		struct bpf_insn *insns;
+		struct sock_filter *filter;
+	};
+	u32 count;
+
+	/* The rest is for objects only. */
+	bool big_endian;		/* of the object, and so of its constants */
+	u8 *constants;
+	u32 constants_size;
+	char *function, *section;	/* where the entry came from */
+	struct pju_line *lines;		/* by instruction; NULL without line information */
+	char *strings;
+};
+
+/*
+ * Links @function of a clang object, or with NULL its only global function,
+ * with the functions that it calls and the read-only data that they use.
+ * Objects of either byte order are read; the caller checks big_endian.
+ */
+int pju_read_object(const char *path, const char *function, struct pju_program *program);
+
+/* eBPF in hex, in the little-endian encoding. */
+int pju_parse_ebpf(const char *text, struct pju_program *program);
+
+/* "N,c jt jf k,...", from tcpdump -ddd or nfbpf_compile. */
+int pju_parse_classic(const char *text, struct pju_program *program);
+
+/* Bytes in hex, with or without separators. The caller frees *@bytes. */
+int pju_parse_hex(const char *text, u8 **bytes, size_t *size);
+
+/* One instruction from its eight bytes, as a machine of the given order stores it. */
+struct bpf_insn pju_decode_insn(const u8 *bytes, bool big_endian);
+
+/* An unsigned integer of @size bytes, at most 8. */
+u64 pju_read_integer(const u8 *bytes, unsigned int size, bool big_endian);
+
+void pju_program_free(struct pju_program *program);
+
+#endif

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# The library that the command and the tests share. Paths are relative to $(PJ_ROOT).
+
+pju-cflags := -D_GNU_SOURCE $(addprefix -I$(PJ_ROOT)/,tools/lib kmod/compiler include/uapi)
+
+pju-sources := $(addprefix tools/lib/,error.c program.c text.c device.c)
+# These need libelf.
+pju-object-sources := tools/lib/object.c tools/lib/lines.c
+# This needs the compiler with every back end.
+pju-target-sources := tools/lib/target.c
