@@ -16,5 +16,5 @@ void pju_set_error(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	strcpy(reason, text);
+	memcpy(reason, text, strlen(text) + 1);
 }

@@ -51,7 +51,7 @@ struct object {
 	u32 capacity;			/* of origins and of the program */
 };
 
-static int damaged(const char *part)
+static int bad_part(const char *part)
 {
 	return pju_fail(EINVAL, "the object is damaged: bad %s", part);
 }
@@ -92,9 +92,9 @@ static int read_header(struct object *obj)
 	GElf_Ehdr header;
 
 	if (!obj->elf || !gelf_getehdr(obj->elf, &header))
-		return pju_fail(ENOEXEC, "not an ELF object; build one with clang -O2 -target bpf -c");
+		return pju_fail(ENOEXEC, "not an ELF object; use clang -O2 -target bpf -c");
 	if (header.e_machine != EM_BPF || header.e_type != ET_REL)
-		return pju_fail(ENOEXEC, "not a BPF object; build one with clang -O2 -target bpf -c");
+		return pju_fail(ENOEXEC, "not a BPF object; use clang -O2 -target bpf -c");
 	obj->program->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	return 0;
 }
@@ -105,11 +105,11 @@ static int read_section(struct object *obj, size_t index, size_t names)
 	Elf_Scn *handle = elf_getscn(obj->elf, index);
 
 	if (!gelf_getshdr(handle, &section->header))
-		return damaged("section header");
+		return bad_part("section header");
 	section->name = elf_strptr(obj->elf, names, section->header.sh_name);
 	section->data = elf_getdata(handle, NULL);
 	if (!section->name || !section->data)
-		return damaged("section");
+		return bad_part("section");
 	if (section->data->d_buf)
 		section->bytes = (struct pju_bytes) { section->data->d_buf, section->data->d_size };
 
@@ -131,7 +131,7 @@ static int read_sections(struct object *obj)
 	int err = 0;
 
 	if (elf_getshdrnum(obj->elf, &count) || elf_getshdrstrndx(obj->elf, &names) || !count)
-		return damaged("section table");
+		return bad_part("section table");
 	obj->sections = calloc(count, sizeof(*obj->sections));
 	if (!obj->sections)
 		return pju_no_memory();
@@ -165,7 +165,7 @@ static int read_relocations(struct object *obj)
 			struct slot *slot = slot_at(section, relocation.r_offset);
 
 			if (!slot)
-				return damaged("relocation");
+				return bad_part("relocation");
 			slot->relocation = GELF_R_SYM(relocation.r_info);
 		}
 	}
@@ -191,7 +191,7 @@ static int read_functions(struct object *obj)
 		slot = slot_at(section, symbol.st_value);
 		if (!slot || symbol.st_size % INSN_SIZE ||
 		    symbol.st_size > section->bytes.size - symbol.st_value)
-			return damaged("function symbol");
+			return bad_part("function symbol");
 		slot->function_length = symbol.st_size / INSN_SIZE;
 	}
 	return 0;
@@ -214,7 +214,7 @@ static int place_function(struct object *obj, struct section *section, u64 offse
 		u32 index = slot - section->slots;
 
 		if (slot->placed)
-			return damaged("function symbol");
+			return bad_part("function symbol");
 		slot->placed = true;
 		slot->position = program->count++;
 		obj->origins[slot->position] = (struct origin) { section, index };
@@ -277,7 +277,7 @@ static int place_constants(struct pju_program *program, struct section *section)
 	if (size > PJ_MAX_CONSTANTS - start)
 		return pju_fail(E2BIG, "more than %u bytes of read-only data", PJ_MAX_CONSTANTS);
 	if (!size)
-		return damaged("read-only section");
+		return bad_part("read-only section");
 	constants = realloc(program->constants, start + size);
 	if (!constants)
 		return pju_no_memory();
@@ -358,7 +358,7 @@ static int link_program(struct object *obj)
 		else if (symbol && insn->code == WIDE_LOAD && i + 1 < program->count)
 			err = link_address(obj, insn, symbol);
 		else if (symbol)
-			err = damaged("relocation");
+			err = bad_part("relocation");
 	}
 	return err;
 }

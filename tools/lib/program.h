@@ -53,6 +53,10 @@ struct bpf_insn pju_decode_insn(const u8 *bytes, bool big_endian);
 /* An unsigned integer of @size bytes, at most 8. */
 u64 pju_read_integer(const u8 *bytes, unsigned int size, bool big_endian);
 
+/* Writes insns[position] to @text, which holds PJU_INSN_TEXT_SIZE bytes. */
+#define PJU_INSN_TEXT_SIZE 80
+void pju_format_ebpf(const struct bpf_insn *insns, u32 count, u32 position, char *text);
+
 void pju_program_free(struct pju_program *program);
 
 #endif

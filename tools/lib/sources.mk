@@ -3,7 +3,7 @@
 
 pju-cflags := -D_GNU_SOURCE $(addprefix -I$(PJ_ROOT)/,tools/lib kmod/compiler include/uapi)
 
-pju-sources := $(addprefix tools/lib/,error.c program.c text.c device.c)
+pju-sources := $(addprefix tools/lib/,error.c program.c text.c notation.c device.c)
 # These need libelf.
 pju-object-sources := tools/lib/object.c tools/lib/lines.c
 # This needs the compiler with every back end.

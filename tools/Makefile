@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# The predjit command.
+#
+#   O=dir        where to build
+#   CAPSTONE=0   without a disassembler: dump prints each instruction as .word
+#   TARGETS=0    without a copy of the compiler: no --target, --ir or --disable
+#   DESTDIR=, PREFIX=   for make install
+
+PJ_ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)
+O ?= $(PJ_ROOT)/build/tools
+PREFIX ?= /usr/local
+CAPSTONE ?= 1
+TARGETS ?= 1
+CFLAGS ?= -O2 -g -Werror
+
+include $(PJ_ROOT)/kmod/compiler/sources.mk
+include $(PJ_ROOT)/tools/lib/sources.mk
+
+VERSION := $(file < $(PJ_ROOT)/packaging/version)
+
+sources := $(addprefix tools/,main.c output.c source.c filter.c input.c run.c dump.c \
+	listing.c attach.c list.c boost.c bench.c peer.c) $(pju-sources) $(pju-object-sources)
+flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
+	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \
+	-D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' $(pju-cflags)
+libraries := -lpcap -lbpf -lelf -lz
+
+ifeq ($(CAPSTONE),1)
+flags += -DWITH_CAPSTONE
+libraries += -lcapstone
+endif
+
+ifeq ($(TARGETS),1)
+sources += tools/offline.c $(pju-target-sources) $(pj-compiler-sources) \
+	$(foreach family,arm mips powerpc,$(call pj-backend-sources,$(family)))
+else
+sources += tools/no_offline.c
+endif
+
+objects := $(sources:%.c=$(O)/obj/%.o)
+compile := $(CC) $(flags) $(CPPFLAGS) $(CFLAGS)
+settings := $(compile) $(LDFLAGS) $(LDLIBS) $(sources)
+
+$(O)/predjit: $(objects)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(LDLIBS)
+
+$(O)/obj/%.o: $(PJ_ROOT)/%.c $(O)/obj/settings
+	@mkdir -p $(@D)
+	$(compile) -MMD -MP -c -o $@ $<
+
+# Rewritten only when a setting changes, which then rebuilds everything.
+ifneq ($(settings),$(file < $(O)/obj/settings))
+.PHONY: $(O)/obj/settings
+endif
+$(O)/obj/settings: | $(O)/obj
+	$(file > $@,$(settings))
+
+$(O)/obj:
+	mkdir -p $@
+
+install: $(O)/predjit
+	install -D $< $(DESTDIR)$(PREFIX)/sbin/predjit
+	install -D -m 644 $(PJ_ROOT)/tools/predjit.8 $(DESTDIR)$(PREFIX)/share/man/man8/predjit.8
+	install -D -m 644 $(PJ_ROOT)/tools/predjit.bash \
+		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/predjit
+	install -D -m 644 $(PJ_ROOT)/include/uapi/linux/predjit.h \
+		$(DESTDIR)$(PREFIX)/include/linux/predjit.h
+
+.PHONY: install
+
+-include $(objects:.o=.d)

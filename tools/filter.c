@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* tcpdump expressions, which libpcap compiles for the link type that they will meet. */
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "source.h"
+
+#define SNAPSHOT_LENGTH 262144		/* what tcpdump's filters return for a match */
+
+int named_link_type(const char *name)
+{
+	int type = name ? pcap_datalink_name_to_val(name) : DLT_EN10MB;
+
+	if (type < 0)
+		return pju_fail(EINVAL, "unknown link type '%s'; try EN10MB or RAW", name);
+	return type;
+}
+
+/*
+ * libpcap would capture on some devices behind a made-up header, but a handler
+ * sees the device's own.
+ */
+static int device_link_type(const char *device)
+{
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), err = 0;
+	struct ifreq request = {};
+
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", device);
+	if (fd < 0 || ioctl(fd, SIOCGIFHWADDR, &request))
+		err = pju_fail(errno, "%s: %m", device);
+	close(fd);
+	if (err)
+		return err;
+
+	switch (request.ifr_hwaddr.sa_family) {
+	case ARPHRD_ETHER:
+	case ARPHRD_LOOPBACK:
+		return DLT_EN10MB;
+	case ARPHRD_NONE:
+	case ARPHRD_RAWIP:
+	case ARPHRD_PPP:
+		return DLT_RAW;
+	case ARPHRD_IEEE80211:
+		return DLT_IEEE802_11;
+	case ARPHRD_IEEE80211_RADIOTAP:
+		return DLT_IEEE802_11_RADIO;
+	default:
+		return pju_fail(EOPNOTSUPP, "%s: unknown link type %u; name it with --link", device,
+				request.ifr_hwaddr.sa_family);
+	}
+}
+
+static pcap_t *open_live(const char *device)
+{
+	char error[PCAP_ERRBUF_SIZE];
+	pcap_t *handle = pcap_create(device, error);
+
+	if (!handle) {
+		pju_set_error("%s", error);
+		return NULL;
+	}
+	/* A protocol that no packet has, and the smallest ring: nothing is to be captured. */
+	pcap_set_protocol_linux(handle, 0xffff);
+	pcap_set_buffer_size(handle, 1);
+	if (pcap_activate(handle) >= 0)
+		return handle;
+	pju_set_error("%s", pcap_geterr(handle));
+	pcap_close(handle);
+	return NULL;
+}
+
+/*
+ * The kernel takes a VLAN tag out of the packet before any hook runs, and
+ * libpcap looks for it there only if its handle is live. Loopback stands in for
+ * an Ethernet device that is still down.
+ */
+static int open_handle(const char *expression, const char *link, const char *device,
+		       pcap_t **handle)
+{
+	int type = device && !link ? device_link_type(device) : named_link_type(link);
+
+	if (type < 0)
+		return type;
+	if (device && type == DLT_EN10MB && strstr(expression, "vlan")) {
+		*handle = open_live("lo") ?: open_live(device);
+		return *handle ? 0 : pju_fail(ENETDOWN, "'vlan' needs %s or lo to be up: %s",
+					      device, pju_error());
+	}
+	*handle = pcap_open_dead(type, SNAPSHOT_LENGTH);
+	return *handle ? 0 : pju_no_memory();
+}
+
+static int compile(pcap_t *handle, const char *expression, u32 netmask,
+		   struct pju_program *program)
+{
+	struct bpf_program code;
+
+	if (pcap_compile(handle, &code, expression, true, netmask))
+		return pju_fail(EINVAL, "--filter: %s; see pcap-filter(7)", pcap_geterr(handle));
+	*program = (struct pju_program) {
+		.door = PJ_DOOR_CLASSIC,
+		.filter = calloc(code.bf_len, sizeof(*program->filter)),
+		.count = code.bf_len,
+	};
+	if (program->filter)
+		memcpy(program->filter, code.bf_insns, code.bf_len * sizeof(*program->filter));
+	pcap_freecode(&code);
+	return program->filter ? 0 : pju_no_memory();
+}
+
+int compile_filter(const char *expression, const char *link, const struct setting *setting,
+		   struct pju_program *program)
+{
+	char error[PCAP_ERRBUF_SIZE];
+	u32 network, netmask;
+	pcap_t *handle;
+	int err;
+
+	/* To libpcap this matches everything, which with --drop is seldom what was meant. */
+	if (!expression[strspn(expression, " \t\r\n")])
+		return misuse("--filter is empty; to match every packet, write 'len >= 0'");
+	if (setting->capture)
+		return compile(setting->capture, expression, PCAP_NETMASK_UNKNOWN, program);
+
+	if (!setting->device || pcap_lookupnet(setting->device, &network, &netmask, error))
+		netmask = PCAP_NETMASK_UNKNOWN;
+	err = open_handle(expression, link, setting->device, &handle);
+	if (err)
+		return err;
+	err = compile(handle, expression, netmask, program);
+	pcap_close(handle);
+	return err;
+}

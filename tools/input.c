@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/if_ether.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "output.h"
+
+static int parse_memory(const char *text, void *result)
+{
+	struct input *input = result;
+
+	return pju_parse_hex(text, &input->memory, &input->size);
+}
+
+static int open_input(const struct arguments *args, struct input *input)
+{
+	const char *memory = args->option[OPT_MEM], *link = args->option[OPT_LINK];
+	char error[PCAP_ERRBUF_SIZE];
+
+	input->path = args->option[OPT_PCAP];
+	if (input->path && memory)
+		return misuse("give one input: --pcap or --mem");
+	if (input->path && link)
+		return misuse("a capture has its own link type; leave out --link");
+	if (input->path) {
+		input->capture = pcap_open_offline(input->path, error);
+		if (!input->capture)
+			return pju_fail(EINVAL, "--pcap: %s", error);
+		input->link_type = pcap_datalink(input->capture);
+		return 0;
+	}
+	input->link_type = named_link_type(link);
+	if (input->link_type < 0)
+		return input->link_type;
+	return parse_text_or_file("mem", memory ?: "", parse_memory, input);
+}
+
+int next_input(struct input *input)
+{
+	struct pcap_pkthdr *header;
+	int status;
+
+	if (!input->capture) {
+		input->bytes = input->memory;
+		return !input->number++;
+	}
+	status = pcap_next_ex(input->capture, &header, &input->bytes);
+	if (status == PCAP_ERROR_BREAK)
+		return 0;
+	input->number++;
+	if (status != 1)
+		return pju_fail(EINVAL, "%s: packet %llu: %s", input->path, input->number,
+				pcap_geterr(input->capture));
+	input->size = header->caplen;
+	input->wire_size = header->len;
+	return 1;
+}
+
+/* What a driver would have noted in the sk_buff. */
+static void describe_packet(const struct input *input, struct predjit_packet *packet)
+{
+	if (input->link_type == DLT_EN10MB && input->size >= ETH_HLEN) {
+		packet->network_offset = ETH_HLEN;
+		packet->protocol = pju_read_integer(input->bytes + 2 * ETH_ALEN, 2, true);
+		if (packet->protocol < ETH_P_802_3_MIN)
+			packet->protocol = ETH_P_802_2;
+	} else if (input->link_type == DLT_RAW && input->size) {
+		packet->protocol = *input->bytes >> 4 == 6 ? ETH_P_IPV6 : ETH_P_IP;
+	}
+}
+
+static void report_fault(const struct job *job, const struct predjit_run *run)
+{
+	static const char *const reasons[] = {
+		[PREDJIT_FAULT_BOUNDS] = "an access is out of bounds",
+		[PREDJIT_FAULT_ALIGNMENT] = "an atomic operation is misaligned",
+		[PREDJIT_FAULT_BUDGET] = "a loop ran too long",
+	};
+
+	pju_set_error("%s", run->fault < ARRAY_SIZE(reasons) ? reasons[run->fault] : "unknown");
+	if (run->fault_insn != PREDJIT_NO_INSN)
+		pju_set_error("instruction %u: %s", run->fault_insn, pju_error());
+	point_at(&job->source.program, run->fault_insn);
+	if (job->input.capture)
+		complain("packet %llu: a guard failed: %s", job->input.number, pju_error());
+	else
+		complain("a guard failed: %s", pju_error());
+}
+
+int run_input(const struct job *job, struct predjit_run *run)
+{
+	static u8 copy[PREDJIT_MAX_BUFFER];
+	const struct input *input = &job->input;
+	int err;
+
+	if (input->size > sizeof(copy))
+		return pju_fail(E2BIG, "the input has %zu bytes; the limit is %zu", input->size,
+				sizeof(copy));
+	run->buffer = pju_pointer(memcpy(copy, input->bytes, input->size));
+	run->size = input->size;
+	run->misalignment = input->capture ? PJ_USUAL_MISALIGNMENT : 0;
+	if (job->source.program.door == PJ_DOOR_CLASSIC)
+		describe_packet(input, &run->packet);
+
+	err = pju_ioctl(job->device, PREDJIT_IOC_RUN, run);
+	if (err)
+		return pju_fail(-err, "cannot run the program: %s", pju_error());
+	if (run->fault)
+		report_fault(job, run);
+	return run->fault ? FAILED : DONE;
+}
+
+int with_job(const struct arguments *args,
+	     int (*work)(const struct arguments *args, struct job *job))
+{
+	struct setting setting = { .big_endian = NATIVE_BIG_ENDIAN };
+	struct job job = {};
+	int err = open_input(args, &job.input);
+
+	if (err)
+		return err;
+	setting.capture = job.input.capture;
+	err = read_source(args, &setting, &job.source);
+	if (err)
+		goto close_input;
+	job.device = pju_open();
+	if (job.device < 0) {
+		err = job.device;
+		goto free_program;
+	}
+	job.program = load_source(job.device, &job.source);
+	if (job.program < 0) {
+		err = job.program;
+		goto close_device;
+	}
+
+	err = work(args, &job);
+
+	close(job.program);
+close_device:
+	close(job.device);
+free_program:
+	pju_program_free(&job.source.program);
+close_input:
+	if (job.input.capture)
+		pcap_close(job.input.capture);
+	free(job.input.memory);
+	return err;
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The module's compiler, run inside the command. The code is only to be read:
+ * addresses and sk_buff offsets differ from kernel to kernel, so those here are
+ * merely of the usual size.
+ */
+#include "offline.h"
+#include "output.h"
+#include "source.h"
+#include "target.h"
+
+#define RESERVE_ADDRESS		0xffffffffc0100000ULL
+#define RESERVE_SIZE		0x100000
+#define ROUTINE_SPACING		0x100
+
+int parse_passes(const char *names, bool only_optional, u64 *passes)
+{
+	*passes = 0;
+	if (names && !strcmp(names, "all")) {
+		for (unsigned int pass = 0; pj_pass_name(pass); pass++)
+			if (!only_optional || pj_pass_optional(pass))
+				*passes |= BIT_ULL(pass);
+		return DONE;
+	}
+	while (names) {
+		int length = strcspn(names, ",");
+		bool found = false;
+
+		/* A pass that runs twice has its name twice. */
+		for (unsigned int pass = 0; pj_pass_name(pass); pass++) {
+			const char *name = pj_pass_name(pass);
+
+			if (strncmp(name, names, length) || name[length] ||
+			    (only_optional && !pj_pass_optional(pass)))
+				continue;
+			*passes |= BIT_ULL(pass);
+			found = true;
+		}
+		if (!found)
+			return misuse("no %spass '%.*s'; 'predjit passes' names them",
+				      only_optional ? "optional " : "", length, names);
+		names = names[length] ? names + length + 1 : NULL;
+	}
+	return DONE;
+}
+
+static void describe_skb(struct pj_skb_layout *skb)
+{
+	*skb = (struct pj_skb_layout) { .len = 80, .data_len = 84, .data = 160 };
+	for (size_t i = 0; i < ARRAY_SIZE(skb->ancillary); i++)
+		skb->ancillary[i].supported = true;
+}
+
+static void describe_kernel(struct pj_request *request)
+{
+	u64 reserve = request->target.word_bits == 64 ? RESERVE_ADDRESS : (u32)RESERVE_ADDRESS;
+
+	request->reserve_address = reserve;
+	request->reserve_size = RESERVE_SIZE;
+	for (int i = 0; i < PJ_ROUTINE_COUNT; i++)
+		request->routines[i] = reserve - (i + 1) * ROUTINE_SPACING;
+	request->constants_address = reserve + RESERVE_SIZE;
+}
+
+static enum predjit_family family_of(const struct pj_target *cpu)
+{
+	if (cpu->backend == &pj_arm_backend)
+		return PREDJIT_FAMILY_ARM;
+	return cpu->backend == &pj_mips_backend ? PREDJIT_FAMILY_MIPS : PREDJIT_FAMILY_POWERPC;
+}
+
+static int keep_image(const struct pj_request *request, const struct pj_image *image,
+		      struct native *native)
+{
+	*native = (struct native) {
+		.target = {
+			.family = family_of(&request->target),
+			.word_bits = request->target.word_bits,
+			.big_endian = request->target.big_endian,
+		},
+		.info = {
+			.code_size = image->size,
+			.entry = image->entry,
+			.usual_entry = image->usual_entry,
+			.insn_count = request->count,
+			.frame_size = image->frame_size,
+			.guards = image->guards,
+			.metered_loops = image->metered_loops,
+		},
+		.code = malloc(image->size),
+		.origins = malloc(image->size),
+	};
+	if (!native->code || !native->origins) {
+		free(native->code);
+		free(native->origins);
+		return pju_no_memory();
+	}
+	memcpy(native->code, image->code, image->size);
+	memcpy(native->origins, image->origins, image->size);
+	return 0;
+}
+
+static void print_ir(void *owner, const char *line)
+{
+	puts(line);
+}
+
+static int compile(const struct pj_target *cpu, const struct source *source, u64 dump_passes,
+		   struct native *native)
+{
+	const struct pju_program *program = &source->program;
+	char log[PREDJIT_LOG_SIZE] = "";
+	struct pj_skb_layout skb;
+	struct pj_request request = {
+		.target = *cpu,
+		.door = program->door,
+		.insns = program->insns,
+		.count = program->count,
+		.constants = program->constants,
+		.constants_size = program->constants_size,
+		.skb = &skb,
+		.disabled_passes = source->disabled_passes,
+		.check = true,
+		.log = log,
+		.log_size = sizeof(log),
+		.dump = dump_passes ? print_ir : NULL,
+		.dump_passes = dump_passes,
+	};
+	struct pj_image image = { .refused_insn = PJ_NO_INSN };
+	int err;
+
+	describe_skb(&skb);
+	describe_kernel(&request);
+	err = pj_compile(&request, &image);
+	if (err) {
+		pju_set_error("refused: %s", *log ? log : strerror(-err));
+		point_at(program, image.refused_insn);
+		return err;
+	}
+	pj_link(cpu, &image, request.reserve_address);
+	err = keep_image(&request, &image, native);
+	pj_image_free(&image);
+	return err;
+}
+
+int compile_offline(const struct arguments *args, struct source *source, struct native *native)
+{
+	const struct pju_target *target = pju_find_target(args->option[OPT_TARGET]);
+	struct setting setting = {};
+	u64 dump_passes;
+
+	if (!target)
+		return misuse("no target '%s'; 'predjit targets' names them",
+			      args->option[OPT_TARGET]);
+	setting.big_endian = target->cpu.big_endian;
+	return parse_passes(args->option[OPT_IR], false, &dump_passes) ?:
+	       read_source(args, &setting, source) ?:
+	       compile(&target->cpu, source, dump_passes, native);
+}
+
+int do_passes(const struct arguments *args)
+{
+	static const struct column columns[] = { { "pass", 16 }, { "optional", 0 }, {} };
+	struct table table = { .columns = columns, .json = args->option[OPT_JSON] };
+
+	for (unsigned int pass = 0; pj_pass_name(pass); pass++) {
+		cell_text(&table, pj_pass_name(pass));
+		cell_flag(&table, pj_pass_optional(pass));
+	}
+	table_end(&table);
+	return DONE;
+}
+
+int do_targets(const struct arguments *args)
+{
+	static const struct column columns[] = {
+		{ "target", 13 }, { "clang", 5 }, { "cpu", 0 }, {}
+	};
+	struct table table = { .columns = columns, .json = args->option[OPT_JSON] };
+
+	for (const struct pju_target *target = pju_targets; target->name; target++) {
+		cell_text(&table, target->name);
+		cell_text(&table, target->cpu.big_endian ? "bpfeb" : "bpfel");
+		cell_text(&table, target->description);
+	}
+	table_end(&table);
+	return DONE;
+}

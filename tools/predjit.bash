@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Bash completion for predjit(8).
+
+# The first column of one of predjit's tables.
+_predjit_names()
+{
+	"${COMP_WORDS[0]}" "$1" 2>/dev/null | awk 'NR > 1 { print $1 }'
+}
+
+_predjit_boosted()
+{
+	"${COMP_WORDS[0]}" list --json 2>/dev/null | sed -n 's/^  {"id": \([0-9]*\).*/\1/p'
+}
+
+# Leaves COMPREPLY empty where a file name is wanted, and bash then completes that.
+_predjit()
+{
+	local word=$2 previous=$3 command=${COMP_WORDS[1]} options words device
+	local program='--function --filter --link --classic --hex --disable'
+
+	case $command in
+	run)		options="$program --pcap --mem" ;;
+	bench)		options="$program --pcap --mem --repeat --no-kernel --json" ;;
+	dump)		options="$program --target --bytecode --ir --boosted" ;;
+	attach)		options="$program --drop --keep --count --egress" ;;
+	detach)		options=--egress ;;
+	boost)		options='--all --watch --disable --json' ;;
+	unboost)	options=--all ;;
+	*)		options=--json ;;
+	esac
+
+	if ((COMP_CWORD == 1)); then
+		words='run dump attach detach list boost unboost bench passes targets'
+		words+=' --help --version'
+	elif [[ $word == -* ]]; then
+		words=$options
+	else
+		case $previous in
+		--target)		words=$(_predjit_names targets) ;;
+		--ir | --disable)	words="all $(_predjit_names passes)" ;;
+		--link)			words='EN10MB RAW IEEE802_11 IEEE802_11_RADIO' ;;
+		--boosted | unboost)	words=$(_predjit_boosted) ;;
+		attach | detach)
+			# Device names may hold anything, so compgen must not expand them.
+			COMPREPLY=()
+			for device in /sys/class/net/"$word"*/; do
+				[[ -d $device ]] || continue
+				device=${device%/}
+				COMPREPLY+=("$(printf %q "${device##*/}")")
+			done
+			return
+			;;
+		esac
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _predjit predjit

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The PROGRAM of a command line: reading it, loading it and pointing into it. */
+#ifndef SOURCE_H
+#define SOURCE_H
+
+#include "command.h"
+#include "libpcap.h"
+
+#define NATIVE_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
+/* What a program is meant for. */
+struct setting {
+	bool big_endian;
+	pcap_t *capture;		/* the packets, if they come from a file */
+	const char *device;		/* or from a device */
+};
+
+struct source {
+	struct pju_program program;
+	u64 disabled_passes;
+	char name[PREDJIT_NAME_SIZE];
+};
+
+/* On success the caller ends with pju_program_free(&source->program). */
+int read_source(const struct arguments *args, const struct setting *setting,
+		struct source *source);
+
+/* Returns the program's descriptor. */
+int load_source(int device, const struct source *source);
+
+/* Adds the bytecode and the C line of instruction @insn, if any, to pju_error(). */
+void point_at(const struct pju_program *program, u32 insn);
+
+void format_insn(const struct pju_program *program, u32 insn, char text[PJU_INSN_TEXT_SIZE]);
+
+/* The line of C behind @insn, or NULL. */
+const struct pju_line *line_of(const struct pju_program *program, u32 insn);
+
+/*
+ * Gives @parse the value of --@option, or else the text of the file that the
+ * value names; "-" is the standard input.
+ */
+int parse_text_or_file(const char *option, const char *value,
+		       int (*parse)(const char *text, void *result), void *result);
+
+/* filter.c */
+
+/* The DLT_* that --link names, or else Ethernet's. */
+int named_link_type(const char *name);
+int compile_filter(const char *expression, const char *link, const struct setting *setting,
+		   struct pju_program *program);
+
+#endif
