@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Foreign and source packages from the machine's own Debian suites. apt gets a private state in
+# the cache, so this needs neither root nor "dpkg --add-architecture".
+
+private_apt() {
+	local state=$CACHE/apt tool=$1 arch=$2
+	shift 2
+
+	"$tool" -q -o Dir::Etc::SourceList="$state/$arch.list" -o Dir::Etc::SourceParts=- \
+		-o Dir::State::Lists="$state/$arch" -o Dir::State::status=/dev/null \
+		-o Dir::Cache="$state/$arch.cache" -o Acquire::Languages=none -o Acquire::Retries=3 \
+		-o APT::Architecture="$arch" -o APT::Architectures="$arch" "$@"
+}
+
+# debian ARCH COMMAND...: runs COMMAND with package lists for ARCH that are at most an hour old,
+# since an update removes the packages that it replaces from the archive.
+debian() (
+	local state=$CACHE/apt arch=$1 type=deb
+	shift
+
+	mkdir -p "$state/$arch/partial" "$state/$arch.cache/archives/partial"
+	exec 8>"$state/$arch.lock"
+	flock 8
+	if [[ -z $(find "$state" -maxdepth 1 -name "$arch.updated" -mmin -60) ]]; then
+		[[ $arch == source ]] && type=deb-src
+		apt-get indextargets --format "$type \$(REPO_URI) \$(RELEASE) main" \
+			'Origin: Debian' 'Component: main' | sort -u >"$state/$arch.list"
+		private_apt apt-get "$arch" update --error-on=any >&2
+		touch "$state/$arch.updated"
+	fi
+	"$@"
+)
+
+# dependencies ARCH PACKAGE PATTERN: the direct dependencies whose names match.
+dependencies() {
+	debian "$1" private_apt apt-cache "$1" depends --important "$2" |
+		sed -n 's/^ *Depends: <\?\([^>:]*\).*/\1/p' | grep -E "$3"
+}
+
+# unpack ARCH PACKAGE...: into the current folder.
+unpack() {
+	local arch=$1 deb
+	shift
+
+	debian "$arch" private_apt apt-get "$arch" download "$@"
+	for deb in ./*.deb; do
+		dpkg -x "$deb" .
+		rm "$deb"
+	done
+}
+
+# unpack_with_libraries ARCH PACKAGE...
+unpack_with_libraries() {
+	local arch=$1 libraries
+	shift
+
+	libraries=$(debian "$arch" private_apt apt-get "$arch" install --simulate \
+		--no-install-recommends "$@" | awk '$1 == "Inst" && $2 ~ /^(lib|zlib)/ { print $2 }')
+	# shellcheck disable=SC2086
+	unpack "$arch" "$@" $libraries
+}
+
+unpack_source() {
+	debian source private_apt apt-get source source --download-only "$1"
+	dpkg-source --extract ./*.dsc tree
+}
+
+# Prints the folder that holds Debian's patched source of a package.
+debian_source() {
+	local dir
+
+	dir=$(cached "src/$1" unpack_source "$1")
+	echo "$dir/tree"
+}

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# A board's programs and libraries. Debian has no big-endian port, so what every board needs is
+# built from Debian's sources. Raise REVISION when a recipe's result changes.
+
+REVISION=1
+DEBIAN_TOOLS=(iproute2 bpftool xdp-tools nftables tcpdump)
+
+build_libraries() {
+	local package sources=()
+
+	for package in zlib elfutils libbpf libpcap capstone; do
+		sources+=("${package^^}=$(debian_source "$package")")
+	done
+	make -sj"$(nproc)" -f "$HARNESS/userland/libraries.mk" SHELL=bash ARCH="$ARCH" \
+		CROSS_COMPILE="$CROSS_COMPILE" "${sources[@]}"
+	rm -r objects
+}
+
+build_busybox() {
+	local source kbuild
+
+	source=$(debian_source busybox)
+	kbuild=(make -C "$source" O="$PWD" CROSS_COMPILE="$CROSS_COMPILE" HOSTCFLAGS=-O0)
+	"${kbuild[@]}" allnoconfig
+	# The first mention of an option counts; one that has none gets its default.
+	{
+		printf 'CONFIG_%s=y\n' "$@"
+		grep 'is not set' .config | grep -vE '_(FEATURE|ASH)_' |
+			grep -vwFf <(printf 'CONFIG_%s\n' "$@")
+	} >wanted.config
+	mv wanted.config .config
+	"${kbuild[@]}" oldconfig < <(yes '')
+	"${kbuild[@]}" -j"$(nproc)" CFLAGS='-O1 -w -pipe' busybox
+}
+
+# BusyBox's ip cannot name a veth's peer and has no "ip netns".
+build_ip() {
+	local source
+
+	source=$(debian_source iproute2)
+	cp -rs "$source" tree
+	printf '%s\n' "CC := ${CROSS_COMPILE}gcc" "AR := ${CROSS_COMPILE}ar" 'LDFLAGS += -static -s' \
+		'CFLAGS += -DHAVE_SETNS -DHAVE_HANDLE_AT -DNEED_STRLCPY' >tree/config.mk
+	make -C tree -j"$(nproc)" SUBDIRS='lib ip' SHARED_LIBS=n CCOPTS=-pipe WFLAGS=-w
+	mv tree/ip/ip .
+	rm -r tree
+}
+
+unpack_tools() {
+	mkdir root
+	cd root
+	unpack_with_libraries "$DEBIAN_ARCH" "${DEBIAN_TOOLS[@]}"
+	rm -rf usr/share usr/lib/*/{gconv,perl*,xtables} usr/lib/*/lib{db,stdc++}*
+	archive >../tools.cpio
+}
+
+# Sets SYSROOT, which holds include/ and lib/.
+# shellcheck disable=SC2034
+prepare_libraries() {
+	SYSROOT=$(cached "libraries-$CROSS_COMPILE$REVISION" build_libraries)
+}
+
+# Sets BUSYBOX and IP.
+# shellcheck disable=SC2034
+prepare_programs() {
+	local options
+
+	mapfile -t options < <(grep -v '^#' "$HARNESS/userland/busybox.txt" | xargs -n 1)
+	BUSYBOX=$(cached "busybox-$CROSS_COMPILE$(digest "$REVISION" "${options[@]}")" \
+		build_busybox "${options[@]}")/busybox
+	IP=$(cached "ip-$CROSS_COMPILE$REVISION" build_ip)/ip
+}
+
+# Sets TOOLS to an initramfs of DEBIAN_TOOLS, or to nothing where Debian has no port.
+# shellcheck disable=SC2034
+prepare_tools() {
+	TOOLS=''
+	[[ $DEBIAN_ARCH ]] || return 0
+	TOOLS=$(cached "tools-$DEBIAN_ARCH-$(digest "$REVISION" "${DEBIAN_TOOLS[@]}")" \
+		unpack_tools)/tools.cpio
+}
