@@ -39,6 +39,7 @@ static int time_once(struct bench *bench, enum engine engine, enum subject subje
 	const struct input *input = &bench->job->input;
 	struct predjit_run run = {
 		.prog_fd = bench->programs[subject],
+		.flags = engine == KERNEL ? PREDJIT_RUN_KERNEL : 0,
 		.repeat = bench->repeat,
 	};
 	int err;
@@ -48,6 +49,8 @@ static int time_once(struct bench *bench, enum engine engine, enum subject subje
 				 ns);
 	err = run_input(bench->job, &run);
 	*ns = (double)run.elapsed_ns / bench->repeat;
+	if (engine == KERNEL && subject == REAL)
+		bench->kernel_jited = run.kernel_jited;
 	return err;
 }
 
@@ -159,8 +162,7 @@ static int bench_job(const struct arguments *args, struct job *job)
 		.job = job,
 		.repeat = DEFAULT_REPEAT,
 		.programs[REAL] = job->program,
-		.with_kernel = !args->option[OPT_NO_KERNEL] &&
-			       job->source.program.door != PJ_DOOR_CLASSIC,
+		.with_kernel = !args->option[OPT_NO_KERNEL],
 	};
 	int err;
 

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the example handler and the example module.
+#
+#   O=dir                         where to build
+#   BPF=bpfel|bpfeb               the board's byte order, if it is not this machine's
+#   KDIR=, ARCH=, CROSS_COMPILE=  the board's kernel
+#   PREDJIT_BUILD=dir             holds predjit's Module.symvers
+
+PJ_ROOT := $(abspath $(CURDIR)/..)
+O ?= $(PJ_ROOT)/build/examples
+BPF ?= bpf
+CLANG ?= clang
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREDJIT_BUILD ?= $(PJ_ROOT)
+
+all: handler module
+
+handler: $(O)/big_ping.o
+
+$(O)/big_ping.o: big_ping.c
+	@mkdir -p $(@D)
+	$(CLANG) -O2 -g -Wall -target $(BPF) -c -o $@ $<
+
+# Kbuild writes beside the sources, so it is given links to them.
+module:
+	@mkdir -p $(O)/module
+	ln -sf $(CURDIR)/module/* $(O)/module
+	$(MAKE) -C $(KDIR) M=$(abspath $(O))/module O= PREDJIT_SOURCE=$(PJ_ROOT) \
+		KBUILD_EXTRA_SYMBOLS=$(abspath $(PREDJIT_BUILD))/Module.symvers modules
+
+.PHONY: all handler module

@@ -1,0 +1,228 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The command and the examples on a board, with the module loaded. It runs as root, from where
+# `make install` put it, and leaves the board's own devices alone.
+
+cd "$(dirname "$0")" || exit
+# shellcheck source=tap.sh
+. ./tap.sh
+
+length=bf200000000000009500000000000000
+second_byte=71100100000000009500000000000000
+macs=020000000001020000000002
+arp_frame=${macs}08060001080006040001
+ip_frame=${macs}08004500001c00000000401100000a0000010a0000020013001300080000
+
+unhex() {
+	echo "$*" | xxd -r -p
+}
+
+# packet HEX [WIRE-LENGTH]: a record of a big-endian capture.
+packet() {
+	printf '%016x%08x%08x%s' 0 $((${#1} / 2)) "${2:-$((${#1} / 2))}" "$1"
+}
+
+pcap() {
+	unhex a1b2c3d4 00020004 00000000 00000000 0000ffff 00000001 "$@"
+}
+
+test_run() {
+	prints 'no input' 0 predjit run --hex $length
+	prints 'a buffer' 3 predjit run --hex $length --mem '01 02 03'
+	prints '64 bits' 18446744073709551615 predjit run --hex b7000000ffffffff9500000000000000
+	prints 'a buffer is aligned for atomics' 0 predjit run --mem 0000000000000000 \
+		--hex 'b700000000000000 db01000001000000 9500000000000000'
+	prints 'calls and constants' $((0x300000000 + 9 + 4000 + 13 + 100)) \
+		predjit run linked.o --function tables --mem 000000
+	prints 'another function' 10 predjit run linked.o --function second --mem 000000
+	prints 'a classic filter' 7 predjit run --classic '2,48 0 0 1,22 0 0 0' --mem 0007
+	prints 'the protocol of a frame' 2054 predjit run --mem $arp_frame \
+		--classic '2,32 0 0 4294963200,22 0 0 0'
+	fails 1 'a refusal' 'refused: instruction 1*flawed.c:38' \
+		predjit run flawed.o --function wild_pointer
+	fails 1 'a failed guard' 'out of bounds*flawed.c:43: return data' \
+		predjit run flawed.o --function unchecked --mem 00
+	fails 1 'no permission' 'run as root' su nobody -c "$(command -v predjit) list"
+	shows dump '; 0: r0 = r2' predjit dump --hex $length --bytecode
+}
+
+test_captures() {
+	file=$scratch/capture
+
+	pcap "$(packet $arp_frame)" "$(packet 05)" "$(packet $ip_frame 1000)" >"$file"
+	prints pcap "$(lines 22 1 42)" predjit run --hex $length --pcap "$file"
+	prints 'pcap from a pipe' "$(lines 0 0 65535)" \
+		predjit run --filter 'udp port 19' --pcap - <"$file"
+	prints 'length on the wire' "$(lines 0 0 65535)" \
+		predjit run --filter 'greater 900' --pcap "$file"
+	capture predjit run --hex $second_byte --pcap "$file"
+	[ "$status" = 1 ] && [ "$output" = "$(lines 0 0)" ] && matches "$errors" 'packet 2: a guard'
+	verdict 'a failed guard costs one line'
+
+	head -c 70 "$file" >"$file.cut"
+	capture predjit run --hex $length --pcap "$file.cut"
+	[ "$status" = 1 ] && [ "$output" = 22 ] && matches "$errors" 'packet 2: truncated'
+	verdict 'a capture that ends early'
+
+	unhex 0a0d0d0a 0000001c 1a2b3c4d 00010000 ffffffffffffffff 0000001c \
+		00000001 00000014 00650000 0000ffff 00000014 \
+		00000006 0000003c 00000000 "$(packet "${ip_frame#"${macs}"0800}")" 0000003c >"$file"
+	prints 'pcapng of raw IP' 65535 predjit run --filter 'udp port 19' --pcap "$file"
+}
+
+# Each build of a workload must give its row of expected.tsv, in the low 32 bits.
+test_workloads() {
+	while read -r workload expected; do
+		for object in workloads/"$workload"-*.o; do
+			capture predjit run "$object" --pcap "workloads/$workload.pcap"
+			results=''
+			for result in $output; do
+				# In two parts, as the shell's numbers are signed.
+				tens=${result%?} ones=${result#"${result%?}"}
+				results="$results $(((tens * 10 + ones) & 0xffffffff))"
+			done
+			errors="$errors in $object"
+			[ "$status$results" = "0 $expected" ] || break
+		done
+		[ "$status$results" = "0 $expected" ]
+		verdict "workload $workload"
+	done <workloads/expected.tsv
+}
+
+here() {
+	ip netns exec predjit-here "$@"
+}
+
+# ping_from_there SIZE
+# shellcheck disable=SC2317
+ping_from_there() {
+	ip netns exec predjit-there ping -q -c 1 -W 5 -s "$1" 192.0.2.1 >/dev/null
+}
+
+passes() {
+	prints "$1" '' ping_from_there "$2"
+}
+
+# A ping takes milliseconds, and the counters confirm the drop.
+is_dropped() {
+	ip netns exec predjit-there timeout -s INT 1 ping -q -c 1 -s "$2" 192.0.2.1 >/dev/null
+	[ $? = 1 ]
+	verdict "$1"
+}
+
+test_hooks() {
+	ip netns add predjit-here
+	ip netns add predjit-there
+	ip -n predjit-here link add near type veth peer name far netns predjit-there
+	prints 'attach to a device that is down' '' here predjit attach near --filter icmp --count
+	ip -n predjit-here address add 192.0.2.1/24 dev near
+	ip -n predjit-there address add 192.0.2.2/24 dev far
+	ip -n predjit-here link set near up
+	ip -n predjit-there link set far up
+
+	passes 'count lets packets pass' 56
+	shows list 'near *ingress *count * 1  *0  *icmp' here predjit list
+	prints 'replace with the example' '' here predjit attach near big_ping.o --drop
+	passes 'the example passes a small ping' 56
+	is_dropped 'the example drops a large ping' 1000
+	shows 'list as JSON' \
+		'"action": "drop"*"matches": 1, "faults": 0, "program": "big_ping.o:big_ping"' \
+		here predjit list --json
+	prints detach '' here predjit detach near
+	passes 'a large ping passes again' 1000
+	fails 1 'detach twice' 'near has no ingress handler' here predjit detach near
+
+	prints 'keep on egress' '' here predjit attach near --keep --egress --filter 'arp or less 200'
+	passes 'keep passes a match' 56
+	is_dropped 'keep drops the rest' 1000
+	fails 1 'a refusal' refused here predjit attach near --hex ff00000000000000 --drop --egress
+	shows 'leaves the handler' 'egress *keep*arp or less 200' here predjit list
+
+	hostile=$scratch/$(printf 'a"\033b')
+	cp big_ping.o "$hostile"
+	here predjit attach near "$hostile" --count
+	shows 'a name in text' 'a"\\x1bb' here predjit list
+	shows 'a name in JSON' '"a\\"\\u001bb:big_ping"' here predjit list --json
+
+	test_vlan
+	ip -n predjit-here link delete near
+	shows 'handlers go with their device' '"handlers": ??[!"]*"boosted"' here predjit list --json
+	ip netns delete predjit-here
+	ip netns delete predjit-there
+}
+
+test_vlan() {
+	if ! ip -n predjit-there link add link far tagged up type vlan id 100 2>/dev/null; then
+		skip 'a stripped VLAN tag' 'the kernel has no VLAN devices'
+		return
+	fi
+	here predjit attach near --filter 'vlan 100 and arp' --count
+	ip netns exec predjit-there arping -q -D -c 1 -w 1 -I tagged 192.0.2.9
+	shows 'a stripped VLAN tag' ' 1  *0  *vlan 100 and arp' here predjit list
+}
+
+test_boost() {
+	if [ ! -d /sys/fs/bpf ]; then
+		fails 1 'boost without bpf()' CONFIG_BPF_SYSCALL predjit boost --all
+		return
+	fi
+	good=$(./pin xdp predjit_good)
+	bad=$(./pin lwt predjit_bad)
+	shows boost "$good *predjit_good *xdp * boosted" predjit boost "$good"
+	shows 'list boosted' "\"id\": $good, \"name\": \"predjit_good\"" predjit list --json
+	shows 'dump boosted' 'instructions: 2 bytecode' predjit dump --boosted "$good" --bytecode
+	fails 1 'boost refused' "program $bad is refused" predjit boost "$bad"
+	fails 1 'boost unknown' 'no BPF program has id' predjit boost 2000000000
+	prints unboost '' predjit unboost "$good"
+	fails 1 'unboost twice' 'is not boosted' predjit unboost "$good"
+	shows 'boost all' 'predjit_good * boosted*predjit_bad *lwt_in * refused  [a-z]' \
+		predjit boost --all
+
+	predjit boost --watch --json >"$scratch/watch" &
+	await predjit_bad "$scratch/watch"
+	./pin xdp predjit_late >/dev/null
+	await predjit_late "$scratch/watch"
+	kill $!
+	wait $!
+	shows 'boost watch' '"predjit_late"*"outcome": "boosted"*]' cat "$scratch/watch"
+	prints 'unboost all' '' predjit unboost --all
+	shows 'nothing is boosted' '"boosted": [[]]' predjit list --json
+	rm /sys/fs/bpf/predjit_good /sys/fs/bpf/predjit_bad /sys/fs/bpf/predjit_late
+}
+
+# await PATTERN FILE
+await() {
+	for _ in $(seq 100); do
+		grep -q "$1" "$2" && return
+		sleep 0.1
+	done
+}
+
+test_bench() {
+	row=' *1  *[0-9]*.[0-9]'
+	shows 'bench a filter' "predjit$row*kernel [ji]*$row" \
+		predjit bench --filter 'udp port 19' --mem $ip_frame --repeat 10
+	if [ -d /sys/fs/bpf ]; then
+		shows 'bench an object' "predjit$row*kernel [ji]*$row" \
+			predjit bench big_ping.o --mem $ip_frame --repeat 10
+		shows 'bench what the kernel refuses' '"ns_per_packet": null, "note": "the kernel' \
+			predjit bench --json --mem 00 --hex 'b700000000000000 3700000000000000
+				9500000000000000'
+	fi
+	fails 1 'bench a failing guard' 'a guard failed' predjit bench --hex $second_byte --mem 00
+}
+
+test_example_module() {
+	insmod predjit_example.ko && rmmod predjit_example
+	shows 'the example module' '14 bytes: type 0x86dd*6 bytes: too short' \
+		sh -c 'dmesg | grep predjit_example'
+}
+
+test_run
+test_captures
+test_workloads
+test_hooks
+test_boost
+test_bench
+test_example_module
+finish

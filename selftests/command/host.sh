@@ -1,0 +1,183 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What the command does without the module. Usage: host.sh BUILD-FOLDER
+
+here=$(dirname "$(realpath "$0")")
+root=$here/../..
+# shellcheck source=tap.sh
+source "$here/tap.sh"
+PATH=$1/tools:$PATH
+cd "$1" || exit
+
+dump() {
+	predjit dump --target arm "$@"
+}
+
+length='bf20000000000000 9500000000000000'
+arp='4,40 0 0 12,21 0 1 2054,6 0 0 262144,6 0 0 0'
+
+test_command_line() {
+	shows help 'Examples:' predjit --help
+	shows 'help of a command' 'Examples:' predjit attach -h
+	prints version "predjit $(cat "$root/packaging/version")" predjit --version
+	fails 2 'no command' 'name a command' predjit
+	fails 2 'unknown command' "unknown command 'fly'" predjit fly
+	fails 2 'unknown option' "unknown option '--fast'" predjit run --fast
+	fails 2 'option of another command' 'run takes no --drop' predjit run --drop
+	fails 2 'missing value' '--hex needs a value' predjit run --hex
+	fails 2 'repeated option' '--mem is given twice' predjit run --mem 00 --mem 01
+	fails 2 'no program' 'give one program' predjit run
+	fails 2 'two programs' 'give one program' predjit run --hex "$length" --filter arp
+	fails 2 'two inputs' 'give one input' predjit run --filter arp --mem 00 --pcap x
+	fails 2 'unquoted expression' 'in quotes' predjit run --filter udp port 19
+	fails 2 'empty expression' 'is empty' predjit run --filter ' '
+	fails 2 'no action' 'give one action' predjit attach lo --filter arp
+	fails 2 'two actions' 'give one action' predjit attach lo --filter arp --drop --keep
+	fails 2 'bad id' "not '1x'" predjit boost 1x
+	fails 2 'id and all' 'either' predjit unboost 1 --all
+	fails 2 'unknown target' 'predjit targets' predjit dump --target vax --filter arp
+	fails 2 'unknown pass' "no optional pass 'nap'" dump --filter arp --disable nap
+	fails 1 'unknown device' "no such device 'absent0'" predjit detach absent0
+	fails 1 'bad expression' 'syntax error' dump --filter 'udp port'
+	fails 1 'missing capture' 'absent.pcap' predjit run --filter arp --pcap absent.pcap
+	fails 1 'control characters are escaped' 'a\\x1bb\\x0ac' dump $'a\eb\nc'
+	fails 1 'full disk' 'cannot write' sh -c 'predjit targets >/dev/full'
+	if [[ -e /dev/predjit ]]; then
+		skip 'module not loaded' 'it is loaded'
+	else
+		fails 1 'module not loaded' 'modprobe predjit' predjit list
+	fi
+}
+
+test_text_programs() {
+	local code
+
+	code=$(dump --hex "$length")
+	prints 'hex in capitals' "$code" dump --hex BF200000000000009500000000000000
+	prints 'hex as C bytes' "$code" dump --hex "$(sed 's/ //; s/../0x&, /g; s/x0/x/g' <<<"$length")"
+	printf '\xef\xbb\xbf%s\r\n\r\n' "${length% *}" >"$scratch/hex"
+	echo "${length#* }" >>"$scratch/hex"
+	prints 'hex in a file from Windows' "$code" dump --hex "$scratch/hex"
+	fails 1 'half a byte' 'odd number of digits' dump --hex 950
+	fails 1 'half an instruction' 'each instruction takes 8' dump --hex 95000000
+	fails 1 'hex words' 'byte order is unknown' dump --hex '0x000000bf 0x00000095'
+	fails 1 'not hex' "line 2: 'zz' is not hex" dump --hex $'00\nzz'
+
+	code=$(dump --filter arp)
+	prints 'classic with commas' "$code" dump --classic "$arp,"
+	prints 'classic with newlines' "$code" dump --classic "${arp//,/$'\n'}"
+	printf '%s\r\n' "${arp//,/$'\r\n'}" >"$scratch/classic"
+	prints 'classic in a CRLF file' "$code" dump --classic "$scratch/classic"
+	prints 'classic from a pipe' "$code" dump --classic - < <(echo "$arp")
+	iconv -t UTF-16 <<<"$arp" >"$scratch/classic"
+	fails 1 'classic in UTF-16' 'UTF-16' dump --classic "$scratch/classic"
+	fails 1 'classic cut short' 'calls for 16 more numbers, but 12' dump --classic "${arp%,*}"
+	fails 1 'classic from -dd' 'tcpdump -ddd' dump --classic '{ 0x6, 0, 0, 0x00040000 },'
+	fails 1 'classic jump too far' 'too large for a jump' dump --classic '1,6 256 0 0'
+	fails 1 'classic negative' "'-1' is not a number" dump --classic '1,6 0 0 -1'
+	fails 1 'classic file missing' 'No such file' dump --classic ./absent
+	fails 1 'endless file' 'larger than' dump --classic /dev/zero
+	shows 'link type' 'ldb ?0?' dump --filter ip6 --link RAW --bytecode
+}
+
+test_objects() {
+	local flawed=(dump bpfel/flawed.o --function)
+
+	fails 1 'not an object' 'not an ELF object' dump "$here/pin.c"
+	fails 1 'native object' 'not a BPF object' dump tools/predjit
+	fails 1 'other byte order' 'clang -target bpfel' dump bpfeb/linked.o --function tables
+	fails 1 'several functions' '--function: tables, second' dump bpfel/linked.o
+	fails 1 'unknown function' "no function 'third'" dump bpfel/linked.o --function third
+	fails 1 map "'flows' is a map*predjit boost" "${flawed[@]}" uses_map
+	fails 1 variable "'counter' is writable*predjit boost" "${flawed[@]}" uses_variable
+	fails 1 'table of pointers' 'holds pointers' "${flawed[@]}" uses_pointers
+	fails 1 'undefined function' "'elsewhere' is used but not" "${flawed[@]}" uses_undefined
+	fails 1 'XDP program' "section 'xdp'*predjit boost" "${flawed[@]}" for_the_kernel
+	fails 1 'refusal with its C line' 'instruction 1*flawed.c:38: return \*\*data;' \
+		"${flawed[@]}" wild_pointer
+	fails 1 'big-endian C line' 'flawed.c:38: return \*\*data;' \
+		predjit dump --target mips bpfeb/flawed.o --function wild_pointer
+}
+
+# The command is built with sanitizers here, so a bad access changes its exit status.
+test_damaged_objects() {
+	local size round
+
+	size=$(stat -c %s bpfel/linked.o)
+	RANDOM=1
+	for ((round = 0; round < 100; round++)); do
+		cp bpfel/linked.o "$scratch/damaged.o"
+		for _ in 1 2 3 4; do
+			printf -v byte '\\x%02x' $((RANDOM % 256))
+			offset=$((RANDOM % size))
+			dd of="$scratch/damaged.o" bs=1 seek=$offset conv=notrunc status=none \
+				< <(printf %b "$byte")
+		done
+		capture dump "$scratch/damaged.o" --function tables --bytecode
+		((status <= 1)) || break
+	done
+	((round == 100))
+	verdict 'damaged objects'
+}
+
+test_dump() {
+	local target order plain pass
+
+	while read -r target order; do
+		capture predjit dump --target "$target" "$order/linked.o" --function tables
+		plain=$output
+		[[ $status == 0 && $plain ]] && ! grep -qv '^[a-z.][^:;]*$' <<<"$plain"
+		verdict "$target: one instruction a line"
+		shows "$target: beside its source" "$(wc -l <<<"$plain") native*linked.c:13: return" \
+			predjit dump --target "$target" "$order/linked.o" --function tables --bytecode
+	done < <(predjit targets --json | jq -r '.[] | "\(.target) \(.clang)"')
+
+	shows 'arm code' 'bx lr' predjit dump --target arm --hex "$length"
+	shows 'mips code' 'jr ?ra' predjit dump --target mips --hex "$length"
+	shows 'ppc32 code' blr predjit dump --target ppc32 --hex "$length"
+	shows 'classic beside its code' '; 0: ldh ?12?' dump --filter arp --bytecode
+
+	plain=$(dump bpfel/acl-O2-v3.o)
+	capture dump bpfel/acl-O2-v3.o --disable all
+	[[ $status == 0 ]] && (($(wc -l <<<"$output") > $(wc -l <<<"$plain")))
+	verdict 'longer code without the optional passes'
+	pass=$(predjit passes --json | jq -r 'map(select(.optional))[0].pass')
+	capture dump bpfel/acl-O2-v3.o --ir "$pass"
+	[[ $status == 0 && $output && $output != "$plain" ]]
+	verdict 'IR after a pass'
+}
+
+# shellcheck disable=SC2317
+complete_last() {
+	COMP_WORDS=(predjit "$@") COMP_CWORD=$#
+	_predjit predjit "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	echo "${COMPREPLY[*]}"
+}
+
+test_installed_files() {
+	local option missing=''
+
+	# shellcheck source=../../tools/predjit.bash
+	source "$root/tools/predjit.bash"
+	prints 'completes commands' 'boost bench' complete_last b
+	prints 'completes options' --drop complete_last attach lo --dr
+	prints 'completes targets' 'mips64el mips64r1' complete_last dump --target mips6
+	shows 'completes devices' lo complete_last detach l
+
+	while read -r option; do
+		grep -qw -- "${option#-}" "$root/tools/predjit.8" &&
+			grep -qw -- "$option" "$root/tools/predjit.bash" &&
+			grep -qw -- "$option" "$root/docs/usage.md" || missing+=" $option"
+	done < <(predjit --help | grep -oE -- '--[a-z-]+' | sort -u)
+	prints 'every option is documented and completed' '' echo -n "$missing"
+	prints 'manual page' '' mandoc -T lint -W warning "$root/tools/predjit.8"
+}
+
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+test_command_line
+test_text_programs
+test_objects
+test_damaged_objects
+test_dump
+test_installed_files
+finish
