@@ -11,6 +11,13 @@ tests := $(OUTPUT)/tests
 kbuild := -C $(KDIR) M=$(module) W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES=
 boot := $(harness)/boot $(BOARD) --root $(root)
 
+test-files := --root $(tests) --copy selftests/bench/workloads:/workloads \
+	$(if $(VECTORS),--copy $(VECTORS):/vectors)
+collections := predjit command
+
+export PREDJIT_BUILD := $(module)
+export KSELFTEST := $(KSRC)/tools/testing/selftests
+
 # Several "make run" may share one build folder, so they take turns to build.
 locked = mkdir -p $(OUTPUT) && flock $(OUTPUT)/lock $(MAKE) -f $(harness)/Makefile $(1) >&2
 
@@ -20,6 +27,9 @@ run: stage
 
 shell: stage
 	$(boot) --tools $(if $(FILES),--data "$$FILES")
+
+check: stage-tests
+	echo /kselftest/run_kselftest.sh | $(boot) --tools $(test-files) /dev/stdin
 
 stage:
 	+$(call locked,build-module build-command)
@@ -39,11 +49,22 @@ build-command:
 	CFLAGS='$(CFLAGS) -Werror' $(MAKE) -C tools O=$(OUTPUT)/tools TARGETS=0
 	install -CD $(OUTPUT)/tools/predjit $(root)/usr/sbin/predjit
 
+# The layout that the kernel's own "make kselftest-install" leaves.
+build-tests:
+	rm -rf $(tests)
+	install -D -t $(tests)/kselftest $(KSELFTEST)/run_kselftest.sh
+	install -D -t $(tests)/kselftest/kselftest $(KSELFTEST)/kselftest/*.sh
+	set -e; for name in $(collections); do \
+		set -- -C selftests/$$name O=$(OUTPUT)/selftests/$$name; \
+		$(MAKE) "$$@" DESTDIR=$(tests) INSTALL_PATH=$(tests)/kselftest/$$name install; \
+		$(MAKE) "$$@" COLLECTION=$$name emit_tests >>$(tests)/kselftest/kselftest-list.txt; \
+	done
+
 sparse: stage
 	+$(call locked,run-sparse)
 	echo 'ok sparse'
 
 run-sparse:
-	$(MAKE) $(kbuild) C=2 CF=-Wsparse-error modules
+	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
-.PHONY: run shell sparse run-sparse stage stage-tests build-module build-command
+.PHONY: run shell check sparse run-sparse stage stage-tests build-module build-command build-tests

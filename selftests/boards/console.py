@@ -17,6 +17,7 @@ KERNEL_FAULT = re.compile(
     rb"WARNING:|BUG[: ]|Oops|Kernel panic|Call [Tt]race|Internal error|Unable to handle|UBSAN:"
     rb"|INFO: (rcu|task)|suspected memory leaks|unregister_netdevice: waiting"
 )
+SCRIPT_BEGINS = b"The script begins.\n"
 # Bad page, oops, warning and soft lockup.
 FAULT_TAINTS = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 
@@ -52,9 +53,11 @@ def relay(console: Iterable[bytes], log: list[bytes]) -> tuple[int, int] | None:
         if not mark:
             continue
         running = mark[1] != b"end"
-        if mark[1] == b"stderr":
+        if mark[1] == b"begin":
+            log.append(SCRIPT_BEGINS)
+        elif mark[1] == b"stderr":
             write(sys.stderr.buffer, mark[2] + b"\n")
-        elif mark[1] == b"end":
+        else:
             status, taints = mark[2].split()
             result = int(status), int(taints)
     return result
@@ -71,6 +74,9 @@ def main() -> int:
     if options.log:
         write(options.log, b"".join(log))
 
+    # Booting complains of emulated firmware in the same words; a real fault there leaves a taint.
+    if SCRIPT_BEGINS in log:
+        log = log[log.index(SCRIPT_BEGINS) + 1:]
     faults = [number for number, line in enumerate(log) if KERNEL_FAULT.search(line)]
     if result is None:
         problem = "the board stopped before the script ended"

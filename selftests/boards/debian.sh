@@ -23,7 +23,7 @@ debian() (
 	exec 8>"$state/$arch.lock"
 	flock 8
 	if [[ -z $(find "$state" -maxdepth 1 -name "$arch.updated" -mmin -60) ]]; then
-		[[ $arch == source ]] && type=deb-src
+		[[ $arch == source ]] && type='deb-src'
 		apt-get indextargets --format "$type \$(REPO_URI) \$(RELEASE) main" \
 			'Origin: Debian' 'Component: main' | sort -u >"$state/$arch.list"
 		private_apt apt-get "$arch" update --error-on=any >&2

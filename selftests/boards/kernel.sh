@@ -9,6 +9,7 @@ kernel_source() {
 	cached "src/linux-source-$1" tar -xf "/usr/src/linux-source-$1.tar.xz" --strip-components=1
 }
 
+# shellcheck disable=SC2153
 build_kernel() {
 	local source kbuild
 

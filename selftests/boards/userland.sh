@@ -48,11 +48,9 @@ build_ip() {
 }
 
 unpack_tools() {
-	mkdir root
-	cd root
 	unpack_with_libraries "$DEBIAN_ARCH" "${DEBIAN_TOOLS[@]}"
 	rm -rf usr/share usr/lib/*/{gconv,perl*,xtables} usr/lib/*/lib{db,stdc++}*
-	archive >../tools.cpio
+	archive >"$PWD.cpio"
 }
 
 # Sets SYSROOT, which holds include/ and lib/.
@@ -78,5 +76,5 @@ prepare_tools() {
 	TOOLS=''
 	[[ $DEBIAN_ARCH ]] || return 0
 	TOOLS=$(cached "tools-$DEBIAN_ARCH-$(digest "$REVISION" "${DEBIAN_TOOLS[@]}")" \
-		unpack_tools)/tools.cpio
+		unpack_tools).cpio
 }
