@@ -58,7 +58,7 @@ lint: packages
 
 check: packages
 	@$(harness)/check $(output) $(addprefix board-,$(or $(BOARD),$(BOARDS) thumb2)) \
-		$(addprefix host-,$(host-suites)) lint
+		$(addprefix host-,$(host-suites)) harness lint
 
 # The jobs of "make check". Each prints TAP.
 host-suites := host fuzz command
@@ -66,6 +66,9 @@ export VECTORS ?= $(wildcard $(abspath ../shared/vectors))
 
 job-lint:
 	@$(harness)/lint
+
+job-harness:
+	@$(harness)/host.sh
 
 job-host-%:
 	@$(MAKE) -s -C selftests/$* O=$(output)/host/$* check
@@ -87,4 +90,4 @@ help:
 	@:$(info $(usage))
 
 .PHONY: modules modules_install tools install demo shell run bench stage stress fuzz lint check \
-	job-lint packages clean help
+	job-lint job-harness packages clean help

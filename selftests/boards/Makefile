@@ -6,10 +6,13 @@ harness := selftests/boards
 module := $(OUTPUT)/module
 root := $(OUTPUT)/root
 tests := $(OUTPUT)/tests
+demo := $(OUTPUT)/demo
 
 # Debug information and BTF cost build time, and nothing on the boards reads them.
 kbuild := -C $(KDIR) M=$(module) W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES=
 boot := $(harness)/boot $(BOARD) --root $(root)
+bench := selftests/bench/bench.py
+byte-order = $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),eb,el)
 
 test-files := --root $(tests) --copy selftests/bench/workloads:/workloads \
 	$(if $(VECTORS),--copy $(VECTORS):/vectors)
@@ -30,6 +33,22 @@ shell: stage
 
 check: stage-tests
 	echo /kselftest/run_kselftest.sh | $(boot) --tools $(test-files) /dev/stdin
+
+stress: stage-tests
+	echo 'cd /kselftest/predjit && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
+		$(boot) --root $(tests) --timeout 86400 /dev/stdin
+
+bench: stage
+	$(bench) $(OUTPUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)
+
+# The count gets a build folder of its own, so that it leaves the user's bench.tsv alone.
+demo: stage
+	mkdir -p $(demo)
+	ln -sfn ../root ../module $(demo)
+	$(CLANG) -target bpf$(byte-order) -O2 -mcpu=v3 -DAS_RAW -Iselftests/bench/workloads \
+		-c -o $(demo)/flood.o $(harness)/demo/flood.c
+	$(boot) --data $(harness)/demo --copy $(demo)/flood.o:/data/flood.o $(harness)/demo/demo.sh
+	$(bench) $(demo) --workloads $(harness)/demo
 
 stage:
 	+$(call locked,build-module build-command)
@@ -67,4 +86,5 @@ sparse: stage
 run-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
-.PHONY: run shell check sparse run-sparse stage stage-tests build-module build-command build-tests
+.PHONY: run shell check stress bench demo sparse stage stage-tests
+.PHONY: run-sparse build-module build-command build-tests
