@@ -40,7 +40,7 @@ part = $(word $(1),$(subst -, ,$(*F)))
 
 $(O)/%.o: programs/$$(*F).c
 	@mkdir -p $(@D)
-	$(CLANG) -target $(*D) -O2 -g -c -o $@ $<
+	$(CLANG) -target $(*D) -O2 -g -fno-inline -c -o $@ $<
 
 $(O)/%.o: $(WORKLOADS)/$$(call part,1).c $(WORKLOADS)/workload.h
 	@mkdir -p $(@D)

@@ -38,9 +38,9 @@ test_run() {
 	prints 'a classic filter' 7 predjit run --classic '2,48 0 0 1,22 0 0 0' --mem 0007
 	prints 'the protocol of a frame' 2054 predjit run --mem $arp_frame \
 		--classic '2,32 0 0 4294963200,22 0 0 0'
-	fails 1 'a refusal' 'refused: instruction 1*flawed.c:38' \
+	fails 1 'a refusal' 'refused: instruction 1*flawed.c:32' \
 		predjit run flawed.o --function wild_pointer
-	fails 1 'a failed guard' 'out of bounds*flawed.c:43: return data' \
+	fails 1 'a failed guard' 'out of bounds*flawed.c:37: return data' \
 		predjit run flawed.o --function unchecked --mem 00
 	fails 1 'no permission' 'run as root' su nobody -c "$(command -v predjit) list"
 	shows dump '; 0: r0 = r2' predjit dump --hex $length --bytecode

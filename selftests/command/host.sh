@@ -91,11 +91,11 @@ test_objects() {
 	fails 1 map "'flows' is a map*predjit boost" "${flawed[@]}" uses_map
 	fails 1 variable "'counter' is writable*predjit boost" "${flawed[@]}" uses_variable
 	fails 1 'table of pointers' 'holds pointers' "${flawed[@]}" uses_pointers
-	fails 1 'undefined function' "'elsewhere' is used but not" "${flawed[@]}" uses_undefined
+	fails 1 'undefined function' "'strlen' is used but not" "${flawed[@]}" uses_undefined
 	fails 1 'XDP program' "section 'xdp'*predjit boost" "${flawed[@]}" for_the_kernel
-	fails 1 'refusal with its C line' 'instruction 1*flawed.c:38: return \*\*data;' \
+	fails 1 'refusal with its C line' 'instruction 1*flawed.c:32: return \*\*data;' \
 		"${flawed[@]}" wild_pointer
-	fails 1 'big-endian C line' 'flawed.c:38: return \*\*data;' \
+	fails 1 'big-endian C line' 'flawed.c:32: return \*\*data;' \
 		predjit dump --target mips bpfeb/flawed.o --function wild_pointer
 }
 

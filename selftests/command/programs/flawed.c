@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One function for each message about an object. */
-#define SECTION(name) __attribute__((__section__(name)))
 
-struct { int (*type)[2]; } flows SECTION(".maps");
-const char *const words[2] SECTION(".rodata.words") = { "yes", "no" };
+const char *const words[2] = { "yes", "no" };
 unsigned int counter;
 
-int elsewhere(void);
+#pragma clang section bss = ".maps"
+struct { int (*type)[2]; } flows;
 
 long uses_map(void)
 {
@@ -23,14 +22,9 @@ int uses_pointers(const char *data, unsigned long length)
 	return *words[length & 1];
 }
 
-int uses_undefined(void)
+int uses_undefined(const char *data)
 {
-	return elsewhere() + 1;
-}
-
-SECTION("xdp") int for_the_kernel(void)
-{
-	return 2;
+	return __builtin_strlen(data) + 1;
 }
 
 int wild_pointer(const char *const *data)
@@ -41,4 +35,11 @@ int wild_pointer(const char *const *data)
 int unchecked(const unsigned char *data)
 {
 	return data[20];
+}
+
+#pragma clang section text = "xdp"
+
+int for_the_kernel(void)
+{
+	return 2;
 }
