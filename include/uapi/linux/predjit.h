@@ -75,13 +75,16 @@ struct predjit_packet {
 	__u8 reserved;
 };
 
+/* For comparison, run a classic program as the kernel would run it as a socket filter. */
+#define PREDJIT_RUN_KERNEL	(1U << 0)
+
 /*
  * PREDJIT_IOC_RUN runs a program on a copy of the buffer, and copies that back
  * if the program might write. A failed guard is an outcome, not an error.
  */
 struct predjit_run {
 	__s32 prog_fd;
-	__u32 flags;			/* none yet */
+	__u32 flags;			/* PREDJIT_RUN_* */
 	__aligned_u64 buffer;
 	__u32 size;
 	__u32 misalignment;		/* the copy starts 0 to 7 bytes past a multiple of 8 */
@@ -89,7 +92,7 @@ struct predjit_run {
 	__u32 repeat;			/* runs on the same copy, up to a fault; 0 means 1 */
 	__u32 fault;			/* out: enum predjit_fault */
 	__u32 fault_insn;		/* out, or PREDJIT_NO_INSN */
-	__u32 reserved;
+	__u32 kernel_jited;		/* out: 1 if PREDJIT_RUN_KERNEL ran the kernel's JIT */
 	__aligned_u64 result;		/* out: of the last run; 0 after a fault */
 	__aligned_u64 elapsed_ns;	/* out: of all the runs, if repeat is not 0 */
 };

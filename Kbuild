@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+
+PJ_ROOT := $(src)
+include $(PJ_ROOT)/kmod/compiler/sources.mk
+
+# Memory for generated code, in KiB. It comes out of the module area, of which
+# a Thumb-2 kernel without PLTs may have only 6 MiB.
+ifeq ($(CONFIG_THUMB2_KERNEL)-$(CONFIG_ARM_MODULE_PLTS),y-)
+PREDJIT_RESERVE_KB ?= 2048
+endif
+PREDJIT_RESERVE_KB ?= 4096
+
+ifeq ($(filter arm mips powerpc,$(SRCARCH)),)
+$(error predjit generates code for 32-bit ARM, MIPS and PowerPC, not for $(SRCARCH))
+endif
+
+obj-m := predjit.o
+
+predjit-y := $(addprefix kmod/,main.o device.o program.o reserve.o routines.o skb.o run.o)
+predjit-y += kmod/hook.o kmod/handler.o arch/$(SRCARCH)/kernel/cpu.o
+predjit-y += $(patsubst %.c,%.o,$(pj-compiler-sources) $(call pj-backend-sources,$(SRCARCH)))
+predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,boost.o translate.o helpers.o)
+predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
+
+ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
+ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
+
+# Tracing stubs would cost every packet, and every step of the compiler.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+# That leaves PowerPC's objtool nothing to do, and it crashes on text without contents.
+OBJECT_FILES_NON_STANDARD := y

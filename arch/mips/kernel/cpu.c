@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which MIPS this is, and a read-only address for generated code. */
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+#include <asm/cpu-features.h>
+
+#include "machine.h"
+
+#if defined(CONFIG_CPU_MICROMIPS) || defined(CONFIG_CPU_MIPSR6)
+#error "predjit does not support microMIPS or MIPS R6"
+#endif
+#if defined(CONFIG_64BIT) && defined(CONFIG_CPU_BIG_ENDIAN)
+#error "predjit does not support big-endian MIPS64"
+#endif
+#if defined(CONFIG_CPU_DADDI_WORKAROUNDS) || defined(CONFIG_CPU_R4000_WORKAROUNDS) || \
+	defined(CONFIG_CPU_R4400_WORKAROUNDS) || defined(CONFIG_WAR_R10000_LLSC)
+#error "predjit does not work around the errata of the R4000, R4400 and R10000"
+#endif
+#if defined(CONFIG_CPU_JUMP_WORKAROUNDS) || defined(CONFIG_CPU_NOP_WORKAROUNDS) || \
+	defined(CONFIG_CPU_LOONGSON3_WORKAROUNDS)
+#error "predjit does not work around the errata of Loongson 2F and 3"
+#endif
+
+const enum predjit_family pj_machine_family = PREDJIT_FAMILY_MIPS;
+
+const char * __init pj_machine_probe(struct pj_target *target)
+{
+	if (cpu_has_mips_r6)
+		return "MIPS R6 lacks instructions that the generated code uses";
+	if (!cpu_has_mips_r)
+		return "the CPU is older than MIPS32 or MIPS64 R1";
+	if (!cpu_has_llsc)
+		return "the CPU lacks ll and sc";
+
+	target->backend = &pj_mips_backend;
+	if (cpu_has_mips_r2 || cpu_has_mips_r5)
+		target->features |= PJ_MIPS_R2;
+	return NULL;
+}
+
+/*
+ * MIPS leaves the text of modules writable. It also leaves vmap() memory
+ * executable, so the code runs from a second, read-only mapping.
+ */
+void *pj_machine_map_code(void *text, size_t size)
+{
+	pgprot_t read_only = __pgprot(pgprot_val(PAGE_KERNEL) & ~__WRITEABLE);
+	unsigned int i, count = size / PAGE_SIZE;
+	struct page **pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
+	void *code;
+
+	if (!pages)
+		return NULL;
+	for (i = 0; i < count; i++)
+		pages[i] = vmalloc_to_page(text + i * PAGE_SIZE);
+	code = vmap(pages, count, VM_MAP, read_only);
+	kfree(pages);
+	return code;
+}
+
+void pj_machine_unmap_code(void *code)
+{
+	vunmap(code);
+}

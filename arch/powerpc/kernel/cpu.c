@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which PowerPC this is. */
+#include <linux/init.h>
+#include <asm/cpu_has_feature.h>
+#include <asm/cputable.h>
+
+#include "machine.h"
+
+#ifdef CONFIG_PPC64_ELF_ABI_V1
+#error "predjit does not support the ELFv1 ABI, whose calls go through descriptors"
+#elif defined(CONFIG_PPC64) && defined(CONFIG_CPU_BIG_ENDIAN)
+#error "predjit does not support big-endian PPC64"
+#endif
+
+const enum predjit_family pj_machine_family = PREDJIT_FAMILY_POWERPC;
+
+const char * __init pj_machine_probe(struct pj_target *target)
+{
+	target->backend = &pj_powerpc_backend;
+	/* Every e500 has isel, though not every one says so. */
+	if (IS_ENABLED(CONFIG_PPC_E500) || cur_cpu_spec->cpu_user_features2 & PPC_FEATURE2_ISEL)
+		target->features |= PJ_PPC_ISEL;
+	if (early_cpu_has_feature(CPU_FTR_LWSYNC))
+		target->features |= PJ_PPC_LWSYNC;
+	if (early_cpu_has_feature(CPU_FTR_ARCH_206))
+		target->features |= PJ_PPC_LDBRX;
+	if (early_cpu_has_feature(CPU_FTR_POPCNTD))
+		target->features |= PJ_PPC_POPCNT;
+	if (early_cpu_has_feature(CPU_FTR_ARCH_300))
+		target->features |= PJ_PPC_ISA_3_0;
+	return NULL;
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Boost: a program that the kernel has loaded runs our code. Only its bpf_func
+ * changes. The kernel finds the image to free from that pointer, so we hold a
+ * reference to the program until the pointer is back and no CPU is in our code.
+ */
+#include <linux/bpf.h>
+#include <linux/filter.h>
+#include <linux/llist.h>
+#include <linux/rcupdate.h>
+
+#include "boost.h"
+#include "compat.h"
+#include "helpers.h"
+#include "machine.h"
+#include "reserve.h"
+#include "translate.h"
+
+#define POLL_PERIOD	HZ
+/* Beyond any enum bpf_prog_type, also of a kernel newer than our headers. */
+#define TYPE_LIMIT	64
+
+struct boost {
+	struct bpf_prog *bpf;
+	void *original;
+	struct predjit_prog *prog;
+	struct list_head node;
+	struct llist_node retired;
+};
+
+static void release_retired(struct work_struct *work);
+static void unboost_abandoned(struct work_struct *work);
+
+static DEFINE_MUTEX(boosts_lock);
+static LIST_HEAD(boosts);
+static LLIST_HEAD(retired);
+static DECLARE_WORK(release_work, release_retired);
+static DECLARE_DELAYED_WORK(poll_work, unboost_abandoned);
+
+static struct boost *find_boost(u32 id)
+{
+	struct boost *boost;
+
+	lockdep_assert_held(&boosts_lock);
+	list_for_each_entry(boost, &boosts, node)
+		if (boost->bpf->aux->id == id)
+			return boost;
+	return NULL;
+}
+
+static void release_retired(struct work_struct *work)
+{
+	struct llist_node *batch = llist_del_all(&retired);
+	struct boost *boost, *next;
+
+	if (!batch)
+		return;
+	/* KCM runs socket filters outside RCU, where they can be preempted. */
+	synchronize_rcu_tasks();
+	synchronize_rcu();
+	llist_for_each_entry_safe(boost, next, batch, retired) {
+		predjit_free(boost->prog);
+		bpf_prog_put(boost->bpf);
+		kfree(boost);
+	}
+}
+
+static void restore(struct boost *boost)
+{
+	pj_poke_pointer(&boost->bpf->bpf_func, boost->original);
+	list_del(&boost->node);
+	llist_add(&boost->retired, &retired);
+	queue_work(pj_release_queue, &release_work);
+}
+
+/* Nothing announces that a program's other users have gone. */
+static void unboost_abandoned(struct work_struct *work)
+{
+	struct boost *boost, *next;
+
+	mutex_lock(&boosts_lock);
+	list_for_each_entry_safe(boost, next, &boosts, node)
+		if (atomic64_read(&boost->bpf->aux->refcnt) == 1)
+			restore(boost);
+	if (!list_empty(&boosts))
+		schedule_delayed_work(&poll_work, POLL_PERIOD);
+	mutex_unlock(&boosts_lock);
+}
+
+/* The only exported way from a descriptor to its program wants the type. */
+static struct bpf_prog *get_bpf(int fd)
+{
+	struct bpf_prog *bpf;
+	int type = 0;
+
+	do {
+		bpf = bpf_prog_get_type_dev(fd, type, true);
+	} while (bpf == ERR_PTR(-EINVAL) && ++type < TYPE_LIMIT);
+	return bpf;
+}
+
+static const char *find_obstacle(const struct bpf_prog *bpf, const void *original)
+{
+	switch (bpf->type) {
+	case BPF_PROG_TYPE_XDP:
+	case BPF_PROG_TYPE_SCHED_CLS:
+	case BPF_PROG_TYPE_SCHED_ACT:
+	case BPF_PROG_TYPE_SOCKET_FILTER:
+		break;
+	default:
+		return "only XDP, tc and socket filter programs can be boosted";
+	}
+	if (!PJ_KERNEL_FORMS_KNOWN)
+		return "this kernel's verifier is newer than those that boost knows";
+	if (bpf->aux->offload_requested)
+		return "it is offloaded to a device";
+	if (bpf->blinding_requested || bpf->blinded)
+		return "net.core.bpf_jit_harden blinds its constants, which optimising would undo";
+	return bpf->jited ? pj_machine_stub_obstacle(original) : NULL;
+}
+
+static struct predjit_prog *compile(struct bpf_prog *bpf, struct predjit_options *options)
+{
+	struct pj_translation translation;
+	struct pj_source source = { .options = options };
+	struct predjit_prog *prog;
+	int error;
+	u32 i;
+
+	error = pj_translate(bpf, &translation, options);
+	if (error)
+		return ERR_PTR(error);
+
+	source.request.door = PJ_DOOR_BOOST;
+	source.request.insns = translation.insns;
+	source.request.count = translation.count;
+	source.request.boost = &translation.facts;
+	if (bpf->jited) {
+		source.headroom = PJ_STUB_SIZE;
+		/* A dump of the program copies this much from its entry, whatever that is. */
+		source.min_block_size = bpf->jited_len;
+	}
+	options->name = bpf->aux->name;
+	prog = pj_prog_compile(&source);
+
+	/* Users know instructions by the kernel's numbers. */
+	options->refused_insn = pj_kernel_index(&translation, options->refused_insn);
+	if (!IS_ERR(prog)) {
+		prog->insn_count = bpf->len;
+		for (i = 0; i < prog->code_size / sizeof(u32); i++)
+			prog->origins[i] = pj_kernel_index(&translation, prog->origins[i]);
+	}
+	pj_translation_free(&translation);
+	return prog;
+}
+
+/* Where the kernel is to enter @boost. Tail calls never go from compiled to interpreted code. */
+static void *make_entry(const struct boost *boost)
+{
+	const struct predjit_prog *prog = boost->prog;
+	u32 stub[PJ_STUB_WORDS], trap;
+
+	if (!boost->bpf->jited)
+		return prog->entries[0];
+	if (WARN_ON(prog->entries[0] != prog->block + PJ_STUB_SIZE))
+		return boost->original;
+
+	pj_trap(&pj_machine, (u8 *)&trap);
+	memset32(stub, trap, PJ_STUB_WORDS);
+	pj_machine_make_stub(stub, (unsigned long)prog->block, (unsigned long)boost->original);
+	pj_reserve_write(prog->block, stub, sizeof(stub));
+	return prog->block;
+}
+
+static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
+		     struct predjit_options *options)
+{
+	struct predjit_prog *prog;
+	const char *obstacle;
+	struct boost *boost;
+	int error;
+
+	if (find_boost(bpf->aux->id))
+		return pj_refuse_load(options, -EEXIST, "it is boosted already");
+	obstacle = find_obstacle(bpf, bpf->bpf_func);
+	if (obstacle)
+		return pj_refuse_load(options, -EOPNOTSUPP, "%s", obstacle);
+	error = pj_learn_helpers(bpf->type);
+	if (error)
+		return error;
+
+	prog = compile(bpf, options);
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+	boost = kzalloc(sizeof(*boost), GFP_KERNEL);
+	if (!boost) {
+		predjit_free(prog);
+		return -ENOMEM;
+	}
+
+	boost->bpf = bpf;
+	boost->original = bpf->bpf_func;
+	boost->prog = prog;
+	list_add_tail(&boost->node, &boosts);
+	pj_poke_pointer(&bpf->bpf_func, make_entry(boost));
+	schedule_delayed_work(&poll_work, POLL_PERIOD);
+	request->code_size = prog->code_size;
+	return 0;
+}
+
+int pj_boost(struct predjit_boost *request, struct predjit_options *options)
+{
+	struct bpf_prog *bpf = get_bpf(request->bpf_fd);
+	int error;
+
+	if (IS_ERR(bpf))
+		return pj_refuse_load(options, -EBADF, "descriptor %d is not a BPF program",
+				      request->bpf_fd);
+	request->was_jited = bpf->jited;
+
+	error = mutex_lock_killable(&boosts_lock);
+	if (!error) {
+		error = add_boost(bpf, request, options);
+		mutex_unlock(&boosts_lock);
+	}
+	if (error)
+		bpf_prog_put(bpf);
+	return error;
+}
+
+int pj_unboost(u32 id)
+{
+	struct boost *boost;
+
+	mutex_lock(&boosts_lock);
+	boost = find_boost(id);
+	if (boost)
+		restore(boost);
+	mutex_unlock(&boosts_lock);
+	return boost ? 0 : -ENOENT;
+}
+
+void pj_unboost_all(void)
+{
+	struct boost *boost, *next;
+
+	mutex_lock(&boosts_lock);
+	list_for_each_entry_safe(boost, next, &boosts, node)
+		restore(boost);
+	mutex_unlock(&boosts_lock);
+}
+
+void pj_boost_exit(void)
+{
+	pj_unboost_all();
+	cancel_delayed_work_sync(&poll_work);
+	flush_work(&release_work);
+}
+
+struct predjit_prog *pj_boost_get_program(u32 id)
+{
+	struct predjit_prog *prog;
+	struct boost *boost;
+
+	mutex_lock(&boosts_lock);
+	boost = find_boost(id);
+	prog = boost ? pj_prog_get(boost->prog) : ERR_PTR(-ENOENT);
+	mutex_unlock(&boosts_lock);
+	return prog;
+}
+
+void *pj_boost_snapshot(u32 *count)
+{
+	struct predjit_boosted *entries, *entry;
+	struct boost *boost;
+
+	mutex_lock(&boosts_lock);
+	*count = 0;
+	list_for_each_entry(boost, &boosts, node)
+		++*count;
+
+	entries = kvcalloc(*count, sizeof(*entries), GFP_KERNEL);
+	entry = entries;
+	list_for_each_entry(boost, &boosts, node) {
+		if (!entries)
+			break;
+		entry->id = boost->bpf->aux->id;
+		entry->type = boost->bpf->type;
+		entry->was_jited = boost->bpf->jited;
+		entry->insn_count = boost->bpf->len;
+		entry->code_size = boost->prog->code_size;
+		entry->original_size = boost->bpf->jited_len;
+		strscpy(entry->name, boost->bpf->aux->name, sizeof(entry->name));
+		entry++;
+	}
+	mutex_unlock(&boosts_lock);
+	return entries;
+}

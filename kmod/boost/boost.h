@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PJ_BOOST_H
+#define PJ_BOOST_H
+
+#include <linux/err.h>
+#include <linux/slab.h>
+
+#include "program.h"
+
+#ifdef CONFIG_BPF_SYSCALL
+
+int pj_boost(struct predjit_boost *request, struct predjit_options *options);
+int pj_unboost(u32 id);
+void pj_unboost_all(void);
+void pj_boost_exit(void);
+
+/* Our version of a boosted program, with a reference. */
+struct predjit_prog *pj_boost_get_program(u32 id);
+/* An array of struct predjit_boosted for kvfree(), or NULL. */
+void *pj_boost_snapshot(u32 *count);
+
+#else
+
+static inline int pj_boost(struct predjit_boost *request, struct predjit_options *options)
+{
+	return pj_refuse_load(options, -EOPNOTSUPP, "this kernel lacks CONFIG_BPF_SYSCALL");
+}
+
+static inline int pj_unboost(u32 id)
+{
+	return -ENOENT;
+}
+
+static inline void pj_unboost_all(void)
+{
+}
+
+static inline void pj_boost_exit(void)
+{
+}
+
+static inline struct predjit_prog *pj_boost_get_program(u32 id)
+{
+	return ERR_PTR(-ENOENT);
+}
+
+static inline void *pj_boost_snapshot(u32 *count)
+{
+	*count = 0;
+	return ZERO_SIZE_PTR;
+}
+
+#endif
+#endif

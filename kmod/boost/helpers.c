@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which helper is at an address. The verifier replaces each helper's number by
+ * its address, and the kernel exports no way back. So we have it load, once, a
+ * tiny program that calls each common helper, and read the address from that.
+ * A helper that is not found is still called, only with every argument.
+ */
+#include <linux/fdtable.h>
+#include <linux/filter.h>
+
+#include "compat.h"
+#include "helpers.h"
+
+PJ_IMPORT_NS(BPF_INTERNAL);
+
+#define SOCKET	BIT(BPF_PROG_TYPE_SOCKET_FILTER)
+#define TC	BIT(BPF_PROG_TYPE_SCHED_CLS)
+#define XDP	BIT(BPF_PROG_TYPE_XDP)
+#define ALL	(SOCKET | TC | XDP)
+
+#define HELPER(name, callers, returns, map, ...) {	\
+	.helper = BPF_FUNC_##name,			\
+	.types = callers,				\
+	.result = returns,				\
+	.map_type = BPF_MAP_TYPE_##map,			\
+	.arguments = { __VA_ARGS__ },			\
+}
+
+#define PLAIN(name, callers, returns, ...) HELPER(name, callers, returns, UNSPEC, __VA_ARGS__)
+
+/* The first rows also serve a map's own operations, which 64-bit kernels call directly. */
+enum { LOOKUP, UPDATE, DELETE, REDIRECT };
+
+/* Widths are those of each helper's BPF_CALL_n(). A negative error takes all 64 bits. */
+static const struct pj_signature signatures[] = {
+	[LOOKUP] = HELPER(map_lookup_elem, ALL, PJ_POINTER, HASH, PJ_MAP, PJ_KEY),
+	[UPDATE] = HELPER(map_update_elem, ALL, PJ_INT64, HASH, PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64),
+	[DELETE] = HELPER(map_delete_elem, ALL, PJ_INT64, HASH, PJ_MAP, PJ_KEY),
+	[REDIRECT] = HELPER(redirect_map, XDP, PJ_INT64, DEVMAP, PJ_MAP, PJ_INT64, PJ_INT64),
+	HELPER(perf_event_output, ALL, PJ_INT64, PERF_EVENT_ARRAY,
+	       PJ_CONTEXT, PJ_MAP, PJ_INT64, PJ_BYTES, PJ_SIZE64),
+	HELPER(ringbuf_output, ALL, PJ_INT64, RINGBUF, PJ_MAP, PJ_BYTES, PJ_SIZE64, PJ_INT64),
+
+	PLAIN(ktime_get_ns, ALL, PJ_INT64),
+	PLAIN(ktime_get_boot_ns, ALL, PJ_INT64),
+	PLAIN(ktime_get_coarse_ns, ALL, PJ_INT64),
+	PLAIN(jiffies64, ALL, PJ_INT64),
+	PLAIN(get_prandom_u32, ALL, PJ_INT32),
+	PLAIN(get_smp_processor_id, ALL, PJ_INT32),
+	PLAIN(redirect, TC | XDP, PJ_INT64, PJ_INT32, PJ_INT64),
+	PLAIN(csum_diff, TC | XDP, PJ_INT64, PJ_BYTES, PJ_SIZE32, PJ_BYTES, PJ_SIZE32, PJ_INT32),
+	PLAIN(fib_lookup, TC | XDP, PJ_INT64, PJ_CONTEXT, PJ_BYTES, PJ_SIZE32, PJ_INT32),
+
+	PLAIN(xdp_adjust_head, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(xdp_adjust_meta, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(xdp_adjust_tail, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(xdp_load_bytes, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
+	PLAIN(xdp_store_bytes, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
+
+	PLAIN(skb_load_bytes, SOCKET | TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
+	PLAIN(skb_store_bytes, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32, PJ_INT64),
+	PLAIN(skb_pull_data, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(skb_adjust_room, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT32, PJ_INT64),
+	PLAIN(skb_change_head, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
+	PLAIN(skb_change_tail, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
+	PLAIN(skb_vlan_push, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT32),
+	PLAIN(skb_vlan_pop, TC, PJ_INT64, PJ_CONTEXT),
+	PLAIN(l3_csum_replace, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64, PJ_INT64),
+	PLAIN(l4_csum_replace, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64, PJ_INT64),
+	PLAIN(clone_redirect, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
+	PLAIN(get_hash_recalc, TC, PJ_INT32, PJ_CONTEXT),
+};
+
+/* One helper may be a different function for each type of program. */
+static unsigned long addresses[BPF_PROG_TYPE_XDP + 1][ARRAY_SIZE(signatures)];
+static u8 learnt_types;
+
+/* Exported for the kernel's preloaded programs, and declared in no header. */
+int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
+
+#define PROBE_BYTES	8
+#define PROBE_INSNS	32
+
+unsigned long pj_call_address(const struct bpf_insn *call)
+{
+	return (unsigned long)__bpf_call_base + call->imm;
+}
+
+static int create_map(enum bpf_map_type type)
+{
+	bool ring = type == BPF_MAP_TYPE_RINGBUF;
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.map_type = type;
+	attr.key_size = ring ? 0 : sizeof(u32);
+	attr.value_size = attr.key_size;
+	attr.max_entries = ring ? PAGE_SIZE : 1;
+	return kern_sys_bpf(BPF_MAP_CREATE, &attr, sizeof(attr));
+}
+
+static struct bpf_insn *load_map(struct bpf_insn *insn, int reg, int fd)
+{
+	const struct bpf_insn load[] = { BPF_LD_MAP_FD(reg, fd) };
+
+	memcpy(insn, load, sizeof(load));
+	return insn + ARRAY_SIZE(load);
+}
+
+/* Returns the length of a program whose last act is to call the helper. */
+static int write_probe(struct bpf_insn *insns, const struct pj_signature *signature,
+		       const int maps[2])
+{
+	struct bpf_insn *insn = insns;
+	int i;
+
+	*insn++ = BPF_MOV64_REG(BPF_REG_6, BPF_REG_1);
+	*insn++ = BPF_ST_MEM(BPF_DW, BPF_REG_FP, -PROBE_BYTES, 0);
+	*insn++ = BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_prandom_u32);
+	for (i = 0; i < MAX_BPF_FUNC_REG_ARGS; i++) {
+		int reg = BPF_REG_1 + i;
+
+		switch (signature->arguments[i]) {
+		case PJ_CONTEXT:
+			*insn++ = BPF_MOV64_REG(reg, BPF_REG_6);
+			break;
+		case PJ_MAP:
+			/* Given a choice of maps, the verifier cannot call one's operation. */
+			insn = load_map(insn, reg, maps[0]);
+			*insn++ = BPF_JMP_IMM(BPF_JEQ, BPF_REG_0, 0, 2);
+			insn = load_map(insn, reg, maps[1]);
+			break;
+		case PJ_KEY:
+		case PJ_VALUE:
+		case PJ_BYTES:
+			*insn++ = BPF_MOV64_REG(reg, BPF_REG_FP);
+			*insn++ = BPF_ALU64_IMM(BPF_ADD, reg, -PROBE_BYTES);
+			break;
+		case PJ_SIZE32:
+		case PJ_SIZE64:
+			*insn++ = BPF_MOV64_IMM(reg, PROBE_BYTES);
+			break;
+		default:
+			*insn++ = BPF_MOV64_IMM(reg, 0);
+		}
+	}
+	*insn++ = BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, signature->helper);
+	*insn++ = BPF_MOV64_IMM(BPF_REG_0, 0);
+	*insn++ = BPF_EXIT_INSN();
+	return insn - insns;
+}
+
+static int load_probe(enum bpf_prog_type type, const struct pj_signature *signature,
+		      const int maps[2], unsigned long *address)
+{
+	struct bpf_insn insns[PROBE_INSNS];
+	const struct bpf_insn *call;
+	union bpf_attr attr;
+	struct bpf_prog *bpf;
+	int fd;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = type;
+	attr.insn_cnt = write_probe(insns, signature, maps);
+	attr.insns = (unsigned long)insns;
+	attr.license = (unsigned long)"GPL";
+	strscpy(attr.prog_name, "predjit_probe", sizeof(attr.prog_name));
+	fd = kern_sys_bpf(BPF_PROG_LOAD, &attr, sizeof(attr));
+	if (fd < 0)
+		return fd;
+	bpf = bpf_prog_get_type(fd, type);
+	close_fd(fd);
+	if (IS_ERR(bpf))
+		return PTR_ERR(bpf);
+
+	/* If the verifier has inlined the helper, there is no address to learn. */
+	call = &bpf->insnsi[bpf->len - 3];
+	if (call->code == (BPF_JMP | BPF_CALL) && !call->src_reg && !bpf->blinded)
+		*address = pj_call_address(call);
+	bpf_prog_put(bpf);
+	return 0;
+}
+
+static int probe(enum bpf_prog_type type, const struct pj_signature *signature,
+		 unsigned long *address)
+{
+	int maps[2] = {}, count = 0, error = 0;
+
+	while (signature->map_type && count < ARRAY_SIZE(maps) && !error) {
+		maps[count] = create_map(signature->map_type);
+		if (maps[count] < 0)
+			error = maps[count];
+		else
+			count++;
+	}
+	if (!error)
+		error = load_probe(type, signature, maps, address);
+	while (count)
+		close_fd(maps[--count]);
+	return error;
+}
+
+int pj_learn_helpers(enum bpf_prog_type type)
+{
+	int i, error;
+
+	if (type == BPF_PROG_TYPE_SCHED_ACT)
+		type = BPF_PROG_TYPE_SCHED_CLS;
+	if (learnt_types & BIT(type))
+		return 0;
+
+	for (i = 0; i < ARRAY_SIZE(signatures); i++) {
+		if (!(signatures[i].types & BIT(type)))
+			continue;
+		error = probe(type, &signatures[i], &addresses[type][i]);
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		/* These may pass. Any other error means that this kernel lacks the helper. */
+		if (error == -ENOMEM || error == -EMFILE || error == -EAGAIN)
+			return error;
+	}
+	learnt_types |= BIT(type);
+	return 0;
+}
+
+/* The function that the verifier's inline lookup in @map calls, if there is one. */
+static unsigned long inline_lookup_callee(struct bpf_map *map)
+{
+	struct bpf_insn insns[32];
+	int count;
+
+	if (map->map_type != BPF_MAP_TYPE_HASH && map->map_type != BPF_MAP_TYPE_LRU_HASH)
+		return 0;
+	count = map->ops->map_gen_lookup(map, insns);
+	return count > 0 && insns[0].code == (BPF_JMP | BPF_CALL) ? pj_call_address(insns) : 0;
+}
+
+static const struct pj_signature *identify_operation(struct bpf_map *map, unsigned long address)
+{
+	const struct bpf_map_ops *ops = map->ops;
+
+	if (address == (unsigned long)ops->map_lookup_elem || address == inline_lookup_callee(map))
+		return &signatures[LOOKUP];
+	if (address == (unsigned long)ops->map_update_elem)
+		return &signatures[UPDATE];
+	if (address == (unsigned long)ops->map_delete_elem)
+		return &signatures[DELETE];
+	if (address == (unsigned long)ops->map_redirect)
+		return &signatures[REDIRECT];
+	return NULL;
+}
+
+const struct pj_signature *pj_identify_callee(const struct bpf_prog *bpf, unsigned long address)
+{
+	const struct pj_signature *found = NULL;
+	int type, i;
+
+	for (type = 0; type < ARRAY_SIZE(addresses); type++)
+		for (i = 0; i < ARRAY_SIZE(signatures); i++)
+			if (addresses[type][i] == address)
+				return &signatures[i];
+
+	for (i = 0; BITS_PER_LONG == 64 && i < bpf->aux->used_map_cnt && !found; i++)
+		found = identify_operation(bpf->aux->used_maps[i], address);
+	return found;
+}

@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/predjit: privileges, and moving each ioctl's arguments in and out. */
+#include <linux/anon_inodes.h>
+#include <linux/capability.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+
+#include "boost/boost.h"
+#include "device.h"
+#include "hook.h"
+#include "machine.h"
+#include "program.h"
+#include "reserve.h"
+
+union argument {
+	struct predjit_target target;
+	struct predjit_load load;
+	struct predjit_run run;
+	struct predjit_info info;
+	struct predjit_attach attach;
+	struct predjit_detach detach;
+	struct predjit_list list;
+	struct predjit_boost boost;
+	struct predjit_unboost unboost;
+};
+
+static int release_program(struct inode *inode, struct file *file)
+{
+	predjit_free(file->private_data);
+	return 0;
+}
+
+static const struct file_operations program_fops = {
+	.owner = THIS_MODULE,
+	.release = release_program,
+};
+
+static struct predjit_prog *get_program(int fd)
+{
+	struct predjit_prog *prog = ERR_PTR(-EBADF);
+	struct file *file = fget(fd);
+
+	if (!file)
+		return prog;
+	if (file->f_op == &program_fops)
+		prog = pj_prog_get(file->private_data);
+	fput(file);
+	return prog;
+}
+
+/* Copies out a structure that the caller may know in a shorter or a longer form. */
+static int put_struct(void __user *to, size_t user_size, const void *from, size_t size)
+{
+	if (copy_to_user(to, from, min(size, user_size)))
+		return -EFAULT;
+	return user_size > size && clear_user(to + size, user_size - size) ? -EFAULT : 0;
+}
+
+static int put_log(u64 address, u32 size, const char *log)
+{
+	size_t length;
+
+	if (!size)
+		return 0;
+	length = strnlen(log, size - 1);
+	return put_struct(u64_to_user_ptr(address), length + 1, log, length);
+}
+
+static int ioctl_target(union argument *argument)
+{
+	argument->target = (struct predjit_target) {
+		.family = pj_machine_family,
+		.word_bits = pj_machine.word_bits,
+		.big_endian = pj_machine.big_endian,
+		.features = pj_machine.features,
+		.reserve_size = pj_reserve_size(),
+		.reserve_free = pj_reserve_free_bytes(),
+	};
+	return 0;
+}
+
+static struct predjit_prog *compile_for_user(const struct predjit_load *load,
+					     struct predjit_options *options)
+{
+	struct predjit_prog *prog;
+	void *insns, *constants;
+	int error;
+
+	if (load->door != PREDJIT_DOOR_RAW && load->door != PREDJIT_DOOR_CLASSIC)
+		error = pj_refuse_load(options, -EINVAL, "the door must be raw or classic");
+	else if (!memchr(load->name, 0, sizeof(load->name)))
+		error = pj_refuse_load(options, -EINVAL, "the name does not end in a NUL");
+	else
+		error = pj_check_size(load->insn_count, options);
+	if (error)
+		return ERR_PTR(error);
+
+	static_assert(sizeof(struct bpf_insn) == sizeof(struct sock_filter));
+	insns = vmemdup_user(u64_to_user_ptr(load->insns),
+			     load->insn_count * sizeof(struct bpf_insn));
+	if (IS_ERR(insns))
+		return ERR_CAST(insns);
+	constants = vmemdup_user(u64_to_user_ptr(load->constants), load->constants_size);
+	if (IS_ERR(constants)) {
+		kvfree(insns);
+		return ERR_CAST(constants);
+	}
+
+	options->constants = constants;
+	if (load->door == PREDJIT_DOOR_RAW)
+		prog = predjit_compile_raw(insns, load->insn_count, options);
+	else
+		prog = predjit_compile_classic(insns, load->insn_count, options);
+	kvfree(constants);
+	kvfree(insns);
+	return prog;
+}
+
+static int ioctl_load(union argument *argument)
+{
+	struct predjit_load *load = &argument->load;
+	char log[PREDJIT_LOG_SIZE] = "";
+	struct predjit_options options = {
+		.name = load->name,
+		.constants_size = load->constants_size,
+		.flags = load->flags,
+		.disabled_passes = load->disabled_passes,
+		.log = log,
+		.log_size = sizeof(log),
+		.refused_insn = PREDJIT_NO_INSN,
+	};
+	struct predjit_prog *prog;
+	int fd;
+
+	if (put_log(load->log, load->log_size, log))
+		return -EFAULT;
+	prog = compile_for_user(load, &options);
+	load->refused_insn = options.refused_insn;
+	if (IS_ERR(prog))
+		return put_log(load->log, load->log_size, log) ?: PTR_ERR(prog);
+
+	fd = anon_inode_getfd("predjit", &program_fops, prog, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		predjit_free(prog);
+	return fd;
+}
+
+static int ioctl_run(union argument *argument)
+{
+	struct predjit_prog *prog = get_program(argument->run.prog_fd);
+	int error;
+
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+	error = pj_run_for_user(prog, &argument->run);
+	predjit_free(prog);
+	return error;
+}
+
+static int ioctl_info(union argument *argument)
+{
+	struct predjit_info *info = &argument->info;
+	struct predjit_prog *prog;
+	int error = 0;
+	u32 size;
+
+	if (info->flags & ~PREDJIT_INFO_BOOSTED || info->reserved)
+		return -EINVAL;
+	prog = info->flags ? pj_boost_get_program(info->prog) : get_program(info->prog);
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+
+	predjit_describe(prog, info);
+	size = min(info->code_capacity, prog->code_size);
+	if (info->code && copy_to_user(u64_to_user_ptr(info->code), prog->code, size))
+		error = -EFAULT;
+	if (info->origins && copy_to_user(u64_to_user_ptr(info->origins), prog->origins, size))
+		error = -EFAULT;
+	predjit_free(prog);
+	return error;
+}
+
+static int ioctl_attach(union argument *argument)
+{
+	const struct predjit_attach *attach = &argument->attach;
+	struct predjit_prog *prog;
+	int error;
+
+	if (attach->flags & ~PREDJIT_ATTACH_REPLACE || attach->reserved ||
+	    attach->direction > PREDJIT_EGRESS || attach->action > PREDJIT_ACTION_KEEP)
+		return -EINVAL;
+	prog = get_program(attach->prog_fd);
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+	error = pj_hook_attach(prog, attach);
+	predjit_free(prog);
+	return error;
+}
+
+static int ioctl_detach(union argument *argument)
+{
+	const struct predjit_detach *detach = &argument->detach;
+
+	if (detach->flags || detach->reserved || detach->direction > PREDJIT_EGRESS)
+		return -EINVAL;
+	return pj_hook_detach(detach->ifindex, detach->direction);
+}
+
+/* A snapshot is taken first, so that no lock is held while user memory faults in. */
+static int put_list(struct predjit_list *list, void *(*snapshot)(u32 *count), size_t size)
+{
+	void __user *to = u64_to_user_ptr(list->entries);
+	int error = 0;
+	void *entries;
+	u32 i;
+
+	if (list->flags || list->entry_size > PAGE_SIZE || (list->capacity && !list->entry_size))
+		return -EINVAL;
+	entries = snapshot(&list->count);
+	if (!entries)
+		return -ENOMEM;
+	for (i = 0; i < min(list->count, list->capacity) && !error; i++, to += list->entry_size)
+		error = put_struct(to, list->entry_size, entries + i * size, size);
+	kvfree(entries);
+	return error;
+}
+
+static int ioctl_list_hooks(union argument *argument)
+{
+	return put_list(&argument->list, pj_hook_snapshot, sizeof(struct predjit_hook));
+}
+
+static int ioctl_list_boosts(union argument *argument)
+{
+	return put_list(&argument->list, pj_boost_snapshot, sizeof(struct predjit_boosted));
+}
+
+static int ioctl_boost(union argument *argument)
+{
+	struct predjit_boost *boost = &argument->boost;
+	char log[PREDJIT_LOG_SIZE] = "";
+	struct predjit_options options = {
+		.flags = boost->flags,
+		.disabled_passes = boost->disabled_passes,
+		.log = log,
+		.log_size = sizeof(log),
+		.refused_insn = PREDJIT_NO_INSN,
+	};
+	int error;
+
+	if (put_log(boost->log, boost->log_size, log))
+		return -EFAULT;
+	boost->was_jited = 0;
+	boost->code_size = 0;
+	error = pj_boost(boost, &options);
+	boost->refused_insn = options.refused_insn;
+	return error ? put_log(boost->log, boost->log_size, log) ?: error : 0;
+}
+
+static int ioctl_unboost(union argument *argument)
+{
+	const struct predjit_unboost *unboost = &argument->unboost;
+
+	if (!unboost->flags)
+		return pj_unboost(unboost->id);
+	if (unboost->flags != PREDJIT_UNBOOST_ALL || unboost->id)
+		return -EINVAL;
+	pj_unboost_all();
+	return 0;
+}
+
+#define COMMAND(name, function) [_IOC_NR(PREDJIT_IOC_##name)] = { PREDJIT_IOC_##name, function }
+
+static const struct command {
+	unsigned int number;
+	int (*run)(union argument *argument);
+} commands[] = {
+	COMMAND(TARGET, ioctl_target),
+	COMMAND(LOAD, ioctl_load),
+	COMMAND(RUN, ioctl_run),
+	COMMAND(INFO, ioctl_info),
+	COMMAND(ATTACH, ioctl_attach),
+	COMMAND(DETACH, ioctl_detach),
+	COMMAND(LIST_HOOKS, ioctl_list_hooks),
+	COMMAND(BOOST, ioctl_boost),
+	COMMAND(UNBOOST, ioctl_unboost),
+	COMMAND(LIST_BOOSTS, ioctl_list_boosts),
+};
+
+static long device_ioctl(struct file *file, unsigned int number, unsigned long address)
+{
+	void __user *user = (void __user *)address;
+	size_t size, user_size = _IOC_SIZE(number);
+	bool has_output = _IOC_DIR(number) & _IOC_READ;
+	const struct command *command;
+	union argument argument;
+	int result;
+
+	/* Checked on each call, as an open descriptor can be handed to anyone. */
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (_IOC_NR(number) >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	command = &commands[array_index_nospec(_IOC_NR(number), ARRAY_SIZE(commands))];
+	if ((number ^ command->number) & ~IOCSIZE_MASK)
+		return -ENOTTY;
+
+	size = _IOC_SIZE(command->number);
+	if (_IOC_DIR(number) & _IOC_WRITE) {
+		result = copy_struct_from_user(&argument, size, user, user_size);
+		if (result)
+			return result;
+		/* Find out that the answer cannot be delivered before anything changes. */
+		if (has_output && put_struct(user, user_size, &argument, size))
+			return -EFAULT;
+	}
+
+	result = command->run(&argument);
+	if (has_output && put_struct(user, user_size, &argument, size))
+		return -EFAULT;
+	return result;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	return capable(CAP_SYS_ADMIN) ? nonseekable_open(inode, file) : -EPERM;
+}
+
+static const struct file_operations device_fops = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "predjit",
+	.fops = &device_fops,
+	.mode = 0600,
+};
+
+int __init pj_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void pj_device_exit(void)
+{
+	misc_deregister(&device);
+}

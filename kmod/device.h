@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PJ_DEVICE_H
+#define PJ_DEVICE_H
+
+#include <linux/predjit.h>
+
+int pj_device_init(void);
+void pj_device_exit(void);
+
+/* PREDJIT_IOC_RUN, but for finding the program. */
+int pj_run_for_user(const struct predjit_prog *prog, struct predjit_run *run);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the kernel side asks of a CPU family. The answers are in arch/<family>/kernel/. */
+#ifndef PJ_MACHINE_H
+#define PJ_MACHINE_H
+
+#include <linux/predjit.h>
+
+#include "compiler.h"
+
+#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
+#error "predjit does not support kCFI: generated code carries no type hashes"
+#endif
+#if !defined(CONFIG_MMU) || !defined(CONFIG_NETFILTER)
+#error "predjit needs a kernel with CONFIG_MMU and CONFIG_NETFILTER"
+#endif
+
+/* The running CPU. */
+extern struct pj_target pj_machine;
+extern const enum predjit_family pj_machine_family;
+
+/* Sets the back end and the features. Returns NULL, or why this CPU will not do. */
+const char *pj_machine_probe(struct pj_target *target);
+
+/*
+ * Returns a read-only, executable address for @size bytes of the module's text,
+ * or NULL. By default that is @text itself.
+ */
+void *pj_machine_map_code(void *text, size_t size);
+void pj_machine_unmap_code(void *code);
+
+/* Makes every CPU fetch this code anew. By default, flush_icache_range(). */
+void pj_machine_flush_code(void *code, size_t size);
+
+/*
+ * The kernel's JITs make a tail call by jumping a few words past the callee's
+ * entry, with their own frame live. So the entry of a boosted program that the
+ * kernel had compiled is a stub. Its first word goes to our code, which follows
+ * the stub. A jump past that word goes on, at the same offset, in the original.
+ */
+#define PJ_STUB_WORDS	32
+#define PJ_STUB_SIZE	(PJ_STUB_WORDS * 4)
+
+/* Returns NULL, or why no stub can stand in for @original. */
+const char *pj_machine_stub_obstacle(const u32 *original);
+
+/* Fills the words that it needs of a stub that is to run at @address. */
+void pj_machine_make_stub(u32 stub[PJ_STUB_WORDS], unsigned long address, unsigned long original);
+
+#endif

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A program's life, from bytecode to installed code to release, and the exported API. */
+#include <linux/err.h>
+#include <linux/export.h>
+#include <linux/ktime.h>
+#include <linux/rcupdate.h>
+
+#include "machine.h"
+#include "program.h"
+#include "reserve.h"
+#include "runtime.h"
+
+/* The ABI hands these of the compiler's values on unchanged. */
+#define SAME(name)	static_assert((int)PREDJIT_##name == (int)PJ_##name)
+SAME(MAX_INSNS);
+SAME(MAX_CONSTANTS);
+SAME(MAX_BUFFER);
+SAME(NO_INSN);
+SAME(DOOR_RAW);
+SAME(DOOR_CLASSIC);
+SAME(DOOR_BOOST);
+SAME(FAULT_BOUNDS);
+SAME(FAULT_ALIGNMENT);
+SAME(FAULT_BUDGET);
+SAME(ARM_V6);
+SAME(ARM_V7);
+SAME(ARM_IDIV);
+SAME(MIPS_R2);
+SAME(PPC_ISEL);
+SAME(PPC_LWSYNC);
+SAME(PPC_LDBRX);
+SAME(PPC_POPCNT);
+SAME(PPC_ISA_3_0);
+
+struct workqueue_struct *pj_release_queue;
+
+int pj_refuse_load(struct predjit_options *options, int error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (options->log)
+		vsnprintf(options->log, options->log_size, format, args);
+	va_end(args);
+	return error;
+}
+
+int pj_check_size(u32 insn_count, struct predjit_options *options)
+{
+	if (!insn_count)
+		return pj_refuse_load(options, -EINVAL, "the program is empty");
+	if (insn_count > PJ_MAX_INSNS)
+		return pj_refuse_load(options, -E2BIG,
+				      "the program has %u instructions; the limit is %u",
+				      insn_count, PJ_MAX_INSNS);
+	if (options->constants_size > PJ_MAX_CONSTANTS)
+		return pj_refuse_load(options, -E2BIG,
+				      "the constants take %u bytes; the limit is %u",
+				      options->constants_size, PJ_MAX_CONSTANTS);
+	return 0;
+}
+
+static void *duplicate(const void *bytes, size_t size)
+{
+	void *copy = kvmalloc(size, GFP_KERNEL);
+
+	return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+static void destroy(struct predjit_prog *prog)
+{
+	if (prog->block)
+		pj_reserve_free(prog->block, prog->block_size);
+	kvfree(prog->constants);
+	kvfree(prog->filter);
+	kvfree(prog->origins);
+	kfree(prog->name);
+	kfree(prog);
+}
+
+static void destroy_unreachable(struct work_struct *work)
+{
+	destroy(container_of(to_rcu_work(work), struct predjit_prog, release));
+}
+
+static void release(struct kref *refs)
+{
+	struct predjit_prog *prog = container_of(refs, struct predjit_prog, refs);
+
+	INIT_RCU_WORK(&prog->release, destroy_unreachable);
+	queue_rcu_work(pj_release_queue, &prog->release);
+}
+
+void predjit_free(struct predjit_prog *prog)
+{
+	if (prog)
+		kref_put(&prog->refs, release);
+}
+EXPORT_SYMBOL_GPL(predjit_free);
+
+/* A retired handler or boost drops its program, which then waits once more. */
+static void finish_releases(void)
+{
+	int step;
+
+	for (step = 0; step < 2; step++) {
+		rcu_barrier();
+		flush_workqueue(pj_release_queue);
+	}
+}
+
+static int install(struct predjit_prog *prog, struct pj_image *image,
+		   const struct pj_source *source)
+{
+	int i;
+
+	prog->origins = duplicate(image->origins, image->size);
+	if (!prog->origins)
+		return -ENOMEM;
+
+	prog->block_size = max(source->headroom + image->size, source->min_block_size);
+	prog->block = pj_reserve_alloc(prog->block_size);
+	if (!prog->block) {
+		finish_releases();
+		prog->block = pj_reserve_alloc(prog->block_size);
+	}
+	if (!prog->block)
+		return pj_refuse_load(source->options, -ENOSPC,
+				      "the code reserve is full: %u bytes needed in one piece, %zu of %zu free",
+				      prog->block_size, pj_reserve_free_bytes(), pj_reserve_size());
+
+	prog->code = prog->block + source->headroom;
+	prog->code_size = image->size;
+	pj_link(&pj_machine, image, (unsigned long)prog->code);
+	pj_reserve_write(prog->code, image->code, image->size);
+
+	for (i = 0; i < PJ_ALIGNMENTS; i++)
+		prog->entries[i] = prog->code + image->entry;
+	prog->entries[PJ_USUAL_MISALIGNMENT] = prog->code + image->usual_entry;
+	prog->writes_buffer = image->writes_buffer;
+	prog->frame_size = image->frame_size;
+	prog->guards = image->guards;
+	prog->metered_loops = image->metered_loops;
+	prog->compile_memory = image->peak_memory;
+	return 0;
+}
+
+static int build(struct predjit_prog *prog, struct pj_source *source)
+{
+	struct predjit_options *options = source->options;
+	struct pj_request *request = &source->request;
+	struct pj_image image = { .refused_insn = PJ_NO_INSN };
+	char unwanted_log[1];
+	u64 start;
+	int error;
+
+	prog->door = request->door;
+	prog->insn_count = request->count;
+	prog->name = kstrndup(options->name ?: "", PREDJIT_NAME_SIZE - 1, GFP_KERNEL);
+	if (!prog->name)
+		return -ENOMEM;
+	/* Constants stay out of the reserve, where they would be executable. */
+	if (options->constants_size) {
+		prog->constants = duplicate(options->constants, options->constants_size);
+		if (!prog->constants)
+			return -ENOMEM;
+	}
+	if (prog->door == PJ_DOOR_CLASSIC) {
+		prog->filter = duplicate(request->filter, request->count * sizeof(*prog->filter));
+		if (!prog->filter)
+			return -ENOMEM;
+	}
+
+	request->target = pj_machine;
+	request->constants = prog->constants;
+	request->constants_size = options->constants_size;
+	request->constants_address = (unsigned long)prog->constants;
+	request->reserve_address = (unsigned long)pj_reserve_start();
+	request->reserve_size = pj_reserve_size();
+	request->disabled_passes = options->disabled_passes;
+	request->check = options->flags & PREDJIT_COMPILE_CHECK;
+	request->log = options->log && options->log_size ? options->log : unwanted_log;
+	request->log_size = request->log == unwanted_log ? 1 : options->log_size;
+	pj_get_routines(request->routines);
+
+	start = ktime_get_ns();
+	error = pj_compile(request, &image);
+	if (error) {
+		options->refused_insn = image.refused_insn;
+		return error;
+	}
+	prog->compile_ns = ktime_get_ns() - start;
+
+	error = install(prog, &image, source);
+	pj_image_free(&image);
+	return error;
+}
+
+struct predjit_prog *pj_prog_compile(struct pj_source *source)
+{
+	struct predjit_options *options = source->options;
+	struct predjit_prog *prog;
+	int error;
+
+	options->refused_insn = PREDJIT_NO_INSN;
+	if (options->flags & ~PREDJIT_COMPILE_CHECK)
+		return ERR_PTR(pj_refuse_load(options, -EINVAL, "unknown flags %#x",
+					      options->flags & ~PREDJIT_COMPILE_CHECK));
+	if (options->constants_size && source->request.door != PJ_DOOR_RAW)
+		return ERR_PTR(pj_refuse_load(options, -EINVAL,
+					      "only a raw program can have constants"));
+	error = pj_check_size(source->request.count, options);
+	if (error)
+		return ERR_PTR(error);
+
+	prog = kzalloc(sizeof(*prog), GFP_KERNEL);
+	if (!prog)
+		return ERR_PTR(-ENOMEM);
+	kref_init(&prog->refs);
+
+	error = build(prog, source);
+	if (error) {
+		destroy(prog);
+		return ERR_PTR(error);
+	}
+	return prog;
+}
+
+struct predjit_prog *predjit_compile_raw(const struct bpf_insn *insns, u32 count,
+					 struct predjit_options *options)
+{
+	struct predjit_options defaults = {};
+	struct pj_source source = {
+		.request = { .door = PJ_DOOR_RAW, .insns = insns, .count = count },
+		.options = options ?: &defaults,
+	};
+
+	return pj_prog_compile(&source);
+}
+EXPORT_SYMBOL_GPL(predjit_compile_raw);
+
+struct predjit_prog *predjit_compile_classic(const struct sock_filter *filter, u32 count,
+					     struct predjit_options *options)
+{
+	struct predjit_options defaults = {};
+	struct pj_source source = {
+		.request = {
+			.door = PJ_DOOR_CLASSIC,
+			.filter = filter,
+			.count = count,
+			.skb = &pj_skb_layout,
+		},
+		.options = options ?: &defaults,
+	};
+
+	return pj_prog_compile(&source);
+}
+EXPORT_SYMBOL_GPL(predjit_compile_classic);
+
+bool predjit_buffer_ok(const void *buffer, size_t size)
+{
+	unsigned long address = (unsigned long)buffer;
+
+	return size <= PJ_MAX_BUFFER && address >= PJ_LOW_GAP &&
+	       address <= ULONG_MAX - PJ_HIGH_GAP;
+}
+EXPORT_SYMBOL_GPL(predjit_buffer_ok);
+
+int predjit_run(const struct predjit_prog *prog, void *buffer, size_t size, u64 *result)
+{
+	u32 fault = 0;
+
+	if (unlikely(prog->door != PJ_DOOR_RAW || !predjit_buffer_ok(buffer, size)))
+		return -EINVAL;
+	*result = pj_raw_entry(prog, buffer)(buffer, size, &fault);
+	return PJ_FAULT_KIND(fault);
+}
+EXPORT_SYMBOL_GPL(predjit_run);
+
+u32 predjit_run_skb(const struct predjit_prog *prog, const struct sk_buff *skb)
+{
+	return likely(prog->door == PJ_DOOR_CLASSIC) ? pj_classic_entry(prog)(skb) : 0;
+}
+EXPORT_SYMBOL_GPL(predjit_run_skb);
+
+predjit_raw_fn predjit_raw_entry(const struct predjit_prog *prog, const void *buffer)
+{
+	return prog->door == PJ_DOOR_RAW ? pj_raw_entry(prog, buffer) : NULL;
+}
+EXPORT_SYMBOL_GPL(predjit_raw_entry);
+
+predjit_classic_fn predjit_classic_entry(const struct predjit_prog *prog)
+{
+	return prog->door == PJ_DOOR_CLASSIC ? pj_classic_entry(prog) : NULL;
+}
+EXPORT_SYMBOL_GPL(predjit_classic_entry);
+
+void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info)
+{
+	info->code_size = prog->code_size;
+	info->code_address = (unsigned long)prog->code;
+	info->entry = prog->entries[0] - prog->code;
+	info->usual_entry = prog->entries[PJ_USUAL_MISALIGNMENT] - prog->code;
+	info->door = prog->door;
+	info->insn_count = prog->insn_count;
+	info->frame_size = prog->frame_size;
+	info->guards = prog->guards;
+	info->metered_loops = prog->metered_loops;
+	info->writes_buffer = prog->writes_buffer;
+	info->compile_memory = prog->compile_memory;
+	info->compile_ns = prog->compile_ns;
+	strscpy_pad(info->name, prog->name, sizeof(info->name));
+}
+EXPORT_SYMBOL_GPL(predjit_describe);
+
+int __init pj_programs_init(void)
+{
+	pj_release_queue = alloc_workqueue("predjit", WQ_UNBOUND, 1);
+	return pj_release_queue ? 0 : -ENOMEM;
+}
+
+void pj_programs_exit(void)
+{
+	finish_releases();
+	destroy_workqueue(pj_release_queue);
+}

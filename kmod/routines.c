@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The routines of enum pj_routine, but for those that read an sk_buff. */
+#include <linux/atomic.h>
+#include <linux/ktime.h>
+#include <linux/random.h>
+#include <linux/smp.h>
+
+#include "runtime.h"
+
+static u64 random_word(void)
+{
+	return get_random_u32();
+}
+
+static u64 current_cpu(void)
+{
+	return raw_smp_processor_id();
+}
+
+static u64 divide32(u64 dividend, u64 divisor)
+{
+	return (u32)dividend / (u32)divisor;
+}
+
+static u64 divide64(u64 dividend, u64 divisor)
+{
+	return div64_u64(dividend, divisor);
+}
+
+/* The kernel's own atomics: where they take a lock, everyone must take the same one. */
+#define DEFINE_ATOMIC_ROUTINE(name, atomic)					\
+static u64 name(u64 address, u64 operand, u64 operation, u64 expected)		\
+{										\
+	atomic##_t *value = pj_word_to_pointer(address);			\
+										\
+	switch ((u32)operation | BPF_FETCH) {					\
+	case BPF_ADD | BPF_FETCH:						\
+		return atomic##_fetch_add(operand, value);			\
+	case BPF_AND | BPF_FETCH:						\
+		return atomic##_fetch_and(operand, value);			\
+	case BPF_OR | BPF_FETCH:						\
+		return atomic##_fetch_or(operand, value);			\
+	case BPF_XOR | BPF_FETCH:						\
+		return atomic##_fetch_xor(operand, value);			\
+	case BPF_XCHG:								\
+		return atomic##_xchg(value, operand);				\
+	default:								\
+		return atomic##_cmpxchg(value, expected, operand);		\
+	}									\
+}
+
+DEFINE_ATOMIC_ROUTINE(update32, atomic)
+DEFINE_ATOMIC_ROUTINE(update64, atomic64)
+
+void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
+{
+	routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime_get_mono_fast_ns;
+	routines[PJ_ROUTINE_RANDOM] = (unsigned long)random_word;
+	routines[PJ_ROUTINE_CPU] = (unsigned long)current_cpu;
+	routines[PJ_ROUTINE_UDIV32] = (unsigned long)divide32;
+	routines[PJ_ROUTINE_UDIV64] = (unsigned long)divide64;
+	routines[PJ_ROUTINE_ATOMIC32] = (unsigned long)update32;
+	routines[PJ_ROUTINE_ATOMIC64] = (unsigned long)update64;
+	routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)pj_packet_load;
+	routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)pj_ancillary_load;
+}
