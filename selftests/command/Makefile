@@ -11,7 +11,7 @@ INSTALL_PATH ?= $(DESTDIR)/kselftest/command
 WORKLOADS := $(PJ_ROOT)/selftests/bench/workloads
 
 BPF := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),bpfeb,bpfel)
-names := $(shell cut -f1 $(WORKLOADS)/expected.tsv)
+names := $(basename $(notdir $(wildcard $(WORKLOADS)/*.c)))
 builds := $(foreach level,O1 O2 Os,$(foreach cpu,v1 v2 v3 v4,$(level)-$(cpu)))
 workloads := $(foreach name,$(names),$(builds:%=$(O)/$(BPF)/$(name)-%.o))
 programs = $(O)/$(1)/linked.o $(O)/$(1)/flawed.o
@@ -27,7 +27,7 @@ install: $(call programs,$(BPF)) $(workloads) $(O)/pin
 	install board.sh $(O)/pin $(INSTALL_PATH)
 	install -m 644 tap.sh $(call programs,$(BPF)) $(O)/examples/big_ping.o \
 		$(O)/examples/module/predjit_example.ko $(INSTALL_PATH)
-	install -m 644 $(workloads) $(names:%=$(WORKLOADS)/%.pcap) $(WORKLOADS)/expected.tsv \
+	install -m 644 $(workloads) $(addprefix $(WORKLOADS)/,*.pcap expected.tsv classic.txt) \
 		$(INSTALL_PATH)/workloads
 
 $(O)/pin: pin.c

@@ -70,9 +70,21 @@ test_captures() {
 	prints 'pcapng of raw IP' 65535 predjit run --filter 'udp port 19' --pcap "$file"
 }
 
+# test_expression LINE RESULTS
+test_expression() {
+	capture predjit run --filter "$(sed -n "$1p" workloads/classic.txt)" \
+		--pcap workloads/classic.pcap
+	[ "$status" = 0 ] && [ "$(echo "$output" | xargs)" = "$2" ]
+	verdict "expression $1"
+}
+
 # Each build of a workload must give its row of expected.tsv, in the low 32 bits.
 test_workloads() {
 	while read -r workload expected; do
+		if matches "$workload" 'classic[0-9]'; then
+			test_expression "${workload#classic}" "$expected"
+			continue
+		fi
 		for object in workloads/"$workload"-*.o; do
 			capture predjit run "$object" --pcap "workloads/$workload.pcap"
 			results=''
@@ -93,20 +105,20 @@ here() {
 	ip netns exec predjit-here "$@"
 }
 
-# ping_from_there SIZE
-# shellcheck disable=SC2317
+# ping_from_there SIZE SECONDS
 ping_from_there() {
-	ip netns exec predjit-there ping -q -c 1 -W 5 -s "$1" 192.0.2.1 >/dev/null
+	capture ip netns exec predjit-there ping -q -c 1 -s "$1" -W "$2" 192.0.2.1
 }
 
 passes() {
-	prints "$1" '' ping_from_there "$2"
+	ping_from_there "$2" 10
+	[ "$status" = 0 ]
+	verdict "$1"
 }
 
-# A ping takes milliseconds, and the counters confirm the drop.
 is_dropped() {
-	ip netns exec predjit-there timeout -s INT 1 ping -q -c 1 -s "$2" 192.0.2.1 >/dev/null
-	[ $? = 1 ]
+	ping_from_there "$2" 1
+	matches "$output" '1 packets transmitted, 0 '
 	verdict "$1"
 }
 
