@@ -44,7 +44,7 @@ INLINE u32 body(u8 *data, u8 *end)
 		return 0;
 	if (udp[8] != 1 || ld32(p - 4) != 0x63825363)
 		return 1;
-	for (i = 0; i < 12 && p + 2 <= end && p[0] != 255; i++) {
+	for (i = 0; i < 8 && p + 2 <= end && p[0] != 255; i++) {
 		u32 size = p[1];
 
 		note(&request, p, end);

@@ -27,7 +27,10 @@ INLINE u32 body(u8 *data, u8 *end)
 	if (tcp + 20 > end || ld16(data + 12) != 0x0800 || ip[9] != 6 || ld16(tcp + 2) != 80)
 		return 0;
 	p = tcp + (tcp[12] >> 4) * 4;
-	for (i = 0; i < 96 && p + 1 <= end; i++, p++) {
+	for (i = 0; i < 96; i++, p++) {
+		keep(p);
+		if (p + 1 > end)
+			break;
 		state = next_state[state & 7][class_of[*p] & 7];
 		if (state >= DONE)
 			break;

@@ -8,6 +8,14 @@ INLINE u32 be16(const u8 *p)
 	return p[0] << 8 | p[1];
 }
 
+INLINE u32 length(const u8 *p)
+{
+	u32 value = be16(p);
+
+	keep(value);
+	return value & 511;
+}
+
 OUTLINE u32 hash_name(u8 *p, u8 *end, u32 size)
 {
 	u32 hash = 5381, i;
@@ -30,7 +38,7 @@ INLINE u32 body(u8 *data, u8 *end)
 	p += 44 + (p[43] & 63);
 	if (p + 2 > end)
 		return 2;
-	p += 2 + (be16(p) & 511);
+	p += 2 + length(p);
 	if (p + 1 > end)
 		return 2;
 	p += 3 + p[0];
@@ -39,7 +47,7 @@ INLINE u32 body(u8 *data, u8 *end)
 			return 2;
 		if (!be16(p))
 			return hash_name(p + 9, end, be16(p + 7));
-		p += 4 + (be16(p + 2) & 511);
+		p += 4 + length(p + 2);
 	}
 	return 3;
 }

@@ -13,6 +13,6 @@
 
 #define ld16(p) bpf_ntohs(*(const __u16 *)(p))
 
-char license[] SEC("license") = "GPL";
+char LICENSE[] SEC("license") = "GPL";
 
 #endif
