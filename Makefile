@@ -31,7 +31,7 @@ output := $(abspath $(BUILD))
 board := $(or $(BOARD),arm)
 
 # The harness's own Makefile, run with a board's compiler, kernel and libraries.
-for-board = $(harness)/with $(1) $(MAKE) -s -f $(harness)/Makefile OUTPUT=$(output)/$(1)
+for-board = $(harness)/with $(1) $(MAKE) -s -f $(harness)/Makefile OUT=$(output)/$(1)
 tools = $(MAKE) -C tools O=$(output)/tools $(if $(CROSS_COMPILE),CC=$(CROSS_COMPILE)gcc)
 
 modules modules_install:
@@ -74,7 +74,7 @@ job-host-%:
 	@$(MAKE) -s -C selftests/$* O=$(output)/host/$* check
 
 job-board-%:
-	+@$(call for-board,$*) -k $(if $(filter $*,$(sparse-boards)),sparse) check
+	+@$(call for-board,$*) -k check $(if $(filter $*,$(sparse-boards)),sparse)
 
 job-sparse-%:
 	+@$(call for-board,$*) sparse

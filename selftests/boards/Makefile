@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # Builds for one board and boots it. The top Makefile runs this under "with BOARD", from the top
-# folder, with OUTPUT set. Builds print on standard error, leaving standard output to the board.
+# folder, with OUT set. Standard output is left to the board.
+
+# Settings reach the other Makefiles through the environment, where they override nothing.
+MAKEOVERRIDES :=
 
 harness := selftests/boards
-module := $(OUTPUT)/module
-root := $(OUTPUT)/root
-tests := $(OUTPUT)/tests
-demo := $(OUTPUT)/demo
+module := $(OUT)/module
+root := $(OUT)/root
+tests := $(OUT)/tests
+demo := $(OUT)/demo
 
 # Debug information and BTF cost build time, and nothing on the boards reads them.
 kbuild := -C $(KDIR) M=$(module) W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES=
@@ -21,8 +24,11 @@ collections := predjit command
 export PREDJIT_BUILD := $(module)
 export KSELFTEST := $(KSRC)/tools/testing/selftests
 
-# Several "make run" may share one build folder, so they take turns to build.
-locked = mkdir -p $(OUTPUT) && flock $(OUTPUT)/lock $(MAKE) -f $(harness)/Makefile $(1) >&2
+# Several "make run" may share one build folder, so they take turns to build. The build's words are
+# shown only if it fails: a static link always warns of the C library's name lookups.
+build = echo '  BUILD   $(BOARD): $(1)' >&2; mkdir -p $(OUT); \
+	log=$$(flock $(OUT)/lock $(MAKE) -j$$(nproc) -f $(harness)/Makefile $(1:%=build-%) 2>&1) || \
+	{ printf '%s\n' "$$log" >&2; false; }
 
 run: stage
 	$(if $(SCRIPT),,$(error name a shell script: make run SCRIPT=file [FILES=folder]))
@@ -39,7 +45,7 @@ stress: stage-tests
 		$(boot) --root $(tests) --timeout 86400 /dev/stdin
 
 bench: stage
-	$(bench) $(OUTPUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)
+	$(bench) $(OUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)
 
 # The count gets a build folder of its own, so that it leaves the user's bench.tsv alone.
 demo: stage
@@ -51,10 +57,10 @@ demo: stage
 	$(bench) $(demo) --workloads $(harness)/demo
 
 stage:
-	+$(call locked,build-module build-command)
+	+$(call build,module command)
 
 stage-tests: stage
-	+$(call locked,build-tests)
+	+$(call build,tests)
 
 # Before 6.13 Kbuild writes beside the sources, so it gets a tree of links to them.
 build-module:
@@ -65,8 +71,8 @@ build-module:
 	cp -u $(module)/predjit.ko $(root)/lib/modules
 
 build-command:
-	CFLAGS='$(CFLAGS) -Werror' $(MAKE) -C tools O=$(OUTPUT)/tools TARGETS=0
-	install -CD $(OUTPUT)/tools/predjit $(root)/usr/sbin/predjit
+	CFLAGS='$(CFLAGS) -Werror' $(MAKE) -C tools O=$(OUT)/tools TARGETS=0
+	install -CD $(OUT)/tools/predjit $(root)/usr/sbin/predjit
 
 # The layout that the kernel's own "make kselftest-install" leaves.
 build-tests:
@@ -74,17 +80,17 @@ build-tests:
 	install -D -t $(tests)/kselftest $(KSELFTEST)/run_kselftest.sh
 	install -D -t $(tests)/kselftest/kselftest $(KSELFTEST)/kselftest/*.sh
 	set -e; for name in $(collections); do \
-		set -- -C selftests/$$name O=$(OUTPUT)/selftests/$$name; \
+		set -- -C selftests/$$name O=$(OUT)/selftests/$$name; \
 		$(MAKE) "$$@" DESTDIR=$(tests) INSTALL_PATH=$(tests)/kselftest/$$name install; \
 		$(MAKE) "$$@" COLLECTION=$$name emit_tests >>$(tests)/kselftest/kselftest-list.txt; \
 	done
 
 sparse: stage
-	+$(call locked,run-sparse)
+	+$(call build,sparse)
 	echo 'ok sparse'
 
-run-sparse:
+build-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
 .PHONY: run shell check stress bench demo sparse stage stage-tests
-.PHONY: run-sparse build-module build-command build-tests
+.PHONY: build-sparse build-module build-command build-tests
