@@ -13,14 +13,16 @@
 #define PJ_MAX_CALL_DEPTH	8	/* frames, the first included */
 #define PJ_FRAME_SIZE		512	/* of each bytecode function */
 #define PJ_MAX_NATIVE_FRAME	2048	/* of the compiled program, spills included */
+#define PJ_MAX_CODE		(16 << 20)	/* bytes, all within reach of one jump */
 #define PJ_MAX_CONSTANTS	(1 << 20)
 #define PJ_MAX_BUFFER		(1 << 20)
 
 /*
  * Each turn of a loop that is not proven short costs the loop's length in
- * bytecode instructions. A run that spends more than this fails.
+ * bytecode instructions, and at most 1024 more for short loops within it.
+ * A run that spends more than this fails.
  */
-#define PJ_LOOP_BUDGET		(1 << 25)
+#define PJ_LOOP_BUDGET		(1 << 26)
 
 /*
  * No buffer starts below PJ_LOW_GAP or within PJ_HIGH_GAP of the end of the

@@ -23,6 +23,8 @@ typedef int s32;
 typedef long long s64;
 
 #define U16_MAX		0xffff
+#define S16_MAX		0x7fff
+#define S16_MIN		(-S16_MAX - 1)
 #define U32_MAX		0xffffffffU
 #define U64_MAX		(~0ULL)
 #define S32_MAX		0x7fffffff
@@ -38,6 +40,7 @@ typedef long long s64;
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 #define ALIGN(x, a)	(((x) + (a) - 1) & ~((typeof(x))(a) - 1))
 #define ALIGN_DOWN(x, a) ((x) & ~((typeof(x))(a) - 1))
+#define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
 #define min(a, b)	({ typeof(a) __l = (a); typeof(b) __r = (b); __l < __r ? __l : __r; })
 #define max(a, b)	({ typeof(a) __x = (a); typeof(b) __y = (b); __x > __y ? __x : __y; })
 #define min_t(t, a, b)	min((t)(a), (t)(b))

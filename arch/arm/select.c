@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Instruction selection for A32. */
+#include "arm.h"
+
+static void select_access(struct pj_compiler *c, struct pj_node *n)
+{
+	bool load = n->op == PJ_LOAD, extends = n->flags & PJ_SIGN_EXTENDS;
+	bool like_word = n->size != 2 && !extends;
+	struct pj_address at = pj_address_of(c, n->arg[0], like_word ? -4095 : -255,
+					     like_word ? 4095 : 255);
+	u32 distance = at.offset < 0 ? -at.offset : at.offset;
+	u32 word = extends ? (n->size == 1 ? A32_LDRSB : A32_LDRSH) :
+		   n->size == 1 ? A32_STRB : n->size == 2 ? A32_STRH : A32_STR;
+
+	word |= (load ? A32_LOAD : 0) | (at.offset < 0 ? 0 : A32_UP);
+	if (at.index && pj_is_const(at.index))
+		swap(at.base, at.index);
+	if (at.index && like_word) {
+		word |= A32_WORD_INDEXED;
+		if (a32_is_shift(at.index) && pj_is_const(at.index->arg[1])) {
+			word |= a32_data(0, NULL, at.index).word;
+			at.index = at.index->arg[0];
+		}
+	} else if (like_word) {
+		word |= distance;
+	} else if (!at.index) {
+		word |= A32_HALF_IMMEDIATE | (distance & 0xf0) << 4 | (distance & 0xf);
+	}
+	if (load)
+		pj_use(n, PJ_INSN(A32_FORM_OTHER, PJ_LOADS, word, at.base, at.index));
+	else
+		pj_use(n, PJ_INSN(A32_FORM_STORE, PJ_STORES, word, at.base, at.index, n->arg[1]));
+}
+
+/* A swapped halfword is stored from its low bytes, whatever lies above them. */
+static void simplify_stored_value(struct pj_compiler *c, struct pj_node *store)
+{
+	struct pj_node *value = store->arg[1];
+
+	if (store->size > 2 || !pj_is_sole(value, PJ_SWAP16) || !pj_has(c, PJ_ARM_V6))
+		return;
+	value->uses--;
+	store->arg[1] = pj_insert(c, 32, PJ_INSN(A32_FORM_OTHER, 0, A32_REV16, NULL, value->arg[0]));
+	store->arg[1]->uses++;
+}
+
+static void select_carry(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *low = pj_low_sum(c, n), *a = n->arg[2], *b = n->arg[3];
+	bool add = n->op == PJ_ADD_HIGH;
+	struct pj_instruction insn;
+
+	/* Subtracting -k carries just as adding k does, and k is not 0 here. */
+	if (add && pj_is_const(low->arg[1]) && a32_immediate(low->arg[1]->imm) < 0 &&
+	    a32_immediate(-low->arg[1]->imm) >= 0)
+		insn = a32_data(A32_SUB, low->arg[0], pj_const(c, 32, -low->arg[1]->imm));
+	else if (pj_is_const(low->arg[0]) || (a32_is_shift(low->arg[0]) && !pj_is_const(low->arg[1])))
+		insn = a32_data(add ? A32_ADD : A32_RSB, low->arg[1], low->arg[0]);
+	else
+		insn = a32_data(add ? A32_ADD : A32_SUB, low->arg[0], low->arg[1]);
+	insn.word |= A32_S;
+	insn.traits = PJ_SETS_FLAGS;
+	pj_use(low, &insn);
+
+	if (add && pj_is_const(b) && a32_immediate(~b->imm) >= 0)
+		insn = a32_data(A32_SBC, a, pj_const(c, 32, ~b->imm));
+	else if (pj_is_const(a) || (a32_is_shift(a) && !pj_is_const(b)))
+		insn = a32_data(add ? A32_ADC : A32_RSC, b, a);
+	else
+		insn = a32_data(add ? A32_ADC : A32_SBC, a, b);
+	insn.traits = PJ_READS_FLAGS;
+	pj_use(n, &insn);
+}
+
+static struct pj_node *expand_swap(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *x = n->arg[0], *mixed;
+
+	if (n->op == PJ_SWAP16 && pj_has(c, PJ_ARM_V6))
+		return pj_plain_imm(c, PJ_SHR, pj_plain(c, PJ_SWAP, x, NULL), 16);
+	if (n->op == PJ_SWAP16)
+		return pj_swap_by_shifts(c, n);
+	/* Rotating by a byte places two bytes; the other two differ from theirs by this. */
+	mixed = pj_plain(c, PJ_XOR, x, pj_plain_imm(c, PJ_ROR, x, 16));
+	mixed = pj_plain_imm(c, PJ_SHR, pj_plain_imm(c, PJ_AND, mixed, 0xff00ffff), 8);
+	return pj_plain(c, PJ_XOR, pj_plain_imm(c, PJ_ROR, x, 8), mixed);
+}
+
+/* Two immediates beat a constant that takes two instructions and a register. */
+static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n,
+				    const struct pj_instruction *insn)
+{
+	struct pj_node *b = n->arg[1];
+	u32 value, first;
+
+	if (!b || !pj_is_const(b) || (insn->arg[0] != b && insn->arg[1] != b) || n->block->loop ||
+	    insn->form != A32_FORM_DATA || pj_is_shift(n->op) || a32_is_shift(n->arg[0]))
+		return NULL;
+	value = n->op == PJ_AND ? ~b->imm & n->arg[0]->fact.may : b->imm;
+	if (n->op == PJ_ADD && (s32)value < 0)
+		value = -value;
+	first = a32_lowest_chunk(value);
+	if (n->op == PJ_SUB || a32_immediate(value - first) < 0)
+		return NULL;
+	if (n->op == PJ_AND)
+		return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], ~first), ~(value - first));
+	first = value == b->imm ? first : -first;
+	return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], first), b->imm - first);
+}
+
+/* Adding a compare's 0 or 1 is a conditional increment. */
+static bool select_increment(struct pj_compiler *c, struct pj_node *n)
+{
+	unsigned int side = pj_is_sole(n->arg[1], PJ_CMP);
+	struct pj_node *x = n->arg[!side];
+	struct pj_instruction insn;
+
+	if (!pj_is_sole(n->arg[side], PJ_CMP))
+		return false;
+	insn = a32_data(A32_ADD, x, pj_const(c, 32, 1));
+	insn.word = a32_when(insn.word, a32_compare(c, n->arg[side]));
+	insn.traits = PJ_READS_FLAGS;
+	insn.arg[PJ_TIED_ARG] = x;
+	pj_use(n, &insn);
+	return true;
+}
+
+static void select_operation(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *simpler = n->op == PJ_MUL ? pj_multiply_by_shifts(c, n, 2) : NULL;
+	struct pj_instruction insn;
+
+	if (!simpler && a32_describe(c, n, &insn)) {
+		simpler = in_two_parts(c, n, &insn);
+		if (!simpler)
+			pj_use(n, &insn);
+	} else if (n->op == PJ_SWAP || n->op == PJ_SWAP16) {
+		simpler = expand_swap(c, n);
+	}
+	if (simpler)
+		pj_replace(c, n, simpler);
+}
+
+void a32_select(struct pj_compiler *c, struct pj_node *n)
+{
+	switch (n->op) {
+	case PJ_STORE:
+		simplify_stored_value(c, n);
+		fallthrough;
+	case PJ_LOAD:
+		select_access(c, n);
+		break;
+	case PJ_BRANCH:
+		pj_use(n, PJ_INSN(A32_FORM_OTHER, PJ_READS_FLAGS,
+				  a32_when(A32_B, a32_compare(c, n->arg[0]))));
+		break;
+	case PJ_CMP:
+		a32_choose(c, n, n, pj_const(c, 32, 1), pj_const(c, 32, 0));
+		break;
+	case PJ_SELECT:
+		a32_choose(c, n, n->arg[0], n->arg[1], n->arg[2]);
+		break;
+	case PJ_ADD_HIGH:
+	case PJ_SUB_HIGH:
+		select_carry(c, n);
+		break;
+	default:
+		if (n->op != PJ_ADD || !select_increment(c, n))
+			select_operation(c, n);
+	}
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Instruction selection for MIPS. */
+#include "mips.h"
+
+static u32 by_width(const struct pj_node *n, u32 word, u32 doubleword)
+{
+	return n->bits == 32 ? word : doubleword;
+}
+
+static void use_registers(struct pj_node *n, u32 opcode)
+{
+	pj_use(n, PJ_INSN(MI_RD_RS_RT, 0, opcode, n->arg[0], n->arg[1]));
+}
+
+static void use_hi_lo(struct pj_node *n, u32 opcode, u32 fetch)
+{
+	pj_use(n, PJ_INSN(MI_THROUGH_HI_LO, 0, opcode | (u64)fetch << 32, n->arg[0], n->arg[1]));
+}
+
+/* The "left" instruction of a pair moves the most significant end. */
+static u64 pair(struct pj_compiler *c, const struct pj_node *n, u32 left, u32 right, s32 offset)
+{
+	u16 first = offset, last = offset + n->size - 1;
+
+	if (c->target->big_endian)
+		return left | first | (u64)(right | last) << 32;
+	return left | last | (u64)(right | first) << 32;
+}
+
+static void select_load(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_address at = pj_address_of(c, n->arg[0], S16_MIN, S16_MAX - 7);
+	bool extends = n->flags & PJ_SIGN_EXTENDS;
+	u32 opcode = n->size == 1 ? (extends ? MI_LB : MI_LBU) :
+		     n->size == 2 ? (extends ? MI_LH : MI_LHU) :
+		     n->size == 4 ? by_width(n, MI_LW, MI_LWU) : MI_LD;
+
+	if (n->flags & PJ_UNALIGNED)
+		pj_use(n, PJ_INSN(MI_LOAD_PAIR, PJ_LOADS,
+				  pair(c, n, by_width(n, MI_LWL, MI_LDL), by_width(n, MI_LWR, MI_LDR),
+				       at.offset), at.base));
+	else
+		pj_use(n, PJ_INSN(MI_RT_RS, PJ_LOADS, opcode | (u16)at.offset, at.base));
+}
+
+static void select_store(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_address at = pj_address_of(c, n->arg[0], S16_MIN, S16_MAX - 7);
+	u32 opcode = n->size == 1 ? MI_SB : n->size == 2 ? MI_SH : n->size == 4 ? MI_SW : MI_SD;
+	struct pj_node *value = n->arg[1];
+
+	/* A swapped halfword is stored from its low bytes, whatever lies above them. */
+	if (n->size <= 2 && pj_is_sole(value, PJ_SWAP16) && pj_has(c, PJ_MIPS_R2))
+		value = pj_insert(c, 32, PJ_INSN(MI_RD_RT_RS, 0, MI_WSBH, value->arg[0]));
+	if (n->flags & PJ_UNALIGNED)
+		pj_use(n, PJ_INSN(MI_STORE_PAIR, PJ_STORES,
+				  pair(c, n, by_width(value, MI_SWL, MI_SDL),
+				       by_width(value, MI_SWR, MI_SDR), at.offset), at.base, value));
+	else
+		pj_use(n, PJ_INSN(MI_RS_RT, PJ_STORES, opcode | (u16)at.offset, at.base, value));
+}
+
+static void use_extract(struct pj_node *n, struct pj_node *source, unsigned int low,
+			unsigned int width)
+{
+	u32 opcode = by_width(n, MI_EXT, width > 32 ? MI_DEXTM : low >= 32 ? MI_DEXTU : MI_DEXT);
+
+	pj_use(n, PJ_INSN(MI_RT_RS, 0, opcode | MI_RD((width - 1) % 32) | MI_SA(low % 32), source));
+}
+
+static bool select_extract(struct pj_compiler *c, struct pj_node *n, unsigned int least_depth)
+{
+	struct pj_field f;
+
+	if (!pj_has(c, PJ_MIPS_R2) || !pj_match_field(n, pj_is_extract, &f) || f.depth < least_depth)
+		return false;
+	use_extract(n, f.source, f.rotation, f.low + f.width);
+	return true;
+}
+
+static bool select_insert(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *into;
+	struct pj_field f;
+
+	into = pj_has(c, PJ_MIPS_R2) ? pj_match_insert(n, pj_is_deposit, &f) : NULL;
+	if (into)
+		pj_use(n, PJ_INSN(MI_RT_RS, 0, by_width(n, MI_INS, MI_DINS) |
+				  MI_RD(f.low + f.width - 1) | MI_SA(f.low), f.source, NULL, NULL, into));
+	return into;
+}
+
+static void select_logic(struct pj_node *n, u32 with_immediate, u32 with_register)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+	u64 value = n->op == PJ_AND ? b->imm & a->fact.may : b->imm;
+
+	if (pj_is_const(b) && value <= U16_MAX)
+		pj_use(n, PJ_INSN(MI_RT_RS, 0, with_immediate | value, a));
+	else if (pj_is_not(n) && pj_is_sole(a, PJ_OR))
+		pj_use(n, PJ_INSN(MI_RD_RS_RT, 0, MI_NOR, a->arg[0], a->arg[1]));
+	else if (pj_is_not(n))
+		pj_use(n, PJ_INSN(MI_RD_RS_RT, 0, MI_NOR, a));
+	else
+		use_registers(n, with_register);
+}
+
+static void select_shift(struct pj_compiler *c, struct pj_node *n)
+{
+	u32 opcode = n->op == PJ_SHL ? MI_SLL : n->op == PJ_SAR ? MI_SRA : MI_SRL;
+	struct pj_node *a = n->arg[0], *count = n->arg[1];
+	unsigned int extended = pj_extended_bits(n);
+
+	if (n->bits == 32 && (extended == 8 || extended == 16) && pj_has(c, PJ_MIPS_R2)) {
+		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, extended == 8 ? MI_SEB : MI_SEH, a->arg[0]));
+	} else if (pj_is_const(count)) {
+		opcode |= n->op == PJ_ROR ? MI_ROTATES : 0;
+		if (!select_extract(c, n, 2))
+			pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, mi_shift(opcode, n->bits, count->imm), a));
+	} else {
+		/* The instruction masks the count itself. */
+		if (count->op == PJ_AND && pj_is(count->arg[1], n->bits - 1))
+			count = count->arg[0];
+		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, opcode | by_width(n, MI_VARIABLE, MI_DVARIABLE), a,
+				  count));
+	}
+}
+
+static struct pj_node *rotate_by_shifts(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node *right = pj_plain(c, PJ_SHR, n->arg[0], n->arg[1]);
+
+	return pj_plain(c, PJ_OR, right, pj_plain_imm(c, PJ_SHL, n->arg[0], n->bits - n->arg[1]->imm));
+}
+
+static struct pj_node *swap_bytes(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node *x = n->arg[0], *pairs;
+
+	if (!pj_has(c, PJ_MIPS_R2))
+		return pj_swap_by_shifts(c, n);
+	pairs = pj_insert(c, n->bits, PJ_INSN(MI_RD_RT_RS, 0, by_width(n, MI_WSBH, MI_DSBH), x));
+	if (n->op == PJ_SWAP16)
+		return x->fact.umax <= U16_MAX ? pairs : pj_plain_imm(c, PJ_AND, pairs, U16_MAX);
+	if (n->bits == 32)
+		return pj_plain_imm(c, PJ_ROR, pairs, 16);
+	return pj_insert(c, 64, PJ_INSN(MI_RD_RT_RS, 0, MI_DSHD, pairs));
+}
+
+static void select_zero_extension(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0];
+
+	if (a->fact.smin >= 0) {
+		pj_replace(c, n, a);
+		return;
+	}
+	if (pj_absorb_in_load(c, n, 4, 0))
+		return;
+	if (a->op == PJ_TRUNC)
+		a = a->arg[0];
+	if (pj_has(c, PJ_MIPS_R2)) {
+		use_extract(n, a, 0, 32);
+		return;
+	}
+	a = pj_insert(c, 64, PJ_INSN(MI_RD_RT_RS, 0, mi_shift(MI_SLL, 64, 32), a));
+	pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, mi_shift(MI_SRL, 64, 32), a));
+}
+
+static void select_truncation(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0];
+
+	if (pj_fits_s32(&a->fact))
+		pj_replace(c, n, a);
+	else if (a->op == PJ_SHR && pj_is(a->arg[1], 32))
+		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, mi_shift(MI_SRA, 64, 32), a->arg[0]));
+	else
+		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, MI_SLL, a));
+}
+
+/* Simpler nodes to stand for @n, or NULL if it has an instruction. */
+static struct pj_node *expand(struct pj_compiler *c, struct pj_node *n)
+{
+	switch (n->op) {
+	case PJ_MUL:
+		return pj_multiply_by_shifts(c, n, n->bits == 32 ? 1 : 2);
+	case PJ_ROR:
+		return pj_has(c, PJ_MIPS_R2) ? NULL : rotate_by_shifts(c, n);
+	case PJ_SWAP16:
+	case PJ_SWAP:
+		return swap_bytes(c, n);
+	case PJ_SEXT:
+		return n->arg[0];
+	default:
+		return NULL;
+	}
+}
+
+void mi_select(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1], *simpler = expand(c, n);
+
+	if (simpler) {
+		pj_replace(c, n, simpler);
+		return;
+	}
+	switch (n->op) {
+	case PJ_ADD:
+		if (pj_is_const(b) && pj_fits_s16(pj_signed_imm(b)))
+			pj_use(n, PJ_INSN(MI_RT_RS, 0, by_width(n, MI_ADDIU, MI_DADDIU) | (u16)b->imm, a));
+		else
+			use_registers(n, by_width(n, MI_ADDU, MI_DADDU));
+		break;
+	case PJ_SUB:
+		use_registers(n, by_width(n, MI_SUBU, MI_DSUBU));
+		break;
+	case PJ_MUL:
+		if (n->bits == 32)
+			use_registers(n, MI_MUL);
+		else
+			use_hi_lo(n, MI_DMULTU, MI_MFLO);
+		break;
+	case PJ_MULHI:
+		use_hi_lo(n, by_width(n, MI_MULTU, MI_DMULTU), MI_MFHI);
+		break;
+	case PJ_QUOTIENT:
+		use_hi_lo(n, by_width(n, MI_DIVU, MI_DDIVU), MI_MFLO);
+		break;
+	case PJ_AND:
+		if (!select_extract(c, n, b->imm > U16_MAX ? 1 : 2))
+			select_logic(n, MI_ANDI, MI_AND);
+		break;
+	case PJ_OR:
+		if (!select_insert(c, n))
+			select_logic(n, MI_ORI, MI_OR);
+		break;
+	case PJ_XOR:
+		select_logic(n, MI_XORI, MI_XOR);
+		break;
+	case PJ_SHL:
+	case PJ_SHR:
+	case PJ_SAR:
+	case PJ_ROR:
+		select_shift(c, n);
+		break;
+	case PJ_CLZ:
+		pj_use(n, PJ_INSN(MI_COUNT, 0, by_width(n, MI_CLZ, MI_DCLZ), a));
+		break;
+	case PJ_ZEXT:
+		select_zero_extension(c, n);
+		break;
+	case PJ_TRUNC:
+		select_truncation(c, n);
+		break;
+	case PJ_CMP:
+		mi_select_compare(c, n);
+		break;
+	case PJ_SELECT:
+		mi_select_choice(c, n);
+		break;
+	case PJ_BRANCH:
+		mi_select_branch(c, n);
+		break;
+	case PJ_LOAD:
+		select_load(c, n);
+		break;
+	case PJ_STORE:
+		select_store(c, n);
+		break;
+	}
+}

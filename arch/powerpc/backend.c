@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The PowerPC back end, for the 32-bit System V ABI and for ELFv2: its facts,
+ * constants, frames and branches.
+ */
+#include "powerpc.h"
+
+#define CALLEE_SAVED	0xffffc000	/* r14 to r31 */
+#define JUMP_REACH	(1 << 25)
+#define TOC_SLOT	24
+
+static void describe(const struct pj_target *target, struct pj_cpu *cpu)
+{
+	/* Without r0, which reads as zero in an address. */
+	static const u8 registers[] = {
+		9, 10, 11, 12, 8, 7, 6, 5, 4, 3,
+		31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14,
+	};
+	static const u8 volatile_fields[] = { 0, 7, 6, 5, 1 };
+	u8 linkage = target->word_bits == 32 ? 8 : 32;
+
+	*cpu = (struct pj_cpu){
+		.registers = registers,
+		.register_count = ARRAY_SIZE(registers),
+		.callee_saved = CALLEE_SAVED,
+		.stack_pointer = PW_SP,
+		.scratch = PW_R0,
+		.first_argument = PW_R3,
+		.argument_registers = 8,
+		.first_result = PW_R3,
+		.linkage_bytes = linkage,
+		.leaf_linkage_bytes = linkage,
+		.flag_fields = ARRAY_SIZE(volatile_fields),
+		.flag_numbers = volatile_fields,
+		.select_cost = target->features & PJ_PPC_ISEL ? 1 : 3,
+		.indexed_addresses = true,
+		.divides = true,
+		.counts_bits = target->features & PJ_PPC_POPCNT,
+		.costly_swap = true,
+	};
+}
+
+#define RT PJ_AT(21)
+#define RA PJ_AT(16)
+#define RB PJ_AT(11)
+
+static const struct pj_form forms[] = {
+	[PW_ARITHMETIC] = { RT, { RA, RB } },
+	[PW_LOGICAL] = { RA, { RT, RB } },
+	[PW_STORE] = { 0, { RA, RB, RT } },
+	[PW_COMPARE] = { 0, { RA, RB }, .flags = PJ_AT(23) },
+	[PW_COMPARE_PAIR] = { 0, { RA, RB, RA << 32, RB << 32 }, .two_words = true,
+			      .middle = PW_BC_FALSE | PW_EQ << 16 | 8 },
+	[PW_BRANCH] = { .flags = PJ_AT(18) },
+	[PW_CHOOSE] = { RT, { RA, RB }, .flags = PJ_AT(8) },
+	[PW_SKIP_MOVE] = { RA << 32, { 0, (RT | RB) << 32 }, .flags = PJ_AT(18), .two_words = true,
+			   .flip = PW_IF_TRUE },
+};
+
+/* @reg in both register fields, or in the first alone for an add to zero. */
+static void put_on(struct pj_compiler *c, u32 word, unsigned int reg)
+{
+	bool from_zero = (word & PW_OP_MASK & ~PW_SHIFTED) == PW_ADDI;
+
+	pj_put(c, word | PW_RT(reg) | PW_RA(from_zero ? 0 : reg), BIT(reg), BIT(reg), 0);
+}
+
+static void or_halfword(struct pj_compiler *c, unsigned int reg, u32 shifted, u16 half)
+{
+	if (half)
+		put_on(c, PW_ORI | shifted | half, reg);
+}
+
+static void word_constant(struct pj_compiler *c, unsigned int reg, s32 value)
+{
+	if (pj_fits_s16(value)) {
+		put_on(c, PW_ADDI | (u16)value, reg);
+		return;
+	}
+	put_on(c, PW_ADDI | PW_SHIFTED | (u16)(value >> 16), reg);
+	or_halfword(c, reg, 0, value);
+}
+
+static void constant(struct pj_compiler *c, unsigned int reg, u64 bits_of_value, unsigned int bits)
+{
+	s64 value = pj_signed(bits_of_value, bits);
+	unsigned int zeros = value ? __ffs64(value) : 0;
+
+	if (value == (s32)value) {
+		word_constant(c, reg, value);
+	} else if (value >> zeros == (s32)(value >> zeros)) {
+		word_constant(c, reg, value >> zeros);
+		put_on(c, pw_rotate_doubleword(PW_RLDICR, zeros, zeros), reg);
+	} else if (value > 0 && sign_extend64(value, fls64(value) - 1) >= S32_MIN) {
+		word_constant(c, reg, sign_extend64(value, fls64(value) - 1));
+		put_on(c, pw_rotate_doubleword(PW_RLDICL, 0, fls64(value) - 1), reg);
+	} else {
+		word_constant(c, reg, value >> 32);
+		put_on(c, pw_rotate_doubleword(PW_RLDICR, 32, 32), reg);
+		or_halfword(c, reg, PW_SHIFTED, value >> 16);
+		or_halfword(c, reg, 0, value);
+	}
+}
+
+static void move(struct pj_compiler *c, unsigned int to, unsigned int from)
+{
+	pj_put(c, PW_OR | PW_RA(to) | PW_RT(from) | PW_RB(from), BIT(to), BIT(from), 0);
+}
+
+static void stack_access(struct pj_compiler *c, unsigned int reg, u32 offset, bool store)
+{
+	u32 fields = PW_RT(reg) | PW_RA(PW_SP) | (u16)offset;
+	bool wide = c->word_bits == 64;
+
+	if (store)
+		pj_put(c, (wide ? PW_STD : PW_STW) | fields, 0, BIT(reg) | BIT(PW_SP), PJ_STORES);
+	else
+		pj_put(c, (wide ? PW_LD : PW_LWZ) | fields, BIT(reg), BIT(PW_SP), PJ_LOADS);
+}
+
+/* An ELFv2 callee finds its TOC from its own address in r12, whatever r2 holds. */
+static void call(struct pj_compiler *c, u64 address)
+{
+	if (c->word_bits == 32 && pj_is_near(c, address, JUMP_REACH)) {
+		pj_put_transfer(c, PW_BL, 0, 0, PJ_CALLS | PJ_LINKED)->address = address;
+		return;
+	}
+	constant(c, PW_R12, address, c->word_bits);
+	pj_put(c, PW_MTCTR | PW_RT(PW_R12), 0, BIT(PW_R12), PJ_ORDERED);
+	pj_put_transfer(c, PW_BCTRL, 0, 0, PJ_CALLS);
+}
+
+static u32 frame_size(const struct pj_compiler *c)
+{
+	u32 saved = hweight32(c->used_regs & CALLEE_SAVED) * c->word_bits / 8;
+
+	/* ELFv2 keeps enough below the stack pointer safe for a leaf to save registers there. */
+	if (!c->frame_bytes && (!saved || c->word_bits == 64))
+		return 0;
+	return ALIGN(max_t(u32, c->frame_bytes, c->cpu.linkage_bytes) + saved, 16);
+}
+
+/* In the caller's frame, as the ABIs have it. */
+static u32 return_address_slot(const struct pj_compiler *c)
+{
+	return frame_size(c) + (c->word_bits == 64 ? 16 : 4);
+}
+
+static u32 prologue(struct pj_compiler *c)
+{
+	u32 size = frame_size(c);
+
+	if (size)
+		pj_put(c, (c->word_bits == 64 ? PW_STDU : PW_STWU) | PW_RT(PW_SP) | PW_RA(PW_SP) |
+		       (u16)-size, BIT(PW_SP), BIT(PW_SP), PJ_STORES);
+	if (c->makes_calls) {
+		pj_put(c, PW_MFLR | PW_RT(PW_R0), BIT(PW_R0), 0, PJ_ORDERED);
+		stack_access(c, PW_R0, return_address_slot(c), true);
+		if (c->word_bits == 64)
+			stack_access(c, PW_TOC, TOC_SLOT, true);
+	}
+	pj_save_registers(c, c->used_regs & CALLEE_SAVED, size, true);
+	return size;
+}
+
+static void epilogue(struct pj_compiler *c, bool returns)
+{
+	u32 size = frame_size(c);
+
+	if (c->makes_calls) {
+		stack_access(c, PW_R0, return_address_slot(c), false);
+		if (c->word_bits == 64)
+			stack_access(c, PW_TOC, TOC_SLOT, false);
+		pj_put(c, PW_MTLR | PW_RT(PW_R0), 0, BIT(PW_R0), PJ_ORDERED);
+	}
+	pj_save_registers(c, c->used_regs & CALLEE_SAVED, size, false);
+	if (size)
+		pj_put(c, PW_ADDI | PW_RT(PW_SP) | PW_RA(PW_SP) | size, BIT(PW_SP), BIT(PW_SP), 0);
+	if (returns)
+		pj_put_transfer(c, PW_BLR, 0, 0, 0);
+}
+
+static u32 predicate(u32 word, u32 branch)
+{
+	return word == PW_BLR ? (word & ~PW_BC_FIELDS) | (branch & PW_BC_FIELDS) : 0;
+}
+
+static u32 invert(u32 branch)
+{
+	return branch ^ PW_IF_TRUE;
+}
+
+static bool aim(u32 *word, s32 distance)
+{
+	bool jump = (*word & PW_OP_MASK) == PW_B;
+	u32 field = jump ? 0x03fffffc : 0xfffc;
+
+	*word = (*word & ~field) | (distance & field);
+	return jump || pj_fits_s16(distance);
+}
+
+static u32 link(u32 word, u64 at, u64 target)
+{
+	aim(&word, target - at);
+	return word;
+}
+
+const struct pj_backend pj_powerpc_backend = {
+	.describe = describe,
+	.select = pw_select,
+	.forms = forms,
+	.absorb = pw_absorb,
+	.is_redundant = pw_is_redundant,
+	.constant = constant,
+	.move = move,
+	.stack_access = stack_access,
+	.call = call,
+	.prologue = prologue,
+	.epilogue = epilogue,
+	.predicate = predicate,
+	.invert = invert,
+	.aim = aim,
+	.link = link,
+	.jump = PW_B,
+	.far_jump = PW_B,
+	.trap = PW_TRAP,
+};

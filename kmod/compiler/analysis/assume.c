@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a test teaches, and what can be decided from it. A lesson holds only in
+ * the part of the dominator tree below the test, so each is logged to be undone.
+ */
+#include "flow.h"
+
+#define MAX_OPERAND_DEPTH	4
+#define MAX_RELATIONS		32
+
+struct pj_undo {
+	struct pj_undo *older;
+	struct pj_node *node;
+	struct pj_fact fact;
+};
+
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+{
+	struct pj_undo *undo = flow->spare_undo ?: pj_scratch(flow->c, struct pj_undo);
+
+	flow->spare_undo = undo->older;
+	undo->older = flow->undo;
+	undo->node = n;
+	undo->fact = n->fact;
+	flow->undo = undo;
+	n->fact = *f;
+}
+
+static struct pj_relation *new_relation(struct pj_flow *flow)
+{
+	struct pj_relation *r = flow->spare_relations ?: pj_scratch(flow->c, struct pj_relation);
+
+	flow->spare_relations = r->older;
+	r->older = flow->relations;
+	r->a = NULL;
+	r->b = NULL;
+	r->has_sum = false;
+	flow->relations = r;
+	return r;
+}
+
+/* Forgets all that was learnt since these two were the newest. */
+void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj_relation *relation)
+{
+	while (flow->undo != undo) {
+		struct pj_undo *newest = flow->undo;
+
+		newest->node->fact = newest->fact;
+		flow->undo = newest->older;
+		newest->older = flow->spare_undo;
+		flow->spare_undo = newest;
+	}
+	while (flow->relations != relation) {
+		struct pj_relation *newest = flow->relations;
+
+		flow->relations = newest->older;
+		newest->older = flow->spare_relations;
+		flow->spare_relations = newest;
+	}
+}
+
+/* Sets @f to what @n's fact says of the operand that is returned, if anything. */
+static struct pj_node *invert(const struct pj_node *n, struct pj_fact *f)
+{
+	struct pj_node *a = n->arg[0];
+
+	switch (n->op) {
+	case PJ_ZEXT:
+	case PJ_SEXT:
+		pj_fact_apply(f, PJ_TRUNC, 32, &n->fact, NULL);
+		return a;
+	case PJ_TRUNC:
+		if (!pj_fits_u32(&a->fact) && !pj_fits_s32(&a->fact))
+			return NULL;
+		pj_fact_apply(f, pj_fits_u32(&a->fact) ? PJ_ZEXT : PJ_SEXT, 64, &n->fact, NULL);
+		return a;
+	case PJ_ADD:
+		if (!pj_is_const(n->arg[1]))
+			return NULL;
+		pj_fact_apply(f, PJ_SUB, n->bits, &n->fact, &n->arg[1]->fact);
+		return a;
+	case PJ_AND:
+		pj_fact_any(f, n->bits);
+		f->must = n->fact.must;
+		f->may &= n->fact.may | ~n->arg[1]->fact.must;
+		return a;
+	case PJ_LOAD:
+		*f = n->fact;
+		return n->arg[1];
+	default:
+		return NULL;
+	}
+}
+
+/* @f holds of @n from here on, and so does what follows for its operands. */
+void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+{
+	struct pj_fact next = *f, both;
+
+	for (unsigned int depth = 0; n && n->block && depth < MAX_OPERAND_DEPTH; depth++) {
+		if (pj_fact_covers(&next, &n->fact))
+			return;
+		both = n->fact;
+		if (!pj_fact_meet(&both, &next))
+			return;
+		pj_override(flow, n, &both);
+		n = invert(n, &next);
+	}
+}
+
+/* A bound on a lone value is kept with the value, where it outlasts any relation. */
+static bool learn_bound(struct pj_flow *flow, const struct pj_linear *sum)
+{
+	const struct pj_term *term = sum->terms;
+	struct pj_fact f;
+
+	if (sum->count != 1 || term->base || (term->scale != 1 && term->scale != -1) ||
+	    !term->node->block)
+		return false;
+	f = term->node->fact;
+	if (f.bits == 32 && term->scale > 0)
+		f.umin = max_t(s64, f.umin, -sum->constant);
+	else if (f.bits == 32)
+		f.umax = min_t(u64, f.umax, sum->constant);
+	else if (term->scale > 0)
+		f.smin = max(f.smin, -sum->constant);
+	else
+		f.smax = min(f.smax, sum->constant);
+	pj_learn(flow, term->node, &f);
+	return true;
+}
+
+void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative)
+{
+	struct pj_relation *r;
+
+	if (!not_negative->count || learn_bound(flow, not_negative))
+		return;
+	r = new_relation(flow);
+	r->has_sum = true;
+	r->sum = *not_negative;
+}
+
+/* Against a constant, a value's own fact says all unless it is a sum. */
+static bool worth_a_sum(const struct pj_node *a, const struct pj_node *b)
+{
+	return !pj_is_const(b) || a->op == PJ_ADD || a->op == PJ_SUB || a->op == PJ_PHI ||
+	       a->op == PJ_SHL || a->op == PJ_MUL;
+}
+
+static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_node *a,
+			    struct pj_node *b)
+{
+	struct pj_linear sum;
+
+	if (cond != PJ_NE && worth_a_sum(a, b) && pj_difference(flow, a, b, cond & PJ_SIGNED, &sum)) {
+		if (cond & PJ_LT)
+			pj_linear_negate(&sum);
+		sum.constant -= !(cond & PJ_EQ);
+		pj_relate(flow, &sum);
+		if (cond == PJ_EQ) {
+			pj_linear_negate(&sum);
+			pj_relate(flow, &sum);
+		}
+	}
+	if (!pj_is_const(b) || cond == PJ_NE) {
+		struct pj_relation *r = new_relation(flow);
+
+		r->a = a;
+		r->b = b;
+		r->cond = cond;
+	}
+}
+
+void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
+{
+	unsigned int cond = truth ? test->cond : pj_invert(test->cond);
+	struct pj_fact a, b;
+
+	pj_fact_const(&a, 32, truth);
+	pj_learn(flow, test, &a);
+	if (test->op != PJ_CMP || test->argc != 2)
+		return;
+	a = test->arg[0]->fact;
+	b = test->arg[1]->fact;
+	if (!pj_fact_assume(cond, &a, &b))
+		return;
+	pj_learn(flow, test->arg[0], &a);
+	pj_learn(flow, test->arg[1], &b);
+	relate_operands(flow, cond, test->arg[0], test->arg[1]);
+}
+
+/* The outcomes that earlier tests of these very operands leave. */
+static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
+			       const struct pj_node *a, const struct pj_node *b)
+{
+	const struct pj_relation *r = flow->relations;
+	unsigned int possible = PJ_OUTCOMES;
+
+	for (unsigned int i = 0; r && i < MAX_RELATIONS; i++, r = r->older) {
+		unsigned int known = r->a == a ? r->cond : pj_mirror(r->cond);
+
+		if ((r->a != a || r->b != b) && (r->a != b || r->b != a))
+			continue;
+		if (pj_is_equality(known) || !((known ^ cond) & PJ_SIGNED))
+			possible &= known;
+		else if (!(known & PJ_EQ))
+			possible &= PJ_NE;
+	}
+	return possible;
+}
+
+/* 1 or 0 if "a cond b" must or cannot hold here, beyond what their facts show; else -1. */
+int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b)
+{
+	bool like_greater = (cond & PJ_OUTCOMES) == PJ_GT || (cond & PJ_OUTCOMES) == PJ_LE;
+	unsigned int possible = remembered(flow, cond, a, b);
+	bool equality = pj_is_equality(cond);
+	struct pj_linear sum;
+
+	if (!worth_a_sum(a, b) || !pj_difference(flow, a, b, cond & PJ_SIGNED, &sum))
+		return pj_verdict(cond, possible);
+	if (!sum.count && !sum.constant)
+		possible = PJ_EQ;
+	if (pj_prove(flow, &sum, equality || like_greater))
+		possible &= equality || like_greater ? PJ_GT : PJ_GE;
+	pj_linear_negate(&sum);
+	if (pj_prove(flow, &sum, !like_greater))
+		possible &= like_greater ? PJ_LE : PJ_LT;
+	return pj_verdict(cond, possible);
+}

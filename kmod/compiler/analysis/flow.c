@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The walk. Outside loops each block is seen once. On reaching an outermost
+ * loop, the walk first goes round it in private, assuming the best of its
+ * phis and widening until the back edges bear the assumption out. The client
+ * sees only the last round, in which every fact is true.
+ */
+#include "flow.h"
+
+#define WIDENING_ROUNDS	8		/* then what still moves is given up */
+#define MAX_ROUNDS	11		/* then everything is */
+
+struct state {
+	const struct pj_undo *undo;	/* the newest lessons at the block's end */
+	const struct pj_relation *relations;
+	bool entered;			/* a forward edge has come since the last visit */
+	bool visited;
+	bool returned;			/* header: a back edge has come */
+	bool assuming;			/* header: its phis have assumptions */
+};
+
+static struct state *state_of(const struct pj_block *b)
+{
+	return b->data;
+}
+
+static bool is_settled_header(const struct pj_block *b)
+{
+	return pj_is_header(b) && !b->irreducible;
+}
+
+void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fact *f)
+{
+	int verdict;
+
+	pj_derive(n, f);
+	if (n->op != PJ_CMP || n->argc != 2 || pj_fact_is_const(f))
+		return;
+	verdict = pj_decide(flow, n->cond, n->arg[0], n->arg[1]);
+	if (verdict >= 0)
+		pj_fact_const(f, 32, verdict);
+}
+
+/* A value from before a test may gain from what the test taught about its operand. */
+static void refresh(struct pj_flow *flow, struct pj_node *n, const struct pj_block *here)
+{
+	struct pj_fact f;
+
+	if (n->block == here || (n->op != PJ_ZEXT && n->op != PJ_SEXT && n->op != PJ_TRUNC &&
+				 n->op != PJ_CMP && !pj_with_const(n, PJ_ADD)))
+		return;
+	pj_flow_derive(flow, n, &f);
+	pj_learn(flow, n, &f);
+}
+
+static void fold(struct pj_flow *flow, struct pj_node *n)
+{
+	struct pj_node *test = n->arg[0], *same;
+
+	if ((n->op == PJ_BRANCH || n->op == PJ_GUARD) && pj_fact_is_const(&test->fact)) {
+		n->arg[0] = pj_const(flow->c, 32, test->fact.umin);
+		flow->c->reshaped |= n->op == PJ_BRANCH;
+		if (n->op == PJ_GUARD && !test->fact.umin)
+			pj_remove(flow->c, n);
+		return;
+	}
+	same = pj_refold(flow->c, n);
+	if (same != n)
+		pj_learn(flow, same, &n->fact);
+}
+
+static void walk_node(struct pj_flow *flow, struct pj_node *n)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, n) {
+		*arg = pj_resolve(*arg);
+		refresh(flow, *arg, n->block);
+	}
+	if (n->bits)
+		pj_flow_derive(flow, n, &n->fact);
+	if (!flow->settling) {
+		pj_seek(flow->c, n);
+		if (flow->visit)
+			flow->visit(flow, n);
+		if (flow->folds && n->block)
+			fold(flow, n);
+	}
+	if (n->op == PJ_GUARD && n->block)
+		pj_assume_test(flow, n->arg[0], false);
+}
+
+static void assume_edge(struct pj_flow *flow, const struct pj_edge *e)
+{
+	const struct pj_node *end = e->from->body.last;
+
+	if (end->op == PJ_BRANCH)
+		pj_assume_test(flow, end->arg[0], e == e->from->out);
+}
+
+static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
+{
+	struct pj_node *phi;
+
+	pj_for_phis(phi, e->to) {
+		struct pj_induction *induction = phi->data;
+		struct pj_node *value = pj_value(e, phi);
+		struct pj_fact *into = !induction ? &phi->fact :
+				       pj_is_back_edge(e) ? &induction->back : &induction->entry;
+
+		refresh(flow, value, NULL);
+		if (first)
+			*into = value->fact;
+		else
+			pj_fact_join(into, &value->fact);
+		flow->c->work++;
+	}
+}
+
+static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
+{
+	const struct pj_node *end = e->from->body.last;
+	struct state *from = state_of(e->from), *to = state_of(e->to);
+	bool back = pj_is_back_edge(e), *seen = back ? &to->returned : &to->entered;
+
+	if (end->op == PJ_BRANCH && pj_fact_is_const(&end->arg[0]->fact) &&
+	    end->arg[0]->fact.umin != (e == e->from->out))
+		return;
+	if (flow->settling && !pj_in_loop(e->to, flow->settling))
+		return;
+	if (!e->to->irreducible && (e->to->phis.first || (flow->cross && e->to->in_count > 1))) {
+		assume_edge(flow, e);
+		if (back && !flow->settling)
+			pj_note_progress(flow, e);
+		else
+			gather(flow, e, !*seen);
+		if (flow->cross && !flow->settling)
+			flow->cross(flow, e);
+		pj_rewind(flow, from->undo, from->relations);
+	}
+	*seen = true;
+}
+
+static void start_turn(struct pj_flow *flow, struct pj_block *header)
+{
+	struct state *state = state_of(header);
+	struct pj_node *phi;
+
+	pj_count_turns(flow, header->loop);
+	pj_for_phis(phi, header) {
+		struct pj_induction *induction = phi->data;
+
+		if (state->assuming && flow->settling)
+			pj_fact_join(&induction->assumed, &induction->entry);
+		else
+			induction->assumed = induction->entry;
+		/* The settled back edges bound the phi better than what was assumed. */
+		if (!flow->settling && state->returned)
+			pj_fact_join(&induction->assumed, &induction->back);
+		if (!induction->turn)
+			phi->fact = induction->assumed;
+		else if (!flow->settling)
+			pj_fact_meet(&phi->fact, &induction->assumed);
+	}
+	state->assuming = true;
+	state->returned = false;
+}
+
+/* Returns false if @b is never reached. */
+static bool enter(struct pj_flow *flow, struct pj_block *b)
+{
+	struct state *state = state_of(b), *above = b->idom ? state_of(b->idom) : NULL;
+
+	state->visited = !above || (above->visited && (state->entered || b->irreducible));
+	if (above && state->visited)
+		pj_rewind(flow, above->undo, above->relations);
+	return state->visited;
+}
+
+static void walk_block(struct pj_flow *flow, struct pj_block *b)
+{
+	struct state *state = state_of(b);
+	struct pj_edge *e;
+	struct pj_node *n;
+
+	if (b->in_count == 1)
+		assume_edge(flow, b->in);
+	if (b->irreducible) {
+		pj_for_phis(n, b)
+			pj_fact_any(&n->fact, n->bits);
+	} else if (pj_is_header(b)) {
+		start_turn(flow, b);
+	}
+	pj_for_body(n, b) {
+		if (!pj_work(flow->c, 4))
+			return;
+		walk_node(flow, n);
+	}
+	state->undo = flow->undo;
+	state->relations = flow->relations;
+	pj_for_out(e, b)
+		walk_edge(flow, e);
+}
+
+/* Returns true if some phi's assumption proved too bold. */
+static bool widen(struct pj_block *header, unsigned int round)
+{
+	struct pj_node *phi;
+	bool moved = false;
+
+	pj_for_phis(phi, header) {
+		struct pj_induction *induction = phi->data;
+		struct pj_fact *assumed = &induction->assumed;
+
+		if (round >= MAX_ROUNDS) {
+			pj_fact_any(assumed, phi->bits);
+			moved |= round == MAX_ROUNDS;
+		}
+		if (!state_of(header)->returned || induction->turn ||
+		    pj_fact_covers(assumed, &induction->back))
+			continue;
+		moved = true;
+		if (!round && !induction->step)
+			pj_fact_join(assumed, &induction->back);
+		else if (round < WIDENING_ROUNDS)
+			pj_fact_widen(assumed, &induction->back);
+		else
+			pj_fact_any(assumed, phi->bits);
+	}
+	return moved;
+}
+
+static void settle(struct pj_flow *flow, struct pj_loop *loop)
+{
+	struct pj_block **blocks = flow->c->blocks;
+	const struct pj_relation *relations = flow->relations;
+	const struct pj_undo *undo = flow->undo;
+	bool moved = true;
+
+	flow->settling = loop;
+	for (unsigned int round = 0; moved && pj_work(flow->c, 1); round++) {
+		for (u32 i = loop->header->index; i <= loop->last && pj_work(flow->c, 1); i++) {
+			struct pj_block *b = blocks[i];
+
+			if (!b->loop || !pj_in_loop(b, loop)) {
+				i = b->last_dominated;
+				continue;
+			}
+			if (enter(flow, b))
+				walk_block(flow, b);
+			state_of(b)->entered = b == loop->header && state_of(b)->entered;
+		}
+		pj_rewind(flow, undo, relations);
+		moved = false;
+		for (u32 i = loop->header->index; i <= loop->last; i++) {
+			if (is_settled_header(blocks[i]) && pj_in_loop(blocks[i], loop) &&
+			    state_of(blocks[i])->visited)
+				moved |= widen(blocks[i], round);
+		}
+		flow->c->work += loop->last - loop->header->index;
+	}
+	flow->settling = NULL;
+}
+
+/* Leaves each node's fact as it is where the node stands, and each header's max_turns. */
+void pj_run_flow(struct pj_flow *flow)
+{
+	struct pj_compiler *c = flow->c;
+	struct state *states = pj_scratch_table(c, struct state, c->block_count);
+	struct pj_block *b;
+
+	pj_for_blocks(b, c) {
+		b->data = &states[b->index];
+		b->max_turns = PJ_UNBOUNDED;
+		b->turns_exact = false;
+		if (is_settled_header(b))
+			pj_find_steps(flow, b->loop);
+	}
+	c->numbering = flow->folds;
+	pj_for_blocks(b, c) {
+		if (!enter(flow, b))
+			continue;
+		if (pj_is_header(b) && !b->loop->parent)
+			settle(flow, b->loop);
+		walk_block(flow, b);
+	}
+	pj_rewind(flow, NULL, NULL);
+	pj_for_blocks(b, c) {
+		if (is_settled_header(b) && state_of(b)->visited)
+			pj_bound_by_progress(b->loop);
+	}
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The one analysis, which the verifier and the optimiser share. It walks the
+ * dominator tree and shows a client each node, with the facts of all values
+ * narrowed by the branches and guards that lead there.
+ */
+#ifndef PJ_FLOW_H
+#define PJ_FLOW_H
+
+#include "ir/ir.h"
+
+#define PJ_MAX_TERMS 5
+
+/*
+ * A sum of scaled terms. A term is a region's base if it has no node, a
+ * pointer's offset from its base if it has both, and otherwise the node's
+ * value: unsigned for 32 bits, signed for 64.
+ */
+struct pj_linear {
+	s64 constant;
+	unsigned int count;
+	struct pj_term {
+		struct pj_node *node;
+		s32 scale;
+		u8 base;
+	} terms[PJ_MAX_TERMS];
+};
+
+/* Something that holds at this point of the walk. */
+struct pj_relation {
+	struct pj_relation *older;
+	const struct pj_node *a, *b;	/* "a cond b", if set */
+	u8 cond;
+	bool has_sum;
+	struct pj_linear sum;		/* is not negative */
+};
+
+/* A phi of a loop header; its node->data. */
+struct pj_induction {
+	struct pj_fact entry, back, assumed;
+	struct pj_node *first;		/* its value on entry, if there is only one */
+	struct pj_node *turn;		/* if counted: it is first + step * turn */
+	s64 step;			/* 0 unless every turn adds the same constant */
+	s64 least_change, most_change;
+	bool sheds_bits;
+};
+
+struct pj_flow {
+	struct pj_compiler *c;
+	bool folds;			/* whether the walk may change the program */
+	void (*visit)(struct pj_flow *flow, struct pj_node *n);
+	/* Called with the edge's own condition assumed. */
+	void (*cross)(struct pj_flow *flow, struct pj_edge *e);
+
+	bool keeps_phis;		/* sums name a counted phi, not its turn */
+	struct pj_relation *relations, *spare_relations;
+	struct pj_undo *undo, *spare_undo;
+	struct pj_loop *settling;
+};
+
+/* flow.c */
+void pj_run_flow(struct pj_flow *flow);
+void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fact *f);
+
+/* assume.c */
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
+void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
+void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative);
+void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth);
+void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj_relation *relation);
+int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b);
+
+/* linear.c */
+bool pj_linear_add(struct pj_linear *sum, const struct pj_linear *other, s32 scale);
+void pj_linear_negate(struct pj_linear *sum);
+bool pj_linear_least(struct pj_flow *flow, const struct pj_linear *sum, s64 *least);
+bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most);
+bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least);
+bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
+	      bool is_signed, struct pj_linear *sum);
+bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
+		   struct pj_linear *sum);
+bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region region,
+		  struct pj_linear *sum);
+
+/* induction.c */
+void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop);
+void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop);
+void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back);
+void pj_bound_by_progress(struct pj_loop *loop);
+
+/* stack.c */
+struct pj_reach {
+	unsigned int depth;
+	int low, high;			/* bytes from the frame's bottom; high is past the last */
+	bool reads, writes;
+	bool certain;			/* it touches just these, every time */
+};
+
+bool pj_uses_stack(struct pj_compiler *c);
+void pj_stack_reach(struct pj_flow *flow, struct pj_node *n,
+		    void (*note)(struct pj_flow *flow, const struct pj_reach *reach));
+
+/* The frames that exist while @n runs. */
+static inline unsigned int pj_live_frames(const struct pj_node *n)
+{
+	return BIT(PJ_FRAME_REGION + n->depth + 1) - BIT(PJ_FRAME_REGION);
+}
+
+#endif

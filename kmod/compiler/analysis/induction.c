@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * How often a loop can turn. Either a test on a stepping variable counts the
+ * turns, which also bounds every other variable that steps, or some variable
+ * makes progress on each turn within a known range.
+ */
+#include "flow.h"
+
+#define MAX_STEP	U16_MAX
+#define MAX_PEELS	6
+#define MAX_TESTS	32		/* blocks searched for one that ends the loop */
+
+/* A loop goes on while "phi + offset cond limit", in @bits bits. */
+struct test {
+	struct pj_node *phi, *limit;
+	s64 offset;
+	unsigned int cond, bits;
+};
+
+/* @n less constants, and less the casts that do not matter in @bits bits. */
+static struct pj_node *peel(struct pj_node *n, unsigned int bits, s64 *offset)
+{
+	u64 total = 0;
+
+	n = pj_resolve(n);
+	for (unsigned int i = 0; i < MAX_PEELS; i++) {
+		bool cast = n->op == PJ_ZEXT || n->op == PJ_SEXT || n->op == PJ_TRUNC;
+
+		if (pj_with_const(n, PJ_ADD))
+			total += n->arg[1]->imm;
+		else if (!cast || bits == 64)
+			break;
+		n = pj_resolve(n->arg[0]);
+	}
+	*offset = pj_signed(total, bits);
+	return n;
+}
+
+static s64 step_of(const struct pj_loop *loop, struct pj_node *phi)
+{
+	s64 step = 0, offset;
+	struct pj_edge *e;
+
+	pj_for_in(e, loop->header) {
+		if (!pj_is_back_edge(e))
+			continue;
+		if (peel(pj_value(e, phi), phi->bits, &offset) != phi || !offset ||
+		    offset < -MAX_STEP || offset > MAX_STEP || (step && offset != step))
+			return 0;
+		step = offset;
+	}
+	return step;
+}
+
+/* Gives each phi of the header its struct pj_induction, and the loop its turn. */
+void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
+{
+	struct pj_node *turn = pj_scratch(flow->c, struct pj_node), *phi;
+	struct pj_edge *entry = pj_loop_entry(loop);
+
+	turn->op = PJ_TURN;
+	turn->bits = 64;
+	turn->arg = turn->own_args;
+	loop->data = turn;
+	pj_for_phis(phi, loop->header) {
+		struct pj_induction *induction = pj_scratch(flow->c, struct pj_induction);
+
+		phi->data = induction;
+		induction->sheds_bits = true;
+		induction->least_change = S64_MAX;
+		induction->most_change = S64_MIN;
+		if (entry) {
+			induction->first = pj_value(entry, phi);
+			induction->step = step_of(loop, phi);
+		}
+		pj_work(flow->c, loop->header->in_count);
+	}
+}
+
+static bool match_test(const struct pj_loop *loop, const struct pj_block *b, struct test *test)
+{
+	const struct pj_node *end = b->body.last, *compare;
+	struct pj_node *counter;
+	unsigned int side;
+
+	if (end->op != PJ_BRANCH || pj_in_loop(b->out[0].to, loop) == pj_in_loop(b->out[1].to, loop))
+		return false;
+	compare = pj_resolve(end->arg[0]);
+	if (compare->op != PJ_CMP || compare->argc != 2)
+		return false;
+	side = pj_is_invariant(pj_resolve(compare->arg[0]), loop);
+	counter = pj_resolve(compare->arg[side]);
+	test->limit = pj_resolve(compare->arg[!side]);
+	test->cond = pj_in_loop(b->out[0].to, loop) ? compare->cond : pj_invert(compare->cond);
+	test->cond = side ? pj_mirror(test->cond) : test->cond;
+	test->bits = counter->bits;
+	if (!pj_is_invariant(test->limit, loop))
+		return false;
+
+	if (counter->op == PJ_ZEXT && pj_fits_u32(&test->limit->fact)) {
+		test->cond &= ~PJ_SIGNED;
+		test->bits = 32;
+	} else if (counter->op == PJ_SEXT && pj_fits_s32(&test->limit->fact)) {
+		test->bits = 32;
+	}
+	test->phi = peel(counter, test->bits, &test->offset);
+	return test->phi->op == PJ_PHI && test->phi->block == loop->header &&
+	       ((struct pj_induction *)test->phi->data)->step &&
+	       test->offset >= -PJ_SMALL && test->offset <= PJ_SMALL;
+}
+
+static bool is_multiple(const struct pj_linear *sum, u32 stride)
+{
+	for (unsigned int i = 0; i < sum->count; i++) {
+		const struct pj_term *term = &sum->terms[i];
+		s32 factor = term->base ? 1 : pj_fact_alignment(&term->node->fact);
+
+		if (term->scale * factor % (s32)stride)
+			return false;
+	}
+	return !pj_evaluate(PJ_SMOD, 64, sum->constant, stride);
+}
+
+/* Sets @room to how far the counter can move before the test fails. */
+static bool measure(struct pj_flow *flow, const struct test *test, bool is_signed,
+		    struct pj_linear *room)
+{
+	const struct pj_induction *induction = test->phi->data;
+	s64 step = induction->step, stride = step < 0 ? -step : step;
+	unsigned int toward = step > 0 ? PJ_LT : PJ_GT;
+	struct pj_linear first;
+
+	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, room) ||
+	    !pj_exact(flow, pj_resolve(induction->first), test->offset, test->bits, is_signed, &first) ||
+	    !pj_linear_add(room, &first, -1))
+		return false;
+	if (step < 0)
+		pj_linear_negate(room);
+	if (test->cond == PJ_NE)
+		return is_multiple(room, stride) && pj_prove(flow, room, 0);
+	if ((test->cond & PJ_NE) != toward)
+		return false;
+
+	/* The counter overshoots the limit, and must not wrap as it does. */
+	stride -= !(test->cond & PJ_EQ);
+	room->constant += stride;
+	return pj_exact(flow, test->limit, step < 0 ? -stride : stride, test->bits, is_signed, &first);
+}
+
+static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct test *test)
+{
+	s64 step = ((struct pj_induction *)test->phi->data)->step, most;
+	struct pj_linear room, moved = { .count = 1 };
+	struct pj_block *header = loop->header;
+	u64 turns;
+
+	moved.terms[0].node = loop->data;
+	moved.terms[0].scale = step < 0 ? -step : step;
+	if (!measure(flow, test, test->cond & PJ_SIGNED, &room) &&
+	    (test->cond != PJ_NE || !measure(flow, test, true, &room)))
+		return;
+	if (!pj_linear_most(flow, &room, &most))
+		return;
+	turns = most < 0 ? 0 : div64_u64(most, moved.terms[0].scale);
+	if (turns < header->max_turns) {
+		header->max_turns = turns;
+		header->turns_exact = !room.count;
+	}
+	if (room.count && turns < PJ_UNBOUNDED && pj_prove(flow, &room, 0) &&
+	    pj_linear_add(&room, &moved, -1))
+		pj_relate(flow, &room);
+}
+
+static void bound_induction(struct pj_node *phi, struct pj_node *turn)
+{
+	struct pj_induction *induction = phi->data;
+	struct pj_fact turns, step, moved;
+
+	pj_fact_range(&turns, phi->bits, 0, turn->fact.umax);
+	pj_fact_const(&step, phi->bits, induction->step & pj_mask(phi->bits));
+	pj_fact_apply(&moved, PJ_MUL, phi->bits, &turns, &step);
+	pj_fact_apply(&phi->fact, PJ_ADD, phi->bits, &induction->entry, &moved);
+	induction->turn = turn;
+}
+
+/* On entering the header: sets max_turns, and the fact of each phi that it can count. */
+void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop)
+{
+	struct pj_node *turn = loop->data, *phi;
+	struct pj_block *header = loop->header, *b = NULL;
+	struct pj_edge *e;
+	struct test test;
+
+	header->max_turns = PJ_UNBOUNDED;
+	header->turns_exact = false;
+	pj_fact_range(&turn->fact, 64, 0, PJ_UNBOUNDED);
+	pj_for_phis(phi, header)
+		((struct pj_induction *)phi->data)->turn = NULL;
+	pj_for_in(e, header) {
+		if (pj_is_back_edge(e))
+			b = pj_common_dominator(flow->c, b, e->from);
+	}
+	/* Only a test that every turn passes can count them. */
+	for (unsigned int i = 0; b != header->idom && i < MAX_TESTS; i++, b = b->idom) {
+		if (match_test(loop, b, &test))
+			count_by(flow, loop, &test);
+	}
+	if (header->max_turns == PJ_UNBOUNDED)
+		return;
+	pj_fact_range(&turn->fact, 64, 0, header->max_turns);
+	pj_for_phis(phi, header) {
+		if (((struct pj_induction *)phi->data)->step)
+			bound_induction(phi, turn);
+	}
+}
+
+/* Is @next the non-zero @phi shifted right, or without its lowest set bit? */
+static bool sheds_a_bit(const struct pj_node *phi, const struct pj_node *next)
+{
+	if (!next->fact.umin && !phi->fact.umin)
+		return false;
+	if (next->op == PJ_SHR)
+		return next->arg[0] == phi && next->arg[1]->fact.umin;
+	for (unsigned int side = 0; side < 2 && next->op == PJ_AND; side++) {
+		const struct pj_node *less = next->arg[!side];
+
+		if (next->arg[side] == phi && less->op == PJ_ADD && less->arg[0] == phi &&
+		    pj_is(less->arg[1], -1))
+			return true;
+	}
+	return false;
+}
+
+void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
+{
+	struct pj_linear change;
+	struct pj_node *phi;
+
+	pj_for_phis(phi, back->to) {
+		struct pj_induction *induction = phi->data;
+		struct pj_node *next = pj_value(back, phi);
+		s64 least = S64_MIN, most = S64_MAX;
+
+		if (pj_difference(flow, next, phi, false, &change)) {
+			if (!pj_linear_least(flow, &change, &least))
+				least = S64_MIN;
+			if (!pj_linear_most(flow, &change, &most))
+				most = S64_MAX;
+		}
+		induction->least_change = min(induction->least_change, least);
+		induction->most_change = max(induction->most_change, most);
+		induction->sheds_bits &= sheds_a_bit(phi, next);
+	}
+}
+
+/* After the walk, which has shown pj_note_progress() every back edge that can be taken. */
+void pj_bound_by_progress(struct pj_loop *loop)
+{
+	struct pj_block *header = loop->header;
+	struct pj_node *phi;
+
+	pj_for_phis(phi, header) {
+		const struct pj_induction *induction = phi->data;
+		const struct pj_fact *f = &phi->fact;
+		u64 span = pj_offset_is_exact(f) ? (u64)(f->high - f->low) : f->umax - f->umin;
+		u64 turns = PJ_UNBOUNDED;
+
+		if (induction->least_change > 0)
+			turns = div64_u64(span, induction->least_change);
+		else if (induction->most_change < 0)
+			turns = div64_u64(span, -(u64)induction->most_change);
+		if (induction->sheds_bits)
+			turns = min_t(u64, turns, fls64(f->umax));
+		if (turns < header->max_turns) {
+			header->max_turns = turns;
+			header->turns_exact = false;
+		}
+	}
+}

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Values as linear sums, to reason about two at once: that "p + 20 <= end"
+ * covers a load at p + 9, whatever p is.
+ *
+ * Expanding a node gives a sum that is congruent to it, modulo its width. If
+ * the sum also stays within the range of the node's type, the two are equal as
+ * integers; only such exact sums are compared.
+ */
+#include "flow.h"
+
+#define MAX_SCALE	(1 << 20)
+#define MAX_CONSTANT	(1LL << 60)
+#define MAX_PENDING	8
+#define MAX_EXPANSIONS	24
+#define MAX_RELATIONS	24		/* the newest that a proof looks at */
+
+static bool same_term(const struct pj_term *a, const struct pj_term *b)
+{
+	return a->node == b->node && a->base == b->base;
+}
+
+static bool add_term(struct pj_linear *sum, struct pj_node *node, u8 base, s64 scale)
+{
+	struct pj_term term = { .node = node, .base = base };
+	unsigned int i = 0;
+
+	while (i < sum->count && !same_term(&sum->terms[i], &term))
+		i++;
+	if (i == PJ_MAX_TERMS)
+		return false;
+	if (i == sum->count)
+		sum->terms[sum->count++] = term;
+	scale += sum->terms[i].scale;
+	sum->terms[i].scale = scale;
+	if (!scale)
+		sum->terms[i] = sum->terms[--sum->count];
+	return scale >= -MAX_SCALE && scale <= MAX_SCALE;
+}
+
+static bool add_constant(struct pj_linear *sum, s64 value, s32 scale)
+{
+	if (value < -PJ_SMALL || value > PJ_SMALL)
+		return false;
+	sum->constant += value * scale;
+	return sum->constant >= -MAX_CONSTANT && sum->constant <= MAX_CONSTANT;
+}
+
+/* After a failure, here and below, @sum holds nothing of use. */
+bool pj_linear_add(struct pj_linear *sum, const struct pj_linear *other, s32 scale)
+{
+	for (unsigned int i = 0; i < other->count; i++) {
+		const struct pj_term *term = &other->terms[i];
+
+		if (!add_term(sum, term->node, term->base, (s64)term->scale * scale))
+			return false;
+	}
+	return add_constant(sum, other->constant, scale);
+}
+
+void pj_linear_negate(struct pj_linear *sum)
+{
+	sum->constant = -sum->constant;
+	for (unsigned int i = 0; i < sum->count; i++)
+		sum->terms[i].scale = -sum->terms[i].scale;
+}
+
+static s64 term_bound(const struct pj_flow *flow, const struct pj_term *term, bool upper)
+{
+	const struct pj_fact *f;
+
+	if (!term->node && flow->c->word_bits == 64)
+		return S64_MAX;
+	if (!term->node)
+		return upper ? U32_MAX - pj_headroom(term->base) : PJ_LOW_GAP;
+	f = &term->node->fact;
+	if (term->base)
+		return f->base != term->base ? S64_MAX : upper ? f->high : f->low;
+	if (f->bits == 32)
+		return upper ? f->umax : f->umin;
+	return upper ? f->smax : f->smin;
+}
+
+static bool bound(struct pj_flow *flow, const struct pj_linear *sum, bool upper, s64 *result)
+{
+	*result = sum->constant;
+	for (unsigned int i = 0; i < sum->count; i++) {
+		const struct pj_term *term = &sum->terms[i];
+		s64 value = term_bound(flow, term, upper == (term->scale > 0));
+
+		if (value < -PJ_SMALL || value > PJ_SMALL)
+			return false;
+		*result += value * term->scale;
+	}
+	return true;
+}
+
+bool pj_linear_least(struct pj_flow *flow, const struct pj_linear *sum, s64 *least)
+{
+	return bound(flow, sum, false, least);
+}
+
+bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most)
+{
+	return bound(flow, sum, true, most);
+}
+
+static bool reaches(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least)
+{
+	s64 least;
+
+	return pj_linear_least(flow, sum, &least) && least >= at_least;
+}
+
+/* Takes from @sum the multiple of a known non-negative one that best cancels a term. */
+static bool reduce(const struct pj_linear *sum, const struct pj_relation *known,
+		   struct pj_linear *rest)
+{
+	for (unsigned int i = 0; known->has_sum && i < known->sum.count; i++) {
+		const struct pj_term *theirs = &known->sum.terms[i];
+
+		for (unsigned int j = 0; j < sum->count; j++) {
+			const struct pj_term *ours = &sum->terms[j];
+
+			if (!same_term(ours, theirs) || (ours->scale > 0) != (theirs->scale > 0))
+				continue;
+			*rest = *sum;
+			return pj_linear_add(rest, &known->sum,
+					     ours->scale == theirs->scale ? -1 :
+					     -max(ours->scale / theirs->scale, 1));
+		}
+	}
+	return false;
+}
+
+/* Shows that @sum >= @at_least from the terms' ranges and up to two relations. */
+bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least)
+{
+	const struct pj_relation *first = flow->relations, *second;
+	struct pj_linear rest, remainder;
+	unsigned int deep = 4;
+
+	if (reaches(flow, sum, at_least))
+		return true;
+	for (unsigned int i = 0; first && i < MAX_RELATIONS; i++, first = first->older) {
+		if (!reduce(sum, first, &rest))
+			continue;
+		if (reaches(flow, &rest, at_least))
+			return true;
+		if (!deep || !rest.count)
+			continue;
+		deep--;
+		second = flow->relations;
+		for (unsigned int j = 0; second && j < MAX_RELATIONS; j++, second = second->older) {
+			if (second != first && reduce(&rest, second, &remainder) &&
+			    reaches(flow, &remainder, at_least))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsigned int bits)
+{
+	const struct pj_fact *f = &n->fact;
+
+	if (pj_fact_is_const(f))
+		return add_constant(sum, pj_signed(f->umin, bits), scale);
+	if (f->base && !add_term(sum, NULL, f->base, scale))
+		return false;
+	if (f->base && f->low == f->high)
+		return add_constant(sum, f->low, scale);
+	return add_term(sum, n, f->base, scale);
+}
+
+static bool is_small(const struct pj_node *n)
+{
+	return n->fact.base || (n->fact.smin >= -PJ_SMALL && n->fact.smax <= PJ_SMALL);
+}
+
+struct part {
+	struct pj_node *node;
+	s64 scale;
+};
+
+/* Returns how many @parts make up @n, or 0 if more is known of it as a whole. */
+static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, unsigned int bits,
+			       struct part parts[2])
+{
+	struct pj_node *a = n->arg[0] ? pj_resolve(n->arg[0]) : NULL;
+	struct pj_node *b = n->arg[1] ? pj_resolve(n->arg[1]) : NULL;
+	const struct pj_induction *induction = n->data;
+
+	parts[0] = (struct part){ a, 1 };
+	parts[1] = (struct part){ b, n->op == PJ_SUB ? -1 : 1 };
+	switch (n->op) {
+	case PJ_OR:
+		return a->fact.may & b->fact.may || !is_small(a) || !is_small(b) ? 0 : 2;
+	case PJ_ADD:
+		if (n->bits == 32 && !pj_is_const(b) && !n->fact.base &&
+		    a->fact.umax + b->fact.umax > U32_MAX)
+			return 0;
+		fallthrough;
+	case PJ_SUB:
+		return is_small(a) && is_small(b) ? 2 : 0;
+	case PJ_SHL:
+	case PJ_MUL:
+		if (!pj_is_const(b) || b->imm > (n->op == PJ_SHL ? 16 : U16_MAX) || a->fact.base)
+			return 0;
+		parts[0].scale = n->op == PJ_SHL ? BIT(b->imm) : b->imm;
+		return is_small(a) && (n->bits == 64 || a->fact.umax * parts[0].scale <= U32_MAX);
+	case PJ_TRUNC:
+		return a->fact.base || pj_fits_u32(&a->fact) || pj_fits_s32(&a->fact);
+	case PJ_ZEXT:
+	case PJ_SEXT:
+		return bits == 32;
+	case PJ_LOAD:
+		parts[0].node = b;
+		return !!b;
+	case PJ_PHI:
+		if (!induction || !induction->turn || flow->keeps_phis)
+			return 0;
+		parts[0].node = pj_resolve(induction->first);
+		parts[1] = (struct part){ induction->turn, induction->step };
+		return 2;
+	default:
+		return 0;
+	}
+}
+
+/* Sets @sum congruent to @n modulo 2^@bits. At 64 bits, extensions stay terms. */
+static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
+		   struct pj_linear *sum)
+{
+	struct part pending[MAX_PENDING] = { { n, 1 } }, parts[2];
+	unsigned int count = 1, expansions = 0;
+
+	sum->constant = 0;
+	sum->count = 0;
+	while (count) {
+		struct part whole = pending[--count];
+		unsigned int found = 0;
+
+		if (whole.scale < -MAX_SCALE || whole.scale > MAX_SCALE)
+			return false;
+		if (expansions++ < MAX_EXPANSIONS && count + 2 <= MAX_PENDING &&
+		    !pj_fact_is_const(&whole.node->fact))
+			found = take_apart(flow, whole.node, bits, parts);
+		for (unsigned int i = 0; i < found; i++)
+			pending[count++] = (struct part){ parts[i].node, parts[i].scale * whole.scale };
+		if (!found && !add_leaf(sum, whole.node, whole.scale, bits))
+			return false;
+	}
+	return true;
+}
+
+/* A 64-bit base has no range that fits an s64, but a near offset cannot wrap it. */
+static bool fits_pointer(struct pj_flow *flow, const struct pj_linear *sum)
+{
+	struct pj_linear offset = *sum;
+	s64 most;
+
+	for (unsigned int i = 0; i < sum->count; i++) {
+		const struct pj_term *term = &sum->terms[i];
+
+		if (!term->node && term->scale == 1)
+			return add_term(&offset, NULL, term->base, -1) &&
+			       pj_linear_most(flow, &offset, &most) &&
+			       most <= pj_headroom(term->base) && pj_prove(flow, &offset, -PJ_LOW_GAP);
+	}
+	return false;
+}
+
+/* Does @sum stay within the type? If it lies wholly below, it is first moved up into it. */
+static bool fits(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits, bool is_signed)
+{
+	s64 lowest = !is_signed ? 0 : bits == 32 ? S32_MIN : S64_MIN, most;
+
+	if (!pj_linear_most(flow, sum, &most))
+		return bits == 64 && flow->c->word_bits == 64 && !is_signed && fits_pointer(flow, sum);
+	if (bits == 32 && most < lowest) {
+		sum->constant += BIT_ULL(32);
+		most += BIT_ULL(32);
+	}
+	return (bits == 64 || most <= lowest + U32_MAX) && pj_prove(flow, sum, lowest);
+}
+
+static bool exact_as_leaf(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
+			  bool is_signed, struct pj_linear *sum)
+{
+	sum->constant = addend;
+	sum->count = 0;
+	return add_leaf(sum, n, 1, bits) && fits(flow, sum, bits, is_signed);
+}
+
+/* As expand() at 64 bits, and looks into each extension whose operand has an exact sum. */
+static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linear *sum)
+{
+	struct pj_linear outer, inner;
+
+	if (!expand(flow, n, 64, &outer))
+		return false;
+	*sum = outer;
+	for (unsigned int i = 0; i < outer.count; i++) {
+		const struct pj_term *term = &outer.terms[i];
+		struct pj_node *extension = term->node, *narrow;
+		bool is_signed;
+
+		if (!extension || (extension->op != PJ_ZEXT && extension->op != PJ_SEXT))
+			continue;
+		narrow = pj_resolve(extension->arg[0]);
+		is_signed = extension->op == PJ_SEXT;
+		if (!(expand(flow, narrow, 32, &inner) && fits(flow, &inner, 32, is_signed)) &&
+		    !exact_as_leaf(flow, narrow, 0, 32, is_signed, &inner))
+			continue;
+		if (!add_leaf(sum, extension, -term->scale, 64) ||
+		    !pj_linear_add(sum, &inner, term->scale))
+			return false;
+	}
+	return true;
+}
+
+/* Sets @sum equal to the low @bits bits of @n + @addend, read as signed or unsigned. */
+bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
+	      bool is_signed, struct pj_linear *sum)
+{
+	flow->c->work += 4;
+	if ((bits == 64 ? expand_wide(flow, n, sum) : expand(flow, n, 32, sum)) &&
+	    add_constant(sum, addend, 1) && fits(flow, sum, bits, is_signed))
+		return true;
+	return exact_as_leaf(flow, n, addend, bits, is_signed, sum);
+}
+
+/* Sets @sum equal to @a - @b, without wrapping. */
+bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
+		   struct pj_linear *sum)
+{
+	struct pj_linear right;
+
+	return pj_exact(flow, a, 0, a->bits, is_signed, sum) &&
+	       pj_exact(flow, b, 0, b->bits, is_signed, &right) && pj_linear_add(sum, &right, -1);
+}
+
+/* Sets @sum congruent to how far the 64-bit @address lies above @region's base. */
+bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region region,
+		  struct pj_linear *sum)
+{
+	return expand_wide(flow, address, sum) && add_term(sum, NULL, region, -1);
+}

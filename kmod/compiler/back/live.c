@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which values are live where, and how far each is from its next use. */
+#include "allocate.h"
+
+static void cover(struct pj_value *v, u32 position)
+{
+	v->first = min(v->first, position);
+	v->last = max(v->last, position);
+}
+
+static void add(struct pj_allocator *ra, struct pj_value *v, u32 distance)
+{
+	if (pj_next_use(ra, v) == PJ_NEVER) {
+		v->scan = ra->scan;
+		v->next_use = distance;
+		v->index = ra->set_size++;
+		ra->set[v->index] = v;
+	}
+	v->next_use = min(v->next_use, distance);
+}
+
+static void drop(struct pj_allocator *ra, struct pj_value *v)
+{
+	if (pj_next_use(ra, v) == PJ_NEVER)
+		return;
+	ra->set[v->index] = ra->set[--ra->set_size];
+	ra->set[v->index]->index = v->index;
+	v->next_use = PJ_NEVER;
+}
+
+static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 distance)
+{
+	const struct pj_block_state *next = pj_state_of(e->to);
+	struct pj_node *phi;
+
+	if (e->to->cold > e->from->cold || (e->from->loop && !pj_in_loop(e->to, e->from->loop)))
+		distance += PJ_FAR;
+	for (u32 i = 0; i < next->live_count; i++)
+		add(ra, next->live[i].value, min_t(u32, distance + next->live[i].distance, S32_MAX));
+	pj_for_phis(phi, e->to) {
+		if (pj_value_of(pj_value(e, phi)))
+			add(ra, pj_value_of(pj_value(e, phi)), distance);
+		cover(phi->data, pj_state_of(e->from)->end);
+	}
+	ra->c->work += next->live_count / 4;
+}
+
+static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 distance)
+{
+	struct pj_block_state *state = pj_state_of(n->block);
+	struct pj_value *v = n->data;
+
+	if (v) {
+		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
+		cover(v, state->start + distance);
+		drop(ra, v);
+	}
+	if (n->op == PJ_CALL) {
+		state->calls = true;
+		for (u32 i = 0; i < ra->set_size; i++)
+			ra->set[i]->crosses_call = true;
+		ra->c->work += ra->set_size / 4;
+	}
+	for (unsigned int i = n->argc; i--;) {
+		v = n->arg[i] ? pj_value_of(n->arg[i]) : NULL;
+		if (!v)
+			continue;
+		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
+		cover(v, state->start + distance);
+		add(ra, v, distance);
+	}
+	state->pressure = max(state->pressure, ra->set_size);
+}
+
+/*
+ * Leaves in ra->set what is live after @b's phis. ra->trace then holds, from
+ * its top down, the next use after each operand and result in the block.
+ */
+void pj_scan_block(struct pj_allocator *ra, struct pj_block *b)
+{
+	struct pj_block_state *state = pj_state_of(b);
+	u32 distance = state->end - state->start;
+	struct pj_edge *e;
+	struct pj_node *n;
+
+	ra->scan++;
+	ra->set_size = 0;
+	ra->trace_size = 0;
+	pj_for_out(e, b)
+		scan_edge(ra, e, distance);
+	for (u32 i = 0; i < ra->set_size; i++)
+		cover(ra->set[i], state->end);
+	pj_for_body_reverse(n, b)
+		scan_node(ra, n, --distance);
+	for (u32 i = 0; i < ra->set_size; i++)
+		cover(ra->set[i], state->start);
+	ra->c->work += state->end - state->start;
+}
+
+/* Returns true if more is live on entry than was thought. */
+static bool update(struct pj_allocator *ra, struct pj_block *b)
+{
+	struct pj_block_state *state = pj_state_of(b);
+	struct pj_node *phi;
+	bool grew;
+
+	pj_scan_block(ra, b);
+	pj_for_phis(phi, b) {
+		cover(phi->data, state->start);
+		drop(ra, phi->data);
+	}
+	grew = ra->set_size > state->live_count;
+	if (grew)
+		state->live = pj_scratch_table(ra->c, struct pj_live, ra->set_size);
+	state->live_count = state->live ? ra->set_size : 0;
+	for (u32 i = 0; i < state->live_count; i++)
+		state->live[i] = (struct pj_live){ ra->set[i], ra->set[i]->next_use };
+	return grew;
+}
+
+static void add_value(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_value *v = pj_scratch(c, struct pj_value);
+
+	v->node = n;
+	v->first = PJ_NEVER;
+	v->reg = PJ_NO_REG;
+	v->hint = PJ_NO_REG;
+	n->data = v;
+}
+
+static void number(struct pj_allocator *ra)
+{
+	struct pj_compiler *c = ra->c;
+	u32 position = 0, values = 0, longest_trace = 0, most_phis = 0;
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		struct pj_block_state *state = pj_scratch(c, struct pj_block_state);
+		u32 trace = 0;
+
+		b->data = state;
+		state->start = position++;
+		pj_for_phis(n, b)
+			add_value(c, n);
+		pj_for_body(n, b) {
+			if (n->bits && pj_work(c, 1))
+				add_value(c, n);
+			trace += n->argc + 1;
+			position++;
+		}
+		state->end = position++;
+		values += b->phi_slots + state->end - state->start;
+		longest_trace = max(longest_trace, trace);
+		most_phis = max(most_phis, b->phi_slots);
+	}
+	ra->set = pj_scratch_table(c, struct pj_value *, values);
+	ra->trace = pj_scratch_table(c, u32, longest_trace);
+	ra->moves = pj_scratch_table(c, struct pj_move, most_phis + PJ_REGISTERS + PJ_CALL_ARGS);
+}
+
+void pj_find_liveness(struct pj_allocator *ra)
+{
+	struct pj_compiler *c = ra->c;
+	struct pj_block *b;
+	bool grew;
+
+	number(ra);
+	do {
+		grew = false;
+		pj_for_blocks_reverse(b, c)
+			grew |= update(ra, b);
+	} while (grew && c->has_loops && !c->error);
+
+	pj_for_blocks_reverse(b, c) {
+		struct pj_loop *loop = pj_is_header(b) ? b->loop->parent : b->loop;
+		struct pj_block_state *header = loop ? pj_state_of(loop->header) : NULL;
+
+		if (header) {
+			header->pressure = max(header->pressure, pj_state_of(b)->pressure);
+			header->calls |= pj_state_of(b)->calls;
+		}
+	}
+}

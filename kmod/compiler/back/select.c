@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Instruction selection. It runs backwards, so a node's operands are still
+ * plain IR for the back end to match. An operand that all its users have
+ * folded in is dead by the time the walk reaches it, and nodes that the back
+ * end builds before the one at hand are selected next.
+ */
+#include "backend.h"
+#include "passes.h"
+
+static void count_uses(struct pj_node *const *args, unsigned int count, int change)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		if (args[i])
+			args[i]->uses += change;
+	}
+}
+
+/* Makes @n that instruction. */
+void pj_use(struct pj_node *n, const struct pj_instruction *instruction)
+{
+	count_uses(n->arg, n->argc, -1);
+	n->op = PJ_MACHINE;
+	n->form = instruction->form;
+	n->traits = instruction->traits;
+	n->imm = instruction->word;
+	n->flags = 0;
+	n->cond = 0;
+	n->argc = PJ_MAX_ARGS;
+	memcpy(n->own_args, instruction->arg, sizeof(n->own_args));
+	count_uses(n->arg, n->argc, 1);
+}
+
+/* Adds an instruction before the node at hand. @bits is 0 if it has no result. */
+struct pj_node *pj_insert(struct pj_compiler *c, unsigned int bits,
+			  const struct pj_instruction *instruction)
+{
+	struct pj_node *n = pj_new_node(c, PJ_MACHINE, bits);
+
+	pj_use(n, instruction);
+	pj_link_node(c->block, c->before, n);
+	return n;
+}
+
+static struct pj_node *shifted_byte(struct pj_compiler *c, struct pj_node *x, enum pj_op op)
+{
+	if (op == PJ_SHL)
+		return pj_plain_imm(c, PJ_SHL, pj_plain_imm(c, PJ_AND, x, 0xff), 8);
+	return pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_SHR, x, 8), 0xff);
+}
+
+/* A byte swap in terms of smaller swaps, shifts and masks. */
+struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node *x = n->arg[0], *low, *high;
+
+	if (n->op == PJ_SWAP16) {
+		low = shifted_byte(c, x, PJ_SHR);
+		return pj_plain(c, PJ_OR, low, shifted_byte(c, x, PJ_SHL));
+	}
+	if (n->bits == 32) {
+		low = pj_plain_imm(c, PJ_ROR, pj_plain_imm(c, PJ_AND, x, 0x00ff00ff), 8);
+		high = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_ROR, x, 24), 0x00ff00ff);
+		return pj_plain(c, PJ_OR, low, high);
+	}
+	low = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, pj_plain_imm(c, PJ_SHR, x, 32), NULL), NULL);
+	high = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, x, NULL), NULL);
+	high = pj_plain_imm(c, PJ_SHL, pj_plain(c, PJ_ZEXT, high, NULL), 32);
+	return pj_plain(c, PJ_OR, pj_plain(c, PJ_ZEXT, low, NULL), high);
+}
+
+/* A product with a constant as at most @budget shifts and one sum; or NULL. */
+struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
+				      unsigned int budget)
+{
+	u64 factor = n->arg[1]->imm, lowest = factor & -factor, rest;
+	struct pj_node *x = n->arg[0], *large;
+	bool add = hweight64(factor) == 2;
+
+	rest = (add ? factor - lowest : factor + lowest) & pj_mask(n->bits);
+	if (!pj_is_const(n->arg[1]) || hweight64(rest) != 1 || 1U + (lowest > 1) > budget)
+		return NULL;
+	large = pj_plain_imm(c, PJ_SHL, x, __ffs64(rest));
+	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large, pj_plain_imm(c, PJ_SHL, x, __ffs64(lowest)));
+}
+
+/* A compare whose 0 or 1 is one bit of its operand, or NULL. */
+static struct pj_node *as_bit(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0];
+	unsigned int bit;
+
+	if (n->op != PJ_CMP || n->argc != 2 || !pj_is(n->arg[1], 0))
+		return NULL;
+	if (n->cond == (PJ_LT | PJ_SIGNED))
+		bit = a->bits - 1;
+	else if ((n->cond & PJ_OUTCOMES) == PJ_NE && hweight64(a->fact.may) == 1)
+		bit = __ffs64(a->fact.may);
+	else
+		return NULL;
+	a = pj_plain_imm(c, PJ_SHR, a, bit);
+	return a->bits == 32 ? a : pj_plain(c, PJ_TRUNC, a, NULL);
+}
+
+static void select_node(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *simpler;
+
+	pj_seek(c, n);
+	if (!n->uses && !pj_has_effect(n)) {
+		pj_remove(c, n);
+	} else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME) {
+		simpler = n->op == PJ_ASSUME ? n->arg[0] : as_bit(c, n);
+		if (simpler)
+			pj_replace(c, n, simpler);
+		else
+			c->backend->select(c, n);
+		if (n->block && n->op != PJ_MACHINE)
+			pj_refuse(c, -EFAULT, n->insn, "internal error: no instruction for %s",
+				  pj_op_name(n->op));
+	}
+	if (!n->block)
+		count_uses(n->arg, n->argc, -1);
+}
+
+void pj_select(struct pj_compiler *c)
+{
+	struct pj_block *b;
+
+	c->selected = true;
+	c->changed = true;
+	pj_for_blocks_reverse(b, c) {
+		for (struct pj_node *n = b->body.last; n && pj_work(c, 2); n = n->prev)
+			select_node(c, n);
+	}
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Lists of encoded instructions. */
+#include "backend.h"
+
+/* At the start of @b if @after is NULL. */
+void pj_link_word(struct pj_block *b, struct pj_word *after, struct pj_word *w)
+{
+	w->prev = after;
+	w->next = after ? after->next : b->first_word;
+	*(after ? &after->next : &b->first_word) = w;
+	*(w->next ? &w->next->prev : &b->last_word) = w;
+}
+
+void pj_unlink_word(struct pj_block *b, struct pj_word *w)
+{
+	*(w->prev ? &w->prev->next : &b->first_word) = w->next;
+	*(w->next ? &w->next->prev : &b->last_word) = w->prev;
+}
+
+struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w)
+{
+	return memcpy(pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(*w)), w, sizeof(*w));
+}
+
+/* Appends a word to the block at the cursor. */
+struct pj_word *pj_put(struct pj_compiler *c, u32 bits, u32 writes, u32 reads, unsigned int traits)
+{
+	const struct pj_word word = {
+		.bits = bits, .writes = writes, .reads = reads, .traits = traits, .insn = c->insn,
+	};
+
+	pj_link_word(c->block, c->block->last_word, pj_copy_word(c, &word));
+	return c->block->last_word;
+}
+
+/* Appends a branch, jump, call or return, and an empty delay slot if the CPU has them. */
+struct pj_word *pj_put_transfer(struct pj_compiler *c, u32 bits, u32 writes, u32 reads,
+				unsigned int traits)
+{
+	struct pj_word *w = pj_put(c, bits, writes, reads, traits | PJ_TRANSFERS);
+
+	if (c->cpu.delay_slots)
+		pj_put(c, 0, 0, 0, PJ_EMPTY_SLOT);
+	return w;
+}
+
+/* Stops counting just past @limit. */
+unsigned int pj_count_words(const struct pj_block *b, unsigned int limit)
+{
+	unsigned int count = 0;
+
+	for (const struct pj_word *w = b->first_word; w && count <= limit; w = w->next)
+		count++;
+	return count;
+}
+
+/* How many instructions make the constant, found by making it. */
+unsigned int pj_constant_cost(struct pj_compiler *c, u64 value, unsigned int bits)
+{
+	struct pj_block trial = {}, *cursor = c->block;
+
+	c->block = &trial;
+	c->backend->constant(c, c->cpu.registers[0], value, bits);
+	c->block = cursor;
+	return pj_count_words(&trial, U16_MAX);
+}
+
+/* Is @address within @reach bytes of wherever the code may come to lie? */
+bool pj_is_near(const struct pj_compiler *c, u64 address, u32 reach)
+{
+	u64 start = c->request->reserve_address, end = start + c->request->reserve_size;
+
+	return start != end && max(address, end) - min(address, start) < reach;
+}
+
+/* Sends edges past the blocks that came out empty. */
+void pj_skip_empty_blocks(struct pj_compiler *c)
+{
+	struct pj_block *b;
+
+	pj_for_blocks_reverse(b, c) {
+		if (b->branch && b->out[0].to == b->out[1].to) {
+			b->branch = NULL;
+			pj_connect(c, &b->out[1], NULL);
+		}
+		if (b->first_word || b->branch || !b->out[0].to || b->out[0].to == b || b == c->entry)
+			continue;
+		while (b->in && pj_work(c, 1))
+			pj_connect(c, b->in, b->out[0].to);
+		pj_connect(c, b->out, NULL);
+	}
+}
+
+/* Saves or restores @registers in the words just below @top, the highest first. */
+void pj_save_registers(struct pj_compiler *c, u32 registers, s32 top, bool save)
+{
+	for (unsigned int reg = PJ_REGISTERS; reg--;) {
+		if (registers & BIT(reg)) {
+			top -= c->word_bits / 8;
+			c->backend->stack_access(c, reg, top, save);
+		}
+	}
+}

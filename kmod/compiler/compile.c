@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pipeline, and the versions of a program that go through it. */
+#include "back/backend.h"
+#include "passes.h"
+
+enum {
+	RAW		= BIT(PJ_DOOR_RAW),
+	CLASSIC		= BIT(PJ_DOOR_CLASSIC),
+	BOOST		= BIT(PJ_DOOR_BOOST),
+	EBPF		= RAW | BOOST,
+	ALL		= RAW | CLASSIC | BOOST,
+	OPTIONAL	= BIT(7),
+};
+
+struct pass {
+	const char *name;
+	void (*run)(struct pj_compiler *c);
+	u8 when;
+};
+
+/* Rows with one name are one pass to the user, and are switched off together. */
+static const struct pass pipeline[] = {
+	{ "read",	pj_read_ebpf,		EBPF },
+	{ "read",	pj_read_classic,	CLASSIC },
+	{ "simplify",	pj_simplify,		ALL },
+	{ "promote",	pj_promote,		EBPF | OPTIONAL },
+	{ "simplify",	pj_simplify,		EBPF },
+	{ "narrow",	pj_narrow,		EBPF | OPTIONAL },
+	{ "hoist",	pj_hoist,		EBPF | OPTIONAL },
+	{ "ranges",	pj_use_ranges,		ALL | OPTIONAL },
+
+	{ "verify",	pj_verify,		RAW },
+	{ "meter",	pj_meter,		RAW },
+	{ "frames",	pj_clear_frames,	EBPF },
+
+	{ "simplify",	pj_simplify,		ALL },
+	{ "thread",	pj_thread_jumps,	ALL | OPTIONAL },
+	{ "divide",	pj_lower_division,	ALL },
+	{ "guards",	pj_lower_guards,	RAW | CLASSIC },
+	{ "abi",	pj_lower_abi,		ALL },
+	{ "split",	pj_split,		ALL },
+
+	{ "simplify",	pj_simplify,		ALL },
+	{ "narrow",	pj_narrow,		ALL | OPTIONAL },
+	{ "ranges",	pj_use_ranges,		ALL | OPTIONAL },
+	{ "unaligned",	pj_lower_unaligned,	RAW | CLASSIC },
+	{ "simplify",	pj_simplify,		ALL },
+	{ "merge",	pj_merge_branches,	ALL | OPTIONAL },
+	{ "simplify",	pj_simplify,		ALL },
+	{ "ifconvert",	pj_if_convert,		ALL | OPTIONAL },
+	{ "simplify",	pj_simplify,		ALL },
+	{ "hoist",	pj_hoist,		EBPF | OPTIONAL },
+	{ "returns",	pj_copy_returns,	ALL | OPTIONAL },
+	{ "estimate",	pj_estimate,		ALL },
+	{ "sink",	pj_sink,		ALL | OPTIONAL },
+	{ "unify",	pj_unify_compares,	ALL | OPTIONAL },
+
+	{ "select",	pj_select,		ALL },
+	{ "reuse",	pj_reuse,		ALL | OPTIONAL },
+	{ "constants",	pj_place_constants,	ALL },
+	{ "allocate",	pj_allocate,		ALL },
+	{ "encode",	pj_encode,		ALL },
+	{ "exits",	pj_share_exits,		ALL | OPTIONAL },
+	{ "predicate",	pj_predicate,		ALL | OPTIONAL },
+	{ "layout",	pj_lay_out,		ALL },
+	{ "slots",	pj_fill_delay_slots,	ALL | OPTIONAL },
+	{ "emit",	pj_emit,		ALL },
+};
+
+/* Sets each row's pass number. Returns the first row of pass @wanted, or NULL. */
+static const struct pass *number_passes(u8 numbers[ARRAY_SIZE(pipeline)], unsigned int wanted)
+{
+	unsigned int count = 0;
+
+	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline); row++) {
+		unsigned int first = 0;
+
+		while (pipeline[first].name[0] != pipeline[row].name[0] ||
+		       strcmp(pipeline[first].name, pipeline[row].name))
+			first++;
+		numbers[row] = first == row ? count++ : numbers[first];
+		if (numbers[row] == wanted)
+			return &pipeline[row];
+	}
+	return NULL;
+}
+
+const char *pj_pass_name(unsigned int pass)
+{
+	u8 numbers[ARRAY_SIZE(pipeline)];
+	const struct pass *row = number_passes(numbers, pass);
+
+	return row ? row->name : NULL;
+}
+
+bool pj_pass_optional(unsigned int pass)
+{
+	u8 numbers[ARRAY_SIZE(pipeline)];
+	const struct pass *row = number_passes(numbers, pass);
+
+	return row && row->when & OPTIONAL;
+}
+
+static void check_limits(struct pj_compiler *c)
+{
+	const struct pj_request *request = c->request;
+	u32 limit = request->door == PJ_DOOR_CLASSIC ? BPF_MAXINSNS : PJ_MAX_INSNS;
+
+	if (!request->count)
+		pj_refuse(c, -EINVAL, PJ_NO_INSN, "the program is empty");
+	else if (request->count > limit)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u instructions; the limit is %u", request->count,
+			  limit);
+	else if (request->constants_size > PJ_MAX_CONSTANTS)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u bytes of constants; the limit is %d",
+			  request->constants_size, PJ_MAX_CONSTANTS);
+}
+
+static void run_pipeline(struct pj_compiler *c)
+{
+	const struct pj_request *request = c->request;
+	u8 numbers[ARRAY_SIZE(pipeline)];
+
+	number_passes(numbers, U32_MAX);
+	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline) && !c->error; row++) {
+		const struct pass *pass = &pipeline[row];
+		u64 bit = BIT_ULL(numbers[row]);
+
+		if (!(pass->when & BIT(request->door)) ||
+		    (pass->when & OPTIONAL && request->disabled_passes & bit))
+			continue;
+		pass->run(c);
+		pj_tidy(c);
+		pj_empty(c, &c->scratch);
+		if (request->dump && request->dump_passes & bit && !c->error)
+			pj_print(c, pass->name);
+		if (request->check && !c->allocated)
+			pj_check(c, pass->name);
+	}
+}
+
+/* Appends one version to @image. Sets @again if the other is needed too. */
+static int compile_version(const struct pj_request *request, struct pj_image *image, bool usual,
+			   bool *again)
+{
+	struct pj_compiler c = {
+		.request = request,
+		.target = &request->target,
+		.backend = request->target.backend,
+		.word_bits = request->target.word_bits,
+		.image = image,
+		.usual = usual,
+		.length = request->count,
+	};
+
+	c.backend->describe(c.target, &c.cpu);
+	check_limits(&c);
+	run_pipeline(&c);
+	pj_empty(&c, &c.lasting);
+	pj_empty(&c, &c.shape);
+	*again = c.needs_twin;
+	return c.error;
+}
+
+/*
+ * A classic filter starts in its usual version, which may fall back on the
+ * general one. A raw program always has the general version, and a usual one
+ * for its caller to choose only if alignment turns out to matter.
+ */
+int pj_compile(const struct pj_request *request, struct pj_image *image)
+{
+	bool usual_first = request->door == PJ_DOOR_CLASSIC, again;
+	int error;
+
+	*image = (struct pj_image){ .refused_insn = PJ_NO_INSN };
+	if (request->log_size)
+		request->log[0] = '\0';
+	error = compile_version(request, image, usual_first, &again);
+	if (!error && again) {
+		image->usual_entry = usual_first ? 0 : image->size;
+		error = compile_version(request, image, !usual_first, &again);
+	}
+	if (error)
+		pj_image_free(image);
+	return error;
+}

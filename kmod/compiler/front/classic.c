@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Translates a classic filter into SSA, in two versions.
+ *
+ * The usual version reads only the linear part of the packet. Whenever it
+ * cannot, a guard starts the filter again in the general version, which loads
+ * through a routine and so knows fragments and short packets. A filter has no
+ * effects, so starting again is always right. That frees a guard to test for
+ * more than its own load needs, and one test serves a run of loads.
+ */
+#include "front.h"
+#include "passes.h"
+
+enum variable { A, X, SCRATCH, VARIABLES = SCRATCH + BPF_MEMWORDS };
+
+/* The shortest common frames, ARP and empty UDP over IPv4, end here. */
+#define SHORT_FRAME	42
+
+/* How far past its own load a guard looks, from the packet's start or from X. */
+#define ABSOLUTE_AHEAD	20
+#define INDEXED_AHEAD	8
+#define LOOKAHEAD	64		/* instructions */
+
+struct filter {
+	struct pj_variables vars;
+	struct pj_compiler *c;
+	struct pj_node *skb, *data, *linear;
+};
+
+static struct pj_node *skb_field(struct filter *t, unsigned int offset, unsigned int size)
+{
+	return pj_load(t->c, pj_build_imm(t->c, PJ_ADD, t->skb, offset), size,
+		       PJ_IMMUTABLE | PJ_ALIGNED);
+}
+
+static struct pj_node *from_big_endian(struct pj_compiler *c, struct pj_node *n, unsigned int size)
+{
+	return c->target->big_endian ? n : pj_swap_bytes(c, n, size);
+}
+
+static struct pj_node *ancillary(struct filter *t, u32 which)
+{
+	const struct pj_skb_field *field = &t->c->request->skb->ancillary[which / 4];
+	struct pj_node *a = t->vars.now[A], *x = t->vars.now[X], *value;
+	struct pj_compiler *c = t->c;
+
+	if (which == SKF_AD_ALU_XOR_X)
+		return pj_build(c, PJ_XOR, a, x);
+	if (!field->size) {
+		struct pj_node *args[] = { t->skb, pj_const(c, 32, which), a, x };
+
+		value = pj_call(c, c->request->routines[PJ_ROUTINE_ANCILLARY], args, ARRAY_SIZE(args));
+		return pj_resize(c, value, 32);
+	}
+	value = skb_field(t, field->offset, field->size);
+	if (field->big_endian)
+		value = from_big_endian(c, value, field->size);
+	value = pj_build_imm(c, PJ_AND, value, field->mask);
+	if (field->boolean)
+		return pj_compare_imm(c, PJ_NE, value, 0);
+	return pj_build_imm(c, PJ_SHR, value, field->shift);
+}
+
+static bool loads_packet(const struct sock_filter *f)
+{
+	return BPF_CLASS(f->code) <= BPF_LDX && !pj_is_ancillary(f) &&
+	       (BPF_MODE(f->code) == BPF_ABS || BPF_MODE(f->code) == BPF_IND ||
+		BPF_MODE(f->code) == BPF_MSH);
+}
+
+static bool is_indexed(const struct sock_filter *f)
+{
+	return BPF_MODE(f->code) == BPF_IND;
+}
+
+/* Where the load at hand ends, or a later one like it that ends only a little further. */
+static u32 anticipate(struct pj_compiler *c, const struct sock_filter *f)
+{
+	u32 end = f->k + pj_access_size(f->code);
+	u32 limit = is_indexed(f) ? end + INDEXED_AHEAD :
+		    end <= SHORT_FRAME ? SHORT_FRAME : end + ABSOLUTE_AHEAD;
+	u64 reachable = 1;
+
+	for (const struct sock_filter *next = f; reachable; next++, reachable >>= 1) {
+		if (!(reachable & 1) || BPF_CLASS(next->code) == BPF_RET)
+			continue;
+		if (loads_packet(next) && is_indexed(next) == is_indexed(f) &&
+		    next->k <= limit - pj_access_size(next->code))
+			end = max(end, next->k + pj_access_size(next->code));
+		for (unsigned int taken = 0; taken < 2; taken++) {
+			u32 step = 1 + pj_classic_skip(next, taken);
+
+			if (next - f + step < LOOKAHEAD)
+				reachable |= BIT_ULL(step);
+		}
+	}
+	return end;
+}
+
+static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f,
+				   struct pj_node *index)
+{
+	unsigned int size = pj_access_size(f->code);
+	struct pj_compiler *c = t->c;
+	struct pj_node *end, *address;
+
+	end = pj_build_imm(c, PJ_ADD, pj_resize(c, index, 64), anticipate(c, f));
+	pj_effect(c, PJ_GUARD, pj_compare(c, PJ_LT, pj_resize(c, t->linear, 64), end), NULL);
+	address = pj_build(c, PJ_ADD, t->data, pj_resize(c, index, c->word_bits));
+	address = pj_build_imm(c, PJ_ADD, address, f->k);
+	return from_big_endian(c, pj_load(c, address, size, PJ_IMMUTABLE), size);
+}
+
+static struct pj_node *load_anywhere(struct filter *t, const struct sock_filter *f,
+				     struct pj_node *index)
+{
+	struct pj_compiler *c = t->c;
+	struct pj_node *args[] = {
+		t->skb, pj_build_imm(c, PJ_ADD, index, f->k),
+		pj_const(c, 32, pj_access_size(f->code)),
+	};
+	struct pj_node *result;
+
+	result = pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
+	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, result, 0), NULL);
+	return pj_resize(c, result, 32);
+}
+
+static struct pj_node *load(struct filter *t, const struct sock_filter *f)
+{
+	struct pj_compiler *c = t->c;
+	struct pj_node *index, *value;
+
+	switch (BPF_MODE(f->code)) {
+	case BPF_IMM:
+		return pj_const(c, 32, f->k);
+	case BPF_MEM:
+		return t->vars.now[SCRATCH + f->k];
+	case BPF_LEN:
+		return skb_field(t, c->request->skb->len, 4);
+	}
+	if (pj_is_ancillary(f))
+		return ancillary(t, f->k - SKF_AD_OFF);
+	index = is_indexed(f) ? t->vars.now[X] : pj_const(c, 32, 0);
+	value = c->usual && f->k <= U16_MAX ? load_linear(t, f, index) : load_anywhere(t, f, index);
+	if (BPF_MODE(f->code) == BPF_MSH)
+		value = pj_build_imm(c, PJ_SHL, pj_build_imm(c, PJ_AND, value, 15), 2);
+	return value;
+}
+
+static struct pj_node *operand(struct filter *t, const struct sock_filter *f)
+{
+	return BPF_SRC(f->code) == BPF_X ? t->vars.now[X] : pj_const(t->c, 32, f->k);
+}
+
+static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
+{
+	struct pj_compiler *c = t->c;
+
+	if (BPF_OP(f->code) == BPF_NEG)
+		return pj_build(c, PJ_SUB, pj_const(c, 32, 0), t->vars.now[A]);
+	if (BPF_OP(f->code) == BPF_DIV || BPF_OP(f->code) == BPF_MOD)
+		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, operand(t, f), 0), NULL);
+	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.now[A], operand(t, f));
+}
+
+static void translate(struct filter *t, const struct sock_filter *f, struct pj_node *end)
+{
+	struct pj_node **now = t->vars.now;
+
+	switch (BPF_CLASS(f->code)) {
+	case BPF_LD:
+	case BPF_LDX:
+		now[BPF_CLASS(f->code) == BPF_LD ? A : X] = load(t, f);
+		break;
+	case BPF_ST:
+	case BPF_STX:
+		now[SCRATCH + f->k] = now[f->code == BPF_ST ? A : X];
+		break;
+	case BPF_ALU:
+		now[A] = arithmetic(t, f);
+		break;
+	case BPF_JMP:
+		if (BPF_OP(f->code) == BPF_JA)
+			break;
+		end->op = PJ_BRANCH;
+		pj_set_args(end, pj_jump_test(t->c, f->code, now[A], operand(t, f)), NULL, NULL);
+		break;
+	case BPF_RET:
+		end->op = PJ_RETURN;
+		pj_set_args(end, BPF_RVAL(f->code) == BPF_A ? now[A] : pj_const(t->c, 32, f->k),
+			    NULL, NULL);
+		break;
+	default:
+		now[BPF_MISCOP(f->code) == BPF_TAX ? X : A] =
+			now[BPF_MISCOP(f->code) == BPF_TAX ? A : X];
+	}
+}
+
+/* The alignment that is worth a test at the start, on a CPU that needs one. */
+static unsigned int useful_alignment(struct pj_compiler *c)
+{
+	unsigned int alignment = 1;
+
+	for (u32 pc = 0; pc < c->request->count && c->cpu.strict_alignment; pc++) {
+		if (loads_packet(&c->request->filter[pc]))
+			alignment = max(alignment, pj_access_size(c->request->filter[pc].code));
+	}
+	return alignment;
+}
+
+static void start(struct filter *t)
+{
+	const struct pj_skb_layout *layout = t->c->request->skb;
+	unsigned int alignment = useful_alignment(t->c);
+	unsigned int remainder = PJ_USUAL_MISALIGNMENT % alignment;
+	struct pj_compiler *c = t->c;
+	struct pj_node *length, *low_bits;
+
+	c->insn = PJ_NO_INSN;
+	t->vars.now[A] = pj_const(c, 32, 0);
+	for (unsigned int i = X; i < VARIABLES; i++)
+		t->vars.now[i] = t->vars.now[A];
+	t->skb = pj_argument(c, 0);
+	if (!c->usual)
+		return;
+
+	length = skb_field(t, layout->len, 4);
+	t->linear = pj_build(c, PJ_SUB, length, skb_field(t, layout->data_len, 4));
+	t->data = skb_field(t, layout->data, c->word_bits / 8);
+	low_bits = pj_build_imm(c, PJ_AND, t->data, alignment - 1);
+	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_NE, low_bits, remainder), NULL);
+	t->data = pj_assume(c, t->data, PJ_PROMISE(PJ_PACKET, alignment, remainder));
+}
+
+/* One block an instruction; "simplify" joins them. */
+static void build_graph(struct pj_compiler *c)
+{
+	struct pj_block **blocks = pj_scratch_table(c, struct pj_block *, c->request->count);
+
+	for (u32 pc = c->request->count; pc-- && pj_work(c, 1);) {
+		const struct sock_filter *f = &c->request->filter[pc];
+
+		blocks[pc] = pj_bytecode_block(c, pc, 0);
+		if (BPF_CLASS(f->code) == BPF_RET)
+			continue;
+		pj_connect(c, &blocks[pc]->out[0], blocks[pc + 1 + pj_classic_skip(f, true)]);
+		if (BPF_CLASS(f->code) == BPF_JMP && BPF_OP(f->code) != BPF_JA)
+			pj_connect(c, &blocks[pc]->out[1], blocks[pc + 1 + f->jf]);
+	}
+	if (c->error)
+		return;
+	c->entry = pj_bytecode_block(c, 0, 0);
+	pj_connect(c, c->entry->out, blocks[0]);
+}
+
+void pj_read_classic(struct pj_compiler *c)
+{
+	struct filter t = { .c = c, .vars = { .c = c, .count = VARIABLES } };
+	struct pj_block *b;
+
+	pj_validate_classic(c);
+	build_graph(c);
+	pj_start_builder(c);
+	pj_order(c);
+	c->numbering = true;
+	c->uncounted = true;
+	pj_for_blocks(b, c) {
+		pj_seek_end(c, b);
+		pj_variables_enter(&t.vars, b);
+		if (b == c->entry)
+			start(&t);
+		else
+			translate(&t, &c->request->filter[c->insn], b->body.last);
+		pj_variables_leave(&t.vars, b);
+	}
+	c->reshaped = true;
+}

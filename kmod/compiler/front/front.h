@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the front ends share. eBPF is read in three stages: validate, inline, translate. */
+#ifndef PJ_FRONT_H
+#define PJ_FRONT_H
+
+#include "ir/ir.h"
+
+#define PJ_WIDE_LOAD	(BPF_LD | BPF_IMM | BPF_DW)
+#define PJ_EXTRA_REG	11		/* the kernel's own, for its rewrites */
+
+/* Classic and extended opcodes agree on this. */
+static inline unsigned int pj_access_size(unsigned int code)
+{
+	return BPF_SIZE(code) == BPF_DW ? 8 : 4 >> (BPF_SIZE(code) >> 3);
+}
+
+static inline bool pj_is_jump_class(const struct bpf_insn *insn)
+{
+	return BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32;
+}
+
+static inline bool pj_is_local_call(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL;
+}
+
+/* A jump, a branch or a local call. */
+static inline bool pj_has_target(const struct bpf_insn *insn)
+{
+	if (!pj_is_jump_class(insn) || BPF_OP(insn->code) == BPF_EXIT)
+		return false;
+	return BPF_OP(insn->code) != BPF_CALL || pj_is_local_call(insn);
+}
+
+static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
+{
+	bool in_imm = pj_is_local_call(insn) || insn->code == (BPF_JMP32 | BPF_JA);
+
+	return (s64)pc + 1 + (in_imm ? insn->imm : insn->off);
+}
+
+/* How many instructions a classic one jumps over. */
+static inline u32 pj_classic_skip(const struct sock_filter *f, bool taken)
+{
+	if (BPF_CLASS(f->code) != BPF_JMP)
+		return 0;
+	return BPF_OP(f->code) == BPF_JA ? f->k : taken ? f->jt : f->jf;
+}
+
+static inline bool pj_is_ancillary(const struct sock_filter *f)
+{
+	return BPF_CLASS(f->code) == BPF_LD && BPF_MODE(f->code) == BPF_ABS &&
+	       f->k >= (u32)SKF_AD_OFF;
+}
+
+int pj_helper_routine(s32 helper);
+enum pj_op pj_alu_op(unsigned int code);
+struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj_node *a,
+			     struct pj_node *b);
+struct pj_node *pj_arithmetic(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			      struct pj_node *b);
+struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int depth);
+void pj_validate_classic(struct pj_compiler *c);
+void pj_validate_ebpf(struct pj_compiler *c);
+void pj_inline_ebpf(struct pj_compiler *c);
+
+#endif

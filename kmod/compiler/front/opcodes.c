@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The operations that classic and extended bytecode have in common. */
+#include "front.h"
+
+enum pj_op pj_alu_op(unsigned int code)
+{
+	static const u8 ops[16] = {
+		[BPF_ADD >> 4] = PJ_ADD, [BPF_SUB >> 4] = PJ_SUB, [BPF_MUL >> 4] = PJ_MUL,
+		[BPF_DIV >> 4] = PJ_UDIV, [BPF_MOD >> 4] = PJ_UMOD, [BPF_OR >> 4] = PJ_OR,
+		[BPF_AND >> 4] = PJ_AND, [BPF_XOR >> 4] = PJ_XOR, [BPF_LSH >> 4] = PJ_SHL,
+		[BPF_RSH >> 4] = PJ_SHR, [BPF_ARSH >> 4] = PJ_SAR,
+	};
+
+	return ops[BPF_OP(code) >> 4];
+}
+
+struct pj_node *pj_arithmetic(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			      struct pj_node *b)
+{
+	if (pj_is_shift(op))
+		b = pj_build_imm(c, PJ_AND, pj_resize(c, b, 32), a->bits - 1);
+	return pj_build(c, op, a, b);
+}
+
+struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj_node *a,
+			     struct pj_node *b)
+{
+	static const u8 conds[16] = {
+		[BPF_JEQ >> 4] = PJ_EQ, [BPF_JNE >> 4] = PJ_NE,
+		[BPF_JGT >> 4] = PJ_GT, [BPF_JSGT >> 4] = PJ_GT | PJ_SIGNED,
+		[BPF_JGE >> 4] = PJ_GE, [BPF_JSGE >> 4] = PJ_GE | PJ_SIGNED,
+		[BPF_JLT >> 4] = PJ_LT, [BPF_JSLT >> 4] = PJ_LT | PJ_SIGNED,
+		[BPF_JLE >> 4] = PJ_LE, [BPF_JSLE >> 4] = PJ_LE | PJ_SIGNED,
+	};
+
+	if (BPF_OP(code) == BPF_JSET)
+		return pj_compare_imm(c, PJ_NE, pj_build(c, PJ_AND, a, b), 0);
+	return pj_compare(c, conds[BPF_OP(code) >> 4], a, b);
+}
+
+/*
+ * A block for the bytecode from @pc on, which is block->length long. Until it
+ * is translated it holds only a jump that remembers @pc and @depth.
+ */
+struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int depth)
+{
+	struct pj_node *end = pj_new_node(c, PJ_JUMP, 0);
+	struct pj_block *b = pj_new_block(c);
+
+	end->insn = pc;
+	end->depth = depth;
+	pj_link_node(b, NULL, end);
+	return b;
+}

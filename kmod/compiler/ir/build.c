@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The builder. Every node passes through here, when it is made and whenever a
+ * pass looks at it again, to be folded and matched with an equal one.
+ *
+ * A rewrite rule makes the operands that it needs with pj_plain(), which
+ * applies no rules, so folding never recurses.
+ */
+#include "ir.h"
+
+#define NUMBER_WAYS	4
+#define MAX_NUMBERS	2048
+#define MAX_REWRITES	8
+
+/* Reusing a value from further back would cost a register for too long. */
+#define NUMBER_REACH	400
+
+void pj_start_builder(struct pj_compiler *c)
+{
+	u32 size = 1 << fls64(c->length + 63);
+
+	c->floating_mask = size / 2 - 1;
+	c->numbers_mask = min_t(u32, 4 * size, MAX_NUMBERS) - 1;
+	c->floating = pj_table(c, &c->lasting, c->floating_mask + 1, sizeof(*c->floating));
+	c->numbers = pj_table(c, &c->lasting, c->numbers_mask + 1, sizeof(*c->numbers));
+}
+
+void pj_seek(struct pj_compiler *c, struct pj_node *before)
+{
+	c->block = before->block;
+	c->before = before;
+	c->insn = before->insn;
+	c->depth = before->depth;
+}
+
+/* To the end of @b, but before its jump or branch if it has one yet. */
+void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
+{
+	c->block = b;
+	c->before = NULL;
+	if (b->body.last)
+		pj_seek(c, b->body.last);
+}
+
+static u32 mix(u32 hash, u32 value)
+{
+	hash = (hash ^ value) * 0x9e3779b1;
+	return hash ^ hash >> 15;
+}
+
+/* No stack lies in the first or the last page. */
+static void describe_stack(struct pj_fact *f, unsigned int bits)
+{
+	pj_fact_range(f, bits, PJ_LOW_GAP, pj_mask(bits) - PJ_LOW_GAP);
+	f->may &= ~7ULL;
+	f->regions = BIT(PJ_FRAME_REGION);
+}
+
+/* The one node, in no block, for a constant or a fixed address. */
+struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm)
+{
+	struct pj_node **bucket = &c->floating[mix(mix(bits, imm), imm >> 32) & c->floating_mask];
+	struct pj_node *n;
+
+	for (n = *bucket; n; n = n->chain, c->work++) {
+		if (n->imm == imm && n->op == op && n->bits == bits)
+			return n;
+	}
+	n = pj_new_node(c, op, bits);
+	n->imm = imm;
+	n->chain = *bucket;
+	*bucket = n;
+	if (op == PJ_CONST)
+		pj_fact_const(&n->fact, bits, imm);
+	else if (op == PJ_CONSTANTS)
+		pj_fact_pointer(&n->fact, bits, PJ_CONSTANTS_REGION, 8, 0);
+	else if (op == PJ_FRAME)
+		pj_fact_pointer(&n->fact, bits, PJ_FRAME_REGION + imm, 8, 0);
+	else
+		describe_stack(&n->fact, bits);
+	return n;
+}
+
+/* The word that the program's caller passed as argument @index. */
+struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index)
+{
+	unsigned int reg = c->cpu.first_argument + index;
+	struct pj_node *n;
+
+	for (n = c->entry->body.first; n && n->op == PJ_INCOMING; n = n->next) {
+		if (n->imm == reg)
+			return n;
+	}
+	n = pj_new_node(c, PJ_INCOMING, c->word_bits);
+	n->imm = reg;
+	n->fact.regions = 0;
+	pj_link_node(c->entry, c->entry->body.first, n);
+	return n;
+}
+
+/* A raw program's buffer (0) or length (1), with what its caller promises. */
+struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index)
+{
+	struct pj_node *word = pj_argument(c, index), *n;
+
+	for (n = word; n; n = n->next) {
+		if (n->op == PJ_ASSUME && n->arg[0] == word)
+			return n;
+	}
+	for (n = word; n->op == PJ_INCOMING;)
+		n = n->next;
+	pj_seek(c, n);
+	c->insn = PJ_NO_INSN;
+	if (index)
+		return pj_assume(c, word, PJ_NOWHERE);
+	return pj_assume(c, word, c->usual ? PJ_PROMISE(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT) :
+					     PJ_PROMISE(PJ_BUFFER, 1, 0));
+}
+
+static bool equal(const struct pj_node *a, const struct pj_node *b)
+{
+	return a->op == b->op && a->bits == b->bits && a->cond == b->cond && a->size == b->size &&
+	       a->flags == b->flags && a->form == b->form && a->imm == b->imm &&
+	       !memcmp(a->own_args, b->own_args, sizeof(a->own_args));
+}
+
+static bool is_shareable(const struct pj_node *n)
+{
+	if (n->op == PJ_MACHINE)
+		return !pj_has_effect(n);
+	return pj_is_pure(n) || n->flags & PJ_IMMUTABLE;
+}
+
+/* Returns an earlier node that computes the same, or remembers @n and returns it. */
+struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node **ways, **arg;
+	u32 hash = 0;
+
+	n->position = c->position++;
+	if (!c->numbering || !is_shareable(n))
+		return n;
+	pj_for_args(arg, n)
+		hash = mix(hash, (*arg)->id);
+	ways = &c->numbers[mix(hash, n->op) & c->numbers_mask & -NUMBER_WAYS];
+	for (unsigned int i = 0; i < NUMBER_WAYS && ways[i]; i++) {
+		struct pj_node *old = ways[i];
+
+		if (old->block && equal(old, n) && pj_dominates(old->block, c->block) &&
+		    n->position - old->position < NUMBER_REACH) {
+			old->position = n->position;
+			return old;
+		}
+	}
+	memmove(ways + 1, ways, (NUMBER_WAYS - 1) * sizeof(*ways));
+	ways[0] = n;
+	return n;
+}
+
+/* Returns a simpler node with @n's value, or NULL. */
+static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *same;
+
+	for (unsigned int i = 0; i < MAX_REWRITES; i++) {
+		same = pj_identity(c, n);
+		if (same || !pj_rewrite(c, n))
+			return same;
+		c->changed = true;
+		pj_update_fact(n);
+	}
+	return pj_identity(c, n);
+}
+
+static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj_node *same)
+{
+	struct pj_node **arg;
+
+	same = same ?: pj_number(c, n);
+	if (same != n) {
+		pj_recycle(c, n);
+		return same;
+	}
+	pj_for_args(arg, n)
+		(*arg)->uses++;
+	if (c->uncounted)
+		n->uses = 2;
+	pj_link_node(c->block, c->before, n);
+	return n;
+}
+
+/* Folds the new node @n and adds it at the cursor. Returns the node that has its value. */
+struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n)
+{
+	pj_derive(n, &n->fact);
+	return place(c, n, fold(c, n));
+}
+
+/* Folds @n again where it stands. Returns the node that has its value. */
+struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *same;
+
+	pj_seek(c, n);
+	same = fold(c, n) ?: pj_number(c, n);
+	if (same != n)
+		pj_replace(c, n, same);
+	return same;
+}
+
+static struct pj_node *operation(struct pj_compiler *c, enum pj_op op, unsigned int cond,
+				 struct pj_node *a, struct pj_node *b)
+{
+	unsigned int bits = op == PJ_ZEXT || op == PJ_SEXT ? 64 :
+			    op == PJ_TRUNC || op == PJ_CMP ? 32 : a->bits;
+	struct pj_node *n = pj_new_node(c, op, bits);
+
+	n->cond = cond;
+	pj_set_args(n, a, b, NULL);
+	return n;
+}
+
+static struct pj_node *finish_plain(struct pj_compiler *c, struct pj_node *n)
+{
+	pj_derive(n, &n->fact);
+	return place(c, n, pj_identity(c, n));
+}
+
+struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			 struct pj_node *b)
+{
+	return finish_plain(c, operation(c, op, 0, a, b));
+}
+
+struct pj_node *pj_plain_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
+				 struct pj_node *b)
+{
+	return finish_plain(c, operation(c, PJ_CMP, cond, a, b));
+}
+
+struct pj_node *pj_build(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			 struct pj_node *b)
+{
+	return pj_finish(c, operation(c, op, 0, a, b));
+}
+
+struct pj_node *pj_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
+			   struct pj_node *b)
+{
+	return pj_finish(c, operation(c, PJ_CMP, cond, a, b));
+}
+
+struct pj_node *pj_choose(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
+			  struct pj_node *no)
+{
+	struct pj_node *n = pj_new_node(c, PJ_SELECT, yes->bits);
+
+	pj_set_args(n, test, yes, no);
+	return pj_finish(c, n);
+}
+
+/* Truncates or zero-extends. */
+struct pj_node *pj_resize(struct pj_compiler *c, struct pj_node *n, unsigned int bits)
+{
+	return n->bits == bits ? n : pj_build(c, bits == 64 ? PJ_ZEXT : PJ_TRUNC, n, NULL);
+}
+
+/* The result has 32 bits unless it needs 64. */
+struct pj_node *pj_load(struct pj_compiler *c, struct pj_node *address, unsigned int size,
+			unsigned int flags)
+{
+	struct pj_node *n = pj_new_node(c, PJ_LOAD, size == 8 ? 64 : 32);
+
+	pj_set_args(n, address, NULL, NULL);
+	n->size = size;
+	n->flags = flags;
+	return pj_finish(c, n);
+}
+
+struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			  struct pj_node *b)
+{
+	struct pj_node *n = pj_new_node(c, op, 0);
+
+	pj_set_args(n, a, b, NULL);
+	return place(c, n, NULL);
+}
+
+struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
+			 struct pj_node *value)
+{
+	struct pj_node *n = pj_effect(c, PJ_STORE, address, pj_resize(c, value, size < 8 ? 32 : 64));
+
+	n->size = size;
+	return n;
+}
+
+struct pj_node *pj_assume(struct pj_compiler *c, struct pj_node *value, u32 promise)
+{
+	struct pj_node *n = pj_new_node(c, PJ_ASSUME, value->bits);
+
+	pj_set_args(n, value, NULL, NULL);
+	n->imm = promise;
+	return pj_finish(c, n);
+}
+
+/* An argument of 32 bits leaves the rest of its u64 undefined, and NULL all of it. */
+struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *const *args,
+			unsigned int count)
+{
+	struct pj_node *n = pj_new_node(c, PJ_CALL, 64);
+
+	pj_make_room_for_call(c, n);
+	for (n->argc = 0; n->argc < count; n->argc++)
+		n->arg[n->argc] = args[n->argc];
+	n->imm = address;
+	return pj_finish(c, n);
+}
+
+/* Reverses the low @size bytes, which are all of @n unless there are two. */
+struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned int size)
+{
+	return size == 1 ? n : pj_build(c, size == 2 ? PJ_SWAP16 : PJ_SWAP, n, NULL);
+}
+
+/* Spreads bit @from - 1 upwards. */
+struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigned int from)
+{
+	return pj_build_imm(c, PJ_SAR, pj_build_imm(c, PJ_SHL, n, n->bits - from), n->bits - from);
+}
+
+/* Moves @n up to the end of @b, where what held at its old place may not. */
+void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n)
+{
+	pj_move_node(b, b->body.last, n);
+	pj_resolve_args(n);
+	pj_derive(n, &n->fact);
+	c->changed = true;
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lattice of facts, and what a comparison adds to them. */
+#include "predicate.h"
+
+void pj_fact_any(struct pj_fact *f, unsigned int bits)
+{
+	f->may = pj_mask(bits);
+	f->must = 0;
+	f->umin = 0;
+	f->umax = f->may;
+	f->smax = f->may >> 1;
+	f->smin = ~f->smax;
+	f->regions = PJ_ANY_REGION;
+	f->bits = bits;
+	f->base = PJ_NOWHERE;
+}
+
+void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value)
+{
+	f->may = value;
+	f->must = value;
+	f->umin = value;
+	f->umax = value;
+	f->smin = pj_signed(value, bits);
+	f->smax = f->smin;
+	f->regions = 0;
+	f->bits = bits;
+	f->base = PJ_NOWHERE;
+}
+
+void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high)
+{
+	pj_fact_any(f, bits);
+	f->regions = 0;
+	f->umin = low;
+	f->umax = high;
+	pj_fact_tighten(f);
+}
+
+/* The base of @region, which lies @remainder past a multiple of @alignment. */
+void pj_fact_pointer(struct pj_fact *f, unsigned int bits, enum pj_region region,
+		     unsigned int alignment, unsigned int remainder)
+{
+	pj_fact_any(f, bits);
+	f->umin = PJ_LOW_GAP;
+	f->umax -= pj_headroom(region);
+	f->may = (f->may & ~(u64)(alignment - 1)) | remainder;
+	f->must = remainder;
+	f->regions = BIT(region);
+	f->base = region == PJ_PACKET ? PJ_NOWHERE : region;
+	f->base_bits = bits;
+	f->low = 0;
+	f->high = 0;
+	pj_fact_tighten(f);
+}
+
+/*
+ * The no-wrap argument. A base lies at least PJ_LOW_GAP above zero and
+ * pj_headroom() below the top of the address space, so with an offset between
+ * those the sum is the same in a machine word as in the integers. Two such
+ * pointers are ordered as their offsets are.
+ */
+bool pj_offset_is_exact(const struct pj_fact *f)
+{
+	if (!f->base || f->bits < f->base_bits || f->low < -PJ_LOW_GAP)
+		return false;
+	return f->bits > f->base_bits || f->high <= pj_headroom(f->base);
+}
+
+static void signed_from_unsigned(struct pj_fact *f)
+{
+	s64 low = pj_signed(f->umin, f->bits), high = pj_signed(f->umax, f->bits);
+
+	if (low <= high) {
+		f->smin = max(f->smin, low);
+		f->smax = min(f->smax, high);
+	} else if (f->smin > high) {
+		f->smin = max(f->smin, low);
+	} else if (f->smax < low) {
+		f->smax = min(f->smax, high);
+	}
+}
+
+/* Lets bits and ranges sharpen each other. Returns false if no value is left. */
+bool pj_fact_tighten(struct pj_fact *f)
+{
+	u64 mask = pj_mask(f->bits), unknown, step;
+
+	if (pj_offset_is_exact(f)) {
+		f->umin = max_t(u64, f->umin, PJ_LOW_GAP + f->low);
+		f->umax = min(f->umax, pj_mask(f->base_bits) - pj_headroom(f->base) + f->high);
+	}
+	f->umin = max(f->umin, f->must);
+	f->umax = min(f->umax, f->may);
+	if (f->umin > f->umax || f->must & ~f->may)
+		return false;
+
+	/* Known low bits put the values a whole step apart. */
+	unknown = f->may & ~f->must;
+	step = (unknown & -unknown) - 1;
+	f->umin += (f->must - f->umin) & step;
+	f->umax -= (f->umax - f->must) & step;
+
+	signed_from_unsigned(f);
+	if ((f->smin < 0) == (f->smax < 0)) {
+		f->umin = max(f->umin, f->smin & mask);
+		f->umax = min(f->umax, f->smax & mask);
+	}
+	unknown = pj_mask(fls64(f->umin ^ f->umax));
+	f->must |= f->umin & ~unknown;
+	f->may &= f->umin | unknown;
+	if (f->umax < PJ_LOW_GAP && !f->base)
+		f->regions = 0;
+	return f->umin <= f->umax && f->smin <= f->smax && !(f->must & ~f->may) &&
+	       (!f->base || f->low <= f->high);
+}
+
+/* Adds @other's knowledge of the same value. If they clash, fails and changes nothing. */
+bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other)
+{
+	struct pj_fact both = *f;
+
+	both.may &= other->may;
+	both.must |= other->must;
+	both.umin = max(f->umin, other->umin);
+	both.umax = min(f->umax, other->umax);
+	both.smin = max(f->smin, other->smin);
+	both.smax = min(f->smax, other->smax);
+	if (other->base && !f->base) {
+		both.base = other->base;
+		both.base_bits = other->base_bits;
+		both.regions = other->regions;
+		both.low = other->low;
+		both.high = other->high;
+	} else if (other->base && other->base == f->base) {
+		both.low = max(f->low, other->low);
+		both.high = min(f->high, other->high);
+	}
+	if (!pj_fact_tighten(&both))
+		return false;
+	*f = both;
+	return true;
+}
+
+/* Makes @f hold for @other's values too. */
+void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
+{
+	f->may |= other->may;
+	f->must &= other->must;
+	f->umin = min(f->umin, other->umin);
+	f->umax = max(f->umax, other->umax);
+	f->smin = min(f->smin, other->smin);
+	f->smax = max(f->smax, other->smax);
+	f->regions |= other->regions;
+	if (f->base && f->base == other->base) {
+		f->low = min(f->low, other->low);
+		f->high = max(f->high, other->high);
+	} else {
+		f->base = PJ_NOWHERE;
+	}
+}
+
+bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other)
+{
+	if (f->base && (f->base != other->base || f->low > other->low || f->high < other->high))
+		return false;
+	return !(other->may & ~f->may) && !(f->must & ~other->must) &&
+	       f->umin <= other->umin && f->umax >= other->umax &&
+	       f->smin <= other->smin && f->smax >= other->smax &&
+	       !(other->regions & ~f->regions);
+}
+
+/* A join that overshoots, to the few bounds that matter, so that loops settle fast. */
+void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other)
+{
+	const struct pj_fact before = *f;
+	u64 mask = pj_mask(f->bits), moved;
+
+	pj_fact_join(f, other);
+	moved = (f->may ^ before.may) | (f->must ^ before.must);
+	if (moved) {
+		moved = -(moved & -moved);
+		f->may = (f->may | moved) & mask;
+		f->must &= ~moved;
+	}
+	if (f->umin < before.umin)
+		f->umin = 0;
+	if (f->umax > before.umax)
+		f->umax = pj_fits_u32(f) ? U32_MAX : mask;
+	if (f->smin < before.smin)
+		f->smin = ~(mask >> 1);
+	if (f->smax > before.smax)
+		f->smax = mask >> 1;
+	if (f->base && f->low < before.low) {
+		if (f->low < -PJ_LOW_GAP / 2)
+			f->base = PJ_NOWHERE;
+		f->low = f->low < 0 ? -PJ_LOW_GAP / 2 : 0;
+	}
+	if (f->base && f->high > before.high) {
+		if (f->high > PJ_HIGH_GAP / 2)
+			f->base = PJ_NOWHERE;
+		f->high = PJ_HIGH_GAP / 2;
+	}
+	pj_fact_tighten(f);
+}
+
+/* The largest power of two up to 8 that divides the value. */
+unsigned int pj_fact_alignment(const struct pj_fact *f)
+{
+	return 1 << __ffs((u32)f->may | 8);
+}
+
+static bool ordered_by_offset(const struct pj_fact *a, const struct pj_fact *b)
+{
+	return a->base == b->base && pj_offset_is_exact(a) && pj_offset_is_exact(b);
+}
+
+#define OUTCOMES(a, b, first, last)						\
+	(((a)->first < (b)->last ? PJ_LT : 0) | ((a)->last > (b)->first ? PJ_GT : 0) |	\
+	 ((a)->first <= (b)->last && (a)->last >= (b)->first ? PJ_EQ : 0))
+
+/* The outcomes that comparing @a with @b can have. */
+unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, bool is_signed)
+{
+	unsigned int by_unsigned = OUTCOMES(a, b, umin, umax);
+	unsigned int by_signed = OUTCOMES(a, b, smin, smax);
+	unsigned int possible;
+
+	if (ordered_by_offset(a, b))
+		by_unsigned &= OUTCOMES(a, b, low, high);
+	possible = is_signed ? by_signed : by_unsigned;
+	if (!(by_signed & by_unsigned & PJ_EQ) || a->must & ~b->may || b->must & ~a->may)
+		possible &= ~PJ_EQ;
+	return possible;
+}
+
+static void exclude(struct pj_fact *f, const struct pj_fact *other)
+{
+	if (!pj_fact_is_const(other) || pj_fact_is_const(f))
+		return;
+	f->umin += f->umin == other->umin;
+	f->umax -= f->umax == other->umin;
+	if (f->smin < f->smax) {
+		f->smin += f->smin == other->smin;
+		f->smax -= f->smax == other->smin;
+	}
+}
+
+/* Narrows both facts, given that "a cond b". Returns false if that cannot be. */
+bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b)
+{
+	bool strict = !(cond & PJ_EQ);
+
+	if (!(cond & pj_fact_outcomes(a, b, cond & PJ_SIGNED)))
+		return false;
+	if (pj_is_equality(cond) && !strict)
+		return pj_fact_meet(a, b) && pj_fact_meet(b, a);
+
+	if (pj_is_equality(cond)) {
+		exclude(a, b);
+		exclude(b, a);
+		return pj_fact_tighten(a) && pj_fact_tighten(b);
+	}
+	if (cond & PJ_GT)
+		swap(a, b);
+	if (cond & PJ_SIGNED) {
+		a->smax = min(a->smax, b->smax - strict);
+		b->smin = max(b->smin, a->smin + strict);
+	} else {
+		a->umax = min(a->umax, b->umax - strict);
+		b->umin = max(b->umin, a->umin + strict);
+		if (ordered_by_offset(a, b)) {
+			a->high = min(a->high, b->high - strict);
+			b->low = max(b->low, a->low + strict);
+		}
+	}
+	return pj_fact_tighten(a) && pj_fact_tighten(b);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is known about a value: its bits, its ranges and where it points. */
+#ifndef PJ_FACT_H
+#define PJ_FACT_H
+
+#include "compiler.h"
+
+/* The memory that a pointer can come from. */
+enum pj_region {
+	PJ_NOWHERE,
+	PJ_BUFFER,
+	PJ_CONSTANTS_REGION,
+	PJ_PACKET,			/* classic and boost; never a base */
+	PJ_FRAME_REGION,		/* plus the call depth */
+	PJ_REGION_COUNT = PJ_FRAME_REGION + PJ_MAX_CALL_DEPTH
+};
+
+#define PJ_ANY_REGION	((u16)(BIT(PJ_REGION_COUNT) - BIT(PJ_BUFFER)))
+
+/* Numbers within this bound can be scaled and summed in an s64. */
+#define PJ_SMALL	(1LL << 40)
+
+struct pj_fact {
+	u64 may, must;			/* bits that can be set, and that are */
+	u64 umin, umax;
+	s64 smin, smax;
+	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
+	u16 regions;			/* that the value may be derived from */
+	u8 bits;
+	u8 base;			/* enum pj_region */
+	u8 base_bits;
+};
+
+static inline u64 pj_mask(unsigned int bits)
+{
+	return bits < 64 ? BIT_ULL(bits) - 1 : U64_MAX;
+}
+
+static inline s64 pj_signed(u64 value, unsigned int bits)
+{
+	return bits == 32 ? (s32)value : (s64)value;
+}
+
+static inline bool pj_fact_is_const(const struct pj_fact *f)
+{
+	return f->umin == f->umax;
+}
+
+static inline bool pj_fits_u32(const struct pj_fact *f)
+{
+	return f->umax <= U32_MAX;
+}
+
+static inline bool pj_fits_s32(const struct pj_fact *f)
+{
+	return f->smin >= S32_MIN && f->smax <= S32_MAX;
+}
+
+/* How far above a region's base a pointer is sure not to wrap. */
+static inline s64 pj_headroom(enum pj_region base)
+{
+	return base == PJ_BUFFER || base == PJ_PACKET ? PJ_HIGH_GAP - 1 : 1023;
+}
+
+void pj_fact_any(struct pj_fact *f, unsigned int bits);
+void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value);
+void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high);
+void pj_fact_pointer(struct pj_fact *f, unsigned int bits, enum pj_region region,
+		     unsigned int alignment, unsigned int remainder);
+bool pj_fact_tighten(struct pj_fact *f);
+bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other);
+void pj_fact_join(struct pj_fact *f, const struct pj_fact *other);
+bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other);
+void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other);
+bool pj_offset_is_exact(const struct pj_fact *f);
+unsigned int pj_fact_alignment(const struct pj_fact *f);
+unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, bool is_signed);
+bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b);
+
+/* transfer.c: the result of an operation. @b is NULL for one of a single operand. */
+void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
+		   const struct pj_fact *a, const struct pj_fact *b);
+u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b);
+
+#endif

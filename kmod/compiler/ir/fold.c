@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Algebra on single nodes. Constants go to the right and outwards, and
+ * operations that need only 32 bits get only 32.
+ */
+#include "ir.h"
+
+/* Changes @n in place into another way to compute the same value. */
+bool pj_become(struct pj_node *n, enum pj_op op, struct pj_node *a, struct pj_node *b)
+{
+	n->op = op;
+	if (op != PJ_CMP)
+		n->cond = 0;
+	pj_set_args(n, a, b, NULL);
+	return true;
+}
+
+static bool become_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
+		       struct pj_node *a, u64 value)
+{
+	return pj_become(n, op, a, pj_operand(c, op, a, value));
+}
+
+static bool is_extension(const struct pj_node *n)
+{
+	return n->op == PJ_ZEXT || n->op == PJ_SEXT;
+}
+
+static struct pj_node *logic_identity(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+
+	if (n->op == PJ_XOR) {
+		if (a->op == PJ_XOR && (a->arg[0] == b || a->arg[1] == b))
+			return a->arg[a->arg[0] == b];
+		return a == b ? pj_const(c, n->bits, 0) : pj_is(b, 0) ? a : NULL;
+	}
+	if (a == b || !(a->fact.may & ~b->fact.must))
+		return n->op == PJ_AND ? a : b;
+	if (!(b->fact.may & ~a->fact.must))
+		return n->op == PJ_AND ? b : a;
+	return NULL;
+}
+
+static struct pj_node *shift_identity(struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *count = n->arg[1];
+	const struct pj_fact *before;
+	s64 limit;
+
+	/* Too large a count comes only from speculation, whose result is not used. */
+	if (pj_is(count, 0) || count->fact.umin >= n->bits)
+		return a;
+	if (n->op != PJ_SAR || !pj_with_const(a, PJ_SHL) || a->arg[1] != count)
+		return NULL;
+	before = &a->arg[0]->fact;
+	limit = pj_mask(n->bits) >> 1 >> (count->imm & 63);
+	return before->smax <= limit && before->smin >= ~limit ? a->arg[0] : NULL;
+}
+
+/* Returns a node that exists already, or a constant, with @n's value; or NULL. */
+struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+
+	if (!pj_is_pure(n))
+		return n->op == PJ_LOAD ? pj_fold_load(c, n) : NULL;
+	if (pj_fact_is_const(&n->fact))
+		return pj_const(c, n->bits, n->fact.umin);
+	if (pj_op_traits[n->op] & PJ_COMMUTES && pj_is_const(a)) {
+		swap(a, b);
+		pj_set_args(n, a, b, NULL);
+	}
+
+	switch (n->op) {
+	case PJ_ADD:
+		if (b->op == PJ_SUB && b->arg[1] == a)
+			return b->arg[0];
+		if (a->op == PJ_SUB && a->arg[1] == b)
+			return a->arg[0];
+		return pj_is(b, 0) ? a : NULL;
+	case PJ_SUB:
+		if (a->op == PJ_ADD && (a->arg[0] == b || a->arg[1] == b))
+			return a->arg[a->arg[0] == b];
+		return a == b ? pj_const(c, n->bits, 0) : pj_is(b, 0) ? a : NULL;
+	case PJ_MUL:
+	case PJ_UDIV:
+	case PJ_SDIV:
+		return pj_is(b, 1) ? a : NULL;
+	case PJ_UMOD:
+		return a->fact.umax < b->fact.umin ? a : NULL;
+	case PJ_AND:
+	case PJ_OR:
+	case PJ_XOR:
+		return logic_identity(c, n);
+	case PJ_SHL:
+	case PJ_SHR:
+	case PJ_SAR:
+	case PJ_ROR:
+		return shift_identity(n);
+	case PJ_SWAP:
+		return a->op == PJ_SWAP ? a->arg[0] : NULL;
+	case PJ_ZEXT:
+		return a->op == PJ_TRUNC && pj_fits_u32(&a->arg[0]->fact) ? a->arg[0] : NULL;
+	case PJ_SEXT:
+		return a->op == PJ_TRUNC && pj_fits_s32(&a->arg[0]->fact) ? a->arg[0] : NULL;
+	case PJ_TRUNC:
+		return is_extension(a) ? a->arg[0] : NULL;
+	case PJ_CMP:
+		return n->argc == 2 && n->cond == PJ_NE && pj_is(b, 0) && a->op == PJ_CMP ? a : NULL;
+	case PJ_SELECT:
+		if (pj_fact_is_const(&a->fact))
+			return n->arg[a->fact.umin ? 1 : 2];
+		if (n->bits == 32 && pj_is(b, 1) && pj_is(n->arg[2], 0))
+			return a;
+		return b == n->arg[2] ? b : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n)
+{
+	return n->bits == 32 ? n : pj_plain(c, PJ_TRUNC, n, NULL);
+}
+
+/* Does @n on the low halves of its operands, which must give the same value. */
+static bool narrow(struct pj_compiler *c, struct pj_node *n, enum pj_op extension)
+{
+	struct pj_node *a = low_half(c, n->arg[0]), *b = low_half(c, n->arg[1]);
+
+	return pj_become(n, extension, pj_plain(c, n->op, a, b), NULL);
+}
+
+static bool is_narrow(const struct pj_node *n)
+{
+	return n->op == PJ_ZEXT || (pj_is_const(n) && n->imm <= U32_MAX);
+}
+
+/* If @n is @x shifted left by a constant, that count; else -1. */
+static int left_shift_of(const struct pj_node *n, const struct pj_node *x)
+{
+	int count;
+
+	if (pj_with_const(n, PJ_SHL) && n->arg[0] == x)
+		return n->arg[1]->imm;
+	/* clang folds the shift of a product into its constant. */
+	if (!pj_with_const(n, PJ_MUL) || !pj_with_const(x, PJ_MUL) || n->arg[0] != x->arg[0] ||
+	    !n->arg[1]->imm || !x->arg[1]->imm)
+		return -1;
+	count = __ffs64(n->arg[1]->imm) - __ffs64(x->arg[1]->imm);
+	return count > 0 && pj_is(n->arg[1], x->arg[1]->imm << count) ? count : -1;
+}
+
+static bool rewrite_rotation(struct pj_node *n)
+{
+	for (unsigned int side = 0; side < 2; side++) {
+		struct pj_node *right = n->arg[side], *left = n->arg[!side];
+
+		if (pj_with_const(right, PJ_SHR) &&
+		    left_shift_of(left, right->arg[0]) == n->bits - (int)right->arg[1]->imm)
+			return pj_become(n, PJ_ROR, right->arg[0], right->arg[1]);
+	}
+	return false;
+}
+
+/* A constant added to a pointer usually ends up free, in an address. */
+static bool floats_outwards(const struct pj_node *n)
+{
+	return pj_with_const(n, PJ_ADD) && (n->uses <= 1 || n->fact.regions);
+}
+
+static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+	bool subtract = n->op == PJ_SUB;
+
+	if (pj_is_const(b)) {
+		if (subtract)
+			return become_imm(c, n, PJ_ADD, a, -b->imm);
+		if (a->op == PJ_SUB && pj_is_const(a->arg[0]))
+			return pj_become(n, PJ_SUB, pj_const(c, n->bits, a->arg[0]->imm + b->imm),
+					 a->arg[1]);
+		return false;
+	}
+	if (b->op == PJ_SUB && pj_is(b->arg[0], 0))
+		return pj_become(n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
+	if (!subtract && a->op == PJ_SUB && pj_is(a->arg[0], 0))
+		return pj_become(n, PJ_SUB, b, a->arg[1]);
+	if (floats_outwards(a))
+		return pj_become(n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
+	if (floats_outwards(b))
+		return become_imm(c, n, PJ_ADD, pj_plain(c, n->op, a, b->arg[0]),
+				  subtract ? -b->arg[1]->imm : b->arg[1]->imm);
+	return !subtract && rewrite_rotation(n);
+}
+
+static bool rewrite_logic(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+
+	if (n->op == PJ_XOR && a->op == PJ_CMP && a->argc == 2 && pj_is(b, 1)) {
+		n->cond = pj_invert(a->cond);
+		return pj_become(n, PJ_CMP, a->arg[0], a->arg[1]);
+	}
+	if (n->op != PJ_AND && rewrite_rotation(n))
+		return true;
+	if (n->bits == 32)
+		return false;
+	if (n->op == PJ_AND ? is_narrow(a) || is_narrow(b) : is_narrow(a) && is_narrow(b))
+		return narrow(c, n, PJ_ZEXT);
+	return false;
+}
+
+static bool rewrite_shift(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *x = a->arg[0];
+	unsigned int count = n->arg[1]->imm, inner;
+
+	if (n->op == PJ_SAR && a->fact.smin >= 0)
+		return pj_become(n, PJ_SHR, a, n->arg[1]);
+	if (n->arg[1]->fact.umax < 32 &&
+	    ((n->op == PJ_SHR && a->op == PJ_ZEXT) || (n->op == PJ_SAR && a->op == PJ_SEXT)))
+		return narrow(c, n, a->op);
+	if (!pj_is_const(n->arg[1]) || !pj_is_shift(a->op) || !pj_is_const(a->arg[1]))
+		return false;
+
+	inner = a->arg[1]->imm;
+	if (a->op == n->op && n->op == PJ_ROR)
+		return become_imm(c, n, PJ_ROR, x, (inner + count) % n->bits);
+	if (a->op == n->op && (inner + count < n->bits || n->op == PJ_SAR))
+		return become_imm(c, n, n->op, x, min(inner + count, n->bits - 1U));
+	if (a->op == PJ_SHL && inner == 32 && count >= 32 && (n->op == PJ_SHR || n->op == PJ_SAR))
+		return pj_become(n, n->op == PJ_SHR ? PJ_ZEXT : PJ_SEXT,
+				 pj_plain_imm(c, n->op, low_half(c, x), count - 32), NULL);
+	if (a->op == PJ_SHL && n->op == PJ_SHR && inner == count)
+		return become_imm(c, n, PJ_AND, x, pj_mask(n->bits) >> count);
+	if ((a->op == PJ_SHR || a->op == PJ_SAR) && n->op == PJ_SHL && inner == count)
+		return become_imm(c, n, PJ_AND, x, U64_MAX << count);
+	if (a->op == PJ_SAR && n->op == PJ_SHR && count == n->bits - 1U)
+		return become_imm(c, n, PJ_SHR, x, count);
+	return false;
+}
+
+static bool is_power_of_two(const struct pj_node *n)
+{
+	return pj_is_const(n) && hweight64(n->imm) == 1;
+}
+
+static bool rewrite_division(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+
+	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
+		return a->fact.smin >= 0 && b->fact.smin >= 0 &&
+		       pj_become(n, n->op == PJ_SDIV ? PJ_UDIV : PJ_UMOD, a, b);
+	if (is_power_of_two(b) && n->op == PJ_UDIV)
+		return become_imm(c, n, PJ_SHR, a, __ffs64(b->imm));
+	if (is_power_of_two(b))
+		return become_imm(c, n, PJ_AND, a, b->imm - 1);
+	return n->bits == 64 && pj_fits_u32(&a->fact) && pj_fits_u32(&b->fact) &&
+	       narrow(c, n, PJ_ZEXT);
+}
+
+/* Swapping, combining with a constant and swapping back needs no swap. */
+static bool rewrite_swap(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0];
+	u64 mask = n->op == PJ_SWAP16 ? U16_MAX : U64_MAX;
+
+	if (a->op == PJ_SWAP16 && n->op == PJ_SWAP16)
+		return become_imm(c, n, PJ_AND, a->arg[0], mask);
+	if ((a->op != PJ_AND && a->op != PJ_OR && a->op != PJ_XOR) || !pj_is_const(a->arg[1]) ||
+	    a->arg[0]->op != n->op)
+		return false;
+	return become_imm(c, n, a->op, pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], mask),
+			  pj_evaluate(n->op, n->bits, a->arg[1]->imm, 0));
+}
+
+/* Returns true if it changed @n in place. */
+bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+
+	if (pj_op_traits[n->op] & PJ_COMMUTES && n->op != PJ_MULHI && pj_is_const(b) &&
+	    pj_with_const(a, n->op))
+		return become_imm(c, n, n->op, a->arg[0],
+				  pj_evaluate(n->op, n->bits, a->arg[1]->imm, b->imm));
+
+	switch (n->op) {
+	case PJ_ADD:
+	case PJ_SUB:
+		return rewrite_sum(c, n);
+	case PJ_MUL:
+		if (pj_is(b, -1))
+			return pj_become(n, PJ_SUB, pj_const(c, n->bits, 0), a);
+		return is_power_of_two(b) && become_imm(c, n, PJ_SHL, a, __ffs64(b->imm));
+	case PJ_UDIV:
+	case PJ_UMOD:
+	case PJ_SDIV:
+	case PJ_SMOD:
+		return rewrite_division(c, n);
+	case PJ_AND:
+	case PJ_OR:
+	case PJ_XOR:
+		return rewrite_logic(c, n);
+	case PJ_SHL:
+	case PJ_SHR:
+	case PJ_SAR:
+	case PJ_ROR:
+		return rewrite_shift(c, n);
+	case PJ_SWAP16:
+	case PJ_SWAP:
+		return rewrite_swap(c, n);
+	case PJ_SEXT:
+		return a->fact.smin >= 0 && pj_become(n, PJ_ZEXT, a, NULL);
+	case PJ_ADD_HIGH:
+		return a->fact.umax + b->fact.umax <= U32_MAX &&
+		       pj_become(n, PJ_ADD, n->arg[2], n->arg[3]);
+	case PJ_SUB_HIGH:
+		return a->fact.umin >= b->fact.umax && pj_become(n, PJ_SUB, n->arg[2], n->arg[3]);
+	case PJ_CMP:
+		return pj_rewrite_compare(c, n);
+	case PJ_SELECT:
+		return pj_rewrite_select(c, n);
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The predicate algebra. A condition is the set of outcomes of a comparison
+ * for which it holds, so inverting is complement and implying is inclusion.
+ */
+#ifndef PJ_PREDICATE_H
+#define PJ_PREDICATE_H
+
+#include "fact.h"
+
+enum pj_cond {
+	PJ_LT = 1,
+	PJ_EQ = 2,
+	PJ_GT = 4,
+	PJ_LE = PJ_LT | PJ_EQ,
+	PJ_GE = PJ_GT | PJ_EQ,
+	PJ_NE = PJ_LT | PJ_GT,
+	PJ_OUTCOMES = PJ_LT | PJ_EQ | PJ_GT,
+	PJ_SIGNED = 8,
+};
+
+static inline unsigned int pj_invert(unsigned int cond)
+{
+	return cond ^ PJ_OUTCOMES;
+}
+
+static inline bool pj_is_equality(unsigned int cond)
+{
+	return !(cond & PJ_LT) == !(cond & PJ_GT);
+}
+
+/* The condition that holds with the operands exchanged. */
+static inline unsigned int pj_mirror(unsigned int cond)
+{
+	return pj_is_equality(cond) ? cond : cond ^ PJ_NE;
+}
+
+/* 1 or 0 if every possible outcome agrees about @cond, else -1. */
+static inline int pj_verdict(unsigned int cond, unsigned int possible)
+{
+	if (!(possible & ~cond))
+		return 1;
+	return possible & cond ? -1 : 0;
+}
+
+/* The values from first to first + span, wrapping at the operand's width. */
+struct pj_interval {
+	u64 first, span;
+};
+
+bool pj_holds(unsigned int cond, unsigned int bits, u64 a, u64 b);
+bool pj_nudge(u8 *cond, unsigned int bits, u64 *constant);
+bool pj_interval_of(unsigned int cond, unsigned int bits, u64 constant, struct pj_interval *set);
+bool pj_interval_union(struct pj_interval *set, const struct pj_interval *other,
+		       unsigned int bits);
+
+#endif

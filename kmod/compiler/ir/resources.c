@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory, time and refusals: what keeps any one compilation bounded. */
+#include "ir.h"
+
+#define CHUNK_SIZE		8192
+#define MEMORY_BASE		(1 << 20)
+#define MEMORY_PER_INSN		4096
+#define WORK_BASE		(1 << 20)
+#define WORK_PER_INSN		4096
+#define WORK_BETWEEN_PAUSES	4096
+
+struct pj_chunk {
+	struct pj_chunk *next;
+	size_t size;
+	u64 data[];
+};
+
+/* Keeps the first refusal; later ones are its consequences. */
+void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, ...)
+{
+	const struct pj_request *request = c->request;
+	unsigned int used = 0;
+	va_list args;
+
+	if (c->error)
+		return;
+	c->error = error;
+	c->next_pause = 0;
+	c->image->refused_insn = insn;
+	if (!request->log_size)
+		return;
+	if (insn != PJ_NO_INSN)
+		used = snprintf(request->log, request->log_size, "instruction %u: ", insn);
+	if (used >= request->log_size)
+		return;
+	va_start(args, format);
+	vsnprintf(request->log + used, request->log_size - used, format, args);
+	va_end(args);
+}
+
+bool pj_pause(struct pj_compiler *c)
+{
+	cond_resched();
+	if (fatal_signal_pending(current))
+		pj_refuse(c, -EINTR, PJ_NO_INSN, "interrupted by a signal");
+	if (c->work > WORK_BASE + (u64)WORK_PER_INSN * c->length)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much work");
+	if (c->error)
+		return false;
+	c->next_pause = c->work + WORK_BETWEEN_PAUSES;
+	return true;
+}
+
+static void *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t size, bool must)
+{
+	struct pj_chunk *chunk = NULL;
+
+	size += sizeof(*chunk);
+	if (c->memory + size > MEMORY_BASE + (size_t)MEMORY_PER_INSN * c->length)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
+	else
+		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	if (!chunk) {
+		pj_refuse(c, -ENOMEM, PJ_NO_INSN, "out of memory");
+		if (!must)
+			return NULL;
+		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOFAIL);
+	}
+	chunk->size = size;
+	chunk->next = arena->chunks;
+	arena->chunks = chunk;
+	c->memory += size;
+	c->image->peak_memory = max_t(size_t, c->image->peak_memory, c->memory);
+	return chunk->data;
+}
+
+/*
+ * Zeroed memory for a small object. Running out fails the compilation, but the
+ * caller still gets its object and stops at its next pj_work(). So the graph
+ * is never left half changed, and the builder needs no error paths.
+ */
+void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
+{
+	void *object;
+
+	size = ALIGN(size, sizeof(u64));
+	if (size > CHUNK_SIZE / 4)
+		return add_chunk(c, arena, size, true);
+	if (size > arena->left) {
+		arena->left = CHUNK_SIZE - sizeof(struct pj_chunk);
+		arena->free = add_chunk(c, arena, arena->left, true);
+	}
+	object = arena->free;
+	arena->free += size;
+	arena->left -= size;
+	return object;
+}
+
+/* Zeroed memory that grows with the program, or NULL. */
+void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size)
+{
+	size *= count + 1;
+	if (c->error)
+		return NULL;
+	return size > CHUNK_SIZE / 4 ? add_chunk(c, arena, size, false) : pj_alloc(c, arena, size);
+}
+
+void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
+{
+	while (arena->chunks) {
+		struct pj_chunk *chunk = arena->chunks;
+
+		arena->chunks = chunk->next;
+		c->memory -= chunk->size;
+		kvfree(chunk);
+	}
+	arena->left = 0;
+}
+
+void pj_check_frame_size(struct pj_compiler *c, u32 bytes)
+{
+	if (bytes > PJ_MAX_NATIVE_FRAME)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "needs %u bytes of kernel stack; the limit is %d",
+			  bytes, PJ_MAX_NATIVE_FRAME);
+}

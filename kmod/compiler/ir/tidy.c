@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs after every pass, so that passes can be careless: orders the blocks
+ * again, resolves replaced nodes, removes dead ones and counts uses.
+ */
+#include "ir.h"
+
+static void keep(struct pj_node *n, struct pj_node **pending)
+{
+	if (n->flags & PJ_LIVE)
+		return;
+	n->flags |= PJ_LIVE;
+	n->uses = 0;
+	n->chain = *pending;
+	*pending = n;
+}
+
+static void use(struct pj_node **slot, struct pj_node **pending)
+{
+	struct pj_node *n = pj_resolve(*slot);
+
+	*slot = n;
+	if (!n->block)
+		return;
+	keep(n, pending);
+	n->uses++;
+}
+
+static void mark(struct pj_node *root)
+{
+	struct pj_node *pending = NULL, **arg;
+	struct pj_edge *e;
+
+	keep(root, &pending);
+	while (pending) {
+		struct pj_node *n = pending;
+
+		pending = n->chain;
+		pj_for_args(arg, n)
+			use(arg, &pending);
+		if (n->op != PJ_PHI)
+			continue;
+		pj_for_in(e, n->block)
+			use(&e->values[n->imm], &pending);
+	}
+}
+
+static bool survives(struct pj_compiler *c, struct pj_node *n)
+{
+	if (!(n->flags & PJ_LIVE)) {
+		pj_unlink_node(n);
+		pj_recycle(c, n);
+		return false;
+	}
+	n->flags &= ~PJ_LIVE;
+	return true;
+}
+
+static void sweep(struct pj_compiler *c, struct pj_block *b)
+{
+	struct pj_node *n;
+	struct pj_edge *e;
+
+	b->phi_slots = 0;
+	pj_for_phis(n, b) {
+		if (!survives(c, n))
+			continue;
+		if (n->imm != b->phi_slots) {
+			pj_for_in(e, b)
+				e->values[b->phi_slots] = e->values[n->imm];
+		}
+		n->imm = b->phi_slots++;
+	}
+	pj_for_body(n, b)
+		survives(c, n);
+}
+
+static void remove_dead_nodes(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (pj_has_effect(n))
+				mark(n);
+		}
+	}
+	pj_for_blocks(b, c)
+		sweep(c, b);
+	while (c->retired) {
+		n = c->retired;
+		c->retired = n->chain;
+		pj_recycle(c, n);
+	}
+}
+
+void pj_tidy(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	if (c->reshaped && !c->error)
+		pj_order(c);
+	if (c->changed && !c->allocated && !c->error)
+		remove_dead_nodes(c);
+	c->changed = false;
+	if (c->numbering && !c->error)
+		memset(c->numbers, 0, (c->numbers_mask + 1) * sizeof(*c->numbers));
+	c->numbering = false;
+	c->uncounted = false;
+
+	pj_for_blocks(b, c) {
+		b->data = NULL;
+		if (pj_is_header(b)) {
+			b->loop->data = NULL;
+			b->loop->hoisted = 0;
+		}
+		pj_for_phis(n, b) {
+			n->data = NULL;
+			n->variable = 0;
+		}
+		pj_for_body(n, b) {
+			n->data = NULL;
+			n->variable = 0;
+		}
+	}
+}

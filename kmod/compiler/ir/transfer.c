@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What each operation computes: on constants exactly, and on facts. */
+#include "ir.h"
+
+static u64 multiply_high(u64 a, u64 b)
+{
+	u64 low = (u64)(u32)a * (u32)b;
+	u64 cross = (a >> 32) * (u32)b + (low >> 32);
+	u64 other = (b >> 32) * (u32)a + (u32)cross;
+
+	return (a >> 32) * (b >> 32) + (cross >> 32) + (other >> 32);
+}
+
+static u64 quotient(u64 a, u64 b)
+{
+	return b ? div64_u64(a, b) : 0;
+}
+
+static u64 signed_quotient(s64 a, s64 b)
+{
+	u64 magnitude = quotient(a < 0 ? -(u64)a : (u64)a, b < 0 ? -(u64)b : (u64)b);
+
+	return (a < 0) != (b < 0) ? -magnitude : magnitude;
+}
+
+static u64 evaluate(enum pj_op op, unsigned int bits, u64 a, u64 b)
+{
+	unsigned int count = b & (bits - 1);
+
+	switch (op) {
+	case PJ_ADD:
+		return a + b;
+	case PJ_SUB:
+		return a - b;
+	case PJ_MUL:
+		return a * b;
+	case PJ_MULHI:
+		return bits == 32 ? a * b >> 32 : multiply_high(a, b);
+	case PJ_UDIV:
+	case PJ_QUOTIENT:
+		return quotient(a, b);
+	case PJ_UMOD:
+		return a - quotient(a, b) * b;
+	case PJ_SDIV:
+		return signed_quotient(pj_signed(a, bits), pj_signed(b, bits));
+	case PJ_SMOD:
+		return a - signed_quotient(pj_signed(a, bits), pj_signed(b, bits)) * b;
+	case PJ_AND:
+		return a & b;
+	case PJ_OR:
+		return a | b;
+	case PJ_XOR:
+		return a ^ b;
+	case PJ_SHL:
+		return a << count;
+	case PJ_SHR:
+		return a >> count;
+	case PJ_SAR:
+		return pj_signed(a, bits) >> count;
+	case PJ_ROR:
+		return a >> count | a << (-count & (bits - 1));
+	case PJ_SWAP16:
+		return swab16((u16)a);
+	case PJ_SWAP:
+		return bits == 32 ? swab32((u32)a) : swab64(a);
+	case PJ_CLZ:
+		return bits - fls64(a);
+	case PJ_POPCOUNT:
+		return hweight64(a);
+	case PJ_SEXT:
+		return (s32)a;
+	default:
+		return a;
+	}
+}
+
+/* For an operation of one or two operands, whose result has @bits bits. */
+u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b)
+{
+	return evaluate(op, bits, a, b) & pj_mask(bits);
+}
+
+/* The value is one of @first to @first + @span, wrapping. */
+static void within(struct pj_fact *f, u64 first, u64 span)
+{
+	u64 mask = pj_mask(f->bits);
+	s64 signed_first = pj_signed(first, f->bits);
+
+	first &= mask;
+	if (span <= mask - first) {
+		f->umin = max(f->umin, first);
+		f->umax = min(f->umax, first + span);
+	}
+	if (span <= (mask >> 1) - signed_first) {
+		f->smin = max(f->smin, signed_first);
+		f->smax = min_t(s64, f->smax, signed_first + span);
+	}
+}
+
+static void point_like(struct pj_fact *f, const struct pj_fact *pointer, s64 low, s64 high)
+{
+	/* Further apart, two offsets could stand for the same value. */
+	s64 limit = f->bits == 32 ? 1 << 30 : PJ_SMALL;
+
+	f->regions = pointer->regions;
+	if (!pointer->base || low < -limit || high > limit)
+		return;
+	f->low = pointer->low + low;
+	f->high = pointer->high + high;
+	if (f->low >= -limit && f->high <= limit) {
+		f->base = pointer->base;
+		f->base_bits = pointer->base_bits;
+	}
+}
+
+static void sum(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact *b, bool subtract)
+{
+	/* Every carry is known where the least and the greatest sum agree on it. */
+	u64 least = subtract ? a->must - b->may : a->must + b->must;
+	u64 most = subtract ? a->may - b->must : a->may + b->may;
+	u64 unknown = (least ^ most) | (a->may ^ a->must) | (b->may ^ b->must);
+	u64 span;
+
+	f->must = least & ~unknown & f->may;
+	f->may &= least | unknown;
+	if (!check_add_overflow(a->umax - a->umin, b->umax - b->umin, &span))
+		within(f, subtract ? a->umin - b->umax : a->umin + b->umin, span);
+	if (!check_add_overflow((u64)a->smax - a->smin, (u64)b->smax - b->smin, &span))
+		within(f, subtract ? (u64)a->smin - b->smax : (u64)a->smin + b->smin, span);
+
+	if (subtract && a->base && a->base == b->base)
+		within(f, a->low - b->high, a->high - a->low + b->high - b->low);
+	else if (subtract && !b->base && b->smin != S64_MIN)
+		point_like(f, a, -b->smax, -b->smin);
+	else if (subtract)
+		f->regions = a->regions;
+	else if (a->base && !b->base)
+		point_like(f, a, b->smin, b->smax);
+	else if (b->base && !a->base)
+		point_like(f, b, a->smin, a->smax);
+	else
+		f->regions = a->regions | b->regions;
+}
+
+static void product(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact *b)
+{
+	u64 most;
+
+	if (!a->may || !b->may) {
+		f->may = 0;
+		return;
+	}
+	f->may &= ~pj_mask(__ffs64(a->may) + __ffs64(b->may));
+	if (!check_mul_overflow(a->umax, b->umax, &most)) {
+		within(f, a->umin * b->umin, most - a->umin * b->umin);
+	} else if (pj_fits_s32(a) && pj_fits_s32(b)) {
+		s64 p = a->smin * b->smin, q = a->smin * b->smax;
+		s64 r = a->smax * b->smin, s = a->smax * b->smax;
+		s64 least = min(p, q), greatest = max(p, q);
+
+		least = min(least, r);
+		greatest = max(greatest, r);
+		within(f, min(least, s), (u64)max(greatest, s) - min(least, s));
+	}
+}
+
+/* For an operation that only moves bits about. */
+static void permute(struct pj_fact *f, enum pj_op op, const struct pj_fact *a, u64 count)
+{
+	f->may = pj_evaluate(op, f->bits, a->may, count);
+	f->must = pj_evaluate(op, f->bits, a->must, count);
+}
+
+static void shift(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
+		  const struct pj_fact *count)
+{
+	unsigned int least = count->umin, most = count->umax;
+
+	/* Only speculation brings such a count, and nothing uses the result. */
+	if (count->umax >= f->bits)
+		return;
+	if (least == most)
+		permute(f, op, a, least);
+	if (op == PJ_SHR) {
+		f->umin = a->umin >> most;
+		f->umax = a->umax >> least;
+	} else if (op == PJ_SAR) {
+		f->smin = a->smin >> (a->smin < 0 ? least : most);
+		f->smax = a->smax >> (a->smax < 0 ? most : least);
+	} else if (op == PJ_SHL) {
+		u64 span = (u64)a->smax - a->smin;
+
+		f->may &= (a->may | -a->may) << least;
+		if (a->umax <= pj_mask(f->bits) >> most)
+			within(f, a->umin << least, (a->umax << most) - (a->umin << least));
+		else if (least == most && span <= U64_MAX >> most)
+			within(f, (u64)a->smin << most, span << most);
+	}
+}
+
+static void resize(struct pj_fact *f, enum pj_op op, const struct pj_fact *a)
+{
+	permute(f, op, a, 0);
+	if (op != PJ_SEXT)
+		within(f, a->umin, a->umax - a->umin);
+	if (op != PJ_ZEXT)
+		within(f, a->smin, (u64)a->smax - a->smin);
+	f->regions = a->regions;
+	if (op == PJ_TRUNC || (op == PJ_ZEXT && pj_offset_is_exact(a)))
+		point_like(f, a, 0, 0);
+}
+
+static void logic(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
+		  const struct pj_fact *b)
+{
+	f->regions = a->regions | b->regions;
+	if (op == PJ_AND) {
+		f->may = a->may & b->may;
+		f->must = a->must & b->must;
+		f->umax = min(a->umax, b->umax);
+	} else if (op == PJ_OR) {
+		f->may = a->may | b->may;
+		f->must = a->must | b->must;
+		f->umin = max(a->umin, b->umin);
+		if (a->umax < f->umax - b->umax)
+			f->umax = a->umax + b->umax;
+	} else {
+		f->may = (a->may | b->may) & ~(a->must & b->must);
+		f->must = (a->must & ~b->may) | (b->must & ~a->may);
+	}
+}
+
+void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
+		   const struct pj_fact *a, const struct pj_fact *b)
+{
+	if (pj_fact_is_const(a) && (!b || pj_fact_is_const(b))) {
+		pj_fact_const(f, bits, pj_evaluate(op, bits, a->umin, b ? b->umin : 0));
+		return;
+	}
+	pj_fact_any(f, bits);
+	f->regions = 0;
+	switch (op) {
+	case PJ_ADD:
+	case PJ_SUB:
+		sum(f, a, b, op == PJ_SUB);
+		break;
+	case PJ_MUL:
+		product(f, a, b);
+		break;
+	case PJ_MULHI:
+		f->umax = pj_evaluate(op, bits, a->umax, b->umax);
+		break;
+	case PJ_UDIV:
+		f->umax = quotient(a->umax, b->umin ?: 1);
+		break;
+	case PJ_QUOTIENT:
+		if (b->umin)
+			f->umax = quotient(a->umax, b->umin);
+		break;
+	case PJ_UMOD:
+		f->umax = b->umin ? min(a->umax, b->umax - 1) : a->umax;
+		break;
+	case PJ_AND:
+	case PJ_OR:
+	case PJ_XOR:
+		logic(f, op, a, b);
+		break;
+	case PJ_SHL:
+	case PJ_SHR:
+	case PJ_SAR:
+	case PJ_ROR:
+		shift(f, op, a, b);
+		break;
+	case PJ_SWAP16:
+	case PJ_SWAP:
+		permute(f, op, a, 0);
+		break;
+	case PJ_CLZ:
+	case PJ_POPCOUNT:
+		f->umax = bits;
+		break;
+	case PJ_ZEXT:
+	case PJ_SEXT:
+	case PJ_TRUNC:
+		resize(f, op, a);
+		break;
+	}
+	/* Only code that never runs has no values, and any fact will do there. */
+	if (!pj_fact_tighten(f))
+		pj_fact_any(f, bits);
+}
+
+static void derive_compare(const struct pj_node *n, struct pj_fact *f)
+{
+	int verdict = -1;
+
+	if (n->argc == 2 && n->arg[0] == n->arg[1])
+		verdict = pj_verdict(n->cond, PJ_EQ);
+	else if (n->argc == 2)
+		verdict = pj_verdict(n->cond, pj_fact_outcomes(&n->arg[0]->fact, &n->arg[1]->fact,
+							       n->cond & PJ_SIGNED));
+	pj_fact_range(f, 32, verdict > 0, verdict != 0);
+}
+
+/* An arm that is an operand of the test gains from it, as in min and max. */
+static void derive_arm(const struct pj_node *select, bool taken, struct pj_fact *f)
+{
+	const struct pj_node *test = select->arg[0], *arm = select->arg[taken ? 1 : 2];
+	unsigned int side = test->arg[1] == arm;
+	struct pj_fact other;
+	unsigned int cond;
+
+	*f = arm->fact;
+	if (test->op != PJ_CMP || test->argc != 2 || test->arg[side] != arm)
+		return;
+	other = test->arg[!side]->fact;
+	cond = taken ? test->cond : pj_invert(test->cond);
+	if (!pj_fact_assume(side ? pj_mirror(cond) : cond, f, &other))
+		*f = arm->fact;
+}
+
+static void derive_promise(const struct pj_node *n, struct pj_fact *f)
+{
+	if (n->imm)
+		pj_fact_pointer(f, n->bits, (u8)n->imm, (u8)(n->imm >> 8), n->imm >> 16);
+	else
+		pj_fact_range(f, n->bits, 0, PJ_MAX_BUFFER);
+}
+
+static void derive_load(const struct pj_node *n, struct pj_fact *f)
+{
+	u64 mask = pj_mask(8 * n->size);
+
+	/* Before promotion is decided, arg[1] is what the load would give. */
+	if (n->argc > 1) {
+		*f = n->arg[1]->fact;
+		return;
+	}
+	pj_fact_any(f, n->bits);
+	if (n->size < 8 || n->arg[0]->fact.regions < BIT(PJ_FRAME_REGION))
+		f->regions = 0;
+	within(f, n->flags & PJ_SIGN_EXTENDS ? ~(mask >> 1) : 0, mask);
+	pj_fact_tighten(f);
+}
+
+/* The fact of @n, from those of its operands. Not for phis and floating nodes. */
+void pj_derive(const struct pj_node *n, struct pj_fact *f)
+{
+	struct pj_fact other;
+
+	switch (n->op) {
+	case PJ_CMP:
+		derive_compare(n, f);
+		break;
+	case PJ_SELECT:
+		derive_arm(n, true, f);
+		derive_arm(n, false, &other);
+		pj_fact_join(f, &other);
+		break;
+	case PJ_LOAD:
+		if (n->imm)
+			derive_promise(n, f);
+		else
+			derive_load(n, f);
+		break;
+	case PJ_ASSUME:
+		derive_promise(n, f);
+		break;
+	default:
+		if (pj_is_pure(n) && n->argc <= 2) {
+			pj_fact_apply(f, n->op, n->bits, &n->arg[0]->fact,
+				      n->arg[1] ? &n->arg[1]->fact : NULL);
+		} else {
+			pj_fact_any(f, n->bits ?: 32);
+			if (n->op != PJ_ATOMIC || n->size < 8)
+				f->regions = 0;
+		}
+	}
+}
+
+/* Adds what the operands now show to what is known of @n. */
+void pj_update_fact(struct pj_node *n)
+{
+	struct pj_fact f;
+
+	pj_derive(n, &f);
+	if (!pj_fact_covers(&f, &n->fact))
+		pj_fact_meet(&n->fact, &f);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Meets the C calling convention. Afterwards each operand of a call or a return
+ * is one word, numbered as the convention passes them, and frames and constants
+ * are plain addresses.
+ *
+ *	| caller's frame  |
+ *	| saved registers |
+ *	| spills          |
+ *	| bytecode frames |	only the parts that are used
+ *	| arguments       |	that do not fit in registers
+ *	| linkage         |	<- stack pointer
+ */
+#include "passes.h"
+
+static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
+{
+	enum pj_routine routine = n->size == 4 ? PJ_ROUTINE_ATOMIC32 : PJ_ROUTINE_ATOMIC64;
+	struct pj_node *args[] = {
+		pj_resize(c, n->arg[0], c->word_bits), n->arg[1], pj_const(c, 32, n->imm), n->arg[2],
+	};
+	struct pj_node *call = pj_call(c, c->request->routines[routine], args, ARRAY_SIZE(args));
+
+	pj_replace(c, n, pj_resize(c, call, n->bits));
+}
+
+/* Puts a u64, or the low half of one, in the word or words that it is passed in. */
+static void spread(struct pj_compiler *c, struct pj_node *value, struct pj_node **words)
+{
+	bool low = c->target->big_endian;
+
+	words[0] = value;
+	if (c->word_bits == 64)
+		return;
+	words[low] = value ? pj_resize(c, value, 32) : NULL;
+	words[!low] = value && value->bits == 64 ?
+		      pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32) : NULL;
+}
+
+static struct pj_node *result_word(struct pj_compiler *c, unsigned int index)
+{
+	struct pj_node *n = pj_new_node(c, PJ_INCOMING, c->word_bits);
+
+	n->imm = c->cpu.first_result + index;
+	return pj_finish(c, n);
+}
+
+static void lower_call(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *words[PJ_CALL_ARGS], *call, *result, *high;
+	unsigned int step = 64 / c->word_bits, count = n->argc * step;
+
+	for (unsigned int i = 0; i < n->argc; i++)
+		spread(c, n->arg[i], &words[i * step]);
+	call = pj_call(c, n->imm, words, count);
+	call->bits = 0;
+	while (count > c->cpu.argument_registers && !words[count - 1])
+		count--;
+	count -= min_t(u32, count, c->cpu.argument_registers);
+	c->frame_bytes = max(c->frame_bytes, c->cpu.linkage_bytes + count * c->word_bits / 8);
+
+	result = result_word(c, step == 2 && c->target->big_endian);
+	if (step == 2) {
+		high = result_word(c, !c->target->big_endian);
+		high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
+		result = pj_build(c, PJ_OR, pj_resize(c, result, 64), high);
+	}
+	pj_replace(c, n, result);
+}
+
+static void lower_return(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *value = n->arg[0], *words[2] = { value };
+
+	if (value->bits == 64)
+		spread(c, value, words);
+	else if (!c->cpu.sign_extends_words)
+		words[0] = pj_resize(c, value, c->word_bits);
+	pj_set_args(n, words[0], words[1], NULL);
+}
+
+static void lower_each(struct pj_compiler *c, enum pj_op op,
+		       void (*lower)(struct pj_compiler *c, struct pj_node *n))
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			pj_resolve_args(n);
+			if (n->op == op && pj_work(c, 1)) {
+				pj_seek(c, n);
+				lower(c, n);
+			}
+		}
+	}
+}
+
+/* Sets each frame's offset: where its r10 would point, from the stack pointer. */
+static void place_frames(struct pj_compiler *c, s32 offsets[PJ_MAX_CALL_DEPTH])
+{
+	c->frame_bytes = ALIGN(c->frame_bytes ?: c->cpu.leaf_linkage_bytes, 8);
+	for (unsigned int depth = 0; depth < PJ_MAX_CALL_DEPTH; depth++) {
+		offsets[depth] = c->frame_bytes - c->frames[depth].low;
+		c->frame_bytes += c->frames[depth].high - c->frames[depth].low;
+	}
+	pj_check_frame_size(c, c->frame_bytes);
+}
+
+static struct pj_node *locate(struct pj_compiler *c, struct pj_node *n, const s32 *offsets)
+{
+	if (n->op == PJ_CONSTANTS)
+		return pj_const(c, n->bits, c->request->constants_address);
+	if (n->op != PJ_FRAME)
+		return n;
+	return pj_build_imm(c, PJ_ADD, pj_floating(c, PJ_STACK, n->bits, 0), offsets[n->imm]);
+}
+
+static void locate_all(struct pj_compiler *c)
+{
+	s32 offsets[PJ_MAX_CALL_DEPTH];
+	struct pj_node *n, **arg;
+	struct pj_block *b;
+	struct pj_edge *e;
+
+	place_frames(c, offsets);
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			pj_seek(c, n);
+			pj_for_args(arg, n)
+				*arg = locate(c, pj_resolve(*arg), offsets);
+		}
+		pj_for_out(e, b) {
+			pj_for_phis(n, e->to)
+				pj_set_value(c, e, n, locate(c, pj_value(e, n), offsets));
+		}
+	}
+}
+
+void pj_lower_abi(struct pj_compiler *c)
+{
+	c->uncounted = true;
+	lower_each(c, PJ_ATOMIC, call_for_atomic);
+	lower_each(c, PJ_CALL, lower_call);
+	lower_each(c, PJ_RETURN, lower_return);
+	locate_all(c);
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reduces the four divisions of RFC 9669 to one unsigned quotient, and that to
+ * a multiplication, an instruction or a call.
+ */
+#include "passes.h"
+
+static struct pj_node *multiply_high(struct pj_compiler *c, struct pj_node *x, u64 factor)
+{
+	struct pj_node *low, *high, *sum, *carry;
+
+	if (x->bits <= c->word_bits)
+		return pj_build_imm(c, PJ_MULHI, x, factor);
+
+	/* Long multiplication, in products of 32 by 32 bits. */
+	low = pj_build_imm(c, PJ_AND, x, U32_MAX);
+	high = pj_build_imm(c, PJ_SHR, x, 32);
+	sum = pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_MUL, low, (u32)factor), 32);
+	sum = pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_MUL, high, (u32)factor));
+	carry = pj_build_imm(c, PJ_SHR, sum, 32);
+	sum = pj_build_imm(c, PJ_AND, sum, U32_MAX);
+	sum = pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_MUL, low, factor >> 32));
+	sum = pj_build(c, PJ_ADD, carry, pj_build_imm(c, PJ_SHR, sum, 32));
+	return pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_MUL, high, factor >> 32));
+}
+
+/*
+ * With factor = 2^power / divisor rounded up, x * factor >> power is the
+ * quotient as long as x times the rounding's excess stays below 2^power.
+ */
+static struct pj_node *divide_by_constant(struct pj_compiler *c, struct pj_node *x, u64 divisor)
+{
+	unsigned int bits = x->bits, used = fls64(x->fact.umax), last = bits + fls64(divisor);
+	u64 factor = 0, remainder = 1;
+	struct pj_node *high, *rest;
+
+	if (divisor > x->fact.umax / 2)
+		return pj_resize(c, pj_compare_imm(c, PJ_GE, x, divisor), bits);
+	for (unsigned int power = 1; power <= last; power++) {
+		factor = 2 * factor + (2 * remainder >= divisor);
+		remainder = 2 * remainder - (factor & 1 ? divisor : 0);
+		if (power == last || power < used || fls64(divisor - remainder - 1) > (int)(power - used))
+			continue;
+		if (power < bits && fls64(factor + 1) + used <= bits)
+			return pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_MUL, x, factor + 1), power);
+		if (power >= bits)
+			return pj_build_imm(c, PJ_SHR, multiply_high(c, x, factor + 1), power - bits);
+	}
+	/* The factor has one bit too many. Add x for that bit, halving so as not to overflow. */
+	high = multiply_high(c, x, (factor + 1) & pj_mask(bits));
+	rest = pj_build_imm(c, PJ_SHR, pj_build(c, PJ_SUB, x, high), 1);
+	return pj_build_imm(c, PJ_SHR, pj_build(c, PJ_ADD, rest, high), last - bits - 1);
+}
+
+static struct pj_node *unsigned_quotient(struct pj_compiler *c, struct pj_node *a,
+					 struct pj_node *b)
+{
+	struct pj_node *zero, *args[2] = { a }, *result;
+	enum pj_routine routine = a->bits == 32 ? PJ_ROUTINE_UDIV32 : PJ_ROUTINE_UDIV64;
+
+	if (pj_is_const(b))
+		return hweight64(b->imm) < 2 ? pj_build(c, PJ_UDIV, a, b) :
+					       divide_by_constant(c, a, b->imm);
+	zero = pj_compare_imm(c, PJ_EQ, b, 0);
+	if (c->cpu.divides && a->bits <= c->word_bits) {
+		result = pj_build(c, PJ_QUOTIENT, a, b);
+	} else {
+		args[1] = pj_choose(c, zero, pj_const(c, b->bits, 1), b);
+		result = pj_resize(c, pj_call(c, c->request->routines[routine], args, 2), a->bits);
+	}
+	return pj_choose(c, zero, pj_const(c, a->bits, 0), result);
+}
+
+/* @sign is all ones or zero. */
+static struct pj_node *negate_if(struct pj_compiler *c, struct pj_node *x, struct pj_node *sign)
+{
+	return pj_build(c, PJ_SUB, pj_build(c, PJ_XOR, x, sign), sign);
+}
+
+static struct pj_node *signed_quotient(struct pj_compiler *c, struct pj_node *a, struct pj_node *b)
+{
+	struct pj_node *sign_a = pj_build_imm(c, PJ_SAR, a, a->bits - 1);
+	struct pj_node *sign_b = pj_build_imm(c, PJ_SAR, b, b->bits - 1);
+
+	a = negate_if(c, a, sign_a);
+	a = unsigned_quotient(c, a, negate_if(c, b, sign_b));
+	return negate_if(c, a, pj_build(c, PJ_XOR, sign_a, sign_b));
+}
+
+static void lower(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *a = pj_resolve(n->arg[0]), *b = pj_resolve(n->arg[1]), *result;
+
+	pj_seek(c, n);
+	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
+		result = signed_quotient(c, a, b);
+	else
+		result = unsigned_quotient(c, a, b);
+	/* For a divisor of 0 this leaves the dividend, as the RFC asks. */
+	if (n->op == PJ_UMOD || n->op == PJ_SMOD)
+		result = pj_build(c, PJ_SUB, a, pj_build(c, PJ_MUL, result, b));
+	pj_replace(c, n, result);
+}
+
+void pj_lower_division(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	c->numbering = true;
+	c->uncounted = true;
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			pj_resolve_args(n);
+			if (n->op >= PJ_UDIV && n->op <= PJ_SMOD && pj_work(c, 1))
+				lower(c, n);
+		}
+	}
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On a 32-bit CPU, splits each 64-bit value into two independent halves. Most
+ * high halves then fold to a constant or are never used, and vanish. Nothing
+ * after this pass knows of pairs.
+ */
+#include "passes.h"
+
+struct halves {
+	struct pj_node *low, *high;
+};
+
+static struct halves halves_of(struct pj_compiler *c, const struct pj_node *n)
+{
+	if (pj_is_const(n))
+		return (struct halves){ pj_const(c, 32, n->imm), pj_const(c, 32, n->imm >> 32) };
+	return *(struct halves *)n->data;
+}
+
+static struct pj_node *four_operands(struct pj_compiler *c, enum pj_op op, unsigned int cond,
+				     struct halves a, struct halves b)
+{
+	struct pj_node *n = pj_new_node(c, op, 32);
+
+	pj_set_args(n, a.low, b.low, a.high);
+	n->arg[n->argc++] = b.high;
+	n->cond = cond;
+	return pj_finish(c, n);
+}
+
+static struct halves sum(struct pj_compiler *c, enum pj_op op, struct halves a, struct halves b)
+{
+	struct halves r = { pj_plain(c, op, a.low, b.low) };
+	struct pj_node *carry;
+
+	if (c->cpu.flag_fields) {
+		r.high = four_operands(c, op == PJ_ADD ? PJ_ADD_HIGH : PJ_SUB_HIGH, 0, a, b);
+		return r;
+	}
+	if (op == PJ_SUB)
+		carry = pj_compare(c, PJ_LT, a.low, b.low);
+	else if (a.low->fact.umax + b.low->fact.umax <= U32_MAX)
+		carry = pj_const(c, 32, 0);
+	else
+		carry = pj_compare(c, PJ_LT, r.low, b.low);
+	r.high = pj_build(c, op, pj_build(c, op, a.high, b.high), carry);
+	return r;
+}
+
+static struct halves product(struct pj_compiler *c, struct halves a, struct halves b)
+{
+	struct halves r = { pj_build(c, PJ_MUL, a.low, b.low) };
+
+	r.high = pj_build(c, PJ_MULHI, a.low, b.low);
+	r.high = pj_build(c, PJ_ADD, r.high, pj_build(c, PJ_MUL, a.low, b.high));
+	r.high = pj_build(c, PJ_ADD, r.high, pj_build(c, PJ_MUL, a.high, b.low));
+	return r;
+}
+
+/* The 32 bits of @high:@low from bit @count up, for a count from 0 to 32. */
+static struct pj_node *funnel(struct pj_compiler *c, struct pj_node *high, struct pj_node *low,
+			      unsigned int count)
+{
+	if (!(count % 32))
+		return count ? high : low;
+	low = pj_build_imm(c, PJ_SHR, low, count);
+	return pj_build(c, PJ_OR, low, pj_build_imm(c, PJ_SHL, high, 32 - count));
+}
+
+static struct pj_node *fill(struct pj_compiler *c, enum pj_op op, struct pj_node *high)
+{
+	return op == PJ_SAR ? pj_build_imm(c, PJ_SAR, high, 31) : pj_const(c, 32, 0);
+}
+
+static struct halves fixed_shift(struct pj_compiler *c, enum pj_op op, struct halves a,
+				 unsigned int count)
+{
+	struct halves r;
+
+	if (count >= 32 && op == PJ_ROR)
+		swap(a.low, a.high);
+	else if (count >= 32 && op == PJ_SHL)
+		a = (struct halves){ pj_const(c, 32, 0), a.low };
+	else if (count >= 32)
+		a = (struct halves){ a.high, fill(c, op, a.high) };
+
+	if (op == PJ_SHL) {
+		r.high = funnel(c, a.high, a.low, 32 - count % 32);
+		r.low = pj_build_imm(c, op, a.low, count % 32);
+	} else if (op == PJ_SAR && count >= 32) {
+		r = (struct halves){ pj_build_imm(c, op, a.low, count % 32), a.high };
+	} else {
+		r.low = funnel(c, a.high, a.low, count % 32);
+		r.high = op == PJ_ROR ? funnel(c, a.low, a.high, count % 32) :
+					pj_build_imm(c, op, a.high, count % 32);
+	}
+	return r;
+}
+
+/* Bits leave the @near half for the @far one. */
+static struct halves variable_shift(struct pj_compiler *c, enum pj_op op, struct halves a,
+				    struct pj_node *count)
+{
+	enum pj_op along = op == PJ_SHL ? PJ_SHL : PJ_SHR, back = op == PJ_SHL ? PJ_SHR : PJ_SHL;
+	struct pj_node *near = op == PJ_SHL ? a.low : a.high, *far = op == PJ_SHL ? a.high : a.low;
+	struct pj_node *within = pj_build_imm(c, PJ_AND, count, 31), *crossing, *whole, *empty;
+
+	/* In two steps, as no single shift can be by 32. */
+	crossing = pj_build_imm(c, back, near, 1);
+	crossing = pj_build(c, back, crossing, pj_build_imm(c, PJ_XOR, within, 31));
+	far = pj_build(c, PJ_OR, pj_build(c, along, far, within), crossing);
+	empty = fill(c, op, near);
+	near = pj_build(c, op, near, within);
+	whole = pj_compare_imm(c, PJ_GE, count, 32);
+	far = pj_choose(c, whole, near, far);
+	near = pj_choose(c, whole, empty, near);
+	return op == PJ_SHL ? (struct halves){ near, far } : (struct halves){ far, near };
+}
+
+static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct halves a,
+			       struct halves b)
+{
+	struct pj_node *by_low, *by_high;
+
+	if (a.high == b.high)
+		return pj_compare(c, cond & ~PJ_SIGNED, a.low, b.low);
+	if (pj_is_equality(cond) && (!c->cpu.flag_fields || (pj_is(b.low, 0) && pj_is(b.high, 0)))) {
+		by_low = pj_build(c, PJ_XOR, a.low, b.low);
+		by_high = pj_build(c, PJ_XOR, a.high, b.high);
+		return pj_compare_imm(c, cond, pj_build(c, PJ_OR, by_low, by_high), 0);
+	}
+	if (a.low == b.low ||
+	    (pj_is(b.low, 0) && ((cond & PJ_OUTCOMES) == PJ_LT || (cond & PJ_OUTCOMES) == PJ_GE)))
+		return pj_compare(c, cond, a.high, b.high);
+	if (c->cpu.flag_fields)
+		return four_operands(c, PJ_CMP, cond, a, b);
+
+	/* Both in the one sense that sets a register directly. */
+	if (cond & PJ_EQ)
+		by_low = pj_compare(c, pj_invert(cond) & ~PJ_SIGNED, a.low, b.low);
+	else
+		by_low = pj_compare(c, cond & ~PJ_SIGNED, a.low, b.low);
+	by_high = pj_compare(c, cond & PJ_EQ ? pj_invert(cond) : cond, a.high, b.high);
+	by_low = pj_choose(c, pj_compare(c, PJ_EQ, a.high, b.high), by_low, by_high);
+	return cond & PJ_EQ ? pj_compare_imm(c, PJ_EQ, by_low, 0) : by_low;
+}
+
+static struct pj_node *address_of_half(struct pj_compiler *c, const struct pj_node *n, bool high)
+{
+	return pj_build_imm(c, PJ_ADD, n->arg[0], high != c->target->big_endian ? 4 : 0);
+}
+
+static struct halves load(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct halves r = { pj_load(c, address_of_half(c, n, false), 4, n->flags) };
+
+	r.high = pj_load(c, address_of_half(c, n, true), 4, n->flags);
+	return r;
+}
+
+static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node *first = n->arg[0];
+	struct halves a, b, r;
+
+	if (n->op == PJ_ZEXT || n->op == PJ_SEXT)
+		return (struct halves){ first, fill(c, n->op == PJ_SEXT ? PJ_SAR : PJ_SHR, first) };
+	if (n->op == PJ_LOAD)
+		return load(c, n);
+	if (n->op == PJ_SELECT) {
+		a = halves_of(c, n->arg[1]);
+		b = halves_of(c, n->arg[2]);
+		r.low = pj_choose(c, first, a.low, b.low);
+		r.high = pj_choose(c, first, a.high, b.high);
+		return r;
+	}
+
+	a = halves_of(c, first);
+	if (n->op == PJ_SWAP) {
+		r.low = pj_swap_bytes(c, a.high, 4);
+		r.high = pj_swap_bytes(c, a.low, 4);
+		return r;
+	}
+	if (pj_is_shift(n->op))
+		return pj_is_const(n->arg[1]) ? fixed_shift(c, n->op, a, n->arg[1]->imm) :
+						variable_shift(c, n->op, a, n->arg[1]);
+	b = halves_of(c, n->arg[1]);
+	if (n->op == PJ_ADD || n->op == PJ_SUB)
+		return sum(c, n->op, a, b);
+	if (n->op == PJ_MUL)
+		return product(c, a, b);
+	r.low = pj_build(c, n->op, a.low, b.low);
+	r.high = pj_build(c, n->op, a.high, b.high);
+	return r;
+}
+
+/* What is known of the whole often gives the high half for less. */
+static void record(struct pj_compiler *c, struct pj_node *n, struct halves r)
+{
+	if (!((n->fact.may ^ n->fact.must) >> 32))
+		r.high = pj_const(c, 32, n->fact.must >> 32);
+	else if (pj_fits_s32(&n->fact))
+		r.high = pj_build_imm(c, PJ_SAR, r.low, 31);
+	n->data = pj_scratch(c, struct halves);
+	*(struct halves *)n->data = r;
+}
+
+static void split_node(struct pj_compiler *c, struct pj_node *n)
+{
+	struct halves value;
+
+	pj_resolve_args(n);
+	pj_seek(c, n);
+	if (pj_is_access(n) && n->arg[0]->bits == 64)
+		n->arg[0] = halves_of(c, n->arg[0]).low;
+
+	if (n->bits == 64) {
+		record(c, n, split_value(c, n));
+	} else if (n->op == PJ_TRUNC) {
+		pj_replace(c, n, halves_of(c, n->arg[0]).low);
+	} else if (n->op == PJ_CMP && n->arg[0]->bits == 64) {
+		pj_replace(c, n, compare(c, n->cond, halves_of(c, n->arg[0]), halves_of(c, n->arg[1])));
+	} else if (n->op == PJ_STORE && n->size == 8) {
+		value = halves_of(c, n->arg[1]);
+		pj_store(c, address_of_half(c, n, false), 4, value.low);
+		pj_store(c, address_of_half(c, n, true), 4, value.high);
+		pj_remove(c, n);
+	} else if (n->bits) {
+		pj_refold(c, n);
+	}
+}
+
+static void split_phi(struct pj_compiler *c, struct pj_node *phi)
+{
+	struct halves r = { pj_new_phi(c, phi->block, 32) };
+
+	r.high = pj_new_phi(c, phi->block, 32);
+	r.low->uses = phi->uses;
+	r.high->uses = phi->uses;
+	pj_fact_apply(&r.low->fact, PJ_TRUNC, 32, &phi->fact, NULL);
+	pj_seek(c, phi->block->body.first);
+	record(c, phi, r);
+}
+
+static void fill_edges(struct pj_compiler *c, struct pj_block *b)
+{
+	struct pj_node *phi;
+	struct pj_edge *e;
+
+	pj_for_phis(phi, b) {
+		for (e = phi->bits == 64 ? b->in : NULL; e; e = e->next) {
+			struct halves value = halves_of(c, pj_value(e, phi));
+			struct pj_node *low = halves_of(c, phi).low;
+
+			pj_set_value(c, e, low, value.low);
+			pj_set_value(c, e, low->next, value.high);
+		}
+	}
+}
+
+void pj_split(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	c->split = true;
+	if (c->word_bits == 64)
+		return;
+	c->numbering = true;
+	c->uncounted = true;
+	pj_for_blocks(b, c) {
+		struct pj_node *first = b->body.first;
+
+		pj_for_phis(n, b) {
+			if (n->bits == 64)
+				split_phi(c, n);
+		}
+		pj_for_list(n, first, next) {
+			if (!pj_work(c, 1))
+				return;
+			split_node(c, n);
+		}
+	}
+	pj_for_blocks(b, c)
+		fill_edges(c, b);
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On a CPU that traps or misreads when an address is not aligned, takes apart
+ * each access that is not proven to be. A boosted program is left alone: the
+ * kernel's verifier has held it to the CPU's rules.
+ */
+#include "passes.h"
+
+/* How many bits of the whole lie below the piece at @offset. */
+static unsigned int position(struct pj_compiler *c, const struct pj_node *n, unsigned int offset,
+			     unsigned int piece)
+{
+	return 8 * (c->target->big_endian ? n->size - piece - offset : offset);
+}
+
+static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned int piece)
+{
+	struct pj_node *whole = pj_const(c, n->bits, 0), *part;
+
+	for (unsigned int offset = 0; offset < n->size; offset += piece) {
+		unsigned int shift = position(c, n, offset, piece);
+		bool top = shift == 8 * (n->size - piece);
+
+		part = pj_load(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece,
+			       top ? n->flags : n->flags & ~PJ_SIGN_EXTENDS);
+		whole = pj_build(c, PJ_OR, whole,
+				 pj_build_imm(c, PJ_SHL, pj_resize(c, part, n->bits), shift));
+	}
+	pj_replace(c, n, whole);
+}
+
+static void store_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned int piece)
+{
+	for (unsigned int offset = 0; offset < n->size; offset += piece) {
+		struct pj_node *part = pj_build_imm(c, PJ_SHR, n->arg[1], position(c, n, offset, piece));
+
+		pj_store(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece, part);
+	}
+	pj_remove(c, n);
+}
+
+static void lower(struct pj_compiler *c, struct pj_node *n)
+{
+	unsigned int piece = pj_fact_alignment(&n->arg[0]->fact);
+
+	if (piece >= n->size || n->flags & PJ_ALIGNED)
+		return;
+	/* A second version can assume the alignment that packets usually have. */
+	if (c->request->door == PJ_DOOR_RAW && n->arg[0]->fact.regions & BIT(PJ_BUFFER))
+		c->needs_twin = true;
+	pj_seek(c, n);
+	if (n->size >= 4 && c->cpu.unaligned_words)
+		n->flags |= PJ_UNALIGNED;
+	else if (n->op == PJ_LOAD)
+		load_in_pieces(c, n, piece);
+	else
+		store_in_pieces(c, n, piece);
+}
+
+void pj_lower_unaligned(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	if (!c->cpu.strict_alignment || c->request->door == PJ_DOOR_BOOST)
+		return;
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			pj_resolve_args(n);
+			if ((n->op == PJ_LOAD || n->op == PJ_STORE) && pj_work(c, 1))
+				lower(c, n);
+		}
+	}
+}

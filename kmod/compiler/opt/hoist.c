@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moves what does not change from turn to turn out of loops. */
+#include "passes.h"
+
+/* Each hoisted value holds a register for the whole loop. */
+#define MAX_PER_LOOP 10
+
+static bool has_room(const struct pj_loop *loop)
+{
+	return pj_preheader(loop) && loop->hoisted < MAX_PER_LOOP;
+}
+
+static bool can_leave(const struct pj_node *n, const struct pj_loop *loop)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, n) {
+		if (!pj_is_invariant(*arg, loop))
+			return false;
+	}
+	return has_room(loop);
+}
+
+static void hoist(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_block *outside = NULL;
+
+	/* A compare is done again wherever it is tested. */
+	if (!n->block || !pj_is_cheap(n) || n->op == PJ_CMP)
+		return;
+	for (struct pj_loop *loop = n->block->loop; loop && can_leave(n, loop); loop = loop->parent) {
+		outside = pj_preheader(loop);
+		loop->hoisted += n->op != PJ_ZEXT && n->op != PJ_TRUNC;
+		c->work++;
+	}
+	if (outside)
+		pj_speculate(c, outside, n);
+}
+
+static struct pj_node *hoisted_sum(struct pj_compiler *c, struct pj_node *invariant, s64 constant)
+{
+	struct pj_node *sum = pj_plain_imm(c, PJ_ADD, invariant, constant);
+
+	hoist(c, sum);
+	return sum;
+}
+
+static bool is_modest(const struct pj_fact *f)
+{
+	return f->umax < 1 << 30;
+}
+
+/* "x + 4 > limit" is "x > limit - 4", if neither side wraps. */
+static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, unsigned int side)
+{
+	struct pj_node *sum = n->arg[side], *limit = n->arg[!side], *x;
+	s64 offset;
+
+	x = pj_peel(sum, &offset);
+	if (!offset || sum->uses > 1 || pj_is_const(limit) || pj_is_invariant(x, n->block->loop) ||
+	    !pj_is_invariant(limit, n->block->loop))
+		return;
+	if (!pj_is_equality(n->cond)) {
+		if (offset < 0 || offset > U16_MAX)
+			return;
+		if (is_modest(&x->fact) && is_modest(&limit->fact))
+			n->cond |= PJ_SIGNED;
+		else if (n->cond & PJ_SIGNED || limit->fact.umin < (u64)offset ||
+			 x->fact.umax > pj_mask(x->bits) - offset)
+			return;
+	}
+	n->arg[side] = x;
+	n->arg[!side] = hoisted_sum(c, limit, -offset);
+}
+
+/* "(base + i) + 4" is "(base + 4) + i", which can be an indexed address. */
+static void move_constant_to_base(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *inner = n->arg[0];
+	unsigned int side;
+
+	if (!pj_with_const(n, PJ_ADD) || inner->op != PJ_ADD || inner->uses > 1 ||
+	    !c->cpu.indexed_addresses || pj_is_invariant(inner, n->block->loop))
+		return;
+	side = pj_is_invariant(inner->arg[1], n->block->loop);
+	if (pj_is_invariant(inner->arg[side], n->block->loop) && !pj_is_const(inner->arg[side]))
+		pj_become(n, PJ_ADD, hoisted_sum(c, inner->arg[side], n->arg[1]->imm),
+			  inner->arg[!side]);
+}
+
+static void regroup(struct pj_compiler *c, struct pj_node *n)
+{
+	pj_seek(c, n);
+	if (n->op == PJ_CMP && n->argc == 2) {
+		move_constant_to_limit(c, n, 0);
+		move_constant_to_limit(c, n, 1);
+	} else {
+		move_constant_to_base(c, n);
+	}
+}
+
+static void add_preheaders(struct pj_compiler *c)
+{
+	struct pj_edge *entry;
+	struct pj_block *b;
+
+	pj_for_blocks(b, c) {
+		entry = pj_is_header(b) ? pj_loop_entry(b->loop) : NULL;
+		if (entry && entry->from->out[1].to)
+			pj_split_edge(c, entry);
+	}
+	pj_tidy(c);
+}
+
+void pj_hoist(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	if (!c->has_loops)
+		return;
+	add_preheaders(c);
+	pj_for_blocks(b, c) {
+		if (!b->loop || b->cold)
+			continue;
+		pj_for_body(n, b) {
+			/* Folding would undo the regrouping, so it waits until the end. */
+			if (c->split && has_room(b->loop))
+				regroup(c, n);
+			hoist(c, n);
+		}
+	}
+}

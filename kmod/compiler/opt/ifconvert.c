@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * If-conversion: a triangle or diamond of cheap, pure work becomes straight
+ * code, and its phis become selects. No load is ever run on speculation.
+ */
+#include "passes.h"
+
+#define MAX_ARM_NODES	4
+
+/*
+ * Costs are in half instructions, as each arm runs about half the time.
+ * Beyond its own instruction, a branch is taken to cost this in lost fetches.
+ */
+#define BRANCH_PENALTY	1
+
+struct arm {
+	struct pj_block *block;		/* NULL if the edge goes straight to the join */
+	struct pj_edge *edge;		/* into the join */
+	unsigned int nodes;
+};
+
+static struct arm find_arm(struct pj_edge *e)
+{
+	struct arm direct = { .edge = e }, arm = { e->to, e->to->out };
+
+	if (e->to->in_count != 1 || e->to->phis.first || e->to->body.last->op != PJ_JUMP)
+		return direct;
+	for (const struct pj_node *n = e->to->body.first; n->next; n = n->next) {
+		/* A compare costs nothing until something uses it. */
+		arm.nodes += n->op == PJ_SELECT ? 2 : n->op != PJ_CMP && n->op != PJ_TRUNC;
+		if (!pj_is_cheap(n) || arm.nodes > MAX_ARM_NODES)
+			return direct;
+	}
+	return arm;
+}
+
+/* What it adds to make a phi a select, given that its arms' work runs either way. */
+static int select_cost(struct pj_compiler *c, const struct arm arms[2], const struct pj_node *yes,
+		       const struct pj_node *no)
+{
+	bool computed = (yes->block && yes->block == arms[0].block) ||
+			(no->block && no->block == arms[1].block);
+	int constants = pj_is_const(yes) + pj_is_const(no);
+
+	if (yes == no)
+		return 0;
+	if (constants == 2 && (yes->imm ^ no->imm) == 1 && (yes->imm | no->imm) == 1)
+		return c->cpu.flag_fields ? 2 : -2;
+	/* With predication the select is the arm's own last instruction. */
+	if (c->cpu.predicates)
+		return constants ?: !computed;
+	return 2 * c->cpu.select_cost + constants - (!computed && !constants);
+}
+
+static bool pays(struct pj_compiler *c, const struct arm arms[2])
+{
+	int saved = 2 + BRANCH_PENALTY + c->cpu.delay_slots + (arms[0].block && arms[1].block);
+	int added = arms[0].nodes + arms[1].nodes;
+	struct pj_node *phi;
+
+	pj_for_phis(phi, arms[0].edge->to)
+		added += select_cost(c, arms, pj_value(arms[0].edge, phi), pj_value(arms[1].edge, phi));
+	return added <= saved;
+}
+
+static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm arms[2])
+{
+	struct pj_node *test = pj_resolve(b->body.last->arg[0]), *n;
+	struct pj_block *join = arms[0].edge->to;
+
+	for (unsigned int i = 0; i < 2; i++) {
+		while (arms[i].block && arms[i].block->body.first->next)
+			pj_speculate(c, b, arms[i].block->body.first);
+	}
+	pj_seek_end(c, b);
+	pj_resolve_args(test);
+	pj_for_phis(n, join)
+		pj_set_value(c, arms[0].edge, n,
+			     pj_choose(c, test, pj_value(arms[0].edge, n), pj_value(arms[1].edge, n)));
+	pj_end_with_jump(c, b, arms[0].edge);
+	for (unsigned int i = 0; i < 2; i++) {
+		if (arms[i].block)
+			pj_connect(c, arms[i].edge, NULL);
+	}
+}
+
+static bool try_block(struct pj_compiler *c, struct pj_block *b)
+{
+	struct arm arms[2];
+
+	if (!b->out[1].to || b->cold)
+		return false;
+	arms[0] = find_arm(&b->out[0]);
+	arms[1] = find_arm(&b->out[1]);
+	if (arms[0].edge->to != arms[1].edge->to || !pays(c, arms))
+		return false;
+	convert(c, b, arms);
+	return true;
+}
+
+void pj_if_convert(struct pj_compiler *c)
+{
+	struct pj_block *b;
+
+	pj_for_blocks_reverse(b, c) {
+		struct pj_block *join;
+		unsigned int length = 0;
+
+		if (!try_block(c, b))
+			continue;
+		/* Joined with a short successor, the block may be an arm in its turn. */
+		join = b->out[0].to;
+		for (struct pj_node *n = join->body.first; n && length <= 2 * MAX_ARM_NODES; n = n->next)
+			length++;
+		if (join->in_count == 1 && join != b && length <= 2 * MAX_ARM_NODES)
+			pj_join_blocks(c, b);
+	}
+}

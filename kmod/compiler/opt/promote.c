@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeps stack slots in registers. A slot is an offset and size that some load
+ * names directly; each is a variable that the direct stores over it assign.
+ *
+ * Other accesses may hit a slot too, and where they point may itself depend on
+ * a slot, as with a spilled pointer. So each load first only gets a guess, its
+ * slot's value. The analysis runs on the guesses, and those that an indirect
+ * write could spoil are withdrawn until the rest stand.
+ */
+#include "analysis/flow.h"
+#include "passes.h"
+
+#define SIZES		4
+#define MAX_ATTEMPTS	3		/* then every guess is withdrawn */
+
+struct frame {
+	u8 slot[PJ_DEEPEST_FRAME][SIZES];	/* variable + 1 */
+	bool read[PJ_DEEPEST_FRAME];		/* from memory */
+	bool spoilt[PJ_DEEPEST_FRAME];
+};
+
+struct place {
+	u8 depth, size;
+	s16 at;				/* from the frame's bottom */
+};
+
+struct promoter {
+	struct pj_flow flow;
+	struct pj_variables vars;
+	struct frame *frames;
+	struct place slots[PJ_MAX_VARIABLES];
+};
+
+static bool is_direct(struct pj_compiler *c, const struct pj_node *n, struct place *p)
+{
+	struct pj_node *base;
+	s64 offset;
+
+	if (n->op != PJ_LOAD && n->op != PJ_STORE)
+		return false;
+	base = pj_peel(n->arg[0], &offset);
+	if (base->op == PJ_ZEXT)
+		base = base->arg[0];
+	if (base->op != PJ_FRAME || base->imm > n->depth || offset < -pj_frame_size(c) ||
+	    offset > -n->size)
+		return false;
+	*p = (struct place){ .depth = base->imm, .size = n->size, .at = pj_frame_size(c) + offset };
+	return true;
+}
+
+static u8 *slot_at(struct promoter *p, const struct place *place)
+{
+	return &p->frames[place->depth].slot[place->at][__ffs(place->size)];
+}
+
+static void find_slots(struct promoter *p)
+{
+	struct pj_compiler *c = p->flow.c;
+	struct place place;
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (n->op != PJ_LOAD || !is_direct(c, n, &place) || *slot_at(p, &place) ||
+			    p->vars.count == PJ_MAX_VARIABLES)
+				continue;
+			p->slots[p->vars.count++] = place;
+			*slot_at(p, &place) = p->vars.count;
+		}
+	}
+}
+
+/* How many bits of @whole are less significant than the @size bytes at @at. */
+static unsigned int bits_below(struct pj_compiler *c, const struct place *whole, int at, int size)
+{
+	return 8 * (c->target->big_endian ? whole->at + whole->size - at - size : at - whole->at);
+}
+
+static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
+				 const struct place *slot, struct pj_node *value,
+				 const struct place *stored)
+{
+	int at = max(slot->at, stored->at);
+	int size = min(slot->at + slot->size, stored->at + stored->size) - at;
+	unsigned int shift = bits_below(c, slot, at, size);
+
+	value = pj_build_imm(c, PJ_SHR, value, bits_below(c, stored, at, size));
+	value = pj_build_imm(c, PJ_AND, pj_resize(c, value, old->bits), pj_mask(8 * size));
+	if (size == slot->size)
+		return value;
+	old = pj_build_imm(c, PJ_AND, old, ~(pj_mask(8 * size) << shift));
+	return pj_build(c, PJ_OR, old, pj_build_imm(c, PJ_SHL, value, shift));
+}
+
+static void assign(struct promoter *p, const struct place *stored, struct pj_node *value)
+{
+	struct place slot = { .depth = stored->depth };
+
+	for (slot.size = 1; slot.size <= 8; slot.size *= 2) {
+		for (slot.at = max(stored->at - slot.size + 1, 0);
+		     slot.at < stored->at + stored->size; slot.at++) {
+			struct pj_node **now = p->vars.now + *slot_at(p, &slot) - 1;
+
+			if (*slot_at(p, &slot))
+				*now = overwrite(p->flow.c, *now, &slot, value, stored);
+		}
+	}
+}
+
+static void zero_slots(struct promoter *p, unsigned int from_depth)
+{
+	for (unsigned int i = 0; i < p->vars.count; i++) {
+		if (p->slots[i].depth >= from_depth)
+			p->vars.now[i] = pj_const(p->flow.c, p->slots[i].size == 8 ? 64 : 32, 0);
+	}
+}
+
+static void guess_at(struct promoter *p, struct pj_node *n)
+{
+	struct pj_compiler *c = p->flow.c;
+	struct pj_node *value;
+	struct place place;
+
+	pj_seek(c, n);
+	if (n->op == PJ_ENTER)
+		zero_slots(p, n->imm);
+	if (!is_direct(c, n, &place))
+		return;
+	if (n->op == PJ_STORE) {
+		assign(p, &place, n->arg[1]);
+	} else if (*slot_at(p, &place)) {
+		value = p->vars.now[*slot_at(p, &place) - 1];
+		if (n->flags & PJ_SIGN_EXTENDS)
+			value = pj_sign_extend(c, value, 8 * n->size);
+		pj_set_args(n, n->arg[0], value, NULL);
+	}
+}
+
+static void guess(struct promoter *p)
+{
+	struct pj_compiler *c = p->flow.c;
+	struct pj_block *b;
+	struct pj_node *n;
+
+	c->uncounted = true;
+	pj_for_blocks(b, c) {
+		pj_variables_enter(&p->vars, b);
+		if (b == c->entry)
+			zero_slots(p, 0);
+		pj_for_body(n, b) {
+			if (pj_work(c, 1))
+				guess_at(p, n);
+		}
+		pj_variables_leave(&p->vars, b);
+	}
+}
+
+static void note(struct pj_flow *flow, const struct pj_reach *reach)
+{
+	struct frame *frame = &container_of(flow, struct promoter, flow)->frames[reach->depth];
+
+	if (reach->reads)
+		memset(frame->read + reach->low, true, reach->high - reach->low);
+	if (reach->writes)
+		memset(frame->spoilt + reach->low, true, reach->high - reach->low);
+}
+
+static void visit(struct pj_flow *flow, struct pj_node *n)
+{
+	struct place place;
+
+	/* Direct stores, and loads with a guess, are accounted for. */
+	if (!is_direct(flow->c, n, &place) || n->argc == 1)
+		pj_stack_reach(flow, n, note);
+}
+
+/* Returns true if it withdrew any guess. */
+static bool withdraw(struct promoter *p, bool all)
+{
+	struct pj_compiler *c = p->flow.c;
+	bool withdrew = false;
+	struct place place;
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (n->op != PJ_LOAD || n->argc == 1 || !is_direct(c, n, &place) ||
+			    !(all || memchr(p->frames[place.depth].spoilt + place.at, true, n->size)))
+				continue;
+			pj_set_args(n, n->arg[0], NULL, NULL);
+			withdrew = true;
+		}
+	}
+	return withdrew;
+}
+
+static void commit(struct promoter *p)
+{
+	struct pj_compiler *c = p->flow.c;
+	struct place place;
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (!is_direct(c, n, &place) || n->argc == 1)
+				continue;
+			if (n->op == PJ_LOAD)
+				pj_replace(c, n, n->arg[1]);
+			else if (!memchr(p->frames[place.depth].read + place.at, true, n->size))
+				pj_remove(c, n);
+		}
+	}
+}
+
+void pj_promote(struct pj_compiler *c)
+{
+	struct promoter *p;
+
+	if (!pj_uses_stack(c))
+		return;
+	p = pj_scratch(c, struct promoter);
+	p->vars.c = c;
+	p->flow.c = c;
+	p->flow.visit = visit;
+	p->frames = pj_scratch_table(c, struct frame, c->frame_count);
+	find_slots(p);
+	guess(p);
+	for (unsigned int attempt = 1; ; attempt++) {
+		pj_tidy(c);
+		pj_run_flow(&p->flow);
+		if (!withdraw(p, false))
+			break;
+		if (attempt == MAX_ATTEMPTS)
+			withdraw(p, true);
+	}
+	commit(p);
+}

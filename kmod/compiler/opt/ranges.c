@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Folds the program again with all that the flow analysis knows, which removes
+ * the compares that earlier ones imply. Compares of two pointers into one
+ * region become compares of their offsets: "data + 14 > end" is "length < 14".
+ */
+#include "analysis/flow.h"
+#include "passes.h"
+
+static bool is_plain(const struct pj_term *term)
+{
+	return !term->base && (term->scale == 1 || term->scale == -1);
+}
+
+static void compare_offsets(struct pj_flow *flow, struct pj_node *n)
+{
+	struct pj_node *left, *right;
+	struct pj_compiler *c = flow->c;
+	struct pj_linear sum;
+	u8 cond = n->cond;
+	bool plain;
+
+	if (n->op != PJ_CMP || n->argc != 2 || cond & PJ_SIGNED || pj_fact_is_const(&n->fact) ||
+	    c->split || !n->arg[0]->fact.base || !n->arg[1]->fact.base)
+		return;
+	flow->keeps_phis = true;
+	plain = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
+	flow->keeps_phis = false;
+	if (!plain || !sum.count || sum.count > 2 || !is_plain(&sum.terms[0]) ||
+	    (sum.count == 2 && (!is_plain(&sum.terms[1]) || sum.terms[0].scale == sum.terms[1].scale)))
+		return;
+
+	/* Make it "left + constant cond right", with the constant not negative if it stays. */
+	if (sum.count == 1 ? sum.terms[0].scale < 0 : sum.constant < 0) {
+		pj_linear_negate(&sum);
+		cond = pj_mirror(cond);
+	}
+	left = pj_resize(c, sum.terms[sum.terms[0].scale < 0].node, 64);
+	if (sum.count == 1) {
+		right = pj_const(c, 64, -sum.constant);
+	} else {
+		right = pj_resize(c, sum.terms[sum.terms[0].scale > 0].node, 64);
+		left = pj_build_imm(c, PJ_ADD, left, sum.constant);
+	}
+	/* The terms are small, so the signed sums are exact. */
+	if (left->fact.smax > PJ_SMALL || left->fact.smin < -PJ_SMALL)
+		return;
+	n->cond = pj_is_equality(cond) ? cond : cond | PJ_SIGNED;
+	pj_set_args(n, left, right, NULL);
+	c->changed = true;
+}
+
+void pj_use_ranges(struct pj_compiler *c)
+{
+	struct pj_flow flow = { .c = c, .folds = true, .visit = compare_offsets };
+
+	pj_run_flow(&flow);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gives each way to a short exit its own copy of it. The result is then made
+ * in the right register, with no jump to a shared return.
+ */
+#include "passes.h"
+
+#define MAX_NODES 3
+
+static bool is_short_exit(const struct pj_block *b)
+{
+	unsigned int count = 0;
+
+	if (b->body.last->op != PJ_RETURN || b->cold)
+		return false;
+	for (const struct pj_node *n = b->body.first; n->next; n = n->next) {
+		if (!pj_is_cheap(n) || ++count > MAX_NODES)
+			return false;
+	}
+	return true;
+}
+
+static bool only_merges(const struct pj_block *b)
+{
+	return b->body.first->op == PJ_JUMP && b->phis.first;
+}
+
+void pj_copy_returns(struct pj_compiler *c)
+{
+	struct pj_block *b;
+
+	pj_for_blocks_reverse(b, c) {
+		const struct pj_block *next = b->out[0].to;
+
+		if (only_merges(b) && next->in_count == 1 && is_short_exit(next)) {
+			struct pj_node *n;
+
+			pj_join_blocks(c, b);
+			pj_for_body(n, b)
+				pj_resolve_args(n);
+		}
+		if (!b->body.last || !is_short_exit(b))
+			continue;
+		while (b->in_count > 1 && pj_work(c, 1))
+			pj_clone_for_edge(c, b->in);
+	}
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The cleanup between larger passes: needless phis and blocks go, and all is folded again. */
+#include "passes.h"
+
+#define MAX_SWEEPS 16
+
+/* The one value that @phi merges, given each other phi's twin; else @phi itself. */
+static struct pj_node *sole_value(struct pj_compiler *c, struct pj_node *phi)
+{
+	struct pj_node *sole = NULL;
+	struct pj_edge *e;
+
+	pj_for_in(e, phi->block) {
+		struct pj_node *value = pj_value(e, phi);
+
+		c->work++;
+		if (value == phi)
+			continue;
+		if (value->op == PJ_PHI)
+			value = value->twin;
+		if (value && sole && value != sole)
+			return phi;
+		sole = value ?: sole;
+	}
+	return sole;
+}
+
+/* Assumes that a phi merges nothing until shown otherwise, which sees through loop nests. */
+static bool find_sole_values(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *phi;
+
+	for (unsigned int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+		bool moved = false;
+
+		pj_for_blocks(b, c) {
+			pj_for_phis(phi, b) {
+				struct pj_node *sole = sole_value(c, phi);
+
+				moved |= sole != phi->twin;
+				phi->twin = sole;
+			}
+		}
+		if (!moved || !c->has_loops)
+			return true;
+	}
+	return false;
+}
+
+static void remove_needless_phis(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *phi;
+
+	if (!find_sole_values(c))
+		return;
+	pj_for_blocks(b, c) {
+		pj_for_phis(phi, b) {
+			if (phi->twin != phi)
+				pj_replace(c, phi, phi->twin);
+		}
+	}
+}
+
+static void refold(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	c->numbering = true;
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (!pj_work(c, 1))
+				return;
+			pj_resolve_args(n);
+			if (n->op == PJ_GUARD && pj_is(n->arg[0], 0)) {
+				pj_remove(c, n);
+			} else if (n->op == PJ_BRANCH) {
+				c->reshaped |= pj_is_const(n->arg[0]);
+			} else if (n->bits) {
+				pj_update_fact(n);
+				pj_refold(c, n);
+			}
+		}
+	}
+}
+
+static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
+{
+	const struct pj_block *next = b->out[0].to;
+
+	if (b->phis.first || b->body.first->op != PJ_JUMP || next == b)
+		return;
+	/* A loop is easier to count and to hoist from with one way in. */
+	if (b->in_count > 1 && pj_is_header(next) && !pj_is_back_edge(b->out))
+		return;
+	while (b->in && pj_work(c, 1))
+		pj_connect_like(c, b->in, b->out);
+	if (b != c->entry)
+		pj_connect(c, b->out, NULL);
+}
+
+static void clean_graph(struct pj_compiler *c)
+{
+	struct pj_block *b;
+
+	pj_for_blocks_reverse(b, c) {
+		if (b->out[1].to && pj_same_destination(&b->out[0], &b->out[1]))
+			pj_end_with_jump(c, b, b->out);
+		bypass_if_empty(c, b);
+	}
+	pj_for_blocks(b, c) {
+		while (b->out[0].to && !b->out[1].to && b->out[0].to->in_count == 1 &&
+		       b->out[0].to != b)
+			pj_join_blocks(c, b);
+	}
+}
+
+void pj_simplify(struct pj_compiler *c)
+{
+	remove_needless_phis(c);
+	refold(c);
+	if (c->reshaped) {
+		pj_tidy(c);
+		remove_needless_phis(c);
+	}
+	pj_tidy(c);
+	clean_graph(c);
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Restates compares of one value so that a single instruction can serve
+ * several: "x == 100" and "x < 101" both come to compare x with 100. The
+ * "reuse" pass then drops the repeats. An equality may carry PJ_SIGNED from
+ * here on, to name the kind of compare that it shares.
+ */
+#include "passes.h"
+
+/* Once another compare has come to match it, a compare must stay as it is. */
+static bool is_fixed(const struct pj_node *compare)
+{
+	return compare->data;
+}
+
+static bool nudge_to(struct pj_node *compare, struct pj_node *constant)
+{
+	u64 value = compare->arg[1]->imm;
+	u8 cond = compare->cond;
+
+	if (!pj_nudge(&cond, constant->bits, &value) || value != constant->imm)
+		return false;
+	compare->cond = cond;
+	compare->arg[1] = constant;
+	return true;
+}
+
+static bool match_operands(struct pj_node *n, struct pj_node *earlier)
+{
+	if (n->arg[0] == earlier->arg[1] && n->arg[1] == earlier->arg[0]) {
+		n->cond = pj_mirror(n->cond);
+		swap(n->arg[0], n->arg[1]);
+	}
+	if (n->arg[0] != earlier->arg[0])
+		return false;
+	if (n->arg[1] == earlier->arg[1])
+		return true;
+	if (!pj_is_const(n->arg[1]) || !pj_is_const(earlier->arg[1]))
+		return false;
+	return nudge_to(n, earlier->arg[1]) || (!is_fixed(earlier) && nudge_to(earlier, n->arg[1]));
+}
+
+static bool ignores_sign(const struct pj_node *compare)
+{
+	return pj_is_equality(compare->cond) ||
+	       (compare->arg[0]->fact.smin >= 0 && compare->arg[1]->fact.smin >= 0);
+}
+
+static void copy_sign(struct pj_node *to, const struct pj_node *from)
+{
+	to->cond = (to->cond & PJ_OUTCOMES) | (from->cond & PJ_SIGNED);
+}
+
+static bool unify(struct pj_node *n, struct pj_node *earlier)
+{
+	if (!match_operands(n, earlier))
+		return false;
+	if (ignores_sign(n))
+		copy_sign(n, earlier);
+	else if (ignores_sign(earlier) && !is_fixed(earlier))
+		copy_sign(earlier, n);
+	earlier->data = n;
+	n->data = earlier;
+	return true;
+}
+
+#define MEMORY 8
+
+/* The last few compares on the way down the dominator tree. */
+struct recent {
+	struct pj_node *compares[MEMORY];
+};
+
+void pj_unify_compares(struct pj_compiler *c)
+{
+	struct recent *recent = pj_scratch_table(c, struct recent, c->block_count);
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		struct pj_node **compares = recent[b->index].compares;
+
+		if (b->idom)
+			recent[b->index] = recent[b->idom->index];
+		pj_for_body(n, b) {
+			if (n->op != PJ_CMP || n->argc != 2)
+				continue;
+			for (unsigned int i = 0; i < MEMORY && compares[i]; i++) {
+				if (unify(n, compares[i]))
+					break;
+			}
+			memmove(compares + 1, compares, (MEMORY - 1) * sizeof(*compares));
+			compares[0] = n;
+		}
+	}
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Prove or guard: after this pass no access can leave the buffer, the frames
+ * and the constants.
+ *
+ * Safety rests only on the proofs and on guards that test the real address.
+ * Where a pointer came from merely chooses which regions a guard accepts.
+ */
+#include "analysis/flow.h"
+#include "passes.h"
+
+struct verifier {
+	struct pj_flow flow;
+	struct pj_node *buffer, *length;
+};
+
+/* A region as the guards see it: from @start, @size bytes. */
+struct window {
+	struct pj_node *start, *size;
+	s64 below;			/* how far it starts below the region's base */
+};
+
+static struct window window_of(struct verifier *v, enum pj_region region)
+{
+	struct pj_compiler *c = v->flow.c;
+	struct window w = {};
+
+	if (region == PJ_BUFFER) {
+		w.start = v->buffer;
+		w.size = pj_resize(c, v->length, 64);
+	} else if (region == PJ_CONSTANTS_REGION) {
+		w.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
+		w.size = pj_const(c, 64, c->request->constants_size);
+	} else {
+		w.start = pj_floating(c, PJ_FRAME, c->word_bits, region - PJ_FRAME_REGION);
+		w.size = pj_const(c, 64, PJ_FRAME_SIZE);
+		w.below = PJ_FRAME_SIZE;
+	}
+	return w;
+}
+
+static struct pj_node *offset_in(struct pj_compiler *c, const struct window *w,
+				 struct pj_node *address)
+{
+	struct pj_node *from_base = pj_build(c, PJ_SUB, address, pj_resize(c, w->start, 64));
+
+	return pj_build_imm(c, PJ_ADD, from_base, w->below);
+}
+
+static struct pj_node *fault_word(struct pj_compiler *c, enum pj_fault kind)
+{
+	return pj_const(c, 32, PJ_FAULT_WORD(c->insn, kind));
+}
+
+static void guard(struct verifier *v, struct pj_node *fails, enum pj_fault kind)
+{
+	struct pj_compiler *c = v->flow.c;
+
+	if (pj_is(fails, 0))
+		return;
+	pj_effect(c, PJ_GUARD, fails, fault_word(c, kind));
+	pj_assume_test(&v->flow, fails, false);
+}
+
+static struct pj_node *too_short(struct pj_compiler *c, const struct window *w, unsigned int size)
+{
+	return pj_compare_imm(c, PJ_LT, w->size, size);
+}
+
+/* Meaningful only if the window is not too short. */
+static struct pj_node *outside(struct pj_compiler *c, const struct window *w,
+			       const struct pj_node *access)
+{
+	struct pj_node *offset = offset_in(c, w, access->arg[0]);
+
+	return pj_compare(c, PJ_GT, offset, pj_build_imm(c, PJ_SUB, w->size, access->size));
+}
+
+static void guard_several(struct verifier *v, struct pj_node *access)
+{
+	struct pj_compiler *c = v->flow.c;
+	struct pj_node *fails = pj_const(c, 32, 1), *misses;
+
+	for (unsigned int region = 0; region < PJ_REGION_COUNT; region++) {
+		struct window w;
+
+		if (!(access->regions & BIT(region)))
+			continue;
+		w = window_of(v, region);
+		misses = too_short(c, &w, access->size);
+		misses = pj_build(c, PJ_OR, misses, outside(c, &w, access));
+		fails = pj_build(c, PJ_AND, fails, misses);
+	}
+	guard(v, fails, PJ_FAULT_BOUNDS);
+}
+
+/* Does every access at @offset from the region's base end within the region? */
+static bool ends_inside(struct verifier *v, enum pj_region region, const struct pj_linear *offset,
+			unsigned int size)
+{
+	struct pj_linear room = {};
+
+	if (region == PJ_CONSTANTS_REGION)
+		room.constant = v->flow.c->request->constants_size;
+	if (region == PJ_BUFFER && !pj_exact(&v->flow, v->length, 0, v->length->bits, false, &room))
+		return false;
+	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
+}
+
+static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_region region)
+{
+	s64 lowest = region >= PJ_FRAME_REGION ? -PJ_FRAME_SIZE : 0, most;
+	struct pj_node *address = access->arg[0], *end, *limit;
+	struct pj_linear offset, furthest = {};
+	struct pj_compiler *c = v->flow.c;
+	bool starts_inside = false;
+	struct window w;
+
+	if (address->fact.base == region) {
+		starts_inside = address->fact.low >= lowest;
+		furthest.constant = address->fact.high;
+		if (starts_inside && ends_inside(v, region, &furthest, access->size))
+			return;
+	}
+	if (pj_offset_in(&v->flow, address, region, &offset) &&
+	    pj_linear_most(&v->flow, &offset, &most) && pj_prove(&v->flow, &offset, lowest)) {
+		starts_inside = true;
+		if (ends_inside(v, region, &offset, access->size))
+			return;
+	}
+
+	w = window_of(v, region);
+	if (!starts_inside || region != PJ_BUFFER) {
+		guard(v, too_short(c, &w, access->size), PJ_FAULT_BOUNDS);
+		guard(v, outside(c, &w, access), PJ_FAULT_BOUNDS);
+		return;
+	}
+	/* The offset is neither negative nor near wrapping, so one compare will do. */
+	end = pj_build_imm(c, PJ_ADD, offset_in(c, &w, address), access->size);
+	limit = w.size;
+	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->fact) &&
+	    address->fact.high <= PJ_HIGH_GAP / 2 + PJ_MAX_BUFFER) {
+		end = pj_build_imm(c, PJ_ADD, address, access->size);
+		limit = pj_build(c, PJ_ADD, pj_resize(c, w.start, 64), limit);
+	}
+	guard(v, pj_compare(c, PJ_GT, end, limit), PJ_FAULT_BOUNDS);
+}
+
+static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *access)
+{
+	unsigned int regions = BIT(PJ_BUFFER) | pj_live_frames(access);
+
+	if (c->request->constants_size && access->op == PJ_LOAD)
+		regions |= BIT(PJ_CONSTANTS_REGION);
+	return regions & access->arg[0]->fact.regions;
+}
+
+static void refuse_access(struct pj_compiler *c, const struct pj_node *access)
+{
+	const char *what = access->op == PJ_LOAD ? "a load" : "a store";
+	unsigned int regions = access->arg[0]->fact.regions;
+
+	if (regions & BIT(PJ_CONSTANTS_REGION))
+		pj_refuse(c, -EINVAL, access->insn, "%s to read-only constants", what);
+	else if (regions)
+		pj_refuse(c, -EINVAL, access->insn,
+			  "%s through a pointer to the stack of a function that has returned", what);
+	else
+		pj_refuse(c, -EINVAL, access->insn,
+			  "%s through a value that is not a pointer to the buffer, the stack or the constants",
+			  what);
+}
+
+static void verify_access(struct pj_flow *flow, struct pj_node *n)
+{
+	struct verifier *v = container_of(flow, struct verifier, flow);
+	struct pj_compiler *c = flow->c;
+	struct pj_node *low_bits;
+
+	if (!pj_is_access(n))
+		return;
+	n->regions = regions_for(c, n);
+	if (!n->regions)
+		refuse_access(c, n);
+	else if (hweight32(n->regions) == 1)
+		prove_or_guard(v, n, __ffs(n->regions));
+	else
+		guard_several(v, n);
+
+	if (n->op != PJ_LOAD && n->regions & BIT(PJ_BUFFER))
+		c->image->writes_buffer = true;
+	if (n->op == PJ_ATOMIC) {
+		low_bits = pj_build_imm(c, PJ_AND, n->arg[0], n->size - 1);
+		guard(v, pj_compare_imm(c, PJ_NE, low_bits, 0), PJ_FAULT_ALIGNMENT);
+	}
+}
+
+static void mark_immutable(struct pj_compiler *c)
+{
+	unsigned int immutable = BIT(PJ_CONSTANTS_REGION);
+	struct pj_block *b;
+	struct pj_node *n;
+
+	if (!c->image->writes_buffer)
+		immutable |= BIT(PJ_BUFFER);
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (n->op == PJ_LOAD && !(n->regions & ~immutable))
+				n->flags |= PJ_IMMUTABLE;
+		}
+	}
+}
+
+void pj_verify(struct pj_compiler *c)
+{
+	struct verifier v = {
+		.flow = { .c = c, .folds = true, .visit = verify_access },
+		.buffer = pj_raw_argument(c, 0),
+		.length = pj_raw_argument(c, 1),
+	};
+
+	pj_run_flow(&v.flow);
+	mark_immutable(c);
+}

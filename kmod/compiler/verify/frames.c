@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the part of each bytecode frame that must exist in memory, and zeroes
+ * the words that could be read before they are written, so that no program
+ * sees what the kernel left on the stack.
+ */
+#include "analysis/flow.h"
+#include "passes.h"
+
+struct frame {
+	const struct pj_block *writer[PJ_DEEPEST_FRAME];	/* of each byte, since entry */
+	bool exposed[PJ_DEEPEST_FRAME];
+};
+
+struct scan {
+	struct pj_flow flow;
+	struct frame *frames;
+};
+
+static void note(struct pj_flow *flow, const struct pj_reach *reach)
+{
+	struct frame *frame = &container_of(flow, struct scan, flow)->frames[reach->depth];
+	struct pj_compiler *c = flow->c;
+	struct pj_extent *extent = &c->frames[reach->depth];
+	s32 low = ALIGN_DOWN(reach->low, 8) - pj_frame_size(c);
+	s32 high = ALIGN(reach->high, 8) - pj_frame_size(c);
+
+	extent->high = extent->low ? max(extent->high, high) : high;
+	extent->low = min(extent->low, low);
+	for (int i = reach->low; i < reach->high; i++) {
+		if (frame->writer[i] && pj_dominates(frame->writer[i], c->block))
+			continue;
+		frame->exposed[i] |= reach->reads;
+		if (reach->writes && reach->certain)
+			frame->writer[i] = c->block;
+	}
+	c->work += (reach->high - reach->low) / 8;
+}
+
+static void visit(struct pj_flow *flow, struct pj_node *n)
+{
+	struct frame *frames = container_of(flow, struct scan, flow)->frames;
+
+	if (n->op == PJ_ENTER)
+		memset(frames[n->imm].writer, 0, sizeof(frames->writer));
+	pj_stack_reach(flow, n, note);
+}
+
+static void zero_exposed(struct pj_compiler *c, const struct frame *frame, unsigned int depth)
+{
+	struct pj_node *top = pj_floating(c, PJ_FRAME, c->word_bits, depth);
+	int word = c->word_bits / 8;
+
+	for (int i = 0; i < PJ_FRAME_SIZE; i += word) {
+		if (memchr(frame->exposed + i, true, word))
+			pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word,
+				 pj_const(c, c->word_bits, 0));
+	}
+}
+
+void pj_clear_frames(struct pj_compiler *c)
+{
+	struct scan scan = { .flow = { .c = c, .folds = true, .visit = visit } };
+	struct pj_block *b;
+	struct pj_node *n;
+
+	if (pj_uses_stack(c)) {
+		scan.frames = pj_scratch_table(c, struct frame, c->frame_count);
+		pj_run_flow(&scan.flow);
+	}
+	pj_tidy(c);
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			if (n->op != PJ_ENTER || !pj_work(c, 1))
+				continue;
+			pj_seek(c, n);
+			/* The kernel's verifier has its own rules for boosted programs. */
+			if (scan.frames && c->request->door == PJ_DOOR_RAW)
+				zero_exposed(c, &scan.frames[n->imm], n->imm);
+			pj_remove(c, n);
+		}
+	}
+}

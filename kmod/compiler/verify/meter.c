@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Prove or meter: after this pass the program cannot run without bound. It
+ * uses the turn counts that "verify" has just left in the loop headers.
+ *
+ * A loop runs free if its worst case fits an allowance. Every other cycle
+ * passes a block that takes the cost of one turn from a budget.
+ */
+#include "passes.h"
+
+/* For the short loops within each turn of a metered one. */
+#define INNER_ALLOWANCE	1024
+
+struct cost {
+	u64 inner;			/* the worst case of its inner loops, in one turn */
+	u64 worst;
+	u32 allowance;			/* left for inner loops */
+	bool metered;
+};
+
+static struct cost *cost_of(struct pj_loop *loop, struct cost *program)
+{
+	return loop ? loop->data : program;
+}
+
+static void find_worst_cases(struct pj_compiler *c, struct cost *program)
+{
+	struct pj_block *b;
+
+	pj_for_blocks(b, c) {
+		if (pj_is_header(b))
+			b->loop->data = pj_scratch(c, struct cost);
+	}
+	pj_for_blocks_reverse(b, c) {
+		struct cost *cost = cost_of(b->loop, program);
+
+		/* A cycle that is not a natural loop could run the loops around it again. */
+		if (b->irreducible)
+			cost->metered = true;
+		if (!pj_is_header(b))
+			continue;
+		cost->worst = PJ_LOOP_BUDGET + 1;
+		if (!cost->metered)
+			cost->worst = min(cost->worst, (b->max_turns + 1ULL) *
+					  min(cost->worst, b->loop->length + 1 + cost->inner));
+		cost_of(b->loop->parent, program)->inner += cost->worst;
+	}
+}
+
+static unsigned int choose_metered(struct pj_compiler *c, struct cost *program)
+{
+	unsigned int count = 0;
+	struct pj_block *b;
+
+	program->allowance = program->metered ? INNER_ALLOWANCE : PJ_LOOP_BUDGET;
+	pj_for_blocks(b, c) {
+		if (pj_is_header(b)) {
+			struct cost *cost = b->loop->data, *outer = cost_of(b->loop->parent, program);
+
+			cost->metered = cost->worst > outer->allowance;
+			cost->allowance = cost->metered ? INNER_ALLOWANCE : cost->inner;
+			if (!cost->metered)
+				outer->allowance -= cost->worst;
+		}
+		count += b->irreducible || (pj_is_header(b) && cost_of(b->loop, program)->metered);
+	}
+	return count;
+}
+
+static u32 toll(struct pj_compiler *c, const struct pj_block *b, struct cost *program)
+{
+	const struct cost *cost = cost_of(b->loop, program);
+
+	if (!b->irreducible && !(pj_is_header(b) && cost->metered))
+		return 0;
+	return max(b->loop ? b->loop->length : c->length, 1U) + INNER_ALLOWANCE - cost->allowance;
+}
+
+void pj_meter(struct pj_compiler *c)
+{
+	struct pj_variables budget = { .c = c, .count = 1 };
+	struct cost program = {};
+	struct pj_block *b;
+
+	if (!c->has_loops)
+		return;
+	find_worst_cases(c, &program);
+	c->image->metered_loops = choose_metered(c, &program);
+	if (!c->image->metered_loops)
+		return;
+	c->uncounted = true;
+	pj_for_blocks(b, c) {
+		u32 amount = toll(c, b, &program);
+
+		pj_variables_enter(&budget, b);
+		if (b == c->entry)
+			*budget.now = pj_const(c, 32, PJ_LOOP_BUDGET);
+		if (amount) {
+			pj_seek(c, b->body.first);
+			*budget.now = pj_build_imm(c, PJ_SUB, *budget.now, amount);
+			pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, *budget.now, 0),
+				  pj_const(c, 32, PJ_FAULT_WORD(c->insn, PJ_FAULT_BUDGET)));
+		}
+		pj_variables_leave(&budget, b);
+	}
+}
