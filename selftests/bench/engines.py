@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The main table: each workload under predjit, the kernel's JIT, its interpreter and gcc."""
+
+from typing import Iterator, Sequence
+
+from board import Board, Counts, Job
+from table import NONE, Row, mean, mean_ratio, nop_share, print_table, set_of
+from workloads import Kind, Workload
+
+ENGINES = ("predjit", "kernel", "interp", "gcc")
+
+
+def predjit_job(board: Board, workload: Workload, door: str, level: str, passes: int) -> Job:
+    # Where its JIT fails, a kernel may not load a program at all. So the JIT is on only for
+    # programs with maps, whose lookups the verifier then rewrites.
+    return Job(f"./runner {door} {board.add_program(workload, door, level)} "
+               f"{board.add_packets(workload)} {passes}", jit=workload.kind is Kind.MAPS)
+
+
+class Contest:
+    """One workload's jobs, by door for predjit and by engine for its peers."""
+
+    def __init__(self, board: Board, workload: Workload, level: str, passes: int) -> None:
+        self.workload = workload
+        self.jobs = {door: predjit_job(board, workload, door, level, passes)
+                     for door in workload.doors}
+        packets = board.add_packets(workload)
+        mode = "kernel-classic" if workload.kind is Kind.CLASSIC else "loaded"
+        program = board.add_program(workload, workload.doors[-1], level)
+        self.jobs["interp"] = Job(f"./runner {mode} {program} {packets}", jit=False)
+        self.jobs["kernel"] = Job(f"./runner {mode} {program} {packets}")
+        if workload in board.natives:
+            number, size = board.natives[workload]
+            self.jobs["gcc"] = Job(f"./runner native {number} {packets}", notes={"size": size})
+
+    def check(self) -> None:
+        """Holds each engine to the expected results, and to the packets that a peer leaves."""
+        kernel, interp = self.jobs["kernel"], self.jobs["interp"]
+        if kernel.status == "unloadable" and interp.status == "ok":
+            kernel.status = "refused"
+        if not kernel.notes.get("size"):
+            kernel.fail("interpreted", "the JIT left it to the interpreter")
+        if interp.notes.pop("size", 0):
+            interp.fail("compiled", "this kernel has no interpreter")
+
+        judges = [self.jobs[name] for name in ("gcc", "interp") if name in self.jobs]
+        witness = next((job for job in judges if job.status == "ok"), interp)
+        for job in self.jobs.values():
+            job.check(self.workload.expected or witness.verdicts)
+        digests = next((job.digests for job in judges if job.status == "ok"), None)
+        for job in self.jobs.values():
+            if digests and job.digests != digests:
+                job.fail("wrong", "it left other bytes in the packet")
+
+    def rows(self) -> Iterator[Row]:
+        for door in self.workload.doors:
+            jobs = {engine: self.jobs.get(door if engine == "predjit" else engine)
+                    for engine in ENGINES}
+            cells = {engine: figures(job) for engine, job in jobs.items()}
+            yield ({"workload": self.workload.name, "door": door}
+                   | {engine: cells[engine]["insns"] for engine in ENGINES}
+                   | {f"{engine}_{column}": cells[engine][column]
+                      for column in ("status", *Counts._fields[1:], "size") for engine in ENGINES})
+
+
+def figures(job: Job | None) -> Row:
+    cells = dict.fromkeys(("status", *Counts._fields, "size"), NONE)
+    if job:
+        cells["status"] = job.status
+    if job and job.status == "ok":
+        cells |= {name: f"{value:.2f}" for name, value in job.mean._asdict().items()}
+        cells["size"] = str(job.notes.get("size", NONE))
+    return cells
+
+
+def print_rows(rows: Sequence[Row]) -> None:
+    def shown(row: Row, engine: str, suffix: str = "") -> str:
+        if row[engine + suffix] == NONE:
+            return NONE if suffix else row[f"{engine}_status"]
+        return f"{float(row[engine + suffix]):.{0 if suffix == '_size' else 1}f}"
+
+    def side_by_side(row: Row, suffix: str) -> str:
+        return "/".join(shown(row, engine, suffix) for engine in ("predjit", "kernel", "gcc"))
+
+    print("Mean instructions per packet; then branches and bytes of code, as predjit/kernel/gcc")
+    print_table([("workload", "door", *ENGINES, "predjit/gcc", "kernel/predjit", "branches",
+                  "bytes")] + [
+        (row["workload"], row["door"], *(shown(row, engine) for engine in ENGINES),
+         mean_ratio([row], "predjit", "gcc"), mean_ratio([row], "kernel", "predjit"),
+         side_by_side(row, "_branches"), side_by_side(row, "_size")) for row in rows], labels=2)
+
+
+def print_means(rows: Sequence[Row], delay_slots: bool) -> None:
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        groups.setdefault((set_of(row), row["door"]), []).append(row)
+    print("Geometric means; each ratio is over the workloads that both sides ran correctly")
+    print_table([("workloads", "door", "predjit", "predjit/gcc", "kernel/predjit", "interp/predjit",
+                  "branches/kernel", "bytes/kernel", *["nop slots"] * delay_slots)] + [
+        (f"{name}/*".lstrip("/"), door, mean(group, "predjit"), mean_ratio(group, "predjit", "gcc"),
+         mean_ratio(group, "kernel", "predjit"), mean_ratio(group, "interp", "predjit"),
+         mean_ratio(group, "predjit_branches", "kernel_branches"),
+         mean_ratio(group, "predjit_size", "kernel_size"), *[nop_share(group)] * delay_slots)
+        for (name, door), group in groups.items()], labels=2)
