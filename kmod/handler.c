@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What happens to each packet. The usual path is kept to a few dozen
- * instructions: all that it needs after the program returns lies in one per-CPU
- * structure, and a packet bumps a single word of it.
+ * What happens to each packet. For a linear packet that a program only reads,
+ * one test leads to the call, one pointer lives across it, and one word of
+ * per-CPU memory counts the outcome. All else goes through handle_any().
  */
-#include <linux/percpu.h>
+#include <linux/log2.h>
 #include <linux/sizes.h>
 #include <linux/skbuff.h>
 #include <linux/u64_stats_sync.h>
@@ -18,8 +18,14 @@
 
 enum outcome { MISS, MATCH, FAULT, OUTCOMES };
 
-/* Only used with bottom halves off, which is all the locking that it needs. */
-struct tally {
+/* One CPU's copy of a handler. It is used with bottom halves off, and needs no other lock. */
+struct lane {
+	/* Shows a filter a linear packet from its link header, which saves a push and a pull. */
+	struct sk_buff view;
+
+	predjit_raw_fn raw[PJ_ALIGNMENTS];
+	predjit_classic_fn classic;
+	u32 slow_sizes;			/* a size with any of these bits needs handle_any() */
 	u32 fault;			/* the program's fault word; zero between packets */
 	struct {
 		unsigned long low;	/* the count; with 64 bits, it never carries */
@@ -27,67 +33,80 @@ struct tally {
 		u32 verdict;
 	} outcomes[OUTCOMES];
 	struct u64_stats_sync carry;
-};
 
-/* Generated code ignores the second argument. */
-typedef u32 (*classic_fn)(struct sk_buff *skb, const struct pj_handler *handler);
-
-struct pj_handler {
-	/* Copies from the program, which save a load each. */
-	predjit_raw_fn raw[PJ_ALIGNMENTS];
-	classic_fn classic;
-	bool writes;
-
-	struct tally __percpu *tallies;
 	struct predjit_prog *prog;
 	enum predjit_action action;
-	struct rcu_head rcu;
+	enum predjit_direction direction;
+	struct rcu_head rcu;		/* of the first lane */
+};
+
+/* A handler is an array of these, as a shift costs less than finding a per-CPU variable. */
+struct pj_handler {
+	union {
+		struct lane lane;
+		u8 stride[2 << const_ilog2(sizeof(struct lane) - 1)];
+	};
 };
 
 /* Where a fragmented packet is gathered, so that its verdict hangs on no allocation. */
 static DEFINE_MUTEX(scratch_lock);
 static u8 *scratch;
 
-static noinline unsigned int count_with_carry(struct tally *tally, enum outcome outcome)
+static __always_inline struct lane *this_lane(void *slot)
 {
-	u64_stats_update_begin(&tally->carry);
-	WRITE_ONCE(tally->outcomes[outcome].low, 0);
-	WRITE_ONCE(tally->outcomes[outcome].high, tally->outcomes[outcome].high + 1);
-	u64_stats_update_end(&tally->carry);
-	return tally->outcomes[outcome].verdict;
+	struct pj_handler *handler = rcu_dereference(*(struct pj_handler __rcu **)slot);
+	struct lane *lane = &handler[smp_processor_id()].lane;
+
+	/* Or gcc keeps the parts of this address in several saved registers. */
+	OPTIMIZER_HIDE_VAR(lane);
+	return lane;
+}
+
+static noinline unsigned int count_with_carry(struct lane *lane, enum outcome outcome)
+{
+	u64_stats_update_begin(&lane->carry);
+	WRITE_ONCE(lane->outcomes[outcome].low, 0);
+	WRITE_ONCE(lane->outcomes[outcome].high, lane->outcomes[outcome].high + 1);
+	u64_stats_update_end(&lane->carry);
+	return lane->outcomes[outcome].verdict;
 }
 
 /* Counts a packet and returns its verdict. */
-static __always_inline unsigned int conclude(struct tally *tally, enum outcome outcome)
+static __always_inline unsigned int conclude(struct lane *lane, enum outcome outcome)
 {
-	unsigned long low = tally->outcomes[outcome].low + 1;
+	unsigned long low = lane->outcomes[outcome].low + 1;
 
 	if (BITS_PER_LONG == 32 && unlikely(!low))
-		return count_with_carry(tally, outcome);
-	WRITE_ONCE(tally->outcomes[outcome].low, low);
-	return tally->outcomes[outcome].verdict;
+		return count_with_carry(lane, outcome);
+	WRITE_ONCE(lane->outcomes[outcome].low, low);
+	return lane->outcomes[outcome].verdict;
 }
 
-static __always_inline unsigned int run_raw(const struct pj_handler *handler, u8 *start, u32 size)
+static __always_inline unsigned int run_raw(struct lane *lane, u8 *start, unsigned long size)
 {
-	struct tally *tally = this_cpu_ptr(handler->tallies);
-
-	if (handler->raw[(unsigned long)start % PJ_ALIGNMENTS](start, size, &tally->fault))
-		return conclude(tally, MATCH);
-	if (likely(!tally->fault))
-		return conclude(tally, MISS);
-	tally->fault = 0;
-	return conclude(tally, FAULT);
+	if (lane->raw[(unsigned long)start % PJ_ALIGNMENTS](start, size, &lane->fault))
+		return conclude(lane, MATCH);
+	if (likely(!lane->fault))
+		return conclude(lane, MISS);
+	lane->fault = 0;
+	return conclude(lane, FAULT);
 }
 
-/* Returns the packet in one piece that the program may use, or NULL. */
-static u8 *gather(const struct pj_handler *handler, struct sk_buff *skb, int link)
+static __always_inline unsigned int run_classic(struct lane *lane, predjit_classic_fn filter,
+						const struct sk_buff *skb)
 {
+	return filter(skb) ? conclude(lane, MATCH) : conclude(lane, MISS);
+}
+
+/* Returns the packet in one piece that a raw program may use, or NULL. */
+static u8 *gather(const struct lane *lane, struct sk_buff *skb, int link)
+{
+	bool writes = lane->prog->writes_buffer;
 	u32 size = link + skb->len;
 
 	if (size > PJ_MAX_BUFFER)
 		return NULL;
-	if (!handler->writes && size <= SCRATCH_SIZE - PJ_USUAL_MISALIGNMENT) {
+	if (!writes && size <= SCRATCH_SIZE - PJ_USUAL_MISALIGNMENT) {
 		u8 *copy = scratch + smp_processor_id() * SCRATCH_SIZE + PJ_USUAL_MISALIGNMENT;
 
 		return skb_copy_bits(skb, -link, copy, size) ? NULL : copy;
@@ -96,88 +115,64 @@ static u8 *gather(const struct pj_handler *handler, struct sk_buff *skb, int lin
 	if (skb_shared(skb) || skb_linearize_cow(skb))
 		return NULL;
 	/* The device's sum over the packet would not survive a write. */
-	if (handler->writes && skb->ip_summed == CHECKSUM_COMPLETE)
+	if (writes && skb->ip_summed == CHECKSUM_COMPLETE)
 		skb->ip_summed = CHECKSUM_NONE;
 	return skb->data - link;
 }
 
-static noinline unsigned int run_gathered(const struct pj_handler *handler, struct sk_buff *skb,
-					  int link)
-{
-	u8 *start = gather(handler, skb, link);
-
-	if (!start)
-		return conclude(this_cpu_ptr(handler->tallies), FAULT);
-	return run_raw(handler, start, link + skb->len);
-}
-
-static __always_inline unsigned int run_classic(const struct pj_handler *handler,
-						struct sk_buff *skb, u32 link)
-{
-	struct tally *tally = this_cpu_ptr(handler->tallies);
-	u32 len = skb->len, result;
-	u8 *data = skb->data;
-
-	if (link) {
-		skb->data = data - link;
-		skb->len = len + link;
-	}
-	result = handler->classic(skb, handler);
-	if (link) {
-		skb->data = data;
-		skb->len = len;
-	}
-	return result ? conclude(tally, MATCH) : conclude(tally, MISS);
-}
-
-/* A socket filter sees a sent packet as outgoing, but the kernel marks only the tap's copy. */
-static u32 run_as_outgoing(struct sk_buff *skb, const struct pj_handler *handler)
-{
-	u8 type = skb->pkt_type;
-	u32 result;
-
-	skb->pkt_type = PACKET_OUTGOING;
-	result = pj_classic_entry(handler->prog)(skb);
-	skb->pkt_type = type;
-	return result;
-}
-
-static classic_fn choose_classic(const struct predjit_prog *prog, enum predjit_direction direction)
-{
-	u32 i;
-
-	if (prog->door != PJ_DOOR_CLASSIC)
-		return NULL;
-	for (i = 0; direction == PREDJIT_EGRESS && i < prog->insn_count; i++)
-		if (prog->filter[i].k == SKF_AD_OFF + SKF_AD_PKTTYPE)
-			return run_as_outgoing;
-	return prog->entries[0];
-}
-
-static __always_inline bool writable_in_place(const struct sk_buff *skb)
-{
-	return !skb->cloned && skb->ip_summed != CHECKSUM_COMPLETE && !skb_shared(skb);
-}
-
 /* The link header takes the @link bytes before skb->data. */
-static __always_inline unsigned int handle(void *slot, struct sk_buff *skb, u32 link)
+static noinline unsigned int handle_any(struct lane *lane, struct sk_buff *skb, int link)
 {
-	const struct pj_handler *handler = rcu_dereference(*(struct pj_handler __rcu **)slot);
-	u32 size;
+	u8 type = skb->pkt_type, *start;
+	unsigned int verdict;
 
-	if (handler->classic)
-		return run_classic(handler, skb, link);
+	if (!lane->classic) {
+		start = gather(lane, skb, link);
+		return start ? run_raw(lane, start, link + skb->len) : conclude(lane, FAULT);
+	}
 
+	/* A socket filter sees a sent packet as outgoing, but only a tap's copy is marked so. */
+	if (lane->direction == PREDJIT_EGRESS)
+		skb->pkt_type = PACKET_OUTGOING;
+	__skb_push(skb, link);
+	verdict = run_classic(lane, lane->classic, skb);
+	__skb_pull(skb, link);
+	skb->pkt_type = type;
+	return verdict;
+}
+
+static __always_inline unsigned int handle(void *slot, struct sk_buff *skb, bool pulled)
+{
+	struct lane *lane = this_lane(slot);
+	predjit_classic_fn filter = lane->classic;
+	unsigned long link = 0, size;
+	u8 *start;
+
+	if (pulled) {
+		link = skb->mac_len;
+		/* Or PowerPC widens it twice. */
+		OPTIMIZER_HIDE_VAR(link);
+	}
+	start = skb->data - link;
 	size = link + skb->len;
-	if (unlikely(skb->data_len | size / PJ_MAX_BUFFER) ||
-	    (handler->writes && unlikely(!writable_in_place(skb))))
-		return run_gathered(handler, skb, link);
-	return run_raw(handler, skb->data - link, size);
+	if (unlikely(skb->data_len | (size & lane->slow_sizes)))
+		return handle_any(lane, skb, link);
+
+	if (!filter)
+		return run_raw(lane, start, size);
+	if (pulled) {
+		skb = &lane->view;
+		skb->head = start;
+		skb->data = start;
+		skb->len = size;
+		skb->network_header = link;
+	}
+	return run_classic(lane, filter, skb);
 }
 
 unsigned int pj_handle_pulled(void *slot, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	return handle(slot, skb, skb->mac_len);
+	return handle(slot, skb, true);
 }
 
 static noinline unsigned int handle_in_task(void *slot, struct sk_buff *skb)
@@ -185,7 +180,7 @@ static noinline unsigned int handle_in_task(void *slot, struct sk_buff *skb)
 	unsigned int verdict;
 
 	local_bh_disable();
-	verdict = handle(slot, skb, 0);
+	verdict = handle_any(this_lane(slot), skb, 0);
 	local_bh_enable();
 	return verdict;
 }
@@ -195,7 +190,18 @@ unsigned int pj_handle_whole(void *slot, struct sk_buff *skb, const struct nf_ho
 	/* A packet socket that bypasses the qdisc leaves bottom halves on. */
 	if (unlikely(!in_softirq()))
 		return handle_in_task(slot, skb);
-	return handle(slot, skb, 0);
+	return handle(slot, skb, false);
+}
+
+/* Whether the program wants more of a packet than to read its bytes. */
+static bool needs_whole_skb(const struct predjit_prog *prog)
+{
+	u32 i;
+
+	for (i = 0; prog->filter && i < prog->insn_count; i++)
+		if (BPF_CLASS(prog->filter[i].code) == BPF_LD && prog->filter[i].k >= (u32)SKF_AD_OFF)
+			return true;
+	return prog->writes_buffer;
 }
 
 static bool have_scratch(void)
@@ -210,52 +216,51 @@ static bool have_scratch(void)
 	return have;
 }
 
+static void fill_lane(struct lane *lane, struct predjit_prog *prog,
+		      const struct predjit_attach *attach)
+{
+	int i;
+
+	for (i = 0; i < PJ_ALIGNMENTS; i++)
+		lane->raw[i] = prog->entries[i];
+	lane->classic = predjit_classic_entry(prog);
+	lane->slow_sizes = needs_whole_skb(prog) ? U32_MAX : ~(PJ_MAX_BUFFER - 1);
+	lane->outcomes[MISS].verdict = attach->action == PREDJIT_ACTION_KEEP ? NF_DROP : NF_ACCEPT;
+	lane->outcomes[MATCH].verdict = attach->action == PREDJIT_ACTION_DROP ? NF_DROP : NF_ACCEPT;
+	lane->outcomes[FAULT].verdict = NF_ACCEPT;
+	u64_stats_init(&lane->carry);
+	lane->prog = prog;
+	lane->action = attach->action;
+	lane->direction = attach->direction;
+}
+
 struct pj_handler *pj_handler_create(struct predjit_prog *prog, const struct predjit_attach *attach)
 {
-	enum predjit_action action = attach->action;
 	struct pj_handler *handler;
-	int i, cpu;
+	int cpu;
 
 	if (prog->door == PJ_DOOR_RAW && !prog->writes_buffer && !have_scratch())
 		return NULL;
-	handler = kzalloc(sizeof(*handler), GFP_KERNEL);
+	handler = kcalloc(nr_cpu_ids, sizeof(*handler), GFP_KERNEL | __GFP_NOWARN);
 	if (!handler)
 		return NULL;
-	handler->tallies = alloc_percpu(struct tally);
-	if (!handler->tallies) {
-		kfree(handler);
-		return NULL;
-	}
-
-	for_each_possible_cpu(cpu) {
-		struct tally *tally = per_cpu_ptr(handler->tallies, cpu);
-
-		tally->outcomes[MISS].verdict = action == PREDJIT_ACTION_KEEP ? NF_DROP : NF_ACCEPT;
-		tally->outcomes[MATCH].verdict = action == PREDJIT_ACTION_DROP ? NF_DROP : NF_ACCEPT;
-		tally->outcomes[FAULT].verdict = NF_ACCEPT;
-		u64_stats_init(&tally->carry);
-	}
-	for (i = 0; i < PJ_ALIGNMENTS; i++)
-		handler->raw[i] = prog->entries[i];
-	handler->classic = choose_classic(prog, attach->direction);
-	handler->writes = prog->writes_buffer;
-	handler->prog = pj_prog_get(prog);
-	handler->action = action;
+	for (cpu = 0; cpu < nr_cpu_ids; cpu++)
+		fill_lane(&handler[cpu].lane, prog, attach);
+	pj_prog_get(prog);
 	return handler;
 }
 
 static void destroy(struct rcu_head *rcu)
 {
-	struct pj_handler *handler = container_of(rcu, struct pj_handler, rcu);
+	struct pj_handler *handler = container_of(rcu, struct pj_handler, lane.rcu);
 
-	predjit_free(handler->prog);
-	free_percpu(handler->tallies);
+	predjit_free(handler->lane.prog);
 	kfree(handler);
 }
 
 void pj_handler_retire(struct pj_handler *handler)
 {
-	call_rcu(&handler->rcu, destroy);
+	call_rcu(&handler->lane.rcu, destroy);
 }
 
 static u64 total(const struct pj_handler *handler, enum outcome outcome)
@@ -264,15 +269,15 @@ static u64 total(const struct pj_handler *handler, enum outcome outcome)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		const struct tally *tally = per_cpu_ptr(handler->tallies, cpu);
+		const struct lane *lane = &handler[cpu].lane;
 		unsigned int sequence;
 		u64 low, high;
 
 		do {
-			sequence = u64_stats_fetch_begin(&tally->carry);
-			low = READ_ONCE(tally->outcomes[outcome].low);
-			high = READ_ONCE(tally->outcomes[outcome].high);
-		} while (u64_stats_fetch_retry(&tally->carry, sequence));
+			sequence = u64_stats_fetch_begin(&lane->carry);
+			low = READ_ONCE(lane->outcomes[outcome].low);
+			high = READ_ONCE(lane->outcomes[outcome].high);
+		} while (u64_stats_fetch_retry(&lane->carry, sequence));
 		sum += high << 32 | low;
 	}
 	return sum;
@@ -280,9 +285,9 @@ static u64 total(const struct pj_handler *handler, enum outcome outcome)
 
 void pj_handler_describe(const struct pj_handler *handler, struct predjit_hook *entry)
 {
-	const struct predjit_prog *prog = handler->prog;
+	const struct predjit_prog *prog = handler->lane.prog;
 
-	entry->action = handler->action;
+	entry->action = handler->lane.action;
 	entry->door = prog->door;
 	entry->insn_count = prog->insn_count;
 	entry->code_size = prog->code_size;

@@ -135,8 +135,8 @@ static int install(struct predjit_prog *prog, struct pj_image *image,
 	pj_reserve_write(prog->code, image->code, image->size);
 
 	for (i = 0; i < PJ_ALIGNMENTS; i++)
-		prog->entries[i] = prog->code + image->entry;
-	prog->entries[PJ_USUAL_MISALIGNMENT] = prog->code + image->usual_entry;
+		prog->entries[i] = prog->code +
+				   (i == PJ_USUAL_MISALIGNMENT ? image->usual_entry : image->entry);
 	prog->writes_buffer = image->writes_buffer;
 	prog->frame_size = image->frame_size;
 	prog->guards = image->guards;
@@ -300,7 +300,7 @@ void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info
 	info->code_size = prog->code_size;
 	info->code_address = (unsigned long)prog->code;
 	info->entry = prog->entries[0] - prog->code;
-	info->usual_entry = prog->entries[PJ_USUAL_MISALIGNMENT] - prog->code;
+	info->usual_entry = prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS] - prog->code;
 	info->door = prog->door;
 	info->insn_count = prog->insn_count;
 	info->frame_size = prog->frame_size;

@@ -8,8 +8,8 @@
 
 #include "compiler.h"
 
-/* A raw program has an entry for each position of its buffer within a word. */
-#define PJ_ALIGNMENTS	4
+/* Where it matters, a raw program has an entry for each position of its buffer in a word. */
+#define PJ_ALIGNMENTS	(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) ? 1 : 4)
 
 /* Installed code. It never changes, and outlives its last reference by a grace period. */
 struct predjit_prog {
