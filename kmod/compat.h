@@ -7,17 +7,20 @@
 #include <linux/skbuff.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#define PJ_LINUX_AT_LEAST(major, minor) \
+	(LINUX_VERSION_MAJOR * 256 + LINUX_VERSION_PATCHLEVEL >= (major) * 256 + (minor))
+
+#if !PJ_LINUX_AT_LEAST(6, 1)
 #error "predjit needs Linux 6.1 or later"
 #endif
 
 /* Boost relies on the verifier's private instruction forms, which later kernels extend. */
-#define PJ_KERNEL_FORMS_KNOWN	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 19, 0))
+#define PJ_KERNEL_FORMS_KNOWN	(!PJ_LINUX_AT_LEAST(6, 19))
 
 /* From 6.13, PowerPC can patch a trampoline into a program's original image. */
-#define PJ_PPC_HAS_TRAMPOLINES	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
+#define PJ_PPC_HAS_TRAMPOLINES	PJ_LINUX_AT_LEAST(6, 13)
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#if PJ_LINUX_AT_LEAST(6, 13)
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(#name)
 #else
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(name)

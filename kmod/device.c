@@ -273,22 +273,21 @@ static int ioctl_unboost(union argument *argument)
 	return 0;
 }
 
-#define COMMAND(name, function) [_IOC_NR(PREDJIT_IOC_##name)] = { PREDJIT_IOC_##name, function }
-
+/* In the order of their numbers. */
 static const struct command {
 	unsigned int number;
 	int (*run)(union argument *argument);
 } commands[] = {
-	COMMAND(TARGET, ioctl_target),
-	COMMAND(LOAD, ioctl_load),
-	COMMAND(RUN, ioctl_run),
-	COMMAND(INFO, ioctl_info),
-	COMMAND(ATTACH, ioctl_attach),
-	COMMAND(DETACH, ioctl_detach),
-	COMMAND(LIST_HOOKS, ioctl_list_hooks),
-	COMMAND(BOOST, ioctl_boost),
-	COMMAND(UNBOOST, ioctl_unboost),
-	COMMAND(LIST_BOOSTS, ioctl_list_boosts),
+	{ PREDJIT_IOC_TARGET, ioctl_target },
+	{ PREDJIT_IOC_LOAD, ioctl_load },
+	{ PREDJIT_IOC_RUN, ioctl_run },
+	{ PREDJIT_IOC_INFO, ioctl_info },
+	{ PREDJIT_IOC_ATTACH, ioctl_attach },
+	{ PREDJIT_IOC_DETACH, ioctl_detach },
+	{ PREDJIT_IOC_LIST_HOOKS, ioctl_list_hooks },
+	{ PREDJIT_IOC_BOOST, ioctl_boost },
+	{ PREDJIT_IOC_UNBOOST, ioctl_unboost },
+	{ PREDJIT_IOC_LIST_BOOSTS, ioctl_list_boosts },
 };
 
 static long device_ioctl(struct file *file, unsigned int number, unsigned long address)

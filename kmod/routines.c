@@ -31,7 +31,7 @@ static u64 divide64(u64 dividend, u64 divisor)
 #define DEFINE_ATOMIC_ROUTINE(name, atomic)					\
 static u64 name(u64 address, u64 operand, u64 operation, u64 expected)		\
 {										\
-	atomic##_t *value = pj_word_to_pointer(address);			\
+	void *value = pj_word_to_pointer(address);				\
 										\
 	switch ((u32)operation | BPF_FETCH) {					\
 	case BPF_ADD | BPF_FETCH:						\

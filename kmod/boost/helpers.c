@@ -75,9 +75,6 @@ static const struct pj_signature signatures[] = {
 static unsigned long addresses[BPF_PROG_TYPE_XDP + 1][ARRAY_SIZE(signatures)];
 static u8 learnt_types;
 
-/* Exported for the kernel's preloaded programs, and declared in no header. */
-int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
-
 #define PROBE_BYTES	8
 #define PROBE_INSNS	32
 
@@ -114,6 +111,8 @@ static int write_probe(struct bpf_insn *insns, const struct pj_signature *signat
 	struct bpf_insn *insn = insns;
 	int i;
 
+	/* The PPC32 JIT overruns its buffer if a call comes before the first use of r5. */
+	*insn++ = BPF_MOV64_IMM(BPF_REG_5, 0);
 	*insn++ = BPF_MOV64_REG(BPF_REG_6, BPF_REG_1);
 	*insn++ = BPF_ST_MEM(BPF_DW, BPF_REG_FP, -PROBE_BYTES, 0);
 	*insn++ = BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_prandom_u32);

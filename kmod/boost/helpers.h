@@ -27,6 +27,9 @@ struct pj_signature {
 	u8 types;			/* bit N: programs of type N may call it */
 };
 
+/* Exported for the kernel's preloaded programs, and declared in no header. */
+int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
+
 /* Callers of these two exclude one another. */
 
 /* Finds the addresses of the common helpers of one type of program. */

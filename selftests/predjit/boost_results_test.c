@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each object is loaded twice, and one copy is boosted for a while. Verdicts,
+ * packet bytes and map contents must agree before, during and after. The
+ * objects named linux_* are the kernel's own selftests.
+ */
+#include <sched.h>
+#include <arpa/inet.h>
+
+#include "bpf_support.h"
+#include "harness.h"
+
+#define PACKETS		24
+#define MAX_PACKET	256
+#define MAX_KEY		64
+
+/* The kernel's ARM JIT leaves the upper half of a packet pointer undefined, so its results vary. */
+#ifdef __arm__
+#define KERNEL_JIT_RELIABLE	false
+#else
+#define KERNEL_JIT_RELIABLE	true
+#endif
+
+FIXTURE(twins) {
+	struct bpf_object *reference, *subject;
+	int old_jit;
+};
+
+FIXTURE_VARIANT(twins) {
+	const char *file;
+	bool jit;			/* of the subject; the reference is interpreted if it can be */
+};
+
+FIXTURE_VARIANT_ADD(twins, helpers_interpreted) { "helpers.bpf.o", false };
+FIXTURE_VARIANT_ADD(twins, helpers_jited) { "helpers.bpf.o", true };
+FIXTURE_VARIANT_ADD(twins, tunnel_interpreted) { "linux_test_xdp.bpf.o", false };
+FIXTURE_VARIANT_ADD(twins, tunnel_jited) { "linux_test_xdp.bpf.o", true };
+FIXTURE_VARIANT_ADD(twins, trim_interpreted) { "linux_test_xdp_adjust_tail_shrink.bpf.o", false };
+FIXTURE_VARIANT_ADD(twins, trim_jited) { "linux_test_xdp_adjust_tail_shrink.bpf.o", true };
+FIXTURE_VARIANT_ADD(twins, balancer_interpreted) { "linux_test_l4lb_noinline.bpf.o", false };
+FIXTURE_VARIANT_ADD(twins, balancer_jited) { "linux_test_l4lb_noinline.bpf.o", true };
+
+/* The address and key of the service that the kernel's tunnel and load balancer look up. */
+struct service {
+	u32 address[4];
+	u16 port, family;
+	u8 protocol;
+};
+
+static void add_services(struct bpf_object *object)
+{
+	int tunnels = bpf_object__find_map_fd_by_name(object, "vip2tnl");
+	int balanced = bpf_object__find_map_fd_by_name(object, "vip_map");
+	struct service key;
+	struct {
+		u32 source[4], destination[4];
+		u16 family;
+		u8 mac[6];
+	} tunnel = { { 1, 2, 3, 4 }, { 5, 6, 7, 8 }, 0, "abcde" };
+
+	memset(&key, 0, sizeof(key));
+	key.protocol = IPPROTO_TCP;
+	if (balanced >= 0)
+		MUST(bpf_map_update_elem(balanced, &key, (u32[]){ 0, 5 }, BPF_ANY));
+	for (int i = 0; tunnels >= 0 && i < 2; i++) {
+		key.family = i ? AF_INET : AF_INET6;
+		tunnel.family = key.family;
+		MUST(bpf_map_update_elem(tunnels, &key, &tunnel, BPF_ANY));
+	}
+}
+
+FIXTURE_SETUP(twins)
+{
+	cpu_set_t first = {};
+
+	if (!have_bpf_syscall())
+		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
+	if (access(variant->file, R_OK))
+		SKIP(return, "built without the kernel's source");
+#if defined(__powerpc__) && !defined(__powerpc64__)
+	if (variant->jit)
+		SKIP(return, "the kernel's PPC32 JIT can overrun its buffer on these programs");
+#endif
+	self->old_jit = set_jit("enable", variant->jit);
+	if (self->old_jit < 0)
+		SKIP(return, "the kernel cannot run programs this way");
+
+	/* Per-CPU maps agree only if both twins run on one CPU. */
+	CPU_SET(sched_getcpu(), &first);
+	MUST(sched_setaffinity(0, sizeof(first), &first));
+	self->subject = load_object(variant->file);
+	set_jit("enable", 0);
+	self->reference = load_object(variant->file);
+	add_services(self->subject);
+	add_services(self->reference);
+}
+
+FIXTURE_TEARDOWN(twins)
+{
+	set_jit("enable", self->old_jit);
+	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
+}
+
+/* TCP or UDP over IPv4 or IPv6; often to the all-zero service, sometimes tagged or short. */
+static size_t make_packet(u8 *packet)
+{
+	bool v6 = rand() % 3 == 0, tagged = rand() % 6 == 0;
+	u8 protocol = rand() % 4 ? IPPROTO_TCP : IPPROTO_UDP;
+	u8 *ip = packet + ETH_HLEN + 4 * tagged, *ports = ip + (v6 ? 40 : 20);
+	size_t size = ports - packet + rand() % 64;
+
+	for (size_t i = 0; i < MAX_PACKET; i++)
+		packet[i] = rand();
+	if (tagged)
+		memcpy(packet + 2 * ETH_ALEN, "\x81\x00\x0f\xab", 4);
+	memcpy(ip - 2, v6 ? "\x86\xdd\x60" : "\x08\x00\x45", 3);
+	ip[6] = v6 ? protocol : 0;
+	ip[7] = 0;
+	ip[9] = protocol;
+	if (rand() % 3) {
+		memset(ports - (v6 ? 16 : 4), 0, v6 ? 16 : 4);
+		memset(ports + 2, 0, 2);
+	}
+	return size;
+}
+
+struct outcome {
+	u32 verdict, size;
+	u8 bytes[2 * MAX_PACKET];
+};
+
+static void run_packet(int bpf, const u8 *packet, size_t size, struct outcome *outcome)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = size,
+		    .data_out = outcome->bytes, .data_size_out = sizeof(outcome->bytes));
+
+	MUST(bpf_prog_test_run_opts(bpf, &run));
+	outcome->verdict = run.retval;
+	outcome->size = run.data_size_out;
+}
+
+/* Whether each entry of @map is also in @other. */
+static bool map_within(const struct bpf_map *map, const struct bpf_map *other)
+{
+	size_t size = (bpf_map__value_size(map) + 8) * libbpf_num_possible_cpus();
+	u8 key[MAX_KEY], value[size], other_value[size];
+	int fd = bpf_map__fd(map);
+
+	memset(value, 0, size);
+	memset(other_value, 0, size);
+	for (void *previous = NULL; !bpf_map_get_next_key(fd, previous, key); previous = key) {
+		MUST(bpf_map_lookup_elem(fd, key, value));
+		if (bpf_map_lookup_elem(bpf_map__fd(other), key, other_value) ||
+		    memcmp(value, other_value, size))
+			return false;
+	}
+	return true;
+}
+
+static void compare(struct __test_metadata *_metadata, struct bpf_object *reference,
+		    struct bpf_object *subject, const char *phase)
+{
+	struct bpf_map *map, *twin = NULL;
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, subject) {
+		const char *name = bpf_program__name(program);
+
+		for (int i = 0; i < PACKETS; i++) {
+			struct outcome wanted, got;
+			u8 packet[MAX_PACKET];
+			size_t size = make_packet(packet);
+
+			run_packet(program_fd(reference, name), packet, size, &wanted);
+			run_packet(bpf_program__fd(program), packet, size, &got);
+			ASSERT_EQ(wanted.verdict, got.verdict) TH_LOG("%s, %s", name, phase);
+			ASSERT_EQ(wanted.size, got.size) TH_LOG("%s, %s", name, phase);
+			ASSERT_EQ(0, memcmp(wanted.bytes, got.bytes, got.size))
+				TH_LOG("%s, %s", name, phase);
+		}
+	}
+	bpf_object__for_each_map(map, subject) {
+		twin = bpf_object__next_map(reference, twin);
+		ASSERT_TRUE(map_within(map, twin) && map_within(twin, map))
+			TH_LOG("%s, %s", bpf_map__name(map), phase);
+	}
+}
+
+TEST_F(twins, agree)
+{
+	bool original_reliable = KERNEL_JIT_RELIABLE || !variant->jit;
+	struct bpf_program *program;
+
+	srand(1);
+	if (original_reliable)
+		compare(_metadata, self->reference, self->subject, "before");
+	bpf_object__for_each_program(program, self->subject) {
+		ASSERT_EQ(0, boost(bpf_program__fd(program)))
+			TH_LOG("%s: %s", bpf_program__name(program), pju_error());
+	}
+	compare(_metadata, self->reference, self->subject, "during");
+	bpf_object__for_each_program(program, self->subject) {
+		ASSERT_EQ(0, unboost(bpf_program__fd(program)));
+	}
+	if (original_reliable)
+		compare(_metadata, self->reference, self->subject, "after");
+}
+
+TEST_HARNESS_MAIN

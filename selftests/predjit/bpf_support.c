@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "bpf_support.h"
+
+bool have_bpf_syscall(void)
+{
+	return bpf_prog_get_fd_by_id(0) == -ENOENT;
+}
+
+int set_jit(const char *name, int value)
+{
+	char path[64], old = 0;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/sys/net/core/bpf_jit_%s", name);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	if (read(fd, &old, 1) != 1 || pwrite(fd, &(char){ '0' + value }, 1, 0) != 1)
+		old = 0;
+	close(fd);
+	return old ? old - '0' : -1;
+}
+
+struct bpf_object *load_object(const char *file)
+{
+	struct bpf_object *object = bpf_object__open(file);
+
+	if (!object || bpf_object__load(object))
+		err(1, "%s", file);
+	return object;
+}
+
+int program_fd(const struct bpf_object *object, const char *name)
+{
+	return MUST(bpf_program__fd(bpf_object__find_program_by_name(object, name)));
+}
+
+u32 program_id(int bpf)
+{
+	struct bpf_prog_info info = {};
+
+	MUST(bpf_obj_get_info_by_fd(bpf, &info, &(u32){ sizeof(info) }));
+	return info.id;
+}
+
+int boost(int bpf)
+{
+	return pju_boost(device(), &(struct predjit_boost){
+		.bpf_fd = bpf,
+		.flags = PREDJIT_COMPILE_CHECK,
+	});
+}
+
+int unboost(int bpf)
+{
+	return request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .id = program_id(bpf) });
+}
+
+u32 verdict(int bpf, u8 extra)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = make_frame(ETH_ZLEN + extra, 0),
+		    .data_size_in = ETH_ZLEN + extra);
+
+	MUST(bpf_prog_test_run_opts(bpf, &run));
+	return run.retval;
+}
+
+u32 count_runs(const struct bpf_object *chain)
+{
+	u32 runs;
+
+	MUST(bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(chain, "runs"), &(u32){ 0 },
+				 &runs));
+	return runs;
+}

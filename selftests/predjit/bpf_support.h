@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tests of boost share. */
+#ifndef BPF_SUPPORT_H
+#define BPF_SUPPORT_H
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "support.h"
+
+bool have_bpf_syscall(void);
+/* Sets net.core.bpf_jit_<name>. Returns its old value, or -1 if the kernel does not allow it. */
+int set_jit(const char *name, int value);
+
+/* Loads an object that lies beside the tests. */
+struct bpf_object *load_object(const char *file);
+int program_fd(const struct bpf_object *object, const char *name);
+u32 program_id(int bpf);
+
+int boost(int bpf);
+int unboost(int bpf);
+
+/* Of chain.bpf.o: the verdict on a frame of ETH_ZLEN + @extra bytes, and the runs so far. */
+u32 verdict(int bpf, u8 extra);
+u32 count_runs(const struct bpf_object *chain);
+
+#endif

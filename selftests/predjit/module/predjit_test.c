@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Uses predjit as another module would. It loads only if the chosen check passes. */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/filter.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/predjit.h>
+#include <linux/skbuff.h>
+#include <linux/uaccess.h>
+
+static char *check = "api";
+module_param(check, charp, 0);
+MODULE_PARM_DESC(check, "api or read_only");
+
+static int failures;
+
+static bool expect(bool holds, const char *condition)
+{
+	if (!holds) {
+		pr_err("expected %s\n", condition);
+		failures++;
+	}
+	return holds;
+}
+
+#define EXPECT(condition) expect(condition, #condition)
+
+static const struct bpf_insn second_word[] = {
+	BPF_LDX_MEM(BPF_W, BPF_REG_0, BPF_REG_1, 4),
+	BPF_EXIT_INSN(),
+};
+
+static void check_raw(void)
+{
+	struct predjit_options options = { .name = "second word" };
+	struct predjit_prog *prog = predjit_compile_raw(second_word, 2, &options);
+	u8 bytes[12] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 };
+	struct predjit_info info;
+	u32 fault = 0, word;
+	u64 result;
+	int i;
+
+	if (!EXPECT(!IS_ERR(prog)))
+		return;
+	for (i = 0; i < 4; i++) {
+		memcpy(&word, bytes + i + 4, sizeof(word));
+		EXPECT(predjit_run(prog, bytes + i, 8, &result) == 0 && result == word);
+		EXPECT(predjit_raw_entry(prog, bytes + i)(bytes + i, 8, &fault) == word && !fault);
+	}
+	EXPECT(predjit_run(prog, bytes, 7, &result) == PREDJIT_FAULT_BOUNDS);
+	EXPECT(predjit_run(prog, NULL, 0, &result) == -EINVAL);
+	EXPECT(predjit_run(prog, (void *)-PAGE_SIZE, 8, &result) == -EINVAL);
+	EXPECT(predjit_run(prog, bytes, PREDJIT_MAX_BUFFER + 1, &result) == -EINVAL);
+	EXPECT(!predjit_classic_entry(prog));
+
+	predjit_describe(prog, &info);
+	EXPECT(info.insn_count == 2 && !strcmp(info.name, "second word"));
+
+	/* A reader may go on with a program that has been freed under it. */
+	rcu_read_lock();
+	predjit_free(prog);
+	EXPECT(predjit_run(prog, bytes + 3, 8, &result) == 0 && result == word);
+	rcu_read_unlock();
+}
+
+static void check_classic(void)
+{
+	static const struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_H | BPF_ABS, 1),
+		BPF_STMT(BPF_RET | BPF_A, 0),
+	};
+	struct predjit_prog *prog = predjit_compile_classic(filter, ARRAY_SIZE(filter), NULL);
+	struct sk_buff *skb;
+	u64 result;
+
+	if (!EXPECT(!IS_ERR(prog)))
+		return;
+	skb = alloc_skb(4, GFP_KERNEL);
+	if (EXPECT(skb)) {
+		EXPECT(predjit_run_skb(prog, skb) == 0);
+		skb_put_data(skb, "\1\2\3", 3);
+		EXPECT(predjit_run_skb(prog, skb) == 0x0203);
+		EXPECT(predjit_classic_entry(prog)(skb) == 0x0203);
+		EXPECT(predjit_run(prog, skb->data, skb->len, &result) == -EINVAL);
+	}
+	consume_skb(skb);
+	predjit_free(prog);
+}
+
+static void check_refusal(void)
+{
+	static const struct bpf_insn insns[] = { { .code = 0xff }, BPF_EXIT_INSN() };
+	char log[PREDJIT_LOG_SIZE] = "";
+	struct predjit_options options = { .log = log, .log_size = sizeof(log) };
+
+	EXPECT(predjit_compile_raw(insns, 2, &options) == ERR_PTR(-EINVAL));
+	EXPECT(options.refused_insn == 0 && log[0]);
+	EXPECT(predjit_compile_raw(insns, 2, NULL) == ERR_PTR(-EINVAL));
+	predjit_free(NULL);
+}
+
+#if defined(CONFIG_MIPS) && defined(CONFIG_32BIT)
+/* MIPS32 retries a store to read-only vmalloc memory for ever, so ask the page table. */
+static bool is_writable(u32 *word)
+{
+	unsigned long address = (unsigned long)word;
+	pmd_t *pmd;
+
+	/* A read brings the process's copy of the kernel's table up to date. */
+	READ_ONCE(*word);
+	pmd = pmd_off(current->active_mm, address);
+	return pte_val(*pte_offset_kernel(pmd, address)) & __WRITEABLE;
+}
+#else
+static bool is_writable(u32 *word)
+{
+	u32 value = *word;
+	bool written = false;
+
+	pagefault_disable();
+	__put_kernel_nofault(word, &value, u32, refused);
+	written = true;
+refused:
+	pagefault_enable();
+	return written;
+}
+#endif
+
+static int check_read_only(void)
+{
+	struct predjit_prog *prog;
+	static u32 data;
+
+	/* With ARMv5's domains, the kernel ignores the permissions of its own pages. */
+	if (IS_ENABLED(CONFIG_CPU_USE_DOMAINS) ||
+	    (!IS_ENABLED(CONFIG_STRICT_MODULE_RWX) && !IS_ENABLED(CONFIG_MIPS)))
+		return -EOPNOTSUPP;
+	prog = predjit_compile_raw(second_word, 2, NULL);
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+	EXPECT(is_writable(&data));
+	EXPECT(!is_writable((u32 *)predjit_raw_entry(prog, &data)));
+	predjit_free(prog);
+	return failures ? -EINVAL : 0;
+}
+
+static int __init predjit_test_init(void)
+{
+	if (!strcmp(check, "read_only"))
+		return check_read_only();
+	check_raw();
+	check_classic();
+	check_refusal();
+	return failures ? -EINVAL : 0;
+}
+
+static void __exit predjit_test_exit(void)
+{
+}
+
+module_init(predjit_test_init);
+module_exit(predjit_test_exit);
+
+MODULE_DESCRIPTION("Tests of predjit's exported API");
+MODULE_LICENSE("GPL");

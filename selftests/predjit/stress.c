@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Load and faults, best run on a kernel with KASAN, lockdep, kmemleak and fault
+ * injection. PREDJIT_ROUNDS scales it from the default of 10,000.
+ */
+#include <sched.h>
+#include <signal.h>
+#include <linux/if_link.h>
+
+#include "bpf_support.h"
+#include "harness.h"
+
+#define WORKERS		4
+#define HOURS		(6 * 3600)
+#define FAILSLAB	"/sys/kernel/debug/failslab/"
+#define FAIL_PAGES	"/sys/kernel/debug/fail_page_alloc/"
+#define KMEMLEAK	"/sys/kernel/debug/kmemleak"
+
+static int rounds(int divisor)
+{
+	return (atoi(getenv("PREDJIT_ROUNDS") ?: "10000") + divisor - 1) / divisor;
+}
+
+/* Each test starts with a fresh module, which must get all of its reserve back. */
+FIXTURE(stress) {
+	u32 reserve;
+	int old_jit;
+};
+
+FIXTURE_SETUP(stress)
+{
+	reload_predjit("");
+	self->reserve = reserve_free();
+	close_device();
+	self->old_jit = set_jit("enable", 1);
+}
+
+FIXTURE_TEARDOWN_PARENT(stress)
+{
+	set_jit("enable", self->old_jit);
+	EXPECT_TRUE(EVENTUALLY(reserve_free() == self->reserve));
+	reload_predjit("");
+}
+
+#define STRESS(name) TEST_F_TIMEOUT(stress, name, HOURS)
+
+/* Keeps a dropping handler on far's ingress, while all else about it changes. */
+static void churn(const struct link *link, int bpf, int count)
+{
+	for (int round = 0; round < count; round++) {
+		int prog = load_last_byte(rand() % 2), error;
+
+		MUST(attach(prog, link->far, PREDJIT_INGRESS, PREDJIT_ACTION_DROP,
+			    PREDJIT_ATTACH_REPLACE));
+		MUST(attach(prog, link->near, PREDJIT_EGRESS, PREDJIT_ACTION_COUNT,
+			    PREDJIT_ATTACH_REPLACE));
+		close(prog);
+		error = boost(bpf);
+		if (error && error != -EEXIST)
+			errx(1, "boost: %s", pju_error());
+		read_hook(link->far, PREDJIT_INGRESS);
+		error = detach(link->near, PREDJIT_EGRESS);
+		if (error && error != -ENOENT)
+			errx(1, "detach: %s", pju_error());
+		error = unboost(bpf);
+		if (error && error != -ENOENT)
+			errx(1, "unboost: %s", pju_error());
+	}
+}
+
+STRESS(churn_under_traffic)
+{
+	struct bpf_object *chain = load_object("chain.bpf.o");
+	int counter = program_fd(chain, "counter"), running = WORKERS, status;
+	struct link link;
+	u32 sent = 0;
+
+	open_link(&link);
+	MUST(bpf_xdp_attach(link.far, counter, XDP_FLAGS_SKB_MODE, NULL));
+	MUST(attach(load_last_byte(PREDJIT_DOOR_RAW), link.far, PREDJIT_INGRESS,
+		    PREDJIT_ACTION_DROP, 0));
+	for (int i = 0; i < WORKERS; i++) {
+		if (!MUST(fork())) {
+			srand(i);
+			churn(&link, counter, rounds(WORKERS));
+			_exit(0);
+		}
+	}
+
+	for (; running; sent += 2) {
+		size_t size = sent % 16 ? FRAME_SIZE : fragmented_size();
+
+		send_frame(&link, size, 1);
+		send_frame(&link, size, 0);
+		ASSERT_EQ(0, receive_last_byte(link.receiver));
+		if (MUST(waitpid(-1, &status, WNOHANG))) {
+			ASSERT_EQ(0, status);
+			running--;
+		}
+	}
+	EXPECT_EQ(sent, count_runs(chain));
+	TH_LOG("%d rounds under %u packets", rounds(1), sent);
+}
+
+/* The child floods its link until it is killed. */
+static pid_t flood(const struct link *link)
+{
+	pid_t child = MUST(fork());
+
+	if (child)
+		return child;
+	close_device();
+	for (;;)
+		if (write(link->sender, make_frame(FRAME_SIZE, 0), FRAME_SIZE) < 0)
+			usleep(1000);
+}
+
+static void stop(pid_t child)
+{
+	MUST(kill(child, SIGKILL));
+	MUST(waitpid(child, NULL, 0));
+}
+
+static void attach_both_ways(const struct link *link, enum predjit_door door)
+{
+	int prog = load_last_byte(door);
+
+	MUST(attach(prog, link->far, PREDJIT_INGRESS, PREDJIT_ACTION_KEEP, 0));
+	MUST(attach(prog, link->near, PREDJIT_EGRESS, PREDJIT_ACTION_DROP, 0));
+	close(prog);
+}
+
+STRESS(devices_and_namespaces_go_under_handlers)
+{
+	for (int round = 0; round < rounds(100); round++) {
+		struct link link;
+		pid_t sender;
+
+		open_link(&link);
+		sender = flood(&link);
+		attach_both_ways(&link, round / 2 % 2);
+		if (round % 2) {
+			ip("link del near");
+			ASSERT_EQ(0, count_hooks());
+		}
+		stop(sender);
+		close(link.sender);
+		close(link.receiver);
+	}
+}
+
+STRESS(module_comes_and_goes_under_traffic)
+{
+	int counter = program_fd(load_object("chain.bpf.o"), "counter");
+	struct link link;
+	pid_t sender;
+
+	open_link(&link);
+	MUST(bpf_xdp_attach(link.far, counter, XDP_FLAGS_SKB_MODE, NULL));
+	sender = flood(&link);
+	for (int round = 0; round < rounds(50); round++) {
+		attach_both_ways(&link, round % 2);
+		ASSERT_EQ(0, boost(counter));
+		reload_predjit("");
+	}
+	stop(sender);
+}
+
+/* Each instruction needs the one before, so that none can be folded away. */
+static int load_long(u32 count)
+{
+	struct bpf_insn *insns = calloc(count, sizeof(*insns));
+	struct pju_program program = { .insns = insns, .count = count };
+	int prog;
+
+	insns[0] = (struct bpf_insn)MOV(0, 1);
+	for (u32 i = 1; i < count - 1; i++)
+		insns[i] = i % 2 ? (struct bpf_insn)ADD(0, 2) :
+			   (struct bpf_insn)INSN(BPF_ALU64 | BPF_XOR | BPF_K, 0, 0, 0, i);
+	insns[count - 1] = (struct bpf_insn)EXIT;
+	prog = pju_load(device(), &program, &(struct predjit_load){});
+	free(insns);
+	return prog;
+}
+
+static u64 long_result(u32 count, u32 size)
+{
+	u64 result = 1;
+
+	for (u32 i = 1; i < count - 1; i++)
+		result = i % 2 ? result + size : result ^ i;
+	return result;
+}
+
+STRESS(large_program_fits)
+{
+	int prog = load_long(65536);
+
+	ASSERT_GE(prog, 0) TH_LOG("%s", pju_error());
+	EXPECT_EQ(long_result(65536, 3), run_on(prog, "abc", 3));
+}
+
+STRESS(process_is_killed_inside_an_ioctl)
+{
+	int counter = program_fd(load_object("chain.bpf.o"), "counter");
+
+	for (int round = 0; round < rounds(100); round++) {
+		pid_t child = MUST(fork());
+
+		while (!child) {
+			if (round % 3 == 0)
+				close(load_long(20000));
+			else if (round % 3 == 1)
+				request(PREDJIT_IOC_RUN, &(struct predjit_run){
+					.prog_fd = load_long(100),
+					.repeat = ~0U,
+				});
+			else if (!boost(counter) || errno == EEXIST)
+				unboost(counter);
+		}
+		usleep(rand() % 300000);
+		stop(child);
+	}
+	EXPECT_EQ(XDP_PASS, verdict(counter, 1));
+}
+
+STRESS(reserve_is_filled_and_fragmented)
+{
+	struct { int prog; u32 count; } slots[256] = {};
+	int refusals = 0;
+
+	reload_predjit("reserve_kb=64");
+	self->reserve = reserve_free();
+	for (int round = 0; round < 500 + rounds(10); round++) {
+		int i = rand() % ARRAY_SIZE(slots);
+
+		if (slots[i].prog > 0) {
+			ASSERT_EQ(long_result(slots[i].count, 2), run_on(slots[i].prog, "ab", 2));
+			close(slots[i].prog);
+		}
+		slots[i].count = 3 + rand() % 400;
+		slots[i].prog = load_long(slots[i].count);
+		if (slots[i].prog < 0) {
+			ASSERT_EQ(-ENOSPC, slots[i].prog);
+			refusals++;
+		}
+	}
+	EXPECT_GT(refusals, 0);
+}
+
+/* Makes the request with its first allocation failing, then its second, until none is left. */
+static int fail_each_allocation(unsigned long number, const void *argument, int *failures)
+{
+	int control = MUST(open("/proc/thread-self/fail-nth", O_RDWR)), result;
+
+	device();
+	for (int nth = 1;; nth++) {
+		u8 copy[_IOC_SIZE(number)];
+		char text[16];
+
+		memcpy(copy, argument, sizeof(copy));
+		MUST(pwrite(control, text, snprintf(text, sizeof(text), "%d", nth), 0));
+		result = request(number, copy);
+		MUST(pread(control, text, sizeof(text), 0));
+		MUST(pwrite(control, "0", 1, 0));
+		if (text[0] != '0')
+			break;
+
+		++*failures;
+		if (result < 0 && result != -ENOMEM && result != -EFAULT)
+			errx(1, "ioctl %lu, fault %d: %s", _IOC_NR(number), nth, pju_error());
+		/* Some failures are survived. Undo the success, so that the next try is the same. */
+		if (result > 0)
+			close(result);
+		if (!result && number == PREDJIT_IOC_BOOST)
+			MUST(unboost(((struct predjit_boost *)copy)->bpf_fd));
+		if (!result && number == PREDJIT_IOC_ATTACH)
+			MUST(detach(1, PREDJIT_INGRESS));
+	}
+	close(control);
+	return MUST(result);
+}
+
+#define FAIL_EACH(name, type, ...) \
+	fail_each_allocation(PREDJIT_IOC_##name, &(struct type){ __VA_ARGS__ }, &failures)
+
+STRESS(each_allocation_fails_in_turn)
+{
+	struct bpf_insn insns[] = { ADD(1, 2), LOAD(BPF_B, 0, 1, -1), EXIT };
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 20),
+		BPF_STMT(BPF_RET | BPF_A, 0),
+	};
+	int bpf = program_fd(load_object("helpers.bpf.o"), "track_flows");
+	int raw, classic, failures = 0;
+	static u8 bytes[8192];
+
+	if (!write_file(FAILSLAB "ignore-gfp-wait", "N"))
+		SKIP(return, "the kernel lacks fault injection");
+	write_file(FAILSLAB "verbose", "0");
+	write_file(FAIL_PAGES "verbose", "0");
+	write_file(FAIL_PAGES "ignore-gfp-wait", "N");
+	write_file(FAIL_PAGES "ignore-gfp-highmem", "N");
+	write_file(FAIL_PAGES "min-order", "0");
+
+	enter_namespace();
+	raw = FAIL_EACH(LOAD, predjit_load, .insns = pju_pointer(insns), .insn_count = ARRAY_SIZE(insns),
+			.constants = pju_pointer(bytes), .constants_size = 64);
+	classic = FAIL_EACH(LOAD, predjit_load, .door = PREDJIT_DOOR_CLASSIC,
+			    .insns = pju_pointer(filter), .insn_count = ARRAY_SIZE(filter));
+	FAIL_EACH(RUN, predjit_run, raw, .buffer = pju_pointer(bytes), .size = sizeof(bytes));
+	FAIL_EACH(RUN, predjit_run, classic, .buffer = pju_pointer(bytes), .size = sizeof(bytes),
+		  .packet.fragment_size = 5000);
+	FAIL_EACH(ATTACH, predjit_attach, raw, .ifindex = 1);
+	FAIL_EACH(LIST_HOOKS, predjit_list, pju_pointer(bytes), sizeof(struct predjit_hook), 4);
+	FAIL_EACH(DETACH, predjit_detach, .ifindex = 1);
+	FAIL_EACH(BOOST, predjit_boost, bpf);
+	FAIL_EACH(LIST_BOOSTS, predjit_list, pju_pointer(bytes), sizeof(struct predjit_boosted), 4);
+	EXPECT_NE(XDP_ABORTED, verdict(bpf, 0));
+	EXPECT_GT(failures, 20);
+	TH_LOG("%d allocations failed", failures);
+}
+
+STRESS(nothing_has_leaked)
+{
+	char report[4096] = "";
+	int fd;
+
+	/* kmemleak reports an object once it is five seconds old and has been missed twice. */
+	for (int scan = 0; scan < 2; scan++) {
+		sleep(5);
+		if (!write_file(KMEMLEAK, "scan"))
+			SKIP(return, "the kernel lacks kmemleak");
+	}
+	fd = MUST(open(KMEMLEAK, O_RDONLY));
+	EXPECT_EQ(0, read(fd, report, sizeof(report) - 1)) TH_LOG("%s", report);
+}
+
+TEST_HARNESS_MAIN
