@@ -11,7 +11,7 @@ O ?= $(PJ_ROOT)/build/tools
 PREFIX ?= /usr/local
 CAPSTONE ?= 1
 TARGETS ?= 1
-CFLAGS ?= -O2 -g -Werror
+CFLAGS ?= -O2 -g
 
 include $(PJ_ROOT)/kmod/compiler/sources.mk
 include $(PJ_ROOT)/tools/lib/sources.mk

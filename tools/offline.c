@@ -48,7 +48,7 @@ static void describe_skb(struct pj_skb_layout *skb)
 {
 	*skb = (struct pj_skb_layout) { .len = 80, .data_len = 84, .data = 160 };
 	for (size_t i = 0; i < ARRAY_SIZE(skb->ancillary); i++)
-		skb->ancillary[i].supported = true;
+		skb->ancillary[i].supported = i != SKF_AD_PAY_OFFSET / 4;
 }
 
 static void describe_kernel(struct pj_request *request)
