@@ -91,10 +91,12 @@ static struct pj_node *load(struct pj_variables *regs, const struct bpf_insn *in
 {
 	bool extends = BPF_MODE(insn->code) == BPF_MEMSX;
 	unsigned int size = pj_access_size(insn->code);
+	unsigned int flags = extends && size < 4 ? PJ_SIGN_EXTENDS : 0;
 	struct pj_node *value;
 
-	value = pj_load(regs->c, address(regs, insn->src_reg, insn->off), size,
-			extends && size < 4 ? PJ_SIGN_EXTENDS : 0);
+	if (regs->c->request->door == PJ_DOOR_RAW)
+		flags |= PJ_UNVERIFIED;
+	value = pj_load(regs->c, address(regs, insn->src_reg, insn->off), size, flags);
 	return extends ? pj_build(regs->c, PJ_SEXT, value, NULL) : value;
 }
 

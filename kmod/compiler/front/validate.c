@@ -72,7 +72,8 @@ static unsigned int check_call(struct check *k)
 
 	if (insn->src_reg == BPF_PSEUDO_KFUNC_CALL)
 		return REFUSE(k, -EOPNOTSUPP, "calls to kernel functions are not supported");
-	if (insn->src_reg)
+	/* A stray field is the plainer fault, and is reported next. */
+	if (insn->src_reg || insn->dst_reg || insn->off)
 		return IMM | (insn->src_reg == BPF_PSEUDO_CALL ? SRC : 0);
 	if (is_boost(k) ? (u32)insn->imm >= k->c->request->boost->callee_count :
 			  pj_helper_routine(insn->imm) < 0)

@@ -86,7 +86,7 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 	case PJ_MUL:
 	case PJ_UDIV:
 	case PJ_SDIV:
-		return pj_is(b, 1) ? a : NULL;
+		return pj_is(b, 1) ? a : pj_is(b, 0) ? b : NULL;
 	case PJ_UMOD:
 		return a->fact.umax < b->fact.umin ? a : NULL;
 	case PJ_AND:

@@ -83,7 +83,8 @@ enum pj_node_flag {
 	PJ_IMMUTABLE	= BIT(2),	/* load: of memory that nothing writes meanwhile */
 	PJ_UNALIGNED	= BIT(3),	/* load, store: needs the back end's special form */
 	PJ_ALIGNED	= BIT(4),	/* load, store: whatever the facts say */
-	PJ_LIVE		= BIT(5),	/* only within pj_tidy() */
+	PJ_UNVERIFIED	= BIT(5),	/* load: stays even if unused, as it may yet fail */
+	PJ_LIVE		= BIT(6),	/* only within pj_tidy() */
 };
 
 #define PJ_MAX_ARGS	4
@@ -346,7 +347,8 @@ static inline bool pj_is_cheap(const struct pj_node *n)
 
 static inline bool pj_has_effect(const struct pj_node *n)
 {
-	return pj_op_traits[n->op] & PJ_EFFECT || (n->op == PJ_MACHINE && (!n->bits || n->traits));
+	return pj_op_traits[n->op] & PJ_EFFECT || n->flags & PJ_UNVERIFIED ||
+	       (n->op == PJ_MACHINE && (!n->bits || n->traits));
 }
 
 static inline bool pj_is_access(const struct pj_node *n)

@@ -49,7 +49,7 @@ static struct pj_node *offset_in(struct pj_compiler *c, const struct window *w,
 
 static struct pj_node *fault_word(struct pj_compiler *c, enum pj_fault kind)
 {
-	return pj_const(c, 32, PJ_FAULT_WORD(c->insn, kind));
+	return pj_const(c, 32, PJ_FAULT_WORD(kind, c->insn));
 }
 
 static void guard(struct verifier *v, struct pj_node *fails, enum pj_fault kind)
@@ -179,6 +179,8 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 
 	if (!pj_is_access(n))
 		return;
+	n->flags &= ~PJ_UNVERIFIED;
+	c->changed = true;
 	n->regions = regions_for(c, n);
 	if (!n->regions)
 		refuse_access(c, n);

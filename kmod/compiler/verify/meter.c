@@ -99,7 +99,7 @@ void pj_meter(struct pj_compiler *c)
 			pj_seek(c, b->body.first);
 			*budget.now = pj_build_imm(c, PJ_SUB, *budget.now, amount);
 			pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, *budget.now, 0),
-				  pj_const(c, 32, PJ_FAULT_WORD(c->insn, PJ_FAULT_BUDGET)));
+				  pj_const(c, 32, PJ_FAULT_WORD(PJ_FAULT_BUDGET, c->insn)));
 		}
 		pj_variables_leave(&budget, b);
 	}
