@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# The long tests on the host.
+#
+#   make fuzz          all of the following
+#   make differential  COUNT programs from each random suite, on each target
+#   make libfuzzer     SECONDS of libFuzzer, with ASan and UBSan
+#   make coverage      the share of the compiler's lines that the suites reach
+#   make faults        how many planted faults the suites catch
+#   make check         a moment of libFuzzer, as TAP
+
+PJ_ROOT := $(abspath ../..)
+override O := $(abspath $(or $(O),$(PJ_ROOT)/build/fuzz))
+VECTORS ?= $(PJ_ROOT)/../shared/vectors
+TARGETS ?= all
+SEED ?= 1
+COUNT ?= 200000
+SECONDS ?= 1800
+
+host = $(MAKE) -s -C ../host O=$(O)
+folders := --vectors $(VECTORS) --objects $(O)/objects
+fuzzer := $(O)/libfuzzer/fuzz_compiler -seed=$(SEED) -max_len=2048 -len_control=0 -timeout=60 \
+	-artifact_prefix=$(O)/
+
+.NOTPARALLEL:
+.PHONY: fuzz differential libfuzzer coverage faults check
+fuzz: differential libfuzzer coverage faults
+
+differential:
+	+$(host) fast objects C_PROGRAMS=300
+	$(O)/fast/difftest --target $(TARGETS) --suite all $(folders) --thorough --seed $(SEED) \
+		--count $(COUNT)
+	$(O)/fast/difftest --target $(TARGETS) --suite raw,boost,classic --each-pass \
+		--seed $$(($(SEED) + $(COUNT))) --count $$(($(COUNT) / 20 + 1))
+
+libfuzzer:
+	+$(host) libfuzzer
+	mkdir -p $(O)/corpus
+	$(fuzzer) -max_total_time=$(SECONDS) -print_final_stats=1 $(O)/corpus
+
+coverage:
+	+$(host) coverage objects
+	find $(O)/coverage -name '*.gcda' -delete
+	$(O)/coverage/difftest --target all --suite all $(folders) --count 300 --dump all \
+		>$(O)/coverage/log
+	./coverage.sh $(O)/coverage
+
+faults:
+	./plant_faults.sh $(O)/faults
+
+check:
+	+@$(host) libfuzzer
+	@echo 1..1
+	@$(fuzzer) -runs=1500 >$(O)/check.log 2>&1 && echo 'ok 1 libFuzzer' || \
+		{ tail -n 100 $(O)/check.log | sed 's/^/# /'; echo 'not ok 1 libFuzzer'; false; }

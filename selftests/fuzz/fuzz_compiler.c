@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A libFuzzer target for the raw and classic doors. Any bytes may be refused,
+ * with a reason; whatever is accepted is run under qemu-user, between guard
+ * pages, and must agree with the reference.
+ */
+#include <libgen.h>
+
+#include "assemble.h"
+#include "emulated.h"
+
+#define MAX_TARGETS 32
+
+/* What precedes the instructions. */
+struct header {
+	u8 target;
+	u8 classic;		/* the low bit */
+	u8 disabled_pass;	/* mostly past the last, for none */
+	u8 layout;
+	u32 input_seed;
+};
+
+size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
+
+static struct emulated testers[MAX_TARGETS];
+static u32 target_count;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	static char self[4096];
+	const char *runners = dirname(dirname(realpath("/proc/self/exe", self)));
+
+	setlinebuf(stdout);
+	for (; target_count < MAX_TARGETS && pju_targets[target_count].name; target_count++) {
+		testers[target_count] = (struct emulated){
+			.target = &pju_targets[target_count],
+			.runners = runners,
+			.in_process = true,
+		};
+		emulated_open(&testers[target_count]);
+	}
+	return 0;
+}
+
+static struct tester *decode(const u8 *data, size_t size, struct header *header,
+			     struct program *program)
+{
+	memcpy(header, data, sizeof(*header));
+	append_listing(program, &(struct listing){ data + sizeof(*header),
+		       (size - sizeof(*header)) / sizeof(struct bpf_insn), header->classic & 1 });
+	program->constants_size = program->classic ? 0 : USUAL_LENGTH;
+	for (u32 i = 0; i < program->constants_size; i++)
+		program->constants[i] = mock_sequence(i);
+	return &testers[header->target % target_count].tester;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct trial trial = { .may_refuse = true };
+	struct tester *tester;
+	struct header header;
+	struct rng rng;
+
+	if (size < sizeof(header) + sizeof(struct bpf_insn))
+		return -1;
+	tester = decode(data, size, &header, &trial.program);
+	rng.state = header.input_seed;
+	trial.layout = header.layout;
+	if (header.disabled_pass < 64)
+		trial.disabled_passes = BIT_ULL(header.disabled_pass) & tester->optional_passes;
+	add_random_inputs(&rng, &tester->machine, &trial, USUAL_LENGTH);
+	if (!check_once(tester, &trial, "fuzzed"))
+		abort();
+	program_free(&trial.program);
+	return 0;
+}
+
+/* Changes of bytes alone would seldom get past the decoder, so half the changes know the ISA. */
+size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned int seed)
+{
+	struct header header = { seed, seed >> 8, seed >> 16, seed >> 24, seed };
+	const struct machine *machine = &testers[header.target % target_count].tester.machine;
+	struct program program = {};
+	struct rng rng = { seed };
+
+	if (one_in(&rng, 2) || max_size < 2 * sizeof(header))
+		return LLVMFuzzerMutate(data, size, max_size);
+	if (size >= sizeof(header) + 2 * sizeof(struct bpf_insn) && !one_in(&rng, 8)) {
+		decode(data, size, &header, &program);
+		if (one_in(&rng, 4))
+			program_delete(&program, below(&rng, program.count), 1);
+		else
+			mutate(&rng, &program);
+	} else if (one_in(&rng, 4)) {
+		generate_classic(&rng, machine, between(&rng, 1, 12), &program);
+	} else {
+		generate_ebpf(&rng, machine, between(&rng, 1, 8), &program);
+	}
+	header.classic = program.classic;
+	size = min(sizeof(header) + program.count * sizeof(struct bpf_insn), max_size);
+	memcpy(data, &header, sizeof(header));
+	memcpy(data + sizeof(header), program.insns, size - sizeof(header));
+	program_free(&program);
+	return size;
+}

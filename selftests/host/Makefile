@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+# The differential tester, built in $(O)/FLAVOUR/difftest.
+#
+#   make fast      optimised, for long runs
+#   make asan      with ASan and UBSan
+#   make debug     unoptimised, the quickest to rebuild
+#   make coverage  counting the compiler's lines for gcov
+#   make libfuzzer ../fuzz/fuzz_compiler.c instead, in $(O)/libfuzzer
+#   make objects   clang's objects for the suite of that name, in $(O)/objects
+#   make check     a seeded slice of every suite, as TAP
+
+PJ_ROOT ?= $(abspath ../..)
+override O := $(abspath $(or $(O),$(PJ_ROOT)/build/host))
+CLANG ?= clang-19
+VECTORS ?= $(PJ_ROOT)/../shared/vectors
+
+include $(PJ_ROOT)/kmod/compiler/sources.mk
+include $(PJ_ROOT)/tools/lib/sources.mk
+include $(PJ_ROOT)/selftests/oracle/sources.mk
+
+compiler-sources := $(pj-compiler-sources) $(call pj-backend-sources,*)
+tester-sources := $(oracle-sources) $(pju-sources) $(pju-object-sources) $(pju-target-sources) \
+	$(addprefix selftests/host/,compile.c emulated.c mock_kernel.c worker.c)
+tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
+libraries := -lpcap -lcapstone -lbpf -lelf -lz
+
+WERROR ?= -Werror
+cflags := -g -Wall $(WERROR) -MMD -MP $(pju-cflags) $(oracle-cflags)
+flavours := fast asan debug coverage
+fast-flags := -O2
+asan-flags := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+debug-flags := -O0
+coverage-flags := -O0 --coverage
+libfuzzer-flags := $(asan-flags) -fsanitize=fuzzer
+
+# The runners use no library, and only the oldest instructions of their family.
+runner-arm := arm-linux-gnueabi-gcc -march=armv5te -marm
+runner-thumb2 := arm-linux-gnueabi-gcc -march=armv7-a -mthumb
+runner-mips := mips-linux-gnu-gcc -march=mips32 -mno-abicalls -G0
+runner-mipsel := mipsel-linux-gnu-gcc -march=mips32 -mno-abicalls -G0
+runner-mips64el := mips64el-linux-gnuabi64-gcc -march=mips64 -mno-abicalls -G0
+runner-ppc32 := powerpc-linux-gnu-gcc -mcpu=powerpc -msoft-float -msdata=none
+runner-ppc64le := powerpc64le-linux-gnu-gcc -mcpu=power7 -mno-vsx -mno-altivec
+runners := $(addprefix $(O)/runner-,arm thumb2 mips mipsel mips64el ppc32 ppc64le)
+runner-base = $(if $(findstring 64,$*),0x210000000,0x10000000)
+runner-family = $(if $(findstring mips,$*),mips,$(if $(findstring ppc,$*),powerpc,arm))
+
+.PHONY: $(flavours) libfuzzer runners objects check
+$(flavours): %: $(O)/%/difftest runners
+runners: $(runners)
+
+$(runners): $(O)/runner-%: $(wildcard runner/*) ../oracle/mock.h
+	@mkdir -p $(@D)
+	$(runner-$*) -O2 -Wall -Werror -ffreestanding -fno-pic -fno-stack-protector -static -nostdlib \
+		$(pju-cflags) $(oracle-cflags) -DRUNNER_BASE=$(runner-base) \
+		-Wl,-Ttext-segment=$(runner-base),-e,_start,-z,noexecstack \
+		runner/runner.c runner/routines.c runner/$(runner-family).S -o $@
+
+# NAME.vN.OL.o is NAME.c for -mcpu=vN at -OL.
+C_PROGRAMS ?= 12
+LEVELS ?= v1.O2 v2.Os v3.O1 v4.O2
+workloads := $(wildcard $(addprefix $(PJ_ROOT)/selftests/bench/workloads/,*.c extra/*.c))
+names := $(basename $(notdir $(workloads))) $(addprefix random,$(shell seq $(C_PROGRAMS)))
+vpath %.c $(sort $(dir $(workloads)))
+vpath %.pcap $(sort $(dir $(workloads)))
+
+objects: $(foreach level,$(LEVELS),$(names:%=$(O)/objects/%.$(level).o)) \
+	 $(patsubst %.c,$(O)/objects/%.pcap,$(notdir $(workloads)))
+
+$(O)/objects/%.pcap: %.pcap
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(O)/objects/random%.c: random_c.py
+	@mkdir -p $(@D)
+	./$< $* >$@
+
+.SECONDARY:
+.DELETE_ON_ERROR:
+clang-for = $(CLANG) -target $(if $(findstring v2,$(1)),bpfeb,bpfel) -mcpu=$(subst ., -,$(1)) -w \
+	-DAS_RAW -I$(PJ_ROOT)/selftests/bench/workloads
+
+define level
+$(O)/objects/%.$(1).o: %.c
+	@mkdir -p $$(@D)
+	$(call clang-for,$(1)) -c $$< -o $$@
+
+$(O)/objects/%.$(1).o: $(O)/objects/%.c
+	$(call clang-for,$(1)) -c $$< -o $$@
+endef
+$(foreach name,$(LEVELS),$(eval $(call level,$(name))))
+
+# Linux's cases are read from its source, which the board harness unpacks.
+linux-source = $(shell bash -c '. ../boards/lib.sh; . ../boards/kernel.sh; kernel_source 6.12')
+$(O)/test_bpf_table.h:
+	@mkdir -p $(@D)
+	cd $(or $(KSRC),$(linux-source)) && \
+	{ sed -n '/^#define BPF_REG_ARG1/,/^#define BPF_SIZEOF/{/^static/,/^}/d;/BPF_SIZEOF/d;p}' \
+		include/linux/filter.h && \
+	  sed -n '/^#define MAX_SUBTESTS/,/^static struct net_device dev/{/net_device/d;p}' \
+		lib/test_bpf.c; } >$@
+
+$(O)/fast/selftests/host/linux_cases.o: $(O)/test_bpf_table.h
+$(O)/fast/selftests/host/linux_cases.o: cflags += -isystem $(O) -O0 -g0
+$(O)/fast/selftests/host/linux_cases.o: fast-flags :=
+
+define flavour
+$(O)/$(1)/%.o: $(PJ_ROOT)/%.c
+	@mkdir -p $$(@D)
+	$$(CC) $$(cflags) $$($(1)-flags) -c $$< -o $$@
+
+# Only the compiler is under test, so every flavour shares the optimised tester.
+$(O)/$(1)/difftest: $(compiler-sources:%.c=$(O)/$(1)/%.o) $(tester-objects) \
+		    $(addprefix $(O)/fast/selftests/host/,difftest.o linux_cases.o)
+	$$(CC) $$($(1)-flags) $$^ $(libraries) -o $$@
+endef
+$(foreach name,$(flavours) libfuzzer,$(eval $(call flavour,$(name))))
+
+libfuzzer: $(O)/libfuzzer/fuzz_compiler runners
+$(O)/libfuzzer/%: private CC := $(CLANG)
+$(O)/fast/selftests/fuzz/fuzz_compiler.o: cflags += -I.
+$(O)/libfuzzer/fuzz_compiler: $(compiler-sources:%.c=$(O)/libfuzzer/%.o) $(tester-objects) \
+			      $(O)/fast/selftests/fuzz/fuzz_compiler.o
+	$(CC) $(libfuzzer-flags) $^ $(libraries) -o $@
+
+-include $(shell find $(O) -name '*.d' 2>/dev/null)

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compiling a trial for the runner's addresses, and listing the result. */
+#include <capstone/capstone.h>
+#include <err.h>
+#include <sanitizer/asan_interface.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "emulated.h"
+
+#define COMPILE_SECONDS 20
+
+static const struct job *current_job;
+
+/* A report takes long to write, and shrinking would write hundreds. */
+void __asan_on_error(void)
+{
+	if (current_job && current_job->quiet)
+		_exit(1);
+}
+
+static void list_code(const struct pj_target *cpu, const struct pj_image *image)
+{
+	cs_mode mode = cpu->big_endian ? CS_MODE_BIG_ENDIAN : CS_MODE_LITTLE_ENDIAN;
+	cs_arch arch = cpu->backend == &pj_mips_backend ? CS_ARCH_MIPS : CS_ARCH_PPC;
+	csh capstone;
+
+	if (cpu->backend == &pj_arm_backend)
+		arch = CS_ARCH_ARM;
+	else
+		mode |= cpu->word_bits == 64 ? CS_MODE_64 : CS_MODE_32;
+	if (cs_open(arch, mode, &capstone))
+		errx(2, "Capstone lacks this CPU");
+	for (u32 at = 0; at < image->size; at += 4) {
+		u32 origin = image->origins[at / 4];
+		char text[200];
+		cs_insn *insn;
+
+		sprintf(text, ".word %#llx", pju_read_integer(image->code + at, 4, cpu->big_endian));
+		if (cs_disasm(capstone, image->code + at, 4, at, 1, &insn)) {
+			sprintf(text, "%s %s", insn->mnemonic, insn->op_str);
+			cs_free(insn, 1);
+		}
+		if (at == image->entry || at == image->usual_entry)
+			puts(at == image->entry ? "# entry:" : "# usual entry:");
+		printf(origin == PJ_NO_INSN ? "# %6x:  %s\n" : "# %6x:  %-36s ; %u\n", at, text, origin);
+	}
+	cs_close(&capstone);
+}
+
+static void do_job(struct emulated *emulated)
+{
+	struct job *job = emulated->job;
+	struct pj_request request = job->request;
+	struct pj_image image = { .refused_insn = PJ_NO_INSN };
+	u64 address = guest(emulated, emulated->mailbox->code_address);
+	size_t size = request.count * sizeof(*job->insns);
+	/* A copy of the exact size lets the sanitizer see a read past the end. */
+	void *insns = memcpy(malloc(size), job->insns, size);
+
+	current_job = job;
+	request.insns = insns;
+	job->error = pj_compile(&request, &image);
+	job->image = image;
+	if (!job->error) {
+		/* Linking a second time must undo the first. */
+		pj_link(&request.target, &image, address + 64);
+		pj_link(&request.target, &image, address);
+		memcpy(emulated->mailbox->code, image.code, image.size);
+		if (job->list)
+			list_code(&request.target, &image);
+		pj_image_free(&image);
+	}
+	free(insns);
+	fflush(stdout);
+}
+
+static void serve(void *argument, int bell)
+{
+	struct emulated *emulated = argument;
+	int error_output = dup(STDERR_FILENO), nowhere = fileno(fopen("/dev/null", "w"));
+	char byte;
+
+	while (read(bell, &byte, 1) == 1) {
+		dup2(emulated->job->quiet ? nowhere : error_output, STDERR_FILENO);
+		do_job(emulated);
+		dup2(error_output, STDERR_FILENO);
+		if (write(bell, "", 1) != 1)
+			break;
+	}
+}
+
+static void print_ir(void *owner, const char *line)
+{
+	printf("# %s\n", line);
+	fflush(stdout);
+}
+
+static void prepare_job(struct emulated *emulated, const struct trial *trial)
+{
+	const struct program *program = &trial->program;
+	struct mailbox *mailbox = emulated->mailbox;
+	struct job *job = emulated->job;
+	u64 area = guest(emulated, mailbox->code_areas[trial->layout % CODE_AREAS]);
+	u32 constants = ALIGN_DOWN(GUEST_PAGE - program->constants_size, 8);
+
+	if (program->count > MAX_JOB_INSNS)
+		errx(2, "%u instructions are too many for the tests", program->count);
+	if (program->count)
+		memcpy(job->insns, program->insns, program->count * sizeof(*program->insns));
+	memcpy(mailbox->constants + constants, program->constants, program->constants_size);
+	mailbox->code_address = guest(emulated, area + trial->layout / 4 % 256 * 0x1c0);
+	job->request = (struct pj_request){
+		.target = emulated->target->cpu,
+		.door = program->classic ? PJ_DOOR_CLASSIC : trial->boost ? PJ_DOOR_BOOST : PJ_DOOR_RAW,
+		.count = program->count,
+		.constants = mailbox->constants + constants,
+		.constants_size = program->constants_size,
+		.constants_address = guest(emulated, mailbox->constants_page) + constants,
+		.skb = &emulated->kernel.skb,
+		.boost = &emulated->kernel.boost,
+		.reserve_address = area,
+		.reserve_size = trial->layout & 2 ? 0 : MAX_CODE_SIZE,
+		.disabled_passes = trial->disabled_passes,
+		.check = true,
+		.log = job->log,
+		.log_size = sizeof(job->log),
+		.dump = job->list && emulated->dump_passes ? print_ir : NULL,
+		.dump_passes = job->list ? emulated->dump_passes : 0,
+	};
+	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
+		job->request.routines[i] = guest(emulated, mailbox->routines[i]);
+	job->log[0] = 0;
+}
+
+void compile_trial(struct emulated *emulated, const struct trial *trial, struct execution *out)
+{
+	enum answer answer = ANSWERED;
+	struct job *job = emulated->job;
+
+	prepare_job(emulated, trial);
+	fflush(stdout);
+	if (emulated->in_process) {
+		do_job(emulated);
+	} else {
+		if (!emulated->compiler.pid)
+			worker_start(&emulated->compiler, serve, emulated);
+		answer = worker_ring(&emulated->compiler,
+				     trial->program.count > MAX_SHRUNK_INSNS ? COMPILE_SECONDS : 2);
+	}
+	if (answer != ANSWERED) {
+		int status = worker_stop(&emulated->compiler);
+
+		job->error = -EFAULT;
+		sprintf(job->log, "%s", answer == HUNG ? "it hung" : WIFSIGNALED(status) ?
+		       strsignal(WTERMSIG(status)) : "a sanitizer stopped it");
+	}
+	out->error = job->error;
+	out->refused_insn = job->image.refused_insn;
+	sprintf(out->log, "%s", job->log);
+}

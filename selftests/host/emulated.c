@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "emulated.h"
+
+#define RUN_SECONDS	4
+#define MARGIN_BYTE	0xc5
+
+/* Above its misalignment, an input's place says where the buffer lies and how it is run. */
+#define PLACE_POSITION(place)	((place) >> 3 & 3)
+#define PLACE_AREA(place)	((place) >> 5 & 3)
+#define PLACE_GENERAL_ENTRY	0x180	/* both bits: even where the usual entry would do */
+
+enum position { AT_END, AT_START, ACROSS_MIDDLE };
+
+/* Each CPU is the oldest that qemu has with the target's features. */
+static const struct emulator {
+	const char *target, *qemu, *cpu, *runner;
+} emulators[] = {
+	{ "arm", "qemu-arm", "cortex-a15", "thumb2" },
+	{ "armv5", "qemu-arm", "arm926", "arm" },
+	{ "armv6", "qemu-arm", "arm1136", "arm" },
+	{ "armv7", "qemu-arm", "cortex-a8", "arm" },
+	{ "mips", "qemu-mips", "24Kc", "mips" },
+	{ "mipsel", "qemu-mipsel", "24Kc", "mipsel" },
+	{ "mips32r1", "qemu-mips", "4Kc", "mips" },
+	{ "mips64el", "qemu-mips64el", "5KEc", "mips64el" },
+	{ "mips64r1", "qemu-mips64el", "5Kc", "mips64el" },
+	{ "ppc32", "qemu-ppc", "e500v2", "ppc32" },
+	{ "ppc32-classic", "qemu-ppc", "750", "ppc32" },
+	{ "ppc64le", "qemu-ppc64le", "power9", "ppc64le" },
+	{ "power8", "qemu-ppc64le", "power8", "ppc64le" },
+	/* No older CPU in qemu runs little-endian, so this one has more than the target. */
+	{ "ppc64le-base", "qemu-ppc64le", "power7", "ppc64le" },
+};
+
+static void exec_runner(void *argument, int bell)
+{
+	const struct emulated *emulated = argument;
+	char path[4096];
+
+	dup2(bell, STDIN_FILENO);
+	dup2(bell, STDOUT_FILENO);
+	dup2(emulated->mailbox_fd, MAILBOX_FD);
+	for (const struct emulator *e = emulators; e < emulators + ARRAY_SIZE(emulators); e++) {
+		if (strcmp(e->target, emulated->target->name))
+			continue;
+		snprintf(path, sizeof(path), "%s/runner-%s", emulated->runners, e->runner);
+		execlp(e->qemu, e->qemu, "-cpu", e->cpu, path, NULL);
+		warn("%s", e->qemu);
+	}
+	_exit(2);
+}
+
+static void start_runner(struct emulated *emulated)
+{
+	worker_start(&emulated->runner, exec_runner, emulated);
+	if (worker_wait(&emulated->runner, RUN_SECONDS) != ANSWERED)
+		errx(2, "the runner for %s did not start (status %#x)", emulated->target->name,
+		     worker_stop(&emulated->runner));
+}
+
+static u32 buffer_offset(u32 place, u32 size)
+{
+	u32 misalignment = place % 8;
+
+	if (PLACE_POSITION(place) == AT_START)
+		return misalignment;
+	if (PLACE_POSITION(place) == ACROSS_MIDDLE)
+		return ALIGN_DOWN((BUFFER_AREA_SIZE - size) / 2, 8) + misalignment;
+	return ALIGN_DOWN(BUFFER_AREA_SIZE - size - misalignment, 8) + misalignment;
+}
+
+static void post_run(struct emulated *emulated, const struct trial *trial,
+		     const struct input *input, const struct run *run, struct mailbox_run *slot)
+{
+	const struct pj_target *cpu = &emulated->target->cpu;
+	const struct pj_image *image = &emulated->job->image;
+	u64 area = guest(emulated, emulated->mailbox->buffer_areas[PLACE_AREA(input->place)]);
+	u32 size = input->length - input->fragment, offset = buffer_offset(input->place, size);
+	u32 before = min_t(u32, offset, MARGIN), word = cpu->word_bits / 8;
+	u32 window = before + size + min_t(u32, BUFFER_AREA_SIZE - offset - size, MARGIN);
+	bool usual = input->place % 4 == PJ_USUAL_MISALIGNMENT && ~input->place & PLACE_GENERAL_ENTRY;
+
+	memset(slot, 0, offsetof(struct mailbox_run, window));
+	slot->entry = guest(emulated, guest(emulated, emulated->mailbox->code_address) +
+			    (usual ? image->usual_entry : image->entry));
+	slot->buffer = guest(emulated, area + offset);
+	slot->length = guest(emulated, input->length);
+	slot->window_address = guest(emulated, area + offset - before);
+	slot->window_size = guest(emulated, window);
+	memset(slot->window, MARGIN_BYTE, window);
+	memcpy(slot->window + before, run->buffer, size);
+	memcpy(slot->map, run->map, MOCK_MAP_SIZE);
+	if (trial->program.classic) {
+		memcpy(slot->packet, run->buffer, input->length);
+		mock_skb_fill(&emulated->kernel, cpu, slot->context, area + offset, input->length,
+			      input->fragment);
+	} else {
+		memcpy(slot->context, run->context, MOCK_CONTEXT_SIZE);
+		store_bytes(slot->context + MOCK_CONTEXT_DATA, word, cpu->big_endian, area + offset);
+		store_bytes(slot->context + MOCK_CONTEXT_END, word, cpu->big_endian, area + offset + size);
+	}
+}
+
+static void describe_misconduct(const struct emulated *emulated, const struct mailbox_run *slot,
+				char *text)
+{
+	static const char *const formats[] = {
+		[BEHAVED] = "",
+		[CHANGED_REGISTER] = "register %u was not preserved",
+		[WROTE_CALLER_STACK] = "the caller's stack was written at sp + %u",
+		[DIVIDED_BY_ZERO] = "a routine was asked to divide by zero",
+		[MISALIGNED_ATOMIC] = "a routine was given a misaligned address",
+		[WRONG_SKB] = "a routine was given the wrong sk_buff",
+	};
+	u64 misconduct = guest(emulated, slot->misconduct);
+	u32 detail = guest(emulated, slot->detail);
+
+	if (misconduct < CRASHED)
+		sprintf(text, formats[misconduct], detail);
+	else
+		sprintf(text, "crash (signal %u) at code + %#llx on address %#llx; the buffer is at %#llx",
+			detail,
+			guest(emulated, slot->crash_pc) - guest(emulated, emulated->mailbox->code_address),
+			guest(emulated, slot->crash_address), guest(emulated, slot->buffer));
+}
+
+/* The ABI says how a u32 result fills a 64-bit register. */
+static u64 extended(const struct pj_target *cpu, u32 result)
+{
+	return cpu->word_bits == 64 && cpu->backend == &pj_mips_backend ? (s64)(s32)result : result;
+}
+
+static void collect_run(const struct emulated *emulated, const struct trial *trial,
+			const struct input *input, const struct mailbox_run *slot, struct run *run)
+{
+	const struct pj_target *cpu = &emulated->target->cpu;
+	u32 before = guest(emulated, slot->buffer) - guest(emulated, slot->window_address);
+	u32 size = input->length - input->fragment, window = guest(emulated, slot->window_size);
+	bool raw = !trial->boost && !trial->program.classic;
+
+	run->result = guest(emulated, slot->result);
+	run->fault = pju_read_integer((const u8 *)&slot->fault, 4, cpu->big_endian);
+	describe_misconduct(emulated, slot, run->misconduct);
+	if (run->misconduct[0])
+		return;
+	if (!raw && run->result != extended(cpu, run->result))
+		sprintf(run->misconduct, "the result %#llx is not extended as a u32", run->result);
+	if (!raw)
+		run->result = (u32)run->result;
+	for (u32 at = 0; at < window; at++)
+		if (at - before >= size && slot->window[at] != MARGIN_BYTE)
+			sprintf(run->misconduct, "byte %d, outside the buffer, was written", at - before);
+	if (raw && !emulated->job->image.writes_buffer && memcmp(run->buffer, slot->window + before, size))
+		sprintf(run->misconduct, "the buffer was written, but writes_buffer is false");
+	memcpy(run->buffer, slot->window + before, size);
+	memcpy(run->map, slot->map, MOCK_MAP_SIZE);
+	memcpy(run->context + MOCK_CONTEXT_PLAIN, slot->context + MOCK_CONTEXT_PLAIN,
+	       MOCK_CONTEXT_SIZE - MOCK_CONTEXT_PLAIN);
+}
+
+static void execute(struct tester *tester, const struct trial *trial, struct execution *out)
+{
+	struct emulated *emulated = (struct emulated *)tester;
+	struct mailbox *mailbox = emulated->mailbox;
+	u32 inputs[MAILBOX_RUNS], count = 0, done;
+	enum answer answer;
+
+	if (!emulated->runner.pid)
+		start_runner(emulated);
+	compile_trial(emulated, trial, out);
+	for (u32 i = 0; i < trial->input_count && !out->error; i++) {
+		if (!out->runs[i].wanted)
+			continue;
+		post_run(emulated, trial, &trial->inputs[i], &out->runs[i], &mailbox->runs[count]);
+		inputs[count++] = i;
+	}
+	if (!count)
+		return;
+	mailbox->door = guest(emulated, emulated->job->request.door);
+	mailbox->code_size = guest(emulated, emulated->job->image.size);
+	mailbox->run_count = guest(emulated, count);
+	mailbox->runs_done = 0;
+	answer = worker_ring(&emulated->runner, RUN_SECONDS);
+
+	done = guest(emulated, mailbox->runs_done);
+	for (u32 i = 0; i < count && i <= done; i++)
+		collect_run(emulated, trial, &trial->inputs[inputs[i]], &mailbox->runs[i],
+			    &out->runs[inputs[i]]);
+	if (answer != ANSWERED)
+		sprintf(out->runs[inputs[min(done, count - 1)]].misconduct, "%s",
+		       answer == HUNG ? "the code hung" : "the code wrecked the runner");
+	if (answer != ANSWERED || done < count)
+		worker_stop(&emulated->runner);
+}
+
+static void explain(struct tester *tester, const struct trial *trial)
+{
+	struct emulated *emulated = (struct emulated *)tester;
+	struct trial changed = *trial;
+	struct execution execution;
+	struct verdict verdict;
+
+	emulated->job->list = true;
+	emulated->job->quiet = false;
+	compile_trial(emulated, trial, &execution);
+	emulated->job->list = false;
+	emulated->job->quiet = true;
+
+	fputs("# passes that are off:", stdout);
+	for (u32 pass = 0; pj_pass_name(pass); pass++)
+		if (trial->disabled_passes & BIT_ULL(pass))
+			printf(" %s", pj_pass_name(pass));
+	fputs("; right after switching:", stdout);
+	for (u32 pass = 0; pj_pass_name(pass); pass++) {
+		if (!pj_pass_optional(pass))
+			continue;
+		changed.disabled_passes = trial->disabled_passes ^ BIT_ULL(pass);
+		judge(tester, &changed, &verdict);
+		if (!verdict.finding)
+			printf(" %s(%u)", pj_pass_name(pass), pass);
+	}
+	putchar('\n');
+}
+
+static void *map_shared(size_t size, int fd)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+
+	if (memory == MAP_FAILED)
+		err(2, "mmap");
+	return memory;
+}
+
+void emulated_open(struct emulated *emulated)
+{
+	struct tester *tester = &emulated->tester;
+	u64 callees[MOCK_CALLEE_COUNT];
+
+	tester->name = emulated->target->name;
+	tester->machine.word_bits = emulated->target->cpu.word_bits;
+	tester->machine.big_endian = emulated->target->cpu.big_endian;
+	tester->execute = execute;
+	tester->explain = explain;
+	for (u32 pass = 0; pj_pass_name(pass); pass++)
+		tester->optional_passes |= (u64)pj_pass_optional(pass) << pass;
+
+	emulated->mailbox_fd = memfd_create("mailbox", 0);
+	if (emulated->mailbox_fd < 0 || ftruncate(emulated->mailbox_fd, sizeof(struct mailbox)))
+		err(2, "making the mailbox");
+	emulated->mailbox = map_shared(sizeof(struct mailbox), emulated->mailbox_fd);
+	emulated->job = map_shared(sizeof(struct job), -1);
+	emulated->job->quiet = true;
+	start_runner(emulated);
+	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
+		callees[i] = guest(emulated, emulated->mailbox->callees[i]);
+	mock_kernel_init(&emulated->kernel, callees);
+}
+
+bool emulated_close(struct emulated *emulated)
+{
+	worker_stop(&emulated->runner);
+	munmap(emulated->job, sizeof(struct job));
+	munmap(emulated->mailbox, sizeof(struct mailbox));
+	close(emulated->mailbox_fd);
+	return !worker_stop(&emulated->compiler);
+}

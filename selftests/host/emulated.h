@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The host's tester. One worker runs the compiler natively, and another runs
+ * its code under qemu-user, so that either may crash without ending the test.
+ */
+#ifndef EMULATED_H
+#define EMULATED_H
+
+#include "mock_kernel.h"
+#include "runner/mailbox.h"
+#include "suite.h"
+#include "target.h"
+#include "worker.h"
+
+#define MAX_JOB_INSNS (2 * PJ_MAX_INSNS)
+
+/* Shared with the compiling worker. */
+struct job {
+	struct pj_request request;
+	bool list;			/* print the code */
+	bool quiet;			/* crash without a sanitizer's report */
+	int error;
+	struct pj_image image;		/* without its pointers */
+	char log[MESSAGE_SIZE];
+	struct bpf_insn insns[MAX_JOB_INSNS];
+};
+
+struct emulated {
+	struct tester tester;
+	const struct pju_target *target;
+	const char *runners;		/* the folder that has them */
+	u64 dump_passes;
+	bool in_process;		/* compile without a worker, for a debugger */
+
+	struct mock_kernel kernel;
+	struct worker compiler, runner;
+	struct job *job;
+	struct mailbox *mailbox;
+	int mailbox_fd;
+};
+
+/* The caller sets the fields from target to in_process, and the tester's options. */
+void emulated_open(struct emulated *emulated);
+/* Returns false if the compiler leaked. */
+bool emulated_close(struct emulated *emulated);
+
+/* compile.c. Leaves linked code in the mailbox, and the rest in the job. */
+void compile_trial(struct emulated *emulated, const struct trial *trial, struct execution *out);
+
+/* linux_cases.c. A suite for the host only, where the kernel's source is at hand. */
+const char *linux_cases(struct tester *tester, const struct plan *plan);
+
+/* Converts a mailbox's number to or from the host's byte order. */
+static inline u64 guest(const struct emulated *emulated, u64 number)
+{
+	return emulated->target->cpu.big_endian ? htobe64(number) : htole64(number);
+}
+
+#endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What generated code calls, behaving as badly as the compiler's contract allows. */
+#include "cpu.h"
+
+#define GARBAGE 0xbad0c0de00000000ULL
+
+static void *as_pointer(u64 value)
+{
+	return (void *)(unsigned long)value;
+}
+
+static u64 ktime(void)
+{
+	return spoil(mock_sequence(helper_calls++));
+}
+
+static u64 random_u32(void)
+{
+	return spoil(GARBAGE | (u32)mock_sequence(helper_calls++));
+}
+
+static u64 processor(void)
+{
+	return spoil(GARBAGE | MOCK_CPU);
+}
+
+/* By hand, because libgcc is built for newer CPUs than some that are tested. */
+static u64 quotient(u64 dividend, u64 divisor)
+{
+	u64 rest = 0;
+
+	if (!divisor)
+		current_run->misconduct = DIVIDED_BY_ZERO;
+	for (int bit = 0; bit < 64; bit++) {
+		bool carry = rest >> 63;
+
+		rest = rest << 1 | dividend >> 63;
+		dividend <<= 1;
+		if (carry || rest >= divisor) {
+			rest -= divisor;
+			dividend++;
+		}
+	}
+	return dividend;
+}
+
+static u64 udiv32(u64 dividend, u64 divisor)
+{
+	return spoil(GARBAGE | (u32)quotient((u32)dividend, (u32)divisor));
+}
+
+static u64 udiv64(u64 dividend, u64 divisor)
+{
+	return spoil(quotient(dividend, divisor));
+}
+
+static u64 updated(u64 old, u64 operand, u32 op, bool equal)
+{
+	switch (op & ~BPF_FETCH) {
+	case BPF_ADD:
+		return old + operand;
+	case BPF_OR:
+		return old | operand;
+	case BPF_AND:
+		return old & operand;
+	case BPF_XOR:
+		return old ^ operand;
+	default:
+		return op == BPF_XCHG || equal ? operand : old;
+	}
+}
+
+static u64 atomic32(u64 address, u64 operand, u64 op, u64 r0)
+{
+	u32 *at = as_pointer(address), old = *at;
+
+	if (address & 3)
+		current_run->misconduct = MISALIGNED_ATOMIC;
+	*at = updated(old, operand, op, old == (u32)r0);
+	return spoil(GARBAGE | old);
+}
+
+static u64 atomic64(u64 address, u64 operand, u64 op, u64 r0)
+{
+	u64 *at = as_pointer(address), old = *at;
+
+	if (address & 7)
+		current_run->misconduct = MISALIGNED_ATOMIC;
+	*at = updated(old, operand, op, old == r0);
+	return spoil(old);
+}
+
+static void expect_skb(u64 skb)
+{
+	if (as_pointer(skb) != current_run->context)
+		current_run->misconduct = WRONG_SKB;
+}
+
+static u64 packet_load(u64 skb, u64 offset, u64 size)
+{
+	expect_skb(skb);
+	return spoil(mock_packet_load(current_run->packet, current_run->length, offset, size));
+}
+
+static u64 ancillary(u64 skb, u64 which, u64 a, u64 x)
+{
+	expect_skb(skb);
+	return spoil(GARBAGE | mock_ancillary(which, a, x));
+}
+
+static u64 mix_all(u64 a, u64 b, u64 c, u64 d, u64 e)
+{
+	return spoil(mock_mix_all(a, b, c, d, e));
+}
+
+static u64 mix_some(u64 a, u64 unread, u64 c, u64 d)
+{
+	return spoil(mock_mix_some(a, c, d));
+}
+
+static u64 stir_8(u64 bytes)
+{
+	return spoil(mock_stir(as_pointer(bytes), 8));
+}
+
+static u64 stir(u64 unread, u64 bytes, u64 size)
+{
+	return spoil(mock_stir(as_pointer(bytes), size));
+}
+
+static u64 lookup(u64 key)
+{
+	return spoil(mock_lookup(as_pointer(MOCK_MAP_ADDRESS), key));
+}
+
+void publish_routines(struct mailbox *mailbox)
+{
+	mailbox->routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime;
+	mailbox->routines[PJ_ROUTINE_RANDOM] = (unsigned long)random_u32;
+	mailbox->routines[PJ_ROUTINE_CPU] = (unsigned long)processor;
+	mailbox->routines[PJ_ROUTINE_UDIV32] = (unsigned long)udiv32;
+	mailbox->routines[PJ_ROUTINE_UDIV64] = (unsigned long)udiv64;
+	mailbox->routines[PJ_ROUTINE_ATOMIC32] = (unsigned long)atomic32;
+	mailbox->routines[PJ_ROUTINE_ATOMIC64] = (unsigned long)atomic64;
+	mailbox->routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)packet_load;
+	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
+	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;
+	mailbox->callees[MOCK_MIX_SOME] = (unsigned long)mix_some;
+	mailbox->callees[MOCK_STIR_8] = (unsigned long)stir_8;
+	mailbox->callees[MOCK_STIR] = (unsigned long)stir;
+	mailbox->callees[MOCK_LOOKUP] = (unsigned long)lookup;
+}

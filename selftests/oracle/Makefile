@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# The oracle's suites as a kselftest. It runs on a board, as root, with predjit.ko loaded.
+#
+#   O          where to build
+#   KSELFTEST  tools/testing/selftests in a kernel source tree
+
+PJ_ROOT := $(abspath ../..)
+OUTPUT := $(abspath $(or $(O),$(PJ_ROOT)/build/oracle))
+
+include $(PJ_ROOT)/tools/lib/sources.mk
+include sources.mk
+
+TEST_GEN_PROGS := compiler_test
+TEST_FILES := settings
+
+OVERRIDE_TARGETS := 1
+include $(KSELFTEST)/lib.mk
+
+CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
+	-U_GNU_SOURCE -D_GNU_SOURCE=
+objects := $(patsubst %.c,$(OUTPUT)/%.o,selftests/oracle/board/compiler_test.c $(oracle-sources) \
+	$(pju-sources) $(pju-object-sources))
+
+$(OUTPUT)/%.o: $(PJ_ROOT)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(TEST_GEN_PROGS): $(objects)
+	$(CC) $(LDFLAGS) $^ -lpcap -lbpf -lelf -lz -o $@
+
+-include $(objects:.o=.d)

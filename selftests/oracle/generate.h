@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Random programs. Each function replaces what @program held. */
+#ifndef ORACLE_GENERATE_H
+#define ORACLE_GENERATE_H
+
+#include "interpret.h"
+#include "random.h"
+
+/* Generated programs mostly expect a buffer of at least this size. */
+#define USUAL_LENGTH	64
+/* A few reach beyond every CPU's displacement field. */
+#define LONG_LENGTH	70000
+
+/*
+ * A valid eBPF program of about @statements statements whose result depends on
+ * all its work. Returns the length of buffer that it expects.
+ */
+u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 statements,
+		  struct program *program);
+
+/* A classic filter that Linux accepts. */
+void generate_classic(struct rng *rng, const struct machine *machine, u32 statements,
+		      struct program *program);
+
+/* A random tcpdump expression, compiled by libpcap for Ethernet. */
+void generate_expression(struct rng *rng, struct program *program);
+
+/* An Ethernet frame that such expressions often match. Returns its length, at most 128. */
+u32 generate_packet(struct rng *rng, u8 *packet);
+
+/* Data that often equals or just misses the constants in @program. */
+void generate_data(struct rng *rng, const struct program *program, bool big_endian, u8 *data,
+		   u32 size);
+
+/* One small change to a program of either kind. The result need not be valid. */
+void mutate(struct rng *rng, struct program *program);
+
+#endif

@@ -1,0 +1,437 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Statements that branch, loop and call. */
+#include "generator.h"
+
+static u8 any_order(struct generator *g)
+{
+	return pick(g->rng, BPF_JGT, BPF_JGE, BPF_JLT, BPF_JLE, BPF_JSGT, BPF_JSGE, BPF_JSLT,
+		    BPF_JSLE);
+}
+
+static u8 jump_class(u8 alu_class)
+{
+	return alu_class == BPF_ALU ? BPF_JMP32 : BPF_JMP;
+}
+
+static u8 any_condition(struct generator *g)
+{
+	if (below(g->rng, 5) < 3)
+		return any_order(g);
+	return pick(g->rng, BPF_JEQ, BPF_JEQ, BPF_JNE, BPF_JNE, BPF_JSET);
+}
+
+static void jump_always(struct generator *g, struct label *label)
+{
+	jump_to(g, label, one_in(g->rng, 8) ? LONG_GOTO : GOTO, 0, 0, 0);
+}
+
+/* Often nearly the last compare again, so that one implies or can serve the other. */
+static struct bpf_insn any_compare(struct generator *g)
+{
+	struct bpf_insn compare = g->last_compare;
+	u32 reads = BIT(compare.dst_reg) | BIT(compare.src_reg);
+
+	if (compare.code && !(reads & ~g->function.numbers) && one_in(g->rng, 2)) {
+		compare.code = (compare.code & 0xf) | any_condition(g);
+		if (one_in(g->rng, 8))
+			compare.code ^= BPF_JMP ^ BPF_JMP32;
+		if (BPF_SRC(compare.code) == BPF_K)
+			compare.imm = (u32)compare.imm + pick(g->rng, 0, 0, -1, 1, 2);
+		else if (one_in(g->rng, 2))
+			compare = (struct bpf_insn){ compare.code, compare.src_reg, compare.dst_reg };
+		return compare;
+	}
+	compare = (struct bpf_insn){ jump_class(any_alu_class(g)) | any_condition(g) };
+	compare.dst_reg = any_number(g);
+	if (one_in(g->rng, 3)) {
+		compare.code |= BPF_X;
+		compare.src_reg = any_number(g);
+	} else {
+		compare.imm = one_in(g->rng, 5) ? 0 : any_constant(g);
+	}
+	return compare;
+}
+
+static void jump_on_compare(struct generator *g, struct label *label)
+{
+	struct bpf_insn compare = any_compare(g);
+
+	jump_to(g, label, compare.code, compare.dst_reg, compare.src_reg, compare.imm);
+	g->last_compare = compare;
+}
+
+static void jump_on_range(struct generator *g, struct label *label)
+{
+	u8 class = jump_class(any_alu_class(g)), reg = any_number(g);
+	bool is_signed = one_in(g->rng, 2);
+	u32 low = any_constant(g), high = low + pick(g->rng, 0, 1, 9, 255, any_constant(g));
+	struct label outside = {};
+
+	jump_to(g, one_in(g->rng, 2) ? label : &outside, class | (is_signed ? BPF_JSLT : BPF_JLT),
+		reg, 0, low);
+	is_signed ^= one_in(g->rng, 8);
+	if (outside.used)
+		jump_to(g, label, class | (is_signed ? BPF_JSLE : BPF_JLE), reg, 0, high);
+	else
+		jump_to(g, label, class | (is_signed ? BPF_JSGT : BPF_JGT), reg, 0, high);
+	bind(g, &outside);
+}
+
+static void jump_on_set(struct generator *g, struct label *label)
+{
+	u8 class = jump_class(any_alu_class(g)), reg = any_number(g);
+	u32 first = pick(g->rng, 0, any_constant(g)), spread = pick(g->rng, 4, 31, 32, 33, 64, 65);
+
+	for (u32 left = between(g->rng, 2, 7); left; left--)
+		jump_to(g, label, class | BPF_JEQ, reg, 0,
+			first + pick(g->rng, 0, spread - 1, below(g->rng, spread), below(g->rng, spread)));
+}
+
+void jump_sometimes(struct generator *g, struct label *label)
+{
+	struct label skip = {};
+
+	switch (below(g->rng, 14)) {
+	case 0 ... 1:
+		jump_sometimes(g, label);
+		jump_sometimes(g, label);
+		break;
+	case 2 ... 3:
+		jump_sometimes(g, &skip);
+		if (one_in(g->rng, 4))
+			gen_arithmetic(g);
+		jump_sometimes(g, label);
+		bind(g, &skip);
+		break;
+	case 4:
+		jump_on_range(g, label);
+		break;
+	case 5:
+		jump_on_set(g, label);
+		break;
+	case 6:
+		/* A compare with zero that the operation's own flags might answer. */
+		gen_arithmetic(g);
+		jump_to(g, label, jump_class(any_alu_class(g)) | any_condition(g),
+			g->program->insns[g->program->count - 1].dst_reg, 0, 0);
+		break;
+	default:
+		jump_on_compare(g, label);
+	}
+}
+
+void gen_if(struct generator *g)
+{
+	struct label otherwise = {}, join = {};
+
+	jump_sometimes(g, &otherwise);
+	statements(g, 3);
+	if (one_in(g->rng, 2)) {
+		jump_always(g, &join);
+		bind(g, &otherwise);
+		statements(g, 3);
+	}
+	bind(g, &otherwise);
+	bind(g, &join);
+}
+
+static void assign(struct generator *g, u8 reg, s32 usual)
+{
+	if (one_in(g->rng, 2))
+		op_imm(g, any_alu_class(g) | BPF_MOV, reg, usual);
+	else if (one_in(g->rng, 2))
+		op_reg(g, any_alu_class(g) | BPF_MOV, reg, any_number(g));
+	else
+		set_constant(g, reg);
+}
+
+/* A choice of two values, and perhaps a branch on it that can be threaded. */
+void gen_select(struct generator *g)
+{
+	struct label keep = {};
+	bool first = one_in(g->rng, 2);
+	u8 reg = take(g);
+
+	assign(g, reg, first);
+	jump_sometimes(g, &keep);
+	assign(g, reg, first ? 0 : pick(g->rng, 1, 1, -1));
+	bind(g, &keep);
+	give_back(g, reg);
+	if (one_in(g->rng, 3)) {
+		jump_to(g, &keep, jump_class(any_alu_class(g)) | any_condition(g), reg, 0, first);
+		gen_arithmetic(g);
+		bind(g, &keep);
+	}
+}
+
+void gen_min_max(struct generator *g)
+{
+	u8 class = any_alu_class(g), reg = any_number(g), other = other_number(g, reg);
+	u8 jump = jump_class(one_in(g->rng, 8) ? any_alu_class(g) : class) | any_order(g);
+	u32 bound = any_constant(g);
+
+	switch (below(g->rng, 3)) {
+	case 0:
+		emit(g->program, jump | BPF_X, reg, other, 1, 0);
+		op_reg(g, class | pick(g->rng, BPF_MOV, BPF_MOV, BPF_SUB), reg, other);
+		break;
+	case 1:
+		emit(g->program, jump | BPF_K, reg, 0, 1, bound);
+		op_imm(g, class | BPF_MOV, reg, bound + pick(g->rng, 0, 0, -1, 1));
+		break;
+	default:
+		emit(g->program, jump | BPF_K, reg, 0, 1, between(g->rng, -1, 1));
+		op_imm(g, class | BPF_NEG, reg, 0);
+	}
+}
+
+void gen_switch(struct generator *g)
+{
+	u8 class = jump_class(any_alu_class(g)), reg = any_number(g);
+	u32 count = between(g->rng, 2, 6), key = pick(g->rng, 0, any_constant(g));
+	struct label cases[6] = {}, join = {};
+
+	if (one_in(g->rng, 2))
+		bound_number(g, reg, 8);
+	for (u32 i = 0; i < count + 2; i++, key += pick(g->rng, 1, 1, 1, 2, 100))
+		jump_to(g, &cases[below(g->rng, count)],
+			class | (one_in(g->rng, 6) ? any_order(g) : BPF_JEQ), reg, 0, key);
+	for (u32 i = 0; i < count; i++) {
+		if (!one_in(g->rng, 4))
+			jump_always(g, &join);
+		bind(g, &cases[i]);
+		statements(g, 1);
+	}
+	bind(g, &join);
+}
+
+void gen_escape(struct generator *g)
+{
+	struct label stay = {};
+
+	if (g->function.escape && one_in(g->rng, 2)) {
+		jump_sometimes(g, g->function.escape);
+		return;
+	}
+	jump_sometimes(g, &stay);
+	assign(g, BPF_REG_0, 0);
+	emit(g->program, EXIT, 0, 0, 0, 0);
+	bind(g, &stay);
+}
+
+/* The counter goes from @start by @step, and the loop repeats while @condition holds. */
+struct count {
+	u8 class, counter, condition;
+	u8 bound;		/* a register, or NO_REG for end */
+	s32 start, step, end;
+};
+
+static struct count start_count(struct generator *g)
+{
+	struct count c = { .class = any_alu_class(g), .counter = take(g), .bound = NO_REG };
+	s32 turns = pick(g->rng, 1, 2, 3, 4, 5, 8, below(g->rng, 20) + 1);
+
+	c.step = pick(g->rng, 1, 1, 1, -1, -1, 2, 4, -3);
+	c.start = pick(g->rng, 0, 0, -turns * c.step, below(g->rng, 100), any_constant(g));
+	c.end = (u32)c.start + turns * c.step;
+	if (c.step > 0)
+		c.condition = pick(g->rng, BPF_JLT, BPF_JSLT, BPF_JLE, BPF_JSLE);
+	else
+		c.condition = pick(g->rng, BPF_JGT, BPF_JSGT, BPF_JGT, BPF_JSGE);
+	if (one_in(g->rng, 3)) {
+		c.bound = take(g);
+		op_reg(g, BPF_ALU64 | BPF_MOV, c.bound, any_number(g));
+		bound_number(g, c.bound, 8);
+		op_imm(g, c.class | BPF_MUL, c.bound, c.step);
+		op_imm(g, c.class | BPF_ADD, c.bound, (u32)c.start + c.step);
+	}
+	if (one_in(g->rng, 3))
+		c.condition = BPF_JNE;
+	op_imm(g, c.class | BPF_MOV, c.counter, c.start);
+	return c;
+}
+
+static u32 test_count(struct generator *g, const struct count *c)
+{
+	u8 code = jump_class(c->class) | c->condition;
+
+	if (c->bound != NO_REG)
+		return emit(g->program, code | BPF_X, c->counter, c->bound, 0, 0);
+	return emit(g->program, code | BPF_K, c->counter, 0, 0, c->end);
+}
+
+void gen_counted_loop(struct generator *g)
+{
+	struct label *outer = g->function.escape, test = {}, middle = {}, next = {}, out = {};
+	struct count c = start_count(g);
+	u32 top;
+
+	/* A second way in makes the loop irreducible. */
+	if (one_in(g->rng, 5))
+		jump_sometimes(g, &middle);
+	if (one_in(g->rng, 3))
+		jump_always(g, &test);
+	top = g->program->count;
+	g->function.escape = one_in(g->rng, 4) ? outer : one_in(g->rng, 2) ? &next : &out;
+	statements(g, 2);
+	bind(g, &middle);
+	if (!one_in(g->rng, 4))
+		fold(g, any_number(g), c.counter);
+	if (one_in(g->rng, 2))
+		statements(g, 2);
+	bind(g, &next);
+	op_imm(g, c.class | BPF_ADD, c.counter, c.step);
+	bind(g, &test);
+	insn_set_target(g->program, test_count(g, &c), top);
+	bind(g, &out);
+	g->function.escape = outer;
+	give_back(g, c.counter);
+	if (c.bound != NO_REG)
+		give_back(g, c.bound);
+}
+
+/* Population counts, bit lengths and their near relations. */
+void gen_bit_loop(struct generator *g)
+{
+	u8 class = any_alu_class(g), bits = take(g), spare = take(g), total = any_number(g);
+	u8 jump = jump_class(class), again = BPF_JNE;
+	struct label done = {};
+	u32 top;
+
+	op_reg(g, class | BPF_MOV, bits, any_number(g));
+	if (one_in(g->rng, 2))
+		op_imm(g, class | BPF_MOV, total, pick(g->rng, 0, 32));
+	if (!one_in(g->rng, 4))
+		jump_to(g, &done, jump | BPF_JEQ, bits, 0, 0);
+	top = g->program->count;
+	op_reg(g, class | BPF_MOV, spare, bits);
+	switch (below(g->rng, 4)) {
+	case 0:
+		op_imm(g, class | BPF_ADD, spare, -1);
+		op_reg(g, class | BPF_AND, bits, spare);
+		break;
+	case 1:
+		op_imm(g, class | BPF_LSH, bits, 1);
+		again = pick(g->rng, BPF_JNE, BPF_JSGT);
+		break;
+	default:
+		op_imm(g, class | BPF_RSH, bits, pick(g->rng, 1, 1, 1, 4));
+	}
+	if (one_in(g->rng, 3)) {
+		op_imm(g, class | BPF_AND, spare, 1);
+		op_reg(g, class | BPF_ADD, total, spare);
+	} else {
+		op_imm(g, class | BPF_ADD, total, pick(g->rng, 1, 1, -1, 2));
+	}
+	insn_set_target(g->program, emit(g->program, jump | again, bits, 0, 0, 0), top);
+	bind(g, &done);
+	if (!one_in(g->rng, 4))
+		op_imm(g, class | BPF_MOV, spare, 0);
+	give_back(g, bits);
+	give_back(g, spare);
+}
+
+/* Spills r0 and what must outlast a call. Returns which registers that is. */
+static u32 save_registers(struct generator *g)
+{
+	struct function *f = &g->function;
+	u32 numbers = g->machine->boost || one_in(g->rng, 2) ? U32_MAX : random_bits(g->rng);
+	u32 saved = ((f->taken | (f->numbers & numbers)) & 0x3e) | BIT(BPF_REG_0);
+
+	for (u8 reg = 0; reg <= BPF_REG_5; reg++)
+		if (saved & BIT(reg))
+			store_slot(g, reg, f->next_slot - 8 * reg);
+	return saved;
+}
+
+static void restore_registers(struct generator *g, u32 saved)
+{
+	if (!one_in(g->rng, 4)) {
+		load_slot(g, BPF_REG_1, g->function.next_slot);
+		fold(g, BPF_REG_0, BPF_REG_1);
+	}
+	for (u8 reg = BPF_REG_1; reg <= BPF_REG_5; reg++)
+		if (saved & BIT(reg))
+			load_slot(g, reg, g->function.next_slot - 8 * reg);
+}
+
+static void pass_numbers(struct generator *g, u8 first)
+{
+	for (u8 reg = first; reg <= BPF_REG_5; reg++)
+		op_reg(g, BPF_ALU64 | BPF_MOV, reg,
+		       random_member(g->rng, g->function.numbers & ~(BIT(first) - 2)));
+}
+
+static void point_at_stack(struct generator *g, u8 reg, u32 offset)
+{
+	op_reg(g, BPF_ALU64 | BPF_MOV, reg, BPF_REG_10);
+	op_imm(g, BPF_ALU64 | BPF_ADD, reg, g->function.stack_data + offset);
+}
+
+static void use_map_value(struct generator *g)
+{
+	u32 size = pick(g->rng, 4, 8), missing = emit(g->program, BPF_JMP | BPF_JEQ, 0, 0, 0, 0);
+
+	op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_1, any_constant(g));
+	emit(g->program, BPF_STX | BPF_ATOMIC | size_code(size), BPF_REG_0, BPF_REG_1,
+	     size * below(g->rng, 4), BPF_ADD);
+	emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_0, BPF_REG_0, 8 * below(g->rng, 4), 0);
+	land(g->program, missing);
+}
+
+static void call_mock(struct generator *g)
+{
+	u32 callee = below(g->rng, MOCK_CALLEE_COUNT);
+
+	pass_numbers(g, BPF_REG_1);
+	if (callee == MOCK_STIR_8) {
+		point_at_stack(g, BPF_REG_1, below(g->rng, STACK_DATA_SIZE - 7));
+	} else if (callee == MOCK_STIR) {
+		point_at_stack(g, BPF_REG_2, below(g->rng, STACK_DATA_SIZE / 2));
+		bound_number(g, BPF_REG_3, STACK_DATA_SIZE / 2);
+	}
+	emit(g->program, CALL, 0, 0, 0, callee);
+	if (callee == MOCK_LOOKUP)
+		use_map_value(g);
+}
+
+void gen_helper_call(struct generator *g)
+{
+	u32 saved = save_registers(g);
+
+	if (boosts_on_mock(g->machine))
+		call_mock(g);
+	else
+		emit(g->program, CALL, 0, 0, 0, pick(g->rng, BPF_FUNC_ktime_get_ns,
+		     BPF_FUNC_get_prandom_u32, BPF_FUNC_get_smp_processor_id));
+	if (g->machine->real_kernel)
+		load_slot(g, BPF_REG_0, g->function.next_slot);
+	restore_registers(g, saved);
+}
+
+/* Every function takes a buffer and its length, then three numbers. */
+void gen_function_call(struct generator *g)
+{
+	struct function *f = &g->function;
+	u32 saved;
+
+	if (f->index + 1 == g->function_count)
+		return gen_arithmetic(g);
+	saved = save_registers(g);
+	if (one_in(g->rng, 2)) {
+		point_at_stack(g, BPF_REG_1, 0);
+		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_2, STACK_DATA_SIZE);
+	} else if (f->limit == NO_REG) {
+		op_reg(g, BPF_ALU64 | BPF_MOV, BPF_REG_1, f->base);
+		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_2, USUAL_LENGTH);
+	} else {
+		op_reg(g, BPF_ALU64 | BPF_MOV, BPF_REG_1, f->base);
+		op_reg(g, BPF_ALU64 | BPF_MOV, BPF_REG_2, f->limit);
+		if (f->limit_is_end)
+			op_reg(g, BPF_ALU64 | BPF_SUB, BPF_REG_2, BPF_REG_1);
+	}
+	pass_numbers(g, BPF_REG_3);
+	emit(g->program, CALL, 0, BPF_PSEUDO_CALL, 0,
+	     between(g->rng, f->index + 1, g->function_count - 1));
+	restore_registers(g, saved);
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Shared by the parts of the eBPF generator. A program is a tree of
+ * statements. Between statements each register either holds a number, which
+ * any statement may read or change, or is taken by an enclosing statement.
+ */
+#ifndef ORACLE_GENERATOR_H
+#define ORACLE_GENERATOR_H
+
+#include "generate.h"
+
+#define MAX_FUNCTIONS	3
+#define NO_REG		0xff
+
+/* Bytes of each frame that statements access at any size and offset. */
+#define STACK_DATA_SIZE	64
+
+/* Jumps that await their target, chained through their offsets. */
+struct label {
+	u32 last;
+	bool used;
+};
+
+struct function {
+	u32 index;
+	u16 numbers;		/* registers that hold numbers; r0 always does */
+	u16 taken;
+	u8 base;		/* the start of the function's buffer */
+	u8 limit;		/* its end, its length, or NO_REG */
+	bool limit_is_end;
+	s16 stack_data;		/* offset from r10 */
+	s16 next_slot;
+	u32 variables;		/* numbers kept in the 8-byte slots of variable_slot() */
+	struct label *escape;	/* where a break or continue may go */
+};
+
+struct generator {
+	struct rng *rng;
+	const struct machine *machine;
+	struct program *program;
+	struct function function;
+	u32 function_count;
+	u32 statements_left, depth;
+	u32 narrow_percent;	/* of operations that are 32 bits wide */
+	u32 length;
+	u64 kinds;		/* the statements that this program uses */
+	u64 favourites[4];
+	struct bpf_insn last_compare;
+};
+
+static inline s16 variable_slot(u32 variable)
+{
+	return -STACK_DATA_SIZE - 8 * (variable + 1);
+}
+
+/* generate.c */
+u8 any_number(struct generator *g);
+u8 other_number(struct generator *g, u8 reg);
+/* Frees a register, folding its value into another. Statements may take two. */
+u8 take(struct generator *g);
+void give_back(struct generator *g, u8 reg);
+u8 any_alu_class(struct generator *g);
+u64 any_constant(struct generator *g);
+void op_imm(struct generator *g, u8 code, u8 dst, s32 imm);
+void op_reg(struct generator *g, u8 code, u8 dst, u8 src);
+void fold(struct generator *g, u8 dst, u8 src);
+void load_slot(struct generator *g, u8 reg, s16 slot);
+void store_slot(struct generator *g, u8 reg, s16 slot);
+void jump_to(struct generator *g, struct label *label, u8 code, u8 dst, u8 src, s32 imm);
+void bind(struct generator *g, struct label *label);
+void statements(struct generator *g, u32 most);
+
+/* generate_arithmetic.c */
+void set_constant(struct generator *g, u8 reg);
+void bound_number(struct generator *g, u8 reg, u32 limit);
+void gen_arithmetic(struct generator *g);
+void gen_constant(struct generator *g);
+void gen_extension(struct generator *g);
+void gen_division(struct generator *g);
+void gen_rotate(struct generator *g);
+void gen_bit_field(struct generator *g);
+void gen_shifted_operand(struct generator *g);
+void gen_wide_product(struct generator *g);
+
+/* generate_flow.c */
+void jump_sometimes(struct generator *g, struct label *label);
+void gen_if(struct generator *g);
+void gen_select(struct generator *g);
+void gen_min_max(struct generator *g);
+void gen_switch(struct generator *g);
+void gen_escape(struct generator *g);
+void gen_counted_loop(struct generator *g);
+void gen_bit_loop(struct generator *g);
+void gen_helper_call(struct generator *g);
+void gen_function_call(struct generator *g);
+
+/* generate_memory.c */
+void load_input(struct generator *g, u8 reg);
+void check_length(struct generator *g, struct label *too_short, u8 start, s32 bytes);
+void gen_buffer_access(struct generator *g);
+void gen_stack_access(struct generator *g);
+void gen_variable(struct generator *g);
+void gen_cursor(struct generator *g);
+void gen_any_region(struct generator *g);
+void gen_buffer_loop(struct generator *g);
+void gen_wild_access(struct generator *g);
+
+#endif

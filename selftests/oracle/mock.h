@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The made-up kernel that programs meet outside a real one. The reference
+ * interpreters and the runner of machine code both follow it, and the runner
+ * has no C library, so this is all constants and small inline functions.
+ */
+#ifndef ORACLE_MOCK_H
+#define ORACLE_MOCK_H
+
+#include "compiler.h"
+
+/* A boosted program's context: two pointers, each in an 8-byte slot, then plain data. */
+#define MOCK_CONTEXT_DATA	0
+#define MOCK_CONTEXT_END	8
+#define MOCK_CONTEXT_PLAIN	16
+#define MOCK_CONTEXT_SIZE	64
+
+#define MOCK_MAP_ADDRESS	0x2468fff0
+#define MOCK_MAP_SIZE		64
+
+enum mock_callee {
+	MOCK_MIX_ALL,		/* (a, b, c, d, e) */
+	MOCK_MIX_SOME,		/* (u32 a, unread, c, u32 d): 32 bits */
+	MOCK_STIR_8,		/* (pointer): changes 8 bytes there */
+	MOCK_STIR,		/* (unread, pointer, u32 size) */
+	MOCK_LOOKUP,		/* (u32 key): changes the map; its address, or 0 for an odd key */
+	MOCK_CALLEE_COUNT
+};
+
+#define MOCK_CPU		0x80000003
+#define MOCK_NETWORK_OFFSET	14
+
+static inline u64 mock_mix(u64 a, u64 b)
+{
+	return (a ^ a >> 29) * 0x9e3779b97f4a7c15ULL + b;
+}
+
+/* What the clock and the random numbers give after @calls earlier calls to either. */
+static inline u64 mock_sequence(u32 calls)
+{
+	return mock_mix(calls + 1, 0);
+}
+
+static inline u64 mock_mix_all(u64 a, u64 b, u64 c, u64 d, u64 e)
+{
+	return mock_mix(mock_mix(mock_mix(mock_mix(a, b), c), d), e);
+}
+
+static inline u32 mock_mix_some(u32 a, u64 c, u32 d)
+{
+	return mock_mix(mock_mix(mock_mix(a, c), d), 0) >> 32;
+}
+
+static inline u64 mock_stir(u8 *bytes, u32 size)
+{
+	u64 sum = size;
+
+	for (u32 i = 0; i < size; i++) {
+		sum = mock_mix(sum, bytes[i]);
+		bytes[i] = sum >> 56;
+	}
+	return sum;
+}
+
+static inline u64 mock_lookup(u8 *map, u32 key)
+{
+	map[key % MOCK_MAP_SIZE]++;
+	return key & 1 ? 0 : MOCK_MAP_ADDRESS;
+}
+
+/* The data that the context and the map start with. */
+static inline void mock_fill(u8 *context, u8 *map)
+{
+	for (u32 i = MOCK_CONTEXT_PLAIN; i < MOCK_CONTEXT_SIZE; i++)
+		context[i] = i * 0x6d + 0x35;
+	for (u32 i = 0; i < MOCK_MAP_SIZE; i++)
+		map[i] = i * 0x3b + 0x91;
+}
+
+/* Every field is cut to the width that the mock sk_buff has for it. */
+static inline u32 mock_ancillary(u32 which, u32 a, u32 x)
+{
+	switch (which) {
+	case SKF_AD_PROTOCOL:
+		return 0x86dd;
+	case SKF_AD_PKTTYPE:
+		return 5;
+	case SKF_AD_MARK:
+		return 0x89abcdef;
+	case SKF_AD_VLAN_TAG:
+		return 0xe064;
+	case SKF_AD_VLAN_TAG_PRESENT:
+		return 1;
+	case SKF_AD_ALU_XOR_X:
+		return a ^ x;
+	case SKF_AD_NLATTR:
+	case SKF_AD_NLATTR_NEST:
+		return a * 3 + x;
+	default:
+		return 0xf0000000 + which;
+	}
+}
+
+/* The big-endian value at a socket filter's @offset, or ~0ULL if there is none. */
+static inline u64 mock_packet_load(const u8 *packet, u32 length, s32 offset, u32 size)
+{
+	u32 value = 0;
+
+	if (offset < SKF_LL_OFF)
+		return ~0ULL;
+	if (offset < SKF_NET_OFF)
+		offset -= SKF_LL_OFF;
+	else if (offset < 0)
+		offset -= SKF_NET_OFF - MOCK_NETWORK_OFFSET;
+	if (offset + size > length)
+		return ~0ULL;
+	while (size--)
+		value = value << 8 | packet[offset++];
+	return value;
+}
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Programs written by hand: the promises of the raw door, and the faults of other JITs. */
+#include "assemble.h"
+#include "suite.h"
+
+#define LENGTH		16
+#define CONSTANTS_SIZE	8
+
+#define BOUNDS(insn)	.fault = PJ_FAULT_WORD(PJ_FAULT_BOUNDS, insn)
+#define MISALIGNED(insn) .fault = PJ_FAULT_WORD(PJ_FAULT_ALIGNMENT, insn)
+#define ENDLESS		.fault = PJ_FAULT_BUDGET
+
+/* Each runs on LENGTH bytes of 1, aligned, and then on random inputs against the reference. */
+struct example {
+	const char *name;
+	struct listing listing;
+	u64 result;
+	u32 fault;
+};
+
+static const struct example promises[] = {
+	{ "registers start as zero",
+	  EBPF(OP64_REG(OR, 0, 3), OP64_REG(OR, 0, 4), OP64_REG(OR, 0, 5), OP64_REG(OR, 0, 6),
+	       OP64_REG(OR, 0, 7), OP64_REG(OR, 0, 8), OP64_REG(OR, 0, 9), RETURN) },
+	{ "the whole stack starts as zero",
+	  EBPF(OP64_REG(MOV, 1, 10), OP64(SUB, 1, 512), LOAD(DW, 3, 1, 0), OP64_REG(OR, 0, 3),
+	       OP64(ADD, 1, 8), IF64_REG(JLT, 1, 10, -4), RETURN) },
+	{ "each call has a fresh frame",
+	  EBPF(OP64_REG(MOV, 6, 2), FUNCTION(3), OP64_REG(MOV, 2, 6), FUNCTION(1), RETURN,
+	       OP64(AND, 2, 255), OP64_REG(MOV, 1, 10), OP64_REG(SUB, 1, 2), LOAD(B, 0, 1, -1),
+	       STORE(B, 1, -1, 9), OP64_REG(OR, 0, 6), RETURN) },
+	{ "a helper leaves nothing in r1 to r5",
+	  EBPF(HELPER(BPF_FUNC_ktime_get_ns), OP64_REG(MOV, 0, 1), OP64_REG(OR, 0, 2),
+	       OP64_REG(OR, 0, 3), OP64_REG(OR, 0, 4), OP64_REG(OR, 0, 5), RETURN) },
+	{ "the last byte", EBPF(OP64_REG(ADD, 1, 2), LOAD(B, 0, 1, -1), RETURN), 1 },
+	{ "one past the end", EBPF(OP64_REG(ADD, 1, 2), LOAD(B, 0, 1, 0), RETURN), BOUNDS(1) },
+	{ "across the end", EBPF(LOAD(DW, 0, 1, LENGTH - 7), RETURN), BOUNDS(0) },
+	{ "before the start", EBPF(STORE(B, 1, -1, 0), RETURN), BOUNDS(0) },
+	{ "an unused load", EBPF(LOAD(B, 3, 1, LENGTH), RETURN), BOUNDS(0) },
+	{ "stores before a fault stay",
+	  EBPF(STORE(B, 1, 0, 7), STORE(W, 1, LENGTH - 4, 8), STORE(B, 1, LENGTH, 9),
+	       STORE(B, 1, 1, 10), RETURN), BOUNDS(2) },
+	{ "an offset of 2^32 does not wrap",
+	  EBPF(LOAD(B, 3, 1, 0), OP64(LSH, 3, 32), OP64_REG(ADD, 1, 3), LOAD(B, 0, 1, 0), RETURN),
+	  BOUNDS(3) },
+	{ "an offset of 2^32 - 1 is not -1",
+	  EBPF(LOAD(B, 3, 1, 0), OP32(NEG, 3, 0), OP64_REG(ADD, 1, 3), LOAD(B, 0, 1, 1), RETURN),
+	  BOUNDS(3) },
+	{ "far away and back",
+	  EBPF(LOAD(B, 3, 1, 0), LOAD(B, 4, 1, 0), OP64(LSH, 3, 40), OP64_REG(ADD, 1, 3),
+	       OP64(LSH, 4, 40), OP64_REG(SUB, 1, 4), LOAD(B, 0, 1, 0), RETURN), 1 },
+	{ "a check that is off by one",
+	  EBPF(OP64_REG(ADD, 2, 1), OP64_REG(MOV, 3, 1), OP64(ADD, 3, LENGTH),
+	       IF64_REG(JGT, 3, 2, 1), LOAD(B, 0, 1, LENGTH), RETURN), BOUNDS(4) },
+	{ "a check that a negative offset passes",
+	  EBPF(OP64_REG(ADD, 2, 1), LOAD(B, 3, 1, 0), OP64_REG(SUB, 1, 3), IF64_REG(JGE, 1, 2, 1),
+	       LOAD(B, 0, 1, 0), RETURN), BOUNDS(4) },
+	{ "above the frame",
+	  EBPF(LOAD(B, 3, 1, 0), OP64_REG(ADD, 3, 10), STORE(B, 3, -1, 0), RETURN), BOUNDS(2) },
+	{ "below the frame",
+	  EBPF(LOAD(B, 3, 1, 0), OP64(NEG, 3, 0), OP64_REG(ADD, 3, 10), LOAD(B, 0, 3, -512), RETURN),
+	  BOUNDS(3) },
+	{ "from a callee's frame into its caller's",
+	  EBPF(STORE(DW, 10, -512, 5), LOAD(B, 3, 1, 0), FUNCTION(1), RETURN, OP64_REG(ADD, 3, 10),
+	       LOAD(B, 0, 3, 0), RETURN), BOUNDS(5) },
+	{ "past the constants",
+	  EBPF(LOAD(B, 3, 1, 0), CONSTANTS(4), REST(CONSTANTS_SIZE - 1), OP64_REG(ADD, 4, 3),
+	       LOAD(B, 0, 4, 0), RETURN), BOUNDS(4) },
+	{ "a store that turns out to be to the constants",
+	  EBPF(IF64(JNE, 2, LENGTH, 2), CONSTANTS(1), REST(0), STORE(B, 1, 0, 0), RETURN),
+	  BOUNDS(3) },
+	{ "a pointer that turns out to be null",
+	  EBPF(IF64(JNE, 2, LENGTH, 1), OP64(MOV, 1, 0), LOAD(B, 0, 1, 0), RETURN), BOUNDS(2) },
+	{ "a spilled pointer that is overwritten at a variable offset",
+	  EBPF(STORE_REG(DW, 10, -8, 1), LOAD(B, 3, 1, 0), OP64(AND, 3, 1), OP64(LSH, 3, 3),
+	       OP64_REG(ADD, 3, 10), STORE(DW, 3, -16, 0), LOAD(DW, 1, 10, -8), LOAD(B, 0, 1, 0),
+	       RETURN), BOUNDS(7) },
+	{ "a function returns a pointer",
+	  EBPF(FUNCTION(2), LOAD(B, 0, 0, 0), RETURN, OP64_REG(MOV, 0, 1), OP64(ADD, 0, 3), RETURN),
+	  1 },
+	{ "a function stores a pointer in its caller's frame",
+	  EBPF(OP64_REG(MOV, 3, 10), FUNCTION(3), LOAD(DW, 1, 10, -8), LOAD(B, 0, 1, 0), RETURN,
+	       STORE_REG(DW, 3, -8, 1), RETURN), 1 },
+	{ "bounds come before alignment",
+	  EBPF(ATOMIC(W, BPF_ADD, 1, LENGTH - 1, 2), RETURN), BOUNDS(0) },
+	{ "unreachable code", EBPF(RETURN, LOAD(B, 0, 0, 0), SKIP(-2)) },
+	{ "an empty endless loop", EBPF(SKIP(-1)), ENDLESS },
+	{ "a counter that misses its end",
+	  EBPF(OP64(ADD, 0, 2), IF64(JNE, 0, 7, -2), RETURN), ENDLESS },
+	{ "a counter that wraps before its end",
+	  EBPF(OP32(ADD, 0, 1), IF32(JLE, 0, -1, -2), RETURN), ENDLESS },
+	{ "an irreducible endless loop",
+	  EBPF(IF64(JEQ, 2, 3, 1), OP64(ADD, 0, 1), OP64(XOR, 0, 5), SKIP(-3)), ENDLESS },
+	{ "short loops that multiply",
+	  EBPF(OP64(MOV, 3, 0), OP64(MOV, 4, 0), OP64(MOV, 5, 0), STORE_REG(B, 1, 0, 5),
+	       OP64(ADD, 5, 1), IF64(JLT, 5, 2000, -3), OP64(ADD, 4, 1), IF64(JLT, 4, 2000, -6),
+	       OP64(ADD, 3, 1), IF64(JLT, 3, 2000, -9), RETURN), ENDLESS },
+};
+
+static const struct example miscompiled_programs[] = {
+	{ "a call reaches its function",
+	  EBPF(FUNCTION(3), RETURN, OP64(MOV, 0, 1), RETURN, OP64_REG(MOV, 0, 2), RETURN), LENGTH },
+	{ "a pointer arrives whole as the first argument",
+	  EBPF(OP64(ADD, 1, 4), FUNCTION(1), RETURN, LOAD(W, 0, 1, 0), RETURN), 0x01010101 },
+	{ "a misaligned 64-bit atomic", EBPF(ATOMIC(DW, BPF_ADD, 1, 4, 2), RETURN), MISALIGNED(0) },
+	{ "a misaligned 32-bit atomic at an unknown offset",
+	  EBPF(LOAD(B, 3, 1, 0), OP64_REG(ADD, 1, 3), ATOMIC(W, BPF_XCHG, 1, 0, 2), RETURN),
+	  MISALIGNED(2) },
+	{ "a 32-bit move and then a zero extension",
+	  EBPF(LOAD(DW, 3, 1, 0), OP64(MOV, 0, -1), OP32_REG(MOV, 0, 3), OP32_REG(MOV, 0, 0), RETURN),
+	  0x01010101 },
+	{ "a 64-bit move and then an operation that is a jump target",
+	  EBPF(OP64(MOV, 0, 5), IF64(JEQ, 2, LENGTH, 1), OP64_REG(MOV, 0, 2), OP64(ADD, 0, 1), RETURN),
+	  6 },
+	{ "a 32-bit move and then an operation that is a jump target",
+	  EBPF(OP32(MOV, 0, 5), IF32(JEQ, 2, LENGTH, 1), OP32_REG(MOV, 0, 2), OP32_REG(ADD, 0, 2),
+	       RETURN), 5 + LENGTH },
+	{ "the most negative 32-bit value divided by 2",
+	  EBPF(OP32(MOV, 0, S32_MIN), INSN(BPF_ALU | BPF_DIV, 0, 0, 1, 2), RETURN), 0xc0000000 },
+};
+
+/*
+ * Each is swept at both widths. Far branches and full literal pools are among
+ * the shapes; frames across tail calls and the order of atomics need a kernel.
+ */
+static const struct {
+	const char *name;
+	struct bpf_insn op;
+} miscompiled_operations[] = {
+	{ "a left shift by 0", OP64(LSH, 0, 0) },
+	{ "a right shift by 0", OP64(RSH, 0, 0) },
+	{ "an arithmetic shift clears or keeps the high word", OP64(ARSH, 0, 0) },
+	{ "division keeps other registers, and is unsigned", OP64(DIV, 0, 0) },
+	{ "modulo by 1", OP64(MOD, 0, 0) },
+	{ "signed division", INSN(BPF_ALU64 | BPF_DIV, 0, 0, 1, 0) },
+	{ "signed modulo", INSN(BPF_ALU64 | BPF_MOD, 0, 0, 1, 0) },
+	{ "a sign-extending move keeps its source", INSN(BPF_ALU64 | BPF_MOV, 0, 0, 8, 0) },
+	{ "a 64-bit swap or conversion keeps the high word", OP64(END, 0, 64) },
+	{ "a bit test ignores stale upper halves", IF64(JSET, 0, 0, 0) },
+};
+
+static void check_endless(struct tester *tester, struct trial *trial, const char *name)
+{
+	struct verdict verdict;
+
+	trial->may_be_endless = true;
+	tester->programs++;
+	judge(tester, trial, &verdict);
+	if (verdict.finding)
+		fail(tester, "%s: %s", name, verdict.message);
+	else if (PJ_FAULT_KIND(verdict.fault) != PJ_FAULT_BUDGET)
+		fail(tester, "%s: the budget did not stop it", name);
+}
+
+static void check_example(struct tester *tester, const struct example *example)
+{
+	struct trial trial = { .program.constants_size = CONSTANTS_SIZE };
+	struct rng rng = { example->listing.count };
+	struct outcome outcome;
+	u8 ones[LENGTH];
+
+	append_listing(&trial.program, &example->listing);
+	add_input(&trial, memset(ones, 1, LENGTH), LENGTH, 0);
+	reference(&tester->machine, &trial, 0, ones, &outcome);
+	if (example->fault == PJ_FAULT_BUDGET) {
+		check_endless(tester, &trial, example->name);
+	} else if (outcome.result != example->result || outcome.fault != example->fault) {
+		fail(tester, "%s: the reference gives %#llx with fault word %#x", example->name,
+		     outcome.result, outcome.fault);
+	} else {
+		add_random_inputs(&rng, &tester->machine, &trial, LENGTH);
+		check_expecting(tester, &trial, example->name,
+				example->fault ? ENDING_FAULTED : ENDING_RETURNED);
+	}
+	program_free(&trial.program);
+}
+
+const char *raw_promises(struct tester *tester, const struct plan *plan)
+{
+	for (u32 i = 0; i < ARRAY_SIZE(promises) && !gave_up(tester); i++)
+		check_example(tester, &promises[i]);
+	return NULL;
+}
+
+const char *known_miscompiles(struct tester *tester, const struct plan *plan)
+{
+	for (u32 i = 0; i < ARRAY_SIZE(miscompiled_programs) && !gave_up(tester); i++)
+		check_example(tester, &miscompiled_programs[i]);
+	for (u32 i = 0; i < ARRAY_SIZE(miscompiled_operations) && !gave_up(tester); i++) {
+		struct bpf_insn op = miscompiled_operations[i].op;
+
+		sweep(tester, miscompiled_operations[i].name, op, plan->thorough);
+		op.code ^= BPF_ALU ^ BPF_ALU64;
+		sweep(tester, miscompiled_operations[i].name, op, plan->thorough);
+	}
+	return NULL;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Suites of generated programs. A seed gives one program, whatever came before it. */
+#include "suite.h"
+
+typedef void trial_maker(struct rng *rng, const struct machine *machine, u32 statements,
+			 struct trial *trial);
+
+static void make_raw(struct rng *rng, const struct machine *machine, u32 statements,
+		     struct trial *trial)
+{
+	u32 length = generate_ebpf(rng, machine, statements, &trial->program);
+
+	add_random_inputs(rng, machine, trial, length);
+}
+
+static void make_boost(struct rng *rng, const struct machine *machine, u32 statements,
+		       struct trial *trial)
+{
+	struct machine boosting = *machine;
+
+	boosting.boost = trial->boost = true;
+	make_raw(rng, &boosting, statements, trial);
+	/* There the buffer is a map's value. */
+	for (u32 i = 0; i < trial->input_count && machine->real_kernel; i++)
+		trial->inputs[i].place = 0;
+}
+
+static void make_mutant(struct rng *rng, const struct machine *machine, u32 statements,
+			struct trial *trial)
+{
+	make_raw(rng, machine, statements, trial);
+	for (u32 left = between(rng, 1, 4); left; left--)
+		mutate(rng, &trial->program);
+	trial->may_refuse = true;
+}
+
+static void fragment_some(struct rng *rng, struct trial *trial)
+{
+	for (u32 i = 0; i < trial->input_count; i++)
+		if (one_in(rng, 3))
+			trial->inputs[i].fragment = below(rng, trial->inputs[i].length + 1);
+}
+
+static void make_classic(struct rng *rng, const struct machine *machine, u32 statements,
+			 struct trial *trial)
+{
+	struct machine network = { .big_endian = true };
+
+	generate_classic(rng, machine, statements, &trial->program);
+	if (one_in(rng, 4) && !machine->real_kernel)
+		mutate(rng, &trial->program);
+	add_random_inputs(rng, &network, trial, pick(rng, 24, 40, USUAL_LENGTH, LONG_LENGTH / 16));
+	fragment_some(rng, trial);
+}
+
+static void make_expression(struct rng *rng, const struct machine *machine, u32 statements,
+			    struct trial *trial)
+{
+	u8 packet[128];
+
+	generate_expression(rng, &trial->program);
+	if (one_in(rng, 4))
+		mutate(rng, &trial->program);
+	while (trial->input_count < MAX_INPUTS) {
+		u32 length = generate_packet(rng, packet);
+
+		add_input(trial, packet, length, below(rng, 8192));
+	}
+	fragment_some(rng, trial);
+}
+
+static const char *run_random(struct tester *tester, const struct plan *plan, trial_maker *make)
+{
+	for (u64 seed = plan->seed; seed - plan->seed < plan->count && !gave_up(tester); seed++) {
+		struct rng rng = { seed };
+		struct trial trial = { .layout = below(&rng, 1024) };
+		u32 usual = pick(&rng, 1, 2, 3, 4, 6, 8, 12, 20, one_in(&rng, 8) ? 100 : 5);
+		char name[32];
+
+		make(&rng, &tester->machine, plan->statements ?: usual, &trial);
+		sprintf(name, "seed %llu", seed);
+		check(tester, &trial, name);
+		program_free(&trial.program);
+	}
+	return NULL;
+}
+
+const char *random_raw(struct tester *tester, const struct plan *plan)
+{
+	return run_random(tester, plan, make_raw);
+}
+
+const char *random_boost(struct tester *tester, const struct plan *plan)
+{
+	if (tester->lacks_boost)
+		return "the kernel has no BPF system call";
+	run_random(tester, plan, make_boost);
+	if (tester->refusals > tester->programs * 9 / 10)
+		fail(tester, "the kernel's verifier took almost nothing");
+	return NULL;
+}
+
+const char *random_mutants(struct tester *tester, const struct plan *plan)
+{
+	return run_random(tester, plan, make_mutant);
+}
+
+const char *random_classic(struct tester *tester, const struct plan *plan)
+{
+	return run_random(tester, plan, make_classic);
+}
+
+const char *random_expressions(struct tester *tester, const struct plan *plan)
+{
+	return run_random(tester, plan, make_expression);
+}
