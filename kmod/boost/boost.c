@@ -65,9 +65,20 @@ static void release_retired(struct work_struct *work)
 	}
 }
 
+static void set_entry(struct bpf_prog *bpf, void *entry)
+{
+	struct bpf_prog_aux *aux = bpf->aux;
+	u32 i;
+
+	/* libbpf drops all line information unless its addresses start at the entry. */
+	for (i = 0; aux->jited_linfo && !aux->func_cnt && i < aux->nr_linfo; i++)
+		aux->jited_linfo[i] += entry - (void *)bpf->bpf_func;
+	pj_poke_pointer(&bpf->bpf_func, entry);
+}
+
 static void restore(struct boost *boost)
 {
-	pj_poke_pointer(&boost->bpf->bpf_func, boost->original);
+	set_entry(boost->bpf, boost->original);
 	list_del(&boost->node);
 	llist_add(&boost->retired, &retired);
 	queue_work(pj_release_queue, &release_work);
@@ -202,7 +213,7 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	boost->original = bpf->bpf_func;
 	boost->prog = prog;
 	list_add_tail(&boost->node, &boosts);
-	pj_poke_pointer(&bpf->bpf_func, make_entry(boost));
+	set_entry(bpf, make_entry(boost));
 	schedule_delayed_work(&poll_work, POLL_PERIOD);
 	request->code_size = prog->code_size;
 	return 0;

@@ -69,7 +69,12 @@ check_phase before 1
 predjit boost "$id" >/dev/null || fail 'boost was refused'
 check_phase during 2
 bpftool prog show id "$id" | grep -q xdpfilt || fail 'bpftool cannot show it'
-bpftool prog dump xlated id "$id" | grep -q exit || fail 'bpftool cannot dump it'
+dump=$(bpftool prog dump xlated id "$id" 2>&1)
+case $dump in
+*error*) fail 'bpftool complains as it dumps it' ;;
+*exit*) ;;
+*) fail 'bpftool cannot dump it' ;;
+esac
 predjit unboost "$id" >/dev/null || fail 'unboost failed'
 check_phase after 3
 echo "ok 1 $name"

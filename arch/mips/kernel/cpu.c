@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which MIPS this is, and a read-only address for generated code. */
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/vmalloc.h>
 #include <asm/cpu-features.h>
 
@@ -38,6 +39,12 @@ const char * __init pj_machine_probe(struct pj_target *target)
 	return NULL;
 }
 
+/* Far jumps use j, which keeps the top bits of the address. */
+static bool in_one_jump_region(const void *code, size_t size)
+{
+	return (unsigned long)code / SZ_256M == (unsigned long)(code + size) / SZ_256M;
+}
+
 /*
  * MIPS leaves the text of modules writable. It also leaves vmap() memory
  * executable, so the code runs from a second, read-only mapping.
@@ -54,6 +61,17 @@ void *pj_machine_map_code(void *text, size_t size)
 	for (i = 0; i < count; i++)
 		pages[i] = vmalloc_to_page(text + i * PAGE_SIZE);
 	code = vmap(pages, count, VM_MAP, read_only);
+	if (code && !in_one_jump_region(code, size)) {
+		void *straddling = code;
+
+		/* While that mapping holds the boundary, the next must lie elsewhere. */
+		code = vmap(pages, count, VM_MAP, read_only);
+		vunmap(straddling);
+	}
+	if (code && !in_one_jump_region(code, size)) {
+		vunmap(code);
+		code = NULL;
+	}
 	kfree(pages);
 	return code;
 }
