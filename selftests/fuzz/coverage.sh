@@ -9,7 +9,7 @@ minimum=95
 
 find "${1:?usage: coverage.sh OBJECT-FOLDER}" -name '*.gcno' -exec gcov --no-output {} + |
 	awk -v minimum=$minimum '
-	/^File / { part = match($0, /kmod\/compiler|arch\/[a-z]+/) ? substr($0, RSTART, RLENGTH) : "" }
+	/^File / && match($0, /kmod\/compiler|arch\/[a-z]+/) { part = substr($0, RSTART, RLENGTH) }
 	/^Lines executed/ && part {
 		split($0, field, /[:% ]+/)
 		lines[part] += field[5]
@@ -18,6 +18,7 @@ find "${1:?usage: coverage.sh OBJECT-FOLDER}" -name '*.gcno' -exec gcov --no-out
 	}
 	END {
 		for (part in lines)
-			printf "%s: %.1f%% of %d lines\n", part, 100 * reached[part] / lines[part], lines[part]
+			printf "%s: %.1f%% of %d lines\n", part, 100 * reached[part] / lines[part],
+				lines[part]
 		exit !(100 * reached["kmod/compiler"] > minimum * lines["kmod/compiler"])
 	}'

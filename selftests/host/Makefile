@@ -51,8 +51,8 @@ runners: $(runners)
 
 $(runners): $(O)/runner-%: $(wildcard runner/*) ../oracle/mock.h
 	@mkdir -p $(@D)
-	$(runner-$*) -O2 -Wall -Werror -ffreestanding -fno-pic -fno-stack-protector -static -nostdlib \
-		$(pju-cflags) $(oracle-cflags) -DRUNNER_BASE=$(runner-base) \
+	$(runner-$*) -O2 -Wall -Werror -ffreestanding -fno-pic -fno-stack-protector -static \
+		-nostdlib $(pju-cflags) $(oracle-cflags) -DRUNNER_BASE=$(runner-base) \
 		-Wl,-Ttext-segment=$(runner-base),-e,_start,-z,noexecstack \
 		runner/runner.c runner/routines.c runner/$(runner-family).S -o $@
 
@@ -124,3 +124,18 @@ $(O)/libfuzzer/fuzz_compiler: $(compiler-sources:%.c=$(O)/libfuzzer/%.o) $(teste
 	$(CC) $(libfuzzer-flags) $^ $(libraries) -o $@
 
 -include $(shell find $(O) -name '*.d' 2>/dev/null)
+
+# Every CPU level takes the suites that depend on it; the others need one target of each kind.
+levels := armv6,armv7,mips32r1,mips64r1,ppc32-classic,power8,ppc64le-base
+folders := $(if $(VECTORS),--vectors $(VECTORS)) --objects $(O)/objects
+
+check: fast asan objects
+	@status=0; \
+	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 60 \
+		--suite refusals,promises,raw,boost,mutants,classic,expressions || status=1; \
+	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 100 \
+		--suite operations,objects,linux,raw,boost,mutants,classic,expressions || status=1; \
+	$(O)/fast/difftest --target armv5,mips,ppc32 --suite shapes || status=1; \
+	$(O)/fast/difftest --target $(levels) $(folders) --seed 2000 --count 100 \
+		--suite vectors,operations,raw,classic || status=1; \
+	exit $$status

@@ -36,14 +36,16 @@ static void list_code(const struct pj_target *cpu, const struct pj_image *image)
 		char text[200];
 		cs_insn *insn;
 
-		sprintf(text, ".word %#llx", pju_read_integer(image->code + at, 4, cpu->big_endian));
+		sprintf(text, ".word %#llx",
+			pju_read_integer(image->code + at, 4, cpu->big_endian));
 		if (cs_disasm(capstone, image->code + at, 4, at, 1, &insn)) {
 			sprintf(text, "%s %s", insn->mnemonic, insn->op_str);
 			cs_free(insn, 1);
 		}
 		if (at == image->entry || at == image->usual_entry)
 			puts(at == image->entry ? "# entry:" : "# usual entry:");
-		printf(origin == PJ_NO_INSN ? "# %6x:  %s\n" : "# %6x:  %-36s ; %u\n", at, text, origin);
+		printf(origin == PJ_NO_INSN ? "# %6x:  %s\n" : "# %6x:  %-36s ; %u\n", at, text,
+		       origin);
 	}
 	cs_close(&capstone);
 }
@@ -99,6 +101,7 @@ static void print_ir(void *owner, const char *line)
 static void prepare_job(struct emulated *emulated, const struct trial *trial)
 {
 	const struct program *program = &trial->program;
+	enum pj_door ebpf_door = trial->boost ? PJ_DOOR_BOOST : PJ_DOOR_RAW;
 	struct mailbox *mailbox = emulated->mailbox;
 	struct job *job = emulated->job;
 	u64 area = guest(emulated, mailbox->code_areas[trial->layout % CODE_AREAS]);
@@ -112,7 +115,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	mailbox->code_address = guest(emulated, area + trial->layout / 4 % 256 * 0x1c0);
 	job->request = (struct pj_request){
 		.target = emulated->target->cpu,
-		.door = program->classic ? PJ_DOOR_CLASSIC : trial->boost ? PJ_DOOR_BOOST : PJ_DOOR_RAW,
+		.door = program->classic ? PJ_DOOR_CLASSIC : ebpf_door,
 		.count = program->count,
 		.constants = mailbox->constants + constants,
 		.constants_size = program->constants_size,

@@ -82,7 +82,8 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	u32 size = input->length - input->fragment, offset = buffer_offset(input->place, size);
 	u32 before = min_t(u32, offset, MARGIN), word = cpu->word_bits / 8;
 	u32 window = before + size + min_t(u32, BUFFER_AREA_SIZE - offset - size, MARGIN);
-	bool usual = input->place % 4 == PJ_USUAL_MISALIGNMENT && ~input->place & PLACE_GENERAL_ENTRY;
+	bool usual = input->place % 4 == PJ_USUAL_MISALIGNMENT &&
+		     ~input->place & PLACE_GENERAL_ENTRY;
 
 	memset(slot, 0, offsetof(struct mailbox_run, window));
 	slot->entry = guest(emulated, guest(emulated, emulated->mailbox->code_address) +
@@ -100,8 +101,10 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 			      input->fragment);
 	} else {
 		memcpy(slot->context, run->context, MOCK_CONTEXT_SIZE);
-		store_bytes(slot->context + MOCK_CONTEXT_DATA, word, cpu->big_endian, area + offset);
-		store_bytes(slot->context + MOCK_CONTEXT_END, word, cpu->big_endian, area + offset + size);
+		store_bytes(slot->context + MOCK_CONTEXT_DATA, word, cpu->big_endian,
+			    area + offset);
+		store_bytes(slot->context + MOCK_CONTEXT_END, word, cpu->big_endian,
+			    area + offset + size);
 	}
 }
 
@@ -122,9 +125,10 @@ static void describe_misconduct(const struct emulated *emulated, const struct ma
 	if (misconduct < CRASHED)
 		sprintf(text, formats[misconduct], detail);
 	else
-		sprintf(text, "crash (signal %u) at code + %#llx on address %#llx; the buffer is at %#llx",
+		sprintf(text, "signal %u at code + %#llx on address %#llx; buffer at %#llx",
 			detail,
-			guest(emulated, slot->crash_pc) - guest(emulated, emulated->mailbox->code_address),
+			guest(emulated, slot->crash_pc) -
+				guest(emulated, emulated->mailbox->code_address),
 			guest(emulated, slot->crash_address), guest(emulated, slot->buffer));
 }
 
@@ -153,8 +157,10 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 		run->result = (u32)run->result;
 	for (u32 at = 0; at < window; at++)
 		if (at - before >= size && slot->window[at] != MARGIN_BYTE)
-			sprintf(run->misconduct, "byte %d, outside the buffer, was written", at - before);
-	if (raw && !emulated->job->image.writes_buffer && memcmp(run->buffer, slot->window + before, size))
+			sprintf(run->misconduct, "byte %d, outside the buffer, was written",
+				at - before);
+	if (raw && !emulated->job->image.writes_buffer &&
+	    memcmp(run->buffer, slot->window + before, size))
 		sprintf(run->misconduct, "the buffer was written, but writes_buffer is false");
 	memcpy(run->buffer, slot->window + before, size);
 	memcpy(run->map, slot->map, MOCK_MAP_SIZE);

@@ -68,7 +68,8 @@ static void add_inputs(const struct bpf_test *test, struct trial *trial)
 	u32 fragment = test->aux & FLAG_SKB_FRAG ? MAX_DATA : 0;
 	u8 bytes[2 * MAX_DATA];
 
-	for (u32 i = 0; i < MAX_SUBTESTS && (!i || test->test[i].data_size || test->test[i].result); i++) {
+	for (u32 i = 0; i < MAX_SUBTESTS && (!i || test->test[i].data_size || test->test[i].result);
+	     i++) {
 		u32 size = min(test->test[i].data_size, MAX_DATA);
 		struct input *input;
 
@@ -86,8 +87,9 @@ static bool needs_linux(const struct program *program)
 {
 	for (u32 at = 0; at < program->count; at++) {
 		const struct bpf_insn *insn = &program->insns[at];
-		bool loads_packet = BPF_CLASS(insn->code) == BPF_LD &&
-				    (BPF_MODE(insn->code) == BPF_ABS || BPF_MODE(insn->code) == BPF_IND);
+		bool loads_packet =
+			BPF_CLASS(insn->code) == BPF_LD &&
+			(BPF_MODE(insn->code) == BPF_ABS || BPF_MODE(insn->code) == BPF_IND);
 
 		if (loads_packet && (!program->classic || insn->imm <= SKF_AD_OFF + SKF_AD_MAX))
 			return true;

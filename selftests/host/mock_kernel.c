@@ -9,11 +9,13 @@ static const struct pj_skb_layout skb_layout = {
 	.data_len = 84,
 	.data = 160,
 	.ancillary = {
-		[SKF_AD_PROTOCOL / 4] = { .big_endian = true, .size = 2, .offset = 136, .mask = 0xffff },
+		[SKF_AD_PROTOCOL / 4] = { .big_endian = true, .size = 2,
+					  .offset = 136, .mask = 0xffff },
 		[SKF_AD_PKTTYPE / 4] = { .size = 1, .shift = 5, .offset = 97, .mask = 0xe0 },
 		[SKF_AD_MARK / 4] = { .size = 4, .offset = 124, .mask = U32_MAX },
 		[SKF_AD_VLAN_TAG / 4] = { .size = 2, .offset = 118, .mask = 0xffff },
-		[SKF_AD_VLAN_TAG_PRESENT / 4] = { .boolean = true, .size = 4, .offset = 128, .mask = 0x10 },
+		[SKF_AD_VLAN_TAG_PRESENT / 4] = { .boolean = true, .size = 4,
+						  .offset = 128, .mask = 0x10 },
 	},
 };
 
@@ -52,9 +54,9 @@ void mock_skb_fill(const struct mock_kernel *kernel, const struct pj_target *tar
 	store_bytes(skb + layout->data_len, 4, target->big_endian, fragment);
 	for (u32 i = 0; i < ARRAY_SIZE(layout->ancillary); i++) {
 		const struct pj_skb_field *field = &layout->ancillary[i];
-		u32 value = field->boolean ? field->mask : mock_ancillary(4 * i, 0, 0) << field->shift;
+		u32 value = field->boolean ? U32_MAX : mock_ancillary(4 * i, 0, 0) << field->shift;
+		bool big_endian = field->big_endian || target->big_endian;
 
-		store_bytes(skb + field->offset, field->size, field->big_endian || target->big_endian,
-			    value | ~field->mask);
+		store_bytes(skb + field->offset, field->size, big_endian, value | ~field->mask);
 	}
 }

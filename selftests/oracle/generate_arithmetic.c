@@ -62,7 +62,8 @@ void gen_constant(struct generator *g)
 	u8 reg = take(g);
 
 	set_constant(g, reg);
-	op_reg(g, any_alu_class(g) | pick(g->rng, BPF_ADD, BPF_SUB, BPF_MUL, BPF_OR, BPF_AND, BPF_XOR),
+	op_reg(g,
+	       any_alu_class(g) | pick(g->rng, BPF_ADD, BPF_SUB, BPF_MUL, BPF_OR, BPF_AND, BPF_XOR),
 	       any_number(g), reg);
 	give_back(g, reg);
 }
@@ -74,7 +75,8 @@ void gen_extension(struct generator *g)
 
 	switch (below(g->rng, 5)) {
 	case 0:
-		op_imm(g, BPF_END | pick(g->rng, BPF_ALU | BPF_TO_LE, BPF_ALU | BPF_TO_BE, BPF_ALU64),
+		op_imm(g,
+		       BPF_END | pick(g->rng, BPF_ALU | BPF_TO_LE, BPF_ALU | BPF_TO_BE, BPF_ALU64),
 		       reg, pick(g->rng, 16, 32, 64));
 		break;
 	case 1:
@@ -140,7 +142,8 @@ void gen_bit_field(struct generator *g)
 
 	op_reg(g, class | BPF_MOV, field, any_number(g));
 	if (one_in(g->rng, 2))
-		op_imm(g, class | pick(g->rng, BPF_RSH, BPF_RSH, BPF_ARSH), field, shift_count(g, class));
+		op_imm(g, class | pick(g->rng, BPF_RSH, BPF_RSH, BPF_ARSH), field,
+		       shift_count(g, class));
 	if (one_in(g->rng, 2)) {
 		op_imm(g, class | BPF_AND, field, mask);
 		op_imm(g, class | BPF_LSH, field, position);
@@ -182,13 +185,16 @@ void gen_wide_product(struct generator *g)
 
 	for (int i = 0; i < 2; i++) {
 		if (is_signed != one_in(g->rng, 8))
-			emit(g->program, BPF_ALU64 | BPF_MOV | BPF_X, factors[i], any_number(g), 32, 0);
+			emit(g->program, BPF_ALU64 | BPF_MOV | BPF_X, factors[i], any_number(g), 32,
+			     0);
 		else
 			op_reg(g, BPF_ALU | BPF_MOV, factors[i], any_number(g));
 	}
-	op_reg(g, BPF_ALU64 | pick(g->rng, BPF_MUL, BPF_MUL, BPF_ADD, BPF_SUB), factors[0], factors[1]);
+	op_reg(g, BPF_ALU64 | pick(g->rng, BPF_MUL, BPF_MUL, BPF_ADD, BPF_SUB), factors[0],
+	       factors[1]);
 	if (one_in(g->rng, 2))
-		op_imm(g, BPF_ALU64 | pick(g->rng, BPF_RSH, BPF_ARSH), factors[0], between(g->rng, 31, 34));
+		op_imm(g, BPF_ALU64 | pick(g->rng, BPF_RSH, BPF_ARSH), factors[0],
+		       between(g->rng, 31, 34));
 	give_back(g, factors[0]);
 	give_back(g, factors[1]);
 }

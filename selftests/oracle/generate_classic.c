@@ -44,7 +44,8 @@ static void any_load(struct rng *rng, const struct machine *machine, struct prog
 			     one_in(rng, 8) ? between(rng, -8, 0) : any_offset(rng));
 		break;
 	case 7:
-		emit_classic(program, load | BPF_ABS, 0, 0, SKF_AD_OFF + any_ancillary(rng, machine));
+		emit_classic(program, load | BPF_ABS, 0, 0,
+			     SKF_AD_OFF + any_ancillary(rng, machine));
 		break;
 	case 8:
 		emit_classic(program, pick(rng, BPF_LD, BPF_LDX) | BPF_LEN, 0, 0, 0);
@@ -68,7 +69,8 @@ static void any_arithmetic(struct rng *rng, struct program *program)
 		k %= 32;
 	if (op == BPF_DIV || op == BPF_MOD)
 		k = k ?: 3;
-	emit_classic(program, BPF_ALU | op | (op != BPF_NEG && one_in(rng, 3) ? BPF_X : BPF_K), 0, 0, k);
+	emit_classic(program, BPF_ALU | op | (op != BPF_NEG && one_in(rng, 3) ? BPF_X : BPF_K), 0,
+		     0, k);
 }
 
 static void any_step(struct rng *rng, const struct machine *machine, struct program *program,
@@ -82,13 +84,15 @@ static void any_step(struct rng *rng, const struct machine *machine, struct prog
 		any_arithmetic(rng, program);
 		break;
 	case 8 ... 11:
-		emit_classic(program, BPF_JMP | pick(rng, BPF_JEQ, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_JSET) |
-			     (one_in(rng, 5) ? BPF_X : BPF_K), pick(rng, 0, below(rng, 8)),
-			     pick(rng, 0, below(rng, 8)),
+		emit_classic(program,
+			     BPF_JMP | pick(rng, BPF_JEQ, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_JSET) |
+				     (one_in(rng, 5) ? BPF_X : BPF_K),
+			     pick(rng, 0, below(rng, 8)), pick(rng, 0, below(rng, 8)),
 			     one_in(rng, 2) ? favourite + below(rng, 4) : edge_number(rng));
 		break;
 	case 12:
-		emit_classic(program, pick(rng, BPF_ST, BPF_STX), 0, 0, below(rng, SCRATCH_USED) * 7);
+		emit_classic(program, pick(rng, BPF_ST, BPF_STX), 0, 0,
+			     below(rng, SCRATCH_USED) * 7);
 		break;
 	case 13 ... 14:
 		emit_classic(program, BPF_MISC | pick(rng, BPF_TAX, BPF_TAX, BPF_TXA), 0, 0, 0);
@@ -147,7 +151,8 @@ static void print_field(struct rng *rng, FILE *out)
 	fprintf(out, "%s[%u:%d]", pick_text(rng, "ether", "ip", "ip", "ip6", "tcp", "udp"),
 		below(rng, 24), 1 << below(rng, 3));
 	if (one_in(rng, 2))
-		fprintf(out, " %s %d", pick_text(rng, "&", "&", "+", "-", "*", "/", "%", "|", "^", "<<", ">>"),
+		fprintf(out, " %s %d",
+			pick_text(rng, "&", "&", "+", "-", "*", "/", "%", "|", "^", "<<", ">>"),
 			between(rng, 1, 31));
 }
 
@@ -158,10 +163,12 @@ static void print_primitive(struct rng *rng, FILE *out)
 
 	switch (below(rng, 8)) {
 	case 0:
-		fputs(pick_text(rng, "ip", "ip6", "arp", "tcp", "udp", "icmp", "icmp6", "vlan", "vlan 100",
-				"ether broadcast", "ip multicast", "less 60", "greater 64",
-				"ip6 net 2001:db8::/32", "tcp[tcpflags] & tcp-syn != 0",
-				"ether src 2:2:2:2:2:2", "ip[ip[0] & 15] > 1"), out);
+		fputs(pick_text(rng, "ip", "ip6", "arp", "tcp", "udp", "icmp", "icmp6", "vlan",
+				"vlan 100", "ether broadcast", "ip multicast", "less 60",
+				"greater 64", "ip6 net 2001:db8::/32",
+				"tcp[tcpflags] & tcp-syn != 0", "ether src 2:2:2:2:2:2",
+				"ip[ip[0] & 15] > 1"),
+		      out);
 		break;
 	case 1 ... 3:
 		fprintf(out, "%s%sport %u", pick_text(rng, "", "tcp ", "udp "), direction, port);

@@ -38,7 +38,8 @@ static struct bpf_insn any_compare(struct generator *g)
 		if (BPF_SRC(compare.code) == BPF_K)
 			compare.imm = (u32)compare.imm + pick(g->rng, 0, 0, -1, 1, 2);
 		else if (one_in(g->rng, 2))
-			compare = (struct bpf_insn){ compare.code, compare.src_reg, compare.dst_reg };
+			compare =
+				(struct bpf_insn){ compare.code, compare.src_reg, compare.dst_reg };
 		return compare;
 	}
 	compare = (struct bpf_insn){ jump_class(any_alu_class(g)) | any_condition(g) };
@@ -84,7 +85,8 @@ static void jump_on_set(struct generator *g, struct label *label)
 
 	for (u32 left = between(g->rng, 2, 7); left; left--)
 		jump_to(g, label, class | BPF_JEQ, reg, 0,
-			first + pick(g->rng, 0, spread - 1, below(g->rng, spread), below(g->rng, spread)));
+			first + pick(g->rng, 0, spread - 1, below(g->rng, spread),
+				     below(g->rng, spread)));
 }
 
 void jump_sometimes(struct generator *g, struct label *label)

@@ -17,8 +17,9 @@ static u32 any_size(struct generator *g, const struct window *w)
 
 static s16 any_offset(struct generator *g, const struct window *w, u32 size)
 {
-	u32 last = w->size - size, at = pick(g->rng, last, below(g->rng, last + 1),
-					     below(g->rng, last + 1), below(g->rng, min(last, 16U) + 1));
+	u32 last = w->size - size;
+	u32 at = pick(g->rng, last, below(g->rng, last + 1), below(g->rng, last + 1),
+		      below(g->rng, min(last, 16U) + 1));
 	bool may_misalign = w->reg != BPF_REG_10 || !boosts_on_linux(g->machine);
 
 	return w->start + (may_misalign && one_in(g->rng, 4) ? at : ALIGN_DOWN(at, size));
@@ -194,7 +195,8 @@ void gen_buffer_access(struct generator *g)
 void gen_stack_access(struct generator *g)
 {
 	/* Keeping to the first bytes makes accesses of different sizes overlap. */
-	struct window w = { BPF_REG_10, g->function.stack_data, pick(g->rng, 8, 16, STACK_DATA_SIZE) };
+	struct window w = { BPF_REG_10, g->function.stack_data,
+			    pick(g->rng, 8, 16, STACK_DATA_SIZE) };
 
 	for (u32 left = between(g->rng, 1, 3); left; left--)
 		access_window(g, &w);
@@ -245,7 +247,8 @@ static void use_window(struct generator *g, const struct window *w)
 
 static void finish_cursor(struct generator *g, u8 reg)
 {
-	op_reg(g, (g->machine->boost ? BPF_ALU64 : any_alu_class(g)) | BPF_SUB, reg, g->function.base);
+	op_reg(g, (g->machine->boost ? BPF_ALU64 : any_alu_class(g)) | BPF_SUB, reg,
+	       g->function.base);
 	give_back(g, reg);
 }
 

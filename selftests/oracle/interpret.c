@@ -8,7 +8,7 @@
 #include "interpret.h"
 
 /* The kernel's verifier keeps every pointer this close to its region. */
-#define VERIFIED_OFFSET_LIMIT (1 << 29)
+#define MAX_VERIFIED_OFFSET (1 << 29)
 
 /* Each call's frame gets a new number from FIRST_FRAME up. */
 enum { BUFFER = 1, CONSTANTS, CONTEXT, MAP, FIRST_FRAME };
@@ -126,8 +126,8 @@ static struct value alu(struct state *s, const struct bpf_insn *insn)
 		return result;
 	result.region = a.weight ? a.region : b.region;
 	result.truncated = !wide;
-	if (s->machine->boost && (!is_pointer(result) ||
-				  result.number + VERIFIED_OFFSET_LIMIT > 2 * VERIFIED_OFFSET_LIMIT))
+	if (s->machine->boost &&
+	    (!is_pointer(result) || result.number + MAX_VERIFIED_OFFSET > 2 * MAX_VERIFIED_OFFSET))
 		end(s, ENDING_UNSPECIFIED);
 	return abs(result.weight) > 2 ? unknown : result;
 }
@@ -165,8 +165,8 @@ static bool condition(struct state *s, const struct bpf_insn *insn)
 
 	if (op == BPF_JA || (is_number(a) && is_number(b)))
 		return holds;
-	if (op == BPF_JSET || !(is_number(a) || is_pointer(a)) || !(is_number(b) || is_pointer(b)) ||
-	    (a.weight && b.weight && a.region != b.region))
+	if (op == BPF_JSET || !(is_number(a) || is_pointer(a)) ||
+	    !(is_number(b) || is_pointer(b)) || (a.weight && b.weight && a.region != b.region))
 		return end(s, ENDING_UNSPECIFIED);
 	if (a.weight && b.weight && (op == BPF_JEQ || op == BPF_JNE))
 		return holds;
@@ -234,13 +234,14 @@ static struct value read_place(const struct state *s, const struct place *place,
 
 static void write_place(struct state *s, const struct place *place, u32 size, struct value v)
 {
+	bool fills_slot = size == 8 && place->offset % 8 == 0;
 	struct frame *frame = place->frame;
 
 	store_bytes(place->bytes, size, s->machine->big_endian, v.number);
 	if (frame) {
 		memset(frame->hidden + place->offset, !is_number(v), size);
 		frame->spills[(place->offset + size - 1) / 8] = unknown;
-		frame->spills[place->offset / 8] = size == 8 && place->offset % 8 == 0 ? v : unknown;
+		frame->spills[place->offset / 8] = fills_slot ? v : unknown;
 	} else if (!is_number(v)) {
 		end(s, ENDING_UNSPECIFIED);
 	}

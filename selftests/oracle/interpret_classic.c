@@ -73,8 +73,10 @@ void interpret_classic(const struct program *program, const u8 *packet, u32 leng
 		case BPF_JMP:
 			if (op == BPF_JA)
 				pc += step->k;
+			else if (evaluate_condition(step->code, s.a, value))
+				pc += step->jt;
 			else
-				pc += evaluate_condition(step->code, s.a, value) ? step->jt : step->jf;
+				pc += step->jf;
 			break;
 		case BPF_RET:
 			outcome->result = BPF_RVAL(step->code) == BPF_A ? s.a : step->k;

@@ -57,7 +57,8 @@ u64 evaluate_alu(const struct bpf_insn *insn, u64 dst, u64 src, bool big_endian)
 		store_bytes(bytes, insn->imm / 8, false, dst);
 		return pju_read_integer(bytes, insn->imm / 8, swap);
 	}
-	return wide ? arithmetic(insn, dst, src, 64) : (u32)arithmetic(insn, (u32)dst, (u32)src, 32);
+	return wide ? arithmetic(insn, dst, src, 64) :
+		      (u32)arithmetic(insn, (u32)dst, (u32)src, 32);
 }
 
 bool evaluate_condition(u8 code, u64 dst, u64 src)
@@ -168,15 +169,18 @@ bool well_formed(const struct program *program, u32 at)
 		return writable && well_formed_alu(insn);
 	case BPF_LD:
 		return writable && insn->code == WIDE_LOAD && !insn->off &&
-		       (!insn->src_reg || (insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE && !insn->imm)) &&
-		       at + 1 < program->count && !pju_read_integer((const u8 *)(insn + 1), 4, false);
+		       (!insn->src_reg ||
+			(insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE && !insn->imm)) &&
+		       at + 1 < program->count &&
+		       !pju_read_integer((const u8 *)(insn + 1), 4, false);
 	case BPF_LDX:
 		return writable && !insn->imm &&
 		       (mode == BPF_MEM || (mode == BPF_MEMSX && access_bytes(insn->code) < 8));
 	case BPF_ST:
 		return mode == BPF_MEM && !insn->src_reg;
 	case BPF_STX:
-		return mode == BPF_ATOMIC ? well_formed_atomic(insn) : mode == BPF_MEM && !insn->imm;
+		return mode == BPF_ATOMIC ? well_formed_atomic(insn) :
+					    mode == BPF_MEM && !insn->imm;
 	default:
 		return well_formed_jump(insn);
 	}

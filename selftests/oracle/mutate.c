@@ -25,7 +25,8 @@ static void change(struct rng *rng, struct bpf_insn *insn)
 			insn->code = (insn->code & 0xf) | below(rng, 14) << 4;
 		break;
 	case 2:
-		*insn = (struct bpf_insn){ insn->code, insn->src_reg, insn->dst_reg, insn->off, insn->imm };
+		*insn = (struct bpf_insn){ insn->code, insn->src_reg, insn->dst_reg, insn->off,
+					   insn->imm };
 		break;
 	case 3 ... 4:
 		insn->imm = (u32)insn->imm + pick(rng, -1, 1);
@@ -52,7 +53,8 @@ static void change_classic(struct rng *rng, struct sock_filter *step)
 	else if (one_in(rng, 2))
 		step->k = pick(rng, step->k + 1, step->k - 1, edge_number(rng));
 	else
-		*step = (struct sock_filter){ step->code, step->jf + below(rng, 2), step->jt, step->k };
+		*step = (struct sock_filter){ step->code, step->jf + below(rng, 2), step->jt,
+					      step->k };
 }
 
 void mutate(struct rng *rng, struct program *program)

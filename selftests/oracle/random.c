@@ -17,7 +17,8 @@ static u64 edge_magnitude(struct rng *rng)
 		return below(rng, 70);
 	case 4 ... 5:
 		/* Where an immediate field or a type ends. */
-		return BIT_ULL(pick(rng, 7, 8, 12, 15, 16, 31, 31, 32, 32, 63)) + between(rng, -2, 1);
+		return BIT_ULL(pick(rng, 7, 8, 12, 15, 16, 31, 31, 32, 32, 63)) +
+		       between(rng, -2, 1);
 	case 6:
 		return BIT_ULL(below(rng, 64)) + between(rng, -1, 1);
 	case 7:

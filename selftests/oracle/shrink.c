@@ -79,7 +79,8 @@ static void delete_ranges(struct shrinker *s)
 	struct program *program = &s->candidate.program;
 
 	for (u32 size = program->count / 2; size; size = size > 4 ? size / 2 : size - 1) {
-		for (s32 first = program->count - size; first >= 0; first -= size > 4 ? size / 2 : 1) {
+		for (s32 first = program->count - size; first >= 0;
+		     first -= size > 4 ? size / 2 : 1) {
 			if (first + size > program->count)
 				continue;
 			program_delete(program, first, size);
@@ -106,11 +107,13 @@ static void simplify_insns(struct shrinker *s)
 		if (insn_has_target(&insn) && insn.code != CALL && insn.code != LONG_GOTO)
 			try_insn(s, at, (struct bpf_insn){ .code = GOTO, .off = insn.off });
 		if (class == BPF_LDX || (computes && insn.code != (BPF_ALU64 | BPF_MOV)))
-			try_insn(s, at, (struct bpf_insn){ BPF_ALU64 | BPF_MOV, insn.dst_reg, .imm = 1 });
+			try_insn(s, at,
+				 (struct bpf_insn){ BPF_ALU64 | BPF_MOV, insn.dst_reg, .imm = 1 });
 		if (computes && BPF_SRC(insn.code) && !insn.imm &&
 		    s->best->program.insns[at].code == insn.code)
-			try_insn(s, at, (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_X, insn.dst_reg,
-							   insn.src_reg });
+			try_insn(s, at,
+				 (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_X, insn.dst_reg,
+						    insn.src_reg });
 	}
 }
 

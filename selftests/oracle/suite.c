@@ -48,7 +48,8 @@ bool check_expecting(struct tester *tester, struct trial *trial, const char *nam
 	reference(&tester->machine, trial, 0, buffer, &outcome);
 	free(buffer);
 	if (outcome.ending != ending)
-		return fail(tester, "%s: the reference ends as %d, not %d", name, outcome.ending, ending);
+		return fail(tester, "%s: the reference ends as %d, not %d", name, outcome.ending,
+			    ending);
 	return check(tester, trial, name);
 }
 
@@ -67,9 +68,10 @@ bool run_suite(const struct suite *suite, struct tester *tester, const struct pl
 	}
 	if (!tester->programs)
 		fail(tester, "%s tried nothing", suite->name);
-	printf("%s %u %s %s: %llu programs, %llu refused; %llu runs, %llu compared, %llu to a fault\n",
+	printf("%s %u %s %s: %llu programs, %llu refused; ",
 	       tester->failures ? "not ok" : "ok", number, tester->name, suite->name,
-	       tester->programs, tester->refusals, tester->runs, tester->compared_runs,
+	       tester->programs, tester->refusals);
+	printf("%llu runs, %llu compared, %llu to a fault\n", tester->runs, tester->compared_runs,
 	       tester->faulting_runs);
 	return !tester->failures;
 }

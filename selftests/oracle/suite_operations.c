@@ -133,7 +133,8 @@ void sweep(struct tester *tester, const char *name, struct bpf_insn op, bool tho
 	u32 failures = tester->failures;
 
 	for (u32 shape = 0; shape < (thorough ? ARRAY_SIZE(shapes) : 1); shape++)
-		for (enum form form = 0; form <= BOTH_CONSTANT && failures == tester->failures; form++)
+		for (enum form form = 0; form <= BOTH_CONSTANT && failures == tester->failures;
+		     form++)
 			if ((form < BOTH_CONSTANT || (thorough && !shape)) &&
 			    (form == BOTH_UNKNOWN || form == LEFT_CONSTANT || !is_unary(op)))
 				sweep_form(tester, name, op, form, shapes[shape]);

@@ -20,7 +20,8 @@ static void return_numbers(struct program *p)
 static void churn(struct program *p, u32 count)
 {
 	for (u32 i = 0; i < count; i++)
-		emit(p, BPF_ALU64 | BPF_X | (i % 3 ? BPF_ADD : BPF_XOR), 3 + i % 7, 3 + (i + 3) % 7, 0, 0);
+		emit(p, BPF_ALU64 | BPF_X | (i % 3 ? BPF_ADD : BPF_XOR), 3 + i % 7, 3 + (i + 3) % 7,
+		     0, 0);
 }
 
 static void straight_line(struct program *p, u32 size)
@@ -40,7 +41,8 @@ static void far_branches(struct program *p, u32 size)
 	append(p, LOAD(B, 0, 1, 60));
 	forward = emit(p, BPF_JMP | BPF_JSET, 2, 0, 0, 2);
 	for (u32 i = 0; i < size / 2; i++)
-		append(p, OP64_REG(MUL, 3 + i % 7, 3 + (i + 3) % 7), OP64(XOR, 3 + i % 7, 0x12345677 + i));
+		append(p, OP64_REG(MUL, 3 + i % 7, 3 + (i + 3) % 7),
+		       OP64(XOR, 3 + i % 7, 0x12345677 + i));
 	land(p, forward);
 	append(p, LOAD(B, 0, 1, 70), OP64(ADD, 2, 1));
 	backward = emit(p, BPF_JMP | BPF_JSET, 2, 0, 0, 3);
@@ -63,7 +65,8 @@ static void diamonds(struct program *p, u32 size)
 	load_numbers(p);
 	for (u32 i = 0; i < size; i++)
 		append(p, IF64(JSET, 3 + i % 7, 1 << i % 31, 3), STORE_REG(B, 1, i % 60, 4),
-		       OP64_REG(ADD, 3 + (i + 1) % 7, 3 + i % 7), SKIP(1), OP64(XOR, 3 + (i + 2) % 7, i));
+		       OP64_REG(ADD, 3 + (i + 1) % 7, 3 + i % 7), SKIP(1),
+		       OP64(XOR, 3 + (i + 2) % 7, i));
 	return_numbers(p);
 }
 
@@ -79,7 +82,8 @@ static void dominating_compares(struct program *p, u32 size)
 {
 	load_numbers(p);
 	for (u32 i = 0; i < size; i++)
-		append(p, OP64(ADD, 3 + i % 7, i), IF64_REG(JEQ, 3 + i % 7, 3 + (i + 2) % 7, 2 * (size - i - 1)));
+		append(p, OP64(ADD, 3 + i % 7, i),
+		       IF64_REG(JEQ, 3 + i % 7, 3 + (i + 2) % 7, 2 * (size - i - 1)));
 	return_numbers(p);
 }
 
@@ -114,8 +118,8 @@ static void loops_in_a_row(struct program *p, u32 size)
 {
 	load_numbers(p);
 	for (u32 i = 0; i < size; i++)
-		append(p, OP64(MOV, 2, 0), OP64_REG(ADD, 3 + i % 7, 3 + (i + 1) % 7), OP64(ADD, 2, 1),
-		       IF64(JLT, 2, 2 + i % 5, -3));
+		append(p, OP64(MOV, 2, 0), OP64_REG(ADD, 3 + i % 7, 3 + (i + 1) % 7),
+		       OP64(ADD, 2, 1), IF64(JLT, 2, 2 + i % 5, -3));
 	return_numbers(p);
 }
 
@@ -140,7 +144,8 @@ static void bucket_brigade(struct program *p, u32 size)
 	u32 top = p->count;
 
 	for (u32 slot = size; slot > 1; slot--)
-		append(p, LOAD(DW, 3, 10, 8 - 8 * slot), OP64(ADD, 3, 1), STORE_REG(DW, 10, -8 * slot, 3));
+		append(p, LOAD(DW, 3, 10, 8 - 8 * slot), OP64(ADD, 3, 1),
+		       STORE_REG(DW, 10, -8 * slot, 3));
 	append(p, STORE_REG(DW, 10, -8, 2), OP64(SUB, 2, 1));
 	insn_set_target(p, emit(p, BPF_JMP | BPF_JSGT, 2, 0, 0, 0), top);
 	append(p, LOAD(DW, 0, 10, -8 * size), RETURN);
@@ -233,7 +238,8 @@ const char *large_shapes(struct tester *tester, const struct plan *plan)
 		if (shape->demand == PAST_A_LIMIT)
 			check_refused(tester, &trial, shape->name, E2BIG, "", "");
 		else if (check_once(tester, &trial, shape->name) && tester->refusals > refusals)
-			printf("# too complex: %s, %u instructions\n", shape->name, trial.program.count);
+			printf("# too complex: %s, %u instructions\n", shape->name,
+			       trial.program.count);
 		program_free(&trial.program);
 	}
 	return NULL;

@@ -32,7 +32,8 @@ static bool reference_agrees(struct tester *tester, struct vector *vector)
 static void check_ebpf(struct tester *tester, struct vector *vector)
 {
 	if (!strcmp(vector->name, "callx")) {
-		check_refused(tester, &vector->trial, vector->name, EINVAL, "instruction ", "callx");
+		check_refused(tester, &vector->trial, vector->name, EINVAL, "instruction ",
+			      "callx");
 		return;
 	}
 	for (u32 i = 0; i < MAX_INPUTS; i++)

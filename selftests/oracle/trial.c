@@ -43,7 +43,8 @@ void add_random_inputs(struct rng *rng, const struct machine *machine, struct tr
 		if (one_in(rng, 8))
 			length = pick(rng, 0, usual - 1, below(rng, usual), below(rng, usual));
 		generate_data(rng, &trial->program, machine->big_endian, data, sizeof(data));
-		input = add_input(trial, data, min_t(u32, length, sizeof(data)), below(rng, 1024) * 8);
+		input = add_input(trial, data, min_t(u32, length, sizeof(data)),
+				  below(rng, 1024) * 8);
 		input->length = length;
 		input->place += pick(rng, 0, 0, 2, 6, -length % 8, below(rng, 8));
 	}
@@ -60,7 +61,8 @@ void reference(const struct machine *machine, const struct trial *trial, u32 ind
 	if (trial->program.classic)
 		interpret_classic(&trial->program, buffer, input->length, outcome);
 	else
-		interpret(&with_door, &trial->program, buffer, input->length, input->place % 8, outcome);
+		interpret(&with_door, &trial->program, buffer, input->length, input->place % 8,
+			  outcome);
 }
 
 __printf(3, 4) static void find(struct verdict *verdict, enum finding finding,
@@ -115,14 +117,16 @@ static void compare(const struct trial *trial, const struct run *run, const u8 *
 	verdict->compared_runs++;
 	verdict->faulting_runs += !!expected->fault;
 	if (run->fault != expected->fault)
-		find(verdict, FOUND_DIFFERENCE, "%s, expected %s", describe_fault(run->fault, texts[0]),
+		find(verdict, FOUND_DIFFERENCE, "%s, expected %s",
+		     describe_fault(run->fault, texts[0]),
 		     describe_fault(expected->fault, texts[1]));
 	if (run->result != expected->result)
 		find(verdict, FOUND_DIFFERENCE, "result %#llx, expected %#llx", run->result,
 		     expected->result);
 	compare_memory(verdict, "buffer", run->buffer, expected_buffer, length);
 	if (trial->boost) {
-		compare_memory(verdict, "context", run->context, expected->context, MOCK_CONTEXT_SIZE);
+		compare_memory(verdict, "context", run->context, expected->context,
+			       MOCK_CONTEXT_SIZE);
 		compare_memory(verdict, "map", run->map, expected->map, MOCK_MAP_SIZE);
 	}
 	if (trial->program.classic && !expected->linux_only &&
@@ -156,7 +160,8 @@ void judge(struct tester *tester, const struct trial *trial, struct verdict *ver
 	}
 	tester->execute(tester, trial, &execution);
 
-	*verdict = (struct verdict){ .error = execution.error, .refused_insn = execution.refused_insn };
+	*verdict = (struct verdict){ .error = execution.error,
+				     .refused_insn = execution.refused_insn };
 	excused = trial->may_refuse || malformed || execution.error == -EUNVERIFIED ||
 		  (trial->may_be_too_complex && execution.error == -E2BIG);
 	if (execution.error == -EFAULT || (execution.error && !execution.log[0]))
@@ -220,7 +225,8 @@ static void report(struct tester *tester, const struct trial *original, struct v
 	struct trial trial = *original;
 
 	if (trial.program.count > MAX_SHRUNK_INSNS) {
-		fail(tester, "%s (passes off: %#llx): %s", name, trial.disabled_passes, verdict->message);
+		fail(tester, "%s (passes off: %#llx): %s", name, trial.disabled_passes,
+		     verdict->message);
 		return;
 	}
 	trial.program = (struct program){};
@@ -257,12 +263,14 @@ bool check(struct tester *tester, struct trial *trial, const char *name)
 
 	trial->disabled_passes = 0;
 	right = check_once(tester, trial, name);
-	for (u32 skipped = tester->each_pass ? 0 : below(&rng, hweight64(left) + 2); skipped; skipped--)
+	for (u32 skipped = tester->each_pass ? 0 : below(&rng, hweight64(left) + 2); skipped;
+	     skipped--)
 		left &= left - 1;
 
 	/* Each pass alone, and last a mixture or all of them. */
 	while (right && optional) {
-		trial->disabled_passes = left ? left & -left : optional & pick(&rng, -1, random_bits(&rng));
+		trial->disabled_passes = left ? left & -left :
+						optional & pick(&rng, -1, random_bits(&rng));
 		right = check_once(tester, trial, name);
 		if (!left || !tester->each_pass)
 			break;

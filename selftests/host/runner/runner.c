@@ -71,7 +71,8 @@ static void map(unsigned long address, unsigned long size, int protection, bool 
 {
 	int private = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
 
-	system_call(address - GUEST_PAGE, size + 2 * GUEST_PAGE, PROT_NONE, private, -1, 0, SYS_MAP);
+	system_call(address - GUEST_PAGE, size + 2 * GUEST_PAGE, PROT_NONE, private, -1, 0,
+		    SYS_MAP);
 	if (system_call(address, size, protection, shared ? MAP_FIXED | MAP_SHARED : private,
 			shared ? MAILBOX_FD : -1, 0, SYS_MAP) != address)
 		leave(3);

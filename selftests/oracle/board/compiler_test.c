@@ -164,7 +164,8 @@ int main(int argc, char **argv)
 	if (map < 0 && errno != ENOSYS)
 		ksft_exit_fail_msg("cannot create a map: %m\n");
 	tester.lacks_boost = map < 0;
-	tester.machine = (struct machine){ target.word_bits, target.big_endian, .real_kernel = true };
+	tester.machine =
+		(struct machine){ target.word_bits, target.big_endian, .real_kernel = true };
 	for (const struct suite *suite = suites; suite->name; suite++)
 		if (wanted(suite, argv + 1))
 			passed &= run_suite(suite, &tester, &plan, ++count);
