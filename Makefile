@@ -16,7 +16,7 @@ On emulated boards (these install the Debian packages that they need):
   make lint, make fuzz, make stress          the linters alone, and the long tests
 
 Boards: $(BOARDS) (default: arm).
-Output goes to BUILD=$(BUILD); "make clean" removes it.
+Output goes to build/, which "make clean" removes, or to BUILD=dir.
 endef
 
 BOARDS := arm armv5 mips mipsel mips64el ppc32 ppc64le
@@ -83,7 +83,7 @@ packages:
 	@$(harness)/install-packages
 
 clean:
-	rm -rf $(output)
+	rm -rf build
 	$(if $(wildcard Module.symvers),$(MAKE) -C $(KDIR) M=$(CURDIR) clean)
 
 help:

@@ -19,7 +19,7 @@ byte-order = $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),eb
 
 test-files := --root $(tests) --copy selftests/bench/workloads:/workloads \
 	$(if $(VECTORS),--copy $(VECTORS):/vectors)
-collections := predjit command
+collections := predjit oracle command
 
 export PREDJIT_BUILD := $(module)
 export KSELFTEST := $(KSRC)/tools/testing/selftests
@@ -62,11 +62,13 @@ stage:
 stage-tests: stage
 	+$(call build,tests)
 
-# Before 6.13 Kbuild writes beside the sources, so it gets a tree of links to them.
+# Before 6.13 Kbuild writes beside the sources, so it gets a tree of links to them. What a plain
+# "make" has left among the sources is for another kernel, and must not be linked.
 build-module:
 	mkdir -p $(module) $(root)/lib/modules
-	find $(module) -type l ! -exec test {} -ef $(CURDIR)/{} \; -delete
+	find $(module) -xtype l -delete
 	cp -rsf $(addprefix $(CURDIR)/,Kbuild include kmod arch) $(module)
+	find $(module) -type l \( -name '*.o' -o -name '.*' \) -delete
 	$(MAKE) $(kbuild) modules
 	cp -u $(module)/predjit.ko $(root)/lib/modules
 
