@@ -188,7 +188,7 @@ class Board:
                   f"order={'big' if self.big_endian else 'little'}")
         done = subprocess.run(
             [PROJECT / "selftests/boards/boot", self.name, "--root", self.output / "root",
-             "--data", self.data, "--icount", "--smp", "1", "--allow-oops",
+             "--data", self.data, "--smp", "1", "--allow-oops",
              "--log", self.work / "kernel.log", *["--tools"] * tools, script,
              "--", "-plugin", ",".join(part.replace(",", ",,") for part in plugin)],
             capture_output=True, text=True, errors="replace")
