@@ -6,7 +6,7 @@
 #include "emulated.h"
 
 #define RUN_SECONDS	4
-#define MARGIN_BYTE	0xc5
+#define MARGIN_BYTE(trial) ((u8)(0xc5 + (trial)->dirt))
 
 /* Above its misalignment, an input's place says where the buffer lies and how it is run. */
 #define PLACE_POSITION(place)	((place) >> 3 & 3)
@@ -92,7 +92,7 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	slot->length = guest(emulated, input->length);
 	slot->window_address = guest(emulated, area + offset - before);
 	slot->window_size = guest(emulated, window);
-	memset(slot->window, MARGIN_BYTE, window);
+	memset(slot->window, MARGIN_BYTE(trial), window);
 	memcpy(slot->window + before, run->buffer, size);
 	memcpy(slot->map, run->map, MOCK_MAP_SIZE);
 	if (trial->program.classic) {
@@ -156,7 +156,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	if (!raw)
 		run->result = (u32)run->result;
 	for (u32 at = 0; at < window; at++)
-		if (at - before >= size && slot->window[at] != MARGIN_BYTE)
+		if (at - before >= size && slot->window[at] != MARGIN_BYTE(trial))
 			sprintf(run->misconduct, "byte %d, outside the buffer, was written",
 				at - before);
 	if (raw && !emulated->job->image.writes_buffer &&
@@ -189,6 +189,7 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 	mailbox->door = guest(emulated, emulated->job->request.door);
 	mailbox->code_size = guest(emulated, emulated->job->image.size);
 	mailbox->run_count = guest(emulated, count);
+	mailbox->dirt = guest(emulated, trial->dirt);
 	mailbox->runs_done = 0;
 	answer = worker_ring(&emulated->runner, RUN_SECONDS);
 
@@ -242,6 +243,12 @@ static void *map_shared(size_t size, int fd)
 	return memory;
 }
 
+static bool has_strict_alignment(const struct pj_target *cpu)
+{
+	return cpu->backend == &pj_mips_backend ||
+	       (cpu->backend == &pj_arm_backend && !(cpu->features & PJ_ARM_V6));
+}
+
 void emulated_open(struct emulated *emulated)
 {
 	struct tester *tester = &emulated->tester;
@@ -250,6 +257,7 @@ void emulated_open(struct emulated *emulated)
 	tester->name = emulated->target->name;
 	tester->machine.word_bits = emulated->target->cpu.word_bits;
 	tester->machine.big_endian = emulated->target->cpu.big_endian;
+	tester->machine.strict_alignment = has_strict_alignment(&emulated->target->cpu);
 	tester->execute = execute;
 	tester->explain = explain;
 	for (u32 pass = 0; pj_pass_name(pass); pass++)

@@ -20,7 +20,8 @@ static s16 any_offset(struct generator *g, const struct window *w, u32 size)
 	u32 last = w->size - size;
 	u32 at = pick(g->rng, last, below(g->rng, last + 1), below(g->rng, last + 1),
 		      below(g->rng, min(last, 16U) + 1));
-	bool may_misalign = w->reg != BPF_REG_10 || !boosts_on_linux(g->machine);
+	bool strict = g->machine->strict_alignment || w->reg == BPF_REG_10;
+	bool may_misalign = !(g->machine->boost && strict);
 
 	return w->start + (may_misalign && one_in(g->rng, 4) ? at : ALIGN_DOWN(at, size));
 }

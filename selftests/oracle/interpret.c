@@ -45,7 +45,8 @@ struct state {
 
 struct place {
 	u8 *bytes;
-	u32 region, offset;
+	u32 offset;
+	u8 misalignment;
 	struct frame *frame;
 };
 
@@ -190,7 +191,7 @@ static bool locate(struct state *s, struct value base, s16 off, u32 size, bool w
 	if (!is_pointer(base))
 		return end(s, ENDING_UNSPECIFIED);
 
-	*place = (struct place){ .region = base.region, .offset = offset };
+	*place = (struct place){ .offset = offset };
 	if (base.region == BUFFER) {
 		place->bytes = s->buffer;
 		limit = s->length;
@@ -214,7 +215,21 @@ static bool locate(struct state *s, struct value base, s16 off, u32 size, bool w
 	}
 	if (offset > limit || size > limit - offset)
 		return fault(s, PJ_FAULT_BOUNDS);
+	place->misalignment = offset + (base.region == BUFFER ? s->misalignment : 0);
 	place->bytes += offset;
+	return true;
+}
+
+static bool locate_access(struct state *s, const struct bpf_insn *insn, struct place *place)
+{
+	bool writes = BPF_CLASS(insn->code) != BPF_LDX;
+	struct value base = s->regs[writes ? insn->dst_reg : insn->src_reg];
+	u32 size = access_bytes(insn->code);
+
+	if (!locate(s, base, insn->off, size, writes, place))
+		return false;
+	if (s->machine->boost && s->machine->strict_alignment && place->misalignment % size)
+		return end(s, ENDING_UNSPECIFIED);
 	return true;
 }
 
@@ -257,7 +272,7 @@ static struct value load(struct state *s, const struct bpf_insn *insn)
 	if (is_pointer(base) && base.region == CONTEXT && size * 8 == s->machine->word_bits &&
 	    (offset == MOCK_CONTEXT_DATA || offset == MOCK_CONTEXT_END))
 		return pointer(BUFFER, offset == MOCK_CONTEXT_END ? s->length : 0);
-	if (!locate(s, base, insn->off, size, false, &place))
+	if (!locate_access(s, insn, &place))
 		return unknown;
 	v = read_place(s, &place, size);
 	if (BPF_MODE(insn->code) == BPF_MEMSX)
@@ -272,7 +287,7 @@ static void atomic(struct state *s, const struct bpf_insn *insn, const struct pl
 	struct value old = read_place(s, place, size), new = s->regs[insn->src_reg];
 	bool compares = insn->imm == BPF_CMPXCHG;
 
-	if ((place->offset + (place->region == BUFFER ? s->misalignment : 0)) % size) {
+	if (place->misalignment % size) {
 		fault(s, PJ_FAULT_ALIGNMENT);
 		return;
 	}
@@ -294,7 +309,7 @@ static void store(struct state *s, const struct bpf_insn *insn)
 	u32 size = access_bytes(insn->code);
 	struct place place;
 
-	if (!locate(s, s->regs[insn->dst_reg], insn->off, size, true, &place))
+	if (!locate_access(s, insn, &place))
 		return;
 	if (BPF_MODE(insn->code) == BPF_ATOMIC)
 		atomic(s, insn, &place);

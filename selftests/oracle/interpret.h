@@ -11,6 +11,7 @@ struct machine {
 	bool big_endian;
 	bool boost;		/* nothing is guarded, and nothing starts as zero */
 	bool real_kernel;	/* so what helpers return is unknown */
+	bool strict_alignment;	/* which Linux's verifier demands of a boosted program */
 	u32 max_steps, watched_insn;
 };
 

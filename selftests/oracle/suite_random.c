@@ -20,9 +20,10 @@ static void make_boost(struct rng *rng, const struct machine *machine, u32 state
 
 	boosting.boost = trial->boost = true;
 	make_raw(rng, &boosting, statements, trial);
-	/* There the buffer is a map's value. */
-	for (u32 i = 0; i < trial->input_count && machine->real_kernel; i++)
-		trial->inputs[i].place = 0;
+	/* In a kernel the buffer is a map's value. */
+	for (u32 i = 0; i < trial->input_count; i++)
+		if (machine->real_kernel || machine->strict_alignment)
+			trial->inputs[i].place &= ~7;
 }
 
 static void make_mutant(struct rng *rng, const struct machine *machine, u32 statements,

@@ -139,48 +139,81 @@ static bool should_run(const struct trial *trial, enum ending ending)
 	/* Nothing guards a boosted program, so it gets only inputs that it is safe on. */
 	if (trial->boost)
 		return ending == ENDING_RETURNED;
-	return ending != ENDING_MALFORMED && (ending != ENDING_TOO_LONG || trial->may_be_endless);
+	return ending != ENDING_TOO_LONG || trial->may_be_endless;
+}
+
+static void prepare_run(struct run *run, const struct input *input, bool wanted)
+{
+	run->buffer = input_bytes(input);
+	run->wanted = wanted;
+	mock_fill(run->context, run->map);
+}
+
+/* An unspecified outcome may depend on addresses, but never on data that is not the program's. */
+static void look_for_leak(struct tester *tester, const struct trial *trial, const struct run *first,
+			  struct verdict *verdict)
+{
+	const struct input *input = &trial->inputs[verdict->input];
+	struct execution execution = {};
+	struct run *second = &execution.runs[verdict->input];
+	struct trial dirtier = *trial;
+
+	dirtier.dirt++;
+	prepare_run(second, input, true);
+	tester->execute(tester, &dirtier, &execution);
+	if (second->result != first->result || second->fault != first->fault ||
+	    memcmp(second->buffer, first->buffer, input->length))
+		find(verdict, FOUND_MISCONDUCT, "the outcome depends on what was left lying about");
+	free(second->buffer);
+}
+
+static void judge_compiler(const struct trial *trial, const struct execution *execution,
+			   bool malformed, struct verdict *verdict)
+{
+	int error = execution->error;
+	bool excused = trial->may_refuse || malformed || error == -EUNVERIFIED ||
+		       (trial->may_be_too_complex && error == -E2BIG);
+
+	*verdict = (struct verdict){ .error = error, .refused_insn = execution->refused_insn };
+	if (error == -EFAULT || (error && !execution->log[0]))
+		find(verdict, FOUND_COMPILER_FAULT, "compiler fault: %s", execution->log);
+	else if (error && !excused)
+		find(verdict, FOUND_REFUSAL, "refused: %s", execution->log);
+	else if (!error && malformed)
+		find(verdict, FOUND_ACCEPTANCE, "a malformed program was accepted");
 }
 
 void judge(struct tester *tester, const struct trial *trial, struct verdict *verdict)
 {
+	bool malformed = !well_formed_program(&trial->program);
+	bool look_for_leaks = !tester->machine.real_kernel;
 	struct outcome expected[MAX_INPUTS];
 	struct execution execution = {};
-	bool malformed = !well_formed_program(&trial->program), excused;
 	u8 *buffers[MAX_INPUTS];
 
 	for (u32 i = 0; i < trial->input_count; i++) {
-		struct run *run = &execution.runs[i];
-
 		buffers[i] = input_bytes(&trial->inputs[i]);
 		reference(&tester->machine, trial, i, buffers[i], &expected[i]);
-		run->buffer = input_bytes(&trial->inputs[i]);
-		run->wanted = !malformed && should_run(trial, expected[i].ending);
-		mock_fill(run->context, run->map);
+		malformed |= expected[i].ending == ENDING_MALFORMED;
+		prepare_run(&execution.runs[i], &trial->inputs[i],
+			    !malformed && should_run(trial, expected[i].ending));
 	}
 	tester->execute(tester, trial, &execution);
-
-	*verdict = (struct verdict){ .error = execution.error,
-				     .refused_insn = execution.refused_insn };
-	excused = trial->may_refuse || malformed || execution.error == -EUNVERIFIED ||
-		  (trial->may_be_too_complex && execution.error == -E2BIG);
-	if (execution.error == -EFAULT || (execution.error && !execution.log[0]))
-		find(verdict, FOUND_COMPILER_FAULT, "compiler fault: %s", execution.log);
-	else if (execution.error && !excused)
-		find(verdict, FOUND_REFUSAL, "refused: %s", execution.log);
-	else if (execution.error)
-		find(verdict, FOUND_NOTHING, "%s", execution.log);
+	judge_compiler(trial, &execution, malformed, verdict);
 
 	for (u32 i = 0; i < trial->input_count; i++) {
-		if (!verdict->finding && !execution.error) {
+		const struct run *run = &execution.runs[i];
+
+		if (run->wanted && !verdict->finding && !verdict->error) {
 			verdict->input = i;
 			verdict->expected = expected[i];
-			if (malformed || expected[i].ending == ENDING_MALFORMED)
-				find(verdict, FOUND_ACCEPTANCE, "a malformed program was accepted");
-			if (execution.runs[i].wanted)
-				compare(trial, &execution.runs[i], buffers[i], verdict);
+			compare(trial, run, buffers[i], verdict);
+			if (look_for_leaks && expected[i].ending == ENDING_UNSPECIFIED) {
+				look_for_leak(tester, trial, run, verdict);
+				look_for_leaks = false;
+			}
 		}
-		free(execution.runs[i].buffer);
+		free(run->buffer);
 		free(buffers[i]);
 	}
 }

@@ -29,6 +29,7 @@ struct trial {
 	bool may_refuse, may_be_too_complex;
 	bool may_be_endless;		/* run it even where the reference gave up */
 	u32 layout;			/* seeds where the tester puts the code */
+	u8 dirt;			/* varies what it leaves in registers, stack and margins */
 	u64 disabled_passes;
 	u32 input_count;
 	struct input inputs[MAX_INPUTS];

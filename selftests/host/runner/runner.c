@@ -131,7 +131,7 @@ static void set_up(void)
 
 static unsigned long dirt(u32 index)
 {
-	return (index + 1) * 0x9e3779b97f4a7c15ULL;
+	return (index + 1 + 4099 * (u32)mailbox->dirt) * 0x9e3779b97f4a7c15ULL;
 }
 
 static void prepare(struct mailbox_run *run)
