@@ -155,7 +155,7 @@ static void select_zero_extension(struct pj_compiler *c, struct pj_node *n)
 		pj_replace(c, n, a);
 		return;
 	}
-	if (pj_absorb_in_load(c, n, 4, 0))
+	if (pj_absorb_in_load(c, n, a, 4, 0))
 		return;
 	if (a->op == PJ_TRUNC)
 		a = a->arg[0];

@@ -186,7 +186,8 @@ void pw_select(struct pj_compiler *c, struct pj_node *n)
 		select_store(c, n);
 		break;
 	default:
-		if (!reversible_size(c, n) || !pj_absorb_in_load(c, n, reversible_size(c, n), PJ_REVERSED))
+		if (!reversible_size(c, n) ||
+		    !pj_absorb_in_load(c, n, a, reversible_size(c, n), PJ_REVERSED))
 			simpler = pw_select_bits(c, n);
 	}
 	if (simpler)

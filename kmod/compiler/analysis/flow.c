@@ -9,6 +9,7 @@
 
 #define WIDENING_ROUNDS	8		/* then what still moves is given up */
 #define MAX_ROUNDS	11		/* then everything is */
+#define MAX_ROOM	4096
 
 struct state {
 	const struct pj_undo *undo;	/* the newest lessons at the block's end */
@@ -98,6 +99,31 @@ static void assume_edge(struct pj_flow *flow, const struct pj_edge *e)
 		pj_assume_test(flow, end->arg[0], e == e->from->out);
 }
 
+/*
+ * A bounds check that each way into a phi has passed dominates nothing after
+ * it. So a pointer carries what its check showed, as the room after it.
+ */
+static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer)
+{
+	struct pj_linear sum;
+	s64 room;
+
+	if (!pj_room_after(flow, pointer, &sum))
+		return PJ_NO_ROOM;
+	room = pj_lower_bound(flow, &sum, MAX_ROOM);
+	return room < -MAX_ROOM ? PJ_NO_ROOM : min_t(s64, room, MAX_ROOM);
+}
+
+static void assume_room(struct pj_flow *flow, struct pj_node *phi)
+{
+	struct pj_linear sum;
+
+	if (phi->fact.room != PJ_NO_ROOM && pj_room_after(flow, phi, &sum)) {
+		sum.constant -= phi->fact.room;
+		pj_relate(flow, &sum);
+	}
+}
+
 static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 {
 	struct pj_node *phi;
@@ -107,12 +133,15 @@ static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 		struct pj_node *value = pj_value(e, phi);
 		struct pj_fact *into = !induction ? &phi->fact :
 				       pj_is_back_edge(e) ? &induction->back : &induction->entry;
+		struct pj_fact f;
 
 		refresh(flow, value, NULL);
+		f = value->fact;
+		f.room = measure_room(flow, value);
 		if (first)
-			*into = value->fact;
+			*into = f;
 		else
-			pj_fact_join(into, &value->fact);
+			pj_fact_join(into, &f);
 		flow->c->work++;
 	}
 }
@@ -161,6 +190,7 @@ static void start_turn(struct pj_flow *flow, struct pj_block *header)
 			phi->fact = induction->assumed;
 		else if (!flow->settling)
 			pj_fact_meet(&phi->fact, &induction->assumed);
+		phi->fact.room = induction->assumed.room;
 	}
 	state->assuming = true;
 	state->returned = false;
@@ -191,6 +221,8 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 	} else if (pj_is_header(b)) {
 		start_turn(flow, b);
 	}
+	pj_for_phis(n, b)
+		assume_room(flow, n);
 	pj_for_body(n, b) {
 		if (!pj_work(flow->c, 4))
 			return;
@@ -213,11 +245,19 @@ static bool widen(struct pj_block *header, unsigned int round)
 		struct pj_fact *assumed = &induction->assumed;
 
 		if (round >= MAX_ROUNDS) {
-			pj_fact_any(assumed, phi->bits);
-			moved |= round == MAX_ROUNDS;
+			struct pj_fact any;
+
+			pj_fact_any(&any, phi->bits);
+			moved |= !pj_fact_covers(assumed, &any) || assumed->room != PJ_NO_ROOM;
+			*assumed = any;
 		}
-		if (!state_of(header)->returned || induction->turn ||
-		    pj_fact_covers(assumed, &induction->back))
+		if (!state_of(header)->returned)
+			continue;
+		if (induction->back.room < assumed->room) {
+			assumed->room = round < 2 ? induction->back.room : PJ_NO_ROOM;
+			moved = true;
+		}
+		if (induction->turn || pj_fact_covers(assumed, &induction->back))
 			continue;
 		moved = true;
 		if (!round && !induction->step)
@@ -272,7 +312,7 @@ void pj_run_flow(struct pj_flow *flow)
 	pj_for_blocks(b, c) {
 		b->data = &states[b->index];
 		b->max_turns = PJ_UNBOUNDED;
-		b->turns_exact = false;
+		b->counter = NULL;
 		if (is_settled_header(b))
 			pj_find_steps(flow, b->loop);
 	}

@@ -52,6 +52,7 @@ struct pj_flow {
 	/* Called with the edge's own condition assumed. */
 	void (*cross)(struct pj_flow *flow, struct pj_edge *e);
 
+	struct pj_node *length;		/* of the buffer, if phis are to keep their room */
 	bool keeps_phis;		/* sums name a counted phi, not its turn */
 	struct pj_relation *relations, *spare_relations;
 	struct pj_undo *undo, *spare_undo;
@@ -75,13 +76,17 @@ bool pj_linear_add(struct pj_linear *sum, const struct pj_linear *other, s32 sca
 void pj_linear_negate(struct pj_linear *sum);
 bool pj_linear_least(struct pj_flow *flow, const struct pj_linear *sum, s64 *least);
 bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most);
+s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal);
 bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least);
+bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
+		    bool is_signed);
 bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
 	      bool is_signed, struct pj_linear *sum);
 bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
 		   struct pj_linear *sum);
 bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region region,
 		  struct pj_linear *sum);
+bool pj_room_after(struct pj_flow *flow, struct pj_node *pointer, struct pj_linear *sum);
 
 /* induction.c */
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop);

@@ -12,6 +12,7 @@
 
 /* A loop goes on while "phi + offset cond limit", in @bits bits. */
 struct test {
+	struct pj_block *block;
 	struct pj_node *phi, *limit;
 	s64 offset;
 	unsigned int cond, bits;
@@ -77,7 +78,7 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 	}
 }
 
-static bool match_test(const struct pj_loop *loop, const struct pj_block *b, struct test *test)
+static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct test *test)
 {
 	const struct pj_node *end = b->body.last, *compare;
 	struct pj_node *counter;
@@ -90,6 +91,7 @@ static bool match_test(const struct pj_loop *loop, const struct pj_block *b, str
 		return false;
 	side = pj_is_invariant(pj_resolve(compare->arg[0]), loop);
 	counter = pj_resolve(compare->arg[side]);
+	test->block = b;
 	test->limit = pj_resolve(compare->arg[!side]);
 	test->cond = pj_in_loop(b->out[0].to, loop) ? compare->cond : pj_invert(compare->cond);
 	test->cond = side ? pj_mirror(test->cond) : test->cond;
@@ -128,11 +130,13 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 	const struct pj_induction *induction = test->phi->data;
 	s64 step = induction->step, stride = step < 0 ? -step : step;
 	unsigned int toward = step > 0 ? PJ_LT : PJ_GT;
-	struct pj_linear first;
+	struct pj_linear first, limit;
 
-	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, room) ||
-	    !pj_exact(flow, pj_resolve(induction->first), test->offset, test->bits, is_signed, &first) ||
-	    !pj_linear_add(room, &first, -1))
+	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, &limit) ||
+	    !pj_exact(flow, pj_resolve(induction->first), test->offset, test->bits, is_signed, &first))
+		return false;
+	*room = limit;
+	if (!pj_linear_add(room, &first, -1))
 		return false;
 	if (step < 0)
 		pj_linear_negate(room);
@@ -144,7 +148,8 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 	/* The counter overshoots the limit, and must not wrap as it does. */
 	stride -= !(test->cond & PJ_EQ);
 	room->constant += stride;
-	return pj_exact(flow, test->limit, step < 0 ? -stride : stride, test->bits, is_signed, &first);
+	limit.constant += step < 0 ? -stride : stride;
+	return pj_linear_fits(flow, &limit, test->bits, is_signed);
 }
 
 static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct test *test)
@@ -162,9 +167,9 @@ static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct te
 	if (!pj_linear_most(flow, &room, &most))
 		return;
 	turns = most < 0 ? 0 : div64_u64(most, moved.terms[0].scale);
-	if (turns < header->max_turns) {
+	if (turns < header->max_turns + (u64)(!room.count && turns < PJ_UNBOUNDED)) {
 		header->max_turns = turns;
-		header->turns_exact = !room.count;
+		header->counter = room.count ? NULL : test->block;
 	}
 	if (room.count && turns < PJ_UNBOUNDED && pj_prove(flow, &room, 0) &&
 	    pj_linear_add(&room, &moved, -1))
@@ -192,7 +197,7 @@ void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop)
 	struct test test;
 
 	header->max_turns = PJ_UNBOUNDED;
-	header->turns_exact = false;
+	header->counter = NULL;
 	pj_fact_range(&turn->fact, 64, 0, PJ_UNBOUNDED);
 	pj_for_phis(phi, header)
 		((struct pj_induction *)phi->data)->turn = NULL;
@@ -259,6 +264,9 @@ void pj_bound_by_progress(struct pj_loop *loop)
 	struct pj_block *header = loop->header;
 	struct pj_node *phi;
 
+	/* A second way in could become a back edge when dead branches go. */
+	if (!pj_loop_entry(loop))
+		return;
 	pj_for_phis(phi, header) {
 		const struct pj_induction *induction = phi->data;
 		const struct pj_fact *f = &phi->fact;
@@ -273,7 +281,7 @@ void pj_bound_by_progress(struct pj_loop *loop)
 			turns = min_t(u64, turns, fls64(f->umax));
 		if (turns < header->max_turns) {
 			header->max_turns = turns;
-			header->turns_exact = false;
+			header->counter = NULL;
 		}
 	}
 }

@@ -105,11 +105,15 @@ bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most
 	return bound(flow, sum, true, most);
 }
 
-static bool reaches(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least)
+/* Raises @best to the least value of @sum. Returns true once it has reached @goal. */
+static bool reaches(struct pj_flow *flow, const struct pj_linear *sum, s64 *best, s64 goal)
 {
 	s64 least;
 
-	return pj_linear_least(flow, sum, &least) && least >= at_least;
+	if (!pj_linear_least(flow, sum, &least))
+		return false;
+	*best = max(*best, least);
+	return least >= goal;
 }
 
 /* Takes from @sum the multiple of a known non-negative one that best cancels a term. */
@@ -133,31 +137,42 @@ static bool reduce(const struct pj_linear *sum, const struct pj_relation *known,
 	return false;
 }
 
-/* Shows that @sum >= @at_least from the terms' ranges and up to two relations. */
-bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least)
+/*
+ * A lower bound on @sum, from the terms' ranges and up to two relations, or
+ * S64_MIN. The search ends at the first bound that reaches @goal.
+ */
+s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 {
 	const struct pj_relation *first = flow->relations, *second;
 	struct pj_linear rest, remainder;
 	unsigned int deep = 4;
+	s64 best = S64_MIN;
 
-	if (reaches(flow, sum, at_least))
-		return true;
+	if (reaches(flow, sum, &best, goal))
+		return best;
 	for (unsigned int i = 0; first && i < MAX_RELATIONS; i++, first = first->older) {
 		if (!reduce(sum, first, &rest))
 			continue;
-		if (reaches(flow, &rest, at_least))
-			return true;
+		if (reaches(flow, &rest, &best, goal))
+			return best;
 		if (!deep || !rest.count)
 			continue;
 		deep--;
 		second = flow->relations;
 		for (unsigned int j = 0; second && j < MAX_RELATIONS; j++, second = second->older) {
 			if (second != first && reduce(&rest, second, &remainder) &&
-			    reaches(flow, &remainder, at_least))
-				return true;
+			    reaches(flow, &remainder, &best, goal))
+				return best;
 		}
 	}
-	return false;
+	return best;
+}
+
+bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least)
+{
+	s64 best = pj_lower_bound(flow, sum, at_least);
+
+	return best >= at_least && best != S64_MIN;
 }
 
 static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsigned int bits)
@@ -271,18 +286,30 @@ static bool fits_pointer(struct pj_flow *flow, const struct pj_linear *sum)
 	return false;
 }
 
-/* Does @sum stay within the type? If it lies wholly below, it is first moved up into it. */
-static bool fits(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits, bool is_signed)
+static s64 lowest_of(unsigned int bits, bool is_signed)
 {
-	s64 lowest = !is_signed ? 0 : bits == 32 ? S32_MIN : S64_MIN, most;
+	return !is_signed ? 0 : bits == 32 ? S32_MIN : S64_MIN;
+}
+
+/* Does @sum stay within the range of the type? */
+bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
+		    bool is_signed)
+{
+	s64 lowest = lowest_of(bits, is_signed), most;
 
 	if (!pj_linear_most(flow, sum, &most))
 		return bits == 64 && flow->c->word_bits == 64 && !is_signed && fits_pointer(flow, sum);
-	if (bits == 32 && most < lowest) {
-		sum->constant += BIT_ULL(32);
-		most += BIT_ULL(32);
-	}
 	return (bits == 64 || most <= lowest + U32_MAX) && pj_prove(flow, sum, lowest);
+}
+
+/* The same, for a sum that is only congruent and may need moving up into the range. */
+static bool fits(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits, bool is_signed)
+{
+	s64 most;
+
+	if (bits == 32 && pj_linear_most(flow, sum, &most) && most < lowest_of(bits, is_signed))
+		sum->constant += BIT_ULL(32);
+	return pj_linear_fits(flow, sum, bits, is_signed);
 }
 
 static bool exact_as_leaf(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
@@ -346,4 +373,15 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region 
 		  struct pj_linear *sum)
 {
 	return expand_wide(flow, address, sum) && add_term(sum, NULL, region, -1);
+}
+
+/* Sets @sum equal to the bytes from @pointer to the end of the buffer. */
+bool pj_room_after(struct pj_flow *flow, struct pj_node *pointer, struct pj_linear *sum)
+{
+	struct pj_linear from;
+
+	return flow->length && pointer->fact.base == PJ_BUFFER &&
+	       pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) &&
+	       pj_exact(flow, pointer, 0, pointer->bits, false, &from) &&
+	       add_term(&from, NULL, PJ_BUFFER, -1) && pj_linear_add(sum, &from, -1);
 }

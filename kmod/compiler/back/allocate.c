@@ -414,12 +414,16 @@ static void allocate_block(struct pj_allocator *ra, struct pj_block *b)
 	state->exit = snapshot(ra, state->entry);
 }
 
-static void suggest(const struct pj_node *value, const struct pj_node *user)
+/* A copy on the way to @user would run in @where. The one that would run most often counts. */
+static void suggest(const struct pj_node *value, const struct pj_node *user,
+		    const struct pj_block *where)
 {
 	struct pj_value *v = value ? pj_value_of(value) : NULL;
 
-	if (v && value != user && (!v->feeds || pj_is_header(user->block)))
+	if (v && value != user && (!v->feeds || where->frequency > v->feeds_often)) {
 		v->feeds = user->data;
+		v->feeds_often = where->frequency;
+	}
 }
 
 static void find_hints(struct pj_compiler *c)
@@ -431,11 +435,11 @@ static void find_hints(struct pj_compiler *c)
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b) {
 			pj_for_in(e, b)
-				suggest(pj_value(e, n), n);
+				suggest(pj_value(e, n), n, e->from);
 		}
 		pj_for_body(n, b) {
 			if (n->op == PJ_MACHINE && n->bits)
-				suggest(n->arg[PJ_TIED_ARG], n);
+				suggest(n->arg[PJ_TIED_ARG], n, b);
 			if (n->op == PJ_MACHINE || b->cold)
 				continue;
 			pj_for_args(arg, n) {

@@ -15,6 +15,7 @@ struct pj_value {
 	struct pj_node *node;
 	struct pj_value *feeds;		/* a phi or tied result that would like its register */
 	struct pj_block *reloads;	/* dominates every reload */
+	u32 feeds_often;
 	u32 next_use;			/* from the start of the block that was scanned last */
 	u32 scan;			/* next_use is PJ_NEVER unless this is that scan */
 	u32 index;			/* in the live set */

@@ -149,10 +149,9 @@ bool pj_match_field(struct pj_node *n, bool (*fits)(const struct pj_field *field
 		    struct pj_field *field);
 struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_field *field),
 				struct pj_field *field);
-unsigned int pj_extended_bits(const struct pj_node *n);
 struct pj_node *pj_low_sum(struct pj_compiler *c, struct pj_node *high);
-bool pj_absorb_in_load(struct pj_compiler *c, struct pj_node *n, unsigned int size,
-		       unsigned int flag);
+bool pj_absorb_in_load(struct pj_compiler *c, struct pj_node *n, struct pj_node *load,
+		       unsigned int size, unsigned int flag);
 
 /* select.c */
 void pj_use(struct pj_node *n, const struct pj_instruction *instruction);

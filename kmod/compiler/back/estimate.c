@@ -10,17 +10,38 @@
 #define MAX_FREQUENCY	(1 << 30)
 #define TURNS		8
 
+/* Returns true if it left a branch on a constant. */
+static bool drop_trivial_nodes(struct pj_compiler *c, struct pj_block *b)
+{
+	struct pj_node *n, *same;
+
+	for (n = b->in_count == 1 ? b->phis.first : NULL; n; n = b->phis.first)
+		pj_replace(c, n, pj_value(b->in, n));
+	pj_for_body(n, b) {
+		pj_resolve_args(n);
+		same = pj_is_pure(n) ? pj_identity(c, n) : NULL;
+		if (same)
+			pj_replace(c, n, same);
+	}
+	return b->out[1].to && pj_is_const(b->body.last->arg[0]);
+}
+
+/* What follows cannot handle a phi with one value, nor work like a shift by 0. */
 static void split_edges(struct pj_compiler *c)
 {
 	struct pj_block *b;
-	struct pj_node *phi;
 	struct pj_edge *e;
+	bool again;
+
+	do {
+		again = false;
+		pj_for_blocks(b, c)
+			again |= drop_trivial_nodes(c, b);
+		c->reshaped |= again;
+		pj_tidy(c);
+	} while (again);
 
 	pj_for_blocks(b, c) {
-		if (b->in_count == 1) {
-			pj_for_phis(phi, b)
-				pj_replace(c, phi, pj_value(b->in, phi));
-		}
 		pj_for_out(e, b) {
 			if (b->out[1].to && e->to->in_count > 1)
 				pj_split_edge(c, e);

@@ -41,15 +41,18 @@ void pj_share_exits(struct pj_compiler *c)
 		    !is_only_branched_to(b))
 			continue;
 		pj_for_words(w, b)
-			hash = (hash + w->bits) * 0x9e3779b1;
-		bucket = &seen[hash / (U32_MAX / BUCKETS + 1)];
+			hash = pj_mix(hash, w->bits);
+		bucket = &seen[hash % BUCKETS];
 		if (!*bucket || !same_code(*bucket, b)) {
 			*bucket = b;
 			continue;
 		}
-		/* The other way out must be free to follow its branch directly. */
-		if (b->in_count == 1 && pj_other_edge(b->in)->to->in_count > 1)
-			continue;
+		/* It may be all that can follow its branch directly. */
+		if (b->in_count == 1 && pj_other_edge(b->in)->to->in_count > 1) {
+			if ((*bucket)->in_count > 1 || pj_other_edge((*bucket)->in)->to->in_count > 1)
+				continue;
+			swap(b, *bucket);
+		}
 		(*bucket)->frequency = min_t(u64, (u64)(*bucket)->frequency + b->frequency, S32_MAX);
 		(*bucket)->cold &= b->cold;
 		while (b->in)

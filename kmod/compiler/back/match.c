@@ -163,29 +163,10 @@ struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_
 	return NULL;
 }
 
-/* If @n sign-extends the low bits of n->arg[0]->arg[0], how many; else 0. */
-unsigned int pj_extended_bits(const struct pj_node *n)
-{
-	if (!pj_with_const(n, PJ_SAR) || n->arg[0]->op != PJ_SHL || n->arg[0]->arg[1] != n->arg[1])
-		return 0;
-	return n->bits - n->arg[1]->imm;
-}
-
-static bool uses(const struct pj_node *n, const struct pj_node *value)
-{
-	struct pj_node **arg;
-
-	pj_for_args(arg, n) {
-		if (*arg == value)
-			return true;
-	}
-	return false;
-}
-
 static bool is_needed_before(const struct pj_node *value, const struct pj_node *end)
 {
 	for (const struct pj_node *n = value->next; n != end; n = n->next) {
-		if (uses(n, value))
+		if (pj_uses(n, value))
 			return true;
 	}
 	return false;
@@ -219,11 +200,9 @@ struct pj_node *pj_low_sum(struct pj_compiler *c, struct pj_node *high)
 }
 
 /* Lets the load of @size bytes that only @n uses do @n's work, by taking @flag, or @n's width. */
-bool pj_absorb_in_load(struct pj_compiler *c, struct pj_node *n, unsigned int size,
-		       unsigned int flag)
+bool pj_absorb_in_load(struct pj_compiler *c, struct pj_node *n, struct pj_node *load,
+		       unsigned int size, unsigned int flag)
 {
-	struct pj_node *load = n->arg[0];
-
 	if (!pj_is_sole(load, PJ_LOAD) || load->size != size ||
 	    load->flags & (PJ_SIGN_EXTENDS | PJ_REVERSED | PJ_UNALIGNED))
 		return false;

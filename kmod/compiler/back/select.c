@@ -102,6 +102,14 @@ static struct pj_node *as_bit(struct pj_compiler *c, const struct pj_node *n)
 	return a->bits == 32 ? a : pj_plain(c, PJ_TRUNC, a, NULL);
 }
 
+static bool extend_in_load(struct pj_compiler *c, struct pj_node *n)
+{
+	unsigned int bits = pj_extended_bits(n);
+
+	return n->bits == 32 && (bits == 8 || bits == 16) && n->arg[0]->uses == 1 &&
+	       pj_absorb_in_load(c, n, n->arg[0]->arg[0], bits / 8, PJ_SIGN_EXTENDS);
+}
+
 static void select_node(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *simpler;
@@ -113,7 +121,7 @@ static void select_node(struct pj_compiler *c, struct pj_node *n)
 		simpler = n->op == PJ_ASSUME ? n->arg[0] : as_bit(c, n);
 		if (simpler)
 			pj_replace(c, n, simpler);
-		else
+		else if (!extend_in_load(c, n))
 			c->backend->select(c, n);
 		if (n->block && n->op != PJ_MACHINE)
 			pj_refuse(c, -EFAULT, n->insn, "internal error: no instruction for %s",

@@ -87,6 +87,12 @@ static struct pj_node *address(struct pj_variables *regs, unsigned int reg, s16 
 	return pj_build_imm(regs->c, PJ_ADD, get(regs, reg, 64), offset);
 }
 
+/* Where the CPU needs it, the kernel's verifier has checked each access's alignment. */
+static unsigned int access_flags(const struct pj_compiler *c)
+{
+	return c->request->door == PJ_DOOR_BOOST ? PJ_ALIGNED : 0;
+}
+
 static struct pj_node *load(struct pj_variables *regs, const struct bpf_insn *insn)
 {
 	bool extends = BPF_MODE(insn->code) == BPF_MEMSX;
@@ -94,8 +100,7 @@ static struct pj_node *load(struct pj_variables *regs, const struct bpf_insn *in
 	unsigned int flags = extends && size < 4 ? PJ_SIGN_EXTENDS : 0;
 	struct pj_node *value;
 
-	if (regs->c->request->door == PJ_DOOR_RAW)
-		flags |= PJ_UNVERIFIED;
+	flags |= regs->c->request->door == PJ_DOOR_RAW ? PJ_UNVERIFIED : access_flags(regs->c);
 	value = pj_load(regs->c, address(regs, insn->src_reg, insn->off), size, flags);
 	return extends ? pj_build(regs->c, PJ_SEXT, value, NULL) : value;
 }
@@ -110,7 +115,7 @@ static void store(struct pj_variables *regs, const struct bpf_insn *insn)
 	value = BPF_CLASS(insn->code) == BPF_ST ? pj_const(c, bits, insn->imm) :
 						  get(regs, insn->src_reg, bits);
 	if (BPF_MODE(insn->code) != BPF_ATOMIC) {
-		pj_store(c, where, size, value);
+		pj_store(c, where, size, value)->flags = access_flags(c);
 		return;
 	}
 	n = pj_new_node(c, PJ_ATOMIC, bits);

@@ -42,12 +42,6 @@ void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 		pj_seek(c, b->body.last);
 }
 
-static u32 mix(u32 hash, u32 value)
-{
-	hash = (hash ^ value) * 0x9e3779b1;
-	return hash ^ hash >> 15;
-}
-
 /* No stack lies in the first or the last page. */
 static void describe_stack(struct pj_fact *f, unsigned int bits)
 {
@@ -59,7 +53,7 @@ static void describe_stack(struct pj_fact *f, unsigned int bits)
 /* The one node, in no block, for a constant or a fixed address. */
 struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm)
 {
-	struct pj_node **bucket = &c->floating[mix(mix(bits, imm), imm >> 32) & c->floating_mask];
+	struct pj_node **bucket = &c->floating[pj_mix(pj_mix(bits, imm), imm >> 32) & c->floating_mask];
 	struct pj_node *n;
 
 	for (n = *bucket; n; n = n->chain, c->work++) {
@@ -141,8 +135,8 @@ struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n)
 	if (!c->numbering || !is_shareable(n))
 		return n;
 	pj_for_args(arg, n)
-		hash = mix(hash, (*arg)->id);
-	ways = &c->numbers[mix(hash, n->op) & c->numbers_mask & -NUMBER_WAYS];
+		hash = pj_mix(hash, (*arg)->id);
+	ways = &c->numbers[pj_mix(hash, n->op) & c->numbers_mask & -NUMBER_WAYS];
 	for (unsigned int i = 0; i < NUMBER_WAYS && ways[i]; i++) {
 		struct pj_node *old = ways[i];
 

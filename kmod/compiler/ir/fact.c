@@ -10,6 +10,7 @@ void pj_fact_any(struct pj_fact *f, unsigned int bits)
 	f->umax = f->may;
 	f->smax = f->may >> 1;
 	f->smin = ~f->smax;
+	f->room = PJ_NO_ROOM;
 	f->regions = PJ_ANY_REGION;
 	f->bits = bits;
 	f->base = PJ_NOWHERE;
@@ -23,6 +24,7 @@ void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value)
 	f->umax = value;
 	f->smin = pj_signed(value, bits);
 	f->smax = f->smin;
+	f->room = PJ_NO_ROOM;
 	f->regions = 0;
 	f->bits = bits;
 	f->base = PJ_NOWHERE;
@@ -151,6 +153,7 @@ void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
 	f->umax = max(f->umax, other->umax);
 	f->smin = min(f->smin, other->smin);
 	f->smax = max(f->smax, other->smax);
+	f->room = min(f->room, other->room);
 	f->regions |= other->regions;
 	if (f->base && f->base == other->base) {
 		f->low = min(f->low, other->low);

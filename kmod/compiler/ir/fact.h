@@ -20,11 +20,14 @@ enum pj_region {
 /* Numbers within this bound can be scaled and summed in an s64. */
 #define PJ_SMALL	(1LL << 40)
 
+#define PJ_NO_ROOM	S32_MIN
+
 struct pj_fact {
 	u64 may, must;			/* bits that can be set, and that are */
 	u64 umin, umax;
 	s64 smin, smax;
 	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
+	s32 room;			/* phis only: bytes from here to the buffer's end, at least */
 	u16 regions;			/* that the value may be derived from */
 	u8 bits;
 	u8 base;			/* enum pj_region */

@@ -52,6 +52,14 @@ static bool unswap(struct pj_compiler *c, struct pj_node *n, struct pj_node *swa
 			  pj_evaluate(swapped->op, swapped->bits, value, 0));
 }
 
+/* Masking the value as it came takes a longer constant, so only some swaps are worth it. */
+static bool is_worth_saving(struct pj_compiler *c, const struct pj_node *swap)
+{
+	if (c->cpu.reversed_loads && swap->arg[0]->op == PJ_LOAD)
+		return false;
+	return c->cpu.costly_swap || swap->uses <= 1;
+}
+
 static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *x = a->arg[0], *y = a->arg[1];
@@ -63,12 +71,17 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 		return become_imm(c, n, pj_invert(n->cond), a, 0);
 	if (is_swap(a))
 		return unswap(c, n, a, mask, value);
-	if (pj_with_const(a, PJ_AND) && is_swap(x) && (!value || c->cpu.costly_swap))
+	if (pj_with_const(a, PJ_AND) && is_swap(x) && (!value || is_worth_saving(c, x)))
 		return unswap(c, n, x, y->imm, value);
 	if (a->uses > 1)
 		return false;
-	if (pj_with_const(a, PJ_SHR) && is_swap(x) && c->cpu.costly_swap)
+	if (pj_with_const(a, PJ_SHR) && is_swap(x) && is_worth_saving(c, x))
 		return unswap(c, n, x, (mask << y->imm) & mask, value << y->imm);
+	/* A prefix: shifting it down needs no mask, and leaves a shorter constant. */
+	if (pj_with_const(a, PJ_AND) && value && c->split && __ffs64(y->imm) >= 8 &&
+	    !(x->fact.may & ~y->imm & ~pj_mask(__ffs64(y->imm))) && x->fact.may > U16_MAX)
+		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_SHR, x, __ffs64(y->imm)),
+				  value >> __ffs64(y->imm));
 	if (pj_with_const(a, PJ_ADD))
 		return become_imm(c, n, n->cond, x, value - y->imm);
 	if (pj_with_const(a, PJ_XOR))
@@ -92,6 +105,11 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 
 	if ((cond & PJ_OUTCOMES) == PJ_LE || (cond & PJ_OUTCOMES) == PJ_GT)
 		return pj_nudge(&cond, a->bits, &value) && become_imm(c, n, cond, a, value);
+	/* The sign of a narrower number is one of its bits. */
+	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && a->uses <= 1)
+		return become_imm(c, n, below ? PJ_NE : PJ_EQ,
+				  pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0],
+					       BIT_ULL(pj_extended_bits(a) - 1)), 0);
 	if (cond & PJ_SIGNED)
 		return false;
 	if (value == 1)

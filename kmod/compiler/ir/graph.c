@@ -121,6 +121,17 @@ void pj_resolve_args(struct pj_node *n)
 		*arg = pj_resolve(*arg);
 }
 
+bool pj_uses(const struct pj_node *n, const struct pj_node *value)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, n) {
+		if (*arg == value)
+			return true;
+	}
+	return false;
+}
+
 struct pj_block *pj_new_block(struct pj_compiler *c)
 {
 	struct pj_block *b = pj_alloc(c, &c->lasting, sizeof(*b));

@@ -157,8 +157,8 @@ struct pj_block {
 	u32 id;
 	u32 length;			/* bytecode instructions */
 	u32 max_turns;			/* header: back edges taken each time it is entered */
+	struct pj_block *counter;	/* header: whose test fails on just that turn, if any */
 	u32 frequency;
-	bool turns_exact;		/* unless another exit is taken */
 	u16 chance;			/* of out[0] */
 	bool cold;
 
@@ -198,7 +198,7 @@ struct pj_compiler {
 	struct pj_arena scratch;	/* emptied after each pass */
 	struct pj_arena shape;		/* emptied by pj_order() */
 	size_t memory;
-	u32 length;			/* bytecode instructions after inlining */
+	u32 length;			/* instructions after inlining; the limits grow with it */
 	u64 work, next_pause;
 
 	struct pj_block *entry;
@@ -255,6 +255,12 @@ static inline struct pj_node **pj_next_arg(const struct pj_node *n, struct pj_no
 	return slot < n->arg + n->argc ? slot : NULL;
 }
 
+static inline u32 pj_mix(u32 hash, u32 value)
+{
+	hash = (hash ^ value) * 0x9e3779b1;
+	return hash ^ hash >> 15;
+}
+
 /* resources.c */
 void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size);
 void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size);
@@ -285,6 +291,7 @@ void pj_move_node(struct pj_block *b, struct pj_node *before, struct pj_node *n)
 void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
 void pj_remove(struct pj_compiler *c, struct pj_node *n);
 void pj_resolve_args(struct pj_node *n);
+bool pj_uses(const struct pj_node *n, const struct pj_node *value);
 struct pj_block *pj_new_block(struct pj_compiler *c);
 struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned int bits);
 void pj_set_value(struct pj_compiler *c, struct pj_edge *e, const struct pj_node *phi,
@@ -361,7 +368,8 @@ static inline bool pj_is_private(const struct pj_compiler *c, const struct pj_no
 {
 	const struct pj_fact *address = &n->arg[0]->fact;
 
-	return c->request->door == PJ_DOOR_RAW || n->flags & PJ_IMMUTABLE || address->base;
+	return c->request->door == PJ_DOOR_RAW || n->flags & PJ_IMMUTABLE || address->base ||
+	       address->regions == BIT(PJ_PACKET);
 }
 
 /* The kernel lets a program that it has rewritten go a little deeper. */
@@ -475,6 +483,14 @@ static inline struct pj_node *pj_compare_imm(struct pj_compiler *c, unsigned int
 					     struct pj_node *a, u64 value)
 {
 	return pj_compare(c, cond, a, pj_const(c, a->bits, value));
+}
+
+/* If @n sign-extends the low bits of n->arg[0]->arg[0], how many; else 0. */
+static inline unsigned int pj_extended_bits(const struct pj_node *n)
+{
+	if (!pj_with_const(n, PJ_SAR) || n->arg[0]->op != PJ_SHL || n->arg[0]->arg[1] != n->arg[1])
+		return 0;
+	return n->bits - n->arg[1]->imm;
 }
 
 /* @n less any constant that it adds, which goes into @offset. */

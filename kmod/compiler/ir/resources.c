@@ -5,6 +5,7 @@
 #define CHUNK_SIZE		8192
 #define MEMORY_BASE		(1 << 20)
 #define MEMORY_PER_INSN		4096
+#define MAX_MEMORY		(256 << 20)
 #define WORK_BASE		(1 << 20)
 #define WORK_PER_INSN		4096
 #define WORK_BETWEEN_PAUSES	4096
@@ -56,7 +57,7 @@ static void *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t siz
 	struct pj_chunk *chunk = NULL;
 
 	size += sizeof(*chunk);
-	if (c->memory + size > MEMORY_BASE + (size_t)MEMORY_PER_INSN * c->length)
+	if (c->memory + size > min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
 	else
 		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);

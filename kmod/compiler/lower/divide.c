@@ -5,6 +5,9 @@
  */
 #include "passes.h"
 
+/* What a division can grow to, in bytecode instructions. */
+#define EXPANDED_LENGTH 16
+
 static struct pj_node *multiply_high(struct pj_compiler *c, struct pj_node *x, u64 factor)
 {
 	struct pj_node *low, *high, *sum, *carry;
@@ -91,6 +94,7 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = pj_resolve(n->arg[0]), *b = pj_resolve(n->arg[1]), *result;
 
+	c->length += EXPANDED_LENGTH;
 	pj_seek(c, n);
 	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
 		result = signed_quotient(c, a, b);

@@ -181,6 +181,8 @@ static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
 		r.high = pj_swap_bytes(c, a.low, 4);
 		return r;
 	}
+	if (n->op == PJ_SHL && pj_is(n->arg[1], 1) && c->cpu.flag_fields)
+		return sum(c, PJ_ADD, a, a);
 	if (pj_is_shift(n->op))
 		return pj_is_const(n->arg[1]) ? fixed_shift(c, n->op, a, n->arg[1]->imm) :
 						variable_shift(c, n->op, a, n->arg[1]);
@@ -222,8 +224,8 @@ static void split_node(struct pj_compiler *c, struct pj_node *n)
 		pj_replace(c, n, compare(c, n->cond, halves_of(c, n->arg[0]), halves_of(c, n->arg[1])));
 	} else if (n->op == PJ_STORE && n->size == 8) {
 		value = halves_of(c, n->arg[1]);
-		pj_store(c, address_of_half(c, n, false), 4, value.low);
-		pj_store(c, address_of_half(c, n, true), 4, value.high);
+		pj_store(c, address_of_half(c, n, false), 4, value.low)->flags = n->flags;
+		pj_store(c, address_of_half(c, n, true), 4, value.high)->flags = n->flags;
 		pj_remove(c, n);
 	} else if (n->bits) {
 		pj_refold(c, n);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * On a CPU that traps or misreads when an address is not aligned, takes apart
- * each access that is not proven to be. A boosted program is left alone: the
- * kernel's verifier has held it to the CPU's rules.
+ * each access that is not proven to be, here or by the kernel's verifier.
  */
 #include "passes.h"
 
@@ -62,7 +61,7 @@ void pj_lower_unaligned(struct pj_compiler *c)
 	struct pj_block *b;
 	struct pj_node *n;
 
-	if (!c->cpu.strict_alignment || c->request->door == PJ_DOOR_BOOST)
+	if (!c->cpu.strict_alignment)
 		return;
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {

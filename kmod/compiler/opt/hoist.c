@@ -47,30 +47,73 @@ static struct pj_node *hoisted_sum(struct pj_compiler *c, struct pj_node *invari
 
 static bool is_modest(const struct pj_fact *f)
 {
-	return f->umax < 1 << 30;
+	return f->smin > -(1 << 30) && f->smax < 1 << 30;
+}
+
+/*
+ * If @x is about to be stepped for the next turn, returns the stepped value and
+ * takes the step from @offset. Testing that lets the two share a register.
+ */
+static struct pj_node *stepped(const struct pj_node *compare, struct pj_node *x, s64 *offset)
+{
+	const struct pj_block *b = compare->block;
+	const struct pj_edge *back = &b->out[b->out[0].to != x->block];
+	struct pj_node *next;
+	s64 step;
+
+	if (x->op != PJ_PHI || back->to != x->block || b->body.last->arg[0] != compare ||
+	    compare->uses > 1)
+		return x;
+	next = pj_value(back, x);
+	if (pj_peel(next, &step) != x || step < -U16_MAX || step > U16_MAX)
+		return x;
+	*offset -= step;
+	return next;
+}
+
+/* Is "x + offset cond limit" the same as "x cond limit - offset"? May change @cond to be. */
+static bool can_transpose(u8 *cond, const struct pj_fact *x, const struct pj_fact *sum,
+			  const struct pj_fact *limit, s64 offset)
+{
+	u64 top = pj_mask(x->bits) - U16_MAX;
+
+	if (pj_is_equality(*cond))
+		return true;
+	if (offset < -U16_MAX || offset > U16_MAX)
+		return false;
+	if (is_modest(x) && is_modest(limit) &&
+	    (*cond & PJ_SIGNED || (sum->smin >= 0 && limit->smin >= 0))) {
+		*cond |= PJ_SIGNED;
+		return true;
+	}
+	if (*cond & PJ_SIGNED)
+		return false;
+	if (offset < 0)
+		return x->umin >= (u64)-offset && limit->umax <= top;
+	return limit->umin >= (u64)offset && x->umax <= top;
 }
 
 /* "x + 4 > limit" is "x > limit - 4", if neither side wraps. */
 static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, unsigned int side)
 {
 	struct pj_node *sum = n->arg[side], *limit = n->arg[!side], *x;
+	u8 cond = n->cond;
 	s64 offset;
 
 	x = pj_peel(sum, &offset);
-	if (!offset || sum->uses > 1 || pj_is_const(limit) || pj_is_invariant(x, n->block->loop) ||
+	if (offset < -U16_MAX || offset > U16_MAX || pj_is_invariant(x, n->block->loop) ||
 	    !pj_is_invariant(limit, n->block->loop))
 		return;
-	if (!pj_is_equality(n->cond)) {
-		if (offset < 0 || offset > U16_MAX)
-			return;
-		if (is_modest(&x->fact) && is_modest(&limit->fact))
-			n->cond |= PJ_SIGNED;
-		else if (n->cond & PJ_SIGNED || limit->fact.umin < (u64)offset ||
-			 x->fact.umax > pj_mask(x->bits) - offset)
-			return;
-	}
+	x = stepped(n, x, &offset);
+	if (x == sum || (x->op != PJ_ADD && (sum->uses > 1 || pj_is_const(limit))) ||
+	    !can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))
+		return;
+	if (x->block == n->block && n->block->body.last->arg[0] == n && n->uses == 1)
+		pj_move_node(n->block, n->block->body.last, n);
+	n->cond = cond;
 	n->arg[side] = x;
 	n->arg[!side] = hoisted_sum(c, limit, -offset);
+	c->changed = true;
 }
 
 /* "(base + i) + 4" is "(base + 4) + i", which can be an indexed address. */

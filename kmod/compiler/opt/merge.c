@@ -341,17 +341,31 @@ static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
 	return bound->start ? pj_build(c, PJ_ADD, bound->start, reach) : reach;
 }
 
-/* Could @e's destination do without the values of the block that @e leaves? */
-static bool needs_nothing(const struct pj_edge *e)
+/* Could what lies beyond @e do without the values of @b? */
+static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 {
 	struct pj_node *phi;
 
 	pj_for_phis(phi, e->to) {
-		if (is_defined_in(pj_value(e, phi), e))
+		if (pj_value(e, phi)->block == b)
 			return false;
 	}
-	/* Cold blocks are the compiler's own, and use only what they are passed. */
-	return e->to->cold || (e->to->in_count > 1 && !pj_dominates(e->from, e->to));
+	/* A guard's exit uses only what it is passed. */
+	if (e->to->cold)
+		return !e->to->out[0].to;
+	return e->to->in_count > 1 && !pj_dominates(b, e->to);
+}
+
+/* The same for the block that @e leaves, past the cold forks of earlier merges. */
+static bool needs_nothing(const struct pj_edge *e)
+{
+	const struct pj_block *b = e->from;
+
+	for (unsigned int i = 0; e->to->cold && e->to->out[1].to; i++, e = &e->to->out[1]) {
+		if (i == MAX_LINKS || !is_independent(e->to->out, b))
+			return false;
+	}
+	return is_independent(e, b);
 }
 
 /*
@@ -368,7 +382,7 @@ static bool merge_bounds(struct pj_compiler *c, struct pj_edge *first)
 		return false;
 	second = &next->out[!match_bound(next->out, &far) || far.limit != near.limit];
 	if (!match_bound(second, &far) || far.start != near.start || far.limit != near.limit ||
-	    far.reach <= near.reach || !needs_nothing(second) || !needs_nothing(first))
+	    far.reach <= near.reach || !needs_nothing(second))
 		return false;
 
 	pj_seek_end(c, first->from);

@@ -39,6 +39,25 @@ static struct pj_block *best_block(const struct pj_node *n)
 	return best;
 }
 
+/* A loop variable steps as late as it can, so that the old value is done with. */
+static void step_late(struct pj_node *n)
+{
+	struct pj_block *b = n->data;
+	struct pj_node *before = b == n->block ? n->next : b->body.first;
+
+	if (!pj_with_const(n, PJ_ADD) || n->arg[0]->op != PJ_PHI || !pj_is_header(n->arg[0]->block))
+		return;
+	if (b != n->block && b->body.first->op == PJ_JUMP && b->in_count == 1) {
+		b = b->idom;
+		before = b == n->block ? n->next : b->body.first;
+	}
+	if (b->loop != n->block->loop)
+		return;
+	for (unsigned int i = 0; before->next && !pj_uses(before, n) && i < MAX_CLIMB; i++)
+		before = before->next;
+	pj_move_node(b, before, n);
+}
+
 void pj_sink(struct pj_compiler *c)
 {
 	struct pj_block *b, *best;
@@ -54,6 +73,8 @@ void pj_sink(struct pj_compiler *c)
 			best = pj_is_pure(n) || n->flags & PJ_IMMUTABLE ? best_block(n) : NULL;
 			if (best)
 				pj_move_node(best, best->body.first, n);
+			else if (n->data)
+				step_late(n);
 			pj_for_args(arg, n)
 				note_use(c, *arg, n->block);
 		}

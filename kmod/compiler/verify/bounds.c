@@ -11,7 +11,7 @@
 
 struct verifier {
 	struct pj_flow flow;
-	struct pj_node *buffer, *length;
+	struct pj_node *buffer;
 };
 
 /* A region as the guards see it: from @start, @size bytes. */
@@ -27,7 +27,7 @@ static struct window window_of(struct verifier *v, enum pj_region region)
 
 	if (region == PJ_BUFFER) {
 		w.start = v->buffer;
-		w.size = pj_resize(c, v->length, 64);
+		w.size = pj_resize(c, v->flow.length, 64);
 	} else if (region == PJ_CONSTANTS_REGION) {
 		w.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
 		w.size = pj_const(c, 64, c->request->constants_size);
@@ -102,7 +102,7 @@ static bool ends_inside(struct verifier *v, enum pj_region region, const struct 
 
 	if (region == PJ_CONSTANTS_REGION)
 		room.constant = v->flow.c->request->constants_size;
-	if (region == PJ_BUFFER && !pj_exact(&v->flow, v->length, 0, v->length->bits, false, &room))
+	if (region == PJ_BUFFER && !pj_exact(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
 		return false;
 	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
 }
@@ -218,9 +218,9 @@ void pj_verify(struct pj_compiler *c)
 	struct verifier v = {
 		.flow = { .c = c, .folds = true, .visit = verify_access },
 		.buffer = pj_raw_argument(c, 0),
-		.length = pj_raw_argument(c, 1),
 	};
 
+	v.flow.length = pj_raw_argument(c, 1);
 	pj_run_flow(&v.flow);
 	mark_immutable(c);
 }

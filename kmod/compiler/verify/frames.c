@@ -52,9 +52,11 @@ static void zero_exposed(struct pj_compiler *c, const struct frame *frame, unsig
 	int word = c->word_bits / 8;
 
 	for (int i = 0; i < PJ_FRAME_SIZE; i += word) {
-		if (memchr(frame->exposed + i, true, word))
-			pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word,
-				 pj_const(c, c->word_bits, 0));
+		if (!memchr(frame->exposed + i, true, word))
+			continue;
+		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word,
+			 pj_const(c, c->word_bits, 0));
+		c->length++;
 	}
 }
 

@@ -34,9 +34,11 @@ static void find_worst_cases(struct pj_compiler *c, struct cost *program)
 	pj_for_blocks_reverse(b, c) {
 		struct cost *cost = cost_of(b->loop, program);
 
-		/* A cycle that is not a natural loop could run the loops around it again. */
-		if (b->irreducible)
+		/* A cycle that is not a natural loop could run any part of the program again. */
+		if (b->irreducible) {
 			cost->metered = true;
+			program->metered = true;
+		}
 		if (!pj_is_header(b))
 			continue;
 		cost->worst = PJ_LOOP_BUDGET + 1;
@@ -71,9 +73,11 @@ static u32 toll(struct pj_compiler *c, const struct pj_block *b, struct cost *pr
 {
 	const struct cost *cost = cost_of(b->loop, program);
 
-	if (!b->irreducible && !(pj_is_header(b) && cost->metered))
+	if (b->irreducible)
+		return c->length + INNER_ALLOWANCE;
+	if (!pj_is_header(b) || !cost->metered)
 		return 0;
-	return max(b->loop ? b->loop->length : c->length, 1U) + INNER_ALLOWANCE - cost->allowance;
+	return max(b->loop->length, 1U) + INNER_ALLOWANCE - cost->allowance;
 }
 
 void pj_meter(struct pj_compiler *c)

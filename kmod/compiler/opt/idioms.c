@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Replaces loops that count bits by the CPU's own instructions. Such a loop is
+ * one block without effects that sheds bits of a value until none is left. Its
+ * phis are given the values that they have on the last turn, and the block
+ * then runs once.
+ */
+#include "passes.h"
+
+struct shedding {
+	struct pj_edge *entry, *back;
+	struct pj_node *phi, *next;	/* the value, before and after a turn */
+	bool shifts;			/* else it clears the lowest set bit */
+};
+
+static bool is_decrement(const struct pj_node *n, const struct pj_node *of)
+{
+	return pj_with_const(n, PJ_ADD) && n->arg[0] == of && pj_is(n->arg[1], -1) && n->uses == 1;
+}
+
+static bool goes_on_while_bits_remain(const struct shedding *s)
+{
+	const struct pj_node *test = s->back->from->body.last->arg[0];
+	unsigned int cond = s->back == s->back->from->out ? test->cond : pj_invert(test->cond);
+
+	if (test->op != PJ_CMP || test->argc != 2)
+		return false;
+	if (test->arg[0] == s->next)
+		return cond == PJ_NE && pj_is(test->arg[1], 0);
+	return s->shifts && test->arg[0] == s->phi && cond == PJ_GE && pj_is(test->arg[1], 2);
+}
+
+static bool match_shedding(struct pj_compiler *c, struct shedding *s, struct pj_node *phi)
+{
+	struct pj_node *next = pj_value(s->back, phi);
+
+	s->phi = phi;
+	s->next = next;
+	s->shifts = next->op == PJ_SHR && next->arg[0] == phi && pj_is(next->arg[1], 1);
+	if (!s->shifts && !(next->op == PJ_AND && c->cpu.counts_bits && phi->uses == 2 &&
+			    ((next->arg[0] == phi && is_decrement(next->arg[1], phi)) ||
+			     (next->arg[1] == phi && is_decrement(next->arg[0], phi)))))
+		return false;
+	return goes_on_while_bits_remain(s);
+}
+
+/* What each turn adds to @phi, or NULL. */
+static struct pj_node *addend(const struct shedding *s, const struct pj_node *phi)
+{
+	struct pj_node *next = pj_value(s->back, phi);
+
+	if (next->op != PJ_ADD || (next->arg[0] != phi && next->arg[1] != phi))
+		return NULL;
+	return next->arg[next->arg[0] == phi];
+}
+
+static bool is_lowest_bit(struct pj_compiler *c, const struct shedding *s, const struct pj_node *n)
+{
+	if (!s->shifts || !c->cpu.counts_bits)
+		return false;
+	if (n->op == PJ_ZEXT)
+		n = n->arg[0];
+	if (n->op != PJ_AND || !pj_is(n->arg[1], 1))
+		return false;
+	n = n->arg[0];
+	return n == s->phi || (n->op == PJ_TRUNC && n->arg[0] == s->phi);
+}
+
+static bool only_counts(struct pj_compiler *c, const struct shedding *s)
+{
+	struct pj_block *b = s->back->to;
+	struct pj_node *n;
+
+	pj_for_body(n, b) {
+		if (n->next && !pj_is_pure(n))
+			return false;
+	}
+	pj_for_phis(n, b) {
+		struct pj_node *step = addend(s, n);
+
+		if (n != s->phi && !(step && (pj_is_const(step) || is_lowest_bit(c, s, step))))
+			return false;
+	}
+	return true;
+}
+
+static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
+{
+	struct pj_node *first = pj_value(s->entry, s->phi), *turns, *last, *gain, *phi;
+	struct pj_block *b = s->back->to;
+
+	pj_seek(c, b->body.first);
+	if (s->shifts) {
+		turns = pj_build(c, PJ_CLZ, pj_build_imm(c, PJ_SHR, first, 1), NULL);
+		turns = pj_build(c, PJ_SUB, pj_const(c, first->bits, first->bits), turns);
+		last = pj_resize(c, pj_compare_imm(c, PJ_NE, first, 0), first->bits);
+	} else {
+		turns = pj_build(c, PJ_AND, first, pj_build_imm(c, PJ_ADD, first, -1));
+		turns = pj_build(c, PJ_POPCOUNT, turns, NULL);
+		/* Only the next value uses it, and that is zero either way. */
+		last = pj_const(c, first->bits, 0);
+	}
+	pj_for_phis(phi, b) {
+		struct pj_node *step = addend(s, phi);
+
+		if (phi == s->phi)
+			continue;
+		if (pj_is_const(step))
+			gain = pj_build(c, PJ_MUL, pj_resize(c, turns, phi->bits), step);
+		else
+			gain = pj_build(c, PJ_SUB, pj_build(c, PJ_POPCOUNT, first, NULL), last);
+		phi->twin = pj_build(c, PJ_ADD, pj_value(s->entry, phi), pj_resize(c, gain, phi->bits));
+	}
+	pj_for_phis(phi, b)
+		pj_replace(c, phi, phi == s->phi ? last : phi->twin);
+	pj_end_with_jump(c, b, pj_other_edge(s->back));
+}
+
+void pj_find_idioms(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_node *phi;
+
+	pj_for_blocks(b, c) {
+		struct shedding s = { .back = &b->out[b->out[0].to != b] };
+
+		if (b->in_count != 2 || !b->out[1].to || s.back->to != b)
+			continue;
+		s.entry = b->in == s.back ? b->in->next : b->in;
+		pj_for_phis(phi, b) {
+			if (match_shedding(c, &s, phi) && only_counts(c, &s)) {
+				jump_to_last_turn(c, &s);
+				break;
+			}
+		}
+	}
+}
