@@ -136,6 +136,8 @@ static void run_pipeline(struct pj_compiler *c)
 		    (pass->when & OPTIONAL && request->disabled_passes & bit))
 			continue;
 		pass->run(c);
+		if (request->check && pass->run == pj_allocate)
+			pj_check_allocation(c);
 		pj_tidy(c);
 		pj_empty(c, &c->scratch);
 		if (request->dump && request->dump_passes & bit && !c->error)
