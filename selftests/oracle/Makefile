@@ -16,7 +16,7 @@ TEST_FILES := settings
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
 
-CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
+CFLAGS += -Wall -Werror $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
 	-U_GNU_SOURCE -D_GNU_SOURCE=
 objects := $(patsubst %.c,$(OUTPUT)/%.o,selftests/oracle/board/compiler_test.c $(oracle-sources) \
 	$(pju-sources) $(pju-object-sources))

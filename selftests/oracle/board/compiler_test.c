@@ -8,12 +8,12 @@
  * the largest shapes, and VECTORS the folder of public vectors.
  */
 #include <bpf/bpf.h>
+#include <err.h>
 #include <linux/if_ether.h>
 #include <unistd.h>
 
 #include "assemble.h"
 #include "device.h"
-#include "kselftest.h"
 #include "suite.h"
 
 /* The map value that a boosted program has for a buffer: its length, then the bytes. */
@@ -101,7 +101,7 @@ static void run_boosted(int program, const struct input *input, struct run *run)
 	u32 key = 0;
 
 	if (input->length > MAX_BOOST_LENGTH)
-		ksft_exit_fail_msg("an input does not fit the map\n");
+		errx(1, "an input does not fit the map");
 	memcpy(value + VALUE_HEADER, run->buffer, input->length);
 	if (bpf_map_update_elem(map, &key, value, BPF_ANY) ||
 	    bpf_prog_test_run_opts(program, &test) || bpf_map_lookup_elem(map, &key, value))
@@ -148,7 +148,7 @@ int main(int argc, char **argv)
 	struct tester tester = { .name = "kernel", .execute = execute, .max_failures = 1 };
 	struct plan plan = {
 		.seed = strtoull(getenv("PREDJIT_SEED") ?: "1", NULL, 0),
-		.count = strtoul(getenv("PREDJIT_COUNT") ?: "20", NULL, 0),
+		.count = strtoul(getenv("PREDJIT_COUNT") ?: "50", NULL, 0),
 		.vectors = getenv("VECTORS") ?: "/vectors",
 		.thorough = getenv("PREDJIT_THOROUGH"),
 	};
@@ -156,13 +156,14 @@ int main(int argc, char **argv)
 	bool passed = true;
 	u32 count = 0;
 
-	ksft_print_header();
+	setlinebuf(stdout);
+	puts("TAP version 13");
 	device = pju_open();
 	if (device < 0 || pju_ioctl(device, PREDJIT_IOC_TARGET, &target))
-		ksft_exit_fail_msg("%s\n", pju_error());
+		errx(1, "%s", pju_error());
 	map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "oracle", sizeof(u32), VALUE_SIZE, 1, NULL);
 	if (map < 0 && errno != ENOSYS)
-		ksft_exit_fail_msg("cannot create a map: %m\n");
+		err(1, "creating a map");
 	tester.lacks_boost = map < 0;
 	tester.machine =
 		(struct machine){ target.word_bits, target.big_endian, .real_kernel = true };
@@ -170,5 +171,5 @@ int main(int argc, char **argv)
 		if (wanted(suite, argv + 1))
 			passed &= run_suite(suite, &tester, &plan, ++count);
 	printf("1..%u\n", count);
-	return passed && count ? KSFT_PASS : KSFT_FAIL;
+	return !passed || !count;
 }
