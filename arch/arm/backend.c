@@ -144,7 +144,7 @@ static void epilogue(struct pj_compiler *c, bool returns)
 		pj_put_transfer(c, A32_BX | A32_LR, 0, BIT(A32_LR), 0);
 }
 
-static u32 predicate(u32 word, u32 branch)
+static u32 conditional(u32 word, u32 branch)
 {
 	return (word & A32_COND_MASK) == A32_COND(A32_AL) ? a32_when(word, branch >> 28) : 0;
 }
@@ -180,7 +180,7 @@ const struct pj_backend pj_arm_backend = {
 	.call = call,
 	.prologue = prologue,
 	.epilogue = epilogue,
-	.predicate = predicate,
+	.conditional = conditional,
 	.finish = a32_place_literals,
 	.invert = invert,
 	.aim = aim,

@@ -97,7 +97,7 @@ enum a32_cond a32_compare(struct pj_compiler *c, struct pj_node *condition)
 }
 
 /* How @value could be put in place conditionally. Returns the instructions that saves. */
-static int conditional(struct pj_compiler *c, struct pj_node *value, struct pj_instruction *insn)
+static int describe_arm(struct pj_compiler *c, struct pj_node *value, struct pj_instruction *insn)
 {
 	if (value->uses == 1 && value->block == c->block && a32_describe(c, value, insn) &&
 	    !insn->arg[PJ_TIED_ARG] && insn->form != A32_FORM_MULTIPLY_V5)
@@ -116,8 +116,8 @@ void a32_choose(struct pj_compiler *c, struct pj_node *n, struct pj_node *condit
 {
 	struct pj_instruction if_yes, if_no, *insn = &if_yes;
 	/* The other value is overwritten, which takes a copy if it is needed later. */
-	int gain_yes = 2 * conditional(c, yes, &if_yes) + (no->uses == 1);
-	int gain_no = 2 * conditional(c, no, &if_no) + (yes->uses == 1);
+	int gain_yes = 2 * describe_arm(c, yes, &if_yes) + (no->uses == 1);
+	int gain_no = 2 * describe_arm(c, no, &if_no) + (yes->uses == 1);
 	enum a32_cond cond = a32_compare(c, condition);
 
 	if (gain_no > gain_yes) {

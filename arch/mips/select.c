@@ -95,6 +95,9 @@ static void select_logic(struct pj_node *n, u32 with_immediate, u32 with_registe
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 	u64 value = n->op == PJ_AND ? b->imm & a->fact.may : b->imm;
 
+	/* A short mask leaves a proper 32-bit value, whatever the high half held. */
+	if (n->op == PJ_AND && pj_is_const(b) && value <= U16_MAX && a->op == PJ_TRUNC)
+		a = a->arg[0];
 	if (pj_is_const(b) && value <= U16_MAX)
 		pj_use(n, PJ_INSN(MI_RT_RS, 0, with_immediate | value, a));
 	else if (pj_is_not(n) && pj_is_sole(a, PJ_OR))

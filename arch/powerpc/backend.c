@@ -181,7 +181,7 @@ static void epilogue(struct pj_compiler *c, bool returns)
 		pj_put_transfer(c, PW_BLR, 0, 0, 0);
 }
 
-static u32 predicate(u32 word, u32 branch)
+static u32 conditional(u32 word, u32 branch)
 {
 	return word == PW_BLR ? (word & ~PW_BC_FIELDS) | (branch & PW_BC_FIELDS) : 0;
 }
@@ -218,7 +218,7 @@ const struct pj_backend pj_powerpc_backend = {
 	.call = call,
 	.prologue = prologue,
 	.epilogue = epilogue,
-	.predicate = predicate,
+	.conditional = conditional,
 	.invert = invert,
 	.aim = aim,
 	.link = link,

@@ -37,7 +37,6 @@ static const struct pass pipeline[] = {
 	{ "frames",	pj_clear_frames,	EBPF },
 
 	{ "widen",	pj_widen_loads,		ALL | OPTIONAL },
-	{ "thread",	pj_thread_jumps,	ALL | OPTIONAL },
 	{ "divide",	pj_lower_division,	ALL },
 	{ "guards",	pj_lower_guards,	RAW | CLASSIC },
 	{ "abi",	pj_lower_abi,		ALL },
@@ -52,6 +51,8 @@ static const struct pass pipeline[] = {
 	{ "merge",	pj_merge_branches,	ALL | OPTIONAL },
 	{ "simplify",	pj_simplify,		ALL },
 	{ "ifconvert",	pj_if_convert,		ALL | OPTIONAL },
+	{ "simplify",	pj_simplify,		ALL },
+	{ "thread",	pj_thread_jumps,	ALL | OPTIONAL },
 	{ "simplify",	pj_simplify,		ALL },
 	{ "booleans",	pj_branch_on_booleans,	EBPF | OPTIONAL },
 	{ "simplify",	pj_simplify,		ALL },
@@ -74,7 +75,7 @@ static const struct pass pipeline[] = {
 };
 
 /* Sets each row's pass number. Returns the first row of pass @wanted, or NULL. */
-static const struct pass *number_passes(u8 numbers[ARRAY_SIZE(pipeline)], unsigned int wanted)
+static const struct pass *number_passes(u8 *numbers, unsigned int wanted)
 {
 	unsigned int count = 0;
 

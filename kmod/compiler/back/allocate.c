@@ -10,6 +10,7 @@
 #include "passes.h"
 
 #define MAX_HINT_HOPS	4
+#define RECENT		8		/* registers */
 
 /* At a merge, a value used within this distance is worth reloading on other edges. */
 #define SOON		12
@@ -48,6 +49,8 @@ static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg
 	const struct pj_block *b = v->node->block;
 
 	hold(ra, v, reg);
+	ra->recent = (hweight32(ra->recent) < RECENT ? ra->recent : BIT(ra->last)) | BIT(reg);
+	ra->last = reg;
 	v->node->reg = reg;
 	v->hint = reg;
 	if (v->node->op == PJ_PHI && pj_is_header(b))
@@ -77,6 +80,8 @@ static unsigned int free_register(const struct pj_allocator *ra, const struct pj
 			price += 2;
 		if (reg != hint && ra->wanted_until[reg] > ra->position)
 			price += 1;
+		/* An instruction can move into a delay slot only if its register is not in use. */
+		price = 2 * price + (c->cpu.delay_slots && reg != hint && ra->recent & BIT(reg));
 		if (price < least) {
 			least = price;
 			best = reg;

@@ -63,6 +63,7 @@ struct pj_word {
 	u32 reads, writes;		/* registers */
 	u32 insn;
 	u16 traits;
+	u16 readable;			/* as in its node */
 };
 
 struct pj_backend {
@@ -86,7 +87,7 @@ struct pj_backend {
 	void (*epilogue)(struct pj_compiler *c, bool returns);
 
 	/* Optional: @word, done only if @branch would be taken; or 0. */
-	u32 (*predicate)(u32 word, u32 branch);
+	u32 (*conditional)(u32 word, u32 branch);
 	/* Optional: the last changes, once the blocks are in their final order. */
 	void (*finish)(struct pj_compiler *c);
 	u32 (*invert)(u32 branch);

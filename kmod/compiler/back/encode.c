@@ -29,7 +29,7 @@ static void encode_instruction(struct pj_compiler *c, const struct pj_node *n)
 	if (form->flags)
 		words |= form->flags * c->cpu.flag_numbers[n->field];
 
-	pj_put(c, words, writes, reads, traits);
+	pj_put(c, words, writes, reads, traits)->readable = n->readable;
 	if (form->middle)
 		pj_put(c, form->middle, writes, reads, traits);
 	if (form->two_words)

@@ -11,7 +11,7 @@ static bool same_code(const struct pj_block *a, const struct pj_block *b)
 	const struct pj_word *x = a->first_word, *y = b->first_word;
 
 	for (; x && y; x = x->next, y = y->next) {
-		if (x->bits != y->bits || x->address != y->address)
+		if (x->bits != y->bits || x->address != y->address || x->readable != y->readable)
 			return false;
 	}
 	return !x && !y && a->out[0].to == b->out[0].to;

@@ -30,7 +30,7 @@ static unsigned int predicable(struct pj_compiler *c, const struct pj_edge *e, b
 
 	pj_for_words(w, e->to) {
 		if (++count > MAX_WORDS || w->traits & PJ_CALLS ||
-		    !c->backend->predicate(w->bits, branch_along(c, e)) ||
+		    !c->backend->conditional(w->bits, branch_along(c, e)) ||
 		    (w->traits & PJ_SETS_FLAGS && (w->next || !may_end_setting)))
 			return 0;
 	}
@@ -44,7 +44,7 @@ static void absorb(struct pj_compiler *c, const struct pj_edge *e)
 	pj_for_words(w, e->to) {
 		struct pj_word *copy = pj_copy_word(c, w);
 
-		copy->bits = c->backend->predicate(w->bits, branch_along(c, e));
+		copy->bits = c->backend->conditional(w->bits, branch_along(c, e));
 		copy->traits |= PJ_CONDITIONAL;
 		pj_link_word(e->from, e->from->last_word, copy);
 	}
@@ -192,7 +192,7 @@ void pj_predicate(struct pj_compiler *c)
 {
 	struct pj_block *b;
 
-	if (!c->backend->predicate)
+	if (!c->backend->conditional)
 		return;
 	pj_for_blocks(b, c) {
 		while (improve(c, b) && pj_work(c, 1))

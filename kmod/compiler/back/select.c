@@ -110,11 +110,24 @@ static bool extend_in_load(struct pj_compiler *c, struct pj_node *n)
 	       pj_absorb_in_load(c, n, n->arg[0]->arg[0], bits / 8, PJ_SIGN_EXTENDS);
 }
 
+/* How long the packet must be for the load @n to be safe anywhere; 0 if that is not enough. */
+static unsigned int bytes_needed(const struct pj_node *n)
+{
+	s64 offset;
+	const struct pj_node *base = pj_peel(n->arg[0], &offset);
+
+	if (base->op != PJ_ASSUME || pj_promises_length(base) || offset < 0 || offset > S16_MAX)
+		return 0;
+	return offset + n->size;
+}
+
 static void select_node(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *simpler;
 
 	pj_seek(c, n);
+	if (n->op == PJ_LOAD)
+		n->readable = bytes_needed(n);
 	if (!n->uses && !pj_has_effect(n)) {
 		pj_remove(c, n);
 	} else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME) {

@@ -108,20 +108,28 @@ static void fill_from_before(struct pj_block *b, struct pj_word *transfer)
 	}
 }
 
-static bool is_harmless(const struct pj_word *w, u32 live)
+/* The way that a branch does not take, for an instruction that runs in its slot all the same. */
+struct elsewhere {
+	u32 live;
+	unsigned int readable;		/* bytes of the packet */
+};
+
+static bool is_harmless(const struct pj_word *w, struct elsewhere there)
 {
-	return !(w->traits & (MEMORY | PJ_ORDERED)) && !(w->writes & live);
+	if (w->traits & PJ_LOADS && (!w->readable || w->readable > there.readable))
+		return false;
+	return !(w->traits & (PJ_STORES | PJ_ORDERED)) && !(w->writes & there.live);
 }
 
 /* Takes an early word out of @from, which only this branch leads to. */
-static struct pj_word *steal(struct pj_block *from, u32 live_elsewhere)
+static struct pj_word *steal(struct pj_block *from, struct elsewhere there)
 {
 	struct pj_word passed = {}, *w = from->first_word;
 
 	if (from->in_count != 1 || state_of(from)->pinned)
 		return NULL;
 	for (unsigned int i = 0; w && !(w->traits & PJ_TRANSFERS) && i < MAX_LOOKAHEAD; i++) {
-		if (is_harmless(w, live_elsewhere) && can_pass(w, &passed)) {
+		if (is_harmless(w, there) && can_pass(w, &passed)) {
 			pj_unlink_word(from, w);
 			state_of(from)->live |= w->writes;
 			return w;
@@ -133,12 +141,12 @@ static struct pj_word *steal(struct pj_block *from, u32 live_elsewhere)
 }
 
 /* Copies the target's first word, and makes @transfer land just after that. */
-static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer, u32 live_elsewhere)
+static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer, struct elsewhere there)
 {
 	struct pj_word *w = transfer->target->first_word;
 
 	if (!w || w->traits & (PJ_TRANSFERS | PJ_ORDERED) ||
-	    (transfer->traits & PJ_CONDITIONAL && !is_harmless(w, live_elsewhere)))
+	    (transfer->traits & PJ_CONDITIONAL && !is_harmless(w, there)))
 		return NULL;
 	state_of(transfer->target)->pinned = true;
 	transfer->address = sizeof(u32);
@@ -149,15 +157,17 @@ static void fill_from_after(struct pj_compiler *c, struct pj_block *b, struct pj
 {
 	struct pj_edge *taken = &b->out[b->out[0].to != transfer->target];
 	struct pj_block *other = transfer->traits & PJ_CONDITIONAL ? pj_other_edge(taken)->to : NULL;
-	u32 live_other = other ? state_of(other)->live : 0, live_taken = state_of(taken->to)->live;
+	unsigned int readable = b->branch ? b->branch->readable : 0;
+	struct elsewhere if_not = { other ? state_of(other)->live : 0, readable };
+	struct elsewhere if_taken = { state_of(taken->to)->live, readable };
 	struct pj_word *filler = NULL;
 
 	if (other && 2 * pj_edge_frequency(taken) <= b->frequency)
-		filler = steal(other, live_taken);
-	filler = filler ?: steal(taken->to, live_other);
-	filler = filler ?: borrow(c, transfer, live_other);
+		filler = steal(other, if_taken);
+	filler = filler ?: steal(taken->to, if_not);
+	filler = filler ?: borrow(c, transfer, if_not);
 	if (other && !filler)
-		filler = steal(other, live_taken);
+		filler = steal(other, if_taken);
 	if (filler)
 		fill(b, transfer, filler);
 }

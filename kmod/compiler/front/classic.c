@@ -104,8 +104,10 @@ static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f
 	struct pj_compiler *c = t->c;
 	struct pj_node *end, *address;
 
-	end = pj_build_imm(c, PJ_ADD, pj_resize(c, index, 64), anticipate(c, f));
-	pj_effect(c, PJ_GUARD, pj_compare(c, PJ_LT, pj_resize(c, t->linear, 64), end), NULL);
+	/* The sum must not wrap. */
+	end = pj_resize(c, index, index->fact.umax <= S32_MAX ? 32 : 64);
+	end = pj_build_imm(c, PJ_ADD, end, anticipate(c, f));
+	pj_effect(c, PJ_GUARD, pj_compare(c, PJ_LT, pj_resize(c, t->linear, end->bits), end), NULL);
 	address = pj_build(c, PJ_ADD, t->data, pj_resize(c, index, c->word_bits));
 	address = pj_build_imm(c, PJ_ADD, address, f->k);
 	return from_big_endian(c, pj_load(c, address, size, PJ_IMMUTABLE), size);
@@ -226,7 +228,8 @@ static void start(struct filter *t)
 		return;
 
 	length = skb_field(t, layout->len, 4);
-	t->linear = pj_build(c, PJ_SUB, length, skb_field(t, layout->data_len, 4));
+	length = pj_build(c, PJ_SUB, length, skb_field(t, layout->data_len, 4));
+	t->linear = pj_assume(c, length, PJ_ANY_LENGTH);
 	t->data = skb_field(t, layout->data, c->word_bits / 8);
 	low_bits = pj_build_imm(c, PJ_AND, t->data, alignment - 1);
 	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_NE, low_bits, remainder), NULL);

@@ -106,7 +106,7 @@ struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index)
 	pj_seek(c, n);
 	c->insn = PJ_NO_INSN;
 	if (index)
-		return pj_assume(c, word, PJ_NOWHERE);
+		return pj_assume(c, word, PJ_BUFFER_LENGTH);
 	return pj_assume(c, word, c->usual ? PJ_PROMISE(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT) :
 					     PJ_PROMISE(PJ_BUFFER, 1, 0));
 }

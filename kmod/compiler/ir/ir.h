@@ -74,7 +74,9 @@ enum pj_op { PJ_OPS(PJ_OP_ENUM) };
 
 extern const u8 pj_op_traits[];
 
-/* PJ_ASSUME's imm: a pointer to a region's base, or with PJ_NOWHERE a buffer's length. */
+/* PJ_ASSUME's imm: the length of the packet or buffer, or a pointer to a region's base. */
+#define PJ_BUFFER_LENGTH	0
+#define PJ_ANY_LENGTH		BIT(8)
 #define PJ_PROMISE(region, alignment, remainder) ((region) | (alignment) << 8 | (remainder) << 16)
 
 enum pj_node_flag {
@@ -102,6 +104,7 @@ struct pj_node {
 	u8 form;			/* machine: index into the back end's forms */
 	u16 traits;			/* machine: enum pj_trait */
 	u16 regions;			/* that the verifier lets an access touch */
+	u16 readable;			/* bytes of the packet that a branch has, or a load needs */
 	u8 reg, arg_reg[PJ_MAX_ARGS];
 	u8 field;			/* machine: which flags it sets or reads */
 	u16 variable;			/* see variables.c; 0 for none */
@@ -356,6 +359,11 @@ static inline bool pj_has_effect(const struct pj_node *n)
 {
 	return pj_op_traits[n->op] & PJ_EFFECT || n->flags & PJ_UNVERIFIED ||
 	       (n->op == PJ_MACHINE && (!n->bits || n->traits));
+}
+
+static inline bool pj_promises_length(const struct pj_node *n)
+{
+	return n->op == PJ_ASSUME && (u8)n->imm == PJ_NOWHERE;
 }
 
 static inline bool pj_is_access(const struct pj_node *n)

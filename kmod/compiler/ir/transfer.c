@@ -321,10 +321,10 @@ static void derive_arm(const struct pj_node *select, bool taken, struct pj_fact 
 
 static void derive_promise(const struct pj_node *n, struct pj_fact *f)
 {
-	if (n->imm)
-		pj_fact_pointer(f, n->bits, (u8)n->imm, (u8)(n->imm >> 8), n->imm >> 16);
+	if (pj_promises_length(n))
+		pj_fact_range(f, n->bits, 0, n->imm == PJ_ANY_LENGTH ? U32_MAX : PJ_MAX_BUFFER);
 	else
-		pj_fact_range(f, n->bits, 0, PJ_MAX_BUFFER);
+		pj_fact_pointer(f, n->bits, (u8)n->imm, (u8)(n->imm >> 8), n->imm >> 16);
 }
 
 static void derive_load(const struct pj_node *n, struct pj_fact *f)

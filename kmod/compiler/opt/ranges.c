@@ -7,6 +7,11 @@
 #include "analysis/flow.h"
 #include "passes.h"
 
+struct ranges {
+	struct pj_flow flow;
+	const struct pj_node *length;
+};
+
 static bool is_plain(const struct pj_term *term)
 {
 	return !term->base && (term->scale == 1 || term->scale == -1);
@@ -50,9 +55,24 @@ static void compare_offsets(struct pj_flow *flow, struct pj_node *n)
 	c->changed = true;
 }
 
+/* For "slots": a load that a branch does not protect may run before it. */
+static void note_length(struct ranges *r, struct pj_node *n)
+{
+	if (pj_promises_length(n))
+		r->length = n;
+	else if (n->op == PJ_BRANCH && r->length)
+		n->readable = min_t(u64, r->length->fact.umin, U16_MAX);
+}
+
+static void visit(struct pj_flow *flow, struct pj_node *n)
+{
+	note_length(container_of(flow, struct ranges, flow), n);
+	compare_offsets(flow, n);
+}
+
 void pj_use_ranges(struct pj_compiler *c)
 {
-	struct pj_flow flow = { .c = c, .folds = true, .visit = compare_offsets };
+	struct ranges r = { .flow = { .c = c, .folds = true, .visit = visit } };
 
-	pj_run_flow(&flow);
+	pj_run_flow(&r.flow);
 }

@@ -52,7 +52,7 @@ static struct pj_node *fault_word(struct pj_compiler *c, enum pj_fault kind)
 	return pj_const(c, 32, PJ_FAULT_WORD(kind, c->insn));
 }
 
-static void guard(struct verifier *v, struct pj_node *fails, enum pj_fault kind)
+static void add_guard(struct verifier *v, struct pj_node *fails, enum pj_fault kind)
 {
 	struct pj_compiler *c = v->flow.c;
 
@@ -91,7 +91,7 @@ static void guard_several(struct verifier *v, struct pj_node *access)
 		misses = pj_build(c, PJ_OR, misses, outside(c, &w, access));
 		fails = pj_build(c, PJ_AND, fails, misses);
 	}
-	guard(v, fails, PJ_FAULT_BOUNDS);
+	add_guard(v, fails, PJ_FAULT_BOUNDS);
 }
 
 /* Does every access at @offset from the region's base end within the region? */
@@ -131,8 +131,8 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_r
 
 	w = window_of(v, region);
 	if (!starts_inside || region != PJ_BUFFER) {
-		guard(v, too_short(c, &w, access->size), PJ_FAULT_BOUNDS);
-		guard(v, outside(c, &w, access), PJ_FAULT_BOUNDS);
+		add_guard(v, too_short(c, &w, access->size), PJ_FAULT_BOUNDS);
+		add_guard(v, outside(c, &w, access), PJ_FAULT_BOUNDS);
 		return;
 	}
 	/* The offset is neither negative nor near wrapping, so one compare will do. */
@@ -143,7 +143,7 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_r
 		end = pj_build_imm(c, PJ_ADD, address, access->size);
 		limit = pj_build(c, PJ_ADD, pj_resize(c, w.start, 64), limit);
 	}
-	guard(v, pj_compare(c, PJ_GT, end, limit), PJ_FAULT_BOUNDS);
+	add_guard(v, pj_compare(c, PJ_GT, end, limit), PJ_FAULT_BOUNDS);
 }
 
 static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *access)
@@ -193,7 +193,7 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 		c->image->writes_buffer = true;
 	if (n->op == PJ_ATOMIC) {
 		low_bits = pj_build_imm(c, PJ_AND, n->arg[0], n->size - 1);
-		guard(v, pj_compare_imm(c, PJ_NE, low_bits, 0), PJ_FAULT_ALIGNMENT);
+		add_guard(v, pj_compare_imm(c, PJ_NE, low_bits, 0), PJ_FAULT_ALIGNMENT);
 	}
 }
 
