@@ -29,6 +29,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.sign_extends_words = true,
 		.strict_alignment = true,
 		.unaligned_words = true,
+		.adds_16_bits = true,
 		.divides = true,
 		.costly_swap = !(target->features & PJ_MIPS_R2),
 	};

@@ -34,6 +34,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.flag_numbers = volatile_fields,
 		.select_cost = target->features & PJ_PPC_ISEL ? 1 : 3,
 		.indexed_addresses = true,
+		.adds_16_bits = true,
 		.reversed_loads = true,
 		.divides = true,
 		.counts_bits = target->features & PJ_PPC_POPCNT,

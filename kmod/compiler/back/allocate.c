@@ -35,13 +35,16 @@ static bool survives_calls(const struct pj_allocator *ra, unsigned int reg)
 	return ra->c->cpu.callee_saved & BIT(reg);
 }
 
+/* What @v feeds counts for more than its own wish, which may be a return's. */
 static unsigned int hint_for(const struct pj_value *v)
 {
-	for (unsigned int hops = 0; v && hops < MAX_HINT_HOPS; hops++, v = v->feeds) {
-		if (v->hint != PJ_NO_REG)
-			return v->hint;
+	const struct pj_value *fed = v->feeds;
+
+	for (unsigned int hops = 0; fed && hops < MAX_HINT_HOPS; hops++, fed = fed->feeds) {
+		if (fed->node->reg != PJ_NO_REG || (fed->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
+			return fed->hint;
 	}
-	return PJ_NO_REG;
+	return v->hint;
 }
 
 static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)

@@ -8,11 +8,13 @@
 #include "passes.h"
 
 #define MAX_PER_LOOP	6
+#define ANCHORS		4
 #define REACH_PER_WORD	24		/* nodes over which one instruction is worth a register */
 
 struct placer {
 	struct pj_compiler *c;
 	u32 position, last_call;
+	struct pj_node *anchors[ANCHORS];	/* long constants that others may lie near */
 };
 
 /* The loop to make constants before, for a use in @b; or NULL. */
@@ -41,6 +43,39 @@ static bool can_share(const struct placer *p, const struct pj_node *made, const 
 	return made->position > p->last_call && p->position - made->position < cost * REACH_PER_WORD;
 }
 
+/* Makes @constant from a nearby one in one instruction, or returns NULL. */
+static struct pj_node *derive(struct placer *p, struct pj_node *constant, struct pj_node *user)
+{
+	struct pj_compiler *c = p->c;
+
+	for (unsigned int i = 0; i < ANCHORS && c->cpu.adds_16_bits; i++) {
+		struct pj_node *anchor = p->anchors[i], *sum;
+
+		if (!anchor || anchor->bits != constant->bits || !can_share(p, anchor, user, false) ||
+		    !pj_fits_s16(pj_signed(constant->imm - anchor->imm, anchor->bits)))
+			continue;
+		anchor->position = p->position;
+		pj_seek(c, user);
+		sum = pj_new_node(c, PJ_ADD, anchor->bits);
+		pj_set_args(sum, anchor, pj_const(c, anchor->bits, constant->imm - anchor->imm), NULL);
+		pj_link_node(user->block, user, sum);
+		c->backend->select(c, sum);
+		return sum;
+	}
+	return NULL;
+}
+
+static void add_anchor(struct placer *p, struct pj_node *made)
+{
+	struct pj_node **stalest = p->anchors;
+
+	for (unsigned int i = 1; i < ANCHORS && *stalest; i++) {
+		if (!p->anchors[i] || p->anchors[i]->position < (*stalest)->position)
+			stalest = &p->anchors[i];
+	}
+	*stalest = made;
+}
+
 static struct pj_node *place(struct placer *p, struct pj_node *constant, struct pj_node *user,
 			     bool overwritten)
 {
@@ -49,7 +84,11 @@ static struct pj_node *place(struct placer *p, struct pj_node *constant, struct 
 
 	if (!can_share(p, made, user, overwritten)) {
 		struct pj_node *before = loop ? pj_preheader(loop)->body.last : user;
+		bool is_long = !loop && pj_constant_cost(p->c, constant->imm, constant->bits) > 1;
 
+		made = is_long ? derive(p, constant, user) : NULL;
+		if (made)
+			return made;
 		made = pj_copy_node(p->c, constant);
 		made->insn = user->insn;
 		pj_link_node(before->block, before, made);
@@ -57,6 +96,8 @@ static struct pj_node *place(struct placer *p, struct pj_node *constant, struct 
 			loop->hoisted++;
 		if (!overwritten)
 			constant->twin = made;
+		if (!overwritten && is_long)
+			add_anchor(p, made);
 	}
 	made->position = p->position;
 	return made;

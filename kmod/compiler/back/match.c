@@ -44,7 +44,7 @@ struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, 
 	/* Half of a large constant is free in a 16-bit offset, and neighbours share the rest. */
 	if (pj_is_const(address))
 		offset = address->imm;
-	if (least == S16_MIN && (s16)offset && (s16)offset <= most && !(offset % 4) &&
+	if (c->cpu.adds_16_bits && most && (s16)offset && (s16)offset <= most && !(offset % 4) &&
 	    (!c->block->loop || pj_is_const(address))) {
 		base = pj_is_const(address) ? pj_const(c, address->bits, (u64)offset - (s16)offset) :
 					      pj_plain_imm(c, PJ_ADD, base, (u64)offset - (s16)offset);

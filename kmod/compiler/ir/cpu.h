@@ -34,6 +34,7 @@ struct pj_cpu {
 	bool strict_alignment;
 	bool unaligned_words;		/* yet it has a cheap form for 4 and 8 bytes */
 	bool indexed_addresses;		/* register plus register */
+	bool adds_16_bits;		/* any signed 16-bit immediate */
 	bool reversed_loads;
 	bool divides;
 	bool counts_bits;

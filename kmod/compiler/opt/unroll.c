@@ -10,7 +10,7 @@
 #define MAX_BLOCKS	12
 #define MAX_COPIES	16
 #define WHOLE_BUDGET	96		/* nodes, if the loop then disappears */
-#define PARTIAL_BUDGET	64
+#define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
 
 struct body {
