@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Sequence
@@ -81,8 +82,7 @@ class Board:
 
     def __init__(self, output: Path) -> None:
         self.name, self.family = os.environ["BOARD"], os.environ["ARCH"]
-        self.big_endian = "BIG" in run(os.environ["CC"], "-dM", "-E", "-").split(
-            "#define __BYTE_ORDER__ ")[1].split()[0]
+        self.big_endian = "__BYTE_ORDER__ __ORDER_BIG" in run(os.environ["CC"], "-dM", "-E", "-")
         self.output = output
         self.work = output / "bench"
         self.data = self.work / "data"
@@ -112,8 +112,8 @@ class Board:
         return self.files[key]
 
     def add_libbpf_object(self, source: Path, *flags: str) -> str:
-        headers = Path(os.environ["CC"].removesuffix("-gcc")).name
-        return self.add_object(source, "-g", f"-I{SAMPLES}/maps", f"-I/usr/{headers}/include",
+        triplet = os.environ["CROSS_COMPILE"].removesuffix("-")
+        return self.add_object(source, "-g", f"-I{SAMPLES}/maps", f"-I/usr/{triplet}/include",
                                f"-I{os.environ['SYSROOT']}/include", *flags)
 
     def add_filter(self, expression: str, packets: bytes) -> str:
@@ -150,14 +150,13 @@ class Board:
             update(folder / path.name, path.read_bytes())
         objects = {}
         for number, workload in enumerate(w for w in workloads if w.kind is Kind.PLAIN):
-            # Kbuild cannot follow every path, so it gets a link with a plain name.
-            link = folder / f"sources{number}"
-            link.unlink(missing_ok=True)
-            link.symlink_to(workload.source.parent.resolve())
+            # Kbuild cannot follow every path, so it gets copies with plain names.
+            copies = folder / f"sources{zlib.crc32(bytes(workload.source.resolve())):x}"
+            headers = {path.name: path.read_bytes() for path in workload.source.parent.glob("*.h")}
+            for name, content in (headers | {"body.c": workload.source.read_bytes()}).items():
+                update(copies / name, content)
             update(folder / f"native{number}.c",
-                   f"/* {ascii(str(workload.source.resolve())).replace('*', '')} */\n"
-                   f'#define NAME native{number}\n#include "{link.name}/{workload.source.name}"\n'
-                   .encode())
+                   f'#define NAME native{number}\n#include "{copies.name}/body.c"\n'.encode())
             objects[workload] = folder / f"native{number}.o"
         try:
             self.kbuild(objects, "modules")
@@ -170,6 +169,12 @@ class Board:
         for number, (workload, path) in enumerate(objects.items()):
             sizes = re.findall(r"^\.text\S* +(\d+)", run(f"{tools}size", "-A", path), re.M)
             self.natives[workload] = number, sum(map(int, sizes))
+
+    def module_size(self) -> int:
+        stripped = self.work / "stripped.ko"
+        run(os.environ["CROSS_COMPILE"] + "strip", "--strip-unneeded", "-o", stripped,
+            self.output / "module/predjit.ko")
+        return stripped.stat().st_size
 
     def measure(self, jobs: Sequence[Job], tools: bool = False) -> None:
         """Runs the jobs in one boot. Only if one of them kills the board is there another."""

@@ -117,14 +117,16 @@ class Overhead:
         return f"{jobs[0].counts[0].insns - sum(job.counts[0].insns for job in jobs[1:]):.0f}"
 
     def rows(self) -> list[Row]:
-        values = {}
+        values = {"stripped module, KB": f"{self.board.module_size() / 1000:.0f}"}
         for name, job in self.jobs.items():
             if name.startswith("drop"):
                 values[name] = self.cost(name)
             elif name.startswith("compile"):
-                for what, amount in ("instructions", self.cost(name)), ("bytes", None):
-                    values[f"{name}, {what} per instruction"] = NONE if job.status != "ok" else (
-                        f"{float(amount or job.notes['memory']) / job.notes['insns']:.0f}")
+                work = memory = NONE
+                if job.status == "ok":
+                    work = f"{job.counts[0].insns / job.notes['insns']:.0f}"
+                    memory = f"{job.notes['memory'] / job.notes['insns']:.0f}"
+                values[f"{name}, instructions each"], values[f"{name}, bytes each"] = work, memory
         for door in "raw", "classic":
             values[f"added by the hook, {door}"] = self.cost(
                 f"drop 1, predjit {door}", "drop, bare netfilter hook", door)

@@ -8,13 +8,16 @@ A table stands between the lines <!-- NAME --> and <!-- end -->.
 import argparse
 import re
 import sys
+from itertools import zip_longest
 from pathlib import Path
 from typing import Callable, Sequence
 
 import chart
+from board import HERE, PROJECT, run
 from table import NONE, Row, mean, mean_ratio, nop_share, ratios, read_tsv, set_of
+from variants import host_command
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+DOCS = PROJECT / "docs"
 BOARDS = ("arm", "armv5", "mips", "mipsel", "mips64el", "ppc32", "ppc64le")
 
 Results = dict[str, list[Row]]  # by board
@@ -116,6 +119,23 @@ def draw_chart(results: Results) -> str:
                        chart.Panel("tcpdump filters", 0, filters)])
 
 
+def before_and_after(build: Path) -> str:
+    source, program = HERE / "example.bpf.c", build / "example.o"
+    command = host_command(build)
+
+    def listing(target: str, *options: str) -> list[str]:
+        lines = run(command, "dump", "--target", target, program, *options).splitlines()
+        return [f"{4 * number:2x}  {line}" for number, line in enumerate(lines)]
+
+    text = "```c\n" + source.read_text().partition("\n")[2] + "```\n"
+    for target, order in ("arm", "bpfel"), ("mips", "bpfeb"), ("ppc32", "bpfeb"):
+        run("clang-19", "-target", order, "-O2", "-mcpu=v3", "-c", source, "-o", program)
+        lines = zip_longest([f"{target}, passes off", *listing(target, "--disable", "all")],
+                            ["passes on", *listing(target)], fillvalue="")
+        text += "\n```\n" + "".join(f"{off:38}{on}".rstrip() + "\n" for off, on in lines) + "```\n"
+    return text
+
+
 def markdown(table: Table) -> str:
     rule = ["---", *["--:"] * (len(table[0]) - 1)]
     return "".join(f"| {' | '.join(line)} |\n" for line in (table[0], rule, *table[1:]))
@@ -124,7 +144,7 @@ def markdown(table: Table) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, nargs="?", default=Path("build"))
-    build = parser.parse_args().build
+    build = parser.parse_args().build.resolve()
 
     def read(name: str) -> Results:
         paths = {board: build / board / f"{name}.tsv" for board in BOARDS}
@@ -143,11 +163,13 @@ def main() -> None:
         else:
             print(f"report: there is no {name}.tsv, so that table stays as it is")
 
+    parts = {name: markdown(table) for name, table in tables.items()}
+    parts["example"] = before_and_after(build)
+
     page = DOCS / "performance.md"
     page.write_text(re.sub(
         r"(<!-- (\w+) -->\n)(.*?)(?=<!-- end -->)",
-        lambda match: match[1] + (f"\n{markdown(tables[match[2]])}\n" if match[2] in tables
-                                  else match[3]),
+        lambda match: match[1] + (f"\n{parts[match[2]]}\n" if match[2] in parts else match[3]),
         page.read_text(encoding="utf-8"), flags=re.S), encoding="utf-8")
     (DOCS / "performance.svg").write_text(draw_chart(results), encoding="utf-8")
 

@@ -2,6 +2,7 @@
 """predjit against itself: with a pass switched off, or on bytecode of another -mcpu level."""
 
 import json
+from pathlib import Path
 from typing import Sequence
 
 from board import PROJECT, Board, Job, run
@@ -12,13 +13,18 @@ from workloads import BenchError, Kind, Workload
 COLUMNS = ("insns", "branches", "size")
 
 
+def host_command(build: Path) -> Path:
+    """Builds the predjit command for this machine, whichever board the environment names."""
+    run("make", "-C", PROJECT / "tools", f"O={build}/bench-tools", "CC=gcc", "CFLAGS=-O0",
+        "CPPFLAGS=", "LDFLAGS=", MAKEFLAGS="")
+    return build / "bench-tools/predjit"
+
+
 def optional_passes(board: Board) -> dict[str, int]:
     """Each one's bits in disabled_passes. A pass that runs twice has two."""
-    folder = board.work / "host"
-    run("make", "-C", PROJECT / "tools", f"O={folder}", "CC=gcc", "CFLAGS=-O0", "CPPFLAGS=",
-        "LDFLAGS=", MAKEFLAGS="")
+    passes = json.loads(run(host_command(board.output.parent), "passes", "--json"))
     masks: dict[str, int] = {}
-    for number, entry in enumerate(json.loads(run(folder / "predjit", "passes", "--json"))):
+    for number, entry in enumerate(passes):
         if entry["optional"]:
             masks[entry["pass"]] = masks.get(entry["pass"], 0) | 1 << number
     return masks | {"all": sum(masks.values())}

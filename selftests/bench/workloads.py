@@ -48,7 +48,8 @@ def numbered_lines(path: Path) -> list[tuple[int, str]]:
 def read_expected(path: Path) -> dict[str, tuple[int, ...]]:
     expected = {}
     for number, line in numbered_lines(path):
-        name, *words = line.replace(",", " ").split()
+        name, *rest = line.split("\t" if "\t" in line else None)
+        name, words = name.strip(), " ".join(rest).replace(",", " ").split()
         if not words or not all(word.isdecimal() for word in words):
             raise BenchError(f"{path}:{number}: a name must be followed by decimal results")
         if name in expected:
