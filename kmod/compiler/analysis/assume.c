@@ -163,7 +163,7 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 			pj_relate(flow, &sum);
 		}
 	}
-	if (!pj_is_const(b) || cond == PJ_NE) {
+	if (!pj_is_const(b) || (cond == PJ_NE && a->uses > 1)) {
 		struct pj_relation *r = new_relation(flow);
 
 		r->a = a;
@@ -178,7 +178,8 @@ void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
 	struct pj_fact a, b;
 
 	pj_fact_const(&a, 32, truth);
-	pj_learn(flow, test, &a);
+	if (test->uses > 1 || test->op != PJ_CMP)
+		pj_learn(flow, test, &a);
 	if (test->op != PJ_CMP || test->argc != 2)
 		return;
 	a = test->arg[0]->fact;
@@ -198,10 +199,11 @@ static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
 	unsigned int possible = PJ_OUTCOMES;
 
 	for (unsigned int i = 0; r && i < MAX_RELATIONS; i++, r = r->older) {
-		unsigned int known = r->a == a ? r->cond : pj_mirror(r->cond);
+		unsigned int known;
 
 		if ((r->a != a || r->b != b) && (r->a != b || r->b != a))
 			continue;
+		known = r->a == a ? r->cond : pj_mirror(r->cond);
 		if (pj_is_equality(known) || !((known ^ cond) & PJ_SIGNED))
 			possible &= known;
 		else if (!(known & PJ_EQ))

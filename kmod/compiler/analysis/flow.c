@@ -60,6 +60,7 @@ static void fold(struct pj_flow *flow, struct pj_node *n)
 
 	if ((n->op == PJ_BRANCH || n->op == PJ_GUARD) && pj_fact_is_const(&test->fact)) {
 		n->arg[0] = pj_const(flow->c, 32, test->fact.umin);
+		flow->c->changed = true;
 		flow->c->reshaped |= n->op == PJ_BRANCH;
 		if (n->op == PJ_GUARD && !test->fact.umin)
 			pj_remove(flow->c, n);

@@ -47,6 +47,8 @@ static void split_edges(struct pj_compiler *c)
 				pj_split_edge(c, e);
 		}
 	}
+	/* Selection relies on exact use counts. */
+	c->changed = true;
 	pj_tidy(c);
 }
 

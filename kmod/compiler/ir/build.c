@@ -177,6 +177,7 @@ static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj
 	}
 	pj_for_args(arg, n)
 		(*arg)->uses++;
+	c->changed = true;
 	if (c->uncounted)
 		n->uses = 2;
 	pj_link_node(c->block, c->before, n);

@@ -237,16 +237,19 @@ unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, 
 	return possible;
 }
 
-static void exclude(struct pj_fact *f, const struct pj_fact *other)
+static bool exclude(struct pj_fact *f, const struct pj_fact *other)
 {
-	if (!pj_fact_is_const(other) || pj_fact_is_const(f))
-		return;
+	if (!pj_fact_is_const(other) || pj_fact_is_const(f) ||
+	    (f->umin != other->umin && f->umax != other->umin && f->smin != other->smin &&
+	     f->smax != other->smin))
+		return true;
 	f->umin += f->umin == other->umin;
 	f->umax -= f->umax == other->umin;
 	if (f->smin < f->smax) {
 		f->smin += f->smin == other->smin;
 		f->smax -= f->smax == other->smin;
 	}
+	return pj_fact_tighten(f);
 }
 
 /* Narrows both facts, given that "a cond b". Returns false if that cannot be. */
@@ -257,13 +260,10 @@ bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b)
 	if (!(cond & pj_fact_outcomes(a, b, cond & PJ_SIGNED)))
 		return false;
 	if (pj_is_equality(cond) && !strict)
-		return pj_fact_meet(a, b) && pj_fact_meet(b, a);
+		return pj_fact_meet(a, b) && (pj_fact_is_const(b) || pj_fact_meet(b, a));
+	if (pj_is_equality(cond))
+		return exclude(a, b) && exclude(b, a);
 
-	if (pj_is_equality(cond)) {
-		exclude(a, b);
-		exclude(b, a);
-		return pj_fact_tighten(a) && pj_fact_tighten(b);
-	}
 	if (cond & PJ_GT)
 		swap(a, b);
 	if (cond & PJ_SIGNED) {

@@ -23,7 +23,6 @@ struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int b
 	n->depth = c->depth;
 	n->reg = PJ_NO_REG;
 	pj_fact_any(&n->fact, bits ?: 32);
-	c->changed = true;
 	c->work++;
 	return n;
 }
@@ -35,6 +34,7 @@ struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n)
 	u32 id = copy->id;
 
 	*copy = *n;
+	c->changed = true;
 	copy->id = id;
 	copy->block = NULL;
 	copy->data = NULL;
@@ -148,6 +148,7 @@ struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned i
 {
 	struct pj_node *phi = pj_new_node(c, PJ_PHI, bits);
 
+	c->changed = true;
 	phi->imm = b->phi_slots++;
 	pj_link_node(b, NULL, phi);
 	return phi;
@@ -165,8 +166,8 @@ void pj_set_value(struct pj_compiler *c, struct pj_edge *e, const struct pj_node
 		e->values = values;
 		e->capacity = capacity;
 	}
+	c->changed |= e->values[phi->imm] != value;
 	e->values[phi->imm] = value;
-	c->changed = true;
 	c->work++;
 }
 

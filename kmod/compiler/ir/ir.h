@@ -183,7 +183,7 @@ struct pj_block {
 struct pj_arena {
 	struct pj_chunk *chunks;
 	u8 *free;
-	size_t left;
+	size_t left, stride;
 };
 
 struct pj_compiler {
@@ -209,6 +209,7 @@ struct pj_compiler {
 	u32 block_count, blocks_made, nodes_made, visit;
 	bool has_loops;
 	bool changed, reshaped;		/* nodes or edges, since pj_tidy() */
+	bool simple;			/* nothing has changed since "simplify" */
 	struct pj_node *retired, *spare;
 
 	/* The builder */
@@ -248,15 +249,9 @@ struct pj_compiler {
 #define pj_for_phis(n, b)		pj_for_list(n, (b)->phis.first, next)
 #define pj_for_body(n, b)		pj_for_list(n, (b)->body.first, next)
 #define pj_for_body_reverse(n, b)	pj_for_list(n, (b)->body.last, prev)
-#define pj_for_args(slot, n) \
-	for ((slot) = (n)->arg; ((slot) = pj_next_arg(n, slot)); (slot)++)
-
-static inline struct pj_node **pj_next_arg(const struct pj_node *n, struct pj_node **slot)
-{
-	while (slot < n->arg + n->argc && !*slot)
-		slot++;
-	return slot < n->arg + n->argc ? slot : NULL;
-}
+#define pj_for_args(slot, n)							\
+	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc; (slot) < __end; (slot)++) \
+		if (!*(slot)) {} else
 
 static inline u32 pj_mix(u32 hash, u32 value)
 {

@@ -2,7 +2,9 @@
 /* Memory, time and refusals: what keeps any one compilation bounded. */
 #include "ir.h"
 
-#define CHUNK_SIZE		8192
+#define FIRST_CHUNK		1024
+#define LARGEST_CHUNK		8192
+#define LARGEST_SHARED		512	/* a larger object gets a chunk to itself */
 #define MEMORY_BASE		(1 << 20)
 #define MEMORY_PER_INSN		4096
 #define MAX_MEMORY		(256 << 20)
@@ -85,10 +87,12 @@ void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
 	void *object;
 
 	size = ALIGN(size, sizeof(u64));
-	if (size > CHUNK_SIZE / 4)
-		return add_chunk(c, arena, size, true);
 	if (size > arena->left) {
-		arena->left = CHUNK_SIZE - sizeof(struct pj_chunk);
+		if (size > LARGEST_SHARED)
+			return add_chunk(c, arena, size, true);
+		/* Most passes need little, and every chunk has to be zeroed. */
+		arena->stride = min_t(size_t, 2 * arena->stride ?: FIRST_CHUNK, LARGEST_CHUNK);
+		arena->left = arena->stride - sizeof(struct pj_chunk);
 		arena->free = add_chunk(c, arena, arena->left, true);
 	}
 	object = arena->free;
@@ -103,7 +107,7 @@ void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size
 	size *= count + 1;
 	if (c->error)
 		return NULL;
-	return size > CHUNK_SIZE / 4 ? add_chunk(c, arena, size, false) : pj_alloc(c, arena, size);
+	return size > LARGEST_SHARED ? add_chunk(c, arena, size, false) : pj_alloc(c, arena, size);
 }
 
 void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
@@ -116,6 +120,7 @@ void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
 		kvfree(chunk);
 	}
 	arena->left = 0;
+	arena->stride = 0;
 }
 
 void pj_check_frame_size(struct pj_compiler *c, u32 bytes)

@@ -45,6 +45,12 @@ static void mark(struct pj_node *root)
 	}
 }
 
+static void forget(struct pj_node *n)
+{
+	n->data = NULL;
+	n->variable = 0;
+}
+
 static bool survives(struct pj_compiler *c, struct pj_node *n)
 {
 	if (!(n->flags & PJ_LIVE)) {
@@ -53,6 +59,7 @@ static bool survives(struct pj_compiler *c, struct pj_node *n)
 		return false;
 	}
 	n->flags &= ~PJ_LIVE;
+	forget(n);
 	return true;
 }
 
@@ -99,11 +106,14 @@ void pj_tidy(struct pj_compiler *c)
 {
 	struct pj_block *b;
 	struct pj_node *n;
+	bool sweeps;
 
 	if (c->reshaped && !c->error)
 		pj_order(c);
-	if (c->changed && !c->allocated && !c->error)
+	sweeps = c->changed && !c->allocated && !c->error;
+	if (sweeps)
 		remove_dead_nodes(c);
+	c->simple &= !c->changed;
 	c->changed = false;
 	if (c->numbering && !c->error)
 		memset(c->numbers, 0, (c->numbers_mask + 1) * sizeof(*c->numbers));
@@ -116,13 +126,11 @@ void pj_tidy(struct pj_compiler *c)
 			b->loop->data = NULL;
 			b->loop->hoisted = 0;
 		}
-		pj_for_phis(n, b) {
-			n->data = NULL;
-			n->variable = 0;
-		}
-		pj_for_body(n, b) {
-			n->data = NULL;
-			n->variable = 0;
-		}
+		if (sweeps)
+			continue;
+		pj_for_phis(n, b)
+			forget(n);
+		pj_for_body(n, b)
+			forget(n);
 	}
 }

@@ -299,7 +299,12 @@ static void derive_compare(const struct pj_node *n, struct pj_fact *f)
 	else if (n->argc == 2)
 		verdict = pj_verdict(n->cond, pj_fact_outcomes(&n->arg[0]->fact, &n->arg[1]->fact,
 							       n->cond & PJ_SIGNED));
-	pj_fact_range(f, 32, verdict > 0, verdict != 0);
+	pj_fact_const(f, 32, verdict > 0);
+	if (verdict < 0) {
+		f->may = 1;
+		f->umax = 1;
+		f->smax = 1;
+	}
 }
 
 /* An arm that is an operand of the test gains from it, as in min and max. */
@@ -383,6 +388,8 @@ void pj_update_fact(struct pj_node *n)
 {
 	struct pj_fact f;
 
+	if (!pj_is_pure(n))
+		return;
 	pj_derive(n, &f);
 	if (!pj_fact_covers(&f, &n->fact))
 		pj_fact_meet(&n->fact, &f);

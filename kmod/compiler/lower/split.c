@@ -268,6 +268,7 @@ void pj_split(struct pj_compiler *c)
 	c->split = true;
 	if (c->word_bits == 64)
 		return;
+	c->changed = true;
 	c->numbering = true;
 	c->uncounted = true;
 	pj_for_blocks(b, c) {

@@ -127,8 +127,8 @@ static void move_constant_to_base(struct pj_compiler *c, struct pj_node *n)
 		return;
 	side = pj_is_invariant(inner->arg[1], n->block->loop);
 	if (pj_is_invariant(inner->arg[side], n->block->loop) && !pj_is_const(inner->arg[side]))
-		pj_become(n, PJ_ADD, hoisted_sum(c, inner->arg[side], n->arg[1]->imm),
-			  inner->arg[!side]);
+		c->changed |= pj_become(n, PJ_ADD, hoisted_sum(c, inner->arg[side], n->arg[1]->imm),
+					inner->arg[!side]);
 }
 
 static void regroup(struct pj_compiler *c, struct pj_node *n)

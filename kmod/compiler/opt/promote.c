@@ -144,6 +144,7 @@ static void guess(struct promoter *p)
 	struct pj_block *b;
 	struct pj_node *n;
 
+	c->changed = true;
 	c->uncounted = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(&p->vars, b);
@@ -191,6 +192,7 @@ static bool withdraw(struct promoter *p, bool all)
 			    !(all || memchr(p->frames[place.depth].spoilt + place.at, true, n->size)))
 				continue;
 			pj_set_args(n, n->arg[0], NULL, NULL);
+			c->changed = true;
 			withdrew = true;
 		}
 	}

@@ -119,6 +119,8 @@ static void clean_graph(struct pj_compiler *c)
 
 void pj_simplify(struct pj_compiler *c)
 {
+	if (c->simple)
+		return;
 	remove_needless_phis(c);
 	refold(c);
 	if (c->reshaped) {
@@ -127,4 +129,6 @@ void pj_simplify(struct pj_compiler *c)
 	}
 	pj_tidy(c);
 	clean_graph(c);
+	pj_tidy(c);
+	c->simple = true;
 }
