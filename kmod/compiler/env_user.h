@@ -32,7 +32,7 @@ typedef long long s64;
 #define S64_MAX		0x7fffffffffffffffLL
 #define S64_MIN		(-S64_MAX - 1)
 
-#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#define __printf(...)		/* the kernel build checks the formats */
 #define fallthrough	__attribute__((__fallthrough__))
 
 #define BIT(n)		(1UL << (n))
@@ -58,11 +58,15 @@ typedef long long s64;
 #define swab32			__builtin_bswap32
 #define swab64			__builtin_bswap64
 
-#define kvzalloc(size, gfp)	calloc(1, size)
+#define GFP_KERNEL		0
+#define __GFP_NOWARN		0
+#define __GFP_NOFAIL		0
+#define __GFP_RETRY_MAYFAIL	0
+#define kvzalloc(size, gfp)	((void)(gfp), calloc(1, size))
 #define kvfree			free
 #define cond_resched()		((void)0)
-#define fatal_signal_pending(task) false
-#define sort(base, count, size, compare, exchange) qsort(base, count, size, compare)
+#define fatal_signal_pending(...) false
+#define sort(base, count, size, compare, ...) qsort(base, count, size, compare)
 
 static inline int fls64(u64 x)
 {

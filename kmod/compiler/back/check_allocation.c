@@ -28,7 +28,7 @@ static void require(struct checker *k, bool holds, const struct pj_node *n, cons
 {
 	if (!holds)
 		pj_refuse(k->c, -EFAULT, n->insn, "internal error after allocate: %s v%u %s",
-			  pj_op_name(n->op), n->id, fault);
+			  pj_ops[n->op].name, n->id, fault);
 }
 
 /* A constant is the same value wherever it was made. */

@@ -138,7 +138,7 @@ static void select_node(struct pj_compiler *c, struct pj_node *n)
 			c->backend->select(c, n);
 		if (n->block && n->op != PJ_MACHINE)
 			pj_refuse(c, -EFAULT, n->insn, "internal error: no instruction for %s",
-				  pj_op_name(n->op));
+				  pj_ops[n->op].name);
 	}
 	if (!n->block)
 		count_uses(n->arg, n->argc, -1);

@@ -13,7 +13,7 @@ struct check {
 
 #define REFUSE(k, error, ...) (pj_refuse((k)->c, error, (k)->pc, __VA_ARGS__), 0)
 
-static unsigned int unknown(struct check *k)
+static unsigned int no_such_opcode(struct check *k)
 {
 	return REFUSE(k, -EINVAL, "unknown opcode 0x%02x", k->insn->code);
 }
@@ -46,10 +46,10 @@ static unsigned int check_arithmetic(struct check *k)
 
 	switch (BPF_OP(insn->code)) {
 	case BPF_NEG:
-		return by_register ? unknown(k) : DST | WRITES_DST;
+		return by_register ? no_such_opcode(k) : DST | WRITES_DST;
 	case BPF_END:
 		if (wide && by_register)
-			return unknown(k);
+			return no_such_opcode(k);
 		if (insn->imm != 16 && insn->imm != 32 && insn->imm != 64)
 			return REFUSE(k, -EINVAL, "a byte swap of %d bits", insn->imm);
 		return DST | WRITES_DST | IMM;
@@ -62,7 +62,7 @@ static unsigned int check_arithmetic(struct check *k)
 		/* The kernel's verifier marks its zero extensions with an imm of 1. */
 		return fields | (is_boost(k) && !wide && insn->imm == 1 ? IMM : 0);
 	default:
-		return BPF_OP(insn->code) > BPF_END ? unknown(k) : fields;
+		return BPF_OP(insn->code) > BPF_END ? no_such_opcode(k) : fields;
 	}
 }
 
@@ -101,7 +101,7 @@ static unsigned int check_jump(struct check *k)
 	}
 	if (BPF_OP(code) == BPF_JA || BPF_OP(code) == BPF_CALL || BPF_OP(code) == BPF_EXIT ||
 	    BPF_OP(code) > BPF_JSLE)
-		return unknown(k);
+		return no_such_opcode(k);
 	return DST | OFF | (BPF_SRC(code) == BPF_X ? SRC : IMM);
 }
 
@@ -112,7 +112,7 @@ static unsigned int check_wide_load(struct check *k)
 	if (BPF_MODE(insn->code) == BPF_ABS || BPF_MODE(insn->code) == BPF_IND)
 		return REFUSE(k, -EOPNOTSUPP, "legacy packet loads are not supported");
 	if (insn->code != PJ_WIDE_LOAD)
-		return unknown(k);
+		return no_such_opcode(k);
 	if (k->pc + 1 == k->c->request->count || second->code || second->dst_reg ||
 	    second->src_reg || second->off)
 		return REFUSE(k, -EINVAL, "a 64-bit load lacks its second half");
@@ -129,7 +129,7 @@ static unsigned int check_atomic(struct check *k)
 	int op = insn->imm & ~BPF_FETCH;
 
 	if (BPF_CLASS(insn->code) != BPF_STX || pj_access_size(insn->code) < 4)
-		return unknown(k);
+		return no_such_opcode(k);
 	if (op != BPF_ADD && op != BPF_OR && op != BPF_AND && op != BPF_XOR &&
 	    insn->imm != BPF_XCHG && insn->imm != BPF_CMPXCHG)
 		return REFUSE(k, -EINVAL, "unknown atomic operation 0x%x", insn->imm);
@@ -149,7 +149,7 @@ static unsigned int check_access(struct check *k)
 		fields = check_atomic(k);
 	else if (BPF_MODE(insn->code) != BPF_MEM &&
 		 (BPF_MODE(insn->code) != BPF_MEMSX || !load || size == 8))
-		return unknown(k);
+		return no_such_opcode(k);
 	if ((load ? insn->src_reg : insn->dst_reg) == BPF_REG_10 &&
 	    (insn->off < -pj_frame_size(k->c) || insn->off + size > 0))
 		return REFUSE(k, -EINVAL, "%d bytes at r10%+d lie outside the %d-byte stack frame",

@@ -96,7 +96,7 @@ void pj_check(struct pj_compiler *c, const char *pass)
 				fault = check_edges(c, b);
 			if (fault)
 				pj_refuse(c, -EFAULT, n->insn, "internal error after %s: %s v%u %s",
-					  pass, pj_op_name(n->op), n->id, fault);
+					  pass, pj_ops[n->op].name, n->id, fault);
 		}
 	}
 }

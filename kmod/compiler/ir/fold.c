@@ -67,7 +67,7 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 		return n->op == PJ_LOAD ? pj_fold_load(c, n) : NULL;
 	if (pj_fact_is_const(&n->fact))
 		return pj_const(c, n->bits, n->fact.umin);
-	if (pj_op_traits[n->op] & PJ_COMMUTES && pj_is_const(a)) {
+	if (pj_ops[n->op].traits & PJ_COMMUTES && pj_is_const(a)) {
 		swap(a, b);
 		pj_set_args(n, a, b, NULL);
 	}
@@ -284,7 +284,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (pj_op_traits[n->op] & PJ_COMMUTES && n->op != PJ_MULHI && pj_is_const(b) &&
+	if (pj_ops[n->op].traits & PJ_COMMUTES && n->op != PJ_MULHI && pj_is_const(b) &&
 	    pj_with_const(a, n->op))
 		return become_imm(c, n, n->op, a->arg[0],
 				  pj_evaluate(n->op, n->bits, a->arg[1]->imm, b->imm));

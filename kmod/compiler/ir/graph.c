@@ -2,9 +2,6 @@
 /* Making, moving and joining nodes, blocks and edges. */
 #include "ir.h"
 
-#define PJ_OP_TRAITS(op, name, traits) traits,
-const u8 pj_op_traits[] = { PJ_OPS(PJ_OP_TRAITS) };
-
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits)
 {
 	struct pj_node *n = c->spare;

@@ -8,71 +8,8 @@
 #define PJ_IR_H
 
 #include "cpu.h"
+#include "ops.h"
 #include "predicate.h"
-
-enum pj_op_trait {
-	PJ_PURE		= BIT(0),	/* may be moved, shared and dropped */
-	PJ_COMMUTES	= BIT(1),
-	PJ_EFFECT	= BIT(2),	/* stays even if nothing uses it */
-	PJ_COSTLY	= BIT(3),	/* never run on speculation */
-};
-
-/* A shift count has 32 bits and is less than the width that it shifts. */
-#define PJ_OPS(X)										\
-	X(CONST,	"const",	0)		/* imm */				\
-	X(FRAME,	"frame",	0)		/* r10 at call depth imm */		\
-	X(CONSTANTS,	"constants",	0)		/* their address */			\
-	X(STACK,	"stack",	0)		/* the native stack pointer */		\
-	X(TURN,		"turn",		0)		/* a loop's back edges taken so far */	\
-	X(PHI,		"phi",		0)		/* imm indexes each edge's values */	\
-	X(INCOMING,	"incoming",	0)		/* register imm at entry or after a call */ \
-	X(ASSUME,	"assume",	0)		/* its operand, as PJ_PROMISE() says */	\
-	X(ADD,		"add",		PJ_PURE | PJ_COMMUTES)					\
-	X(SUB,		"sub",		PJ_PURE)						\
-	X(MUL,		"mul",		PJ_PURE | PJ_COMMUTES)					\
-	X(MULHI,	"mulhi",	PJ_PURE | PJ_COMMUTES)	/* unsigned */			\
-	X(UDIV,		"udiv",		PJ_PURE | PJ_COSTLY)	/* these four as in RFC 9669 */	\
-	X(UMOD,		"umod",		PJ_PURE | PJ_COSTLY)					\
-	X(SDIV,		"sdiv",		PJ_PURE | PJ_COSTLY)					\
-	X(SMOD,		"smod",		PJ_PURE | PJ_COSTLY)					\
-	X(QUOTIENT,	"quotient",	PJ_PURE | PJ_COSTLY)	/* unsigned; anything for 0 */	\
-	X(AND,		"and",		PJ_PURE | PJ_COMMUTES)					\
-	X(OR,		"or",		PJ_PURE | PJ_COMMUTES)					\
-	X(XOR,		"xor",		PJ_PURE | PJ_COMMUTES)					\
-	X(SHL,		"shl",		PJ_PURE)						\
-	X(SHR,		"shr",		PJ_PURE)						\
-	X(SAR,		"sar",		PJ_PURE)						\
-	X(ROR,		"ror",		PJ_PURE)	/* by a constant */			\
-	X(SWAP16,	"swap16",	PJ_PURE)	/* the low two bytes, zero-extended */	\
-	X(SWAP,		"swap",		PJ_PURE)						\
-	X(CLZ,		"clz",		PJ_PURE)						\
-	X(POPCOUNT,	"popcount",	PJ_PURE)						\
-	X(ZEXT,		"zext",		PJ_PURE)						\
-	X(SEXT,		"sext",		PJ_PURE)						\
-	X(TRUNC,	"trunc",	PJ_PURE)						\
-	X(ADD_HIGH,	"addhigh",	PJ_PURE)	/* a low, b low, a high, b high */	\
-	X(SUB_HIGH,	"subhigh",	PJ_PURE)						\
-	X(CMP,		"cmp",		PJ_PURE)	/* a, b, maybe their high halves */	\
-	X(SELECT,	"select",	PJ_PURE)	/* 0 or 1, if 1, if 0 */		\
-	X(LOAD,		"load",		0)		/* address; imm may promise too */	\
-	X(STORE,	"store",	PJ_EFFECT)	/* address, value */			\
-	X(ATOMIC,	"atomic",	PJ_EFFECT)	/* address, value, expected; BPF imm */	\
-	X(CALL,		"call",		PJ_EFFECT)	/* of address imm */			\
-	X(ENTER,	"enter",	PJ_EFFECT)	/* the frame at depth imm is fresh */	\
-	X(GUARD,	"guard",	PJ_EFFECT)	/* 1 to fail, fault word or none */	\
-	X(JUMP,		"jump",		PJ_EFFECT)						\
-	X(BRANCH,	"branch",	PJ_EFFECT)	/* 1 for out[0], 0 for out[1] */	\
-	X(RETURN,	"return",	PJ_EFFECT)						\
-	X(RETRY,	"retry",	PJ_EFFECT)	/* start again in the general version */ \
-	X(MACHINE,	"machine",	0)		/* imm is the instruction word */	\
-	X(MOVE,		"move",		0)		/* these three from the allocator */	\
-	X(SPILL,	"spill",	PJ_EFFECT)	/* to the stack pointer plus imm */	\
-	X(RELOAD,	"reload",	0)
-
-#define PJ_OP_ENUM(op, name, traits) PJ_##op,
-enum pj_op { PJ_OPS(PJ_OP_ENUM) };
-
-extern const u8 pj_op_traits[];
 
 /* PJ_ASSUME's imm: the length of the packet or buffer, or a pointer to a region's base. */
 #define PJ_BUFFER_LENGTH	0
@@ -249,9 +186,17 @@ struct pj_compiler {
 #define pj_for_phis(n, b)		pj_for_list(n, (b)->phis.first, next)
 #define pj_for_body(n, b)		pj_for_list(n, (b)->body.first, next)
 #define pj_for_body_reverse(n, b)	pj_for_list(n, (b)->body.last, prev)
-#define pj_for_args(slot, n)							\
-	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc; (slot) < __end; (slot)++) \
-		if (!*(slot)) {} else
+#define pj_for_args(slot, n) \
+	for ((slot) = (n)->arg; ((slot) = pj_next_arg(n, slot)); (slot)++)
+
+static inline struct pj_node **pj_next_arg(const struct pj_node *n, struct pj_node **slot)
+{
+	for (; slot < n->arg + n->argc; slot++) {
+		if (*slot)
+			return slot;
+	}
+	return NULL;
+}
 
 static inline u32 pj_mix(u32 hash, u32 value)
 {
@@ -342,17 +287,17 @@ static inline s64 pj_signed_imm(const struct pj_node *constant)
 
 static inline bool pj_is_pure(const struct pj_node *n)
 {
-	return pj_op_traits[n->op] & PJ_PURE;
+	return pj_ops[n->op].traits & PJ_PURE;
 }
 
 static inline bool pj_is_cheap(const struct pj_node *n)
 {
-	return (pj_op_traits[n->op] & (PJ_PURE | PJ_COSTLY)) == PJ_PURE;
+	return (pj_ops[n->op].traits & (PJ_PURE | PJ_COSTLY)) == PJ_PURE;
 }
 
 static inline bool pj_has_effect(const struct pj_node *n)
 {
-	return pj_op_traits[n->op] & PJ_EFFECT || n->flags & PJ_UNVERIFIED ||
+	return pj_ops[n->op].traits & PJ_EFFECT || n->flags & PJ_UNVERIFIED ||
 	       (n->op == PJ_MACHINE && (!n->bits || n->traits));
 }
 
@@ -541,7 +486,6 @@ void pj_find_escaping(struct pj_compiler *c);
 void pj_repair_ssa(struct pj_cloner *cloner);
 
 /* print.c, check.c */
-const char *pj_op_name(enum pj_op op);
 void pj_print(struct pj_compiler *c, const char *pass);
 void pj_check(struct pj_compiler *c, const char *pass);
 

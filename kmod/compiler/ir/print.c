@@ -2,9 +2,6 @@
 /* The IR as text. */
 #include "back/backend.h"
 
-#define PJ_OP_NAME(op, name, traits) name,
-static const char *const op_names[] = { PJ_OPS(PJ_OP_NAME) };
-
 static const char *const cond_names[] = {
 	[PJ_EQ] = "eq", [PJ_NE] = "ne", [PJ_EQ | PJ_SIGNED] = "eq", [PJ_NE | PJ_SIGNED] = "ne",
 	[PJ_LT] = "ltu", [PJ_LE] = "leu", [PJ_GT] = "gtu", [PJ_GE] = "geu",
@@ -17,11 +14,6 @@ struct line {
 	unsigned int length;
 	char text[200];
 };
-
-const char *pj_op_name(enum pj_op op)
-{
-	return op_names[op];
-}
 
 static __printf(2, 3) void add(struct line *line, const char *format, ...)
 {
@@ -45,7 +37,7 @@ static void add_value(struct line *line, const struct pj_node *n)
 	if (n->block)
 		add(line, " v%u", n->id);
 	else if (!pj_is_const(n))
-		add(line, " %s%llu", op_names[n->op], n->imm);
+		add(line, " %s%llu", pj_ops[n->op].name, n->imm);
 	else if (pj_signed_imm(n) > -4096 && pj_signed_imm(n) < 4096)
 		add(line, " %lld", pj_signed_imm(n));
 	else
@@ -73,7 +65,7 @@ static void print_node(struct pj_compiler *c, struct line *line, const struct pj
 	add(line, "\t");
 	if (n->bits)
 		add(line, "v%u:%u = ", n->id, n->bits);
-	add(line, "%s", op_names[n->op]);
+	add(line, "%s", pj_ops[n->op].name);
 	if (n->op == PJ_CMP)
 		add(line, ".%s", cond_names[n->cond]);
 	else if (pj_is_access(n))
