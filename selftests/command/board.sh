@@ -43,7 +43,7 @@ test_run() {
 	fails 1 'a failed guard' 'out of bounds*flawed.c:37: return data' \
 		predjit run flawed.o --function unchecked --mem 00
 	fails 1 'no permission' 'run as root' su nobody -c "$(command -v predjit) list"
-	shows dump '; 0: r0 = r2' predjit dump --hex $length --bytecode
+	shows dump '; 0: r0 = ?(u8 ' predjit dump --hex $second_byte --bytecode
 }
 
 test_captures() {
