@@ -102,7 +102,7 @@ static void assume_edge(struct pj_flow *flow, const struct pj_edge *e)
 
 /*
  * A bounds check that each way into a phi has passed dominates nothing after
- * it. So a pointer carries what its check showed, as the room after it.
+ * it. So a pointer or an index carries what its check showed: the room after it.
  */
 static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer)
 {
@@ -118,11 +118,13 @@ static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer)
 static void assume_room(struct pj_flow *flow, struct pj_node *phi)
 {
 	struct pj_linear sum;
+	s64 least;
 
-	if (phi->fact.room != PJ_NO_ROOM && pj_room_after(flow, phi, &sum)) {
-		sum.constant -= phi->fact.room;
+	if (phi->fact.room == PJ_NO_ROOM || !pj_room_after(flow, phi, &sum))
+		return;
+	sum.constant -= phi->fact.room;
+	if (!pj_linear_least(flow, &sum, &least) || least < 0)
 		pj_relate(flow, &sum);
-	}
 }
 
 static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
@@ -191,7 +193,8 @@ static void start_turn(struct pj_flow *flow, struct pj_block *header)
 			phi->fact = induction->assumed;
 		else if (!flow->settling)
 			pj_fact_meet(&phi->fact, &induction->assumed);
-		phi->fact.room = induction->assumed.room;
+		/* Room is never assumed: each way in must show it by its own check. */
+		phi->fact.room = flow->settling ? PJ_NO_ROOM : induction->assumed.room;
 	}
 	state->assuming = true;
 	state->returned = false;
@@ -249,16 +252,11 @@ static bool widen(struct pj_block *header, unsigned int round)
 			struct pj_fact any;
 
 			pj_fact_any(&any, phi->bits);
-			moved |= !pj_fact_covers(assumed, &any) || assumed->room != PJ_NO_ROOM;
+			moved |= !pj_fact_covers(assumed, &any);
 			*assumed = any;
 		}
-		if (!state_of(header)->returned)
-			continue;
-		if (induction->back.room < assumed->room) {
-			assumed->room = round < 2 ? induction->back.room : PJ_NO_ROOM;
-			moved = true;
-		}
-		if (induction->turn || pj_fact_covers(assumed, &induction->back))
+		if (!state_of(header)->returned || induction->turn ||
+		    pj_fact_covers(assumed, &induction->back))
 			continue;
 		moved = true;
 		if (!round && !induction->step)

@@ -86,7 +86,7 @@ bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, b
 		   struct pj_linear *sum);
 bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region region,
 		  struct pj_linear *sum);
-bool pj_room_after(struct pj_flow *flow, struct pj_node *pointer, struct pj_linear *sum);
+bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum);
 
 /* induction.c */
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop);

@@ -375,13 +375,14 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region 
 	return expand_wide(flow, address, sum) && add_term(sum, NULL, region, -1);
 }
 
-/* Sets @sum equal to the bytes from @pointer to the end of the buffer. */
-bool pj_room_after(struct pj_flow *flow, struct pj_node *pointer, struct pj_linear *sum)
+/* Sets @sum equal to the bytes from @place, a pointer or an index, to the end of the buffer. */
+bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum)
 {
+	bool is_pointer = place->fact.base == PJ_BUFFER;
 	struct pj_linear from;
 
-	return flow->length && pointer->fact.base == PJ_BUFFER &&
+	return flow->length && (is_pointer || place->fact.umax <= PJ_HIGH_GAP) &&
 	       pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) &&
-	       pj_exact(flow, pointer, 0, pointer->bits, false, &from) &&
-	       add_term(&from, NULL, PJ_BUFFER, -1) && pj_linear_add(sum, &from, -1);
+	       pj_exact(flow, place, 0, place->bits, false, &from) &&
+	       (!is_pointer || add_term(&from, NULL, PJ_BUFFER, -1)) && pj_linear_add(sum, &from, -1);
 }

@@ -153,7 +153,7 @@ void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
 	f->umax = max(f->umax, other->umax);
 	f->smin = min(f->smin, other->smin);
 	f->smax = max(f->smax, other->smax);
-	f->room = min(f->room, other->room);
+	f->room = f->base == other->base ? min(f->room, other->room) : PJ_NO_ROOM;
 	f->regions |= other->regions;
 	if (f->base && f->base == other->base) {
 		f->low = min(f->low, other->low);

@@ -2,7 +2,8 @@
 /* The cleanup between larger passes: needless phis and blocks go, and all is folded again. */
 #include "passes.h"
 
-#define MAX_SWEEPS 16
+#define MAX_SWEEPS	16
+#define MAX_NEIGHBOURS	12
 
 /* The one value that @phi merges, given each other phi's twin; else @phi itself. */
 static struct pj_node *sole_value(struct pj_compiler *c, struct pj_node *phi)
@@ -63,6 +64,32 @@ static void remove_needless_phis(struct pj_compiler *c)
 	}
 }
 
+/* Does @e give the two phis one value, or step them alike? */
+static bool same_on(const struct pj_edge *e, const struct pj_node *a, const struct pj_node *b)
+{
+	struct pj_node *x = pj_value(e, a), *y = pj_value(e, b);
+
+	return x == y || (x->op == PJ_ADD && y->op == PJ_ADD && x->arg[1] == y->arg[1] &&
+			  x->arg[0] == a && y->arg[0] == b);
+}
+
+/* Replaces @phi by a neighbour that always has its value. */
+static void share_phi(struct pj_compiler *c, struct pj_node *phi)
+{
+	struct pj_node *other = phi->prev;
+
+	for (unsigned int i = 0; other && i < MAX_NEIGHBOURS; i++, other = other->prev) {
+		const struct pj_edge *e = phi->block->in;
+
+		while (e && same_on(e, phi, other) && pj_work(c, 1))
+			e = e->next;
+		if (!e) {
+			pj_replace(c, phi, other);
+			return;
+		}
+	}
+}
+
 static void refold(struct pj_compiler *c)
 {
 	struct pj_block *b;
@@ -70,6 +97,8 @@ static void refold(struct pj_compiler *c)
 
 	c->numbering = true;
 	pj_for_blocks(b, c) {
+		pj_for_phis(n, b)
+			share_phi(c, n);
 		pj_for_body(n, b) {
 			if (!pj_work(c, 1))
 				return;
