@@ -61,7 +61,7 @@ check: packages
 		$(addprefix host-,$(host-suites)) harness lint
 
 # The jobs of "make check". Each prints TAP.
-host-suites := host fuzz command bench
+host-suites := host compiler fuzz command bench
 export VECTORS ?= $(wildcard $(abspath ../shared/vectors))
 
 job-lint:

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+# Tests of the compiler's parts, on the host.
+#
+#   make O=dir check [EFFORT=n]   all of them, as TAP; EFFORT multiplies the random cases
+#   make O=dir properties         facts, predicates, division and the allocation checker
+#   make O=dir shapes             the code that cases/ compile to, and its results
+#   make O=dir encoders           the words of random programs, against binutils
+
+PJ_ROOT := $(abspath ../..)
+override O := $(abspath $(or $(O),$(PJ_ROOT)/build/compiler))
+EFFORT ?= 1
+CFLAGS ?= -O1 -g -Werror
+
+include $(PJ_ROOT)/kmod/compiler/sources.mk
+include $(PJ_ROOT)/tools/lib/sources.mk
+include $(PJ_ROOT)/selftests/oracle/sources.mk
+
+own = $(patsubst %.c,$(O)/obj/selftests/compiler/%.o,$(1))
+borrowed := $(oracle-sources) selftests/host/mock_kernel.c
+# The tests link the very objects that the command is made of.
+product := $(pj-compiler-sources) $(call pj-backend-sources,*) $(pju-sources) \
+	$(pju-object-sources) $(pju-target-sources)
+common := $(borrowed:%.c=$(O)/obj/%.o) $(product:%.c=$(O)/tools/obj/%.o)
+link = $(CC) $(CFLAGS) $^ -lpcap -lcapstone -lbpf -lelf -lz -o $@
+
+.PHONY: check properties shapes encoders command runners
+check: properties shapes encoders
+
+properties: $(O)/properties
+	$< $(EFFORT)
+
+shapes: $(O)/edges runners
+	./shapes.py $(O) cases/*.txt
+
+encoders: $(O)/words
+	./encoders.py $(O) $(EFFORT)
+
+runners:
+	$(MAKE) -s -C ../host O=$(O) runners
+
+command:
+	$(MAKE) -s -C $(PJ_ROOT)/tools O=$(O)/tools CFLAGS='$(CFLAGS)'
+$(product:%.c=$(O)/tools/obj/%.o): command ;
+
+$(O)/obj/%.o: $(PJ_ROOT)/%.c
+	@mkdir -p $(@D)
+	$(CC) -Wall $(CFLAGS) -MMD -MP $(pju-cflags) $(oracle-cflags) -I../host -c $< -o $@
+
+$(O)/properties: $(common) \
+		$(call own,properties.c meaning.c predicates.c facts.c division.c allocation.c corpus.c)
+	$(link) -Wl,--wrap=pj_allocate
+
+$(O)/edges: $(common) $(call own,edges.c) \
+		$(patsubst %,$(O)/obj/selftests/host/%.o,compile emulated worker)
+	$(link)
+
+$(O)/words: $(common) $(call own,words.c corpus.c)
+	$(link)
+
+-include $(wildcard $(O)/obj/selftests/*/*.d)
