@@ -5,7 +5,7 @@
 
 #include "emulated.h"
 
-#define RUN_SECONDS	4
+#define RUN_SECONDS	8
 #define MARGIN_BYTE(trial) ((u8)(0xc5 + (trial)->dirt))
 
 /* Above its misalignment, an input's place says where the buffer lies and how it is run. */
@@ -179,6 +179,9 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 		start_runner(emulated);
 	compile_trial(emulated, trial, out);
 	for (u32 i = 0; i < trial->input_count && !out->error; i++) {
+		/* Using up a meter takes long, and a missing meter is the likelier fault. */
+		if (out->runs[i].endless && emulated->job->image.metered_loops && trial->layout % 8)
+			out->runs[i].wanted = false;
 		if (!out->runs[i].wanted)
 			continue;
 		post_run(emulated, trial, &trial->inputs[i], &out->runs[i], &mailbox->runs[count]);

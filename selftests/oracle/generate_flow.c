@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Statements that branch, loop and call. */
+/* Statements that branch and call. */
 #include "generator.h"
 
 static u8 any_order(struct generator *g)
@@ -8,7 +8,7 @@ static u8 any_order(struct generator *g)
 		    BPF_JSLE);
 }
 
-static u8 jump_class(u8 alu_class)
+u8 jump_class(u8 alu_class)
 {
 	return alu_class == BPF_ALU ? BPF_JMP32 : BPF_JMP;
 }
@@ -20,7 +20,7 @@ static u8 any_condition(struct generator *g)
 	return pick(g->rng, BPF_JEQ, BPF_JEQ, BPF_JNE, BPF_JNE, BPF_JSET);
 }
 
-static void jump_always(struct generator *g, struct label *label)
+void jump_always(struct generator *g, struct label *label)
 {
 	jump_to(g, label, one_in(g->rng, 8) ? LONG_GOTO : GOTO, 0, 0, 0);
 }
@@ -156,8 +156,14 @@ void gen_select(struct generator *g)
 
 	assign(g, reg, first);
 	jump_sometimes(g, &keep);
-	assign(g, reg, first ? 0 : pick(g->rng, 1, 1, -1));
+	if (one_in(g->rng, 4))
+		gen_buffer_access(g);
+	assign(g, reg, first ? 0 : pick(g->rng, 1, 1, -1, 4, 32));
 	bind(g, &keep);
+	/* Late passes may turn such an operand into a constant that nothing folds any more. */
+	if (one_in(g->rng, 3))
+		op_reg(g, any_alu_class(g) | pick(g->rng, BPF_LSH, BPF_RSH, BPF_ARSH, BPF_DIV,
+						  BPF_MOD, BPF_MUL), any_number(g), reg);
 	give_back(g, reg);
 	if (one_in(g->rng, 3)) {
 		jump_to(g, &keep, jump_class(any_alu_class(g)) | any_condition(g), reg, 0, first);
@@ -219,118 +225,6 @@ void gen_escape(struct generator *g)
 	assign(g, BPF_REG_0, 0);
 	emit(g->program, EXIT, 0, 0, 0, 0);
 	bind(g, &stay);
-}
-
-/* The counter goes from @start by @step, and the loop repeats while @condition holds. */
-struct count {
-	u8 class, counter, condition;
-	u8 bound;		/* a register, or NO_REG for end */
-	s32 start, step, end;
-};
-
-static struct count start_count(struct generator *g)
-{
-	struct count c = { .class = any_alu_class(g), .counter = take(g), .bound = NO_REG };
-	s32 turns = pick(g->rng, 1, 2, 3, 4, 5, 8, below(g->rng, 20) + 1);
-
-	c.step = pick(g->rng, 1, 1, 1, -1, -1, 2, 4, -3);
-	c.start = pick(g->rng, 0, 0, -turns * c.step, below(g->rng, 100), any_constant(g));
-	c.end = (u32)c.start + turns * c.step;
-	if (c.step > 0)
-		c.condition = pick(g->rng, BPF_JLT, BPF_JSLT, BPF_JLE, BPF_JSLE);
-	else
-		c.condition = pick(g->rng, BPF_JGT, BPF_JSGT, BPF_JGT, BPF_JSGE);
-	if (one_in(g->rng, 3)) {
-		c.bound = take(g);
-		op_reg(g, BPF_ALU64 | BPF_MOV, c.bound, any_number(g));
-		bound_number(g, c.bound, 8);
-		op_imm(g, c.class | BPF_MUL, c.bound, c.step);
-		op_imm(g, c.class | BPF_ADD, c.bound, (u32)c.start + c.step);
-	}
-	if (one_in(g->rng, 3))
-		c.condition = BPF_JNE;
-	op_imm(g, c.class | BPF_MOV, c.counter, c.start);
-	return c;
-}
-
-static u32 test_count(struct generator *g, const struct count *c)
-{
-	u8 code = jump_class(c->class) | c->condition;
-
-	if (c->bound != NO_REG)
-		return emit(g->program, code | BPF_X, c->counter, c->bound, 0, 0);
-	return emit(g->program, code | BPF_K, c->counter, 0, 0, c->end);
-}
-
-void gen_counted_loop(struct generator *g)
-{
-	struct label *outer = g->function.escape, test = {}, middle = {}, next = {}, out = {};
-	struct count c = start_count(g);
-	u32 top;
-
-	/* A second way in makes the loop irreducible. */
-	if (one_in(g->rng, 5))
-		jump_sometimes(g, &middle);
-	if (one_in(g->rng, 3))
-		jump_always(g, &test);
-	top = g->program->count;
-	g->function.escape = one_in(g->rng, 4) ? outer : one_in(g->rng, 2) ? &next : &out;
-	statements(g, 2);
-	bind(g, &middle);
-	if (!one_in(g->rng, 4))
-		fold(g, any_number(g), c.counter);
-	if (one_in(g->rng, 2))
-		statements(g, 2);
-	bind(g, &next);
-	op_imm(g, c.class | BPF_ADD, c.counter, c.step);
-	bind(g, &test);
-	insn_set_target(g->program, test_count(g, &c), top);
-	bind(g, &out);
-	g->function.escape = outer;
-	give_back(g, c.counter);
-	if (c.bound != NO_REG)
-		give_back(g, c.bound);
-}
-
-/* Population counts, bit lengths and their near relations. */
-void gen_bit_loop(struct generator *g)
-{
-	u8 class = any_alu_class(g), bits = take(g), spare = take(g), total = any_number(g);
-	u8 jump = jump_class(class), again = BPF_JNE;
-	struct label done = {};
-	u32 top;
-
-	op_reg(g, class | BPF_MOV, bits, any_number(g));
-	if (one_in(g->rng, 2))
-		op_imm(g, class | BPF_MOV, total, pick(g->rng, 0, 32));
-	if (!one_in(g->rng, 4))
-		jump_to(g, &done, jump | BPF_JEQ, bits, 0, 0);
-	top = g->program->count;
-	op_reg(g, class | BPF_MOV, spare, bits);
-	switch (below(g->rng, 4)) {
-	case 0:
-		op_imm(g, class | BPF_ADD, spare, -1);
-		op_reg(g, class | BPF_AND, bits, spare);
-		break;
-	case 1:
-		op_imm(g, class | BPF_LSH, bits, 1);
-		again = pick(g->rng, BPF_JNE, BPF_JSGT);
-		break;
-	default:
-		op_imm(g, class | BPF_RSH, bits, pick(g->rng, 1, 1, 1, 4));
-	}
-	if (one_in(g->rng, 3)) {
-		op_imm(g, class | BPF_AND, spare, 1);
-		op_reg(g, class | BPF_ADD, total, spare);
-	} else {
-		op_imm(g, class | BPF_ADD, total, pick(g->rng, 1, 1, -1, 2));
-	}
-	insn_set_target(g->program, emit(g->program, jump | again, bits, 0, 0, 0), top);
-	bind(g, &done);
-	if (!one_in(g->rng, 4))
-		op_imm(g, class | BPF_MOV, spare, 0);
-	give_back(g, bits);
-	give_back(g, spare);
 }
 
 /* Spills r0 and what must outlast a call. Returns which registers that is. */

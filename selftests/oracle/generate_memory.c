@@ -193,6 +193,35 @@ void gen_buffer_access(struct generator *g)
 	bind(g, &too_short);
 }
 
+/* Neighbouring checks, which can merge, with values made between them for the ways out. */
+void gen_check_chain(struct generator *g)
+{
+	struct window w = { g->function.base, 0, pick(g->rng, 1, USUAL_LENGTH, USUAL_LENGTH) };
+	const struct function *f = &g->function;
+	struct label exits[2] = {};
+
+	if (f->limit == NO_REG)
+		return gen_arithmetic(g);
+	for (u32 left = between(g->rng, 2, 5); left; left--) {
+		struct label *out = &exits[one_in(g->rng, 4)];
+
+		w.start += w.size;
+		w.size = between(g->rng, 1, 6);
+		if (f->limit_is_end)
+			check_window(g, out, &w);
+		else
+			jump_to(g, out, BPF_JMP | BPF_JLT, f->limit, 0, w.start + w.size);
+		if (one_in(g->rng, 2))
+			load_from(g, &w, any_number(g));
+		if (one_in(g->rng, 2))
+			set_constant(g, any_number(g));
+	}
+	access_window(g, &w);
+	bind(g, &exits[1]);
+	gen_arithmetic(g);
+	bind(g, &exits[0]);
+}
+
 void gen_stack_access(struct generator *g)
 {
 	/* Keeping to the first bytes makes accesses of different sizes overlap. */

@@ -83,21 +83,29 @@ void gen_shifted_operand(struct generator *g);
 void gen_wide_product(struct generator *g);
 
 /* generate_flow.c */
+u8 jump_class(u8 alu_class);
+void jump_always(struct generator *g, struct label *label);
 void jump_sometimes(struct generator *g, struct label *label);
 void gen_if(struct generator *g);
 void gen_select(struct generator *g);
 void gen_min_max(struct generator *g);
 void gen_switch(struct generator *g);
 void gen_escape(struct generator *g);
-void gen_counted_loop(struct generator *g);
-void gen_bit_loop(struct generator *g);
 void gen_helper_call(struct generator *g);
 void gen_function_call(struct generator *g);
+
+/* generate_loops.c */
+void gen_counted_loop(struct generator *g);
+void gen_bit_loop(struct generator *g);
+void gen_indexed_loop(struct generator *g);
+void gen_conveyor(struct generator *g);
+void gen_tangle(struct generator *g);
 
 /* generate_memory.c */
 void load_input(struct generator *g, u8 reg);
 void check_length(struct generator *g, struct label *too_short, u8 start, s32 bytes);
 void gen_buffer_access(struct generator *g);
+void gen_check_chain(struct generator *g);
 void gen_stack_access(struct generator *g);
 void gen_variable(struct generator *g);
 void gen_cursor(struct generator *g);

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes a failing trial small, by keeping each simplification that still fails the same way. */
 #include <ctype.h>
+#include <time.h>
 
 #include "trial.h"
 
-#define MAX_ATTEMPTS 4000
+#define MAX_SECONDS 90
 
 struct shrinker {
 	struct tester *tester;
 	struct trial *best, candidate;
 	struct verdict *verdict;
-	u32 attempts;
+	time_t deadline;
 	bool improved;
 };
 
@@ -59,7 +60,7 @@ static bool attempt(struct shrinker *s)
 	struct verdict verdict = {};
 	bool same;
 
-	if (s->attempts++ < MAX_ATTEMPTS && s->candidate.program.count)
+	if (time(NULL) < s->deadline && s->candidate.program.count)
 		judge(s->tester, &s->candidate, &verdict);
 	same = verdict.finding == s->verdict->finding &&
 	       (!verdict.error || same_but_for_numbers(verdict.message, s->verdict->message)) &&
@@ -145,6 +146,8 @@ static void simplify_input(struct shrinker *s)
 	attempt(s);
 	input->place = 0;
 	attempt(s);
+	input->pattern_size = 0;
+	attempt(s);
 	for (u32 at = 0; at < input->pattern_size; at += 8) {
 		memset(input->pattern + at, 0, min(8U, input->pattern_size - at));
 		attempt(s);
@@ -163,6 +166,7 @@ void shrink(struct tester *tester, struct trial *trial, struct verdict *verdict)
 {
 	struct shrinker s = { .tester = tester, .best = trial, .verdict = verdict };
 
+	s.deadline = time(NULL) + MAX_SECONDS;
 	copy_trial(&s.candidate, trial);
 	if (!verdict->error) {
 		s.candidate.inputs[0] = trial->inputs[verdict->input];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Programs written by hand: the promises of the raw door, and the faults of other JITs. */
+/* Programs written by hand: the promises of the raw door, and faults that JITs have had. */
 #include "assemble.h"
 #include "suite.h"
 
@@ -91,6 +91,20 @@ static const struct example promises[] = {
 	  EBPF(OP32(ADD, 0, 1), IF32(JLE, 0, -1, -2), RETURN), ENDLESS },
 	{ "an irreducible endless loop",
 	  EBPF(IF64(JEQ, 2, 3, 1), OP64(ADD, 0, 1), OP64(XOR, 0, 5), SKIP(-3)), ENDLESS },
+	{ "a counter that steps over its limit and wraps",
+	  EBPF(OP32(MOV, 3, -12), OP64(ADD, 0, 1), OP32(ADD, 3, 3), IF32(JLT, 3, -2, -3), RETURN),
+	  ENDLESS },
+	{ "an offset that steps below its limit and wraps",
+	  EBPF(IF64(JLT, 2, LENGTH, 6), OP32(MOV, 3, 8), OP64_REG(MOV, 4, 1), OP64_REG(ADD, 4, 3),
+	       STORE(B, 4, 0, 1), OP32(SUB, 3, 3), IF32(JGE, 3, 2, -5), RETURN), BOUNDS(4) },
+	{ "a second way into a counted loop that a guard rules out",
+	  EBPF(STORE(B, 1, 0, 0), IF64(JEQ, 2, 0, 3), IF64(JGE, 6, 10, 2), OP64(ADD, 6, 1), SKIP(-3),
+	       HELPER(BPF_FUNC_get_smp_processor_id), OP64(MOV, 6, 0), SKIP(-6)), ENDLESS },
+	{ "a long loop within an irreducible cycle",
+	  EBPF(IF64(JEQ, 2, 0, 2), HELPER(BPF_FUNC_get_smp_processor_id), IF64(JEQ, 0, -1, -2),
+	       HELPER(BPF_FUNC_get_smp_processor_id), IF64(JEQ, 0, -1, -2), OP64(MOV, 6, 0),
+	       OP64(ADD, 6, 1), OP64_REG(XOR, 7, 6), IF64(JLT, 6, 10000000, -3), IF64(JEQ, 7, 5, 1),
+	       SKIP(-10), RETURN), ENDLESS },
 	{ "short loops that multiply",
 	  EBPF(OP64(MOV, 3, 0), OP64(MOV, 4, 0), OP64(MOV, 5, 0), STORE_REG(B, 1, 0, 5),
 	       OP64(ADD, 5, 1), IF64(JLT, 5, 2000, -3), OP64(ADD, 4, 1), IF64(JLT, 4, 2000, -6),
@@ -115,6 +129,18 @@ static const struct example miscompiled_programs[] = {
 	{ "a 32-bit move and then an operation that is a jump target",
 	  EBPF(OP32(MOV, 0, 5), IF32(JEQ, 2, LENGTH, 1), OP32_REG(MOV, 0, 2), OP32_REG(ADD, 0, 2),
 	       RETURN), 5 + LENGTH },
+	{ "three length checks with a value made between them",
+	  EBPF(OP64(MOV, 0, 9), IF64(JEQ, 2, 77, 10), STORE(B, 1, 0, 5), OP64(MOV, 0, 1),
+	       IF64(JLT, 2, 4, 7), LOAD(B, 3, 1, 0), OP64(MOV, 0, 2), IF64(JLT, 2, 8, 4),
+	       OP64_REG(MOV, 0, 3), IF64(JLT, 2, 12, 2), LOAD(B, 0, 1, 11), STORE(B, 1, 1, 0),
+	       OP64_REG(MUL, 0, 0), OP64_REG(MUL, 0, 0), OP64_REG(ADD, 0, 2), OP64_REG(MUL, 0, 0),
+	       RETURN), 17 * 17 },
+	{ "a shift by a choice of constants that includes 0",
+	  EBPF(IF64(JLT, 2, 4, 4), LOAD(B, 4, 1, 0), IF64(JEQ, 4, 1, 2), STORE(B, 1, 0, 1),
+	       OP64(MOV, 3, 4), OP32_REG(MOV, 0, 2), OP32_REG(RSH, 0, 3), RETURN), LENGTH },
+	{ "a load of which only known bits are used",
+	  EBPF(LOAD(B, 4, 1, 9), OP32(LSH, 4, 16), OP64_REG(SUB, 2, 4), OP64_REG(MOV, 0, 2),
+	       OP64(AND, 0, 31), RETURN), LENGTH },
 	{ "the most negative 32-bit value divided by 2",
 	  EBPF(OP32(MOV, 0, S32_MIN), INSN(BPF_ALU | BPF_DIV, 0, 0, 1, 2), RETURN), 0xc0000000 },
 };
@@ -143,7 +169,7 @@ static void check_endless(struct tester *tester, struct trial *trial, const char
 {
 	struct verdict verdict;
 
-	trial->may_be_endless = true;
+	trial->endless = true;
 	tester->programs++;
 	judge(tester, trial, &verdict);
 	if (verdict.finding)

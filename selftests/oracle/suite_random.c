@@ -10,6 +10,8 @@ static void make_raw(struct rng *rng, const struct machine *machine, u32 stateme
 {
 	u32 length = generate_ebpf(rng, machine, statements, &trial->program);
 
+	/* Three frames and their spills can pass the limit. */
+	trial->may_exceed = "kernel stack";
 	add_random_inputs(rng, machine, trial, length);
 }
 

@@ -181,6 +181,30 @@ static void full_frames(struct program *p, u32 size)
 		       OP64_REG(ADD, 3, 4), OP64_REG(ADD, 0, 3), RETURN);
 }
 
+static void calls_that_clear_frames(struct program *p, u32 size)
+{
+	append(p, OP64_REG(MOV, 6, 2));
+	for (u32 i = 0; i < size; i++)
+		append(p, OP64_REG(MOV, 1, 6), FUNCTION(3 * (size - i) - 1), OP64_REG(ADD, 6, 0));
+	append(p, RETURN, OP64(AND, 1, 511), OP64_REG(ADD, 1, 10), LOAD(B, 0, 1, -512),
+	       STORE(B, 1, -512, 1), RETURN);
+}
+
+static void divisions(struct program *p, u32 size)
+{
+	append(p, LOAD(DW, 0, 1, 0));
+	for (u32 i = 0; i < size; i++)
+		append(p, OP64_REG(MUL, 0, 0), INSN(BPF_ALU64 | BPF_DIV, 0, 0, i % 2, 7));
+	append(p, RETURN);
+}
+
+static void unaligned_copies(struct program *p, u32 size)
+{
+	for (u32 i = 0; i < size; i++)
+		append(p, LOAD(DW, 0, 1, i * 7 % 57), STORE_REG(DW, 1, i * 11 % 53, 0));
+	append(p, RETURN);
+}
+
 static void address_list(struct program *p, u32 size)
 {
 	while (p->count + 4 <= size) {
@@ -207,6 +231,9 @@ static const struct shape {
 	{ "many diamonds", diamonds, 200, 13000 },
 	{ "many guards", guards, 300, 16000 },
 	{ "many loops", loops_in_a_row, 100, 8000 },
+	{ "many calls that clear a frame", calls_that_clear_frames, 100, 2000 },
+	{ "many divisions", divisions, 200, 4000 },
+	{ "many unaligned copies", unaligned_copies, 200, 4000 },
 	{ "the deepest calls", call_chain, PJ_MAX_CALL_DEPTH, PJ_MAX_CALL_DEPTH },
 	{ "three full frames", full_frames, 3, 3 },
 	{ "the longest filter", address_list, 1000, BPF_MAXINSNS },
@@ -225,13 +252,15 @@ static const struct shape {
 const char *large_shapes(struct tester *tester, const struct plan *plan)
 {
 	for (const struct shape *shape = shapes; shape < shapes + ARRAY_SIZE(shapes); shape++) {
-		struct trial trial = { .may_be_too_complex = shape->demand == MAY_BE_TOO_COMPLEX };
+		struct trial trial = {};
 		u32 size = plan->thorough ? shape->size : shape->quick_size;
 		u64 refusals = tester->refusals;
 		struct rng rng = { size };
 
 		if (!size || gave_up(tester))
 			continue;
+		if (shape->demand == MAY_BE_TOO_COMPLEX)
+			trial.may_exceed = "too complex";
 		shape->build(&trial.program, size);
 		add_random_inputs(&rng, &tester->machine, &trial, USUAL_LENGTH + 8);
 		tester->programs += shape->demand != PAST_A_LIMIT;

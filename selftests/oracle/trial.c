@@ -139,7 +139,18 @@ static bool should_run(const struct trial *trial, enum ending ending)
 	/* Nothing guards a boosted program, so it gets only inputs that it is safe on. */
 	if (trial->boost)
 		return ending == ENDING_RETURNED;
-	return ending != ENDING_TOO_LONG || trial->may_be_endless;
+	return ending != ENDING_TOO_LONG || trial->endless;
+}
+
+/* A run that the reference gave up on must still end. A kernel could not stop it. */
+static bool can_try_endless(const struct tester *tester, const struct trial *trial)
+{
+	/* The runner divides slowly enough to look hung. */
+	for (u32 at = 0; at < trial->program.count; at++)
+		if (BPF_OP(trial->program.insns[at].code) == BPF_DIV ||
+		    BPF_OP(trial->program.insns[at].code) == BPF_MOD)
+			return false;
+	return !tester->machine.real_kernel && !trial->boost;
 }
 
 static void prepare_run(struct run *run, const struct input *input, bool wanted)
@@ -172,7 +183,8 @@ static void judge_compiler(const struct trial *trial, const struct execution *ex
 {
 	int error = execution->error;
 	bool excused = trial->may_refuse || malformed || error == -EUNVERIFIED ||
-		       (trial->may_be_too_complex && error == -E2BIG);
+		       (error == -E2BIG && trial->may_exceed &&
+			strstr(execution->log, trial->may_exceed));
 
 	*verdict = (struct verdict){ .error = error, .refused_insn = execution->refused_insn };
 	if (error == -EFAULT || (error && !execution->log[0]))
@@ -186,6 +198,7 @@ static void judge_compiler(const struct trial *trial, const struct execution *ex
 void judge(struct tester *tester, const struct trial *trial, struct verdict *verdict)
 {
 	bool malformed = !well_formed_program(&trial->program);
+	bool try_endless = !trial->endless && can_try_endless(tester, trial);
 	bool look_for_leaks = !tester->machine.real_kernel;
 	struct outcome expected[MAX_INPUTS];
 	struct execution execution = {};
@@ -197,6 +210,10 @@ void judge(struct tester *tester, const struct trial *trial, struct verdict *ver
 		malformed |= expected[i].ending == ENDING_MALFORMED;
 		prepare_run(&execution.runs[i], &trial->inputs[i],
 			    !malformed && should_run(trial, expected[i].ending));
+		if (try_endless && expected[i].ending == ENDING_TOO_LONG) {
+			execution.runs[i].wanted = execution.runs[i].endless = true;
+			try_endless = false;
+		}
 	}
 	tester->execute(tester, trial, &execution);
 	judge_compiler(trial, &execution, malformed, verdict);

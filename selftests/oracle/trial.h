@@ -26,8 +26,9 @@ struct input {
 struct trial {
 	struct program program;
 	bool boost;
-	bool may_refuse, may_be_too_complex;
-	bool may_be_endless;		/* run it even where the reference gave up */
+	bool may_refuse;
+	const char *may_exceed;		/* words of a limit that it may be refused for, or NULL */
+	bool endless;			/* it is meant to be, and must be run all the same */
 	u32 layout;			/* seeds where the tester puts the code */
 	u8 dirt;			/* varies what it leaves in registers, stack and margins */
 	u64 disabled_passes;
@@ -37,6 +38,7 @@ struct trial {
 
 struct run {
 	bool wanted;
+	bool endless;			/* or at least long; the tester may decline it */
 	u8 *buffer;			/* in and out */
 	u64 result;
 	u32 fault;

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Statements that loop. Most end soon; a few end in a failed guard, or never. */
+#include "generator.h"
+
+/* Slots stay above this, clear of stack data at the bottom of the frame and of a call's spills. */
+#define LOWEST_SLOT	(-340)
+#define MAX_TANGLE	5
+
+/* The counter goes from @start by @step, and the loop repeats while @condition holds. */
+struct count {
+	u8 class, counter, condition;
+	u8 bound;		/* a register, or NO_REG for end */
+	s32 start, step, end;
+};
+
+static struct count start_count(struct generator *g)
+{
+	struct count c = { .class = any_alu_class(g), .counter = take(g), .bound = NO_REG };
+	s32 turns = pick(g->rng, 1, 2, 3, 4, 5, 8, below(g->rng, 20) + 1);
+
+	c.step = pick(g->rng, 1, 1, 1, -1, -1, 2, 4, -3);
+	c.start = pick(g->rng, 0, 0, -turns * c.step, below(g->rng, 100), any_constant(g));
+	c.end = (u32)c.start + turns * c.step;
+	if (c.step > 0)
+		c.condition = pick(g->rng, BPF_JLT, BPF_JSLT, BPF_JLE, BPF_JSLE);
+	else
+		c.condition = pick(g->rng, BPF_JGT, BPF_JSGT, BPF_JGT, BPF_JSGE);
+	if (one_in(g->rng, 3)) {
+		c.bound = take(g);
+		op_reg(g, BPF_ALU64 | BPF_MOV, c.bound, any_number(g));
+		bound_number(g, c.bound, 8);
+		op_imm(g, c.class | BPF_MUL, c.bound, c.step);
+		op_imm(g, c.class | BPF_ADD, c.bound, (u32)c.start + c.step);
+	}
+	if (one_in(g->rng, 3))
+		c.condition = BPF_JNE;
+	op_imm(g, c.class | BPF_MOV, c.counter, c.start);
+	return c;
+}
+
+static u32 test_count(struct generator *g, const struct count *c)
+{
+	u8 code = jump_class(c->class) | c->condition;
+
+	if (c->bound != NO_REG)
+		return emit(g->program, code | BPF_X, c->counter, c->bound, 0, 0);
+	return emit(g->program, code | BPF_K, c->counter, 0, 0, c->end);
+}
+
+void gen_counted_loop(struct generator *g)
+{
+	struct label *outer = g->function.escape, test = {}, middle = {}, next = {}, out = {};
+	struct count c = start_count(g);
+	u32 top;
+
+	/* A second way in makes the loop irreducible. */
+	if (one_in(g->rng, 5))
+		jump_sometimes(g, &middle);
+	if (one_in(g->rng, 3))
+		jump_always(g, &test);
+	top = g->program->count;
+	g->function.escape = one_in(g->rng, 4) ? outer : one_in(g->rng, 2) ? &next : &out;
+	statements(g, 2);
+	bind(g, &middle);
+	if (!one_in(g->rng, 4))
+		fold(g, any_number(g), c.counter);
+	if (one_in(g->rng, 2))
+		statements(g, 2);
+	bind(g, &next);
+	op_imm(g, c.class | BPF_ADD, c.counter, c.step);
+	bind(g, &test);
+	insn_set_target(g->program, test_count(g, &c), top);
+	bind(g, &out);
+	g->function.escape = outer;
+	give_back(g, c.counter);
+	if (c.bound != NO_REG)
+		give_back(g, c.bound);
+}
+
+/* Population counts, bit lengths and their near relations. */
+void gen_bit_loop(struct generator *g)
+{
+	u8 class = any_alu_class(g), bits = take(g), spare = take(g), total = any_number(g);
+	u8 jump = jump_class(class), again = BPF_JNE;
+	struct label done = {};
+	u32 top;
+
+	op_reg(g, class | BPF_MOV, bits, any_number(g));
+	if (one_in(g->rng, 2))
+		op_imm(g, class | BPF_MOV, total, pick(g->rng, 0, 32));
+	if (!one_in(g->rng, 4))
+		jump_to(g, &done, jump | BPF_JEQ, bits, 0, 0);
+	top = g->program->count;
+	op_reg(g, class | BPF_MOV, spare, bits);
+	switch (below(g->rng, 4)) {
+	case 0:
+		op_imm(g, class | BPF_ADD, spare, -1);
+		op_reg(g, class | BPF_AND, bits, spare);
+		break;
+	case 1:
+		op_imm(g, class | BPF_LSH, bits, 1);
+		again = pick(g->rng, BPF_JNE, BPF_JSGT);
+		break;
+	default:
+		op_imm(g, class | BPF_RSH, bits, pick(g->rng, 1, 1, 1, 4));
+	}
+	if (one_in(g->rng, 3)) {
+		op_imm(g, class | BPF_AND, spare, 1);
+		op_reg(g, class | BPF_ADD, total, spare);
+	} else {
+		op_imm(g, class | BPF_ADD, total, pick(g->rng, 1, 1, -1, 2));
+	}
+	insn_set_target(g->program, emit(g->program, jump | again, bits, 0, 0, 0), top);
+	bind(g, &done);
+	if (!one_in(g->rng, 4))
+		op_imm(g, class | BPF_MOV, spare, 0);
+	give_back(g, bits);
+	give_back(g, spare);
+}
+
+/* The counter is an offset and nothing checks it, so a wrong trip count loses a guard. */
+void gen_indexed_loop(struct generator *g)
+{
+	u8 class = any_alu_class(g), counter = take(g), address = take(g);
+	s32 step = pick(g->rng, 1, 1, 2, 3, 4, 8) * pick(g->rng, 1, -1);
+	s32 first = step > 0 ? below(g->rng, 8) : between(g->rng, 4, USUAL_LENGTH - 1);
+	s32 last = step > 0 ? USUAL_LENGTH - pick(g->rng, below(g->rng, 9), 48) : below(g->rng, 5);
+	/* Puts the first or the last turn beside a place where the counter wraps. */
+	s32 bias = pick(g->rng, 0, 0, 0, -USUAL_LENGTH, S32_MAX - USUAL_LENGTH + 1, S32_MIN + 1);
+	u8 condition = step > 0 ? pick(g->rng, BPF_JLT, BPF_JLE, BPF_JSLT, BPF_JSLE, BPF_JNE) :
+				  pick(g->rng, BPF_JGT, BPF_JGE, BPF_JSGT, BPF_JSGE, BPF_JNE);
+	bool on_stack = one_in(g->rng, 3), steps_first = one_in(g->rng, 4);
+	u8 code = BPF_MEM | size_code(pick(g->rng, 1, 1, 2, 4));
+	s16 off = on_stack ? g->function.stack_data : 0;
+	u32 top;
+
+	op_imm(g, class | BPF_MOV, counter, bias + first);
+	top = g->program->count;
+	if (steps_first)
+		op_imm(g, class | BPF_ADD, counter, step);
+	op_reg(g, BPF_ALU64 | BPF_MOV, address, counter);
+	if (bias)
+		op_imm(g, class | BPF_SUB, address, bias);
+	op_reg(g, BPF_ALU64 | BPF_ADD, address, on_stack ? BPF_REG_10 : g->function.base);
+	if (one_in(g->rng, 2))
+		emit(g->program, BPF_STX | code, address, any_number(g), off, 0);
+	emit(g->program, BPF_LDX | code, address, address, off, 0);
+	fold(g, any_number(g), address);
+	if (!steps_first)
+		op_imm(g, class | BPF_ADD, counter, step);
+	if (one_in(g->rng, 8))
+		class = any_alu_class(g);
+	emit(g->program, jump_class(class) | condition, counter, 0, 0, (u32)bias + last);
+	insn_set_target(g->program, g->program->count - 1, top);
+	give_back(g, address);
+	give_back(g, counter);
+}
+
+/* A value moves on by one slot a turn, and opens a branch only when an analysis has tired. */
+void gen_conveyor(struct generator *g)
+{
+	struct function *f = &g->function;
+	struct label *escape = f->escape, closed = {};
+	s16 first = f->next_slot, last = first - 8 * between(g->rng, 1, 15);
+	u8 counter, carried;
+	u32 top;
+
+	if (last < LOWEST_SLOT)
+		return gen_arithmetic(g);
+	counter = take(g);
+	carried = take(g);
+	for (s16 slot = first; slot >= last; slot -= 8)
+		emit(g->program, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, slot, 0);
+	op_imm(g, BPF_ALU64 | BPF_MOV, counter, 1);
+	top = g->program->count;
+	for (s16 slot = last; slot < first; slot += 8) {
+		load_slot(g, carried, slot + 8);
+		store_slot(g, carried, slot);
+	}
+	store_slot(g, counter, first);
+	load_slot(g, carried, last);
+	give_back(g, carried);
+	jump_to(g, &closed, BPF_JMP | BPF_JEQ, carried, 0, 0);
+	f->next_slot = last - 8;
+	f->escape = &closed;
+	statements(g, 2);
+	f->escape = escape;
+	f->next_slot = first;
+	bind(g, &closed);
+	op_imm(g, BPF_ALU64 | BPF_ADD, counter, 1);
+	emit(g->program, BPF_JMP | BPF_JLT, counter, 0, 0,
+	     (first - last) / 8 + between(g->rng, 1, 4));
+	insn_set_target(g->program, g->program->count - 1, top);
+	give_back(g, counter);
+}
+
+/* Blocks that jump to each other at will, and burn fuel on nearly every way back. */
+void gen_tangle(struct generator *g)
+{
+	u32 count = between(g->rng, 2, MAX_TANGLE), starts[MAX_TANGLE];
+	struct label forward[MAX_TANGLE + 1] = {};
+	u8 class = any_alu_class(g), fuel = take(g);
+
+	op_imm(g, class | BPF_MOV, fuel, 0);
+	jump_sometimes(g, &forward[between(g->rng, 1, count - 1)]);
+	for (u32 i = 0; i < count; i++) {
+		u32 target = below(g->rng, count + 1);
+		struct label stay = {};
+
+		bind(g, &forward[i]);
+		starts[i] = g->program->count;
+		statements(g, 1);
+		if (target > i) {
+			jump_sometimes(g, &forward[target]);
+			continue;
+		}
+		if (one_in(g->rng, 2))
+			jump_sometimes(g, &stay);
+		jump_to(g, &stay, jump_class(class) | BPF_JGE, fuel, 0, between(g->rng, 1, 10));
+		op_imm(g, class | (one_in(g->rng, 24) ? BPF_MOV : BPF_ADD), fuel, 1);
+		insn_set_target(g->program, emit(g->program, GOTO, 0, 0, 0, 0), starts[target]);
+		bind(g, &stay);
+	}
+	bind(g, &forward[count]);
+	give_back(g, fuel);
+}
