@@ -23,6 +23,8 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.flag_fields = 1,
 		.predicates = true,
 		.select_cost = 1,
+		.mispredict_cycles = v6 ? 8 : 3,
+		.multiply_cycles = 3,
 		.strict_alignment = !v6,
 		.indexed_addresses = true,
 		.divides = target->features & PJ_ARM_IDIV,

@@ -93,7 +93,7 @@ static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n,
 	struct pj_node *b = n->arg[1];
 	u32 value, first;
 
-	if (!b || !pj_is_const(b) || (insn->arg[0] != b && insn->arg[1] != b) || n->block->loop ||
+	if (!b || !pj_is_const(b) || (insn->arg[0] != b && insn->arg[1] != b) || !pj_is_occasional(c, b) ||
 	    insn->form != A32_FORM_DATA || pj_is_shift(n->op) || a32_is_shift(n->arg[0]))
 		return NULL;
 	value = n->op == PJ_AND ? ~b->imm & n->arg[0]->fact.may : b->imm;

@@ -26,6 +26,8 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.linkage_bytes = o32 ? 16 : 0,
 		.delay_slots = true,
 		.select_cost = 1,
+		.mispredict_cycles = 4,
+		.multiply_cycles = 5,
 		.sign_extends_words = true,
 		.strict_alignment = true,
 		.unaligned_words = true,

@@ -33,6 +33,8 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.flag_fields = ARRAY_SIZE(volatile_fields),
 		.flag_numbers = volatile_fields,
 		.select_cost = target->features & PJ_PPC_ISEL ? 1 : 3,
+		.mispredict_cycles = target->word_bits == 64 ? 12 : 5,
+		.multiply_cycles = 4,
 		.indexed_addresses = true,
 		.adds_16_bits = true,
 		.reversed_loads = true,
@@ -132,9 +134,33 @@ static void call(struct pj_compiler *c, u64 address)
 	pj_put_transfer(c, PW_BCTRL, 0, 0, PJ_CALLS);
 }
 
+/* One instruction moves all registers from some one up, on big-endian CPUs only. */
+static bool saves_at_once(const struct pj_compiler *c)
+{
+	return c->word_bits == 32 && c->target->big_endian && hweight32(c->used_regs & CALLEE_SAVED) > 1;
+}
+
+static u32 saved_registers(const struct pj_compiler *c)
+{
+	u32 used = c->used_regs & CALLEE_SAVED;
+
+	return saves_at_once(c) ? used | -used : used;
+}
+
+static void save_registers(struct pj_compiler *c, u32 top, bool save)
+{
+	u32 saved = saved_registers(c);
+
+	if (saves_at_once(c))
+		pj_put(c, (save ? PW_STMW : PW_LMW) | PW_RT(__ffs(saved)) | PW_RA(PW_SP) |
+		       (top - 4 * hweight32(saved)), saved, saved, save ? PJ_STORES : PJ_LOADS);
+	else
+		pj_save_registers(c, saved, top, save);
+}
+
 static u32 frame_size(const struct pj_compiler *c)
 {
-	u32 saved = hweight32(c->used_regs & CALLEE_SAVED) * c->word_bits / 8;
+	u32 saved = hweight32(saved_registers(c)) * c->word_bits / 8;
 
 	/* ELFv2 keeps enough below the stack pointer safe for a leaf to save registers there. */
 	if (!c->frame_bytes && (!saved || c->word_bits == 64))
@@ -161,7 +187,7 @@ static u32 prologue(struct pj_compiler *c)
 		if (c->word_bits == 64)
 			stack_access(c, PW_TOC, TOC_SLOT, true);
 	}
-	pj_save_registers(c, c->used_regs & CALLEE_SAVED, size, true);
+	save_registers(c, size, true);
 	return size;
 }
 
@@ -175,7 +201,7 @@ static void epilogue(struct pj_compiler *c, bool returns)
 			stack_access(c, PW_TOC, TOC_SLOT, false);
 		pj_put(c, PW_MTLR | PW_RT(PW_R0), 0, BIT(PW_R0), PJ_ORDERED);
 	}
-	pj_save_registers(c, c->used_regs & CALLEE_SAVED, size, false);
+	save_registers(c, size, false);
 	if (size)
 		pj_put(c, PW_ADDI | PW_RT(PW_SP) | PW_RA(PW_SP) | size, BIT(PW_SP), BIT(PW_SP), 0);
 	if (returns)

@@ -123,7 +123,7 @@ static struct pj_node *select_or(struct pj_compiler *c, struct pj_node *n)
 
 	if (pj_is_const(b) && select_immediate(n, exclusive ? PW_XORI : PW_ORI, b->imm))
 		return NULL;
-	if (pj_is_const(b) && b->imm <= U32_MAX && !n->block->loop)
+	if (pj_is_const(b) && b->imm <= U32_MAX && pj_is_occasional(c, b))
 		return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], b->imm & ~U16_MAX),
 				    b->imm & U16_MAX);
 	if (!select_insert(n))
@@ -208,7 +208,7 @@ static bool always_clears(const struct pj_node *n)
 	u32 word = n->imm;
 
 	if (n->op != PJ_MACHINE)
-		return false;
+		return pj_is_const(n) && n->imm <= S32_MAX;
 	switch (word & PW_OP_MASK) {
 	case PW_LBZ:
 	case PW_LHZ:
@@ -238,7 +238,15 @@ static bool always_clears(const struct pj_node *n)
 bool pw_clears_high_half(const struct pj_node *n)
 {
 	u32 immediate = n->imm & PW_OP_MASK & ~PW_SHIFTED, extended = n->imm & PW_X_MASK;
+	const struct pj_edge *e;
 
+	if (n->op == PJ_PHI) {
+		pj_for_in(e, n->block) {
+			if (!always_clears(pj_value(e, n)))
+				return false;
+		}
+		return true;
+	}
 	if (n->op != PJ_MACHINE || always_clears(n))
 		return always_clears(n);
 	if (immediate == PW_ORI || immediate == PW_XORI)

@@ -43,6 +43,8 @@ enum pw_bit { PW_LT, PW_GT, PW_EQ };
 #define PW_LHZ		PW_OP(40)
 #define PW_LHA		PW_OP(42)
 #define PW_STH		PW_OP(44)
+#define PW_LMW		PW_OP(46)
+#define PW_STMW		PW_OP(47)
 #define PW_LD		PW_OP(58)
 #define PW_STD		PW_OP(62)
 #define PW_STDU		(PW_OP(62) | 1)

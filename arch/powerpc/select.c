@@ -86,7 +86,7 @@ static struct pj_node *select_add(struct pj_compiler *c, struct pj_node *n)
 
 	if (fits(b))
 		use_arithmetic(n, PW_ADDI | (u16)low, a, NULL);
-	else if (!pj_is_const(b) || high != (s32)high || (low && n->block->loop))
+	else if (!pj_is_const(b) || high != (s32)high || (low && !pj_is_occasional(c, b)))
 		use_arithmetic(n, PW_ADD, a, b);
 	else if (!low)
 		use_arithmetic(n, PW_ADDI | PW_SHIFTED | (u16)(high >> 16), a, NULL);

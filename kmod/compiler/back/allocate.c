@@ -10,7 +10,7 @@
 #include "passes.h"
 
 #define MAX_HINT_HOPS	4
-#define RECENT		8		/* registers */
+#define RECENT		8		/* nodes */
 
 /* At a merge, a value used within this distance is worth reloading on other edges. */
 #define SOON		12
@@ -26,6 +26,7 @@ static void release(struct pj_allocator *ra, struct pj_value *v)
 {
 	if (v && v->reg != PJ_NO_REG) {
 		ra->holder[v->reg] = NULL;
+		ra->freed_at[v->reg] = ra->position;
 		v->reg = PJ_NO_REG;
 	}
 }
@@ -52,8 +53,6 @@ static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg
 	const struct pj_block *b = v->node->block;
 
 	hold(ra, v, reg);
-	ra->recent = (hweight32(ra->recent) < RECENT ? ra->recent : BIT(ra->last)) | BIT(reg);
-	ra->last = reg;
 	v->node->reg = reg;
 	v->hint = reg;
 	if (v->node->op == PJ_PHI && pj_is_header(b))
@@ -84,7 +83,9 @@ static unsigned int free_register(const struct pj_allocator *ra, const struct pj
 		if (reg != hint && ra->wanted_until[reg] > ra->position)
 			price += 1;
 		/* An instruction can move into a delay slot only if its register is not in use. */
-		price = 2 * price + (c->cpu.delay_slots && reg != hint && ra->recent & BIT(reg));
+		price *= RECENT + 1;
+		if (c->cpu.delay_slots && reg != hint && ra->position < ra->freed_at[reg] + RECENT)
+			price += ra->freed_at[reg] + RECENT - ra->position;
 		if (price < least) {
 			least = price;
 			best = reg;

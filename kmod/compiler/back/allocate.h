@@ -56,9 +56,8 @@ struct pj_allocator {
 
 	struct pj_value *holder[PJ_REGISTERS];
 	u32 wanted_until[PJ_REGISTERS];	/* a phi has its eye on it up to this position */
+	u32 freed_at[PJ_REGISTERS];
 	u32 position;
-	u32 recent;			/* registers that got a result lately */
-	u8 last;
 
 	struct pj_move *moves;
 	u32 move_count;

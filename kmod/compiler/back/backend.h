@@ -129,6 +129,12 @@ static inline bool pj_is_sole(const struct pj_node *n, enum pj_op op)
 	return n->op == op && n->uses == 1;
 }
 
+/* Is a long constant better taken in two immediate parts here, than kept in a register? */
+static inline bool pj_is_occasional(const struct pj_compiler *c, const struct pj_node *constant)
+{
+	return !c->block->loop && constant->uses < 3;
+}
+
 static inline bool pj_is_not(const struct pj_node *n)
 {
 	return n->op == PJ_XOR && pj_is(n->arg[1], -1);

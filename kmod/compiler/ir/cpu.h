@@ -28,6 +28,7 @@ struct pj_cpu {
 	bool predicates;		/* any instruction can be conditional */
 	bool delay_slots;
 	u8 select_cost;			/* instructions, beyond the compare */
+	u8 mispredict_cycles, multiply_cycles;	/* typical of the family */
 
 	/* Operations */
 	bool sign_extends_words;	/* 32-bit values in 64-bit registers */

@@ -15,18 +15,21 @@ static void keep(struct pj_node *n, struct pj_node **pending)
 	*pending = n;
 }
 
-static void use(struct pj_node **slot, struct pj_node **pending)
+static void use(struct pj_compiler *c, struct pj_node **slot, struct pj_node **pending)
 {
 	struct pj_node *n = pj_resolve(*slot);
 
 	*slot = n;
-	if (!n->block)
-		return;
-	keep(n, pending);
+	if (n->block) {
+		keep(n, pending);
+	} else if (n->position != c->visit) {
+		n->position = c->visit;
+		n->uses = 0;
+	}
 	n->uses++;
 }
 
-static void mark(struct pj_node *root)
+static void mark(struct pj_compiler *c, struct pj_node *root)
 {
 	struct pj_node *pending = NULL, **arg;
 	struct pj_edge *e;
@@ -37,11 +40,11 @@ static void mark(struct pj_node *root)
 
 		pending = n->chain;
 		pj_for_args(arg, n)
-			use(arg, &pending);
+			use(c, arg, &pending);
 		if (n->op != PJ_PHI)
 			continue;
 		pj_for_in(e, n->block)
-			use(&e->values[n->imm], &pending);
+			use(c, &e->values[n->imm], &pending);
 	}
 }
 
@@ -87,10 +90,11 @@ static void remove_dead_nodes(struct pj_compiler *c)
 	struct pj_block *b;
 	struct pj_node *n;
 
+	c->visit++;
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
 			if (pj_has_effect(n))
-				mark(n);
+				mark(c, n);
 		}
 	}
 	pj_for_blocks(b, c)

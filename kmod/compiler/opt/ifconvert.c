@@ -7,25 +7,38 @@
 
 #define MAX_ARM_NODES	4
 
-/*
- * Costs are in half instructions, as each arm runs about half the time.
- * Beyond its own instruction, a branch is taken to cost this in lost fetches.
- */
-#define BRANCH_PENALTY	1
+/* Costs are in half instructions, as each arm runs about half the time. */
+#define LOST_FETCH	1
 
 struct arm {
 	struct pj_block *block;		/* NULL if the edge goes straight to the join */
 	struct pj_edge *edge;		/* into the join */
 	unsigned int nodes;
+	unsigned int cycles;		/* of its longest chain */
 };
 
-static struct arm find_arm(struct pj_edge *e)
+/* Sets node->position to when @n's result is ready, from the start of its block. */
+static unsigned int finish_time(const struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node **arg;
+
+	n->position = 0;
+	pj_for_args(arg, n) {
+		if ((*arg)->block == n->block)
+			n->position = max(n->position, (*arg)->position);
+	}
+	n->position += n->op == PJ_MUL || n->op == PJ_MULHI ? c->cpu.multiply_cycles : 1;
+	return n->position;
+}
+
+static struct arm find_arm(const struct pj_compiler *c, struct pj_edge *e)
 {
 	struct arm direct = { .edge = e }, arm = { e->to, e->to->out };
 
 	if (e->to->in_count != 1 || e->to->phis.first || e->to->body.last->op != PJ_JUMP)
 		return direct;
-	for (const struct pj_node *n = e->to->body.first; n->next; n = n->next) {
+	for (struct pj_node *n = e->to->body.first; n->next; n = n->next) {
+		arm.cycles = max(arm.cycles, finish_time(c, n));
 		/* A compare costs nothing until something uses it. */
 		arm.nodes += n->op == PJ_SELECT ? 2 : n->op != PJ_CMP && n->op != PJ_TRUNC;
 		if (!pj_is_cheap(n) || arm.nodes > MAX_ARM_NODES)
@@ -54,10 +67,13 @@ static int select_cost(struct pj_compiler *c, const struct arm arms[2], const st
 
 static bool pays(struct pj_compiler *c, const struct arm arms[2])
 {
-	int saved = 2 + BRANCH_PENALTY + c->cpu.delay_slots + (arms[0].block && arms[1].block);
+	int saved = 2 + LOST_FETCH + c->cpu.delay_slots + (arms[0].block && arms[1].block);
 	int added = arms[0].nodes + arms[1].nodes;
 	struct pj_node *phi;
 
+	/* A select waits for the slower arm, which must cost less than guessing wrong. */
+	if (abs((int)arms[0].cycles - (int)arms[1].cycles) > c->cpu.mispredict_cycles)
+		return false;
 	pj_for_phis(phi, arms[0].edge->to)
 		added += select_cost(c, arms, pj_value(arms[0].edge, phi), pj_value(arms[1].edge, phi));
 	return added <= saved;
@@ -90,8 +106,8 @@ static bool try_block(struct pj_compiler *c, struct pj_block *b)
 
 	if (!b->out[1].to || b->cold)
 		return false;
-	arms[0] = find_arm(&b->out[0]);
-	arms[1] = find_arm(&b->out[1]);
+	arms[0] = find_arm(c, &b->out[0]);
+	arms[1] = find_arm(c, &b->out[1]);
 	if (arms[0].edge->to != arms[1].edge->to || !pays(c, arms))
 		return false;
 	convert(c, b, arms);
