@@ -68,13 +68,25 @@ static bool gives_up(const struct pj_block *b)
 	return true;
 }
 
+/* A value seldom equals any one constant, unless the program has no other interest. */
+static bool hits_constant(const struct pj_edge *e)
+{
+	const struct pj_node *test = e->from->body.last->arg[0];
+
+	return test->op == PJ_CMP && pj_is_equality(test->cond) && pj_is_const(test->arg[1]) &&
+	       test->arg[1]->imm && !!(test->cond & PJ_EQ) == (e == e->from->out) &&
+	       !gives_up(pj_other_edge(e)->to);
+}
+
 static unsigned int weight(const struct pj_edge *e)
 {
 	if (e->to->cold)
 		return 1;
 	if (e->from->loop && !pj_in_loop(e->to, e->from->loop))
 		return PJ_CERTAIN / TURNS / 2;
-	return gives_up(e->to) ? PJ_CERTAIN / 4 : PJ_CERTAIN;
+	if (gives_up(e->to))
+		return PJ_CERTAIN / 4;
+	return hits_constant(e) ? PJ_CERTAIN * 2 / 3 : PJ_CERTAIN;
 }
 
 void pj_estimate(struct pj_compiler *c)
