@@ -146,6 +146,33 @@ static void epilogue(struct pj_compiler *c, bool returns)
 		pj_put_transfer(c, A32_BX | A32_LR, 0, BIT(A32_LR), 0);
 }
 
+/* A product's two halves are separate nodes, but one instruction if they end up side by side. */
+static void pair_products(struct pj_block *b)
+{
+	const u32 factors = A32_COND_MASK | 0xf0f, opcode = 0x0ff000f0;
+	struct pj_word *w;
+
+	pj_for_words(w, b) {
+		struct pj_word *low = w->prev;
+
+		if (!low || !(w->traits & PJ_USES_SCRATCH) || (w->bits ^ A32_UMULL) & opcode ||
+		    (low->bits ^ A32_MUL) & opcode || (low->bits ^ w->bits) & factors ||
+		    low->writes & (w->reads | w->writes))
+			continue;
+		w->bits ^= A32_RD(A32_LR ^ __ffs(low->writes));
+		pj_unlink_word(b, low);
+	}
+}
+
+static void finish(struct pj_compiler *c)
+{
+	struct pj_block *b;
+
+	pj_for_layout(b, c)
+		pair_products(b);
+	a32_place_literals(c);
+}
+
 static u32 conditional(u32 word, u32 branch)
 {
 	return (word & A32_COND_MASK) == A32_COND(A32_AL) ? a32_when(word, branch >> 28) : 0;
@@ -183,7 +210,7 @@ const struct pj_backend pj_arm_backend = {
 	.prologue = prologue,
 	.epilogue = epilogue,
 	.conditional = conditional,
-	.finish = a32_place_literals,
+	.finish = finish,
 	.invert = invert,
 	.aim = aim,
 	.link = link,

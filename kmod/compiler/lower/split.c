@@ -63,6 +63,8 @@ static struct pj_node *funnel(struct pj_compiler *c, struct pj_node *high, struc
 {
 	if (!(count % 32))
 		return count ? high : low;
+	if (pj_with_const(high, PJ_SAR) && high->arg[0] == low && pj_is(high->arg[1], 31))
+		return pj_build_imm(c, PJ_SAR, low, count);
 	low = pj_build_imm(c, PJ_SHR, low, count);
 	return pj_build(c, PJ_OR, low, pj_build_imm(c, PJ_SHL, high, 32 - count));
 }
