@@ -125,8 +125,18 @@ static void print_results(const struct bench *bench, bool json)
 
 static int open_peers(struct bench *bench, const struct pju_program *empty)
 {
-	int err = peer_open(&bench->peers[REAL], &bench->job->source.program);
+	struct predjit_target target;
+	int err = pju_ioctl(bench->job->device, PREDJIT_IOC_TARGET, &target);
 
+	if (err)
+		return err;
+	/*
+	 * That JIT loses a subprogram's first argument, and moves that come just before a
+	 * jump's target. Ordinary clang output then crashes the kernel (seen with 6.12).
+	 */
+	if (target.family == PREDJIT_FAMILY_POWERPC && target.word_bits == 32)
+		return pju_fail(EOPNOTSUPP, "the kernel's PPC32 JIT can crash on eBPF; not run");
+	err = peer_open(&bench->peers[REAL], &bench->job->source.program);
 	if (err)
 		return err;
 	bench->kernel_jited = bench->peers[REAL].jited;

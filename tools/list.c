@@ -16,7 +16,7 @@ static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 		{ "device", 10 }, { "direction", 9 }, { "action", 6 }, { "code_size", 9 },
 		{ "packets", 10 }, { "matches", 10 }, { "faults", 6 }, { "program", 0 }, {}
 	};
-	struct table table = { .columns = columns, .json = json };
+	struct table table = { .columns = columns, .json = json, .then = "," };
 
 	for (const struct predjit_hook *hook = hooks; hook < hooks + count; hook++) {
 		cell_text(&table, hook->device);
@@ -37,7 +37,7 @@ static void print_boosts(const struct predjit_boosted *boosts, int count, bool j
 		{ "id", 5 }, { "name", 15 }, { "type", 13 }, { "before", 11 },
 		{ "code_size", 9 }, { "size_before", 0 }, {}
 	};
-	struct table table = { .columns = columns, .json = json };
+	struct table table = { .columns = columns, .json = json, .then = "}" };
 
 	for (const struct predjit_boosted *boost = boosts; boost < boosts + count; boost++) {
 		cells_for_program(&table, boost->id, boost->name, boost->type, boost->was_jited);
@@ -57,12 +57,10 @@ static void print_lists(const void *hooks, int hook_count, const void *boosts, i
 		fputs("{\"handlers\": ", stdout);
 	print_hooks(hooks, hook_count, json);
 	if (json)
-		fputs(", \"boosted\": ", stdout);
+		fputs(" \"boosted\": ", stdout);
 	else if (hook_count && boost_count)
 		putchar('\n');
 	print_boosts(boosts, boost_count, json);
-	if (json)
-		puts("}");
 }
 
 int do_list(const struct arguments *args)

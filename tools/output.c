@@ -136,5 +136,5 @@ void cell_none(struct table *table)
 void table_end(struct table *table)
 {
 	if (table->json)
-		fputs(table->rows ? "\n]\n" : "[]\n", stdout);
+		printf("%s]%s\n", table->rows ? "\n" : "[", table->then ?: "");
 }

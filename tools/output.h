@@ -20,6 +20,7 @@ struct column {
 struct table {
 	const struct column *columns;	/* ends with a NULL key */
 	bool json;
+	const char *then;		/* in JSON, what follows the array on its line */
 	unsigned int rows, column;
 };
 

@@ -69,8 +69,6 @@ static int load_wrapped(struct peer *peer, const struct pju_program *program)
 		{ .imm = offsetof(struct buffer, packet) },
 		{ BPF_LDX | BPF_MEM | BPF_H, BPF_REG_2, BPF_REG_1,
 		  -(int)offsetof(struct buffer, packet), 0 },
-		/* The PPC32 JIT overruns its buffer if it meets a call before any use of r5. */
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_5 },
 	};
 	u32 count = ARRAY_SIZE(prologue) + program->count;
 	struct bpf_insn *insns = calloc(count, sizeof(*insns));

@@ -158,7 +158,7 @@ test_hooks() {
 
 	test_vlan
 	ip -n predjit-here link delete near
-	shows 'handlers go with their device' '"handlers": ??[!"]*"boosted"' here predjit list --json
+	shows 'handlers go with their device' '"handlers": [[]],' here predjit list --json
 	ip netns delete predjit-here
 	ip netns delete predjit-there
 }
@@ -214,7 +214,10 @@ test_bench() {
 	row=' *1  *[0-9]*.[0-9]'
 	shows 'bench a filter' "predjit$row*kernel [ji]*$row" \
 		predjit bench --filter 'udp port 19' --mem $ip_frame --repeat 10
-	if [ -d /sys/fs/bpf ]; then
+	if [ "$(uname -m)" = ppc ]; then
+		shows 'bench spares the PPC32 JIT' "predjit$row*not run" \
+			predjit bench big_ping.o --mem $ip_frame --repeat 10
+	elif [ -d /sys/fs/bpf ]; then
 		shows 'bench an object' "predjit$row*kernel [ji]*$row" \
 			predjit bench big_ping.o --mem $ip_frame --repeat 10
 		shows 'bench what the kernel refuses' '"ns_per_packet": null, "note": "the kernel' \
