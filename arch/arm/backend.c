@@ -43,19 +43,21 @@ static const struct pj_form forms[] = {
 	[A32_FORM_MULTIPLY] = { MULTIPLY_FIELDS },
 	/* Before ARMv6 a product may not overwrite its first factor. */
 	[A32_FORM_MULTIPLY_V5] = { MULTIPLY_FIELDS, .early = true },
-	[A32_FORM_PAIR] = { .arg = { PJ_AT(16), PJ_AT(0), PJ_AT(48), PJ_AT(32) }, .two_words = true },
+	[A32_FORM_PAIR] = { .arg = { PJ_AT(16), PJ_AT(0), PJ_AT(48), PJ_AT(32) },
+			    .two_words = true },
 };
 
 static void put_immediate(struct pj_compiler *c, u32 opcode, unsigned int to, unsigned int from,
 			  u32 value)
 {
-	pj_put(c, opcode | A32_RD(to) | A32_RN(from) | A32_IMMEDIATE | a32_immediate(value), BIT(to),
-	       BIT(from), 0);
+	pj_put(c, opcode | A32_RD(to) | A32_RN(from) | A32_IMMEDIATE | a32_immediate(value),
+	       BIT(to), BIT(from), 0);
 }
 
 static void put_half(struct pj_compiler *c, u32 opcode, unsigned int reg, u16 half)
 {
-	pj_put(c, opcode | A32_RD(reg) | (half & 0xf000) << 4 | (half & 0xfff), BIT(reg), BIT(reg), 0);
+	pj_put(c, opcode | A32_RD(reg) | (half & 0xf000) << 4 | (half & 0xfff), BIT(reg), BIT(reg),
+	       0);
 }
 
 static void constant(struct pj_compiler *c, unsigned int reg, u64 value, unsigned int bits)
@@ -139,7 +141,8 @@ static void epilogue(struct pj_compiler *c, bool returns)
 	if (c->frame_bytes)
 		put_immediate(c, A32_ADD, A32_SP, A32_SP, local_bytes(c));
 	if (saved && returns)
-		pj_put_transfer(c, A32_POP | (saved ^ BIT(A32_LR)) | BIT(A32_PC), saved, 0, PJ_LOADS);
+		pj_put_transfer(c, A32_POP | (saved ^ BIT(A32_LR)) | BIT(A32_PC), saved, 0,
+				PJ_LOADS);
 	else if (saved)
 		pj_put(c, A32_POP | saved, saved, 0, PJ_LOADS);
 	else if (returns)

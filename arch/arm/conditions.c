@@ -50,9 +50,11 @@ static enum a32_cond compare_halves(struct pj_compiler *c, struct pj_test *t)
 	if (is_signed) {
 		u32 sbcs = A32_SBC | A32_S | A32_RD(A32_LR);
 
-		high = of_two_registers(a32_data(sbcs, t->a_high, t->b_high), sbcs, t->a_high, t->b_high);
+		high = of_two_registers(a32_data(sbcs, t->a_high, t->b_high), sbcs, t->a_high,
+					t->b_high);
 	} else {
-		high = of_two_registers(subtract(c, t->a_high, t->b_high), A32_CMP, t->a_high, t->b_high);
+		high = of_two_registers(subtract(c, t->a_high, t->b_high), A32_CMP, t->a_high,
+					t->b_high);
 		low.word = a32_when(low.word, A32_EQ);
 		swap(low, high);
 	}
@@ -138,9 +140,11 @@ static u32 opcode_of(const struct pj_node *n)
 
 bool a32_absorb(struct pj_compiler *c, const struct pj_node *compare, struct pj_node *producer)
 {
-	u32 test = opcode_of(compare), twin = test == A32_CMP ? A32_SUB : test == A32_CMN ? A32_ADD :
-									  A32_AND;
-	bool by_sign_or_zero = pj_is_equality(compare->cond) || compare->cond == (PJ_LT | PJ_SIGNED) ||
+	u32 test = opcode_of(compare), twin = test == A32_CMP ? A32_SUB :
+					      test == A32_CMN ? A32_ADD :
+								A32_AND;
+	bool by_sign_or_zero = pj_is_equality(compare->cond) ||
+			       compare->cond == (PJ_LT | PJ_SIGNED) ||
 			       compare->cond == (PJ_GE | PJ_SIGNED);
 
 	if (compare->form != A32_FORM_DATA || producer->form != A32_FORM_DATA || producer->traits)
@@ -148,7 +152,8 @@ bool a32_absorb(struct pj_compiler *c, const struct pj_node *compare, struct pj_
 	if (compare->imm == (A32_CMP | A32_IMMEDIATE) && compare->arg[0] == producer) {
 		if (!by_sign_or_zero)
 			return false;
-	} else if (opcode_of(producer) != twin || (compare->imm ^ producer->imm) & A32_OPERAND_MASK ||
+	} else if (opcode_of(producer) != twin ||
+		   (compare->imm ^ producer->imm) & A32_OPERAND_MASK ||
 		   memcmp(compare->own_args, producer->own_args, sizeof(compare->own_args))) {
 		return false;
 	}

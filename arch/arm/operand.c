@@ -22,7 +22,8 @@ static struct pj_instruction with_immediate(u32 opcode, struct pj_node *first, u
 	return *PJ_INSN(A32_FORM_DATA, 0, opcode | A32_IMMEDIATE | a32_immediate(value), first);
 }
 
-static struct pj_instruction with_shift(u32 opcode, struct pj_node *first, const struct pj_node *shift)
+static struct pj_instruction with_shift(u32 opcode, struct pj_node *first,
+					const struct pj_node *shift)
 {
 	struct pj_node *count = shift->arg[1];
 
@@ -126,8 +127,9 @@ static struct pj_instruction combine(struct pj_compiler *c, struct pj_node *n, u
 	into = pj_has(c, PJ_ARM_V7) ? pj_match_insert(n, pj_is_deposit, &f) : NULL;
 	/* A lone shift is free as an operand, and then nothing is overwritten. */
 	if (into && (f.depth > 1 || (into != n->arg[0] && into != n->arg[1])))
-		return *PJ_INSN(A32_FORM_OTHER, 0, A32_BFI | (f.low + f.width - 1) << 16 | f.low << 7,
-				NULL, f.source, NULL, into);
+		return *PJ_INSN(A32_FORM_OTHER, 0,
+				A32_BFI | (f.low + f.width - 1) << 16 | f.low << 7, NULL, f.source,
+				NULL, into);
 	return either_way(opcode, opcode, n->arg[0], n->arg[1]);
 }
 
@@ -156,8 +158,9 @@ bool a32_describe(struct pj_compiler *c, struct pj_node *n, struct pj_instructio
 		*out = sum(c, n);
 		return true;
 	case PJ_SUB:
-		*out = is_real_product(b) && pj_has(c, PJ_ARM_V7) ? multiply(c, A32_MLS, b, a) :
-								    either_way(A32_SUB, A32_RSB, a, b);
+		*out = is_real_product(b) && pj_has(c, PJ_ARM_V7) ?
+			       multiply(c, A32_MLS, b, a) :
+			       either_way(A32_SUB, A32_RSB, a, b);
 		return true;
 	case PJ_MUL:
 		*out = multiply(c, A32_MUL, n, NULL);

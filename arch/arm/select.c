@@ -40,7 +40,8 @@ static void simplify_stored_value(struct pj_compiler *c, struct pj_node *store)
 	if (store->size > 2 || !pj_is_sole(value, PJ_SWAP16) || !pj_has(c, PJ_ARM_V6))
 		return;
 	value->uses--;
-	store->arg[1] = pj_insert(c, 32, PJ_INSN(A32_FORM_OTHER, 0, A32_REV16, NULL, value->arg[0]));
+	store->arg[1] = pj_insert(c, 32,
+				  PJ_INSN(A32_FORM_OTHER, 0, A32_REV16, NULL, value->arg[0]));
 	store->arg[1]->uses++;
 }
 
@@ -54,7 +55,8 @@ static void select_carry(struct pj_compiler *c, struct pj_node *n)
 	if (add && pj_is_const(low->arg[1]) && a32_immediate(low->arg[1]->imm) < 0 &&
 	    a32_immediate(-low->arg[1]->imm) >= 0)
 		insn = a32_data(A32_SUB, low->arg[0], pj_const(c, 32, -low->arg[1]->imm));
-	else if (pj_is_const(low->arg[0]) || (a32_is_shift(low->arg[0]) && !pj_is_const(low->arg[1])))
+	else if (pj_is_const(low->arg[0]) ||
+		 (a32_is_shift(low->arg[0]) && !pj_is_const(low->arg[1])))
 		insn = a32_data(add ? A32_ADD : A32_RSB, low->arg[1], low->arg[0]);
 	else
 		insn = a32_data(add ? A32_ADD : A32_SUB, low->arg[0], low->arg[1]);
@@ -93,8 +95,9 @@ static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n,
 	struct pj_node *b = n->arg[1];
 	u32 value, first;
 
-	if (!b || !pj_is_const(b) || (insn->arg[0] != b && insn->arg[1] != b) || !pj_is_occasional(c, b) ||
-	    insn->form != A32_FORM_DATA || pj_is_shift(n->op) || a32_is_shift(n->arg[0]))
+	if (!b || !pj_is_const(b) || (insn->arg[0] != b && insn->arg[1] != b) ||
+	    !pj_is_occasional(c, b) || insn->form != A32_FORM_DATA || pj_is_shift(n->op) ||
+	    a32_is_shift(n->arg[0]))
 		return NULL;
 	value = n->op == PJ_AND ? ~b->imm & n->arg[0]->fact.may : b->imm;
 	if (n->op == PJ_ADD && (s32)value < 0)
@@ -103,7 +106,8 @@ static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n,
 	if (n->op == PJ_SUB || a32_immediate(value - first) < 0)
 		return NULL;
 	if (n->op == PJ_AND)
-		return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], ~first), ~(value - first));
+		return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], ~first),
+				    ~(value - first));
 	first = value == b->imm ? first : -first;
 	return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], first), b->imm - first);
 }

@@ -63,7 +63,8 @@ static void put_immediate(struct pj_compiler *c, u32 opcode, unsigned int to, un
 static void put_shift(struct pj_compiler *c, u32 shift, unsigned int reg, unsigned int count)
 {
 	if (count)
-		pj_put(c, mi_shift(shift, 64, count) | MI_RD(reg) | MI_RT(reg), BIT(reg), BIT(reg), 0);
+		pj_put(c, mi_shift(shift, 64, count) | MI_RD(reg) | MI_RT(reg), BIT(reg), BIT(reg),
+		       0);
 }
 
 static void word_constant(struct pj_compiler *c, unsigned int reg, s32 value)

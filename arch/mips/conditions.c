@@ -36,10 +36,12 @@ static struct witness set_on_less(struct pj_compiler *c, struct pj_test t)
 	if (!is_like_less(&t) && !pj_nudge_test(c, &t))
 		pj_mirror_test(&t);
 	if (fits(t.b))
-		less = pj_insert(c, 32, PJ_INSN(MI_RT_RS, 0,
-						(is_signed ? MI_SLTI : MI_SLTIU) | (u16)t.b->imm, t.a));
+		less = pj_insert(c, 32,
+				 PJ_INSN(MI_RT_RS, 0,
+					 (is_signed ? MI_SLTI : MI_SLTIU) | (u16)t.b->imm, t.a));
 	else
-		less = pj_insert(c, 32, PJ_INSN(MI_RD_RS_RT, 0, is_signed ? MI_SLT : MI_SLTU, t.a, t.b));
+		less = pj_insert(c, 32,
+				 PJ_INSN(MI_RD_RS_RT, 0, is_signed ? MI_SLT : MI_SLTU, t.a, t.b));
 	return (struct witness){ less, t.cond & PJ_EQ };
 }
 
@@ -112,5 +114,6 @@ void mi_select_choice(struct pj_compiler *c, struct pj_node *n)
 		swap(moved, kept);
 		w.inverted = !w.inverted;
 	}
-	pj_use(n, PJ_INSN(MI_MOVE_IF, 0, w.inverted ? MI_MOVZ : MI_MOVN, w.value, moved, NULL, kept));
+	pj_use(n,
+	       PJ_INSN(MI_MOVE_IF, 0, w.inverted ? MI_MOVZ : MI_MOVN, w.value, moved, NULL, kept));
 }

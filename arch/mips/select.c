@@ -37,8 +37,9 @@ static void select_load(struct pj_compiler *c, struct pj_node *n)
 
 	if (n->flags & PJ_UNALIGNED)
 		pj_use(n, PJ_INSN(MI_LOAD_PAIR, PJ_LOADS,
-				  pair(c, n, by_width(n, MI_LWL, MI_LDL), by_width(n, MI_LWR, MI_LDR),
-				       at.offset), at.base));
+				  pair(c, n, by_width(n, MI_LWL, MI_LDL),
+				       by_width(n, MI_LWR, MI_LDR), at.offset),
+				  at.base));
 	else
 		pj_use(n, PJ_INSN(MI_RT_RS, PJ_LOADS, opcode | (u16)at.offset, at.base));
 }
@@ -55,7 +56,8 @@ static void select_store(struct pj_compiler *c, struct pj_node *n)
 	if (n->flags & PJ_UNALIGNED)
 		pj_use(n, PJ_INSN(MI_STORE_PAIR, PJ_STORES,
 				  pair(c, n, by_width(value, MI_SWL, MI_SDL),
-				       by_width(value, MI_SWR, MI_SDR), at.offset), at.base, value));
+				       by_width(value, MI_SWR, MI_SDR), at.offset),
+				  at.base, value));
 	else
 		pj_use(n, PJ_INSN(MI_RS_RT, PJ_STORES, opcode | (u16)at.offset, at.base, value));
 }
@@ -72,7 +74,8 @@ static bool select_extract(struct pj_compiler *c, struct pj_node *n, unsigned in
 {
 	struct pj_field f;
 
-	if (!pj_has(c, PJ_MIPS_R2) || !pj_match_field(n, pj_is_extract, &f) || f.depth < least_depth)
+	if (!pj_has(c, PJ_MIPS_R2) || !pj_match_field(n, pj_is_extract, &f) ||
+	    f.depth < least_depth)
 		return false;
 	use_extract(n, f.source, f.rotation, f.low + f.width);
 	return true;
@@ -85,8 +88,10 @@ static bool select_insert(struct pj_compiler *c, struct pj_node *n)
 
 	into = pj_has(c, PJ_MIPS_R2) ? pj_match_insert(n, pj_is_deposit, &f) : NULL;
 	if (into)
-		pj_use(n, PJ_INSN(MI_RT_RS, 0, by_width(n, MI_INS, MI_DINS) |
-				  MI_RD(f.low + f.width - 1) | MI_SA(f.low), f.source, NULL, NULL, into));
+		pj_use(n, PJ_INSN(MI_RT_RS, 0,
+				  by_width(n, MI_INS, MI_DINS) | MI_RD(f.low + f.width - 1) |
+					  MI_SA(f.low),
+				  f.source, NULL, NULL, into));
 	return into;
 }
 
@@ -119,13 +124,14 @@ static void select_shift(struct pj_compiler *c, struct pj_node *n)
 	} else if (pj_is_const(count)) {
 		opcode |= n->op == PJ_ROR ? MI_ROTATES : 0;
 		if (!select_extract(c, n, 2))
-			pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, mi_shift(opcode, n->bits, count->imm), a));
+			pj_use(n,
+			       PJ_INSN(MI_RD_RT_RS, 0, mi_shift(opcode, n->bits, count->imm), a));
 	} else {
 		/* The instruction masks the count itself. */
 		if (count->op == PJ_AND && pj_is(count->arg[1], n->bits - 1))
 			count = count->arg[0];
-		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, opcode | by_width(n, MI_VARIABLE, MI_DVARIABLE), a,
-				  count));
+		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, opcode | by_width(n, MI_VARIABLE, MI_DVARIABLE),
+				  a, count));
 	}
 }
 
@@ -133,7 +139,8 @@ static struct pj_node *rotate_by_shifts(struct pj_compiler *c, const struct pj_n
 {
 	struct pj_node *right = pj_plain(c, PJ_SHR, n->arg[0], n->arg[1]);
 
-	return pj_plain(c, PJ_OR, right, pj_plain_imm(c, PJ_SHL, n->arg[0], n->bits - n->arg[1]->imm));
+	return pj_plain(c, PJ_OR, right,
+			pj_plain_imm(c, PJ_SHL, n->arg[0], n->bits - n->arg[1]->imm));
 }
 
 static struct pj_node *swap_bytes(struct pj_compiler *c, const struct pj_node *n)
@@ -211,7 +218,8 @@ void mi_select(struct pj_compiler *c, struct pj_node *n)
 	switch (n->op) {
 	case PJ_ADD:
 		if (pj_is_const(b) && pj_fits_s16(pj_signed_imm(b)))
-			pj_use(n, PJ_INSN(MI_RT_RS, 0, by_width(n, MI_ADDIU, MI_DADDIU) | (u16)b->imm, a));
+			pj_use(n, PJ_INSN(MI_RT_RS, 0,
+					  by_width(n, MI_ADDIU, MI_DADDIU) | (u16)b->imm, a));
 		else
 			use_registers(n, by_width(n, MI_ADDU, MI_DADDU));
 		break;

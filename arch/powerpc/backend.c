@@ -137,7 +137,8 @@ static void call(struct pj_compiler *c, u64 address)
 /* One instruction moves all registers from some one up, on big-endian CPUs only. */
 static bool saves_at_once(const struct pj_compiler *c)
 {
-	return c->word_bits == 32 && c->target->big_endian && hweight32(c->used_regs & CALLEE_SAVED) > 1;
+	return c->word_bits == 32 && c->target->big_endian &&
+	       hweight32(c->used_regs & CALLEE_SAVED) > 1;
 }
 
 static u32 saved_registers(const struct pj_compiler *c)

@@ -110,8 +110,11 @@ static void select_not(struct pj_node *n)
 	struct pj_node *a = n->arg[0];
 
 	if (a->uses == 1 && a->op >= PJ_AND && a->op <= PJ_XOR && !pj_is_const(a->arg[1]))
-		use_logical(n, a->op == PJ_AND ? PW_NAND : a->op == PJ_OR ? PW_NOR : PW_EQV, a->arg[0],
-			    a->arg[1]);
+		use_logical(n,
+			    a->op == PJ_AND ? PW_NAND :
+			    a->op == PJ_OR  ? PW_NOR :
+					      PW_EQV,
+			    a->arg[0], a->arg[1]);
 	else
 		use_logical(n, PW_NOR, a, a);
 }
@@ -144,8 +147,9 @@ static void select_shift(struct pj_node *n)
 	else if (extended == 8 || extended == 16)
 		use_logical(n, extended == 8 ? PW_EXTSB : PW_EXTSH, a->arg[0], NULL);
 	else if (n->op == PJ_SAR)
-		use_logical(n, pw_by_width(n, PW_SRAWI, PW_SRADI) | PW_RB(count % 32) | count / 32 << 1, a,
-			    NULL);
+		use_logical(
+			n, pw_by_width(n, PW_SRAWI, PW_SRADI) | PW_RB(count % 32) | count / 32 << 1,
+			a, NULL);
 	/* Only a result that is sure to be zero makes no field. */
 	else if (!select_field(n))
 		pj_use(n, PJ_INSN(PW_ARITHMETIC, 0, PW_ADDI));
@@ -159,7 +163,8 @@ static void select_swap(struct pj_compiler *c, struct pj_node *n)
 	partial = pj_insert(c, 32, PJ_INSN(PW_LOGICAL, 0, pw_rotate_word(PW_RLWINM, 8, 31, 0), x));
 	partial = pj_insert(c, 32, PJ_INSN(PW_LOGICAL, 0, pw_rotate_word(PW_RLWIMI, 24, 31, 24), x,
 					   NULL, NULL, partial));
-	pj_use(n, PJ_INSN(PW_LOGICAL, 0, pw_rotate_word(PW_RLWIMI, 24, 15, 8), x, NULL, NULL, partial));
+	pj_use(n, PJ_INSN(PW_LOGICAL, 0, pw_rotate_word(PW_RLWIMI, 24, 15, 8), x, NULL, NULL,
+			  partial));
 }
 
 /* Returns simpler nodes to stand for @n, or NULL once it is an instruction. */

@@ -18,7 +18,10 @@ static struct outcome outcome_of(unsigned int cond)
 	bool single = hweight32(cond & PJ_OUTCOMES) == 1;
 	unsigned int outcome = (single ? cond : pj_invert(cond)) & PJ_OUTCOMES;
 
-	return (struct outcome){ outcome == PJ_LT ? PW_LT : outcome == PJ_GT ? PW_GT : PW_EQ, single };
+	return (struct outcome){ outcome == PJ_LT ? PW_LT :
+				 outcome == PJ_GT ? PW_GT :
+						    PW_EQ,
+				 single };
 }
 
 static bool fits(const struct pj_node *n, bool is_signed)
@@ -31,8 +34,8 @@ static struct pj_instruction compare(struct pj_node *a, struct pj_node *b, bool 
 	u32 width = pw_by_width(a, 0, PW_DOUBLEWORD);
 
 	if (fits(b, is_signed))
-		return *PJ_INSN(PW_COMPARE, COMPARE, (is_signed ? PW_CMPI : PW_CMPLI) | width | (u16)b->imm,
-				a);
+		return *PJ_INSN(PW_COMPARE, COMPARE,
+				(is_signed ? PW_CMPI : PW_CMPLI) | width | (u16)b->imm, a);
 	return *PJ_INSN(PW_COMPARE, COMPARE, (is_signed ? PW_CMP : PW_CMPL) | width, a, b);
 }
 
@@ -91,8 +94,8 @@ void pw_choose(struct pj_compiler *c, struct pj_node *n, struct pj_node *conditi
 	struct outcome outcome = test(c, condition);
 
 	if (!pj_has(c, PJ_PPC_ISEL)) {
-		pj_use(n, PJ_INSN(PW_SKIP_MOVE, PJ_READS_FLAGS, branch_if(outcome) | 8 | (u64)PW_OR << 32,
-				  NULL, no, NULL, yes));
+		pj_use(n, PJ_INSN(PW_SKIP_MOVE, PJ_READS_FLAGS,
+				  branch_if(outcome) | 8 | (u64)PW_OR << 32, NULL, no, NULL, yes));
 		return;
 	}
 	if (!outcome.set)
@@ -147,7 +150,8 @@ static struct pj_node *order_value(struct pj_compiler *c, struct pj_test t)
 	     pj_fits_s32(&t.b->fact))) {
 		difference = pj_is_const(t.b) ? pj_plain_imm(c, PJ_ADD, t.a, -t.b->imm) :
 						pj_plain(c, PJ_SUB, t.a, t.b);
-		return as_word(c, pj_plain_imm(c, PJ_SHR, difference, t.a->bits - 1), t.cond & PJ_EQ);
+		return as_word(c, pj_plain_imm(c, PJ_SHR, difference, t.a->bits - 1),
+			       t.cond & PJ_EQ);
 	}
 	if (t.cond & PJ_SIGNED)
 		return NULL;
@@ -177,7 +181,8 @@ static bool has_record_form(const struct pj_node *n)
 
 	if (n->traits & ~PJ_ORDERED || extended == PW_POPCNTW || extended == PW_POPCNTD)
 		return false;
-	return opcode == PW_OP(31) || opcode == PW_OP(30) || opcode == PW_RLWINM || opcode == PW_RLWIMI;
+	return opcode == PW_OP(31) || opcode == PW_OP(30) || opcode == PW_RLWINM ||
+	       opcode == PW_RLWIMI;
 }
 
 /* A record form compares its whole result register with zero, as a signed number. */

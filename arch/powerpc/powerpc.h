@@ -142,7 +142,8 @@ enum pw_form {
 };
 
 /* A left rotation by @count of a word, masked from bit @high down to @low, which may wrap. */
-static inline u32 pw_rotate_word(u32 opcode, unsigned int count, unsigned int high, unsigned int low)
+static inline u32 pw_rotate_word(u32 opcode, unsigned int count, unsigned int high,
+				 unsigned int low)
 {
 	return opcode | count % 32 << 11 | (31 - high) << 6 | (31 - low) << 1;
 }

@@ -31,7 +31,8 @@ static struct pj_instruction access(struct pj_compiler *c, const struct pj_node 
 	if (reversed && !at.index)
 		return *PJ_INSN(0, 0, opcodes->reversed, NULL, at.base);
 	if (at.index)
-		return *PJ_INSN(0, 0, reversed ? opcodes->reversed : opcodes->indexed, at.base, at.index);
+		return *PJ_INSN(0, 0, reversed ? opcodes->reversed : opcodes->indexed, at.base,
+				at.index);
 	return *PJ_INSN(0, 0, opcodes->displaced | (u16)at.offset, at.base);
 }
 
@@ -115,7 +116,8 @@ static void select_carry(struct pj_compiler *c, struct pj_node *n)
 	if (n->op == PJ_SUB_HIGH) {
 		select_subtract(low, PW_SUBFC);
 		if (pj_is(a, 0) || pj_is(b, 0))
-			use_arithmetic(n, pj_is(b, 0) ? PW_ADDME : PW_SUBFZE, pj_is(b, 0) ? a : b, NULL);
+			use_arithmetic(n, pj_is(b, 0) ? PW_ADDME : PW_SUBFZE, pj_is(b, 0) ? a : b,
+				       NULL);
 		else
 			use_arithmetic(n, PW_SUBFE, b, a);
 	} else {

@@ -153,7 +153,8 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 {
 	struct pj_linear sum;
 
-	if (cond != PJ_NE && worth_a_sum(a, b) && pj_difference(flow, a, b, cond & PJ_SIGNED, &sum)) {
+	if (cond != PJ_NE && worth_a_sum(a, b) &&
+	    pj_difference(flow, a, b, cond & PJ_SIGNED, &sum)) {
 		if (cond & PJ_LT)
 			pj_linear_negate(&sum);
 		sum.constant -= !(cond & PJ_EQ);

@@ -68,7 +68,8 @@ void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *
 void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
 void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative);
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth);
-void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj_relation *relation);
+void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo,
+	       const struct pj_relation *relation);
 int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b);
 
 /* linear.c */

@@ -84,7 +84,8 @@ static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct te
 	struct pj_node *counter;
 	unsigned int side;
 
-	if (end->op != PJ_BRANCH || pj_in_loop(b->out[0].to, loop) == pj_in_loop(b->out[1].to, loop))
+	if (end->op != PJ_BRANCH ||
+	    pj_in_loop(b->out[0].to, loop) == pj_in_loop(b->out[1].to, loop))
 		return false;
 	compare = pj_resolve(end->arg[0]);
 	if (compare->op != PJ_CMP || compare->argc != 2)
@@ -133,7 +134,8 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 	struct pj_linear first, limit;
 
 	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, &limit) ||
-	    !pj_exact(flow, pj_resolve(induction->first), test->offset, test->bits, is_signed, &first))
+	    !pj_exact(flow, pj_resolve(induction->first), test->offset, test->bits, is_signed,
+		      &first))
 		return false;
 	*room = limit;
 	if (!pj_linear_add(room, &first, -1))

@@ -262,7 +262,8 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 		    !pj_fact_is_const(&whole.node->fact))
 			found = take_apart(flow, whole.node, bits, parts);
 		for (unsigned int i = 0; i < found; i++)
-			pending[count++] = (struct part){ parts[i].node, parts[i].scale * whole.scale };
+			pending[count++] = (struct part){ parts[i].node,
+							  parts[i].scale * whole.scale };
 		if (!found && !add_leaf(sum, whole.node, whole.scale, bits))
 			return false;
 	}
@@ -281,7 +282,8 @@ static bool fits_pointer(struct pj_flow *flow, const struct pj_linear *sum)
 		if (!term->node && term->scale == 1)
 			return add_term(&offset, NULL, term->base, -1) &&
 			       pj_linear_most(flow, &offset, &most) &&
-			       most <= pj_headroom(term->base) && pj_prove(flow, &offset, -PJ_LOW_GAP);
+			       most <= pj_headroom(term->base) &&
+			       pj_prove(flow, &offset, -PJ_LOW_GAP);
 	}
 	return false;
 }
@@ -298,7 +300,8 @@ bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned 
 	s64 lowest = lowest_of(bits, is_signed), most;
 
 	if (!pj_linear_most(flow, sum, &most))
-		return bits == 64 && flow->c->word_bits == 64 && !is_signed && fits_pointer(flow, sum);
+		return bits == 64 && flow->c->word_bits == 64 && !is_signed &&
+		       fits_pointer(flow, sum);
 	return (bits == 64 || most <= lowest + U32_MAX) && pj_prove(flow, sum, lowest);
 }
 
@@ -384,5 +387,6 @@ bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear
 	return flow->length && (is_pointer || place->fact.umax <= PJ_HIGH_GAP) &&
 	       pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) &&
 	       pj_exact(flow, place, 0, place->bits, false, &from) &&
-	       (!is_pointer || add_term(&from, NULL, PJ_BUFFER, -1)) && pj_linear_add(sum, &from, -1);
+	       (!is_pointer || add_term(&from, NULL, PJ_BUFFER, -1)) &&
+	       pj_linear_add(sum, &from, -1);
 }

@@ -49,7 +49,8 @@ static void offsets(struct pj_flow *flow, struct pj_node *pointer, enum pj_regio
 }
 
 static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_node *pointer,
-			  int bytes, void (*note)(struct pj_flow *flow, const struct pj_reach *reach))
+			  int bytes,
+			  void (*note)(struct pj_flow *flow, const struct pj_reach *reach))
 {
 	unsigned int regions = n->regions ?: pointer->fact.regions;
 	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = n->op != PJ_LOAD };

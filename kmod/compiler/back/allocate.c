@@ -64,7 +64,8 @@ static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg
 }
 
 /* The cheapest free register for @v outside @locked, or PJ_NO_REG. */
-static unsigned int free_register(const struct pj_allocator *ra, const struct pj_value *v, u32 locked)
+static unsigned int free_register(const struct pj_allocator *ra, const struct pj_value *v,
+				  u32 locked)
 {
 	const struct pj_compiler *c = ra->c;
 	unsigned int hint = hint_for(v), best = PJ_NO_REG, least = U32_MAX;
@@ -247,7 +248,8 @@ static u32 fixed_location(const struct pj_compiler *c, const struct pj_node *n, 
 		return cpu->first_result + index;
 	if (index < cpu->argument_registers)
 		return cpu->first_argument + index;
-	return PJ_IN_MEMORY + cpu->linkage_bytes + (index - cpu->argument_registers) * c->word_bits / 8;
+	return PJ_IN_MEMORY + cpu->linkage_bytes +
+	       (index - cpu->argument_registers) * c->word_bits / 8;
 }
 
 static void allocate_transfer(struct pj_allocator *ra, struct pj_node *n)
@@ -266,7 +268,8 @@ static void allocate_transfer(struct pj_allocator *ra, struct pj_node *n)
 
 		if (!v || survives_calls(ra, reg))
 			continue;
-		refuge = pj_is_const(v->node) ? PJ_NO_REG : free_register(ra, v, ~c->cpu.callee_saved);
+		refuge = pj_is_const(v->node) ? PJ_NO_REG :
+						free_register(ra, v, ~c->cpu.callee_saved);
 		release(ra, v);
 		if (refuge != PJ_NO_REG) {
 			pj_plan_move(ra, refuge, v->node, reg);
@@ -311,7 +314,8 @@ static void prepare_loop(struct pj_allocator *ra, const struct pj_block *header)
 	int excess = state->pressure + 1 - ra->c->cpu.register_count;
 
 	for (u32 i = 0; i < state->live_count; i++)
-		excess -= state->live[i].value->reg == PJ_NO_REG && state->live[i].distance >= PJ_FAR;
+		excess -= state->live[i].value->reg == PJ_NO_REG &&
+			  state->live[i].distance >= PJ_FAR;
 	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
 		struct pj_value *v = ra->holder[reg];
 
@@ -347,7 +351,8 @@ static void allocate_phis(struct pj_allocator *ra, struct pj_block *b, const str
 	struct pj_node *phi;
 
 	pj_for_phis(phi, b) {
-		unsigned int reg = pj_register_in(pj_state_of(main->from)->exit, pj_value(main, phi));
+		unsigned int reg = pj_register_in(pj_state_of(main->from)->exit,
+						  pj_value(main, phi));
 
 		if (reg != PJ_NO_REG && !ra->holder[reg] &&
 		    (survives_calls(ra, reg) || !pj_value_of(phi)->crosses_call))
@@ -382,7 +387,8 @@ static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 		struct pj_value *v = pj_state_of(main->from)->exit[reg];
 
 		if (v && pj_next_use(ra, v) != PJ_NEVER &&
-		    (b->in_count == 1 || pj_next_use(ra, v) < SOON || arrives_in_register(ra, b, v, reg)))
+		    (b->in_count == 1 || pj_next_use(ra, v) < SOON ||
+		     arrives_in_register(ra, b, v, reg)))
 			hold(ra, v, reg);
 	}
 	if (pj_is_header(b))
@@ -452,8 +458,10 @@ static void find_hints(struct pj_compiler *c)
 			if (n->op == PJ_MACHINE || b->cold)
 				continue;
 			pj_for_args(arg, n) {
-				if (pj_value_of(*arg) && fixed_location(c, n, arg - n->arg) < PJ_IN_MEMORY)
-					pj_value_of(*arg)->hint = fixed_location(c, n, arg - n->arg);
+				if (pj_value_of(*arg) &&
+				    fixed_location(c, n, arg - n->arg) < PJ_IN_MEMORY)
+					pj_value_of(*arg)->hint = fixed_location(c, n,
+										 arg - n->arg);
 			}
 		}
 	}

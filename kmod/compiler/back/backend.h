@@ -114,7 +114,7 @@ struct pj_field {
 	struct pj_node *source;
 	unsigned int bits, rotation;
 	u64 mask;
-	unsigned int low, width;	/* a run of bits that would do as the mask; width 0 if none */
+	unsigned int low, width; /* a run of bits that would do as the mask; width 0 if none */
 	unsigned int depth;		/* the nodes that it stands for */
 };
 
@@ -148,7 +148,8 @@ static inline bool pj_has(const struct pj_compiler *c, enum pj_feature feature)
 struct pj_test pj_test_of(struct pj_compiler *c, struct pj_node *condition);
 void pj_mirror_test(struct pj_test *test);
 bool pj_nudge_test(struct pj_compiler *c, struct pj_test *test);
-struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, s32 least, s32 most);
+struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, s32 least,
+				s32 most);
 bool pj_field_allows(const struct pj_field *f, u64 mask);
 bool pj_is_extract(const struct pj_field *f);
 bool pj_is_deposit(const struct pj_field *f);

@@ -39,8 +39,8 @@ static struct pj_loop *loop_to_leave(const struct pj_block *b)
 	return loop;
 }
 
-static bool can_share(const struct placer *p, const struct pj_node *made, const struct pj_node *user,
-		      bool overwritten)
+static bool can_share(const struct placer *p, const struct pj_node *made,
+		      const struct pj_node *user, bool overwritten)
 {
 	unsigned int cost;
 
@@ -63,13 +63,15 @@ static struct pj_node *derive(struct placer *p, struct pj_node *constant, struct
 	for (unsigned int i = 0; i < ANCHORS && c->cpu.adds_16_bits; i++) {
 		struct pj_node *anchor = p->anchors[i], *sum;
 
-		if (!anchor || anchor->bits != constant->bits || !can_share(p, anchor, user, false) ||
+		if (!anchor || anchor->bits != constant->bits ||
+		    !can_share(p, anchor, user, false) ||
 		    !pj_fits_s16(pj_signed(constant->imm - anchor->imm, anchor->bits)))
 			continue;
 		anchor->position = p->position;
 		pj_seek(c, user);
 		sum = pj_new_node(c, PJ_ADD, anchor->bits);
-		pj_set_args(sum, anchor, pj_const(c, anchor->bits, constant->imm - anchor->imm), NULL);
+		pj_set_args(sum, anchor, pj_const(c, anchor->bits, constant->imm - anchor->imm),
+			    NULL);
 		pj_link_node(user->block, user, sum);
 		c->backend->select(c, sum);
 		return sum;
@@ -94,7 +96,8 @@ static bool is_tied(const struct pj_node *n, struct pj_node *const *arg)
 }
 
 /* The block above @user's at whose end the constant is best made, or NULL. */
-static struct pj_block *better_block(struct demand *demand, const struct pj_node *user, bool is_long)
+static struct pj_block *better_block(struct demand *demand, const struct pj_node *user,
+				     bool is_long)
 {
 	struct pj_loop *loop = loop_to_leave(user->block);
 	struct pj_block *b = demand->dominator;
@@ -159,8 +162,8 @@ static void note_use(struct placer *p, struct pj_node *user, struct pj_node **ar
 	demand->dominator = pj_common_dominator(p->c, demand->dominator, b);
 }
 
-static void for_each_use(struct placer *p,
-			 void (*visit)(struct placer *p, struct pj_node *user, struct pj_node **arg))
+static void for_each_use(struct placer *p, void (*visit)(struct placer *p, struct pj_node *user,
+							 struct pj_node **arg))
 {
 	struct pj_node *n, **arg;
 	struct pj_block *b;

@@ -106,6 +106,7 @@ void pj_estimate(struct pj_compiler *c)
 		frequency = max_t(u64, frequency, b->cold ? 1 : PJ_CERTAIN);
 		b->frequency = min_t(u64, frequency, MAX_FREQUENCY);
 		if (b->out[1].to)
-			b->chance = PJ_CERTAIN * weight(b->out) / (weight(b->out) + weight(b->out + 1));
+			b->chance = PJ_CERTAIN * weight(b->out) /
+				    (weight(b->out) + weight(b->out + 1));
 	}
 }

@@ -49,11 +49,13 @@ void pj_share_exits(struct pj_compiler *c)
 		}
 		/* It may be all that can follow its branch directly. */
 		if (b->in_count == 1 && pj_other_edge(b->in)->to->in_count > 1) {
-			if ((*bucket)->in_count > 1 || pj_other_edge((*bucket)->in)->to->in_count > 1)
+			if ((*bucket)->in_count > 1 ||
+			    pj_other_edge((*bucket)->in)->to->in_count > 1)
 				continue;
 			swap(b, *bucket);
 		}
-		(*bucket)->frequency = min_t(u64, (u64)(*bucket)->frequency + b->frequency, S32_MAX);
+		(*bucket)->frequency = min_t(u64, (u64)(*bucket)->frequency + b->frequency,
+					     S32_MAX);
 		(*bucket)->cold &= b->cold;
 		while (b->in)
 			pj_connect(c, b->in, *bucket);

@@ -37,12 +37,14 @@ static u32 collect(struct pj_compiler *c, struct candidate *candidates)
 			/* Falling through saves a jump whole, but only shortens a branch. */
 			u32 weight = pj_edge_frequency(e) / (b->branch ? 2 : 1);
 
-			if (e->to == c->twin || e->to->cold > b->cold || (b->branch && pj_is_back_edge(e)))
+			if (e->to == c->twin || e->to->cold > b->cold ||
+			    (b->branch && pj_is_back_edge(e)))
 				continue;
 			/* This is the only block that could lead that one. */
 			if (b->branch && e->to->in_count == 1)
 				weight += weight / 2;
-			candidates[count++] = (struct candidate){ e, weight, 2 * b->index + (e == b->out) };
+			candidates[count++] = (struct candidate){ e, weight,
+								  2 * b->index + (e == b->out) };
 		}
 	}
 	sort(candidates, count, sizeof(*candidates), heaviest_first, NULL);
@@ -75,7 +77,8 @@ static void end_block(struct pj_compiler *c, struct pj_block *b)
 	c->block = b;
 	c->insn = branch ? branch->insn : b->last_word ? b->last_word->insn : PJ_NO_INSN;
 	if (branch) {
-		bool invert = b->out[0].to == next || (b->out[1].to != next && b->chance < PJ_CERTAIN / 2);
+		bool invert = b->out[0].to == next ||
+			      (b->out[1].to != next && b->chance < PJ_CERTAIN / 2);
 
 		put_jump(c, invert ? c->backend->invert(branch->bits) : branch->bits, branch->reads,
 			 PJ_CONDITIONAL, b->out[invert].to);

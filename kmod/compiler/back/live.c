@@ -36,7 +36,8 @@ static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 dist
 	if (e->to->cold > e->from->cold || (e->from->loop && !pj_in_loop(e->to, e->from->loop)))
 		distance += PJ_FAR;
 	for (u32 i = 0; i < next->live_count; i++)
-		add(ra, next->live[i].value, min_t(u32, distance + next->live[i].distance, S32_MAX));
+		add(ra, next->live[i].value,
+		    min_t(u32, distance + next->live[i].distance, S32_MAX));
 	pj_for_phis(phi, e->to) {
 		if (pj_value_of(pj_value(e, phi)))
 			add(ra, pj_value_of(pj_value(e, phi)), distance);

@@ -46,8 +46,9 @@ struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, 
 		offset = address->imm;
 	if (c->cpu.adds_16_bits && most && (s16)offset && (s16)offset <= most && !(offset % 4) &&
 	    (!c->block->loop || pj_is_const(address))) {
-		base = pj_is_const(address) ? pj_const(c, address->bits, (u64)offset - (s16)offset) :
-					      pj_plain_imm(c, PJ_ADD, base, (u64)offset - (s16)offset);
+		base = pj_is_const(address) ?
+			       pj_const(c, address->bits, (u64)offset - (s16)offset) :
+			       pj_plain_imm(c, PJ_ADD, base, (u64)offset - (s16)offset);
 		return (struct pj_address){ .base = base, .offset = (s16)offset };
 	}
 	if (!c->cpu.indexed_addresses || !pj_is_sole(address, PJ_ADD) ||
@@ -150,12 +151,14 @@ struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_
 		struct pj_node *into = n->arg[!side];
 		u64 run;
 
-		if (pj_is_const(into) || !match_field(n->arg[side], 0, fits, field) || !field->width)
+		if (pj_is_const(into) || !match_field(n->arg[side], 0, fits, field) ||
+		    !field->width)
 			continue;
 		run = pj_mask(field->width) << field->low;
 		if (into->fact.may & run || into->uses > 1)
 			continue;
-		if (pj_with_const(into, PJ_AND) && !(into->arg[0]->fact.may & ~into->arg[1]->imm & ~run))
+		if (pj_with_const(into, PJ_AND) &&
+		    !(into->arg[0]->fact.may & ~into->arg[1]->imm & ~run))
 			return into->arg[0];
 		if (field->depth)
 			return into;

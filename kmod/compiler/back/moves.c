@@ -158,7 +158,8 @@ static void connect_edge(struct pj_allocator *ra, const struct pj_edge *e)
 	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
 		n = to[reg] ? to[reg]->node : NULL;
 		if (n && n->block != e->to)
-			pj_plan_move(ra, reg, n, from[reg] == to[reg] ? reg : pj_register_in(from, n));
+			pj_plan_move(ra, reg, n,
+				     from[reg] == to[reg] ? reg : pj_register_in(from, n));
 	}
 	pj_for_phis(n, e->to) {
 		value = pj_value(e, n);

@@ -14,7 +14,8 @@
 
 static u32 branch_along(struct pj_compiler *c, const struct pj_edge *e)
 {
-	return e == e->from->out ? e->from->branch->bits : c->backend->invert(e->from->branch->bits);
+	return e == e->from->out ? e->from->branch->bits :
+				   c->backend->invert(e->from->branch->bits);
 }
 
 static u32 chance_of(const struct pj_edge *e)
@@ -91,7 +92,8 @@ static bool try_exit(struct pj_compiler *c, struct pj_edge *e)
 static bool try_triangle(struct pj_compiler *c, struct pj_edge *e)
 {
 	struct pj_block *join = pj_other_edge(e)->to;
-	unsigned int length = e->to->branch || e->to->out[0].to != join ? 0 : predicable(c, e, false);
+	unsigned int length = e->to->branch || e->to->out[0].to != join ? 0 :
+									  predicable(c, e, false);
 
 	if (!length || waste(e, length) > PJ_CERTAIN + BRANCH_PENALTY)
 		return false;

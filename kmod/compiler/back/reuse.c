@@ -55,7 +55,8 @@ static bool is_worth_moving(const struct pj_node *compare, const struct pj_block
 	}
 	/* On a bare edge it would bring a jump with it. */
 	pj_for_in(e, b) {
-		if (!same_compare(flags_after(e)->held[field], compare) && !e->from->body.first->next)
+		if (!same_compare(flags_after(e)->held[field], compare) &&
+		    !e->from->body.first->next)
 			return false;
 	}
 	return true;
@@ -160,7 +161,8 @@ static void visit(struct pj_compiler *c, struct pj_node *n, struct flags *flags)
 		flags->newest = 0;
 	}
 	pj_seek(c, n);
-	same = c->backend->is_redundant && c->backend->is_redundant(n) ? n->arg[0] : pj_number(c, n);
+	same = c->backend->is_redundant && c->backend->is_redundant(n) ? n->arg[0] :
+									 pj_number(c, n);
 	if (same != n)
 		pj_replace(c, n, same);
 }

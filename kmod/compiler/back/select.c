@@ -63,7 +63,8 @@ struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n
 		high = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_ROR, x, 24), 0x00ff00ff);
 		return pj_plain(c, PJ_OR, low, high);
 	}
-	low = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, pj_plain_imm(c, PJ_SHR, x, 32), NULL), NULL);
+	low = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, pj_plain_imm(c, PJ_SHR, x, 32), NULL),
+		       NULL);
 	high = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, x, NULL), NULL);
 	high = pj_plain_imm(c, PJ_SHL, pj_plain(c, PJ_ZEXT, high, NULL), 32);
 	return pj_plain(c, PJ_OR, pj_plain(c, PJ_ZEXT, low, NULL), high);
@@ -81,7 +82,8 @@ struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_nod
 	if (!pj_is_const(n->arg[1]) || hweight64(rest) != 1 || 1U + (lowest > 1) > budget)
 		return NULL;
 	large = pj_plain_imm(c, PJ_SHL, x, __ffs64(rest));
-	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large, pj_plain_imm(c, PJ_SHL, x, __ffs64(lowest)));
+	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large,
+			pj_plain_imm(c, PJ_SHL, x, __ffs64(lowest)));
 }
 
 /* A compare whose 0 or 1 is one bit of its operand, or NULL. */

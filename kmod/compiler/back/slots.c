@@ -25,7 +25,8 @@ static struct state *state_of(const struct pj_block *b)
 static u32 read_outside(const struct pj_cpu *cpu, bool call)
 {
 	if (call)
-		return pj_mask(cpu->argument_registers) << cpu->first_argument | BIT(cpu->stack_pointer);
+		return pj_mask(cpu->argument_registers) << cpu->first_argument |
+		       BIT(cpu->stack_pointer);
 	return 3 << cpu->first_result | cpu->callee_saved | BIT(cpu->stack_pointer);
 }
 
@@ -141,7 +142,8 @@ static struct pj_word *steal(struct pj_block *from, struct elsewhere there)
 }
 
 /* Copies the target's first word, and makes @transfer land just after that. */
-static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer, struct elsewhere there)
+static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer,
+			      struct elsewhere there)
 {
 	struct pj_word *w = transfer->target->first_word;
 
@@ -156,7 +158,8 @@ static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer, s
 static void fill_from_after(struct pj_compiler *c, struct pj_block *b, struct pj_word *transfer)
 {
 	struct pj_edge *taken = &b->out[b->out[0].to != transfer->target];
-	struct pj_block *other = transfer->traits & PJ_CONDITIONAL ? pj_other_edge(taken)->to : NULL;
+	struct pj_block *other = transfer->traits & PJ_CONDITIONAL ? pj_other_edge(taken)->to :
+								     NULL;
 	unsigned int readable = b->branch ? b->branch->readable : 0;
 	struct elsewhere if_not = { other ? state_of(other)->live : 0, readable };
 	struct elsewhere if_taken = { state_of(taken->to)->live, readable };

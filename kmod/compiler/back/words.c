@@ -19,7 +19,8 @@ void pj_unlink_word(struct pj_block *b, struct pj_word *w)
 
 struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w)
 {
-	return memcpy(pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(*w)), w, sizeof(*w));
+	return memcpy(pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(*w)), w,
+		      sizeof(*w));
 }
 
 /* Appends a word to the block at the cursor. */
@@ -83,7 +84,8 @@ void pj_skip_empty_blocks(struct pj_compiler *c)
 			b->branch = NULL;
 			pj_connect(c, &b->out[1], NULL);
 		}
-		if (b->first_word || b->branch || !b->out[0].to || b->out[0].to == b || b == c->entry)
+		if (b->first_word || b->branch || !b->out[0].to || b->out[0].to == b ||
+		    b == c->entry)
 			continue;
 		while (b->in && pj_work(c, 1))
 			pj_connect(c, b->in, b->out[0].to);

@@ -49,7 +49,8 @@ static struct pj_node *ancillary(struct filter *t, u32 which)
 	if (!field->size) {
 		struct pj_node *args[] = { t->skb, pj_const(c, 32, which), a, x };
 
-		value = pj_call(c, c->request->routines[PJ_ROUTINE_ANCILLARY], args, ARRAY_SIZE(args));
+		value = pj_call(c, c->request->routines[PJ_ROUTINE_ANCILLARY], args,
+				ARRAY_SIZE(args));
 		return pj_resize(c, value, 32);
 	}
 	value = skb_field(t, field->offset, field->size);

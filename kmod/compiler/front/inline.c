@@ -67,7 +67,8 @@ static void scan_block(struct inliner *in, u32 start)
 		insn = &c->request->insns[pc];
 		next = pc + 1 + (insn->code == PJ_WIDE_LOAD);
 		exits = insn->code == (BPF_JMP | BPF_EXIT);
-	} while (!exits && !pj_has_target(insn) && next < c->request->count && !in->is_target[next]);
+	} while (!exits && !pj_has_target(insn) && next < c->request->count &&
+		 !in->is_target[next]);
 
 	b->length = next - start;
 	in->length += b->length;

@@ -77,9 +77,10 @@ static unsigned int check_call(struct check *k)
 		return IMM | (insn->src_reg == BPF_PSEUDO_CALL ? SRC : 0);
 	if (is_boost(k) ? (u32)insn->imm >= k->c->request->boost->callee_count :
 			  pj_helper_routine(insn->imm) < 0)
-		return REFUSE(k, -EOPNOTSUPP,
-			      "helper %d is not available; load the program into the kernel and use boost",
-			      insn->imm);
+		return REFUSE(
+			k, -EOPNOTSUPP,
+			"helper %d is not available; load the program into the kernel and use boost",
+			insn->imm);
 	return IMM;
 }
 
@@ -118,8 +119,9 @@ static unsigned int check_wide_load(struct check *k)
 		return REFUSE(k, -EINVAL, "a 64-bit load lacks its second half");
 	if (insn->src_reg && (insn->src_reg != BPF_PSEUDO_MAP_IDX_VALUE || insn->imm ||
 			      !k->c->request->constants_size))
-		return REFUSE(k, -EOPNOTSUPP,
-			      "refers to a map or a kernel address; load the program into the kernel and use boost");
+		return REFUSE(
+			k, -EOPNOTSUPP,
+			"refers to a map or a kernel address; load the program into the kernel and use boost");
 	return DST | WRITES_DST | SRC | IMM;
 }
 

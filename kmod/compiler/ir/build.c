@@ -53,7 +53,8 @@ static void describe_stack(struct pj_fact *f, unsigned int bits)
 /* The one node, in no block, for a constant or a fixed address. */
 struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm)
 {
-	struct pj_node **bucket = &c->floating[pj_mix(pj_mix(bits, imm), imm >> 32) & c->floating_mask];
+	struct pj_node **bucket =
+		&c->floating[pj_mix(pj_mix(bits, imm), imm >> 32) & c->floating_mask];
 	struct pj_node *n;
 
 	for (n = *bucket; n; n = n->chain, c->work++) {
@@ -284,7 +285,8 @@ struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *
 struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
 			 struct pj_node *value)
 {
-	struct pj_node *n = pj_effect(c, PJ_STORE, address, pj_resize(c, value, size < 8 ? 32 : 64));
+	struct pj_node *n = pj_effect(c, PJ_STORE, address,
+				      pj_resize(c, value, size < 8 ? 32 : 64));
 
 	n->size = size;
 	return n;

@@ -33,8 +33,8 @@ static bool is_well_typed(const struct pj_node *n)
 	case PJ_STORE:
 		return b->bits == (n->size == 8 ? 64 : 32);
 	default:
-		return !pj_is_pure(n) ||
-		       (a->bits == n->bits && (!b || b->bits == (pj_is_shift(n->op) ? 32 : n->bits)));
+		return !pj_is_pure(n) || (a->bits == n->bits &&
+					  (!b || b->bits == (pj_is_shift(n->op) ? 32 : n->bits)));
 	}
 }
 

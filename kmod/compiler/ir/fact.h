@@ -27,7 +27,7 @@ struct pj_fact {
 	u64 umin, umax;
 	s64 smin, smax;
 	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
-	s32 room;			/* phis only: bytes from here to the buffer's end, at least */
+	s32 room; /* phis only: bytes from here to the buffer's end, at least */
 	u16 regions;			/* that the value may be derived from */
 	u8 bits;
 	u8 base;			/* enum pj_region */

@@ -107,7 +107,8 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 	case PJ_TRUNC:
 		return is_extension(a) ? a->arg[0] : NULL;
 	case PJ_CMP:
-		return n->argc == 2 && n->cond == PJ_NE && pj_is(b, 0) && a->op == PJ_CMP ? a : NULL;
+		return n->argc == 2 && n->cond == PJ_NE && pj_is(b, 0) && a->op == PJ_CMP ? a :
+											    NULL;
 	case PJ_SELECT:
 		if (pj_fact_is_const(&a->fact))
 			return n->arg[a->fact.umin ? 1 : 2];
@@ -222,7 +223,8 @@ static bool rewrite_shift(struct pj_compiler *c, struct pj_node *n)
 	if (n->arg[1]->fact.umax < 32 &&
 	    ((n->op == PJ_SHR && a->op == PJ_ZEXT) || (n->op == PJ_SAR && a->op == PJ_SEXT)))
 		return narrow(c, n, a->op);
-	if (n->op == PJ_SHL && a->op == PJ_ZEXT && n->fact.umax <= S32_MAX && n->arg[1]->fact.umax < 32)
+	if (n->op == PJ_SHL && a->op == PJ_ZEXT && n->fact.umax <= S32_MAX &&
+	    n->arg[1]->fact.umax < 32)
 		return narrow(c, n, PJ_ZEXT);
 	if (!pj_is_const(n->arg[1]) || !pj_is_shift(a->op) || !pj_is_const(a->arg[1]))
 		return false;

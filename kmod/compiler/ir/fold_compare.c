@@ -139,7 +139,8 @@ static bool drop_increment(struct pj_node *n, unsigned int side)
 	    !pj_with_const(sum, PJ_ADD) || !pj_is(sum->arg[1], 1) || sum->uses > 1)
 		return false;
 	f = &sum->arg[0]->fact;
-	if (cond & PJ_SIGNED ? f->smax == (s64)(pj_mask(f->bits) >> 1) : f->umax == pj_mask(f->bits))
+	if (cond & PJ_SIGNED ? f->smax == (s64)(pj_mask(f->bits) >> 1) :
+			       f->umax == pj_mask(f->bits))
 		return false;
 	return become(n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
 }

@@ -108,7 +108,8 @@ void pj_print(struct pj_compiler *c, const char *pass)
 	add(&line, "after %s%s:", pass, c->image->size ? ", second version" : "");
 	flush(&line);
 	pj_for_blocks(b, c) {
-		add(&line, "b%u:%s%s", b->id, pj_is_header(b) ? " loop" : "", b->cold ? " cold" : "");
+		add(&line, "b%u:%s%s", b->id, pj_is_header(b) ? " loop" : "",
+		    b->cold ? " cold" : "");
 		flush(&line);
 		if (c->encoded) {
 			print_words(&line, b);

@@ -59,7 +59,8 @@ static void *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t siz
 	struct pj_chunk *chunk = NULL;
 
 	size += sizeof(*chunk);
-	if (c->memory + size > min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY))
+	if (c->memory + size >
+	    min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
 	else
 		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);

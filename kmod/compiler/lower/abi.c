@@ -17,7 +17,10 @@ static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
 {
 	enum pj_routine routine = n->size == 4 ? PJ_ROUTINE_ATOMIC32 : PJ_ROUTINE_ATOMIC64;
 	struct pj_node *args[] = {
-		pj_resize(c, n->arg[0], c->word_bits), n->arg[1], pj_const(c, 32, n->imm), n->arg[2],
+		pj_resize(c, n->arg[0], c->word_bits),
+		n->arg[1],
+		pj_const(c, 32, n->imm),
+		n->arg[2],
 	};
 	struct pj_node *call = pj_call(c, c->request->routines[routine], args, ARRAY_SIZE(args));
 

@@ -42,12 +42,15 @@ static struct pj_node *divide_by_constant(struct pj_compiler *c, struct pj_node 
 	for (unsigned int power = 1; power <= last; power++) {
 		factor = 2 * factor + (2 * remainder >= divisor);
 		remainder = 2 * remainder - (factor & 1 ? divisor : 0);
-		if (power == last || power < used || fls64(divisor - remainder - 1) > (int)(power - used))
+		if (power == last || power < used ||
+		    fls64(divisor - remainder - 1) > (int)(power - used))
 			continue;
 		if (power < bits && fls64(factor + 1) + used <= bits)
-			return pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_MUL, x, factor + 1), power);
+			return pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_MUL, x, factor + 1),
+					    power);
 		if (power >= bits)
-			return pj_build_imm(c, PJ_SHR, multiply_high(c, x, factor + 1), power - bits);
+			return pj_build_imm(c, PJ_SHR, multiply_high(c, x, factor + 1),
+					    power - bits);
 	}
 	/* The factor has one bit too many. Add x for that bit, halving so as not to overflow. */
 	high = multiply_high(c, x, (factor + 1) & pj_mask(bits));

@@ -126,7 +126,8 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 
 	if (a.high == b.high)
 		return pj_compare(c, cond & ~PJ_SIGNED, a.low, b.low);
-	if (pj_is_equality(cond) && (!c->cpu.flag_fields || (pj_is(b.low, 0) && pj_is(b.high, 0)))) {
+	if (pj_is_equality(cond) &&
+	    (!c->cpu.flag_fields || (pj_is(b.low, 0) && pj_is(b.high, 0)))) {
 		by_low = pj_build(c, PJ_XOR, a.low, b.low);
 		by_high = pj_build(c, PJ_XOR, a.high, b.high);
 		return pj_compare_imm(c, cond, pj_build(c, PJ_OR, by_low, by_high), 0);
@@ -223,7 +224,8 @@ static void split_node(struct pj_compiler *c, struct pj_node *n)
 	} else if (n->op == PJ_TRUNC) {
 		pj_replace(c, n, halves_of(c, n->arg[0]).low);
 	} else if (n->op == PJ_CMP && n->arg[0]->bits == 64) {
-		pj_replace(c, n, compare(c, n->cond, halves_of(c, n->arg[0]), halves_of(c, n->arg[1])));
+		pj_replace(c, n,
+			   compare(c, n->cond, halves_of(c, n->arg[0]), halves_of(c, n->arg[1])));
 	} else if (n->op == PJ_STORE && n->size == 8) {
 		value = halves_of(c, n->arg[1]);
 		pj_store(c, address_of_half(c, n, false), 4, value.low)->flags = n->flags;

@@ -31,7 +31,8 @@ static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned in
 static void store_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned int piece)
 {
 	for (unsigned int offset = 0; offset < n->size; offset += piece) {
-		struct pj_node *part = pj_build_imm(c, PJ_SHR, n->arg[1], position(c, n, offset, piece));
+		struct pj_node *part = pj_build_imm(c, PJ_SHR, n->arg[1],
+						    position(c, n, offset, piece));
 
 		pj_store(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece, part);
 	}

@@ -28,7 +28,8 @@ static void hoist(struct pj_compiler *c, struct pj_node *n)
 	/* A compare is done again wherever it is tested. */
 	if (!n->block || !pj_is_cheap(n) || n->op == PJ_CMP)
 		return;
-	for (struct pj_loop *loop = n->block->loop; loop && can_leave(n, loop); loop = loop->parent) {
+	for (struct pj_loop *loop = n->block->loop; loop && can_leave(n, loop);
+	     loop = loop->parent) {
 		outside = pj_preheader(loop);
 		loop->hoisted += n->op != PJ_ZEXT && n->op != PJ_TRUNC;
 		c->work++;

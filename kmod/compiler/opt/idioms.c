@@ -109,7 +109,8 @@ static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
 			gain = pj_build(c, PJ_MUL, pj_resize(c, turns, phi->bits), step);
 		else
 			gain = pj_build(c, PJ_SUB, pj_build(c, PJ_POPCOUNT, first, NULL), last);
-		phi->twin = pj_build(c, PJ_ADD, pj_value(s->entry, phi), pj_resize(c, gain, phi->bits));
+		phi->twin = pj_build(c, PJ_ADD, pj_value(s->entry, phi),
+				     pj_resize(c, gain, phi->bits));
 	}
 	pj_for_phis(phi, b)
 		pj_replace(c, phi, phi == s->phi ? last : phi->twin);

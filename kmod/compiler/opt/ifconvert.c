@@ -75,7 +75,8 @@ static bool pays(struct pj_compiler *c, const struct arm arms[2])
 	if (abs((int)arms[0].cycles - (int)arms[1].cycles) > c->cpu.mispredict_cycles)
 		return false;
 	pj_for_phis(phi, arms[0].edge->to)
-		added += select_cost(c, arms, pj_value(arms[0].edge, phi), pj_value(arms[1].edge, phi));
+		added += select_cost(c, arms, pj_value(arms[0].edge, phi),
+				     pj_value(arms[1].edge, phi));
 	return added <= saved;
 }
 
@@ -92,7 +93,8 @@ static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm 
 	pj_resolve_args(test);
 	pj_for_phis(n, join)
 		pj_set_value(c, arms[0].edge, n,
-			     pj_choose(c, test, pj_value(arms[0].edge, n), pj_value(arms[1].edge, n)));
+			     pj_choose(c, test, pj_value(arms[0].edge, n),
+				       pj_value(arms[1].edge, n)));
 	pj_end_with_jump(c, b, arms[0].edge);
 	for (unsigned int i = 0; i < 2; i++) {
 		if (arms[i].block)
@@ -126,7 +128,8 @@ void pj_if_convert(struct pj_compiler *c)
 			continue;
 		/* Joined with a short successor, the block may be an arm in its turn. */
 		join = b->out[0].to;
-		for (struct pj_node *n = join->body.first; n && length <= 2 * MAX_ARM_NODES; n = n->next)
+		for (struct pj_node *n = join->body.first; n && length <= 2 * MAX_ARM_NODES;
+		     n = n->next)
 			length++;
 		if (join->in_count == 1 && join != b && length <= 2 * MAX_ARM_NODES)
 			pj_join_blocks(c, b);

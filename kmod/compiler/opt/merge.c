@@ -93,7 +93,8 @@ static void collect(struct chain *chain, struct pj_edge *exit)
 	chain->links = 0;
 	chain->intervals = 0;
 	chain->value = tested_value(exit, &set);
-	for (unsigned int i = 0; chain->value && exit && i < MAX_LINKS; i++, exit = next_exit(exit)) {
+	for (unsigned int i = 0; chain->value && exit && i < MAX_LINKS;
+	     i++, exit = next_exit(exit)) {
 		if (tested_value(exit, &set) == chain->value) {
 			chain->exits[chain->links++] = exit;
 			add_interval(chain, set);
@@ -111,7 +112,8 @@ static struct pj_node *test_interval(struct pj_compiler *c, struct pj_node *valu
 	if (set->span == mask - 1)
 		return pj_compare_imm(c, PJ_NE, value, set->first - 1);
 	if (last == mask || last == mask >> 1)
-		return pj_compare_imm(c, last == mask ? PJ_GE : PJ_GE | PJ_SIGNED, value, set->first);
+		return pj_compare_imm(c, last == mask ? PJ_GE : PJ_GE | PJ_SIGNED, value,
+				      set->first);
 	if (set->first == (mask >> 1) + 1)
 		return pj_compare_imm(c, PJ_LE | PJ_SIGNED, value, last);
 	/* Testing the smaller of the set and the rest keeps the constants short. */
@@ -153,7 +155,8 @@ static struct pj_node *test_at_once(struct chain *chain)
 		return test_interval(c, value, set);
 	if (chain->intervals == 2 && !set[0].span && !set[1].span &&
 	    hweight64(set[0].first ^ set[1].first) == 1 && set[1].first <= 0xff)
-		return pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_OR, value, set[0].first ^ set[1].first),
+		return pj_compare_imm(c, PJ_EQ,
+				      pj_build_imm(c, PJ_OR, value, set[0].first ^ set[1].first),
 				      set[1].first);
 	if (chain->intervals < (c->cpu.predicates ? 6 : 4) || wraps(chain) ||
 	    last_of(chain) - set->first >= 32)
@@ -164,8 +167,8 @@ static struct pj_node *test_at_once(struct chain *chain)
 	index = pj_build_imm(c, PJ_SUB, value, set->first);
 	bits = pj_build(c, PJ_SHR, pj_const(c, 32, mask),
 			pj_build_imm(c, PJ_AND, pj_resize(c, index, 32), 31));
-	return pj_compare_imm(c, PJ_NE, pj_build(c, PJ_AND, bits, pj_compare_imm(c, PJ_LT, index, 32)),
-			      0);
+	return pj_compare_imm(c, PJ_NE,
+			      pj_build(c, PJ_AND, bits, pj_compare_imm(c, PJ_LT, index, 32)), 0);
 }
 
 static struct pj_block *new_test_block(struct pj_compiler *c, struct pj_block *next)
@@ -217,10 +220,11 @@ static void build_tree(struct chain *chain, struct pj_block *root, const struct 
 		if (halves) {
 			fork = rest;
 			rest = new_test_block(c, miss);
-			parts[pending++] = (struct part){ new_test_block(c, miss), part.first, left };
+			parts[pending++] = (struct part){ new_test_block(c, miss), part.first,
+							  left };
 			pj_seek_end(c, fork);
-			pj_set_args(fork->body.last, pj_compare_imm(c, PJ_LT, chain->value, set->first),
-				    NULL, NULL);
+			pj_set_args(fork->body.last,
+				    pj_compare_imm(c, PJ_LT, chain->value, set->first), NULL, NULL);
 			fork->body.last->op = PJ_BRANCH;
 			pj_connect(c, &fork->out[0], parts[pending - 1].block);
 			pj_connect(c, &fork->out[1], rest);
@@ -265,7 +269,8 @@ static bool merge_constants(struct chain *chain, struct pj_edge *exit)
 static void leave_on(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
 		     struct pj_node *a, struct pj_node *b)
 {
-	struct pj_node *test = pj_compare(c, exit == exit->from->out ? cond : pj_invert(cond), a, b);
+	struct pj_node *test = pj_compare(c, exit == exit->from->out ? cond : pj_invert(cond), a,
+					  b);
 
 	exit->from->body.last->arg[0] = test;
 	c->reshaped = true;
@@ -390,7 +395,8 @@ static bool merge_bounds(struct pj_compiler *c, struct pj_edge *first)
 	cold = pj_split_edge(c, first);
 	cold->cold = true;
 	pj_seek_end(c, cold);
-	pj_set_args(cold->body.last, pj_compare(c, PJ_GT, end_of(c, &near), near.limit), NULL, NULL);
+	pj_set_args(cold->body.last, pj_compare(c, PJ_GT, end_of(c, &near), near.limit), NULL,
+		    NULL);
 	cold->body.last->op = PJ_BRANCH;
 	pj_connect_like(c, &cold->out[1], second);
 	stay(c, second);

@@ -179,7 +179,8 @@ static void narrow_phis(struct pj_compiler *c)
 			low->uses = phi->uses;
 			pj_for_in(e, b)
 				pj_set_value(c, e, low,
-					     unfolded_cast(c, e->from->body.last, pj_value(e, phi)));
+					     unfolded_cast(c, e->from->body.last,
+							   pj_value(e, phi)));
 			pj_replace(c, phi, unfolded_cast(c, b->body.first, low));
 		}
 	}

@@ -189,7 +189,8 @@ static bool withdraw(struct promoter *p, bool all)
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
 			if (n->op != PJ_LOAD || n->argc == 1 || !is_direct(c, n, &place) ||
-			    !(all || memchr(p->frames[place.depth].spoilt + place.at, true, n->size)))
+			    !(all ||
+			      memchr(p->frames[place.depth].spoilt + place.at, true, n->size)))
 				continue;
 			pj_set_args(n, n->arg[0], NULL, NULL);
 			c->changed = true;

@@ -32,7 +32,8 @@ static void compare_offsets(struct pj_flow *flow, struct pj_node *n)
 	plain = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
 	flow->keeps_phis = false;
 	if (!plain || !sum.count || sum.count > 2 || !is_plain(&sum.terms[0]) ||
-	    (sum.count == 2 && (!is_plain(&sum.terms[1]) || sum.terms[0].scale == sum.terms[1].scale)))
+	    (sum.count == 2 &&
+	     (!is_plain(&sum.terms[1]) || sum.terms[0].scale == sum.terms[1].scale)))
 		return;
 
 	/* Make it "left + constant cond right", with the constant not negative if it stays. */

@@ -16,7 +16,8 @@ static void note_use(struct pj_compiler *c, struct pj_node *value, const struct 
 static bool is_bare_edge(const struct pj_block *b)
 {
 	return b->body.first->op == PJ_JUMP && !b->cold && b->in_count == 1 &&
-	       b->in->from->loop == b->loop && !(pj_is_header(b->out[0].to) && !pj_is_back_edge(b->out));
+	       b->in->from->loop == b->loop &&
+	       !(pj_is_header(b->out[0].to) && !pj_is_back_edge(b->out));
 }
 
 static bool can_move(const struct pj_node *n)
@@ -40,10 +41,12 @@ static struct pj_block *best_block(const struct pj_node *n)
 	u32 limit;
 
 	/* Two operands that live on in place of one result must earn their register. */
-	limit = count_operands(n) > 1 && n->op != PJ_CMP ? home->frequency / 2 :
-							   home->frequency - home->frequency / 16 - 1;
+	limit = count_operands(n) > 1 && n->op != PJ_CMP ?
+			home->frequency / 2 :
+			home->frequency - home->frequency / 16 - 1;
 	for (unsigned int i = 0; b != home && i < MAX_CLIMB; i++, b = b->idom) {
-		if (b->frequency > limit || is_bare_edge(b) || (b->loop && !pj_in_loop(home, b->loop)))
+		if (b->frequency > limit || is_bare_edge(b) ||
+		    (b->loop && !pj_in_loop(home, b->loop)))
 			continue;
 		best = b;
 		limit = b->frequency;
@@ -60,7 +63,8 @@ static bool must_precede(const struct pj_node *n, const struct pj_node *later)
 
 static bool is_step(const struct pj_node *n)
 {
-	return pj_with_const(n, PJ_ADD) && n->arg[0]->op == PJ_PHI && pj_is_header(n->arg[0]->block);
+	return pj_with_const(n, PJ_ADD) && n->arg[0]->op == PJ_PHI &&
+	       pj_is_header(n->arg[0]->block);
 }
 
 /* A loop variable steps as late as it can, so that the old value is done with. */

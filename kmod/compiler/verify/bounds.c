@@ -102,7 +102,8 @@ static bool ends_inside(struct verifier *v, enum pj_region region, const struct 
 
 	if (region == PJ_CONSTANTS_REGION)
 		room.constant = v->flow.c->request->constants_size;
-	if (region == PJ_BUFFER && !pj_exact(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
+	if (region == PJ_BUFFER &&
+	    !pj_exact(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
 		return false;
 	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
 }
@@ -164,11 +165,13 @@ static void refuse_access(struct pj_compiler *c, const struct pj_node *access)
 		pj_refuse(c, -EINVAL, access->insn, "%s to read-only constants", what);
 	else if (regions)
 		pj_refuse(c, -EINVAL, access->insn,
-			  "%s through a pointer to the stack of a function that has returned", what);
-	else
-		pj_refuse(c, -EINVAL, access->insn,
-			  "%s through a value that is not a pointer to the buffer, the stack or the constants",
+			  "%s through a pointer to the stack of a function that has returned",
 			  what);
+	else
+		pj_refuse(
+			c, -EINVAL, access->insn,
+			"%s through a value that is not a pointer to the buffer, the stack or the constants",
+			what);
 }
 
 static void verify_access(struct pj_flow *flow, struct pj_node *n)

@@ -57,7 +57,8 @@ static unsigned int choose_metered(struct pj_compiler *c, struct cost *program)
 	program->allowance = program->metered ? INNER_ALLOWANCE : PJ_LOOP_BUDGET;
 	pj_for_blocks(b, c) {
 		if (pj_is_header(b)) {
-			struct cost *cost = b->loop->data, *outer = cost_of(b->loop->parent, program);
+			struct cost *cost = b->loop->data,
+				    *outer = cost_of(b->loop->parent, program);
 
 			cost->metered = cost->worst > outer->allowance;
 			cost->allowance = cost->metered ? INNER_ALLOWANCE : cost->inner;
