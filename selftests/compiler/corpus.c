@@ -40,8 +40,10 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 
 	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
 		request.routines[i] = some_address(&rng, target);
+	/* On ARM, an odd address is that of Thumb code. */
 	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
-		callees[i] = some_address(&rng, target);
+		callees[i] = some_address(&rng, target) |
+			     (target->backend == &pj_arm_backend ? pick(&rng, 0, 1, 3) : 0);
 	mock_kernel_init(&kernel, callees);
 	if (request.door == PJ_DOOR_CLASSIC)
 		generate_classic(&rng, &machine, statements, &program);
