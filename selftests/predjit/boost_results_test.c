@@ -4,7 +4,6 @@
  * packet bytes and map contents must agree before, during and after. The
  * objects named linux_* are the kernel's own selftests.
  */
-#include <sched.h>
 #include <arpa/inet.h>
 
 #include "bpf_support.h"
@@ -71,8 +70,6 @@ static void add_services(struct bpf_object *object)
 
 FIXTURE_SETUP(twins)
 {
-	cpu_set_t first = {};
-
 	if (!have_bpf_syscall())
 		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
 	if (access(variant->file, R_OK))
@@ -86,8 +83,7 @@ FIXTURE_SETUP(twins)
 		SKIP(return, "the kernel cannot run programs this way");
 
 	/* Per-CPU maps agree only if both twins run on one CPU. */
-	CPU_SET(sched_getcpu(), &first);
-	MUST(sched_setaffinity(0, sizeof(first), &first));
+	stay_on_this_cpu();
 	self->subject = load_object(variant->file);
 	set_jit("enable", 0);
 	self->reference = load_object(variant->file);

@@ -173,6 +173,14 @@ bool child_succeeded(pid_t child)
 	return !status;
 }
 
+void stay_on_this_cpu(void)
+{
+	cpu_set_t cpus = {};
+
+	CPU_SET(sched_getcpu(), &cpus);
+	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
 void ip(const char *format, ...)
 {
 	FILE *commands = popen(IP_BATCH, "w");
