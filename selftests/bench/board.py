@@ -82,7 +82,8 @@ class Board:
 
     def __init__(self, output: Path) -> None:
         self.name, self.family = os.environ["BOARD"], os.environ["ARCH"]
-        self.big_endian = "__BYTE_ORDER__ __ORDER_BIG" in run(os.environ["CC"], "-dM", "-E", "-")
+        macros = run(os.environ["CC"], "-dM", "-E", "-")
+        self.big_endian, self.wide = "__BYTE_ORDER__ __ORDER_BIG" in macros, "__LP64__" in macros
         self.output = output
         self.work = output / "bench"
         self.data = self.work / "data"

@@ -11,10 +11,11 @@ ENGINES = ("predjit", "kernel", "interp", "gcc")
 
 
 def predjit_job(board: Board, workload: Workload, door: str, level: str, passes: int) -> Job:
-    # Where its JIT fails, a kernel may not load a program at all. So the JIT is on only for
-    # programs with maps, whose lookups the verifier then rewrites.
+    # Where its JIT fails, a kernel may not load a program at all. So the JIT is on only where
+    # that changes the bytecode: a 64-bit kernel then rewrites map lookups.
     return Job(f"./runner {door} {board.add_program(workload, door, level)} "
-               f"{board.add_packets(workload)} {passes}", jit=workload.kind is Kind.MAPS)
+               f"{board.add_packets(workload)} {passes}",
+               jit=workload.kind is Kind.MAPS and board.wide)
 
 
 class Contest:

@@ -33,12 +33,19 @@
 #include "device.h"
 #include "probe/probe.h"
 
+#define KERNEL_ENOTSUPP 524
+
 static int probe;
 
 static _Noreturn void give_up(const char *status, const char *reason)
 {
 	printf("status %s %s\n", status, reason);
 	exit(0);
+}
+
+static const char *kernel_error(void)
+{
+	return errno == KERNEL_ENOTSUPP ? "the kernel's JIT does not support it" : strerror(errno);
 }
 
 static int checked(int result)
@@ -70,13 +77,16 @@ static void read_program(const char *source, bool classic, struct pju_program *p
 static void load_subject(struct probe_load *load)
 {
 	if (ioctl(probe, PROBE_IOC_LOAD, load))
-		give_up("refused", load->log[0] ? load->log : strerror(errno));
+		give_up("refused", load->log[0] ? load->log : kernel_error());
 }
 
 static void run_in_probe(struct probe_run *run)
 {
-	if (ioctl(probe, PROBE_IOC_RUN, run))
-		err(1, "probe");
+	while (ioctl(probe, PROBE_IOC_RUN, run)) {
+		if (errno != EAGAIN)
+			err(1, "probe");
+		usleep(10000);
+	}
 }
 
 static void measure_packets(const char *path, void (*measure)(struct probe_run *run))
@@ -153,7 +163,7 @@ static struct bpf_program *load_object(const char *path)
 	bpf_object__for_each_program(program, object)
 		bpf_program__set_flags(program, BPF_F_ANY_ALIGNMENT);
 	if (bpf_object__load(object))
-		give_up("unloadable", strerror(errno));
+		give_up("unloadable", kernel_error());
 
 	program = bpf_object__find_program_by_name(object, "setup");
 	if (program)

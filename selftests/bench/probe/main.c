@@ -3,6 +3,7 @@
 #include <linux/bpf.h>
 #include <linux/etherdevice.h>
 #include <linux/filter.h>
+#include <linux/interrupt.h>
 #include <linux/jhash.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -287,6 +288,9 @@ static int do_run(struct subject *subject, struct probe_run __user *user)
 			return PTR_ERR(skb);
 		if (is_sent(subject->kind)) {
 			run.results[round] = send_packet(subject, skb);
+			/* If the receiving was left to ksoftirqd, the span missed it. */
+			if (local_softirq_pending() & BIT(NET_RX_SOFTIRQ))
+				return -EAGAIN;
 			continue;
 		}
 		/*
