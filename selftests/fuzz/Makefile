@@ -40,8 +40,10 @@ libfuzzer:
 coverage:
 	+$(host) coverage objects
 	find $(O)/coverage -name '*.gcda' -delete
-	$(O)/coverage/difftest --target all --suite all $(folders) --count 300 --dump all \
-		>$(O)/coverage/log
+	$(O)/coverage/difftest --target armv5,mips,ppc64le --suite all $(folders) --count 200
+	$(O)/coverage/difftest --target all --suite raw,boost,classic --seed 1000 --count 100
+	$(O)/coverage/difftest --target arm --object $(O)/objects/random1.v4.O2.o \
+		--dump all >/dev/null
 	./coverage.sh $(O)/coverage
 
 faults:

@@ -8,6 +8,7 @@
 
 #include "assemble.h"
 #include "emulated.h"
+#include "libfuzzer.h"
 
 #define MAX_TARGETS 32
 
@@ -19,8 +20,6 @@ struct header {
 	u8 layout;
 	u32 input_seed;
 };
-
-size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
 
 static struct emulated testers[MAX_TARGETS];
 static u32 target_count;

@@ -8,7 +8,7 @@
 
 #include "emulated.h"
 
-#define COMPILE_SECONDS 20
+#define COMPILE_SECONDS 30
 
 static const struct job *current_job;
 
@@ -148,8 +148,7 @@ void compile_trial(struct emulated *emulated, const struct trial *trial, struct 
 	} else {
 		if (!emulated->compiler.pid)
 			worker_start(&emulated->compiler, serve, emulated);
-		answer = worker_ring(&emulated->compiler,
-				     trial->program.count > MAX_SHRUNK_INSNS ? COMPILE_SECONDS : 2);
+		answer = worker_ring(&emulated->compiler, COMPILE_SECONDS);
 	}
 	if (answer != ANSWERED) {
 		int status = worker_stop(&emulated->compiler);

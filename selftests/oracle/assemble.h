@@ -35,7 +35,7 @@ struct listing {
 };
 
 #define LISTING(type, classic, ...) \
-	{ (const type[]){ __VA_ARGS__ }, sizeof((const type[]){ __VA_ARGS__ }) / 8, classic }
+	{ (const type[]) { __VA_ARGS__ }, sizeof((const type[]) { __VA_ARGS__ }) / 8, classic }
 #define EBPF(...)	LISTING(struct bpf_insn, false, __VA_ARGS__)
 #define CLASSIC(...)	LISTING(struct sock_filter, true, __VA_ARGS__)
 

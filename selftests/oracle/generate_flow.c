@@ -201,9 +201,12 @@ void gen_switch(struct generator *g)
 
 	if (one_in(g->rng, 2))
 		bound_number(g, reg, 8);
-	for (u32 i = 0; i < count + 2; i++, key += pick(g->rng, 1, 1, 1, 2, 100))
-		jump_to(g, &cases[below(g->rng, count)],
-			class | (one_in(g->rng, 6) ? any_order(g) : BPF_JEQ), reg, 0, key);
+	for (u32 i = 0; i < count + 2; i++) {
+		u8 condition = one_in(g->rng, 6) ? any_order(g) : BPF_JEQ;
+
+		jump_to(g, &cases[below(g->rng, count)], class | condition, reg, 0, key);
+		key += pick(g->rng, 1, 1, 1, 2, 100);
+	}
 	for (u32 i = 0; i < count; i++) {
 		if (!one_in(g->rng, 4))
 			jump_always(g, &join);

@@ -97,7 +97,11 @@ static int load_into_linux(const struct program *program)
 static void run_boosted(int program, const struct input *input, struct run *run)
 {
 	u8 value[VALUE_SIZE] = { input->length }, packet[ETH_ZLEN] = {};
-	LIBBPF_OPTS(bpf_test_run_opts, test, .data_in = packet, .data_size_in = sizeof(packet));
+	struct bpf_test_run_opts test = {
+		.sz = sizeof(test),
+		.data_in = packet,
+		.data_size_in = sizeof(packet),
+	};
 	u32 key = 0;
 
 	if (input->length > MAX_BOOST_LENGTH)
@@ -162,9 +166,9 @@ int main(int argc, char **argv)
 	if (device < 0 || pju_ioctl(device, PREDJIT_IOC_TARGET, &target))
 		errx(1, "%s", pju_error());
 	map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "oracle", sizeof(u32), VALUE_SIZE, 1, NULL);
-	if (map < 0 && errno != ENOSYS)
+	tester.lacks_boost = access("/proc/sys/kernel/unprivileged_bpf_disabled", F_OK);
+	if (map < 0 && !tester.lacks_boost)
 		err(1, "creating a map");
-	tester.lacks_boost = map < 0;
 	tester.machine =
 		(struct machine){ target.word_bits, target.big_endian, .real_kernel = true };
 	for (const struct suite *suite = suites; suite->name; suite++)
