@@ -73,6 +73,8 @@ enum a32_cond {
 #define A32_HALF_IMMEDIATE	(1 << 22)
 #define A32_PUSH	0xe92d0000
 #define A32_POP		0xe8bd0000
+#define A32_PUSH_ONE	0xe52d0004
+#define A32_POP_ONE	0xe49d0004
 
 #define A32_B		0xea000000
 #define A32_BL		0xeb000000

@@ -123,12 +123,20 @@ static u32 local_bytes(const struct pj_compiler *c)
 	return ALIGN(c->frame_bytes, c->frame_bytes < 1024 ? 8 : 16);
 }
 
+/* ARMv7 deprecates a list of one register. */
+static u32 push_or_pop(u32 registers, bool push)
+{
+	if (hweight32(registers) > 1)
+		return (push ? A32_PUSH : A32_POP) | registers;
+	return (push ? A32_PUSH_ONE : A32_POP_ONE) | A32_RD(__ffs(registers));
+}
+
 static u32 prologue(struct pj_compiler *c)
 {
 	u32 saved = saved_registers(c);
 
 	if (saved)
-		pj_put(c, A32_PUSH | saved, BIT(A32_SP), saved, PJ_STORES);
+		pj_put(c, push_or_pop(saved, true), BIT(A32_SP), saved, PJ_STORES);
 	if (c->frame_bytes)
 		put_immediate(c, A32_SUB, A32_SP, A32_SP, local_bytes(c));
 	return 4 * hweight32(saved) + local_bytes(c);
@@ -141,10 +149,10 @@ static void epilogue(struct pj_compiler *c, bool returns)
 	if (c->frame_bytes)
 		put_immediate(c, A32_ADD, A32_SP, A32_SP, local_bytes(c));
 	if (saved && returns)
-		pj_put_transfer(c, A32_POP | (saved ^ BIT(A32_LR)) | BIT(A32_PC), saved, 0,
+		pj_put_transfer(c, push_or_pop(saved ^ BIT(A32_LR) ^ BIT(A32_PC), false), saved, 0,
 				PJ_LOADS);
 	else if (saved)
-		pj_put(c, A32_POP | saved, saved, 0, PJ_LOADS);
+		pj_put(c, push_or_pop(saved, false), saved, 0, PJ_LOADS);
 	else if (returns)
 		pj_put_transfer(c, A32_BX | A32_LR, 0, BIT(A32_LR), 0);
 }
@@ -181,6 +189,19 @@ static u32 conditional(u32 word, u32 branch)
 	return (word & A32_COND_MASK) == A32_COND(A32_AL) ? a32_when(word, branch >> 28) : 0;
 }
 
+static bool implies(u32 first, u32 second)
+{
+	static const u16 weaker[16] = {
+		[A32_EQ] = BIT(A32_LS) | BIT(A32_LE),
+		[A32_LO] = BIT(A32_LS) | BIT(A32_NE),
+		[A32_HI] = BIT(A32_HS) | BIT(A32_NE),
+		[A32_LT] = BIT(A32_LE),
+		[A32_GT] = BIT(A32_GE) | BIT(A32_NE),
+	};
+
+	return first == second || weaker[first >> 28] & BIT(second >> 28);
+}
+
 static u32 invert(u32 branch)
 {
 	return branch ^ A32_INVERT;
@@ -213,6 +234,7 @@ const struct pj_backend pj_arm_backend = {
 	.prologue = prologue,
 	.epilogue = epilogue,
 	.conditional = conditional,
+	.implies = implies,
 	.finish = finish,
 	.invert = invert,
 	.aim = aim,

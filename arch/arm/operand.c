@@ -104,8 +104,6 @@ static struct pj_instruction mask(struct pj_compiler *c, struct pj_node *n)
 		return either_way(A32_AND, A32_AND, a, b);
 	if (field && f.depth > 1)
 		return extract(A32_UBFX, f.source, f.rotation, f.low + f.width);
-	if (pj_is_not(a) && a->uses == 1 && !fits(b))
-		return a32_data(A32_BIC, b, a->arg[0]);
 	if (a32_immediate(b->imm & a->fact.may) >= 0)
 		return with_immediate(A32_AND, a, b->imm & a->fact.may);
 	if (a32_immediate(~b->imm & a->fact.may) >= 0)

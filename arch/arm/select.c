@@ -103,7 +103,7 @@ static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n,
 	if (n->op == PJ_ADD && (s32)value < 0)
 		value = -value;
 	first = a32_lowest_chunk(value);
-	if (n->op == PJ_SUB || a32_immediate(value - first) < 0)
+	if (n->op == PJ_SUB || first == value || a32_immediate(value - first) < 0)
 		return NULL;
 	if (n->op == PJ_AND)
 		return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, n->arg[0], ~first),

@@ -54,6 +54,13 @@ static void prepare_equality(struct pj_compiler *c, struct pj_test *t)
 	}
 }
 
+/* Is it "x > 0" in disguise, for an x whose instruction is near enough to record that? */
+static bool could_record(struct pj_compiler *c, struct pj_test t)
+{
+	return t.cond & PJ_SIGNED && t.a->block == c->block && pj_is_pure(t.a) &&
+	       pj_nudge_test(c, &t) && pj_is(t.b, 0);
+}
+
 /* Puts the compare for @condition before the cursor. */
 static struct outcome test(struct pj_compiler *c, struct pj_node *condition)
 {
@@ -70,6 +77,8 @@ static struct outcome test(struct pj_compiler *c, struct pj_node *condition)
 	}
 	if (pj_is_equality(t.cond))
 		prepare_equality(c, &t);
+	else if (could_record(c, t))
+		pj_nudge_test(c, &t);
 	else if (!fits(t.b, t.cond & PJ_SIGNED) && pj_nudge_test(c, &t) &&
 		 !fits(t.b, t.cond & PJ_SIGNED))
 		pj_nudge_test(c, &t);

@@ -88,6 +88,8 @@ struct pj_backend {
 
 	/* Optional: @word, done only if @branch would be taken; or 0. */
 	u32 (*conditional)(u32 word, u32 branch);
+	/* Needed if compares can be conditional: do flags that take @first take @second too? */
+	bool (*implies)(u32 first, u32 second);
 	/* Optional: the last changes, once the blocks are in their final order. */
 	void (*finish)(struct pj_compiler *c);
 	u32 (*invert)(u32 branch);

@@ -55,7 +55,10 @@ static bool can_share(const struct placer *p, const struct pj_node *made,
 	       (cost > 1 ? COMMON_REACH : cost * SHORT_REACH);
 }
 
-/* Makes @constant from a nearby one in one instruction, or returns NULL. */
+/*
+ * Makes @constant from a nearby one in one instruction, or returns NULL. The
+ * whole register must come out as usual, so a word's sum may not change sign.
+ */
 static struct pj_node *derive(struct placer *p, struct pj_node *constant, struct pj_node *user)
 {
 	struct pj_compiler *c = p->c;
@@ -65,7 +68,7 @@ static struct pj_node *derive(struct placer *p, struct pj_node *constant, struct
 
 		if (!anchor || anchor->bits != constant->bits ||
 		    !can_share(p, anchor, user, false) ||
-		    !pj_fits_s16(pj_signed(constant->imm - anchor->imm, anchor->bits)))
+		    !pj_fits_s16((u64)pj_signed_imm(constant) - pj_signed_imm(anchor)))
 			continue;
 		anchor->position = p->position;
 		pj_seek(c, user);

@@ -132,7 +132,10 @@ static bool try_arm(struct pj_compiler *c, struct pj_edge *e)
 	return true;
 }
 
-/* Two branches to one place on one condition: the second compare runs only if needed. */
+/*
+ * Two branches to one place: the second compare runs only if the first branch
+ * would not be taken, and otherwise leaves flags that take the second as well.
+ */
 static bool try_chain(struct pj_compiler *c, struct pj_edge *e)
 {
 	struct pj_edge *leave = pj_other_edge(e), *again;
@@ -143,10 +146,11 @@ static bool try_chain(struct pj_compiler *c, struct pj_edge *e)
 		return false;
 	again = &link->out[link->out[0].to != leave->to];
 	length = predicable(c, e, true);
-	if (!length || again->to != leave->to || branch_along(c, again) != branch_along(c, leave) ||
-	    waste(e, length) > chance_of(e))
+	if (!length || again->to != leave->to || waste(e, length) > chance_of(e) ||
+	    !c->backend->implies(branch_along(c, leave), branch_along(c, again)))
 		return false;
 	absorb(c, e);
+	e->from->branch->bits = branch_along(c, e == e->from->out ? pj_other_edge(again) : again);
 	pj_connect(c, e, pj_other_edge(again)->to);
 	e->from->chance = e == e->from->out ? chance_of(pj_other_edge(again)) : chance_of(again);
 	discard(c, link);

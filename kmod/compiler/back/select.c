@@ -117,8 +117,13 @@ static unsigned int bytes_needed(const struct pj_node *n)
 {
 	s64 offset;
 	const struct pj_node *base = pj_peel(n->arg[0], &offset);
+	struct pj_fact promised;
 
 	if (base->op != PJ_ASSUME || pj_promises_length(base) || offset < 0 || offset > S16_MAX)
+		return 0;
+	/* Its alignment must not rest on a test either. */
+	pj_derive(base, &promised);
+	if (((promised.may ^ promised.must) | (promised.must + offset)) & (n->size - 1))
 		return 0;
 	return offset + n->size;
 }

@@ -152,6 +152,14 @@ struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n)
 	return n;
 }
 
+/* Must come before building anywhere but in order. */
+void pj_stop_numbering(struct pj_compiler *c)
+{
+	if (c->numbering && !c->error)
+		memset(c->numbers, 0, (c->numbers_mask + 1) * sizeof(*c->numbers));
+	c->numbering = false;
+}
+
 /* Returns a simpler node with @n's value, or NULL. */
 static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 {

@@ -372,6 +372,7 @@ struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int b
 struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index);
 struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index);
 struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n);
+void pj_stop_numbering(struct pj_compiler *c);
 struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,

@@ -119,9 +119,7 @@ void pj_tidy(struct pj_compiler *c)
 		remove_dead_nodes(c);
 	c->simple &= !c->changed;
 	c->changed = false;
-	if (c->numbering && !c->error)
-		memset(c->numbers, 0, (c->numbers_mask + 1) * sizeof(*c->numbers));
-	c->numbering = false;
+	pj_stop_numbering(c);
 	c->uncounted = false;
 
 	pj_for_blocks(b, c) {

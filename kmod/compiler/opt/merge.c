@@ -346,6 +346,20 @@ static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
 	return bound->start ? pj_build(c, PJ_ADD, bound->start, reach) : reach;
 }
 
+static bool ignores(const struct pj_block *exit, const struct pj_block *b)
+{
+	unsigned int count = 0;
+	struct pj_node *n, **arg;
+
+	pj_for_body(n, exit) {
+		pj_for_args(arg, n) {
+			if ((*arg)->block == b || ++count > MAX_SCAN)
+				return false;
+		}
+	}
+	return true;
+}
+
 /* Could what lies beyond @e do without the values of @b? */
 static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 {
@@ -355,10 +369,9 @@ static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 		if (pj_value(e, phi)->block == b)
 			return false;
 	}
-	/* A guard's exit uses only what it is passed. */
-	if (e->to->cold)
-		return !e->to->out[0].to;
-	return e->to->in_count > 1 && !pj_dominates(b, e->to);
+	if (!e->to->out[0].to)
+		return ignores(e->to, b);
+	return !e->to->cold && e->to->in_count > 1 && !pj_dominates(b, e->to);
 }
 
 /* The same for the block that @e leaves, past the cold forks of earlier merges. */

@@ -247,7 +247,7 @@ static void narrow_node(struct pj_compiler *c, struct pj_node *n)
 		return;
 	pj_seek(c, n);
 	pj_derive(n, &n->fact);
-	other = !wanted && pj_is_pure(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
+	other = !wanted && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
 	if (!other && n->bits == 64 && wanted <= U32_MAX) {
 		other = low_half(c, n, wanted);
 		other = other ? pj_resize(c, other, 64) : NULL;

@@ -135,6 +135,7 @@ static void clean_graph(struct pj_compiler *c)
 	struct pj_block *b;
 
 	pj_for_blocks_reverse(b, c) {
+		b->counter = NULL;
 		if (b->out[1].to && pj_same_destination(&b->out[0], &b->out[1]))
 			pj_end_with_jump(c, b, b->out);
 		bypass_if_empty(c, b);

@@ -3,7 +3,7 @@
  * Unrolls small innermost loops whose counting test is known to fail on one
  * exact turn. Only the copy that runs that turn keeps the test, and if there
  * is a copy for every turn the loop is gone. The counts are those that the last
- * flow analysis left, so no pass that reshapes loops may come between.
+ * flow analysis left, unless "simplify" has reshaped the loops since.
  */
 #include "passes.h"
 
@@ -12,6 +12,7 @@
 #define WHOLE_BUDGET	96		/* nodes, if the loop then disappears */
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
+#define PROGRAM_BUDGET	512		/* beyond doubling it */
 
 struct body {
 	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* the original comes first */
@@ -45,7 +46,7 @@ static bool collect(struct pj_compiler *c, const struct pj_loop *loop, struct bo
 			return false;
 		body->blocks[0][body->count++] = b;
 		pj_for_body(n, b) {
-			if (n->op == PJ_CALL || n->op == PJ_ATOMIC)
+			if (n->op == PJ_CALL || n->op == PJ_ATOMIC || n->op == PJ_ENTER)
 				return false;
 			body->nodes += n->op != PJ_ZEXT && n->op != PJ_TRUNC && n->op != PJ_JUMP;
 		}
@@ -92,6 +93,7 @@ static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
 		if (!pj_prepare_clone(cloner, body->blocks[0][i]))
 			return;
 	}
+	c->length += (copies - 1) * body->nodes;
 	for (unsigned int copy = 1; copy < copies; copy++) {
 		for (unsigned int i = 0; i < body->count; i++)
 			body->blocks[copy][i] = pj_clone_block(c, body->blocks[0][i]);
@@ -110,6 +112,7 @@ static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
 void pj_unroll(struct pj_compiler *c)
 {
 	struct pj_cloner cloner = { .c = c };
+	u32 most = 2 * c->length + PROGRAM_BUDGET;
 	struct pj_block *b;
 	struct body *body;
 
@@ -118,7 +121,7 @@ void pj_unroll(struct pj_compiler *c)
 	body = pj_scratch(c, struct body);
 	pj_find_escaping(c);
 	pj_for_blocks(b, c) {
-		if (pj_is_header(b) && b->counter && collect(c, b->loop, body))
+		if (pj_is_header(b) && b->counter && c->length < most && collect(c, b->loop, body))
 			unroll(&cloner, body, b->max_turns);
 	}
 	pj_repair_ssa(&cloner);

@@ -7,9 +7,16 @@
 #include "analysis/flow.h"
 #include "passes.h"
 
+/* One call of a function; its PJ_ENTER's node->data. */
+struct call {
+	const struct pj_block *block;
+	struct call *earlier;		/* at the same depth */
+	u8 exposed[PJ_DEEPEST_FRAME / 8];	/* a bit for each byte */
+};
+
 struct frame {
 	const struct pj_block *writer[PJ_DEEPEST_FRAME];	/* of each byte, since entry */
-	bool exposed[PJ_DEEPEST_FRAME];
+	struct call *call;
 };
 
 struct scan {
@@ -27,10 +34,13 @@ static void note(struct pj_flow *flow, const struct pj_reach *reach)
 
 	extent->high = extent->low ? max(extent->high, high) : high;
 	extent->low = min(extent->low, low);
+	/* A function is entered at one place, so the call at hand is the last that dominates. */
+	while (!pj_dominates(frame->call->block, c->block))
+		frame->call = frame->call->earlier;
 	for (int i = reach->low; i < reach->high; i++) {
 		if (frame->writer[i] && pj_dominates(frame->writer[i], c->block))
 			continue;
-		frame->exposed[i] |= reach->reads;
+		frame->call->exposed[i / 8] |= reach->reads << i % 8;
 		if (reach->writes && reach->certain)
 			frame->writer[i] = c->block;
 	}
@@ -41,18 +51,25 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 {
 	struct frame *frames = container_of(flow, struct scan, flow)->frames;
 
-	if (n->op == PJ_ENTER)
+	if (n->op == PJ_ENTER) {
+		struct call *call = pj_scratch(flow->c, struct call);
+
+		call->block = n->block;
+		call->earlier = frames[n->imm].call;
+		n->data = call;
+		frames[n->imm].call = call;
 		memset(frames[n->imm].writer, 0, sizeof(frames->writer));
+	}
 	pj_stack_reach(flow, n, note);
 }
 
-static void zero_exposed(struct pj_compiler *c, const struct frame *frame, unsigned int depth)
+static void zero_exposed(struct pj_compiler *c, const struct call *call, unsigned int depth)
 {
 	struct pj_node *top = pj_floating(c, PJ_FRAME, c->word_bits, depth);
 	int word = c->word_bits / 8;
 
 	for (int i = 0; i < PJ_FRAME_SIZE; i += word) {
-		if (!memchr(frame->exposed + i, true, word))
+		if (!(call->exposed[i / 8] >> i % 8 & pj_mask(word)))
 			continue;
 		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word,
 			 pj_const(c, c->word_bits, 0));
@@ -69,16 +86,16 @@ void pj_clear_frames(struct pj_compiler *c)
 	if (pj_uses_stack(c)) {
 		scan.frames = pj_scratch_table(c, struct frame, c->frame_count);
 		pj_run_flow(&scan.flow);
+		pj_stop_numbering(c);
 	}
-	pj_tidy(c);
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
 			if (n->op != PJ_ENTER || !pj_work(c, 1))
 				continue;
 			pj_seek(c, n);
 			/* The kernel's verifier has its own rules for boosted programs. */
-			if (scan.frames && c->request->door == PJ_DOOR_RAW)
-				zero_exposed(c, &scan.frames[n->imm], n->imm);
+			if (n->data && c->request->door == PJ_DOOR_RAW)
+				zero_exposed(c, n->data, n->imm);
 			pj_remove(c, n);
 		}
 	}
