@@ -15,6 +15,7 @@
 
 /* Holds any packet but a BIG TCP one, with its link header. */
 #define SCRATCH_SIZE	(SZ_64K + SZ_4K)
+#define COMPARE_STEP	64
 
 enum outcome { MISS, MATCH, FAULT, OUTCOMES };
 
@@ -48,7 +49,7 @@ struct pj_handler {
 	};
 };
 
-/* Where a fragmented packet is gathered, so that its verdict hangs on no allocation. */
+/* Where a fragmented or cloned packet is copied, so that its verdict hangs on no allocation. */
 static DEFINE_MUTEX(scratch_lock);
 static u8 *scratch;
 
@@ -82,14 +83,27 @@ static __always_inline unsigned int conclude(struct lane *lane, enum outcome out
 	return lane->outcomes[outcome].verdict;
 }
 
-static __always_inline unsigned int run_raw(struct lane *lane, u8 *start, unsigned long size)
+static __always_inline enum outcome judge_raw(struct lane *lane, u8 *start, unsigned long size)
 {
 	if (lane->raw[(unsigned long)start % PJ_ALIGNMENTS](start, size, &lane->fault))
-		return conclude(lane, MATCH);
+		return MATCH;
 	if (likely(!lane->fault))
-		return conclude(lane, MISS);
+		return MISS;
 	lane->fault = 0;
-	return conclude(lane, FAULT);
+	return FAULT;
+}
+
+static __always_inline unsigned int run_raw(struct lane *lane, u8 *start, unsigned long size)
+{
+	/* Spelt out, so that each outcome's offset is a constant. */
+	switch (judge_raw(lane, start, size)) {
+	case MATCH:
+		return conclude(lane, MATCH);
+	case MISS:
+		return conclude(lane, MISS);
+	default:
+		return conclude(lane, FAULT);
+	}
 }
 
 static __always_inline unsigned int run_classic(struct lane *lane, predjit_classic_fn filter,
@@ -98,38 +112,89 @@ static __always_inline unsigned int run_classic(struct lane *lane, predjit_class
 	return filter(skb) ? conclude(lane, MATCH) : conclude(lane, MISS);
 }
 
-/* Returns the packet in one piece that a raw program may use, or NULL. */
-static u8 *gather(const struct lane *lane, struct sk_buff *skb, int link)
+/* A program can only mend a checksum that is finished. That of a GSO packet cannot be yet. */
+static bool finish_checksum(struct sk_buff *skb)
 {
-	bool writes = lane->prog->writes_buffer;
+	if (skb->ip_summed != CHECKSUM_PARTIAL || skb_is_gso(skb) || skb_csum_is_sctp(skb))
+		return true;
+	return !skb_shared(skb) && !skb_checksum_help(skb);
+}
+
+/* Drops what the kernel had worked out from the bytes as they were. */
+static void forget_contents(struct sk_buff *skb)
+{
+	if (skb->ip_summed == CHECKSUM_COMPLETE)
+		skb->ip_summed = CHECKSUM_NONE;
+	skb_clear_hash(skb);
+}
+
+/* How much of @copy, in whole steps, reaches past its last difference from the packet. */
+static int changed_size(const struct sk_buff *skb, int link, const u8 *copy)
+{
+	int start, end;
+
+	for (end = link + skb->len; end; end = start) {
+		u8 buffer[COMPARE_STEP];
+		const u8 *old;
+
+		start = round_down(end - 1, COMPARE_STEP);
+		old = skb_header_pointer(skb, start - link, end - start, buffer);
+		if (!old || memcmp(old, copy + start, end - start))
+			break;
+	}
+	return end;
+}
+
+/* Usually only headers have changed, so only they need become linear and private. */
+static bool write_back(struct sk_buff *skb, int link, const u8 *copy)
+{
+	int size = changed_size(skb, link, copy);
+
+	if (!size)
+		return true;
+	if (skb_shared(skb) || skb_ensure_writable(skb, max(size - link, 0)))
+		return false;
+	memcpy(skb->data - link, copy, size);
+	forget_contents(skb);
+	return true;
+}
+
+static enum outcome judge_any_raw(struct lane *lane, struct sk_buff *skb, int link)
+{
+	u8 *copy = scratch + smp_processor_id() * SCRATCH_SIZE + PJ_USUAL_MISALIGNMENT;
+	bool writes = lane->prog->writes_buffer, may_write = writes && finish_checksum(skb);
 	u32 size = link + skb->len;
+	enum outcome outcome;
 
 	if (size > PJ_MAX_BUFFER)
-		return NULL;
-	if (!writes && size <= SCRATCH_SIZE - PJ_USUAL_MISALIGNMENT) {
-		u8 *copy = scratch + smp_processor_id() * SCRATCH_SIZE + PJ_USUAL_MISALIGNMENT;
+		return FAULT;
+	if (size > SCRATCH_SIZE - PJ_USUAL_MISALIGNMENT &&
+	    (writes != may_write || skb_shared(skb) || skb_linearize_cow(skb)))
+		return FAULT;
 
-		return skb_copy_bits(skb, -link, copy, size) ? NULL : copy;
+	if (!skb_is_nonlinear(skb) &&
+	    (!writes || (may_write && !skb_cloned(skb) && !skb_shared(skb)))) {
+		if (writes)
+			forget_contents(skb);
+		return judge_raw(lane, skb->data - link, size);
 	}
 
-	if (skb_shared(skb) || skb_linearize_cow(skb))
-		return NULL;
-	/* The device's sum over the packet would not survive a write. */
-	if (writes && skb->ip_summed == CHECKSUM_COMPLETE)
-		skb->ip_summed = CHECKSUM_NONE;
-	return skb->data - link;
+	if (skb_copy_bits(skb, -link, copy, size))
+		return FAULT;
+	outcome = judge_raw(lane, copy, size);
+	if (!writes || lane->outcomes[outcome].verdict == NF_DROP)
+		return outcome;
+	return may_write && write_back(skb, link, copy) ? outcome : FAULT;
 }
 
 /* The link header takes the @link bytes before skb->data. */
 static noinline unsigned int handle_any(struct lane *lane, struct sk_buff *skb, int link)
 {
-	u8 type = skb->pkt_type, *start;
+	u8 type = skb->pkt_type;
 	unsigned int verdict;
 
-	if (!lane->classic) {
-		start = gather(lane, skb, link);
-		return start ? run_raw(lane, start, link + skb->len) : conclude(lane, FAULT);
-	}
+	if (!lane->classic)
+		return conclude(lane, judge_any_raw(lane, skb, link));
 
 	/* A socket filter sees a sent packet as outgoing, but only a tap's copy is marked so. */
 	if (lane->direction == PREDJIT_EGRESS)
@@ -239,7 +304,7 @@ struct pj_handler *pj_handler_create(struct predjit_prog *prog, const struct pre
 	struct pj_handler *handler;
 	int cpu;
 
-	if (prog->door == PJ_DOOR_RAW && !prog->writes_buffer && !have_scratch())
+	if (prog->door == PJ_DOOR_RAW && !have_scratch())
 		return NULL;
 	handler = kcalloc(nr_cpu_ids, sizeof(*handler), GFP_KERNEL | __GFP_NOWARN);
 	if (!handler)

@@ -51,6 +51,8 @@ static int add_hook(struct net_device *dev, enum predjit_direction direction,
 		.dev = dev,
 		.pf = NFPROTO_NETDEV,
 		.hooknum = ingress ? NF_NETDEV_INGRESS : NF_NETDEV_EGRESS,
+		/* Ahead of flowtables and chains, which may take a packet away. */
+		.priority = INT_MIN,
 	};
 
 	error = nf_register_net_hook(dev_net(dev), &hook->ops);

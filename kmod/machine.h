@@ -22,11 +22,10 @@ extern const enum predjit_family pj_machine_family;
 const char *pj_machine_probe(struct pj_target *target);
 
 /*
- * Returns a read-only, executable address for @size bytes of the module's text,
- * or NULL. By default that is @text itself.
+ * Returns the address, read-only if it can be, at which the reserve is to run:
+ * @text, a result of pj_reserve_map(), or NULL for lack of memory.
  */
 void *pj_machine_map_code(void *text, size_t size);
-void pj_machine_unmap_code(void *code);
 
 /* Makes every CPU fetch this code anew. By default, flush_icache_range(). */
 void pj_machine_flush_code(void *code, size_t size);

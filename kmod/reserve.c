@@ -42,13 +42,19 @@ static DEFINE_MUTEX(used_lock);
 static DECLARE_BITMAP(used, GRANULES);
 static void *start;
 
-void * __weak pj_machine_map_code(void *text, size_t size)
+void *pj_reserve_map(pgprot_t protection)
 {
-	return text;
-}
+	unsigned int i, count = TEXT_SIZE / PAGE_SIZE;
+	struct page **pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
+	void *code;
 
-void __weak pj_machine_unmap_code(void *code)
-{
+	if (!pages)
+		return NULL;
+	for (i = 0; i < count; i++)
+		pages[i] = vmalloc_to_page(pj_reserve_text + i * PAGE_SIZE);
+	code = vmap(pages, count, VM_MAP, protection);
+	kfree(pages);
+	return code;
 }
 
 void __weak pj_machine_flush_code(void *code, size_t size)
@@ -170,5 +176,6 @@ int __init pj_reserve_init(void)
 void pj_reserve_exit(void)
 {
 	WARN_ON(!bitmap_empty(used, GRANULES));
-	pj_machine_unmap_code(start);
+	if (start != pj_reserve_text)
+		vunmap(start);
 }

@@ -20,6 +20,7 @@
 static int repeat(const struct predjit_prog *prog, const struct bpf_prog *rival, void *input,
 		  struct predjit_run *run)
 {
+	const struct net_device *dev = prog->filter ? ((struct sk_buff *)input)->dev : NULL;
 	u64 start = run->repeat ? ktime_get_ns() : 0;
 	u32 left = run->repeat ?: 1, fault = 0;
 
@@ -34,6 +35,9 @@ static int repeat(const struct predjit_prog *prog, const struct bpf_prog *rival,
 			break;
 		if (fatal_signal_pending(current))
 			return -EINTR;
+		/* Deleting the device waits for us to let go of it. */
+		if (dev && dev->reg_state != NETREG_REGISTERED)
+			return -ENODEV;
 		if (need_resched()) {
 			u64 pause = ktime_get_ns();
 

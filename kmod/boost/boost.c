@@ -17,6 +17,8 @@
 #include "translate.h"
 
 #define POLL_PERIOD	HZ
+/* tc programs nest through bpf_clone_redirect(), on a stack sized for the kernel's frames. */
+#define MAX_FRAME	(THREAD_SIZE / 8)
 /* Beyond any enum bpf_prog_type, also of a kernel newer than our headers. */
 #define TYPE_LIMIT	64
 
@@ -203,6 +205,12 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	prog = compile(bpf, options);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
+	if (prog->frame_size > MAX_FRAME) {
+		error = pj_refuse_load(options, -E2BIG, "it would need %u bytes of stack; the limit is %u",
+				       prog->frame_size, (u32)MAX_FRAME);
+		predjit_free(prog);
+		return error;
+	}
 	boost = kzalloc(sizeof(*boost), GFP_KERNEL);
 	if (!boost) {
 		predjit_free(prog);
@@ -243,7 +251,8 @@ int pj_unboost(u32 id)
 {
 	struct boost *boost;
 
-	mutex_lock(&boosts_lock);
+	if (mutex_lock_killable(&boosts_lock))
+		return -EINTR;
 	boost = find_boost(id);
 	if (boost)
 		restore(boost);
@@ -273,7 +282,8 @@ struct predjit_prog *pj_boost_get_program(u32 id)
 	struct predjit_prog *prog;
 	struct boost *boost;
 
-	mutex_lock(&boosts_lock);
+	if (mutex_lock_killable(&boosts_lock))
+		return ERR_PTR(-EINTR);
 	boost = find_boost(id);
 	prog = boost ? pj_prog_get(boost->prog) : ERR_PTR(-ENOENT);
 	mutex_unlock(&boosts_lock);
@@ -285,7 +295,8 @@ void *pj_boost_snapshot(u32 *count)
 	struct predjit_boosted *entries, *entry;
 	struct boost *boost;
 
-	mutex_lock(&boosts_lock);
+	if (mutex_lock_killable(&boosts_lock))
+		return NULL;
 	*count = 0;
 	list_for_each_entry(boost, &boosts, node)
 		++*count;

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <linux/if_packet.h>
 #include <linux/if_tun.h>
+#include <linux/virtio_net.h>
 #include <net/if.h>
 #include <sys/socket.h>
 
@@ -113,6 +114,28 @@ TEST_F(hook, writes_reach_the_packet_but_no_clone)
 		EXPECT_EQ(9, receive_last_byte(self->link.receiver));
 		EXPECT_EQ(variant->direction == PREDJIT_INGRESS ? 1 : 9, receive_last_byte(tap));
 	}
+}
+
+TEST_F(hook, writer_finds_the_checksum_finished)
+{
+	struct {
+		struct virtio_net_hdr offload;
+		u8 frame[ETH_ZLEN];
+	} packet = { {
+		.flags = VIRTIO_NET_HDR_F_NEEDS_CSUM,
+		.csum_start = ETH_ZLEN - 4,
+	} };
+
+	/* The sum is to go in the first two of these bytes. The program copies it to the last. */
+	memcpy(packet.frame, make_frame(ETH_ZLEN, 0), ETH_ZLEN);
+	memcpy(packet.frame + ETH_ZLEN - 4, "\0\0\x12\0", 4);
+	ASSERT_EQ(0, REPLACE(RAW(ADD(1, 2), LOAD(BPF_B, 0, 1, -4),
+				 INSN(BPF_STX | BPF_MEM | BPF_B, 1, 0, -1, 0), EXIT),
+			     PREDJIT_ACTION_COUNT));
+	ASSERT_EQ(0, setsockopt(self->link.sender, SOL_PACKET, PACKET_VNET_HDR, &(int){ 1 },
+				sizeof(int)));
+	send_bytes(self->link.sender, &packet, sizeof(packet));
+	EXPECT_EQ(0xed, receive_last_byte(self->link.receiver));
 }
 
 TEST_F(hook, replace_misjudges_no_packet)

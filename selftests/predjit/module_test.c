@@ -25,6 +25,19 @@ TEST(code_is_not_writable)
 	EXPECT_EQ(0, error);
 }
 
+TEST(handler_comes_before_later_hooks)
+{
+	struct link link;
+
+	open_link(&link);
+	ASSERT_EQ(0, attach(load_last_byte(PREDJIT_DOOR_RAW), link.far, PREDJIT_INGRESS,
+			    PREDJIT_ACTION_COUNT, 0));
+	ASSERT_EQ(0, insert_module("predjit_test.ko", "check=rival"));
+	send_frame(&link, FRAME_SIZE, 1);
+	EXPECT_TRUE(EVENTUALLY(read_hook(link.far, PREDJIT_INGRESS).matches == 1));
+	EXPECT_EQ(0, remove_module("predjit_test"));
+}
+
 TEST(open_program_holds_the_module)
 {
 	int prog = load_last_byte(PREDJIT_DOOR_RAW);

@@ -2,11 +2,13 @@
 /* Which ARM this is, and its caches. */
 #include <linux/cacheflush.h>
 #include <linux/elf.h>
+#include <linux/pgtable.h>
 #include <linux/range.h>
 #include <linux/smp.h>
 #include <asm/hwcap.h>
 
 #include "machine.h"
+#include "reserve.h"
 
 #ifdef CONFIG_CPU_BIG_ENDIAN
 #error "predjit does not support big-endian ARM"
@@ -37,6 +39,15 @@ const char * __init pj_machine_probe(struct pj_target *target)
 	if (elf_hwcap & HWCAP_IDIVA)
 		target->features |= PJ_ARM_IDIV;
 	return NULL;
+}
+
+void *pj_machine_map_code(void *text, size_t size)
+{
+	/* With ARMv5's domains, the kernel ignores the permissions of its own pages. */
+	if (IS_ENABLED(CONFIG_STRICT_MODULE_RWX) || IS_ENABLED(CONFIG_CPU_USE_DOMAINS))
+		return text;
+	/* ARM leaves vmap() memory executable. */
+	return pj_reserve_map(__pgprot(pgprot_val(PAGE_KERNEL_EXEC) | L_PTE_RDONLY));
 }
 
 static void flush_here(void *argument)

@@ -6,6 +6,7 @@
 #include <asm/cpu-features.h>
 
 #include "machine.h"
+#include "reserve.h"
 
 #if defined(CONFIG_CPU_MICROMIPS) || defined(CONFIG_CPU_MIPSR6)
 #error "predjit does not support microMIPS or MIPS R6"
@@ -52,31 +53,17 @@ static bool in_one_jump_region(const void *code, size_t size)
 void *pj_machine_map_code(void *text, size_t size)
 {
 	pgprot_t read_only = __pgprot(pgprot_val(PAGE_KERNEL) & ~__WRITEABLE);
-	unsigned int i, count = size / PAGE_SIZE;
-	struct page **pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
-	void *code;
+	void *code = pj_reserve_map(read_only), *straddling;
 
-	if (!pages)
-		return NULL;
-	for (i = 0; i < count; i++)
-		pages[i] = vmalloc_to_page(text + i * PAGE_SIZE);
-	code = vmap(pages, count, VM_MAP, read_only);
-	if (code && !in_one_jump_region(code, size)) {
-		void *straddling = code;
+	if (!code || in_one_jump_region(code, size))
+		return code;
 
-		/* While that mapping holds the boundary, the next must lie elsewhere. */
-		code = vmap(pages, count, VM_MAP, read_only);
-		vunmap(straddling);
-	}
-	if (code && !in_one_jump_region(code, size)) {
-		vunmap(code);
-		code = NULL;
-	}
-	kfree(pages);
-	return code;
-}
-
-void pj_machine_unmap_code(void *code)
-{
+	/* While that mapping holds the boundary, the next must lie elsewhere. */
+	straddling = code;
+	code = pj_reserve_map(read_only);
+	vunmap(straddling);
+	if (in_one_jump_region(code, size))
+		return code;
 	vunmap(code);
+	return NULL;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which PowerPC this is. */
 #include <linux/init.h>
+#include <linux/printk.h>
 #include <asm/cpu_has_feature.h>
 #include <asm/cputable.h>
 
@@ -29,4 +30,12 @@ const char * __init pj_machine_probe(struct pj_target *target)
 	if (early_cpu_has_feature(CPU_FTR_ARCH_300))
 		target->features |= PJ_PPC_ISA_3_0;
 	return NULL;
+}
+
+/* vmap() memory is never executable here, so only the kernel can protect the code. */
+void *pj_machine_map_code(void *text, size_t size)
+{
+	if (!IS_ENABLED(CONFIG_STRICT_MODULE_RWX))
+		pr_notice("predjit: without CONFIG_STRICT_MODULE_RWX, generated code stays writable\n");
+	return text;
 }

@@ -5,13 +5,16 @@
 #include <linux/filter.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/netdevice.h>
+#include <linux/netfilter.h>
+#include <linux/nsproxy.h>
 #include <linux/predjit.h>
 #include <linux/skbuff.h>
 #include <linux/uaccess.h>
 
 static char *check = "api";
 module_param(check, charp, 0);
-MODULE_PARM_DESC(check, "api or read_only");
+MODULE_PARM_DESC(check, "api, read_only, or rival to drop all that the device \"far\" receives");
 
 static int failures;
 
@@ -134,7 +137,7 @@ static int check_read_only(void)
 
 	/* With ARMv5's domains, the kernel ignores the permissions of its own pages. */
 	if (IS_ENABLED(CONFIG_CPU_USE_DOMAINS) ||
-	    (!IS_ENABLED(CONFIG_STRICT_MODULE_RWX) && !IS_ENABLED(CONFIG_MIPS)))
+	    (IS_ENABLED(CONFIG_PPC) && !IS_ENABLED(CONFIG_STRICT_MODULE_RWX)))
 		return -EOPNOTSUPP;
 	prog = predjit_compile_raw(second_word, 2, NULL);
 	if (IS_ERR(prog))
@@ -145,8 +148,36 @@ static int check_read_only(void)
 	return failures ? -EINVAL : 0;
 }
 
+static unsigned int drop_all(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	return NF_DROP;
+}
+
+/* Stands for a firewall chain, at nearly the most urgent priority. */
+static struct nf_hook_ops rival = {
+	.hook = drop_all,
+	.pf = NFPROTO_NETDEV,
+	.hooknum = NF_NETDEV_INGRESS,
+	.priority = INT_MIN + 1,
+};
+
+static int add_rival(void)
+{
+	int error;
+
+	rival.dev = dev_get_by_name(current->nsproxy->net_ns, "far");
+	if (!rival.dev)
+		return -ENODEV;
+	error = nf_register_net_hook(dev_net(rival.dev), &rival);
+	if (error)
+		dev_put(rival.dev);
+	return error;
+}
+
 static int __init predjit_test_init(void)
 {
+	if (!strcmp(check, "rival"))
+		return add_rival();
 	if (!strcmp(check, "read_only"))
 		return check_read_only();
 	check_raw();
@@ -157,6 +188,11 @@ static int __init predjit_test_init(void)
 
 static void __exit predjit_test_exit(void)
 {
+	if (!rival.dev)
+		return;
+	nf_unregister_net_hook(dev_net(rival.dev), &rival);
+	synchronize_net();
+	dev_put(rival.dev);
 }
 
 module_init(predjit_test_init);
