@@ -168,7 +168,7 @@ def main() -> None:
 
     page = DOCS / "performance.md"
     page.write_text(re.sub(
-        r"(<!-- (\w+) -->\n)(.*?)(?=<!-- end -->)",
+        r"(<!-- (?!end )(\w+) -->\n)(.*?)(?=<!-- end -->)",
         lambda match: match[1] + (f"\n{parts[match[2]]}\n" if match[2] in parts else match[3]),
         page.read_text(encoding="utf-8"), flags=re.S), encoding="utf-8")
     (DOCS / "performance.svg").write_text(draw_chart(results), encoding="utf-8")
