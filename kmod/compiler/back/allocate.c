@@ -10,10 +10,19 @@
 #include "passes.h"
 
 #define MAX_HINT_HOPS	4
-#define RECENT		8		/* nodes */
+#define RECENT		8		/* nodes for which a register counts as just freed */
+#define LOOP_RESERVE	3		/* registers left for a loop's own values */
 
 /* At a merge, a value used within this distance is worth reloading on other edges. */
 #define SOON		12
+
+/* What speaks against a register. */
+enum price {
+	LOST_IN_CALL	= 8,
+	NEEDS_SAVING	= 3,
+	MISSES_HINT	= 2,
+	WANTED_BY_PHI	= 1,
+};
 
 static void hold(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
 {
@@ -42,7 +51,9 @@ static unsigned int hint_for(const struct pj_value *v)
 	const struct pj_value *fed = v->feeds;
 
 	for (unsigned int hops = 0; fed && hops < MAX_HINT_HOPS; hops++, fed = fed->feeds) {
-		if (fed->node->reg != PJ_NO_REG || (fed->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
+		bool is_placed = fed->node->reg != PJ_NO_REG;
+
+		if (is_placed || (fed->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
 			return fed->hint;
 	}
 	return v->hint;
@@ -55,6 +66,7 @@ static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg
 	hold(ra, v, reg);
 	v->node->reg = reg;
 	v->hint = reg;
+	/* A loop's phi needs its register again at the end of each turn. */
 	if (v->node->op == PJ_PHI && pj_is_header(b))
 		ra->wanted_until[reg] = pj_state_of(ra->c->blocks[b->loop->last])->end;
 	if (v->feeds && v->feeds->hint == PJ_NO_REG) {
@@ -63,30 +75,41 @@ static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg
 	}
 }
 
+static unsigned int price_of(const struct pj_allocator *ra, const struct pj_value *v,
+			     unsigned int reg, unsigned int hint)
+{
+	u32 rested_at = ra->freed_at[reg] + RECENT;
+	unsigned int price = 0, tie_break = 0;
+
+	if (v->crosses_call && !survives_calls(ra, reg))
+		price += LOST_IN_CALL;
+	if (survives_calls(ra, reg) && !(ra->c->used_regs & BIT(reg)))
+		price += NEEDS_SAVING;
+	if (reg != hint) {
+		if (hint != PJ_NO_REG)
+			price += MISSES_HINT;
+		if (ra->wanted_until[reg] > ra->position)
+			price += WANTED_BY_PHI;
+		/* An instruction can move into a delay slot only if its register is not in use. */
+		if (ra->c->cpu.delay_slots && ra->position < rested_at)
+			tie_break = rested_at - ra->position;
+	}
+	return price * (RECENT + 1) + tie_break;
+}
+
 /* The cheapest free register for @v outside @locked, or PJ_NO_REG. */
 static unsigned int free_register(const struct pj_allocator *ra, const struct pj_value *v,
 				  u32 locked)
 {
-	const struct pj_compiler *c = ra->c;
+	const struct pj_cpu *cpu = &ra->c->cpu;
 	unsigned int hint = hint_for(v), best = PJ_NO_REG, least = U32_MAX;
 
-	for (unsigned int i = 0; i < c->cpu.register_count && least; i++) {
-		unsigned int reg = c->cpu.registers[i], price = 0;
+	for (unsigned int i = 0; i < cpu->register_count && least; i++) {
+		unsigned int reg = cpu->registers[i], price;
 
 		if (ra->holder[reg] || locked & BIT(reg))
 			continue;
-		if (v->crosses_call && !survives_calls(ra, reg))
-			price += 8;
-		if (survives_calls(ra, reg) && !(c->used_regs & BIT(reg)))
-			price += 3;
-		if (reg != hint && hint != PJ_NO_REG)
-			price += 2;
-		if (reg != hint && ra->wanted_until[reg] > ra->position)
-			price += 1;
-		/* An instruction can move into a delay slot only if its register is not in use. */
-		price *= RECENT + 1;
-		if (c->cpu.delay_slots && reg != hint && ra->position < ra->freed_at[reg] + RECENT)
-			price += ra->freed_at[reg] + RECENT - ra->position;
+		price = price_of(ra, v, reg, hint);
 		if (price < least) {
 			least = price;
 			best = reg;
@@ -95,7 +118,7 @@ static unsigned int free_register(const struct pj_allocator *ra, const struct pj
 	return best;
 }
 
-/* A constant is cheaper to make again than a value is to store and load. */
+/* Evicting a constant, or a value that is spilled anyway, costs no store. */
 static u64 dispensability(const struct pj_allocator *ra, const struct pj_value *v, u32 now)
 {
 	u64 distance = pj_next_use(ra, v) - now + 1ULL;
@@ -111,8 +134,9 @@ static struct pj_value *victim(const struct pj_allocator *ra, u32 locked)
 	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
 		struct pj_value *v = ra->holder[reg];
 
-		if (v && !(locked & BIT(reg)) &&
-		    (!worst || dispensability(ra, v, now) > dispensability(ra, worst, now)))
+		if (!v || locked & BIT(reg))
+			continue;
+		if (!worst || dispensability(ra, v, now) > dispensability(ra, worst, now))
 			worst = v;
 	}
 	return worst;
@@ -127,7 +151,9 @@ static unsigned int take_register(struct pj_allocator *ra, const struct pj_value
 
 static unsigned int register_of(const struct pj_node *n)
 {
-	return pj_value_of(n) ? pj_value_of(n)->reg : PJ_NO_REG;
+	const struct pj_value *v = pj_value_of(n);
+
+	return v ? v->reg : PJ_NO_REG;
 }
 
 static void move_now(struct pj_allocator *ra, unsigned int to, const struct pj_node *n)
@@ -142,14 +168,18 @@ static void advance(struct pj_allocator *ra, const struct pj_node *n)
 	struct pj_node **arg;
 
 	pj_for_args(arg, n) {
-		if (pj_value_of(*arg))
-			pj_value_of(*arg)->next_use = ra->trace[--ra->trace_size];
+		struct pj_value *v = pj_value_of(*arg);
+
+		if (v)
+			v->next_use = ra->trace[--ra->trace_size];
 	}
 }
 
 static bool dies(const struct pj_allocator *ra, const struct pj_node *n)
 {
-	return n && pj_value_of(n) && pj_next_use(ra, n->data) == PJ_NEVER;
+	const struct pj_value *v = pj_value_of(n);
+
+	return v && pj_next_use(ra, v) == PJ_NEVER;
 }
 
 static void release_dead_operands(struct pj_allocator *ra, const struct pj_node *n)
@@ -168,19 +198,25 @@ static u32 load_operands(struct pj_allocator *ra, struct pj_node *n)
 	struct pj_node **arg;
 	u32 locked = 0;
 
-	pj_for_args(arg, n)
-		locked |= register_of(*arg) != PJ_NO_REG ? BIT(register_of(*arg)) : 0;
+	pj_for_args(arg, n) {
+		if (register_of(*arg) != PJ_NO_REG)
+			locked |= BIT(register_of(*arg));
+	}
 	pj_for_args(arg, n) {
 		struct pj_value *v = pj_value_of(*arg);
-		unsigned int reg = (*arg)->op == PJ_STACK ? ra->c->cpu.stack_pointer : 0;
+		u8 *reg = &n->arg_reg[arg - n->arg];
 
-		if (v && v->reg == PJ_NO_REG) {
-			reg = take_register(ra, v, locked);
-			move_now(ra, reg, *arg);
-			hold(ra, v, reg);
-			locked |= BIT(reg);
+		if (!v) {
+			/* Only the stack pointer and the zero register's constant still float. */
+			*reg = (*arg)->op == PJ_STACK ? ra->c->cpu.stack_pointer : 0;
+		} else if (v->reg != PJ_NO_REG) {
+			*reg = v->reg;
+		} else {
+			*reg = take_register(ra, v, locked);
+			move_now(ra, *reg, *arg);
+			hold(ra, v, *reg);
+			locked |= BIT(*reg);
 		}
-		n->arg_reg[arg - n->arg] = v ? v->reg : reg;
 	}
 	return locked;
 }
@@ -190,8 +226,9 @@ static void choose_tied(struct pj_allocator *ra, struct pj_node *n)
 {
 	u32 flip = ra->c->backend->forms[n->form].flip;
 
-	if (!flip || !dies(ra, n->arg[1]) ||
-	    (dies(ra, n->arg[PJ_TIED_ARG]) && n->arg_reg[1] != hint_for(n->data)))
+	if (!flip || !dies(ra, n->arg[1]))
+		return;
+	if (dies(ra, n->arg[PJ_TIED_ARG]) && n->arg_reg[1] != hint_for(n->data))
 		return;
 	n->imm ^= flip;
 	swap(n->arg[1], n->arg[PJ_TIED_ARG]);
@@ -205,9 +242,10 @@ static unsigned int result_register(struct pj_allocator *ra, struct pj_node *n, 
 	if (n->op == PJ_INCOMING)
 		return n->imm;
 	if (!n->arg[PJ_TIED_ARG]) {
+		bool early = n->op == PJ_MACHINE && ra->c->backend->forms[n->form].early;
+
 		release_dead_operands(ra, n);
-		return take_register(ra, n->data, n->op == PJ_MACHINE &&
-				     ra->c->backend->forms[n->form].early ? operands : 0);
+		return take_register(ra, n->data, early ? operands : 0);
 	}
 	choose_tied(ra, n);
 	reg = n->arg_reg[PJ_TIED_ARG];
@@ -240,7 +278,7 @@ static void allocate_instruction(struct pj_allocator *ra, struct pj_node *n)
 }
 
 /* Where the calling convention wants operand @index of the call or exit @n. */
-static u32 fixed_location(const struct pj_compiler *c, const struct pj_node *n, unsigned int index)
+static u32 abi_location(const struct pj_compiler *c, const struct pj_node *n, unsigned int index)
 {
 	const struct pj_cpu *cpu = &c->cpu;
 
@@ -248,8 +286,27 @@ static u32 fixed_location(const struct pj_compiler *c, const struct pj_node *n, 
 		return cpu->first_result + index;
 	if (index < cpu->argument_registers)
 		return cpu->first_argument + index;
-	return PJ_IN_MEMORY + cpu->linkage_bytes +
-	       (index - cpu->argument_registers) * c->word_bits / 8;
+	index -= cpu->argument_registers;
+	return PJ_IN_MEMORY + cpu->linkage_bytes + index * c->word_bits / 8;
+}
+
+/* Plans to move what a call would destroy to safe registers. The rest is reloaded later. */
+static void evacuate(struct pj_allocator *ra)
+{
+	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
+		struct pj_value *v = ra->holder[reg];
+		unsigned int refuge = PJ_NO_REG;
+
+		if (!v || survives_calls(ra, reg))
+			continue;
+		if (!pj_is_const(v->node))
+			refuge = free_register(ra, v, ~ra->c->cpu.callee_saved);
+		release(ra, v);
+		if (refuge != PJ_NO_REG) {
+			pj_plan_move(ra, refuge, v->node, reg);
+			hold(ra, v, refuge);
+		}
+	}
 }
 
 static void allocate_transfer(struct pj_allocator *ra, struct pj_node *n)
@@ -259,23 +316,10 @@ static void allocate_transfer(struct pj_allocator *ra, struct pj_node *n)
 
 	c->makes_calls |= n->op == PJ_CALL;
 	pj_for_args(arg, n)
-		pj_plan_move(ra, fixed_location(c, n, arg - n->arg), *arg, register_of(*arg));
+		pj_plan_move(ra, abi_location(c, n, arg - n->arg), *arg, register_of(*arg));
 	advance(ra, n);
 	release_dead_operands(ra, n);
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		struct pj_value *v = ra->holder[reg];
-		unsigned int refuge;
-
-		if (!v || survives_calls(ra, reg))
-			continue;
-		refuge = pj_is_const(v->node) ? PJ_NO_REG :
-						free_register(ra, v, ~c->cpu.callee_saved);
-		release(ra, v);
-		if (refuge != PJ_NO_REG) {
-			pj_plan_move(ra, refuge, v->node, reg);
-			hold(ra, v, refuge);
-		}
-	}
+	evacuate(ra);
 	pj_make_moves(ra, 0);
 }
 
@@ -300,8 +344,9 @@ static bool arrives_in_register(struct pj_allocator *ra, const struct pj_block *
 		struct pj_value **exit = pj_state_of(e->from)->exit;
 
 		ra->c->work++;
-		if (!pj_is_back_edge(e) && !e->from->cold && exit[reg] != v &&
-		    pj_register_in(exit, v->node) == PJ_NO_REG)
+		if (pj_is_back_edge(e) || e->from->cold)
+			continue;
+		if (exit[reg] != v && pj_register_in(exit, v->node) == PJ_NO_REG)
 			return false;
 	}
 	return true;
@@ -313,16 +358,22 @@ static void prepare_loop(struct pj_allocator *ra, const struct pj_block *header)
 	const struct pj_block_state *state = pj_state_of(header);
 	int excess = state->pressure + 1 - ra->c->cpu.register_count;
 
-	for (u32 i = 0; i < state->live_count; i++)
-		excess -= state->live[i].value->reg == PJ_NO_REG &&
-			  state->live[i].distance >= PJ_FAR;
+	/* What only passes through the loop, and is in memory already, adds no pressure. */
+	for (u32 i = 0; i < state->live_count; i++) {
+		if (state->live[i].value->reg == PJ_NO_REG && state->live[i].distance >= PJ_FAR)
+			excess--;
+	}
 	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
 		struct pj_value *v = ra->holder[reg];
 
-		if (v && pj_next_use(ra, v) >= PJ_FAR && excess-- > 0)
+		if (!v)
+			continue;
+		if (excess > 0 && pj_next_use(ra, v) >= PJ_FAR) {
 			release(ra, v);
-		else if (v && state->calls && !survives_calls(ra, reg))
+			excess--;
+		} else if (state->calls && !survives_calls(ra, reg)) {
 			release(ra, v);
+		}
 	}
 }
 
@@ -331,47 +382,60 @@ static void preload(struct pj_allocator *ra, const struct pj_block *header)
 {
 	const struct pj_block_state *state = pj_state_of(header);
 	u32 locked = state->calls ? ~ra->c->cpu.callee_saved : 0;
-	int room = ra->c->cpu.register_count - 3;
+	int room = ra->c->cpu.register_count - LOOP_RESERVE;
 
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++)
-		room -= !!ra->holder[reg];
+	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
+		if (ra->holder[reg])
+			room--;
+	}
 	for (u32 i = 0; i < state->live_count && room > 0; i++) {
 		struct pj_value *v = state->live[i].value;
+		unsigned int reg;
 
-		if (v->reg == PJ_NO_REG && state->live[i].distance < PJ_FAR &&
-		    free_register(ra, v, locked) != PJ_NO_REG) {
-			hold(ra, v, free_register(ra, v, locked));
+		if (v->reg != PJ_NO_REG || state->live[i].distance >= PJ_FAR)
+			continue;
+		reg = free_register(ra, v, locked);
+		if (reg != PJ_NO_REG) {
+			hold(ra, v, reg);
 			room--;
 		}
 	}
 }
 
+/* The phi stays in memory if all the values in registers are needed sooner. */
+static void place_phi(struct pj_allocator *ra, struct pj_value *v)
+{
+	if (free_register(ra, v, 0) == PJ_NO_REG) {
+		struct pj_value *worst = victim(ra, 0);
+
+		if (pj_next_use(ra, worst) <= pj_next_use(ra, v))
+			return;
+		release(ra, worst);
+		/* A phi of the same block then never had a register. */
+		if (worst->node->block == v->node->block)
+			worst->node->reg = PJ_NO_REG;
+	}
+	define(ra, v, free_register(ra, v, 0));
+}
+
+/* Phis first take the registers in which their values arrive along @main. */
 static void allocate_phis(struct pj_allocator *ra, struct pj_block *b, const struct pj_edge *main)
 {
+	struct pj_value **arriving = pj_state_of(main->from)->exit;
 	struct pj_node *phi;
 
 	pj_for_phis(phi, b) {
-		unsigned int reg = pj_register_in(pj_state_of(main->from)->exit,
-						  pj_value(main, phi));
+		unsigned int reg = pj_register_in(arriving, pj_value(main, phi));
+		struct pj_value *v = phi->data;
 
-		if (reg != PJ_NO_REG && !ra->holder[reg] &&
-		    (survives_calls(ra, reg) || !pj_value_of(phi)->crosses_call))
-			define(ra, phi->data, reg);
+		if (reg == PJ_NO_REG || ra->holder[reg])
+			continue;
+		if (survives_calls(ra, reg) || !v->crosses_call)
+			define(ra, v, reg);
 	}
 	pj_for_phis(phi, b) {
-		struct pj_value *v = phi->data, *worst;
-
-		if (phi->reg != PJ_NO_REG)
-			continue;
-		if (free_register(ra, v, 0) == PJ_NO_REG) {
-			worst = victim(ra, 0);
-			if (pj_next_use(ra, worst) <= pj_next_use(ra, v))
-				continue;
-			release(ra, worst);
-			if (worst->node->block == b)
-				worst->node->reg = PJ_NO_REG;
-		}
-		define(ra, v, free_register(ra, v, 0));
+		if (phi->reg == PJ_NO_REG)
+			place_phi(ra, phi->data);
 	}
 }
 
@@ -386,9 +450,10 @@ static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
 		struct pj_value *v = pj_state_of(main->from)->exit[reg];
 
-		if (v && pj_next_use(ra, v) != PJ_NEVER &&
-		    (b->in_count == 1 || pj_next_use(ra, v) < SOON ||
-		     arrives_in_register(ra, b, v, reg)))
+		if (!v || pj_next_use(ra, v) == PJ_NEVER)
+			continue;
+		if (b->in_count == 1 || pj_next_use(ra, v) < SOON ||
+		    arrives_in_register(ra, b, v, reg))
 			hold(ra, v, reg);
 	}
 	if (pj_is_header(b))
@@ -398,12 +463,15 @@ static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 		preload(ra, b);
 }
 
+/* What each register holds now. To save memory, that may be the @earlier snapshot. */
 static struct pj_value **snapshot(struct pj_allocator *ra, struct pj_value **earlier)
 {
+	struct pj_value **copy;
+
 	if (earlier && !memcmp(earlier, ra->holder, sizeof(ra->holder)))
 		return earlier;
-	return memcpy(pj_alloc(ra->c, &ra->c->scratch, sizeof(ra->holder)), ra->holder,
-		      sizeof(ra->holder));
+	copy = pj_alloc(ra->c, &ra->c->scratch, sizeof(ra->holder));
+	return memcpy(copy, ra->holder, sizeof(ra->holder));
 }
 
 static void allocate_block(struct pj_allocator *ra, struct pj_block *b)
@@ -433,19 +501,33 @@ static void allocate_block(struct pj_allocator *ra, struct pj_block *b)
 static void suggest(const struct pj_node *value, const struct pj_node *user,
 		    const struct pj_block *where)
 {
-	struct pj_value *v = value ? pj_value_of(value) : NULL;
+	struct pj_value *v = pj_value_of(value);
 
-	if (v && value != user && (!v->feeds || where->frequency > v->feeds_often)) {
+	if (v && value != user && (!v->feeds || where->frequency > v->feeds_frequency)) {
 		v->feeds = user->data;
-		v->feeds_often = where->frequency;
+		v->feeds_frequency = where->frequency;
+	}
+}
+
+/* The operands of a call or exit would like to be made where it wants them. */
+static void hint_operands(const struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, n) {
+		u32 location = abi_location(c, n, arg - n->arg);
+		struct pj_value *v = pj_value_of(*arg);
+
+		if (v && location < PJ_IN_MEMORY)
+			v->hint = location;
 	}
 }
 
 static void find_hints(struct pj_compiler *c)
 {
-	struct pj_node *n, **arg;
 	struct pj_block *b;
 	struct pj_edge *e;
+	struct pj_node *n;
 
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b) {
@@ -455,14 +537,8 @@ static void find_hints(struct pj_compiler *c)
 		pj_for_body(n, b) {
 			if (n->op == PJ_MACHINE && n->bits)
 				suggest(n->arg[PJ_TIED_ARG], n, b);
-			if (n->op == PJ_MACHINE || b->cold)
-				continue;
-			pj_for_args(arg, n) {
-				if (pj_value_of(*arg) &&
-				    fixed_location(c, n, arg - n->arg) < PJ_IN_MEMORY)
-					pj_value_of(*arg)->hint = fixed_location(c, n,
-										 arg - n->arg);
-			}
+			else if (n->op != PJ_MACHINE && !b->cold)
+				hint_operands(c, n);
 		}
 	}
 }

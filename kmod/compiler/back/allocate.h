@@ -15,13 +15,14 @@ struct pj_value {
 	struct pj_node *node;
 	struct pj_value *feeds;		/* a phi or tied result that would like its register */
 	struct pj_block *reloads;	/* dominates every reload */
-	u32 feeds_often;
+	u32 feeds_frequency;		/* of the copy that sharing it would save */
 	u32 next_use;			/* from the start of the block that was scanned last */
 	u32 scan;			/* next_use is PJ_NEVER unless this is that scan */
 	u32 index;			/* in the live set */
 	u32 first, last;		/* the positions between which it is ever live */
 	u32 slot;			/* a location; 0 until it needs one */
-	u8 reg, hint;
+	u8 reg;				/* that holds it now, or PJ_NO_REG */
+	u8 hint;			/* the register that it would like */
 	bool crosses_call;
 };
 
@@ -29,7 +30,7 @@ struct pj_value {
 struct pj_block_state {
 	struct pj_live {
 		struct pj_value *value;
-		u32 distance;
+		u32 distance;		/* to its next use */
 	} *live;			/* on entry, without its own phis */
 	u32 live_count;
 	u32 start, end;			/* positions */
@@ -57,20 +58,21 @@ struct pj_allocator {
 	struct pj_value *holder[PJ_REGISTERS];
 	u32 wanted_until[PJ_REGISTERS];	/* a phi has its eye on it up to this position */
 	u32 freed_at[PJ_REGISTERS];
-	u32 position;
+	u32 position;			/* of the node at hand, counted through all blocks */
 
-	struct pj_move *moves;
+	struct pj_move *moves;		/* planned, but not yet made */
 	u32 move_count;
 	struct pj_slot {
-		u32 first, last;
+		u32 first, last;	/* the positions between which it is taken */
 	} slots[PJ_MAX_NATIVE_FRAME / 4];
 	u32 slot_count;
-	struct pj_value cycle_breaker;
+	struct pj_value cycle_breaker;	/* owns the slot that opens a cycle of moves */
 };
 
+/* NULL for an absent operand, and for a floating one, which never needs a register of its own. */
 static inline struct pj_value *pj_value_of(const struct pj_node *n)
 {
-	return n->block ? n->data : NULL;
+	return n && n->block ? n->data : NULL;
 }
 
 static inline struct pj_block_state *pj_state_of(const struct pj_block *b)

@@ -30,11 +30,16 @@ enum pj_trait {
 	PJ_EMPTY_SLOT	= BIT(13),
 };
 
-/* A field that starts at bit @shift of the first word, or from 32 on of the second. */
+/* An instruction may be two words, kept in one u64. This moves bits to the second. */
+#define PJ_SECOND(bits)	((u64)(bits) << 32)
+
+/* The place of a field that starts at bit @shift of the first word. */
 #define PJ_AT(shift)	BIT_ULL(shift)
+
+/* An operand here is in no field: it is what the result's register holds beforehand. */
 #define PJ_TIED_ARG	3
 
-/* Each field is given as the sum of the places where it goes. */
+/* Each field is the sum of its places, so multiplying by a register's number fills them all. */
 struct pj_form {
 	u64 result, arg[PJ_MAX_ARGS], flags;
 	bool two_words;
@@ -43,7 +48,7 @@ struct pj_form {
 	u32 flip;			/* inverts a conditional move of arg[1] */
 };
 
-/* An instruction. With an operand at PJ_TIED_ARG, the result overwrites that. */
+/* An instruction whose register fields are still empty. */
 struct pj_instruction {
 	u8 form;
 	u16 traits;
@@ -57,12 +62,12 @@ struct pj_instruction {
 /* An encoded instruction. */
 struct pj_word {
 	struct pj_word *prev, *next;
-	struct pj_block *target;
-	u64 address;
+	struct pj_block *target;	/* of a branch or jump */
+	u64 address;			/* a callee, a literal, or an offset into the target */
 	u32 bits;
 	u32 reads, writes;		/* registers */
-	u32 insn;
-	u16 traits;
+	u32 insn;			/* the bytecode that it came from */
+	u16 traits;			/* enum pj_trait */
 	u16 readable;			/* as in its node */
 };
 
@@ -95,11 +100,14 @@ struct pj_backend {
 	u32 (*invert)(u32 branch);
 	/* Sets a branch's or jump's distance in bytes. Returns false if it is too far. */
 	bool (*aim)(u32 *word, s32 distance);
+	/* Completes a call or far jump that lies @at that address. */
 	u32 (*link)(u32 word, u64 at, u64 target);
 	u32 jump, far_jump, trap;
 };
 
 /* match.c */
+
+/* "a cond b". The high halves are NULL unless the values take two registers each. */
 struct pj_test {
 	u8 cond;
 	struct pj_node *a, *b, *a_high, *b_high;
@@ -116,13 +124,34 @@ struct pj_field {
 	struct pj_node *source;
 	unsigned int bits, rotation;
 	u64 mask;
-	unsigned int low, width; /* a run of bits that would do as the mask; width 0 if none */
+	unsigned int low, width;	/* a run of bits that would do as the mask, or width 0 */
 	unsigned int depth;		/* the nodes that it stands for */
 };
 
 static inline bool pj_fits_s16(s64 value)
 {
 	return value == (s16)value;
+}
+
+static inline bool pj_fits_word(s64 value)
+{
+	return value == (s32)value;
+}
+
+static inline bool pj_is_s16(const struct pj_node *n)
+{
+	return pj_is_const(n) && pj_fits_s16(pj_signed_imm(n));
+}
+
+static inline u32 pj_by_width(const struct pj_node *n, u32 word, u32 doubleword)
+{
+	return n->bits == 32 ? word : doubleword;
+}
+
+/* Is the order @cond "less" or its inverse, which the borrow of a subtraction decides? */
+static inline bool pj_is_like_less(unsigned int cond)
+{
+	return (cond & PJ_OUTCOMES) == PJ_LT || (cond & PJ_OUTCOMES) == PJ_GE;
 }
 
 /* Could @n be folded into its user, and then be gone? */
@@ -150,6 +179,8 @@ static inline bool pj_has(const struct pj_compiler *c, enum pj_feature feature)
 struct pj_test pj_test_of(struct pj_compiler *c, struct pj_node *condition);
 void pj_mirror_test(struct pj_test *test);
 bool pj_nudge_test(struct pj_compiler *c, struct pj_test *test);
+void pj_nudge_to_fit(struct pj_compiler *c, struct pj_test *test,
+		     bool (*fits)(const struct pj_test *test));
 struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, s32 least,
 				s32 most);
 bool pj_field_allows(const struct pj_field *f, u64 mask);
@@ -175,6 +206,7 @@ struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_nod
 struct pj_word *pj_put(struct pj_compiler *c, u32 bits, u32 writes, u32 reads, unsigned int traits);
 struct pj_word *pj_put_transfer(struct pj_compiler *c, u32 bits, u32 writes, u32 reads,
 				unsigned int traits);
+void pj_put_stack_access(struct pj_compiler *c, u32 bits, unsigned int reg, bool store);
 struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w);
 void pj_link_word(struct pj_block *b, struct pj_word *after, struct pj_word *w);
 void pj_unlink_word(struct pj_block *b, struct pj_word *w);
@@ -184,12 +216,35 @@ bool pj_is_near(const struct pj_compiler *c, u64 address, u32 reach);
 void pj_skip_empty_blocks(struct pj_compiler *c);
 void pj_save_registers(struct pj_compiler *c, u32 registers, s32 top, bool save);
 
-static inline u32 pj_edge_frequency(const struct pj_edge *e)
+/* Is @w a jump or return that control never comes back from? */
+static inline bool pj_ends_flow(const struct pj_word *w)
+{
+	return (w->traits & (PJ_TRANSFERS | PJ_CONDITIONAL | PJ_CALLS)) == PJ_TRANSFERS;
+}
+
+/* How likely control is to leave its block by @e, out of PJ_CERTAIN. */
+static inline u32 pj_edge_chance(const struct pj_edge *e)
 {
 	const struct pj_block *b = e->from;
-	u32 chance = !b->out[1].to ? PJ_CERTAIN : e == b->out ? b->chance : PJ_CERTAIN - b->chance;
 
-	return (u64)b->frequency * chance / PJ_CERTAIN;
+	if (!b->out[1].to)
+		return PJ_CERTAIN;
+	return e == b->out ? b->chance : PJ_CERTAIN - b->chance;
+}
+
+static inline u32 pj_edge_frequency(const struct pj_edge *e)
+{
+	return (u64)e->from->frequency * pj_edge_chance(e) / PJ_CERTAIN;
+}
+
+static inline bool pj_leaves_loop(const struct pj_edge *e)
+{
+	return e->from->loop && !pj_in_loop(e->to, e->from->loop);
+}
+
+static inline bool pj_turns_cold(const struct pj_edge *e)
+{
+	return e->to->cold && !e->from->cold;
 }
 
 #define pj_for_layout(b, c)	for ((b) = (c)->entry; (b) && pj_work(c, 1); (b) = (b)->follower)

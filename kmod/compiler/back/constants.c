@@ -9,9 +9,10 @@
 #include "passes.h"
 
 #define MAX_PER_LOOP	6
+#define SELDOM		8		/* a block that runs in fewer than one of so many turns */
 #define ANCHORS		4
 #define SHORT_REACH	24		/* nodes over which one instruction is worth a register */
-#define COMMON_REACH	160		/* and several are */
+#define LONG_REACH	160		/* and over which several are */
 
 /* A constant's node->data. */
 struct demand {
@@ -33,48 +34,59 @@ static struct pj_loop *loop_to_leave(const struct pj_block *b)
 {
 	struct pj_loop *loop = b->loop;
 
-	if (!loop || b->cold || !pj_preheader(loop) ||
-	    b->frequency < loop->header->frequency / 8 || loop->hoisted >= MAX_PER_LOOP)
+	if (!loop || !pj_preheader(loop) || loop->hoisted >= MAX_PER_LOOP)
+		return NULL;
+	if (b->cold || b->frequency < loop->header->frequency / SELDOM)
 		return NULL;
 	return loop;
 }
 
+/* Is it worth keeping @made in a register until @user? */
 static bool can_share(const struct placer *p, const struct pj_node *made,
 		      const struct pj_node *user, bool overwritten)
 {
-	unsigned int cost;
+	const struct pj_block *b = user->block;
+	unsigned int saving;
 
-	if (!made || !pj_dominates(made->block, user->block))
+	if (!made || !pj_dominates(made->block, b))
 		return false;
-	cost = pj_constant_cost(p->c, made->imm, made->bits) - overwritten;
-	if (user->block->loop && made->block == pj_preheader(user->block->loop))
-		return cost;
-	if (loop_to_leave(user->block))
+	saving = pj_constant_cost(p->c, made->imm, made->bits);
+	/* A user that overwrites it needs a copy instead. */
+	if (overwritten)
+		saving--;
+	if (!saving)
 		return false;
-	return made->position > p->last_call && p->position - made->position <
-	       (cost > 1 ? COMMON_REACH : cost * SHORT_REACH);
+	if (b->loop && made->block == pj_preheader(b->loop))
+		return true;
+	if (loop_to_leave(b) || made->position <= p->last_call)
+		return false;
+	return p->position - made->position < (saving > 1 ? LONG_REACH : SHORT_REACH);
 }
 
-/*
- * Makes @constant from a nearby one in one instruction, or returns NULL. The
- * whole register must come out as usual, so a word's sum may not change sign.
- */
+/* The whole register must come out as usual, so a word's sum may not change sign. */
+static bool lies_near(const struct pj_node *anchor, const struct pj_node *constant)
+{
+	return anchor->bits == constant->bits &&
+	       pj_fits_s16((u64)pj_signed_imm(constant) - pj_signed_imm(anchor));
+}
+
+/* Makes @constant from a nearby one in one instruction, or returns NULL. */
 static struct pj_node *derive(struct placer *p, struct pj_node *constant, struct pj_node *user)
 {
 	struct pj_compiler *c = p->c;
 
-	for (unsigned int i = 0; i < ANCHORS && c->cpu.adds_16_bits; i++) {
-		struct pj_node *anchor = p->anchors[i], *sum;
+	if (!c->cpu.adds_16_bits)
+		return NULL;
+	for (unsigned int i = 0; i < ANCHORS; i++) {
+		struct pj_node *anchor = p->anchors[i], *sum, *step;
 
-		if (!anchor || anchor->bits != constant->bits ||
-		    !can_share(p, anchor, user, false) ||
-		    !pj_fits_s16((u64)pj_signed_imm(constant) - pj_signed_imm(anchor)))
+		if (!anchor || !lies_near(anchor, constant) || !can_share(p, anchor, user, false))
 			continue;
 		anchor->position = p->position;
 		pj_seek(c, user);
 		sum = pj_new_node(c, PJ_ADD, anchor->bits);
-		pj_set_args(sum, anchor, pj_const(c, anchor->bits, constant->imm - anchor->imm),
-			    NULL);
+		step = pj_const(c, anchor->bits, constant->imm - anchor->imm);
+		pj_set_args(sum, anchor, step, NULL);
 		pj_link_node(user->block, user, sum);
 		c->backend->select(c, sum);
 		return sum;
@@ -111,6 +123,7 @@ static struct pj_block *better_block(struct demand *demand, const struct pj_node
 	}
 	if (!is_long || demand->made || !b || b == user->block || !pj_dominates(b, user->block))
 		return NULL;
+	/* The uses below must together run clearly more often. */
 	return demand->frequency > b->frequency + b->frequency / 4 ? b : NULL;
 }
 
@@ -120,34 +133,43 @@ static struct pj_node *make(struct placer *p, struct pj_node *constant, struct p
 	bool is_long = pj_constant_cost(p->c, constant->imm, constant->bits) > 1;
 	struct demand *demand = constant->data;
 	struct pj_block *above = tied ? NULL : better_block(demand, user, is_long);
-	struct pj_node *made = is_long && !above ? derive(p, constant, user) : NULL;
+	struct pj_node *made;
 
-	if (made)
-		return made;
+	if (is_long && !above) {
+		made = derive(p, constant, user);
+		if (made)
+			return made;
+	}
 	made = pj_copy_node(p->c, constant);
 	made->insn = user->insn;
-	pj_link_node(above ?: user->block, above ? above->body.last : user, made);
-	if (!tied)
-		demand->made = made;
-	if (!tied && is_long)
+	if (above)
+		pj_link_node(above, above->body.last, made);
+	else
+		pj_link_node(user->block, user, made);
+	/* Its user overwrites it, so nobody can share it. */
+	if (tied)
+		return made;
+	demand->made = made;
+	if (is_long)
 		add_anchor(p, made);
 	return made;
 }
 
 static void place(struct placer *p, struct pj_node *user, struct pj_node **arg)
 {
-	struct pj_node *made = ((struct demand *)(*arg)->data)->made;
+	const struct demand *demand = (*arg)->data;
 	bool tied = is_tied(user, arg);
 
-	*arg = can_share(p, made, user, tied) ? made : make(p, *arg, user, tied);
+	*arg = can_share(p, demand->made, user, tied) ? demand->made : make(p, *arg, user, tied);
 	(*arg)->position = p->position;
 }
 
 static bool needs_register(const struct pj_compiler *c, const struct pj_node *n,
 			   struct pj_node *const *arg)
 {
-	return n->op == PJ_MACHINE && pj_is_const(*arg) &&
-	       (is_tied(n, arg) || (*arg)->imm || !c->cpu.has_zero_register);
+	if (n->op != PJ_MACHINE || !pj_is_const(*arg))
+		return false;
+	return (*arg)->imm || !c->cpu.has_zero_register || is_tied(n, arg);
 }
 
 static void note_use(struct placer *p, struct pj_node *user, struct pj_node **arg)
@@ -157,16 +179,19 @@ static void note_use(struct placer *p, struct pj_node *user, struct pj_node **ar
 
 	(*arg)->data = demand;
 	demand->first_position = demand->first_position ?: p->position;
-	if (b == demand->last_block || b->cold || p->last_call > demand->first_position ||
-	    p->position - demand->first_position > COMMON_REACH)
+	if (b == demand->last_block || b->cold)
+		return;
+	if (p->last_call > demand->first_position ||
+	    p->position - demand->first_position > LONG_REACH)
 		return;
 	demand->last_block = b;
 	demand->frequency += b->frequency;
 	demand->dominator = pj_common_dominator(p->c, demand->dominator, b);
 }
 
-static void for_each_use(struct placer *p, void (*visit)(struct placer *p, struct pj_node *user,
-							 struct pj_node **arg))
+typedef void use_visitor(struct placer *p, struct pj_node *user, struct pj_node **arg);
+
+static void visit_uses(struct placer *p, use_visitor *visit)
 {
 	struct pj_node *n, **arg;
 	struct pj_block *b;
@@ -190,6 +215,6 @@ void pj_place_constants(struct pj_compiler *c)
 {
 	struct placer p = { .c = c };
 
-	for_each_use(&p, note_use);
-	for_each_use(&p, place);
+	visit_uses(&p, note_use);
+	visit_uses(&p, place);
 }

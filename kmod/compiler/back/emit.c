@@ -12,6 +12,7 @@ struct pj_link {
 	bool internal;			/* the target is an offset too */
 };
 
+/* Returns the size that the image will have, and counts its @links. */
 static u32 set_offsets(struct pj_compiler *c, u32 *links)
 {
 	u32 offset = c->image->size;
@@ -23,7 +24,8 @@ static u32 set_offsets(struct pj_compiler *c, u32 *links)
 		b->offset = offset;
 		pj_for_words(w, b) {
 			offset += sizeof(u32);
-			*links += !!(w->traits & PJ_LINKED);
+			if (w->traits & PJ_LINKED)
+				(*links)++;
 		}
 	}
 	return offset;
@@ -44,6 +46,7 @@ static void make_far(struct pj_compiler *c, struct pj_word *jump)
 /* A branch becomes the opposite branch around a jump. */
 static void lengthen(struct pj_compiler *c, struct pj_block *b, struct pj_word *w)
 {
+	u32 transfer_size = (c->cpu.delay_slots ? 2 : 1) * sizeof(u32);
 	struct pj_word *jump, nop = { .insn = w->insn };
 
 	if (!(w->traits & PJ_CONDITIONAL)) {
@@ -57,7 +60,7 @@ static void lengthen(struct pj_compiler *c, struct pj_block *b, struct pj_word *
 		pj_link_word(b, jump, pj_copy_word(c, &nop));
 	w->target = NULL;
 	w->bits = c->backend->invert(w->bits);
-	c->backend->aim(&w->bits, (c->cpu.delay_slots ? 4 : 2) * sizeof(u32));
+	c->backend->aim(&w->bits, 2 * transfer_size);
 }
 
 /* Returns true if every branch reached its target. */
@@ -71,7 +74,9 @@ static bool aim_branches(struct pj_compiler *c, bool lengthen_all)
 		u32 offset = b->offset;
 
 		pj_for_words(w, b) {
-			if (w->target && !(w->traits & PJ_LINKED) &&
+			bool is_short = w->target && !(w->traits & PJ_LINKED);
+
+			if (is_short &&
 			    (lengthen_all || !c->backend->aim(&w->bits, destination(w) - offset))) {
 				lengthen(c, b, w);
 				reached = false;
@@ -82,6 +87,7 @@ static bool aim_branches(struct pj_compiler *c, bool lengthen_all)
 	return reached;
 }
 
+/* One byte more keeps an empty table from looking like a failure. */
 static void *grow(struct pj_compiler *c, void *old, size_t old_size, size_t size)
 {
 	void *grown = kvzalloc(size + 1, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
@@ -106,8 +112,10 @@ static void append(struct pj_compiler *c, const struct pj_word *w)
 
 	if (w->traits & PJ_LINKED)
 		image->links[image->link_count++] = (struct pj_link){
-			.target = w->target ? destination(w) : w->address, .internal = w->target,
-			.offset = image->size, .word = w->bits,
+			.target = w->target ? destination(w) : w->address,
+			.offset = image->size,
+			.word = w->bits,
+			.internal = w->target,
 		};
 	store_word(c->target, image->code + image->size, w->bits);
 	image->origins[image->size / sizeof(u32)] = w->insn;

@@ -12,10 +12,14 @@
 static void encode_instruction(struct pj_compiler *c, const struct pj_node *n)
 {
 	const struct pj_form *form = &c->backend->forms[n->form];
-	unsigned int traits = n->traits | (form->two_words ? PJ_ORDERED : 0);
-	u32 writes = traits & PJ_USES_SCRATCH ? BIT(c->cpu.scratch) : 0, reads = 0;
+	unsigned int traits = n->traits;
+	u32 writes = 0, reads = 0;
 	u64 words = n->imm;
 
+	if (form->two_words)
+		traits |= PJ_ORDERED;
+	if (traits & PJ_USES_SCRATCH)
+		writes |= BIT(c->cpu.scratch);
 	if (n->bits) {
 		words |= form->result * n->reg;
 		writes |= BIT(n->reg);
@@ -36,6 +40,7 @@ static void encode_instruction(struct pj_compiler *c, const struct pj_node *n)
 		pj_put(c, words >> 32, writes, reads | writes, traits);
 }
 
+/* A return jumps to the shared @epilogue, or gets its own if that is NULL. */
 static void encode_node(struct pj_compiler *c, const struct pj_node *n, struct pj_block *epilogue)
 {
 	const struct pj_backend *backend = c->backend;
@@ -87,6 +92,7 @@ void pj_encode(struct pj_compiler *c)
 	c->encoded = true;
 	c->insn = PJ_NO_INSN;
 	c->block = c->entry;
+	/* A leaf that keeps nothing in its frame needs none. */
 	if (c->frame_bytes == ALIGN(c->cpu.leaf_linkage_bytes, 8) && !c->makes_calls)
 		c->frame_bytes = 0;
 	frame_size = c->backend->prologue(c);

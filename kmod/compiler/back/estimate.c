@@ -8,15 +8,17 @@
 
 #define ENTRY_FREQUENCY	(1 << 20)
 #define MAX_FREQUENCY	(1 << 30)
-#define TURNS		8
+#define TURNS		8		/* that any loop is taken to make */
 
 /* Returns true if it left a branch on a constant. */
 static bool drop_trivial_nodes(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_node *n, *same;
 
-	for (n = b->in_count == 1 ? b->phis.first : NULL; n; n = b->phis.first)
-		pj_replace(c, n, pj_value(b->in, n));
+	if (b->in_count == 1) {
+		pj_for_phis(n, b)
+			pj_replace(c, n, pj_value(b->in, n));
+	}
 	pj_for_body(n, b) {
 		pj_resolve_args(n);
 		same = pj_is_pure(n) ? pj_identity(c, n) : NULL;
@@ -26,11 +28,10 @@ static bool drop_trivial_nodes(struct pj_compiler *c, struct pj_block *b)
 	return b->out[1].to && pj_is_const(b->body.last->arg[0]);
 }
 
-/* What follows cannot handle a phi with one value, nor work like a shift by 0. */
-static void split_edges(struct pj_compiler *c)
+/* Later passes cannot handle a phi with one value, nor idle work such as a shift by 0. */
+static void drop_trivia(struct pj_compiler *c)
 {
 	struct pj_block *b;
-	struct pj_edge *e;
 	bool again;
 
 	do {
@@ -40,6 +41,12 @@ static void split_edges(struct pj_compiler *c)
 		c->reshaped |= again;
 		pj_tidy(c);
 	} while (again);
+}
+
+static void split_critical_edges(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_edge *e;
 
 	pj_for_blocks(b, c) {
 		pj_for_out(e, b) {
@@ -72,41 +79,53 @@ static bool gives_up(const struct pj_block *b)
 static bool hits_constant(const struct pj_edge *e)
 {
 	const struct pj_node *test = e->from->body.last->arg[0];
+	bool if_true = e == e->from->out, tests_equal = test->cond & PJ_EQ;
 
-	return test->op == PJ_CMP && pj_is_equality(test->cond) && pj_is_const(test->arg[1]) &&
-	       test->arg[1]->imm && !!(test->cond & PJ_EQ) == (e == e->from->out) &&
-	       !gives_up(pj_other_edge(e)->to);
+	if (test->op != PJ_CMP || !pj_is_equality(test->cond) || if_true != tests_equal)
+		return false;
+	return pj_is_const(test->arg[1]) && test->arg[1]->imm && !gives_up(pj_other_edge(e)->to);
 }
 
+/* A branch is taken in proportion to the weights of its two edges. */
 static unsigned int weight(const struct pj_edge *e)
 {
 	if (e->to->cold)
 		return 1;
-	if (e->from->loop && !pj_in_loop(e->to, e->from->loop))
+	if (pj_leaves_loop(e))
 		return PJ_CERTAIN / TURNS / 2;
 	if (gives_up(e->to))
 		return PJ_CERTAIN / 4;
 	return hits_constant(e) ? PJ_CERTAIN * 2 / 3 : PJ_CERTAIN;
 }
 
+static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)
+{
+	u64 frequency = b == c->entry ? ENTRY_FREQUENCY : 0;
+	const struct pj_edge *e;
+
+	pj_for_in(e, b) {
+		if (!pj_is_back_edge(e))
+			frequency += pj_edge_frequency(e);
+	}
+	if (pj_is_header(b))
+		frequency *= TURNS;
+	/* A long program must not fade to nothing. */
+	frequency = max_t(u64, frequency, b->cold ? 1 : PJ_CERTAIN);
+	return min_t(u64, frequency, MAX_FREQUENCY);
+}
+
 void pj_estimate(struct pj_compiler *c)
 {
 	struct pj_block *b;
-	struct pj_edge *e;
 
-	split_edges(c);
+	drop_trivia(c);
+	split_critical_edges(c);
 	pj_for_blocks(b, c) {
-		u64 frequency = b == c->entry ? ENTRY_FREQUENCY : 0;
+		b->frequency = frequency_of(c, b);
+		if (b->out[1].to) {
+			unsigned int taken = weight(&b->out[0]), not_taken = weight(&b->out[1]);
 
-		pj_for_in(e, b)
-			frequency += pj_is_back_edge(e) ? 0 : pj_edge_frequency(e);
-		if (pj_is_header(b))
-			frequency *= TURNS;
-		/* A long program must not fade to nothing. */
-		frequency = max_t(u64, frequency, b->cold ? 1 : PJ_CERTAIN);
-		b->frequency = min_t(u64, frequency, MAX_FREQUENCY);
-		if (b->out[1].to)
-			b->chance = PJ_CERTAIN * weight(b->out) /
-				    (weight(b->out) + weight(b->out + 1));
+			b->chance = PJ_CERTAIN * taken / (taken + not_taken);
+		}
 	}
 }

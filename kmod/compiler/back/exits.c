@@ -29,36 +29,53 @@ static bool is_only_branched_to(const struct pj_block *b)
 	return b->in;
 }
 
-void pj_share_exits(struct pj_compiler *c)
+static bool is_candidate(const struct pj_block *b)
 {
-	struct pj_block **seen = pj_scratch_table(c, struct pj_block *, BUCKETS), *b, **bucket;
+	return !b->branch && b->first_word && pj_count_words(b, MAX_WORDS) <= MAX_WORDS &&
+	       is_only_branched_to(b);
+}
+
+/* Is @b all that can follow its branch directly, since the other way leads to a merge? */
+static bool is_sole_follower(const struct pj_block *b)
+{
+	return b->in_count == 1 && pj_other_edge(b->in)->to->in_count > 1;
+}
+
+static u32 hash_of(const struct pj_block *b)
+{
+	u32 hash = b->out[0].to ? b->out[0].to->id : 0;
 	const struct pj_word *w;
 
-	pj_for_blocks_reverse(b, c) {
-		u32 hash = b->out[0].to ? b->out[0].to->id : 0;
+	pj_for_words(w, b)
+		hash = pj_mix(hash, w->bits);
+	return hash;
+}
 
-		if (b->branch || !b->first_word || pj_count_words(b, MAX_WORDS) > MAX_WORDS ||
-		    !is_only_branched_to(b))
+static void merge(struct pj_compiler *c, struct pj_block *kept, struct pj_block *b)
+{
+	kept->frequency = min_t(u64, (u64)kept->frequency + b->frequency, S32_MAX);
+	kept->cold &= b->cold;
+	while (b->in)
+		pj_connect(c, b->in, kept);
+}
+
+void pj_share_exits(struct pj_compiler *c)
+{
+	struct pj_block **seen = pj_scratch_table(c, struct pj_block *, BUCKETS);
+	struct pj_block *b, **kept;
+
+	pj_for_blocks_reverse(b, c) {
+		if (!is_candidate(b))
 			continue;
-		pj_for_words(w, b)
-			hash = pj_mix(hash, w->bits);
-		bucket = &seen[hash % BUCKETS];
-		if (!*bucket || !same_code(*bucket, b)) {
-			*bucket = b;
-			continue;
+		kept = &seen[hash_of(b) % BUCKETS];
+		if (!*kept || !same_code(*kept, b)) {
+			*kept = b;
+		} else if (!is_sole_follower(b)) {
+			merge(c, *kept, b);
+		} else if ((*kept)->in_count == 1 && !is_sole_follower(*kept)) {
+			merge(c, b, *kept);
+			*kept = b;
 		}
-		/* It may be all that can follow its branch directly. */
-		if (b->in_count == 1 && pj_other_edge(b->in)->to->in_count > 1) {
-			if ((*bucket)->in_count > 1 ||
-			    pj_other_edge((*bucket)->in)->to->in_count > 1)
-				continue;
-			swap(b, *bucket);
-		}
-		(*bucket)->frequency = min_t(u64, (u64)(*bucket)->frequency + b->frequency,
-					     S32_MAX);
-		(*bucket)->cold &= b->cold;
-		while (b->in)
-			pj_connect(c, b->in, *bucket);
 	}
 	pj_tidy(c);
 	pj_skip_empty_blocks(c);

@@ -8,13 +8,14 @@
 
 struct candidate {
 	struct pj_edge *edge;
-	u32 weight, order;
+	u32 weight;
+	u32 order;			/* settles ties, so that any sort gives one result */
 };
 
 /* By block: each end of a chain knows the other end. */
 struct ends {
 	struct pj_block *other;
-	bool has_leader;
+	bool has_leader;		/* another block falls into this one */
 };
 
 static int heaviest_first(const void *a, const void *b)
@@ -26,6 +27,27 @@ static int heaviest_first(const void *a, const void *b)
 	return left->order < right->order ? -1 : 1;
 }
 
+static bool may_fall_through(const struct pj_compiler *c, const struct pj_edge *e)
+{
+	if (e->to == c->twin || pj_turns_cold(e))
+		return false;
+	return !e->from->branch || !pj_is_back_edge(e);
+}
+
+static u32 weight_of(const struct pj_edge *e)
+{
+	u32 weight = pj_edge_frequency(e);
+
+	if (!e->from->branch)
+		return weight;
+	/* Falling through saves a jump whole, but only shortens a branch. */
+	weight /= 2;
+	/* No other block could lead that one. */
+	if (e->to->in_count == 1)
+		weight += weight / 2;
+	return weight;
+}
+
 static u32 collect(struct pj_compiler *c, struct candidate *candidates)
 {
 	struct pj_block *b;
@@ -34,23 +56,17 @@ static u32 collect(struct pj_compiler *c, struct candidate *candidates)
 
 	pj_for_blocks(b, c) {
 		pj_for_out(e, b) {
-			/* Falling through saves a jump whole, but only shortens a branch. */
-			u32 weight = pj_edge_frequency(e) / (b->branch ? 2 : 1);
+			u32 order = 2 * b->index + (e == b->out);
 
-			if (e->to == c->twin || e->to->cold > b->cold ||
-			    (b->branch && pj_is_back_edge(e)))
-				continue;
-			/* This is the only block that could lead that one. */
-			if (b->branch && e->to->in_count == 1)
-				weight += weight / 2;
-			candidates[count++] = (struct candidate){ e, weight,
-								  2 * b->index + (e == b->out) };
+			if (may_fall_through(c, e))
+				candidates[count++] = (struct candidate){ e, weight_of(e), order };
 		}
 	}
 	sort(candidates, count, sizeof(*candidates), heaviest_first, NULL);
 	return count;
 }
 
+/* Lets @tail fall into @head, if they end and start two different chains. */
 static void link_chains(struct ends *ends, struct pj_block *tail, struct pj_block *head)
 {
 	struct pj_block *first = ends[tail->index].other, *last = ends[head->index].other;
@@ -63,29 +79,43 @@ static void link_chains(struct ends *ends, struct pj_block *tail, struct pj_bloc
 	ends[last->index].other = first;
 }
 
-static void put_jump(struct pj_compiler *c, u32 bits, u32 reads, unsigned int traits,
-		     struct pj_block *target)
+/* Appends the chains that are cold, or those that are not, to the entry's. */
+static void append_chains(struct pj_compiler *c, struct ends *ends, bool cold)
 {
-	pj_put_transfer(c, bits, 0, reads, traits)->target = target;
+	struct pj_block *b;
+
+	pj_for_blocks(b, c) {
+		if (b->cold == cold && b != c->twin)
+			link_chains(ends, ends[0].other, b);
+	}
+}
+
+/* Branches along the edge that cannot fall into @next, or else the likelier. Returns the other. */
+static struct pj_edge *put_branch(struct pj_compiler *c, struct pj_block *b,
+				  const struct pj_block *next)
+{
+	struct pj_edge *taken = &b->out[0];
+	u32 bits = b->branch->bits;
+
+	if (b->out[0].to == next || (b->out[1].to != next && b->chance < PJ_CERTAIN / 2)) {
+		taken = &b->out[1];
+		bits = c->backend->invert(bits);
+	}
+	pj_put_transfer(c, bits, 0, b->branch->reads, PJ_CONDITIONAL)->target = taken->to;
+	return pj_other_edge(taken);
 }
 
 static void end_block(struct pj_compiler *c, struct pj_block *b)
 {
-	struct pj_block *next = b->follower == c->twin ? NULL : b->follower, *last = b->out[0].to;
-	const struct pj_word *branch = b->branch;
+	const struct pj_block *next = b->follower == c->twin ? NULL : b->follower;
+	const struct pj_word *last = b->branch ?: b->last_word;
+	const struct pj_edge *onward;
 
 	c->block = b;
-	c->insn = branch ? branch->insn : b->last_word ? b->last_word->insn : PJ_NO_INSN;
-	if (branch) {
-		bool invert = b->out[0].to == next ||
-			      (b->out[1].to != next && b->chance < PJ_CERTAIN / 2);
-
-		put_jump(c, invert ? c->backend->invert(branch->bits) : branch->bits, branch->reads,
-			 PJ_CONDITIONAL, b->out[invert].to);
-		last = b->out[!invert].to;
-	}
-	if (last && last != next)
-		put_jump(c, c->backend->jump, 0, 0, last);
+	c->insn = last ? last->insn : PJ_NO_INSN;
+	onward = b->branch ? put_branch(c, b, next) : &b->out[0];
+	if (onward->to && onward->to != next)
+		pj_put_transfer(c, c->backend->jump, 0, 0, 0)->target = onward->to;
 }
 
 void pj_lay_out(struct pj_compiler *c)
@@ -104,12 +134,8 @@ void pj_lay_out(struct pj_compiler *c)
 		link_chains(ends, candidates[i].edge->from, candidates[i].edge->to);
 
 	/* The entry's chain, the other chains, the cold ones, and where the twin will be. */
-	for (unsigned int cold = 0; cold < 2; cold++) {
-		pj_for_blocks(b, c) {
-			if (b->cold == cold && b != c->twin)
-				link_chains(ends, ends[0].other, b);
-		}
-	}
+	append_chains(c, ends, false);
+	append_chains(c, ends, true);
 	if (c->twin)
 		ends[0].other->follower = c->twin;
 	pj_for_layout(b, c)

@@ -33,14 +33,19 @@ static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 dist
 	const struct pj_block_state *next = pj_state_of(e->to);
 	struct pj_node *phi;
 
-	if (e->to->cold > e->from->cold || (e->from->loop && !pj_in_loop(e->to, e->from->loop)))
+	if (pj_turns_cold(e) || pj_leaves_loop(e))
 		distance += PJ_FAR;
-	for (u32 i = 0; i < next->live_count; i++)
-		add(ra, next->live[i].value,
-		    min_t(u32, distance + next->live[i].distance, S32_MAX));
+	for (u32 i = 0; i < next->live_count; i++) {
+		const struct pj_live *live = &next->live[i];
+
+		add(ra, live->value, min_t(u32, distance + live->distance, S32_MAX));
+	}
 	pj_for_phis(phi, e->to) {
-		if (pj_value_of(pj_value(e, phi)))
-			add(ra, pj_value_of(pj_value(e, phi)), distance);
+		struct pj_value *v = pj_value_of(pj_value(e, phi));
+
+		if (v)
+			add(ra, v, distance);
+		/* The edge's moves write the phi at the end of this block. */
 		cover(phi->data, pj_state_of(e->from)->end);
 	}
 	ra->c->work += next->live_count / 4;
@@ -63,7 +68,7 @@ static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 dist
 		ra->c->work += ra->set_size / 4;
 	}
 	for (unsigned int i = n->argc; i--;) {
-		v = n->arg[i] ? pj_value_of(n->arg[i]) : NULL;
+		v = pj_value_of(n->arg[i]);
 		if (!v)
 			continue;
 		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
@@ -130,6 +135,7 @@ static void add_value(struct pj_compiler *c, struct pj_node *n)
 	n->data = v;
 }
 
+/* Gives out the positions, and sizes the tables that scans and moves work in. */
 static void number(struct pj_allocator *ra)
 {
 	struct pj_compiler *c = ra->c;
@@ -161,6 +167,19 @@ static void number(struct pj_allocator *ra)
 	ra->moves = pj_scratch_table(c, struct pj_move, most_phis + PJ_REGISTERS + PJ_CALL_ARGS);
 }
 
+/* Makes the header of the loop around @b answer for @b too. */
+static void report_to_header(const struct pj_block *b)
+{
+	const struct pj_loop *loop = pj_is_header(b) ? b->loop->parent : b->loop;
+	struct pj_block_state *header;
+
+	if (!loop)
+		return;
+	header = pj_state_of(loop->header);
+	header->pressure = max(header->pressure, pj_state_of(b)->pressure);
+	header->calls |= pj_state_of(b)->calls;
+}
+
 void pj_find_liveness(struct pj_allocator *ra)
 {
 	struct pj_compiler *c = ra->c;
@@ -174,13 +193,6 @@ void pj_find_liveness(struct pj_allocator *ra)
 			grew |= update(ra, b);
 	} while (grew && c->has_loops && !c->error);
 
-	pj_for_blocks_reverse(b, c) {
-		struct pj_loop *loop = pj_is_header(b) ? b->loop->parent : b->loop;
-		struct pj_block_state *header = loop ? pj_state_of(loop->header) : NULL;
-
-		if (header) {
-			header->pressure = max(header->pressure, pj_state_of(b)->pressure);
-			header->calls |= pj_state_of(b)->calls;
-		}
-	}
+	pj_for_blocks_reverse(b, c)
+		report_to_header(b);
 }

@@ -21,7 +21,7 @@ void pj_mirror_test(struct pj_test *test)
 	swap(test->a_high, test->b_high);
 }
 
-/* Moves the test's constant by one, if it has one that can be. Twice restores it. */
+/* Restates the test with its constant moved by one, if it has one that can be. */
 bool pj_nudge_test(struct pj_compiler *c, struct pj_test *test)
 {
 	u64 value = test->b->imm;
@@ -32,28 +32,47 @@ bool pj_nudge_test(struct pj_compiler *c, struct pj_test *test)
 	return true;
 }
 
+/* "x < 257" is also "x <= 256". Takes the other form if only that one @fits. */
+void pj_nudge_to_fit(struct pj_compiler *c, struct pj_test *test,
+		     bool (*fits)(const struct pj_test *test))
+{
+	struct pj_test other = *test;
+
+	if (!fits(test) && pj_nudge_test(c, &other) && fits(&other))
+		*test = other;
+}
+
+/* Half of a large constant is free in a 16-bit offset, and neighbours share the rest. */
+static bool can_split_offset(const struct pj_compiler *c, s16 low, s32 most)
+{
+	return c->cpu.adds_16_bits && most && low && low <= most && low % 4 == 0;
+}
+
 /* The instruction takes offsets from @least to @most. */
 struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, s32 least, s32 most)
 {
 	struct pj_node *base;
 	s64 offset;
+	s16 low;
 
 	base = pj_peel(address, &offset);
 	if (offset && offset >= least && offset <= most)
 		return (struct pj_address){ .base = base, .offset = offset };
-	/* Half of a large constant is free in a 16-bit offset, and neighbours share the rest. */
-	if (pj_is_const(address))
-		offset = address->imm;
-	if (c->cpu.adds_16_bits && most && (s16)offset && (s16)offset <= most && !(offset % 4) &&
-	    (!c->block->loop || pj_is_const(address))) {
-		base = pj_is_const(address) ?
-			       pj_const(c, address->bits, (u64)offset - (s16)offset) :
-			       pj_plain_imm(c, PJ_ADD, base, (u64)offset - (s16)offset);
-		return (struct pj_address){ .base = base, .offset = (s16)offset };
+
+	low = pj_is_const(address) ? address->imm : (u64)offset;
+	if (pj_is_const(address) && can_split_offset(c, low, most)) {
+		base = pj_const(c, address->bits, address->imm - low);
+		return (struct pj_address){ .base = base, .offset = low };
 	}
+	if (!c->block->loop && can_split_offset(c, low, most)) {
+		base = pj_plain_imm(c, PJ_ADD, base, (u64)offset - low);
+		return (struct pj_address){ .base = base, .offset = low };
+	}
+
 	if (!c->cpu.indexed_addresses || !pj_is_sole(address, PJ_ADD) ||
 	    address->block->loop != c->block->loop)
 		return (struct pj_address){ .base = address };
+	/* Only an index can be shifted for free. */
 	if (pj_is_shift(address->arg[0]->op))
 		return (struct pj_address){ address->arg[1], address->arg[0] };
 	return (struct pj_address){ address->arg[0], address->arg[1] };
@@ -93,22 +112,35 @@ static void find_run(struct pj_field *f)
 		f->width = 0;
 }
 
+/* Makes a source that is a shift or mask by a constant part of the field. */
 static bool look_through(struct pj_field *f)
 {
 	struct pj_node *n = f->source;
-	u64 all = pj_mask(f->bits), count;
+	u64 all = pj_mask(f->bits), operand;
 
 	if ((n->op != PJ_AND && !pj_is_shift(n->op)) || !pj_is_const(n->arg[1]))
 		return false;
-	count = n->arg[1]->imm;
-	if (n->op == PJ_SAR && f->mask & rotate(f, all & ~(all >> count)))
-		return false;
-	if (n->op == PJ_AND)
-		f->mask &= rotate(f, count);
-	else if (n->op != PJ_ROR)
-		f->mask &= rotate(f, n->op == PJ_SHL ? (all << count) & all : all >> count);
-	if (n->op != PJ_AND)
-		f->rotation = (f->rotation + (n->op == PJ_SHL ? -count : count)) & (f->bits - 1);
+	operand = n->arg[1]->imm;
+	switch (n->op) {
+	case PJ_AND:
+		f->mask &= rotate(f, operand);
+		break;
+	case PJ_SHL:
+		f->mask &= rotate(f, (all << operand) & all);
+		f->rotation -= operand;
+		break;
+	case PJ_SAR:
+		/* It is a logical shift if no copy of the sign is kept. */
+		if (f->mask & rotate(f, all & ~(all >> operand)))
+			return false;
+		fallthrough;
+	case PJ_SHR:
+		f->mask &= rotate(f, all >> operand);
+		fallthrough;
+	case PJ_ROR:
+		f->rotation += operand;
+	}
+	f->rotation &= f->bits - 1;
 	f->source = n->arg[0];
 	f->depth++;
 	return true;
@@ -126,8 +158,10 @@ static bool match_field(struct pj_node *n, unsigned int least_depth,
 			*field = f;
 			found = true;
 		}
-	} while (f.depth < MAX_FIELD_DEPTH && (f.depth < least_depth || f.source->uses == 1) &&
-		 look_through(&f));
+		/* Folding in a node that others use too would save nothing. */
+		if (f.depth >= least_depth && f.source->uses != 1)
+			break;
+	} while (f.depth < MAX_FIELD_DEPTH && look_through(&f));
 	return found;
 }
 
@@ -157,6 +191,7 @@ struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_
 		run = pj_mask(field->width) << field->low;
 		if (into->fact.may & run || into->uses > 1)
 			continue;
+		/* A mask that only makes the gap is not needed. */
 		if (pj_with_const(into, PJ_AND) &&
 		    !(into->arg[0]->fact.may & ~into->arg[1]->imm & ~run))
 			return into->arg[0];
@@ -164,6 +199,16 @@ struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_
 			return into;
 	}
 	return NULL;
+}
+
+static bool computes(const struct pj_node *n, enum pj_op op, const struct pj_node *a,
+		     const struct pj_node *b)
+{
+	if (n->op != op)
+		return false;
+	if (n->arg[0] == a && n->arg[1] == b)
+		return true;
+	return op == PJ_ADD && n->arg[0] == b && n->arg[1] == a;
 }
 
 static bool is_needed_before(const struct pj_node *value, const struct pj_node *end)
@@ -185,9 +230,7 @@ struct pj_node *pj_low_sum(struct pj_compiler *c, struct pj_node *high)
 	struct pj_node *a = high->arg[0], *b = high->arg[1], *n = high->prev;
 
 	for (unsigned int i = 0; n && i < MAX_LOOKBACK; i++, n = n->prev) {
-		if (n->op == op && ((n->arg[0] == a && n->arg[1] == b) ||
-				    (op == PJ_ADD && n->arg[0] == b && n->arg[1] == a)) &&
-		    !is_needed_before(n, high)) {
+		if (computes(n, op, a, b) && !is_needed_before(n, high)) {
 			pj_move_node(high->block, high, n);
 			return n;
 		}

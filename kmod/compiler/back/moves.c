@@ -8,6 +8,11 @@
  */
 #include "allocate.h"
 
+static bool overlaps(const struct pj_slot *slot, const struct pj_value *v)
+{
+	return slot->first <= v->last && v->first <= slot->last;
+}
+
 /* Values share a slot if they are live over separate stretches of the program. */
 u32 pj_slot_of(struct pj_allocator *ra, struct pj_value *v)
 {
@@ -16,7 +21,7 @@ u32 pj_slot_of(struct pj_allocator *ra, struct pj_value *v)
 
 	if (v->slot)
 		return v->slot;
-	while (i < ra->slot_count && ra->slots[i].last >= v->first && ra->slots[i].first <= v->last)
+	while (i < ra->slot_count && overlaps(&ra->slots[i], v))
 		i++;
 	c->work += i / 4;
 	pj_check_frame_size(c, c->frame_bytes + (i + 1) * word);
@@ -92,8 +97,9 @@ static bool make_ready_moves(struct pj_allocator *ra, unsigned int spare)
 
 	for (u32 i = ra->move_count; i--;) {
 		struct pj_move *move = &ra->moves[i];
+		bool in_place = !move->constant && move->from == move->to;
 
-		if (move->constant || move->from != move->to) {
+		if (!in_place) {
 			if (is_still_read(ra, move->to))
 				continue;
 			make_move(ra->c, move, spare);
@@ -108,6 +114,7 @@ static void break_cycle(struct pj_allocator *ra, unsigned int spare)
 {
 	struct pj_move aside = { .to = spare, .from = ra->moves[0].from };
 
+	/* A move from memory to memory will need the spare register itself. */
 	for (u32 i = 0; i < ra->move_count; i++) {
 		if (ra->moves[i].to >= PJ_IN_MEMORY && ra->moves[i].from >= PJ_IN_MEMORY)
 			aside.to = pj_slot_of(ra, &ra->cycle_breaker);
@@ -116,22 +123,31 @@ static void break_cycle(struct pj_allocator *ra, unsigned int spare)
 	ra->moves[0].from = aside.to;
 }
 
-/* Makes the planned moves at the cursor, as if all at once. The @busy registers are kept. */
-void pj_make_moves(struct pj_allocator *ra, u32 busy)
+/* A register that the planned moves may destroy. */
+static unsigned int spare_register(const struct pj_allocator *ra, u32 busy)
 {
 	const struct pj_cpu *cpu = &ra->c->cpu;
-	unsigned int spare = cpu->scratch;
 
 	busy |= cpu->callee_saved;
 	for (u32 i = 0; i < ra->move_count; i++) {
-		busy |= ra->moves[i].to < PJ_IN_MEMORY ? BIT(ra->moves[i].to) : 0;
-		busy |= ra->moves[i].from < PJ_IN_MEMORY ? BIT(ra->moves[i].from) : 0;
+		if (ra->moves[i].to < PJ_IN_MEMORY)
+			busy |= BIT(ra->moves[i].to);
+		if (ra->moves[i].from < PJ_IN_MEMORY)
+			busy |= BIT(ra->moves[i].from);
 	}
-	/* Using the scratch register can mean saving it. */
-	for (unsigned int i = 0; i < cpu->register_count; i++) {
+	for (unsigned int i = cpu->register_count; i--;) {
 		if (!(busy & BIT(cpu->registers[i])))
-			spare = cpu->registers[i];
+			return cpu->registers[i];
 	}
+	/* The last resort, as using it can mean saving it. */
+	return cpu->scratch;
+}
+
+/* Makes the planned moves at the cursor, as if all at once. The @busy registers are kept. */
+void pj_make_moves(struct pj_allocator *ra, u32 busy)
+{
+	unsigned int spare = spare_register(ra, busy);
+
 	while (ra->move_count && pj_work(ra->c, 1)) {
 		if (!make_ready_moves(ra, spare))
 			break_cycle(ra, spare);
@@ -152,23 +168,26 @@ unsigned int pj_register_in(struct pj_value *const *holder, const struct pj_node
 static void connect_edge(struct pj_allocator *ra, const struct pj_edge *e)
 {
 	struct pj_value **from = pj_state_of(e->from)->exit, **to = pj_state_of(e->to)->entry;
-	struct pj_node *n, *value;
+	struct pj_node *phi;
 
 	pj_seek_end(ra->c, e->from);
 	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		n = to[reg] ? to[reg]->node : NULL;
-		if (n && n->block != e->to)
-			pj_plan_move(ra, reg, n,
-				     from[reg] == to[reg] ? reg : pj_register_in(from, n));
+		const struct pj_node *n = to[reg] ? to[reg]->node : NULL;
+
+		if (!n || n->block == e->to)
+			continue;
+		pj_plan_move(ra, reg, n, from[reg] == to[reg] ? reg : pj_register_in(from, n));
 	}
-	pj_for_phis(n, e->to) {
-		value = pj_value(e, n);
-		pj_plan_move(ra, n->reg != PJ_NO_REG ? n->reg : pj_slot_of(ra, n->data), value,
-			     pj_register_in(from, value));
+	pj_for_phis(phi, e->to) {
+		u32 location = phi->reg != PJ_NO_REG ? phi->reg : pj_slot_of(ra, phi->data);
+		const struct pj_node *value = pj_value(e, phi);
+
+		pj_plan_move(ra, location, value, pj_register_in(from, value));
 	}
 	pj_make_moves(ra, 0);
 }
 
+/* Edges into merges were split off their branches, so each leaves a block of one exit. */
 void pj_connect_blocks(struct pj_allocator *ra)
 {
 	struct pj_block *b;

@@ -9,18 +9,22 @@
 
 #define MAX_WORDS	4
 
-/* What a branch costs beyond its own instruction, as a share of one. */
-#define BRANCH_PENALTY	(PJ_CERTAIN / 2)
+/* Costs are in instructions, scaled like chances. */
+#define INSTRUCTION	PJ_CERTAIN
+#define BRANCH		(INSTRUCTION * 3 / 2)
 
+/* The branch that is taken when control follows @e. */
 static u32 branch_along(struct pj_compiler *c, const struct pj_edge *e)
 {
-	return e == e->from->out ? e->from->branch->bits :
-				   c->backend->invert(e->from->branch->bits);
+	u32 bits = e->from->branch->bits;
+
+	return e == e->from->out ? bits : c->backend->invert(bits);
 }
 
-static u32 chance_of(const struct pj_edge *e)
+/* Where @b goes without a branch, or NULL. */
+static struct pj_block *jump_target(const struct pj_block *b)
 {
-	return e == e->from->out ? e->from->chance : PJ_CERTAIN - e->from->chance;
+	return b->branch ? NULL : b->out[0].to;
 }
 
 /* The length of @e's destination if all of it can depend on the flags; else 0. */
@@ -31,13 +35,16 @@ static unsigned int predicable(struct pj_compiler *c, const struct pj_edge *e, b
 
 	pj_for_words(w, e->to) {
 		if (++count > MAX_WORDS || w->traits & PJ_CALLS ||
-		    !c->backend->conditional(w->bits, branch_along(c, e)) ||
-		    (w->traits & PJ_SETS_FLAGS && (w->next || !may_end_setting)))
+		    !c->backend->conditional(w->bits, branch_along(c, e)))
+			return 0;
+		/* Whatever came after it would see the wrong flags. */
+		if (w->traits & PJ_SETS_FLAGS && (w->next || !may_end_setting))
 			return 0;
 	}
 	return count;
 }
 
+/* Appends a conditional copy of @e's destination to the block that it leaves. */
 static void absorb(struct pj_compiler *c, const struct pj_edge *e)
 {
 	const struct pj_word *w;
@@ -75,14 +82,14 @@ static void continue_at(struct pj_compiler *c, struct pj_block *b, struct pj_blo
 /* The instructions that predicating @e's destination wastes when @e is not taken. */
 static u32 waste(const struct pj_edge *e, unsigned int length)
 {
-	return length * (PJ_CERTAIN - chance_of(e));
+	return length * (PJ_CERTAIN - pj_edge_chance(e));
 }
 
 static bool try_exit(struct pj_compiler *c, struct pj_edge *e)
 {
 	unsigned int length = e->to->out[0].to ? 0 : predicable(c, e, false);
 
-	if (!length || waste(e, length) > PJ_CERTAIN)
+	if (!length || waste(e, length) > INSTRUCTION)
 		return false;
 	absorb(c, e);
 	continue_at(c, e->from, pj_other_edge(e)->to);
@@ -92,12 +99,28 @@ static bool try_exit(struct pj_compiler *c, struct pj_edge *e)
 static bool try_triangle(struct pj_compiler *c, struct pj_edge *e)
 {
 	struct pj_block *join = pj_other_edge(e)->to;
-	unsigned int length = e->to->branch || e->to->out[0].to != join ? 0 :
-									  predicable(c, e, false);
+	unsigned int length = jump_target(e->to) == join ? predicable(c, e, false) : 0;
 
-	if (!length || waste(e, length) > PJ_CERTAIN + BRANCH_PENALTY)
+	if (!length || waste(e, length) > BRANCH)
 		return false;
 	absorb(c, e);
+	continue_at(c, e->from, join);
+	return true;
+}
+
+/* Predicating both arms saves the branch, and half of the time a jump. */
+static bool try_diamond(struct pj_compiler *c, struct pj_edge *e, unsigned int length)
+{
+	struct pj_block *join = jump_target(e->to);
+	struct pj_edge *other = pj_other_edge(e);
+	unsigned int other_length;
+
+	other_length = jump_target(other->to) == join ? predicable(c, other, false) : 0;
+	if (!other_length ||
+	    waste(e, length) + waste(other, other_length) > BRANCH + INSTRUCTION / 2)
+		return false;
+	absorb(c, e);
+	absorb(c, other);
 	continue_at(c, e->from, join);
 	return true;
 }
@@ -108,23 +131,14 @@ static bool try_triangle(struct pj_compiler *c, struct pj_edge *e)
  */
 static bool try_arm(struct pj_compiler *c, struct pj_edge *e)
 {
-	struct pj_block *arm = e->to, *join = arm->out[0].to;
-	struct pj_edge *other = pj_other_edge(e);
-	unsigned int length = arm->branch || !join || join == arm ? 0 : predicable(c, e, false);
-	unsigned int other_length = 0;
+	struct pj_block *arm = e->to, *join = jump_target(arm);
+	unsigned int length = join && join != arm ? predicable(c, e, false) : 0;
 
 	if (!length)
 		return false;
-	if (!other->to->branch && other->to->out[0].to == join)
-		other_length = predicable(c, other, false);
-	if (other_length && waste(e, length) + waste(other, other_length) <=
-			    PJ_CERTAIN + PJ_CERTAIN / 2 + BRANCH_PENALTY) {
-		absorb(c, e);
-		absorb(c, other);
-		continue_at(c, e->from, join);
+	if (try_diamond(c, e, length))
 		return true;
-	}
-	if (waste(e, length) > chance_of(e) || join->in_count < 2)
+	if (waste(e, length) > pj_edge_chance(e) || join->in_count < 2)
 		return false;
 	absorb(c, e);
 	pj_connect(c, e, join);
@@ -138,26 +152,29 @@ static bool try_arm(struct pj_compiler *c, struct pj_edge *e)
  */
 static bool try_chain(struct pj_compiler *c, struct pj_edge *e)
 {
-	struct pj_edge *leave = pj_other_edge(e), *again;
+	struct pj_edge *leave = pj_other_edge(e), *again, *onward, *first;
 	struct pj_block *link = e->to;
 	unsigned int length;
 
 	if (!link->branch || link->in_count > 1 || link == e->from)
 		return false;
-	again = &link->out[link->out[0].to != leave->to];
+	again = link->out[0].to == leave->to ? &link->out[0] : &link->out[1];
+	onward = pj_other_edge(again);
 	length = predicable(c, e, true);
-	if (!length || again->to != leave->to || waste(e, length) > chance_of(e) ||
+	if (!length || again->to != leave->to || waste(e, length) > pj_edge_chance(e) ||
 	    !c->backend->implies(branch_along(c, leave), branch_along(c, again)))
 		return false;
 	absorb(c, e);
-	e->from->branch->bits = branch_along(c, e == e->from->out ? pj_other_edge(again) : again);
-	pj_connect(c, e, pj_other_edge(again)->to);
-	e->from->chance = e == e->from->out ? chance_of(pj_other_edge(again)) : chance_of(again);
+	/* The link's edge that the first edge of this block now stands for */
+	first = e == e->from->out ? onward : again;
+	e->from->branch->bits = branch_along(c, first);
+	e->from->chance = pj_edge_chance(first);
+	pj_connect(c, e, onward->to);
 	discard(c, link);
 	return true;
 }
 
-static void join(struct pj_compiler *c, struct pj_block *b)
+static void join_next(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_block *next = b->out[0].to;
 
@@ -184,10 +201,12 @@ static bool improve(struct pj_compiler *c, struct pj_block *b)
 	if (!b->branch) {
 		if (!next || next->in_count > 1 || next == b || next == c->twin)
 			return false;
-		join(c, b);
+		join_next(c, b);
 		return true;
 	}
-	for (unsigned int i = 0; i < ARRAY_SIZE(patterns) && next != b->out[1].to; i++) {
+	if (next == b->out[1].to)
+		return false;
+	for (unsigned int i = 0; i < ARRAY_SIZE(patterns); i++) {
 		if (patterns[i](c, &b->out[0]) || patterns[i](c, &b->out[1]))
 			return true;
 	}

@@ -13,6 +13,7 @@
 #define MAX_FIELDS	5
 #define MAX_LOOKBACK	8
 
+/* A block's block->data: the compare that each field holds, finally at its end. */
 struct flags {
 	const struct pj_node *held[MAX_FIELDS];
 	u8 newest;			/* where the last compare is, for its user */
@@ -39,6 +40,11 @@ static struct flags *flags_after(const struct pj_edge *e)
 	return e->from->data;
 }
 
+static bool arrives_with(const struct pj_edge *e, int field, const struct pj_node *compare)
+{
+	return same_compare(flags_after(e)->held[field], compare);
+}
+
 static bool touches_flags(const struct pj_node *n)
 {
 	return n->op == PJ_CALL || n->traits & (PJ_SETS_FLAGS | PJ_READS_FLAGS);
@@ -55,8 +61,7 @@ static bool is_worth_moving(const struct pj_node *compare, const struct pj_block
 	}
 	/* On a bare edge it would bring a jump with it. */
 	pj_for_in(e, b) {
-		if (!same_compare(flags_after(e)->held[field], compare) &&
-		    !e->from->body.first->next)
+		if (!arrives_with(e, field, compare) && !e->from->body.first->next)
 			return false;
 	}
 	return true;
@@ -79,7 +84,7 @@ static void move_compare_up(struct pj_compiler *c, struct pj_block *b)
 	if (field < 0 || !is_worth_moving(compare, b, field))
 		return;
 	pj_for_in(e, b) {
-		if (same_compare(flags_after(e)->held[field], compare))
+		if (arrives_with(e, field, compare))
 			continue;
 		copy = pj_copy_node(c, compare);
 		copy->field = field;
@@ -99,12 +104,13 @@ static void enter(struct pj_compiler *c, struct pj_block *b, struct flags *flags
 	*flags = *flags_after(b->in);
 	pj_for_in(e, b) {
 		for (unsigned int field = 0; field < MAX_FIELDS; field++) {
-			if (!same_compare(flags->held[field], flags_after(e)->held[field]))
+			if (!arrives_with(e, field, flags->held[field]))
 				flags->held[field] = NULL;
 		}
 	}
 }
 
+/* Lets a nearby instruction set the first field in @compare's place. */
 static bool absorb(struct pj_compiler *c, const struct pj_node *compare)
 {
 	struct pj_node *n = compare->prev;
@@ -161,8 +167,10 @@ static void visit(struct pj_compiler *c, struct pj_node *n, struct flags *flags)
 		flags->newest = 0;
 	}
 	pj_seek(c, n);
-	same = c->backend->is_redundant && c->backend->is_redundant(n) ? n->arg[0] :
-									 pj_number(c, n);
+	if (c->backend->is_redundant && c->backend->is_redundant(n))
+		same = n->arg[0];
+	else
+		same = pj_number(c, n);
 	if (same != n)
 		pj_replace(c, n, same);
 }

@@ -42,32 +42,43 @@ struct pj_node *pj_insert(struct pj_compiler *c, unsigned int bits,
 	return n;
 }
 
-static struct pj_node *shifted_byte(struct pj_compiler *c, struct pj_node *x, enum pj_op op)
+static struct pj_node *swap_halfword(struct pj_compiler *c, struct pj_node *x)
 {
-	if (op == PJ_SHL)
-		return pj_plain_imm(c, PJ_SHL, pj_plain_imm(c, PJ_AND, x, 0xff), 8);
-	return pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_SHR, x, 8), 0xff);
+	struct pj_node *low = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_SHR, x, 8), 0xff);
+	struct pj_node *high = pj_plain_imm(c, PJ_SHL, pj_plain_imm(c, PJ_AND, x, 0xff), 8);
+
+	return pj_plain(c, PJ_OR, low, high);
+}
+
+static struct pj_node *swap_word(struct pj_compiler *c, struct pj_node *x)
+{
+	struct pj_node *odd = pj_plain_imm(c, PJ_ROR, pj_plain_imm(c, PJ_AND, x, 0x00ff00ff), 8);
+	struct pj_node *even = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_ROR, x, 24), 0x00ff00ff);
+
+	return pj_plain(c, PJ_OR, odd, even);
+}
+
+static struct pj_node *swap_low_word(struct pj_compiler *c, struct pj_node *x)
+{
+	return pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, x, NULL), NULL);
+}
+
+static struct pj_node *swap_doubleword(struct pj_compiler *c, struct pj_node *x)
+{
+	struct pj_node *low = swap_low_word(c, pj_plain_imm(c, PJ_SHR, x, 32));
+	struct pj_node *high = swap_low_word(c, x);
+
+	high = pj_plain_imm(c, PJ_SHL, pj_plain(c, PJ_ZEXT, high, NULL), 32);
+	low = pj_plain(c, PJ_ZEXT, low, NULL);
+	return pj_plain(c, PJ_OR, low, high);
 }
 
 /* A byte swap in terms of smaller swaps, shifts and masks. */
 struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n)
 {
-	struct pj_node *x = n->arg[0], *low, *high;
-
-	if (n->op == PJ_SWAP16) {
-		low = shifted_byte(c, x, PJ_SHR);
-		return pj_plain(c, PJ_OR, low, shifted_byte(c, x, PJ_SHL));
-	}
-	if (n->bits == 32) {
-		low = pj_plain_imm(c, PJ_ROR, pj_plain_imm(c, PJ_AND, x, 0x00ff00ff), 8);
-		high = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_ROR, x, 24), 0x00ff00ff);
-		return pj_plain(c, PJ_OR, low, high);
-	}
-	low = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, pj_plain_imm(c, PJ_SHR, x, 32), NULL),
-		       NULL);
-	high = pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, x, NULL), NULL);
-	high = pj_plain_imm(c, PJ_SHL, pj_plain(c, PJ_ZEXT, high, NULL), 32);
-	return pj_plain(c, PJ_OR, pj_plain(c, PJ_ZEXT, low, NULL), high);
+	if (n->op == PJ_SWAP16)
+		return swap_halfword(c, n->arg[0]);
+	return n->bits == 32 ? swap_word(c, n->arg[0]) : swap_doubleword(c, n->arg[0]);
 }
 
 /* A product with a constant as at most @budget shifts and one sum; or NULL. */
@@ -75,15 +86,19 @@ struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_nod
 				      unsigned int budget)
 {
 	u64 factor = n->arg[1]->imm, lowest = factor & -factor, rest;
-	struct pj_node *x = n->arg[0], *large;
+	unsigned int shifts = lowest > 1 ? 2 : 1;
 	bool add = hweight64(factor) == 2;
+	struct pj_node *large, *small;
 
-	rest = (add ? factor - lowest : factor + lowest) & pj_mask(n->bits);
-	if (!pj_is_const(n->arg[1]) || hweight64(rest) != 1 || 1U + (lowest > 1) > budget)
+	if (!pj_is_const(n->arg[1]) || shifts > budget)
 		return NULL;
-	large = pj_plain_imm(c, PJ_SHL, x, __ffs64(rest));
-	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large,
-			pj_plain_imm(c, PJ_SHL, x, __ffs64(lowest)));
+	/* Two bits are a sum of powers of two, and a run of bits is a difference. */
+	rest = (add ? factor - lowest : factor + lowest) & pj_mask(n->bits);
+	if (hweight64(rest) != 1)
+		return NULL;
+	large = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(rest));
+	small = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(lowest));
+	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large, small);
 }
 
 /* A compare whose 0 or 1 is one bit of its operand, or NULL. */
@@ -118,35 +133,42 @@ static unsigned int bytes_needed(const struct pj_node *n)
 	s64 offset;
 	const struct pj_node *base = pj_peel(n->arg[0], &offset);
 	struct pj_fact promised;
+	u64 unknown;
 
 	if (base->op != PJ_ASSUME || pj_promises_length(base) || offset < 0 || offset > S16_MAX)
 		return 0;
 	/* Its alignment must not rest on a test either. */
 	pj_derive(base, &promised);
-	if (((promised.may ^ promised.must) | (promised.must + offset)) & (n->size - 1))
+	unknown = promised.may ^ promised.must;
+	if ((unknown | (promised.must + offset)) & (n->size - 1))
 		return 0;
 	return offset + n->size;
 }
 
+static void select_operation(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_node *simpler = n->op == PJ_ASSUME ? n->arg[0] : as_bit(c, n);
+
+	if (simpler)
+		pj_replace(c, n, simpler);
+	else if (!extend_in_load(c, n))
+		c->backend->select(c, n);
+	if (n->block && n->op != PJ_MACHINE)
+		pj_refuse(c, -EFAULT, n->insn, "internal error: no instruction for %s",
+			  pj_ops[n->op].name);
+}
+
+/* Calls, jumps and exits stay as they are, until they are encoded. */
 static void select_node(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *simpler;
-
 	pj_seek(c, n);
 	if (n->op == PJ_LOAD)
 		n->readable = bytes_needed(n);
-	if (!n->uses && !pj_has_effect(n)) {
+	if (!n->uses && !pj_has_effect(n))
 		pj_remove(c, n);
-	} else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME) {
-		simpler = n->op == PJ_ASSUME ? n->arg[0] : as_bit(c, n);
-		if (simpler)
-			pj_replace(c, n, simpler);
-		else if (!extend_in_load(c, n))
-			c->backend->select(c, n);
-		if (n->block && n->op != PJ_MACHINE)
-			pj_refuse(c, -EFAULT, n->insn, "internal error: no instruction for %s",
-				  pj_ops[n->op].name);
-	}
+	else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME)
+		select_operation(c, n);
+	/* A node that has gone uses nothing. */
 	if (!n->block)
 		count_uses(n->arg, n->argc, -1);
 }

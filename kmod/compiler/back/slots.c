@@ -9,7 +9,6 @@
 
 #define MAX_LOOKBACK	8
 #define MAX_LOOKAHEAD	4
-#define MEMORY		(PJ_LOADS | PJ_STORES)
 
 struct state {
 	u32 live;			/* registers, on entry */
@@ -24,24 +23,22 @@ static struct state *state_of(const struct pj_block *b)
 /* What the calling convention may read when control leaves the program's own code. */
 static u32 read_outside(const struct pj_cpu *cpu, bool call)
 {
-	if (call)
-		return pj_mask(cpu->argument_registers) << cpu->first_argument |
-		       BIT(cpu->stack_pointer);
-	return 3 << cpu->first_result | cpu->callee_saved | BIT(cpu->stack_pointer);
-}
+	u32 arguments = pj_mask(cpu->argument_registers) << cpu->first_argument;
+	u32 result = BIT(cpu->first_result) | BIT(cpu->first_result + 1);
 
-static bool ends_flow(const struct pj_word *w)
-{
-	return (w->traits & (PJ_TRANSFERS | PJ_CONDITIONAL | PJ_CALLS)) == PJ_TRANSFERS;
+	return BIT(cpu->stack_pointer) | (call ? arguments : result | cpu->callee_saved);
 }
 
 /* Every slot is still empty, so each transfer acts at its own place. */
 static u32 live_before(struct pj_compiler *c, const struct pj_block *b)
 {
-	u32 live = b == c->twin ? U32_MAX : b->follower ? state_of(b->follower)->live : 0;
+	u32 live = b->follower ? state_of(b->follower)->live : 0;
 
+	/* The other version is not here to be looked at. */
+	if (b == c->twin)
+		live = U32_MAX;
 	for (const struct pj_word *w = b->last_word; w; w = w->prev, c->work++) {
-		if (ends_flow(w))
+		if (pj_ends_flow(w))
 			live = 0;
 		if (w->target)
 			live |= state_of(w->target)->live;
@@ -78,8 +75,9 @@ static bool can_pass(const struct pj_word *w, const struct pj_word *passed)
 {
 	if (w->writes & (passed->reads | passed->writes) || w->reads & passed->writes)
 		return false;
-	return !(w->traits & MEMORY && passed->traits & MEMORY &&
-		 (w->traits | passed->traits) & PJ_STORES);
+	if (w->traits & PJ_STORES)
+		return !(passed->traits & (PJ_LOADS | PJ_STORES));
+	return !(w->traits & PJ_LOADS && passed->traits & PJ_STORES);
 }
 
 static void pass(struct pj_word *passed, const struct pj_word *w)
@@ -100,7 +98,10 @@ static void fill_from_before(struct pj_block *b, struct pj_word *transfer)
 	struct pj_word passed = *transfer, *w = transfer->prev;
 
 	for (unsigned int i = 0; w && !in_slot(w) && i < MAX_LOOKBACK; i++, w = w->prev) {
-		if (!(w->traits & PJ_ORDERED && i) && can_pass(w, &passed)) {
+		/* Half of a pair may pass nothing but the transfer itself. */
+		bool movable = !(w->traits & PJ_ORDERED) || w == transfer->prev;
+
+		if (movable && can_pass(w, &passed)) {
 			pj_unlink_word(b, w);
 			fill(b, transfer, w);
 			return;
@@ -147,8 +148,9 @@ static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer,
 {
 	struct pj_word *w = transfer->target->first_word;
 
-	if (!w || w->traits & (PJ_TRANSFERS | PJ_ORDERED) ||
-	    (transfer->traits & PJ_CONDITIONAL && !is_harmless(w, there)))
+	if (!w || w->traits & (PJ_TRANSFERS | PJ_ORDERED))
+		return NULL;
+	if (transfer->traits & PJ_CONDITIONAL && !is_harmless(w, there))
 		return NULL;
 	state_of(transfer->target)->pinned = true;
 	transfer->address = sizeof(u32);
@@ -157,14 +159,18 @@ static struct pj_word *borrow(struct pj_compiler *c, struct pj_word *transfer,
 
 static void fill_from_after(struct pj_compiler *c, struct pj_block *b, struct pj_word *transfer)
 {
-	struct pj_edge *taken = &b->out[b->out[0].to != transfer->target];
-	struct pj_block *other = transfer->traits & PJ_CONDITIONAL ? pj_other_edge(taken)->to :
-								     NULL;
+	struct pj_edge *taken = b->out[0].to == transfer->target ? &b->out[0] : &b->out[1];
 	unsigned int readable = b->branch ? b->branch->readable : 0;
-	struct elsewhere if_not = { other ? state_of(other)->live : 0, readable };
 	struct elsewhere if_taken = { state_of(taken->to)->live, readable };
+	struct elsewhere if_not = { 0, readable };
+	struct pj_block *other = NULL;
 	struct pj_word *filler = NULL;
 
+	if (transfer->traits & PJ_CONDITIONAL) {
+		other = pj_other_edge(taken)->to;
+		if_not.live = state_of(other)->live;
+	}
+	/* A filler from the likelier way is wasted less often. */
 	if (other && 2 * pj_edge_frequency(taken) <= b->frequency)
 		filler = steal(other, if_taken);
 	filler = filler ?: steal(taken->to, if_not);

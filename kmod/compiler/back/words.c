@@ -19,8 +19,11 @@ void pj_unlink_word(struct pj_block *b, struct pj_word *w)
 
 struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w)
 {
-	return memcpy(pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(*w)), w,
-		      sizeof(*w));
+	/* Before encoding, words are made only to be counted. */
+	struct pj_word *copy = pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(*w));
+
+	*copy = *w;
+	return copy;
 }
 
 /* Appends a word to the block at the cursor. */
@@ -43,6 +46,17 @@ struct pj_word *pj_put_transfer(struct pj_compiler *c, u32 bits, u32 writes, u32
 	if (c->cpu.delay_slots)
 		pj_put(c, 0, 0, 0, PJ_EMPTY_SLOT);
 	return w;
+}
+
+/* Appends a store or load of @reg that is based on the stack pointer. */
+void pj_put_stack_access(struct pj_compiler *c, u32 bits, unsigned int reg, bool store)
+{
+	u32 base = BIT(c->cpu.stack_pointer);
+
+	if (store)
+		pj_put(c, bits, 0, BIT(reg) | base, PJ_STORES);
+	else
+		pj_put(c, bits, BIT(reg), base, PJ_LOADS);
 }
 
 /* Stops counting just past @limit. */
@@ -74,6 +88,11 @@ bool pj_is_near(const struct pj_compiler *c, u64 address, u32 reach)
 	return start != end && max(address, end) - min(address, start) < reach;
 }
 
+static bool only_jumps(const struct pj_block *b)
+{
+	return !b->first_word && !b->branch && b->out[0].to && b->out[0].to != b;
+}
+
 /* Sends edges past the blocks that came out empty. */
 void pj_skip_empty_blocks(struct pj_compiler *c)
 {
@@ -84,8 +103,7 @@ void pj_skip_empty_blocks(struct pj_compiler *c)
 			b->branch = NULL;
 			pj_connect(c, &b->out[1], NULL);
 		}
-		if (b->first_word || b->branch || !b->out[0].to || b->out[0].to == b ||
-		    b == c->entry)
+		if (b == c->entry || !only_jumps(b))
 			continue;
 		while (b->in && pj_work(c, 1))
 			pj_connect(c, b->in, b->out[0].to);
