@@ -13,16 +13,22 @@ enum a32_cond {
 };
 
 #define A32_COND(cond)		((u32)(cond) << 28)
+#define A32_COND_OF(word)	((word) >> 28)
 #define A32_COND_MASK		A32_COND(15)
 #define A32_INVERT		A32_COND(1)
 #define A32_RN(reg)		((reg) << 16)
 #define A32_RD(reg)		((reg) << 12)
+
+/* The program counter reads as so many bytes past the instruction. */
+#define A32_PC_AHEAD		8
 
 /* Data processing, and the bits of its second operand */
 #define A32_DATA(opcode)	(A32_COND(A32_AL) | (opcode) << 21)
 #define A32_OPCODE_MASK		(15 << 21)
 #define A32_S			(1 << 20)
 #define A32_IMMEDIATE		(1 << 25)
+#define A32_SHIFT(op)		(((op) - PJ_SHL) << 5)	/* the IR has them in the same order */
+#define A32_BY_CONSTANT(count)	((count) << 7)
 #define A32_BY_REGISTER		(1 << 4)
 #define A32_OPERAND_MASK	(A32_IMMEDIATE | 0xfff)
 
@@ -79,6 +85,7 @@ enum a32_cond {
 #define A32_B		0xea000000
 #define A32_BL		0xeb000000
 #define A32_BLX		0xfa000000
+#define A32_HALFWORD_ON	(1 << 24)	/* in blx: two bytes further */
 #define A32_BX		0xe12fff10
 #define A32_BLX_REG	0xe12fff30
 #define A32_UDF		0xe7f000f0
@@ -98,16 +105,41 @@ enum a32_form {
 static inline int a32_immediate(u32 value)
 {
 	for (unsigned int rotation = 0; rotation < 16; rotation++) {
-		if (ror32(value, 32 - 2 * rotation) <= 0xff)
-			return rotation << 8 | ror32(value, 32 - 2 * rotation);
+		u32 byte = ror32(value, 32 - 2 * rotation);
+
+		if (byte <= 0xff)
+			return rotation << 8 | byte;
 	}
 	return -1;
+}
+
+static inline bool a32_fits(u32 value)
+{
+	return a32_immediate(value) >= 0;
+}
+
+static inline bool a32_is_immediate(const struct pj_node *n)
+{
+	return pj_is_const(n) && a32_fits(n->imm);
+}
+
+/* Is @n a constant that fits only if the opposite instruction takes its negative? */
+static inline bool a32_is_negated_immediate(const struct pj_node *n)
+{
+	return pj_is_const(n) && !a32_fits(n->imm) && a32_fits(-n->imm);
 }
 
 /* The lowest bits of @value that one immediate can hold. */
 static inline u32 a32_lowest_chunk(u32 value)
 {
-	return value & 0xffU << (__ffs(value | BIT(31)) & ~1);
+	unsigned int start = value ? ALIGN_DOWN(__ffs(value), 2) : 0;
+
+	return value & 0xffU << start;
+}
+
+static inline enum a32_cond a32_opposite(enum a32_cond cond)
+{
+	return cond ^ 1;
 }
 
 static inline u32 a32_when(u32 word, enum a32_cond cond)
@@ -122,6 +154,8 @@ bool a32_describe(struct pj_compiler *c, struct pj_node *n, struct pj_instructio
 
 /* conditions.c */
 enum a32_cond a32_compare(struct pj_compiler *c, struct pj_node *condition);
+void a32_use_if(struct pj_node *n, struct pj_instruction insn, enum a32_cond cond,
+		struct pj_node *otherwise);
 void a32_choose(struct pj_compiler *c, struct pj_node *n, struct pj_node *condition,
 		struct pj_node *yes, struct pj_node *no);
 bool a32_absorb(struct pj_compiler *c, const struct pj_node *compare, struct pj_node *producer);

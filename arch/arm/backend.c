@@ -6,6 +6,7 @@
 #include "arm.h"
 
 #define CALLEE_SAVED	0x0ff0		/* r4 to r11 */
+#define BRANCH_FIELD	0x00ffffff
 #define BRANCH_REACH	(1 << 25)
 
 static void describe(const struct pj_target *target, struct pj_cpu *cpu)
@@ -32,19 +33,21 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 	};
 }
 
-#define DATA_FIELDS	.result = PJ_AT(12), .arg = { PJ_AT(16), PJ_AT(0), PJ_AT(8) }
-#define MULTIPLY_FIELDS	.result = PJ_AT(16), .arg = { PJ_AT(0), PJ_AT(8), PJ_AT(12) }
+#define RN PJ_AT(16)
+#define RD PJ_AT(12)
+#define RS PJ_AT(8)
+#define RM PJ_AT(0)
 
 static const struct pj_form forms[] = {
-	[A32_FORM_DATA] = { DATA_FIELDS },
-	[A32_FORM_OTHER] = { DATA_FIELDS },
-	[A32_FORM_MOVE] = { DATA_FIELDS, .flip = A32_INVERT },
-	[A32_FORM_STORE] = { .arg = { PJ_AT(16), PJ_AT(0), PJ_AT(12) } },
-	[A32_FORM_MULTIPLY] = { MULTIPLY_FIELDS },
+	[A32_FORM_DATA] = { RD, { RN, RM, RS } },
+	[A32_FORM_OTHER] = { RD, { RN, RM, RS } },
+	[A32_FORM_MOVE] = { RD, { RN, RM, RS }, .flip = A32_INVERT },
+	[A32_FORM_STORE] = { 0, { RN, RM, RD } },
+	/* A multiplication has its result where the others have Rn. */
+	[A32_FORM_MULTIPLY] = { RN, { RM, RS, RD } },
 	/* Before ARMv6 a product may not overwrite its first factor. */
-	[A32_FORM_MULTIPLY_V5] = { MULTIPLY_FIELDS, .early = true },
-	[A32_FORM_PAIR] = { .arg = { PJ_AT(16), PJ_AT(0), PJ_AT(48), PJ_AT(32) },
-			    .two_words = true },
+	[A32_FORM_MULTIPLY_V5] = { RN, { RM, RS, RD }, .early = true },
+	[A32_FORM_PAIR] = { 0, { RN, RM, PJ_SECOND(RN), PJ_SECOND(RM) }, .two_words = true },
 };
 
 static void put_immediate(struct pj_compiler *c, u32 opcode, unsigned int to, unsigned int from,
@@ -56,23 +59,25 @@ static void put_immediate(struct pj_compiler *c, u32 opcode, unsigned int to, un
 
 static void put_half(struct pj_compiler *c, u32 opcode, unsigned int reg, u16 half)
 {
-	pj_put(c, opcode | A32_RD(reg) | (half & 0xf000) << 4 | (half & 0xfff), BIT(reg), BIT(reg),
-	       0);
+	u32 immediate = (half & 0xf000) << 4 | (half & 0xfff);
+
+	pj_put(c, opcode | A32_RD(reg) | immediate, BIT(reg), BIT(reg), 0);
 }
 
 static void constant(struct pj_compiler *c, unsigned int reg, u64 value, unsigned int bits)
 {
-	if (a32_immediate(value) >= 0) {
+	if (a32_fits(value)) {
 		put_immediate(c, A32_MOV, reg, 0, value);
-	} else if (a32_immediate(~value) >= 0) {
+	} else if (a32_fits(~value)) {
 		put_immediate(c, A32_MVN, reg, 0, ~value);
 	} else if (pj_has(c, PJ_ARM_V7)) {
 		put_half(c, A32_MOVW, reg, value);
 		if (value >> 16)
 			put_half(c, A32_MOVT, reg, value >> 16);
 	} else {
-		pj_put(c, A32_STR | A32_LOAD | A32_UP | A32_RN(A32_PC) | A32_RD(reg), BIT(reg), 0,
-		       PJ_LITERAL)->address = value;
+		u32 load = A32_STR | A32_LOAD | A32_UP | A32_RN(A32_PC) | A32_RD(reg);
+
+		pj_put(c, load, BIT(reg), 0, PJ_LITERAL)->address = value;
 	}
 }
 
@@ -85,15 +90,12 @@ static void stack_access(struct pj_compiler *c, unsigned int reg, u32 offset, bo
 {
 	u32 word = A32_STR | A32_UP | A32_RN(A32_SP) | A32_RD(reg) | offset;
 
-	if (store)
-		pj_put(c, word, 0, BIT(reg) | BIT(A32_SP), PJ_STORES);
-	else
-		pj_put(c, word | A32_LOAD, BIT(reg), BIT(A32_SP), PJ_LOADS);
+	pj_put_stack_access(c, store ? word : word | A32_LOAD, reg, store);
 }
 
 static void call(struct pj_compiler *c, u64 address)
 {
-	if (pj_is_near(c, address, BRANCH_REACH - 8)) {
+	if (pj_is_near(c, address, BRANCH_REACH - A32_PC_AHEAD)) {
 		pj_put_transfer(c, A32_BL, BIT(A32_LR), 0, PJ_CALLS | PJ_LINKED)->address = address;
 		return;
 	}
@@ -114,7 +116,9 @@ static u32 saved_registers(const struct pj_compiler *c)
 	if (saved || c->makes_calls)
 		saved |= BIT(A32_LR);
 	/* The stack stays 8-aligned; r3 is a filler that holds no result. */
-	return saved | (needs_aligned_stack(c) && hweight32(saved) % 2 ? BIT(3) : 0);
+	if (needs_aligned_stack(c) && hweight32(saved) % 2)
+		saved |= BIT(3);
+	return saved;
 }
 
 /* An immediate reaches 1020 in steps of 4, and further in steps of 16. */
@@ -148,30 +152,40 @@ static void epilogue(struct pj_compiler *c, bool returns)
 
 	if (c->frame_bytes)
 		put_immediate(c, A32_ADD, A32_SP, A32_SP, local_bytes(c));
-	if (saved && returns)
-		pj_put_transfer(c, push_or_pop(saved ^ BIT(A32_LR) ^ BIT(A32_PC), false), saved, 0,
-				PJ_LOADS);
-	else if (saved)
+	if (saved && returns) {
+		u32 popped = (saved & ~BIT(A32_LR)) | BIT(A32_PC);
+
+		pj_put_transfer(c, push_or_pop(popped, false), saved, 0, PJ_LOADS);
+	} else if (saved) {
 		pj_put(c, push_or_pop(saved, false), saved, 0, PJ_LOADS);
-	else if (returns)
+	} else if (returns) {
 		pj_put_transfer(c, A32_BX | A32_LR, 0, BIT(A32_LR), 0);
+	}
+}
+
+/* Could the umull @high, which throws its low half into lr, do the work of @low as well? */
+static bool are_one_product(const struct pj_word *low, const struct pj_word *high)
+{
+	const u32 opcode = 0x0ff000f0, condition_and_factors = A32_COND_MASK | 0xf0f;
+
+	if (!(high->traits & PJ_USES_SCRATCH) || (high->bits ^ A32_UMULL) & opcode)
+		return false;
+	if ((low->bits ^ A32_MUL) & opcode || (low->bits ^ high->bits) & condition_and_factors)
+		return false;
+	return !(low->writes & (high->reads | high->writes));
 }
 
 /* A product's two halves are separate nodes, but one instruction if they end up side by side. */
 static void pair_products(struct pj_block *b)
 {
-	const u32 factors = A32_COND_MASK | 0xf0f, opcode = 0x0ff000f0;
 	struct pj_word *w;
 
 	pj_for_words(w, b) {
-		struct pj_word *low = w->prev;
-
-		if (!low || !(w->traits & PJ_USES_SCRATCH) || (w->bits ^ A32_UMULL) & opcode ||
-		    (low->bits ^ A32_MUL) & opcode || (low->bits ^ w->bits) & factors ||
-		    low->writes & (w->reads | w->writes))
-			continue;
-		w->bits ^= A32_RD(A32_LR ^ __ffs(low->writes));
-		pj_unlink_word(b, low);
+		if (w->prev && are_one_product(w->prev, w)) {
+			w->bits &= ~A32_RD(A32_LR);
+			w->bits |= A32_RD(__ffs(w->prev->writes));
+			pj_unlink_word(b, w->prev);
+		}
 	}
 }
 
@@ -186,7 +200,7 @@ static void finish(struct pj_compiler *c)
 
 static u32 conditional(u32 word, u32 branch)
 {
-	return (word & A32_COND_MASK) == A32_COND(A32_AL) ? a32_when(word, branch >> 28) : 0;
+	return A32_COND_OF(word) == A32_AL ? a32_when(word, A32_COND_OF(branch)) : 0;
 }
 
 static bool implies(u32 first, u32 second)
@@ -199,7 +213,7 @@ static bool implies(u32 first, u32 second)
 		[A32_GT] = BIT(A32_GE) | BIT(A32_NE),
 	};
 
-	return first == second || weaker[first >> 28] & BIT(second >> 28);
+	return first == second || weaker[A32_COND_OF(first)] & BIT(A32_COND_OF(second));
 }
 
 static u32 invert(u32 branch)
@@ -207,9 +221,12 @@ static u32 invert(u32 branch)
 	return branch ^ A32_INVERT;
 }
 
+/* Every branch reaches across PJ_MAX_CODE. */
 static bool aim(u32 *word, s32 distance)
 {
-	*word = (*word & 0xff000000) | ((u32)(distance - 8) >> 2 & 0x00ffffff);
+	u32 words = (u32)(distance - A32_PC_AHEAD) / 4;
+
+	*word = (*word & ~BRANCH_FIELD) | (words & BRANCH_FIELD);
 	return true;
 }
 
@@ -217,7 +234,7 @@ static bool aim(u32 *word, s32 distance)
 static u32 link(u32 word, u64 at, u64 target)
 {
 	if (target & 1)
-		word = A32_BLX | (target & 2) << 23;
+		word = target & 2 ? A32_BLX | A32_HALFWORD_ON : A32_BLX;
 	aim(&word, (target & ~3) - at);
 	return word;
 }

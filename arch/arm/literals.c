@@ -7,8 +7,9 @@
 #include "arm.h"
 
 #define MAX_LOADS	64
-#define DUE		2048
-#define OVERDUE		(4096 - 4 * MAX_LOADS - 16)
+#define REACH		4096
+#define DUE		(REACH / 2)
+#define OVERDUE		(REACH - 4 * MAX_LOADS - 16)	/* with room for the pool and its jump */
 
 struct pool {
 	struct pj_word *loads[MAX_LOADS];
@@ -28,6 +29,7 @@ static struct pj_word *flush(struct pj_compiler *c, struct pool *pool, struct pj
 		u32 at = start;
 
 		data.bits = pool->loads[i]->address;
+		/* Loads of one value share its literal. */
 		for (; literal != w && literal->next->bits != data.bits; literal = literal->next)
 			at += sizeof(u32);
 		if (literal == w) {
@@ -35,8 +37,8 @@ static struct pj_word *flush(struct pj_compiler *c, struct pool *pool, struct pj
 			w = w->next;
 			*offset += sizeof(u32);
 		}
-		/* The program counter reads as two words ahead; a jump always lies between. */
-		pool->loads[i]->bits |= at - pool->offsets[i] - 8;
+		/* This is never negative, as a jump lies between. */
+		pool->loads[i]->bits |= at - pool->offsets[i] - A32_PC_AHEAD;
 	}
 	pool->count = 0;
 	return w;
@@ -66,8 +68,7 @@ void a32_place_literals(struct pj_compiler *c)
 		bool last = !b->follower || b->follower == c->twin;
 
 		pj_for_words(w, b) {
-			bool ends_flow = (w->traits & (PJ_TRANSFERS | PJ_CONDITIONAL | PJ_CALLS)) ==
-					 PJ_TRANSFERS;
+			u32 waited;
 
 			if (w->traits & PJ_LITERAL) {
 				pool->loads[pool->count] = w;
@@ -76,9 +77,10 @@ void a32_place_literals(struct pj_compiler *c)
 			offset += sizeof(u32);
 			if (!pool->count)
 				continue;
-			if (ends_flow && (offset - pool->offsets[0] > DUE || (last && !w->next)))
+			waited = offset - pool->offsets[0];
+			if (pj_ends_flow(w) && (waited > DUE || (last && !w->next)))
 				w = flush(c, pool, b, w, &offset);
-			else if (offset - pool->offsets[0] > OVERDUE || pool->count == MAX_LOADS)
+			else if (waited > OVERDUE || pool->count == MAX_LOADS)
 				w = flush_behind_jump(c, pool, b, w, &offset);
 		}
 	}
