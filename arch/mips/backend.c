@@ -40,7 +40,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 #define RS PJ_AT(21)
 #define RT PJ_AT(16)
 #define RD PJ_AT(11)
-#define IN_BOTH(field) ((field) | (field) << 32)
+#define IN_BOTH(field) ((field) | PJ_SECOND(field))
 
 static const struct pj_form forms[] = {
 	[MI_RD_RS_RT] = { RD, { RS, RT } },
@@ -49,7 +49,7 @@ static const struct pj_form forms[] = {
 	[MI_RS_RT] = { 0, { RS, RT } },
 	[MI_MOVE_IF] = { RD, { RT, RS }, .flip = MI_MOVZ ^ MI_MOVN },
 	[MI_COUNT] = { RD | RT, { RS } },
-	[MI_THROUGH_HI_LO] = { RD << 32, { RS, RT }, .two_words = true },
+	[MI_THROUGH_HI_LO] = { PJ_SECOND(RD), { RS, RT }, .two_words = true },
 	[MI_LOAD_PAIR] = { IN_BOTH(RT), { IN_BOTH(RS) }, .two_words = true, .early = true },
 	[MI_STORE_PAIR] = { 0, { IN_BOTH(RS), IN_BOTH(RT) }, .two_words = true },
 };
@@ -62,9 +62,10 @@ static void put_immediate(struct pj_compiler *c, u32 opcode, unsigned int to, un
 
 static void put_shift(struct pj_compiler *c, u32 shift, unsigned int reg, unsigned int count)
 {
+	u32 word = mi_shift(shift, 64, count) | MI_RD(reg) | MI_RT(reg);
+
 	if (count)
-		pj_put(c, mi_shift(shift, 64, count) | MI_RD(reg) | MI_RT(reg), BIT(reg), BIT(reg),
-		       0);
+		pj_put(c, word, BIT(reg), BIT(reg), 0);
 }
 
 static void word_constant(struct pj_compiler *c, unsigned int reg, s32 value)
@@ -79,23 +80,12 @@ static void word_constant(struct pj_compiler *c, unsigned int reg, s32 value)
 		put_immediate(c, MI_ORI, reg, value >> 16 ? reg : MI_ZERO, value);
 }
 
-static void constant(struct pj_compiler *c, unsigned int reg, u64 bits_of_value, unsigned int bits)
+/* The top that fits a word, then sixteen bits at a time. */
+static void long_constant(struct pj_compiler *c, unsigned int reg, s64 value)
 {
-	s64 value = pj_signed(bits_of_value, bits);
 	unsigned int left = 0, pending = 0;
 
-	if (value != (s32)value && !(value & (value + 1))) {
-		word_constant(c, reg, -1);
-		put_shift(c, MI_SRL, reg, 64 - fls64(value));
-		return;
-	}
-	if (value != (s32)value && value >> __ffs64(value) == (s32)(value >> __ffs64(value))) {
-		word_constant(c, reg, value >> __ffs64(value));
-		put_shift(c, MI_SLL, reg, __ffs64(value));
-		return;
-	}
-	/* The top that fits a word, then sixteen bits at a time. */
-	while (value >> left != (s32)(value >> left))
+	while (!pj_fits_word(value >> left))
 		left += 16;
 	word_constant(c, reg, value >> left);
 	while (left) {
@@ -110,6 +100,23 @@ static void constant(struct pj_compiler *c, unsigned int reg, u64 bits_of_value,
 	put_shift(c, MI_SLL, reg, pending);
 }
 
+static void constant(struct pj_compiler *c, unsigned int reg, u64 pattern, unsigned int bits)
+{
+	s64 value = pj_signed(pattern, bits);
+
+	if (pj_fits_word(value)) {
+		word_constant(c, reg, value);
+	} else if (pattern == pj_mask(fls64(pattern))) {
+		word_constant(c, reg, -1);
+		put_shift(c, MI_SRL, reg, 64 - fls64(value));
+	} else if (pj_fits_word(value >> __ffs64(value))) {
+		word_constant(c, reg, value >> __ffs64(value));
+		put_shift(c, MI_SLL, reg, __ffs64(value));
+	} else {
+		long_constant(c, reg, value);
+	}
+}
+
 static void move(struct pj_compiler *c, unsigned int to, unsigned int from)
 {
 	pj_put(c, MI_OR | MI_RD(to) | MI_RS(from), BIT(to), BIT(from), 0);
@@ -118,20 +125,24 @@ static void move(struct pj_compiler *c, unsigned int to, unsigned int from)
 static void stack_access(struct pj_compiler *c, unsigned int reg, u32 offset, bool store)
 {
 	u32 fields = MI_RS(MI_SP) | MI_RT(reg) | offset;
-	bool wide = c->word_bits == 64;
+	u32 store_opcode = c->word_bits == 64 ? MI_SD : MI_SW;
+	u32 load_opcode = c->word_bits == 64 ? MI_LD : MI_LW;
 
-	if (store)
-		pj_put(c, (wide ? MI_SD : MI_SW) | fields, 0, BIT(reg) | BIT(MI_SP), PJ_STORES);
-	else
-		pj_put(c, (wide ? MI_LD : MI_LW) | fields, BIT(reg), BIT(MI_SP), PJ_LOADS);
+	pj_put_stack_access(c, (store ? store_opcode : load_opcode) | fields, reg, store);
+}
+
+/* Does @address share its segment with wherever the code may come to lie? */
+static bool is_in_segment(const struct pj_request *request, u64 address)
+{
+	u64 start = request->reserve_address, end = start + request->reserve_size;
+	u64 segment = address >> SEGMENT_BITS;
+
+	return start != end && start >> SEGMENT_BITS == segment && end >> SEGMENT_BITS == segment;
 }
 
 static void call(struct pj_compiler *c, u64 address)
 {
-	const struct pj_request *request = c->request;
-	u64 first = request->reserve_address, last = first + request->reserve_size;
-
-	if (first != last && !(((address ^ first) | (address ^ last)) >> SEGMENT_BITS)) {
+	if (is_in_segment(c->request, address)) {
 		pj_put_transfer(c, MI_JAL, BIT(MI_RA), 0, PJ_CALLS | PJ_LINKED)->address = address;
 		return;
 	}
@@ -146,8 +157,9 @@ static u32 saved_registers(const struct pj_compiler *c)
 
 static u32 frame_size(const struct pj_compiler *c)
 {
-	return ALIGN(c->frame_bytes + hweight32(saved_registers(c)) * c->word_bits / 8,
-		     c->word_bits / 4);
+	u32 word = c->word_bits / 8;
+
+	return ALIGN(c->frame_bytes + hweight32(saved_registers(c)) * word, 2 * word);
 }
 
 static void move_stack(struct pj_compiler *c, s32 bytes)
@@ -173,7 +185,10 @@ static void epilogue(struct pj_compiler *c, bool returns)
 
 static u32 invert(u32 branch)
 {
-	return branch ^ ((branch & MI_OP(0x3f)) == MI_BLTZ ? MI_BLTZ ^ MI_BGEZ : MI_BEQ ^ MI_BNE);
+	if ((branch & MI_OP_MASK) == MI_BLTZ)
+		return branch ^ MI_BLTZ ^ MI_BGEZ;
+	/* blez and bgtz differ in the same bit. */
+	return branch ^ MI_BEQ ^ MI_BNE;
 }
 
 /* The distance counts from the delay slot. */

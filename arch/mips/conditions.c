@@ -11,52 +11,50 @@ struct witness {
 	bool inverted;
 };
 
-static bool fits(const struct pj_node *n)
-{
-	return pj_is_const(n) && pj_fits_s16(pj_signed_imm(n));
-}
-
 static struct pj_node *difference(struct pj_compiler *c, const struct pj_test *t)
 {
+	/* xori cannot take a negative constant, but addiu can take it away. */
 	if (pj_is_const(t->b) && t->b->imm > U16_MAX && pj_fits_s16(-(u64)pj_signed_imm(t->b)))
 		return pj_plain_imm(c, PJ_ADD, t->a, -t->b->imm);
 	return pj_plain(c, PJ_XOR, t->a, t->b);
 }
 
-static bool is_like_less(const struct pj_test *t)
-{
-	return (t->cond & PJ_OUTCOMES) == PJ_LT || (t->cond & PJ_OUTCOMES) == PJ_GE;
-}
-
 static struct witness set_on_less(struct pj_compiler *c, struct pj_test t)
 {
-	bool is_signed = t.cond & PJ_SIGNED;
+	u32 with_immediate = t.cond & PJ_SIGNED ? MI_SLTI : MI_SLTIU;
+	u32 with_register = t.cond & PJ_SIGNED ? MI_SLT : MI_SLTU;
 	struct pj_node *less;
 
-	if (!is_like_less(&t) && !pj_nudge_test(c, &t))
+	if (!pj_is_like_less(t.cond) && !pj_nudge_test(c, &t))
 		pj_mirror_test(&t);
-	if (fits(t.b))
-		less = pj_insert(c, 32,
-				 PJ_INSN(MI_RT_RS, 0,
-					 (is_signed ? MI_SLTI : MI_SLTIU) | (u16)t.b->imm, t.a));
+	if (pj_is_s16(t.b))
+		less = pj_insert(c, 32, PJ_INSN(MI_RT_RS, 0, with_immediate | (u16)t.b->imm, t.a));
 	else
-		less = pj_insert(c, 32,
-				 PJ_INSN(MI_RD_RS_RT, 0, is_signed ? MI_SLT : MI_SLTU, t.a, t.b));
+		less = pj_insert(c, 32, PJ_INSN(MI_RD_RS_RT, 0, with_register, t.a, t.b));
 	return (struct witness){ less, t.cond & PJ_EQ };
+}
+
+/* A value is at least a large power of two if any of its top bits is set. */
+static bool tests_top_bits(const struct pj_test *t)
+{
+	if (t->cond & PJ_SIGNED || !pj_is_like_less(t->cond))
+		return false;
+	return pj_is_const(t->b) && !pj_is_s16(t->b) && hweight64(t->b->imm) == 1;
 }
 
 static struct witness witness_of(struct pj_compiler *c, const struct pj_test *t)
 {
+	struct pj_node *top;
+
 	if (pj_is_equality(t->cond))
 		return (struct witness){ difference(c, t), t->cond & PJ_EQ };
-	/* A value is at least a large power of two if any of its top bits is set. */
-	if (!(t->cond & PJ_SIGNED) && is_like_less(t) && pj_is_const(t->b) && !fits(t->b) &&
-	    hweight64(t->b->imm) == 1)
-		return (struct witness){ pj_plain_imm(c, PJ_SHR, t->a, __ffs64(t->b->imm)),
-					 t->cond & PJ_LT };
-	return set_on_less(c, *t);
+	if (!tests_top_bits(t))
+		return set_on_less(c, *t);
+	top = pj_plain_imm(c, PJ_SHR, t->a, __ffs64(t->b->imm));
+	return (struct witness){ top, t->cond & PJ_LT };
 }
 
+/* The branch that compares t.a with zero as the order @t does; or 0. */
 static u32 branch_on_sign(struct pj_compiler *c, struct pj_test t)
 {
 	static const u32 branches[] = {
@@ -108,12 +106,13 @@ void mi_select_choice(struct pj_compiler *c, struct pj_node *n)
 	struct pj_test t = pj_test_of(c, n->arg[0]);
 	struct pj_node *moved = n->arg[1], *kept = n->arg[2];
 	struct witness w = witness_of(c, &t);
+	u32 opcode;
 
 	/* Zero needs no register to be moved from. */
 	if (pj_is(kept, 0)) {
 		swap(moved, kept);
 		w.inverted = !w.inverted;
 	}
-	pj_use(n,
-	       PJ_INSN(MI_MOVE_IF, 0, w.inverted ? MI_MOVZ : MI_MOVN, w.value, moved, NULL, kept));
+	opcode = w.inverted ? MI_MOVZ : MI_MOVN;
+	pj_use(n, PJ_INSN(MI_MOVE_IF, 0, opcode, w.value, moved, NULL, kept));
 }

@@ -12,6 +12,7 @@
 enum { MI_ZERO, MI_AT, MI_V0, MI_V1, MI_A0, MI_T9 = 25, MI_SP = 29, MI_RA = 31 };
 
 #define MI_OP(opcode)	((u32)(opcode) << 26)
+#define MI_OP_MASK	MI_OP(0x3f)
 #define MI_RS(reg)	((reg) << 21)
 #define MI_RT(reg)	((reg) << 16)
 #define MI_RD(reg)	((reg) << 11)
@@ -118,7 +119,9 @@ enum mi_form {
 
 static inline u32 mi_shift(u32 shift, unsigned int bits, unsigned int count)
 {
-	return shift | (bits == 32 ? 0 : count < 32 ? MI_DSHIFT : MI_DSHIFT32) | MI_SA(count % 32);
+	if (bits == 64)
+		shift |= count < 32 ? MI_DSHIFT : MI_DSHIFT32;
+	return shift | MI_SA(count % 32);
 }
 
 /* conditions.c */
