@@ -53,12 +53,12 @@ static const struct pj_form forms[] = {
 	[PW_LOGICAL] = { RA, { RT, RB } },
 	[PW_STORE] = { 0, { RA, RB, RT } },
 	[PW_COMPARE] = { 0, { RA, RB }, .flags = PJ_AT(23) },
-	[PW_COMPARE_PAIR] = { 0, { RA, RB, RA << 32, RB << 32 }, .two_words = true,
-			      .middle = PW_BC_FALSE | PW_EQ << 16 | 8 },
+	[PW_COMPARE_PAIR] = { 0, { RA, RB, PJ_SECOND(RA), PJ_SECOND(RB) }, .two_words = true,
+			      .middle = PW_BC_FALSE | PW_BI(PW_EQ) | PW_SKIP_ONE },
 	[PW_BRANCH] = { .flags = PJ_AT(18) },
 	[PW_CHOOSE] = { RT, { RA, RB }, .flags = PJ_AT(8) },
-	[PW_SKIP_MOVE] = { RA << 32, { 0, (RT | RB) << 32 }, .flags = PJ_AT(18), .two_words = true,
-			   .flip = PW_IF_TRUE },
+	[PW_SKIP_MOVE] = { PJ_SECOND(RA), { 0, PJ_SECOND(RT | RB) }, .flags = PJ_AT(18),
+			   .two_words = true, .flip = PW_IF_TRUE },
 };
 
 /* @reg in both register fields, or in the first alone for an add to zero. */
@@ -85,19 +85,24 @@ static void word_constant(struct pj_compiler *c, unsigned int reg, s32 value)
 	or_halfword(c, reg, 0, value);
 }
 
-static void constant(struct pj_compiler *c, unsigned int reg, u64 bits_of_value, unsigned int bits)
+static void constant(struct pj_compiler *c, unsigned int reg, u64 pattern, unsigned int bits)
 {
-	s64 value = pj_signed(bits_of_value, bits);
-	unsigned int zeros = value ? __ffs64(value) : 0;
+	s64 value = pj_signed(pattern, bits), ones_above;
+	unsigned int lowest, highest;
 
-	if (value == (s32)value) {
+	if (pj_fits_word(value)) {
 		word_constant(c, reg, value);
-	} else if (value >> zeros == (s32)(value >> zeros)) {
-		word_constant(c, reg, value >> zeros);
-		put_on(c, pw_rotate_doubleword(PW_RLDICR, zeros, zeros), reg);
-	} else if (value > 0 && sign_extend64(value, fls64(value) - 1) >= S32_MIN) {
-		word_constant(c, reg, sign_extend64(value, fls64(value) - 1));
-		put_on(c, pw_rotate_doubleword(PW_RLDICL, 0, fls64(value) - 1), reg);
+		return;
+	}
+	lowest = __ffs64(value);
+	highest = fls64(value) - 1;
+	ones_above = sign_extend64(value, highest);
+	if (pj_fits_word(value >> lowest)) {
+		word_constant(c, reg, value >> lowest);
+		put_on(c, pw_rotate_doubleword(PW_RLDICR, lowest, lowest), reg);
+	} else if (pj_fits_word(ones_above)) {
+		word_constant(c, reg, ones_above);
+		put_on(c, pw_rotate_doubleword(PW_RLDICL, 0, highest), reg);
 	} else {
 		word_constant(c, reg, value >> 32);
 		put_on(c, pw_rotate_doubleword(PW_RLDICR, 32, 32), reg);
@@ -114,12 +119,10 @@ static void move(struct pj_compiler *c, unsigned int to, unsigned int from)
 static void stack_access(struct pj_compiler *c, unsigned int reg, u32 offset, bool store)
 {
 	u32 fields = PW_RT(reg) | PW_RA(PW_SP) | (u16)offset;
-	bool wide = c->word_bits == 64;
+	u32 store_opcode = c->word_bits == 64 ? PW_STD : PW_STW;
+	u32 load_opcode = c->word_bits == 64 ? PW_LD : PW_LWZ;
 
-	if (store)
-		pj_put(c, (wide ? PW_STD : PW_STW) | fields, 0, BIT(reg) | BIT(PW_SP), PJ_STORES);
-	else
-		pj_put(c, (wide ? PW_LD : PW_LWZ) | fields, BIT(reg), BIT(PW_SP), PJ_LOADS);
+	pj_put_stack_access(c, (store ? store_opcode : load_opcode) | fields, reg, store);
 }
 
 /* An ELFv2 callee finds its TOC from its own address in r12, whatever r2 holds. */
@@ -145,18 +148,21 @@ static u32 saved_registers(const struct pj_compiler *c)
 {
 	u32 used = c->used_regs & CALLEE_SAVED;
 
-	return saves_at_once(c) ? used | -used : used;
+	return saves_at_once(c) ? U32_MAX << __ffs(used) : used;
 }
 
 static void save_registers(struct pj_compiler *c, u32 top, bool save)
 {
 	u32 saved = saved_registers(c);
 
-	if (saves_at_once(c))
-		pj_put(c, (save ? PW_STMW : PW_LMW) | PW_RT(__ffs(saved)) | PW_RA(PW_SP) |
-		       (top - 4 * hweight32(saved)), saved, saved, save ? PJ_STORES : PJ_LOADS);
-	else
+	if (saves_at_once(c)) {
+		u32 offset = top - 4 * hweight32(saved);
+		u32 word = (save ? PW_STMW : PW_LMW) | PW_RT(__ffs(saved)) | PW_RA(PW_SP) | offset;
+
+		pj_put(c, word, saved, saved, save ? PJ_STORES : PJ_LOADS);
+	} else {
 		pj_save_registers(c, saved, top, save);
+	}
 }
 
 static u32 frame_size(const struct pj_compiler *c)
@@ -177,11 +183,11 @@ static u32 return_address_slot(const struct pj_compiler *c)
 
 static u32 prologue(struct pj_compiler *c)
 {
+	u32 push = (c->word_bits == 64 ? PW_STDU : PW_STWU) | PW_RT(PW_SP) | PW_RA(PW_SP);
 	u32 size = frame_size(c);
 
 	if (size)
-		pj_put(c, (c->word_bits == 64 ? PW_STDU : PW_STWU) | PW_RT(PW_SP) | PW_RA(PW_SP) |
-		       (u16)-size, BIT(PW_SP), BIT(PW_SP), PJ_STORES);
+		pj_put(c, push | (u16)-size, BIT(PW_SP), BIT(PW_SP), PJ_STORES);
 	if (c->makes_calls) {
 		pj_put(c, PW_MFLR | PW_RT(PW_R0), BIT(PW_R0), 0, PJ_ORDERED);
 		stack_access(c, PW_R0, return_address_slot(c), true);
@@ -219,6 +225,7 @@ static u32 invert(u32 branch)
 	return branch ^ PW_IF_TRUE;
 }
 
+/* A jump reaches across PJ_MAX_CODE. */
 static bool aim(u32 *word, s32 distance)
 {
 	bool jump = (*word & PW_OP_MASK) == PW_B;

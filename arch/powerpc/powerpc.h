@@ -15,7 +15,8 @@ enum pw_bit { PW_LT, PW_GT, PW_EQ };
 
 #define PW_OP(opcode)	((u32)(opcode) << 26)
 #define PW_OP_MASK	PW_OP(63)
-#define PW_X(extended)	(PW_OP(31) | (extended) << 1)
+#define PW_EXTENDED	PW_OP(31)
+#define PW_X(extended)	(PW_EXTENDED | (extended) << 1)
 #define PW_X_MASK	(PW_OP_MASK | 0x7fe)
 #define PW_RT(reg)	((reg) << 21)
 #define PW_RA(reg)	((reg) << 16)
@@ -58,6 +59,7 @@ enum pw_bit { PW_LT, PW_GT, PW_EQ };
 #define PW_ADDC		PW_X(10)
 #define PW_MULHWU	PW_X(11)
 #define PW_ISEL		PW_X(15)
+#define PW_ISEL_BIT(bit) ((bit) << 6)
 #define PW_SLW		PW_X(24)
 #define PW_CNTLZW	PW_X(26)
 #define PW_SLD		PW_X(27)
@@ -113,14 +115,17 @@ enum pw_bit { PW_LT, PW_GT, PW_EQ };
 /* Rotate and mask */
 #define PW_RLWIMI	PW_OP(20)
 #define PW_RLWINM	PW_OP(21)
-#define PW_RLDICL	(PW_OP(30) | 0 << 2)
-#define PW_RLDICR	(PW_OP(30) | 1 << 2)
-#define PW_RLDIC	(PW_OP(30) | 2 << 2)
-#define PW_RLDIMI	(PW_OP(30) | 3 << 2)
+#define PW_ROTATE_64	PW_OP(30)
+#define PW_RLDICL	(PW_ROTATE_64 | 0 << 2)
+#define PW_RLDICR	(PW_ROTATE_64 | 1 << 2)
+#define PW_RLDIC	(PW_ROTATE_64 | 2 << 2)
+#define PW_RLDIMI	(PW_ROTATE_64 | 3 << 2)
 
 #define PW_B		PW_OP(18)
 #define PW_BL		(PW_OP(18) | 1)
 #define PW_BC_FALSE	(PW_OP(16) | 4 << 21)
+#define PW_BI(bit)	((bit) << 16)
+#define PW_SKIP_ONE	8		/* as the distance of a branch */
 #define PW_IF_TRUE	(8 << 21)
 #define PW_BC_FIELDS	(0x3ff << 16)
 #define PW_BLR		0x4e800020
@@ -145,19 +150,22 @@ enum pw_form {
 static inline u32 pw_rotate_word(u32 opcode, unsigned int count, unsigned int high,
 				 unsigned int low)
 {
-	return opcode | count % 32 << 11 | (31 - high) << 6 | (31 - low) << 1;
+	/* The manual numbers bits from the top. */
+	return opcode | PW_RB(count % 32) | (31 - high) << 6 | (31 - low) << 1;
 }
 
-/* The same for a doubleword; the opcode says which end of the mask @bit is. */
+/* A shift count of six bits, the highest of which lies apart. */
+static inline u32 pw_long_count(unsigned int count)
+{
+	return PW_RB(count % 32) | (count % 64 / 32) << 1;
+}
+
+/* A left rotation of a doubleword. The opcode says which end of the mask @bit is. */
 static inline u32 pw_rotate_doubleword(u32 opcode, unsigned int count, unsigned int bit)
 {
-	return opcode | count % 32 << 11 | count % 64 / 32 << 1 | (63 - bit) % 32 << 6 |
-	       (63 - bit) / 32 << 5;
-}
+	unsigned int from_top = 63 - bit;
 
-static inline u32 pw_by_width(const struct pj_node *n, u32 word, u32 doubleword)
-{
-	return n->bits == 32 ? word : doubleword;
+	return opcode | pw_long_count(count) | (from_top % 32) << 6 | (from_top / 32) << 5;
 }
 
 /* bits.c */

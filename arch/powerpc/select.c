@@ -19,31 +19,37 @@ static const struct access stores[] = {
 
 static const struct access signed_halfword = { PW_LHA, PW_LHAX };
 
+/* The word and the address operands; the caller adds the rest. */
 static struct pj_instruction access(struct pj_compiler *c, const struct pj_node *n,
 				    const struct access *opcodes, bool reversed)
 {
-	s32 reach = reversed ? 0 : S16_MAX;
-	struct pj_address at = pj_address_of(c, n->arg[0], reversed ? 0 : S16_MIN, reach);
+	/* The reversing instructions take no displacement. */
+	s32 least = reversed ? 0 : S16_MIN, most = reversed ? 0 : S16_MAX;
+	struct pj_address at = pj_address_of(c, n->arg[0], least, most);
+	u32 indexed = reversed ? opcodes->reversed : opcodes->indexed;
 
 	/* A doubleword's displacement lacks the two low bits. */
 	if (n->size == 8 && at.offset % 4)
 		at = (struct pj_address){ .base = n->arg[0] };
-	if (reversed && !at.index)
-		return *PJ_INSN(0, 0, opcodes->reversed, NULL, at.base);
 	if (at.index)
-		return *PJ_INSN(0, 0, reversed ? opcodes->reversed : opcodes->indexed, at.base,
-				at.index);
+		return *PJ_INSN(0, 0, indexed, at.base, at.index);
+	if (reversed)
+		return *PJ_INSN(0, 0, indexed, NULL, at.base);
 	return *PJ_INSN(0, 0, opcodes->displaced | (u16)at.offset, at.base);
 }
 
 static void select_load(struct pj_compiler *c, struct pj_node *n)
 {
 	bool extends = n->flags & PJ_SIGN_EXTENDS;
-	struct pj_instruction insn = access(c, n, extends && n->size == 2 ? &signed_halfword :
-					    &loads[__ffs(n->size)], n->flags & PJ_REVERSED);
+	const struct access *opcodes = &loads[__ffs(n->size)];
+	struct pj_instruction insn;
 
+	if (extends && n->size == 2)
+		opcodes = &signed_halfword;
+	insn = access(c, n, opcodes, n->flags & PJ_REVERSED);
 	insn.form = PW_ARITHMETIC;
 	insn.traits = PJ_LOADS;
+	/* No load extends the sign of a byte. */
 	if (extends && n->size == 1)
 		pj_use(n, PJ_INSN(PW_LOGICAL, 0, PW_EXTSB, pj_insert(c, 32, &insn)));
 	else
@@ -53,9 +59,11 @@ static void select_load(struct pj_compiler *c, struct pj_node *n)
 /* The size of the access that could do the swap @n on its way; or 0. */
 static unsigned int reversible_size(struct pj_compiler *c, const struct pj_node *n)
 {
-	if (n->op != PJ_SWAP)
-		return n->op == PJ_SWAP16 ? 2 : 0;
-	return n->bits == 32 || pj_has(c, PJ_PPC_LDBRX) ? n->bits / 8 : 0;
+	if (n->op == PJ_SWAP16)
+		return 2;
+	if (n->op == PJ_SWAP && (n->bits == 32 || pj_has(c, PJ_PPC_LDBRX)))
+		return n->bits / 8;
+	return 0;
 }
 
 static void select_store(struct pj_compiler *c, struct pj_node *n)
@@ -70,24 +78,20 @@ static void select_store(struct pj_compiler *c, struct pj_node *n)
 	pj_use(n, &insn);
 }
 
-static bool fits(const struct pj_node *n)
-{
-	return pj_is_const(n) && pj_fits_s16(pj_signed_imm(n));
-}
-
 static void use_arithmetic(struct pj_node *n, u32 word, struct pj_node *a, struct pj_node *b)
 {
 	pj_use(n, PJ_INSN(PW_ARITHMETIC, 0, word, a, b));
 }
 
+/* Returns simpler nodes to stand for @n, or NULL once it is an instruction. */
 static struct pj_node *select_add(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 	s64 low = (s16)b->imm, high = pj_signed(b->imm - low, n->bits);
 
-	if (fits(b))
+	if (pj_is_s16(b))
 		use_arithmetic(n, PW_ADDI | (u16)low, a, NULL);
-	else if (!pj_is_const(b) || high != (s32)high || (low && !pj_is_occasional(c, b)))
+	else if (!pj_is_const(b) || !pj_fits_word(high) || (low && !pj_is_occasional(c, b)))
 		use_arithmetic(n, PW_ADD, a, b);
 	else if (!low)
 		use_arithmetic(n, PW_ADDI | PW_SHIFTED | (u16)(high >> 16), a, NULL);
@@ -103,49 +107,76 @@ static void select_subtract(struct pj_node *n, u32 opcode)
 
 	if (pj_is(a, 0) && opcode == PW_SUBF)
 		use_arithmetic(n, PW_NEG, b, NULL);
-	else if (fits(a))
+	else if (pj_is_s16(a))
 		use_arithmetic(n, PW_SUBFIC | (u16)a->imm, b, NULL);
 	else
 		use_arithmetic(n, opcode, b, a);
 }
 
+static void select_long_add(struct pj_node *low, struct pj_node *high)
+{
+	struct pj_node *a = high->arg[2], *b = high->arg[3];
+
+	if (pj_is_s16(low->arg[1]))
+		use_arithmetic(low, PW_ADDIC | (u16)low->arg[1]->imm, low->arg[0], NULL);
+	else
+		use_arithmetic(low, PW_ADDC, low->arg[0], low->arg[1]);
+	if (pj_is_const(a))
+		swap(a, b);
+	if (pj_is(b, 0))
+		use_arithmetic(high, PW_ADDZE, a, NULL);
+	else if (pj_is(b, -1))
+		use_arithmetic(high, PW_ADDME, a, NULL);
+	else
+		use_arithmetic(high, PW_ADDE, a, b);
+}
+
+static void select_long_subtract(struct pj_node *low, struct pj_node *high)
+{
+	struct pj_node *a = high->arg[2], *b = high->arg[3];
+
+	select_subtract(low, PW_SUBFC);
+	/* The carry is set unless the low half borrowed. */
+	if (pj_is(b, 0))
+		use_arithmetic(high, PW_ADDME, a, NULL);
+	else if (pj_is(a, 0))
+		use_arithmetic(high, PW_SUBFZE, b, NULL);
+	else
+		use_arithmetic(high, PW_SUBFE, b, a);
+}
+
 static void select_carry(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *low = pj_low_sum(c, n), *a = n->arg[2], *b = n->arg[3];
+	struct pj_node *low = pj_low_sum(c, n);
 
-	if (n->op == PJ_SUB_HIGH) {
-		select_subtract(low, PW_SUBFC);
-		if (pj_is(a, 0) || pj_is(b, 0))
-			use_arithmetic(n, pj_is(b, 0) ? PW_ADDME : PW_SUBFZE, pj_is(b, 0) ? a : b,
-				       NULL);
-		else
-			use_arithmetic(n, PW_SUBFE, b, a);
-	} else {
-		if (fits(low->arg[1]))
-			use_arithmetic(low, PW_ADDIC | (u16)low->arg[1]->imm, low->arg[0], NULL);
-		else
-			use_arithmetic(low, PW_ADDC, low->arg[0], low->arg[1]);
-		if (pj_is_const(a))
-			swap(a, b);
-		if (pj_is(b, 0) || pj_is(b, -1))
-			use_arithmetic(n, b->imm ? PW_ADDME : PW_ADDZE, a, NULL);
-		else
-			use_arithmetic(n, PW_ADDE, a, b);
-	}
+	if (n->op == PJ_ADD_HIGH)
+		select_long_add(low, n);
+	else
+		select_long_subtract(low, n);
 	low->traits = PJ_ORDERED;
 	n->traits = PJ_ORDERED;
 }
 
+/* Returns as select_add() does. */
 static struct pj_node *select_multiply(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *a = n->arg[0], *b = n->arg[1];
-	struct pj_node *shifts = fits(b) ? NULL : pj_multiply_by_shifts(c, n, 1);
+	struct pj_node *a = n->arg[0], *b = n->arg[1], *shifts;
 
-	if (fits(b))
+	if (pj_is_s16(b)) {
 		use_arithmetic(n, PW_MULLI | (u16)b->imm, a, NULL);
-	else if (!shifts)
-		use_arithmetic(n, pw_by_width(n, PW_MULLW, PW_MULLD), a, b);
+		return NULL;
+	}
+	shifts = pj_multiply_by_shifts(c, n, 1);
+	if (!shifts)
+		use_arithmetic(n, pj_by_width(n, PW_MULLW, PW_MULLD), a, b);
 	return shifts;
+}
+
+static bool reverse_in_load(struct pj_compiler *c, struct pj_node *n)
+{
+	unsigned int size = reversible_size(c, n);
+
+	return size && pj_absorb_in_load(c, n, n->arg[0], size, PJ_REVERSED);
 }
 
 void pw_select(struct pj_compiler *c, struct pj_node *n)
@@ -167,10 +198,10 @@ void pw_select(struct pj_compiler *c, struct pj_node *n)
 		simpler = select_multiply(c, n);
 		break;
 	case PJ_MULHI:
-		use_arithmetic(n, pw_by_width(n, PW_MULHWU, PW_MULHDU), a, b);
+		use_arithmetic(n, pj_by_width(n, PW_MULHWU, PW_MULHDU), a, b);
 		break;
 	case PJ_QUOTIENT:
-		use_arithmetic(n, pw_by_width(n, PW_DIVWU, PW_DIVDU), a, b);
+		use_arithmetic(n, pj_by_width(n, PW_DIVWU, PW_DIVDU), a, b);
 		break;
 	case PJ_CMP:
 		simpler = pw_select_compare(c, n);
@@ -188,8 +219,7 @@ void pw_select(struct pj_compiler *c, struct pj_node *n)
 		select_store(c, n);
 		break;
 	default:
-		if (!reversible_size(c, n) ||
-		    !pj_absorb_in_load(c, n, a, reversible_size(c, n), PJ_REVERSED))
+		if (!reverse_in_load(c, n))
 			simpler = pw_select_bits(c, n);
 	}
 	if (simpler)
