@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tcpdump expressions, which libpcap compiles for the link type that they will meet. */
+#include <arpa/inet.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <sys/ioctl.h>
@@ -41,6 +42,9 @@ static int device_link_type(const char *device)
 	case ARPHRD_NONE:
 	case ARPHRD_RAWIP:
 	case ARPHRD_PPP:
+	case ARPHRD_TUNNEL:
+	case ARPHRD_TUNNEL6:
+	case ARPHRD_SIT:
 		return DLT_RAW;
 	case ARPHRD_IEEE80211:
 		return DLT_IEEE802_11;
@@ -129,7 +133,8 @@ int compile_filter(const char *expression, const char *link, const struct settin
 	err = open_handle(expression, link, setting->device, &handle);
 	if (err)
 		return err;
-	err = compile(handle, expression, netmask, program);
+	/* pcap_lookupnet() gives network order, but pcap_compile() takes the CPU's. */
+	err = compile(handle, expression, ntohl(netmask), program);
 	pcap_close(handle);
 	return err;
 }

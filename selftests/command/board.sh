@@ -156,6 +156,10 @@ test_hooks() {
 	shows 'a name in text' 'a"\\x1bb' here predjit list
 	shows 'a name in JSON' '"a\\"\\u001bb:big_ping"' here predjit list --json
 
+	here predjit attach near --filter 'ip broadcast' --count
+	ip netns exec predjit-there ping -q -c 1 -W 1 192.0.2.255 >/dev/null
+	shows "the device's netmask" ' 1  *0  *ip broadcast' here predjit list
+
 	test_vlan
 	ip -n predjit-here link delete near
 	shows 'handlers go with their device' '"handlers": [[]],' here predjit list --json

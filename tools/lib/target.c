@@ -22,8 +22,8 @@ const struct pju_target pju_targets[] = {
 	  { &pj_mips_backend, 64, LITTLE, PJ_MIPS_R2 } },
 	{ "ppc32", "ppc32", "32-bit PowerPC with isel (e500)",
 	  { &pj_powerpc_backend, 32, BIG, PJ_PPC_ISEL } },
-	{ "ppc64le", "ppc64le", "POWER9, little-endian",
-	  { &pj_powerpc_backend, 64, LITTLE, POWER8 | PJ_PPC_ISA_3_0 } },
+	{ "ppc64le", "ppc64le", "POWER8 and later, little-endian",
+	  { &pj_powerpc_backend, 64, LITTLE, POWER8 } },
 
 	{ "armv6", "arm", "ARMv6 (ARM11)",
 	  { &pj_arm_backend, 32, LITTLE, PJ_ARM_V6 } },
@@ -35,8 +35,6 @@ const struct pju_target pju_targets[] = {
 	  { &pj_mips_backend, 64, LITTLE, 0 } },
 	{ "ppc32-classic", "ppc32", "32-bit PowerPC without isel (603, 750)",
 	  { &pj_powerpc_backend, 32, BIG, 0 } },
-	{ "power8", "ppc64le", "POWER8, little-endian",
-	  { &pj_powerpc_backend, 64, LITTLE, POWER8 } },
 	{ "ppc64le-base", "ppc64le", "64-bit PowerPC without isel, ldbrx and popcnt",
 	  { &pj_powerpc_backend, 64, LITTLE, PJ_PPC_LWSYNC } },
 	{}
