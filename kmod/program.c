@@ -30,7 +30,6 @@ SAME(PPC_ISEL);
 SAME(PPC_LWSYNC);
 SAME(PPC_LDBRX);
 SAME(PPC_POPCNT);
-SAME(PPC_ISA_3_0);
 
 struct workqueue_struct *pj_release_queue;
 

@@ -44,7 +44,6 @@ enum pj_feature {
 	PJ_PPC_LWSYNC		= BIT(5),
 	PJ_PPC_LDBRX		= BIT(6),
 	PJ_PPC_POPCNT		= BIT(7),	/* popcntw, popcntd */
-	PJ_PPC_ISA_3_0		= BIT(8),	/* modulo, maddld, setb */
 };
 
 struct pj_backend;

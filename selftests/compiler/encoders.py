@@ -47,8 +47,7 @@ LEVELS = {
     "mips64r1": (MIPS64, "-march=mips64", "-march=mips3"),
     "ppc32": (PPC32, "-me500", "-m603"),
     "ppc32-classic": (PPC32, "-m603", None),
-    "ppc64le": (PPC64, "-mpower9", "-mpower4"),
-    "power8": (PPC64, "-mpower8", "-mpower4"),
+    "ppc64le": (PPC64, "-mpower8", "-mpower4"),
     "ppc64le-base": (PPC64, "-mpower4", "-m603"),
 }
 

@@ -126,7 +126,7 @@ $(O)/libfuzzer/fuzz_compiler: $(compiler-sources:%.c=$(O)/libfuzzer/%.o) $(teste
 -include $(shell find $(O) -name '*.d' 2>/dev/null)
 
 # Every CPU level takes the suites that depend on it; the others need one target of each kind.
-levels := armv6,armv7,mips32r1,mips64r1,ppc32-classic,power8,ppc64le-base
+levels := armv6,armv7,mips32r1,mips64r1,ppc32-classic,ppc64le-base
 folders := $(if $(VECTORS),--vectors $(VECTORS)) --objects $(O)/objects
 
 check: fast asan objects

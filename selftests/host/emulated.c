@@ -30,8 +30,7 @@ static const struct emulator {
 	{ "mips64r1", "qemu-mips64el", "5Kc", "mips64el" },
 	{ "ppc32", "qemu-ppc", "e500v2", "ppc32" },
 	{ "ppc32-classic", "qemu-ppc", "750", "ppc32" },
-	{ "ppc64le", "qemu-ppc64le", "power9", "ppc64le" },
-	{ "power8", "qemu-ppc64le", "power8", "ppc64le" },
+	{ "ppc64le", "qemu-ppc64le", "power8", "ppc64le" },
 	/* No older CPU in qemu runs little-endian, so this one has more than the target. */
 	{ "ppc64le-base", "qemu-ppc64le", "power7", "ppc64le" },
 };

@@ -27,8 +27,6 @@ const char * __init pj_machine_probe(struct pj_target *target)
 		target->features |= PJ_PPC_LDBRX;
 	if (early_cpu_has_feature(CPU_FTR_POPCNTD))
 		target->features |= PJ_PPC_POPCNT;
-	if (early_cpu_has_feature(CPU_FTR_ARCH_300))
-		target->features |= PJ_PPC_ISA_3_0;
 	return NULL;
 }
 

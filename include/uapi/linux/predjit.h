@@ -111,7 +111,6 @@ enum predjit_family {
 #define PREDJIT_PPC_LWSYNC	(1U << 5)
 #define PREDJIT_PPC_LDBRX	(1U << 6)
 #define PREDJIT_PPC_POPCNT	(1U << 7)
-#define PREDJIT_PPC_ISA_3_0	(1U << 8)
 
 /* PREDJIT_IOC_TARGET describes the CPU and the code reserve. It only writes. */
 struct predjit_target {
