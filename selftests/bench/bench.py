@@ -65,12 +65,14 @@ def compare_engines(board: Board, workloads: list[Workload], level: str, passes:
                     overhead: Overhead | None) -> bool:
     board.build_probe(workloads)
     contests = [Contest(board, workload, level, passes) for workload in workloads]
-    ours = dict(overhead.jobs) if overhead else {}
+    ours: dict[str, Job] = {}
     peers: dict[str, Job] = {}
     for contest in contests:
         for name, job in contest.jobs.items():
             side = ours if name in contest.workload.doors else peers
             side[f"{contest.workload.name}, {name}"] = job
+    # A span that sleeps also counts other tasks, so these wait until booting's work is over.
+    ours |= overhead.jobs if overhead else {}
     # The kernel's JIT goes last, since its faults could harm what follows.
     last = [contest.jobs["kernel"] for contest in contests]
     board.measure([job for job in (ours | peers).values() if job not in last] + last,

@@ -69,7 +69,7 @@ class Overhead:
         objects = " ".join(self.board.add_program(part, "raw", "v3") for part in parts)
         for times in 1, 10, 100:
             self.add(f"compile {400 * times}",
-                     Job(f"./runner compile {times} {objects}", calls=False), (0,))
+                     Job(f"sleep 1; ./runner compile {times} {objects}", calls=False), (0,))
 
     def add_rules(self, rules: list[Rule]) -> None:
         board, count = self.board, len(rules)
