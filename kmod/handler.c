@@ -275,7 +275,7 @@ static bool have_scratch(void)
 
 	mutex_lock(&scratch_lock);
 	if (!scratch)
-		scratch = vmalloc(array_size(nr_cpu_ids, SCRATCH_SIZE));
+		scratch = __vmalloc(nr_cpu_ids * SCRATCH_SIZE, GFP_KERNEL | __GFP_NOWARN);
 	have = scratch;
 	mutex_unlock(&scratch_lock);
 	return have;

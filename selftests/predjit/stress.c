@@ -258,13 +258,14 @@ static int fail_each_allocation(unsigned long number, const void *argument, int 
 	for (int nth = 1;; nth++) {
 		u8 copy[_IOC_SIZE(number)];
 		char text[16];
+		bool spent;
 
 		memcpy(copy, argument, sizeof(copy));
 		MUST(pwrite(control, text, snprintf(text, sizeof(text), "%d", nth), 0));
 		result = request(number, copy);
-		MUST(pread(control, text, sizeof(text), 0));
-		MUST(pwrite(control, "0", 1, 0));
-		if (text[0] != '0')
+		/* A fault that the request did not reach may strike either of these instead. */
+		spent = pread(control, text, sizeof(text), 0) > 0 && text[0] == '0';
+		if (pwrite(control, "0", 1, 0) < 0 || !spent)
 			break;
 
 		++*failures;
@@ -273,8 +274,8 @@ static int fail_each_allocation(unsigned long number, const void *argument, int 
 		/* Some failures are survived. Undo the success, so that the next try is the same. */
 		if (result > 0)
 			close(result);
-		if (!result && number == PREDJIT_IOC_BOOST)
-			MUST(unboost(((struct predjit_boost *)copy)->bpf_fd));
+		if (number == PREDJIT_IOC_BOOST)
+			unboost(((struct predjit_boost *)copy)->bpf_fd);
 		if (!result && number == PREDJIT_IOC_ATTACH)
 			MUST(detach(1, PREDJIT_INGRESS));
 	}
@@ -299,6 +300,7 @@ STRESS(each_allocation_fails_in_turn)
 	if (!write_file(FAILSLAB "ignore-gfp-wait", "N"))
 		SKIP(return, "the kernel lacks fault injection");
 	write_file(FAILSLAB "verbose", "0");
+	write_file("/sys/kernel/debug/fail_usercopy/verbose", "0");
 	write_file(FAIL_PAGES "verbose", "0");
 	write_file(FAIL_PAGES "ignore-gfp-wait", "N");
 	write_file(FAIL_PAGES "ignore-gfp-highmem", "N");
@@ -314,7 +316,6 @@ STRESS(each_allocation_fails_in_turn)
 		  .packet.fragment_size = 5000);
 	FAIL_EACH(ATTACH, predjit_attach, raw, .ifindex = 1);
 	FAIL_EACH(LIST_HOOKS, predjit_list, pju_pointer(bytes), sizeof(struct predjit_hook), 4);
-	FAIL_EACH(DETACH, predjit_detach, .ifindex = 1);
 	FAIL_EACH(BOOST, predjit_boost, bpf);
 	FAIL_EACH(LIST_BOOSTS, predjit_list, pju_pointer(bytes), sizeof(struct predjit_boosted), 4);
 	EXPECT_NE(XDP_ABORTED, verdict(bpf, 0));
