@@ -27,11 +27,11 @@ struct pj_fact {
 	u64 umin, umax;
 	s64 smin, smax;
 	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
-	s32 room; /* phis only: bytes from here to the buffer's end, at least */
+	s32 room;			/* phi: bytes from here to the buffer's end, at least */
 	u16 regions;			/* that the value may be derived from */
 	u8 bits;
 	u8 base;			/* enum pj_region */
-	u8 base_bits;
+	u8 base_bits;			/* the width of an address */
 };
 
 static inline u64 pj_mask(unsigned int bits)

@@ -329,7 +329,8 @@ static void derive_promise(const struct pj_node *n, struct pj_fact *f)
 	if (pj_promises_length(n))
 		pj_fact_range(f, n->bits, 0, n->imm == PJ_ANY_LENGTH ? U32_MAX : PJ_MAX_BUFFER);
 	else
-		pj_fact_pointer(f, n->bits, (u8)n->imm, (u8)(n->imm >> 8), n->imm >> 16);
+		pj_fact_pointer(f, n->bits, PJ_PROMISED_REGION(n->imm),
+				PJ_PROMISED_ALIGNMENT(n->imm), PJ_PROMISED_REMAINDER(n->imm));
 }
 
 static void derive_load(const struct pj_node *n, struct pj_fact *f)

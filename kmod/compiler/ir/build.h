@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Making nodes. Each is folded, and added at the cursor that pj_seek() sets. */
+#ifndef PJ_BUILD_H
+#define PJ_BUILD_H
+
+#include "graph.h"
+
+/* build.c */
+void pj_start_builder(struct pj_compiler *c);
+void pj_seek(struct pj_compiler *c, struct pj_node *before);
+void pj_seek_end(struct pj_compiler *c, struct pj_block *b);
+struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm);
+struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index);
+struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index);
+struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n);
+void pj_stop_numbering(struct pj_compiler *c);
+struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n);
+struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n);
+struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			 struct pj_node *b);
+struct pj_node *pj_build(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			 struct pj_node *b);
+struct pj_node *pj_plain_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
+				 struct pj_node *b);
+struct pj_node *pj_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
+			   struct pj_node *b);
+struct pj_node *pj_choose(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
+			  struct pj_node *no);
+struct pj_node *pj_resize(struct pj_compiler *c, struct pj_node *n, unsigned int bits);
+struct pj_node *pj_load(struct pj_compiler *c, struct pj_node *address, unsigned int size,
+			unsigned int flags);
+struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
+			 struct pj_node *value);
+struct pj_node *pj_assume(struct pj_compiler *c, struct pj_node *value, u32 promise);
+struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *const *args,
+			unsigned int count);
+struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			  struct pj_node *b);
+struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned int size);
+struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigned int from);
+void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n);
+
+static inline struct pj_node *pj_const(struct pj_compiler *c, unsigned int bits, u64 value)
+{
+	return pj_floating(c, PJ_CONST, bits, value & pj_mask(bits));
+}
+
+/* The constant second operand of "a op value". */
+static inline struct pj_node *pj_operand(struct pj_compiler *c, enum pj_op op,
+					 const struct pj_node *a, u64 value)
+{
+	return pj_const(c, pj_is_shift(op) ? 32 : a->bits, value);
+}
+
+static inline struct pj_node *pj_build_imm(struct pj_compiler *c, enum pj_op op,
+					   struct pj_node *a, u64 value)
+{
+	return pj_build(c, op, a, pj_operand(c, op, a, value));
+}
+
+static inline struct pj_node *pj_plain_imm(struct pj_compiler *c, enum pj_op op,
+					   struct pj_node *a, u64 value)
+{
+	return pj_plain(c, op, a, pj_operand(c, op, a, value));
+}
+
+static inline struct pj_node *pj_compare_imm(struct pj_compiler *c, unsigned int cond,
+					     struct pj_node *a, u64 value)
+{
+	return pj_compare(c, cond, a, pj_const(c, a->bits, value));
+}
+
+/* transfer.c */
+void pj_derive(const struct pj_node *n, struct pj_fact *f);
+void pj_update_fact(struct pj_node *n);
+
+/* fold.c, fold_compare.c, fold_load.c */
+struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n);
+struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n);
+bool pj_rewrite(struct pj_compiler *c, struct pj_node *n);
+bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n);
+bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n);
+bool pj_become(struct pj_node *n, enum pj_op op, struct pj_node *a, struct pj_node *b);
+
+#endif

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A node of the IR, and the questions that can be asked of one alone. */
+#ifndef PJ_NODE_H
+#define PJ_NODE_H
+
+#include "ops.h"
+#include "predicate.h"
+
+/*
+ * A promise, the imm of PJ_ASSUME or of a load, says that the value is a length
+ * or else a region's base, which lies @remainder past a multiple of @alignment.
+ */
+#define PJ_PROMISE(region, alignment, remainder) ((region) | (alignment) << 8 | (remainder) << 16)
+#define PJ_PROMISED_REGION(promise)	((u8)(promise))
+#define PJ_PROMISED_ALIGNMENT(promise)	((u8)((promise) >> 8))
+#define PJ_PROMISED_REMAINDER(promise)	((promise) >> 16)
+#define PJ_BUFFER_LENGTH		PJ_PROMISE(PJ_NOWHERE, 0, 0)	/* to PJ_MAX_BUFFER */
+#define PJ_ANY_LENGTH			PJ_PROMISE(PJ_NOWHERE, 1, 0)	/* to U32_MAX */
+
+enum pj_node_flag {
+	PJ_SIGN_EXTENDS	= BIT(0),	/* load */
+	PJ_REVERSED	= BIT(1),	/* load: swaps the bytes */
+	PJ_IMMUTABLE	= BIT(2),	/* load: of memory that nothing writes meanwhile */
+	PJ_UNALIGNED	= BIT(3),	/* load, store: needs the back end's special form */
+	PJ_ALIGNED	= BIT(4),	/* load, store: whatever the facts say */
+	PJ_UNVERIFIED	= BIT(5),	/* load: stays even if unused, as it may yet fail */
+	PJ_LIVE		= BIT(6),	/* only within pj_tidy() */
+};
+
+#define PJ_MAX_ARGS	4
+#define PJ_CALL_ARGS	10		/* five arguments of two words */
+#define PJ_NO_REG	0xff
+
+struct pj_node {
+	u8 op;				/* enum pj_op */
+	u8 bits;			/* of the result: 32, 64, or 0 without one */
+	u8 argc;			/* any of them may be NULL */
+	u8 flags;			/* enum pj_node_flag */
+	u8 cond;			/* enum pj_cond */
+	u8 size;			/* of a memory access, in bytes */
+	u8 depth;			/* of the call that the node came from */
+	u8 form;			/* machine: index into the back end's forms */
+	u16 traits;			/* machine: enum pj_trait */
+	u16 regions;			/* that the verifier lets an access touch */
+	u16 readable;			/* bytes of the packet that a branch has, or a load needs */
+	u8 reg, arg_reg[PJ_MAX_ARGS];
+	u8 field;			/* machine: which flags it sets or reads */
+	u16 variable;			/* see variables.c; 0 for none */
+	u32 id;
+	u32 uses;			/* exact after pj_tidy(), then a guess */
+	u32 insn;			/* the bytecode that it came from */
+	u32 position;			/* orders nodes; some passes borrow it */
+	u64 imm;
+	struct pj_node **arg;
+	struct pj_node *prev, *next;
+	struct pj_block *block;		/* NULL for constants and other floating nodes */
+	struct pj_node *replacement;	/* see pj_replace() */
+	struct pj_node *chain;		/* in a hash bucket, a work list or a free list */
+	union {				/* the running pass's own; NULL when it starts */
+		struct pj_node *twin;
+		void *data;
+	};
+	const struct pj_callee *callee;	/* of a boosted program's call */
+	struct pj_node *own_args[PJ_MAX_ARGS];	/* where arg points, except in a call */
+	struct pj_fact fact;		/* holds wherever the node can be used */
+};
+
+/* Skips the operands that are NULL. */
+#define pj_for_args(slot, n) \
+	for ((slot) = (n)->arg; ((slot) = pj_next_arg(n, slot)); (slot)++)
+
+static inline struct pj_node **pj_next_arg(const struct pj_node *n, struct pj_node **slot)
+{
+	for (; slot < n->arg + n->argc; slot++) {
+		if (*slot)
+			return slot;
+	}
+	return NULL;
+}
+
+static inline struct pj_node *pj_resolve(struct pj_node *n)
+{
+	while (n->replacement)
+		n = n->replacement;
+	return n;
+}
+
+static inline bool pj_is_shift(enum pj_op op)
+{
+	return op >= PJ_SHL && op <= PJ_ROR;
+}
+
+static inline bool pj_is_const(const struct pj_node *n)
+{
+	return n->op == PJ_CONST;
+}
+
+static inline bool pj_is(const struct pj_node *n, u64 value)
+{
+	return pj_is_const(n) && n->imm == (value & pj_mask(n->bits));
+}
+
+/* Is @n "x op constant"? */
+static inline bool pj_with_const(const struct pj_node *n, enum pj_op op)
+{
+	return n->op == op && pj_is_const(n->arg[1]);
+}
+
+static inline s64 pj_signed_imm(const struct pj_node *constant)
+{
+	return pj_signed(constant->imm, constant->bits);
+}
+
+static inline bool pj_is_pure(const struct pj_node *n)
+{
+	return pj_ops[n->op].traits & PJ_PURE;
+}
+
+static inline bool pj_is_cheap(const struct pj_node *n)
+{
+	return (pj_ops[n->op].traits & (PJ_PURE | PJ_COSTLY)) == PJ_PURE;
+}
+
+static inline bool pj_has_effect(const struct pj_node *n)
+{
+	return pj_ops[n->op].traits & PJ_EFFECT || n->flags & PJ_UNVERIFIED ||
+	       (n->op == PJ_MACHINE && (!n->bits || n->traits));
+}
+
+static inline bool pj_promises_length(const struct pj_node *n)
+{
+	return n->op == PJ_ASSUME && PJ_PROMISED_REGION(n->imm) == PJ_NOWHERE;
+}
+
+static inline bool pj_is_access(const struct pj_node *n)
+{
+	return n->op == PJ_LOAD || n->op == PJ_STORE || n->op == PJ_ATOMIC;
+}
+
+/* If @n sign-extends the low bits of n->arg[0]->arg[0], how many; else 0. */
+static inline unsigned int pj_extended_bits(const struct pj_node *n)
+{
+	if (!pj_with_const(n, PJ_SAR) || n->arg[0]->op != PJ_SHL || n->arg[0]->arg[1] != n->arg[1])
+		return 0;
+	return n->bits - n->arg[1]->imm;
+}
+
+/* @n less any constant that it adds, which goes into @offset. */
+static inline struct pj_node *pj_peel(struct pj_node *n, s64 *offset)
+{
+	*offset = pj_with_const(n, PJ_ADD) ? pj_signed_imm(n->arg[1]) : 0;
+	return *offset ? n->arg[0] : n;
+}
+
+#endif

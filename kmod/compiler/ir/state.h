@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The state of one compilation, and the memory and work that it may spend. */
+#ifndef PJ_STATE_H
+#define PJ_STATE_H
+
+#include "cpu.h"
+#include "node.h"
+
+struct pj_arena {
+	struct pj_chunk *chunks;
+	u8 *free;
+	size_t left;
+	size_t stride;			/* the size of the newest shared chunk */
+};
+
+struct pj_compiler {
+	const struct pj_request *request;
+	const struct pj_target *target;
+	const struct pj_backend *backend;
+	struct pj_cpu cpu;
+	struct pj_image *image;
+	unsigned int word_bits;
+	bool usual;			/* the version for well-placed packets */
+	bool needs_twin;		/* the program's other version must be compiled too */
+	int error;			/* the first; once set, passes wind up */
+
+	struct pj_arena lasting;
+	struct pj_arena scratch;	/* emptied after each pass */
+	struct pj_arena shape;		/* emptied by pj_order() */
+	size_t memory;
+	u32 length;			/* instructions after inlining; the limits grow with it */
+	u64 work, next_pause;
+
+	struct pj_block *entry;
+	struct pj_block **blocks;	/* each after its dominators and forward predecessors */
+	u32 block_count, blocks_made, nodes_made, visit;
+	bool has_loops;
+	bool changed, reshaped;		/* nodes or edges, since pj_tidy() */
+	bool simple;			/* nothing has changed since "simplify" */
+	struct pj_node *retired;	/* removed, but users may name them until pj_tidy() */
+	struct pj_node *spare;		/* free for reuse */
+
+	/* The builder */
+	struct pj_block *block;
+	struct pj_node *before;		/* NULL for the block's end */
+	u32 insn, position;
+	u8 depth;
+	bool numbering;			/* nodes are being visited in order */
+	bool uncounted;			/* a new node's users are still to come */
+	struct pj_node **floating, **numbers;	/* hash tables */
+	u32 floating_mask, numbers_mask;
+
+	/* The part of each bytecode frame that is kept in memory, from r10 */
+	struct pj_extent {
+		s32 low, high;
+	} frames[PJ_MAX_CALL_DEPTH];
+	unsigned int frame_count;
+
+	/* The native frame, from the stack pointer up: outgoing, locals, spills, saved */
+	u32 frame_bytes;
+	u32 used_regs;
+	bool makes_calls;
+	struct pj_block *twin;		/* where the general version will start */
+	bool split, selected, allocated, encoded;	/* how far compiling has come */
+};
+
+/* One step of a hash. */
+static inline u32 pj_mix(u32 hash, u32 value)
+{
+	hash = (hash ^ value) * 0x9e3779b1;
+	return hash ^ hash >> 15;
+}
+
+/* resources.c */
+void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size);
+void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size);
+void pj_empty(struct pj_compiler *c, struct pj_arena *arena);
+bool pj_pause(struct pj_compiler *c);
+void pj_check_frame_size(struct pj_compiler *c, u32 bytes);
+__printf(4, 5) void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, ...);
+
+#define pj_scratch(c, type)		((type *)pj_alloc(c, &(c)->scratch, sizeof(type)))
+#define pj_scratch_table(c, type, count) ((type *)pj_table(c, &(c)->scratch, count, sizeof(type)))
+
+/* Accounts for some work. Returns false once compiling has failed. */
+static inline bool pj_work(struct pj_compiler *c, u32 amount)
+{
+	c->work += amount;
+	return c->work < c->next_pause || pj_pause(c);
+}
+
+/* Can nothing but this program change the memory that @n accesses? */
+static inline bool pj_is_private(const struct pj_compiler *c, const struct pj_node *n)
+{
+	const struct pj_fact *address = &n->arg[0]->fact;
+
+	return c->request->door == PJ_DOOR_RAW || n->flags & PJ_IMMUTABLE || address->base ||
+	       address->regions == BIT(PJ_PACKET);
+}
+
+/* The kernel lets a program that it has rewritten go a little deeper. */
+#define PJ_DEEPEST_FRAME (PJ_FRAME_SIZE + 64)
+
+static inline int pj_frame_size(const struct pj_compiler *c)
+{
+	return c->request->door == PJ_DOOR_BOOST ? PJ_DEEPEST_FRAME : PJ_FRAME_SIZE;
+}
+
+#endif
