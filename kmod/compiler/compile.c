@@ -74,19 +74,35 @@ static const struct pass pipeline[] = {
 	{ "emit",	pj_emit,		ALL },
 };
 
-/* Sets each row's pass number. Returns the first row of pass @wanted, or NULL. */
-static const struct pass *number_passes(u8 *numbers, unsigned int wanted)
+static bool same_pass(unsigned int row, unsigned int other)
+{
+	const char *a = pipeline[row].name, *b = pipeline[other].name;
+
+	/* Every compilation numbers the passes, and the first letter saves most of the calls. */
+	return a[0] == b[0] && !strcmp(a, b);
+}
+
+/* Sets each row's pass number. Passes are numbered as they first appear. */
+static void number_passes(u8 *numbers)
 {
 	unsigned int count = 0;
 
 	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline); row++) {
 		unsigned int first = 0;
 
-		while (pipeline[first].name[0] != pipeline[row].name[0] ||
-		       strcmp(pipeline[first].name, pipeline[row].name))
+		while (!same_pass(first, row))
 			first++;
 		numbers[row] = first == row ? count++ : numbers[first];
-		if (numbers[row] == wanted)
+	}
+}
+
+static const struct pass *find_pass(unsigned int pass)
+{
+	u8 numbers[ARRAY_SIZE(pipeline)];
+
+	number_passes(numbers);
+	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline); row++) {
+		if (numbers[row] == pass)
 			return &pipeline[row];
 	}
 	return NULL;
@@ -94,16 +110,14 @@ static const struct pass *number_passes(u8 *numbers, unsigned int wanted)
 
 const char *pj_pass_name(unsigned int pass)
 {
-	u8 numbers[ARRAY_SIZE(pipeline)];
-	const struct pass *row = number_passes(numbers, pass);
+	const struct pass *row = find_pass(pass);
 
 	return row ? row->name : NULL;
 }
 
 bool pj_pass_optional(unsigned int pass)
 {
-	u8 numbers[ARRAY_SIZE(pipeline)];
-	const struct pass *row = number_passes(numbers, pass);
+	const struct pass *row = find_pass(pass);
 
 	return row && row->when & OPTIONAL;
 }
@@ -128,13 +142,14 @@ static void run_pipeline(struct pj_compiler *c)
 	const struct pj_request *request = c->request;
 	u8 numbers[ARRAY_SIZE(pipeline)];
 
-	number_passes(numbers, U32_MAX);
+	number_passes(numbers);
 	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline) && !c->error; row++) {
 		const struct pass *pass = &pipeline[row];
 		u64 bit = BIT_ULL(numbers[row]);
 
-		if (!(pass->when & BIT(request->door)) ||
-		    (pass->when & OPTIONAL && request->disabled_passes & bit))
+		if (!(pass->when & BIT(request->door)))
+			continue;
+		if (pass->when & OPTIONAL && request->disabled_passes & bit)
 			continue;
 		pass->run(c);
 		if (request->check && pass->run == pj_allocate)

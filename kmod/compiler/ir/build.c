@@ -53,8 +53,8 @@ static void describe_stack(struct pj_fact *f, unsigned int bits)
 /* The one node, in no block, for a constant or a fixed address. */
 struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm)
 {
-	struct pj_node **bucket =
-		&c->floating[pj_mix(pj_mix(bits, imm), imm >> 32) & c->floating_mask];
+	u32 hash = pj_mix(pj_mix(bits, imm), imm >> 32);
+	struct pj_node **bucket = &c->floating[hash & c->floating_mask];
 	struct pj_node *n;
 
 	for (n = *bucket; n; n = n->chain, c->work++) {
@@ -108,8 +108,9 @@ struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index)
 	c->insn = PJ_NO_INSN;
 	if (index)
 		return pj_assume(c, word, PJ_BUFFER_LENGTH);
-	return pj_assume(c, word, c->usual ? PJ_PROMISE(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT) :
-					     PJ_PROMISE(PJ_BUFFER, 1, 0));
+	if (c->usual)
+		return pj_assume(c, word, PJ_PROMISE(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT));
+	return pj_assume(c, word, PJ_PROMISE(PJ_BUFFER, 1, 0));
 }
 
 static bool equal(const struct pj_node *a, const struct pj_node *b)
@@ -121,9 +122,7 @@ static bool equal(const struct pj_node *a, const struct pj_node *b)
 
 static bool is_shareable(const struct pj_node *n)
 {
-	if (n->op == PJ_MACHINE)
-		return !pj_has_effect(n);
-	return pj_is_pure(n) || n->flags & PJ_IMMUTABLE;
+	return n->op == PJ_MACHINE ? !pj_has_effect(n) : pj_is_repeatable(n);
 }
 
 /* Returns an earlier node that computes the same, or remembers @n and returns it. */
@@ -175,6 +174,7 @@ static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 	return pj_identity(c, n);
 }
 
+/* Adds the new node @n at the cursor, unless @same or an earlier node has its value. */
 static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj_node *same)
 {
 	struct pj_node **arg;
@@ -187,6 +187,7 @@ static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj
 	pj_for_args(arg, n)
 		(*arg)->uses++;
 	c->changed = true;
+	/* Rules that need a sole user must not take it for that yet. */
 	if (c->uncounted)
 		n->uses = 2;
 	pj_link_node(c->block, c->before, n);
@@ -212,12 +213,24 @@ struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
 	return same;
 }
 
+static unsigned int result_bits(enum pj_op op, const struct pj_node *operand)
+{
+	switch (op) {
+	case PJ_ZEXT:
+	case PJ_SEXT:
+		return 64;
+	case PJ_TRUNC:
+	case PJ_CMP:
+		return 32;
+	default:
+		return operand->bits;
+	}
+}
+
 static struct pj_node *operation(struct pj_compiler *c, enum pj_op op, unsigned int cond,
 				 struct pj_node *a, struct pj_node *b)
 {
-	unsigned int bits = op == PJ_ZEXT || op == PJ_SEXT ? 64 :
-			    op == PJ_TRUNC || op == PJ_CMP ? 32 : a->bits;
-	struct pj_node *n = pj_new_node(c, op, bits);
+	struct pj_node *n = pj_new_node(c, op, result_bits(op, a));
 
 	n->cond = cond;
 	pj_set_args(n, a, b, NULL);
@@ -273,7 +286,7 @@ struct pj_node *pj_resize(struct pj_compiler *c, struct pj_node *n, unsigned int
 struct pj_node *pj_load(struct pj_compiler *c, struct pj_node *address, unsigned int size,
 			unsigned int flags)
 {
-	struct pj_node *n = pj_new_node(c, PJ_LOAD, size == 8 ? 64 : 32);
+	struct pj_node *n = pj_new_node(c, PJ_LOAD, pj_bits_for_size(size));
 
 	pj_set_args(n, address, NULL, NULL);
 	n->size = size;
@@ -293,8 +306,8 @@ struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *
 struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
 			 struct pj_node *value)
 {
-	struct pj_node *n = pj_effect(c, PJ_STORE, address,
-				      pj_resize(c, value, size < 8 ? 32 : 64));
+	struct pj_node *stored = pj_resize(c, value, pj_bits_for_size(size));
+	struct pj_node *n = pj_effect(c, PJ_STORE, address, stored);
 
 	n->size = size;
 	return n;
@@ -325,13 +338,17 @@ struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *cons
 /* Reverses the low @size bytes, which are all of @n unless there are two. */
 struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned int size)
 {
-	return size == 1 ? n : pj_build(c, size == 2 ? PJ_SWAP16 : PJ_SWAP, n, NULL);
+	if (size == 1)
+		return n;
+	return pj_build(c, size == 2 ? PJ_SWAP16 : PJ_SWAP, n, NULL);
 }
 
 /* Spreads bit @from - 1 upwards. */
 struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigned int from)
 {
-	return pj_build_imm(c, PJ_SAR, pj_build_imm(c, PJ_SHL, n, n->bits - from), n->bits - from);
+	unsigned int above = n->bits - from;
+
+	return pj_build_imm(c, PJ_SAR, pj_build_imm(c, PJ_SHL, n, above), above);
 }
 
 /* Moves @n up to the end of @b, where what held at its old place may not. */

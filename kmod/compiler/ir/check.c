@@ -31,10 +31,13 @@ static bool is_well_typed(const struct pj_node *n)
 	case PJ_GUARD:
 		return a->bits == 32;
 	case PJ_STORE:
-		return b->bits == (n->size == 8 ? 64 : 32);
+		return b->bits == pj_bits_for_size(n->size);
 	default:
-		return !pj_is_pure(n) || (a->bits == n->bits &&
-					  (!b || b->bits == (pj_is_shift(n->op) ? 32 : n->bits)));
+		if (!pj_is_pure(n))
+			return true;
+		if (pj_is_shift(n->op))
+			return a->bits == n->bits && b->bits == 32;
+		return a->bits == n->bits && (!b || b->bits == n->bits);
 	}
 }
 
@@ -57,6 +60,13 @@ static const char *check_node(struct pj_compiler *c, struct pj_block *b, struct 
 	return is_well_typed(n) ? NULL : "has an operand of the wrong width";
 }
 
+static unsigned int successors_of(const struct pj_node *end)
+{
+	if (end->op == PJ_BRANCH)
+		return 2;
+	return end->op == PJ_JUMP ? 1 : 0;
+}
+
 static const char *check_edges(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_node *end = b->body.last, *phi;
@@ -72,7 +82,7 @@ static const char *check_edges(struct pj_compiler *c, struct pj_block *b)
 				return "passes a value of the wrong width";
 		}
 	}
-	if (!c->selected && count != (end->op == PJ_BRANCH ? 2U : end->op == PJ_JUMP))
+	if (!c->selected && count != successors_of(end))
 		return "has the wrong number of successors";
 	return NULL;
 }

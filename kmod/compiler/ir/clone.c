@@ -93,6 +93,7 @@ struct pj_block *pj_clone_for_edge(struct pj_compiler *c, struct pj_edge *e)
 	return e->to;
 }
 
+/* Where no assignment reaches, the value is never looked at, and zero will do. */
 static struct pj_node *reaching(struct pj_variables *vars, struct pj_node *value)
 {
 	if (!value->variable)
@@ -130,7 +131,7 @@ void pj_repair_ssa(struct pj_cloner *cloner)
 		}
 		pj_for_out(e, b) {
 			pj_for_phis(n, e->to) {
-				if (n->twin != n)
+				if (!pj_is_variable_phi(n))
 					pj_set_value(c, e, n, reaching(&vars, pj_value(e, n)));
 			}
 		}

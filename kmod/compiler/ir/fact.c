@@ -108,6 +108,8 @@ bool pj_fact_tighten(struct pj_fact *f)
 		f->umin = max(f->umin, f->smin & mask);
 		f->umax = min(f->umax, f->smax & mask);
 	}
+
+	/* The leading bits that the two ends share are known. */
 	unknown = pj_mask(fls64(f->umin ^ f->umax));
 	f->must |= f->umin & ~unknown;
 	f->may &= f->umin | unknown;
@@ -182,6 +184,7 @@ void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other)
 	pj_fact_join(f, other);
 	moved = (f->may ^ before.may) | (f->must ^ before.must);
 	if (moved) {
+		/* Give up every bit from the lowest that moved. */
 		moved = -(moved & -moved);
 		f->may = (f->may | moved) & mask;
 		f->must &= ~moved;
@@ -218,6 +221,7 @@ static bool ordered_by_offset(const struct pj_fact *a, const struct pj_fact *b)
 	return a->base == b->base && pj_offset_is_exact(a) && pj_offset_is_exact(b);
 }
 
+/* How two ranges can compare. A macro, as it serves signed and unsigned fields. */
 #define OUTCOMES(a, b, first, last)						\
 	(((a)->first < (b)->last ? PJ_LT : 0) | ((a)->last > (b)->first ? PJ_GT : 0) |	\
 	 ((a)->first <= (b)->last && (a)->last >= (b)->first ? PJ_EQ : 0))
@@ -237,18 +241,24 @@ unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, 
 	return possible;
 }
 
+/* @f differs from @other. A range can show that only for a constant at one of its ends. */
 static bool exclude(struct pj_fact *f, const struct pj_fact *other)
 {
-	if (!pj_fact_is_const(other) || pj_fact_is_const(f) ||
-	    (f->umin != other->umin && f->umax != other->umin && f->smin != other->smin &&
-	     f->smax != other->smin))
+	bool at_umin = f->umin == other->umin, at_umax = f->umax == other->umin;
+	bool at_smin = f->smin == other->smin, at_smax = f->smax == other->smin;
+
+	if (!pj_fact_is_const(other) || pj_fact_is_const(f))
 		return true;
-	f->umin += f->umin == other->umin;
-	f->umax -= f->umax == other->umin;
-	if (f->smin < f->smax) {
-		f->smin += f->smin == other->smin;
-		f->smax -= f->smax == other->smin;
-	}
+	if (!at_umin && !at_umax && !at_smin && !at_smax)
+		return true;
+	if (at_umin)
+		f->umin++;
+	if (at_umax)
+		f->umax--;
+	if (at_smin && !at_smax)
+		f->smin++;
+	if (at_smax && !at_smin)
+		f->smax--;
 	return pj_fact_tighten(f);
 }
 

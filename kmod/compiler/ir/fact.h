@@ -44,6 +44,12 @@ static inline s64 pj_signed(u64 value, unsigned int bits)
 	return bits == 32 ? (s32)value : (s64)value;
 }
 
+/* Is @value no further than @limit from zero? */
+static inline bool pj_is_within(s64 value, s64 limit)
+{
+	return value >= -limit && value <= limit;
+}
+
 static inline bool pj_fact_is_const(const struct pj_fact *f)
 {
 	return f->umin == f->umax;
@@ -57,6 +63,11 @@ static inline bool pj_fits_u32(const struct pj_fact *f)
 static inline bool pj_fits_s32(const struct pj_fact *f)
 {
 	return f->smin >= S32_MIN && f->smax <= S32_MAX;
+}
+
+static inline bool pj_is_small(const struct pj_fact *f)
+{
+	return f->smin >= -PJ_SMALL && f->smax <= PJ_SMALL;
 }
 
 /* How far above a region's base a pointer is sure not to wrap. */

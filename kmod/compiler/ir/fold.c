@@ -21,20 +21,30 @@ static bool become_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
 	return pj_become(n, op, a, pj_operand(c, op, a, value));
 }
 
-static bool is_extension(const struct pj_node *n)
+/* Is @n "0 - something"? */
+static bool negates(const struct pj_node *n)
 {
-	return n->op == PJ_ZEXT || n->op == PJ_SEXT;
+	return n->op == PJ_SUB && pj_is(n->arg[0], 0);
 }
 
-static struct pj_node *logic_identity(struct pj_compiler *c, struct pj_node *n)
+/* For subtraction and exclusive or, which take away what @inverse has put in. */
+static struct pj_node *cancel(struct pj_compiler *c, struct pj_node *n, enum pj_op inverse)
+{
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+	struct pj_node *rest = pj_combined_with(a, inverse, b);
+
+	if (rest)
+		return rest;
+	if (a == b)
+		return pj_const(c, n->bits, 0);
+	return pj_is(b, 0) ? a : NULL;
+}
+
+/* Where one operand's bits all lie within the other's, AND gives it and OR the other. */
+static struct pj_node *subset_identity(struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (n->op == PJ_XOR) {
-		if (a->op == PJ_XOR && (a->arg[0] == b || a->arg[1] == b))
-			return a->arg[a->arg[0] == b];
-		return a == b ? pj_const(c, n->bits, 0) : pj_is(b, 0) ? a : NULL;
-	}
 	if (a == b || !(a->fact.may & ~b->fact.must))
 		return n->op == PJ_AND ? a : b;
 	if (!(b->fact.may & ~a->fact.must))
@@ -53,6 +63,7 @@ static struct pj_node *shift_identity(struct pj_node *n)
 		return a;
 	if (n->op != PJ_SAR || !pj_with_const(a, PJ_SHL) || a->arg[1] != count)
 		return NULL;
+	/* A sign extension of a value that fits already. */
 	before = &a->arg[0]->fact;
 	limit = pj_mask(n->bits) >> 1 >> (count->imm & 63);
 	return before->smax <= limit && before->smin >= ~limit ? a->arg[0] : NULL;
@@ -80,19 +91,20 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 			return a->arg[0];
 		return pj_is(b, 0) ? a : NULL;
 	case PJ_SUB:
-		if (a->op == PJ_ADD && (a->arg[0] == b || a->arg[1] == b))
-			return a->arg[a->arg[0] == b];
-		return a == b ? pj_const(c, n->bits, 0) : pj_is(b, 0) ? a : NULL;
+		return cancel(c, n, PJ_ADD);
+	case PJ_XOR:
+		return cancel(c, n, PJ_XOR);
 	case PJ_MUL:
 	case PJ_UDIV:
 	case PJ_SDIV:
-		return pj_is(b, 1) ? a : pj_is(b, 0) ? b : NULL;
+		if (pj_is(b, 1))
+			return a;
+		return pj_is(b, 0) ? b : NULL;
 	case PJ_UMOD:
 		return a->fact.umax < b->fact.umin ? a : NULL;
 	case PJ_AND:
 	case PJ_OR:
-	case PJ_XOR:
-		return logic_identity(c, n);
+		return subset_identity(n);
 	case PJ_SHL:
 	case PJ_SHR:
 	case PJ_SAR:
@@ -105,13 +117,14 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 	case PJ_SEXT:
 		return a->op == PJ_TRUNC && pj_fits_s32(&a->arg[0]->fact) ? a->arg[0] : NULL;
 	case PJ_TRUNC:
-		return is_extension(a) ? a->arg[0] : NULL;
+		return pj_is_extension(a) ? a->arg[0] : NULL;
 	case PJ_CMP:
-		return n->argc == 2 && n->cond == PJ_NE && pj_is(b, 0) && a->op == PJ_CMP ? a :
-											    NULL;
+		if (n->argc == 2 && n->cond == PJ_NE && pj_is(b, 0) && a->op == PJ_CMP)
+			return a;
+		return NULL;
 	case PJ_SELECT:
 		if (pj_fact_is_const(&a->fact))
-			return n->arg[a->fact.umin ? 1 : 2];
+			return pj_select_arm(n, a->fact.umin);
 		if (n->bits == 32 && pj_is(b, 1) && pj_is(n->arg[2], 0))
 			return a;
 		return b == n->arg[2] ? b : NULL;
@@ -131,11 +144,6 @@ static bool narrow(struct pj_compiler *c, struct pj_node *n, enum pj_op extensio
 	struct pj_node *a = low_half(c, n->arg[0]), *b = low_half(c, n->arg[1]);
 
 	return pj_become(n, extension, pj_plain(c, n->op, a, b), NULL);
-}
-
-static bool is_narrow(const struct pj_node *n)
-{
-	return n->op == PJ_ZEXT || (pj_is_const(n) && n->imm <= U32_MAX);
 }
 
 /* If @n is @x shifted left by a constant, that count; else -1. */
@@ -184,9 +192,9 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 					 a->arg[1]);
 		return false;
 	}
-	if (b->op == PJ_SUB && pj_is(b->arg[0], 0))
+	if (negates(b))
 		return pj_become(n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
-	if (!subtract && a->op == PJ_SUB && pj_is(a->arg[0], 0))
+	if (!subtract && negates(a))
 		return pj_become(n, PJ_SUB, b, a->arg[1]);
 	if (floats_outwards(a))
 		return pj_become(n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
@@ -200,7 +208,7 @@ static bool rewrite_logic(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (n->op == PJ_XOR && a->op == PJ_CMP && a->argc == 2 && pj_is(b, 1)) {
+	if (n->op == PJ_XOR && pj_is_simple_compare(a) && pj_is(b, 1)) {
 		n->cond = pj_invert(a->cond);
 		return pj_become(n, PJ_CMP, a->arg[0], a->arg[1]);
 	}
@@ -208,41 +216,74 @@ static bool rewrite_logic(struct pj_compiler *c, struct pj_node *n)
 		return true;
 	if (n->bits == 32)
 		return false;
-	if (n->op == PJ_AND ? is_narrow(a) || is_narrow(b) : is_narrow(a) && is_narrow(b))
+	if (pj_is_zero_extended(a) && pj_is_zero_extended(b))
 		return narrow(c, n, PJ_ZEXT);
+	if (n->op == PJ_AND && (pj_is_zero_extended(a) || pj_is_zero_extended(b)))
+		return narrow(c, n, PJ_ZEXT);
+	return false;
+}
+
+/* Can the shift @n be done before the extension that it shifts? */
+static bool commutes_with_extension(const struct pj_node *n)
+{
+	enum pj_op extension = n->arg[0]->op;
+
+	if (n->arg[1]->fact.umax >= 32)
+		return false;
+	switch (n->op) {
+	case PJ_SHL:
+		return extension == PJ_ZEXT && n->fact.umax <= S32_MAX;
+	case PJ_SHR:
+		return extension == PJ_ZEXT;
+	case PJ_SAR:
+		return extension == PJ_SEXT;
+	default:
+		return false;
+	}
+}
+
+/* Two shifts in a row, both by constants. */
+static bool rewrite_shift_pair(struct pj_compiler *c, struct pj_node *n)
+{
+	unsigned int first_count = n->arg[0]->arg[1]->imm, count = n->arg[1]->imm;
+	unsigned int total = first_count + count, top = n->bits - 1;
+	enum pj_op first = n->arg[0]->op, second = n->op;
+	struct pj_node *x = n->arg[0]->arg[0];
+
+	if (first == second && second == PJ_ROR)
+		return become_imm(c, n, PJ_ROR, x, total % n->bits);
+	if (first == second && (total <= top || second == PJ_SAR))
+		return become_imm(c, n, second, x, min(total, top));
+
+	/* Up by 32 and down again is how bytecode extends a low half. */
+	if (first == PJ_SHL && first_count == 32 && count >= 32 &&
+	    (second == PJ_SHR || second == PJ_SAR)) {
+		x = pj_plain_imm(c, second, low_half(c, x), count - 32);
+		return pj_become(n, second == PJ_SHR ? PJ_ZEXT : PJ_SEXT, x, NULL);
+	}
+
+	/* There and back only clears bits. */
+	if (first == PJ_SHL && second == PJ_SHR && first_count == count)
+		return become_imm(c, n, PJ_AND, x, pj_mask(n->bits) >> count);
+	if ((first == PJ_SHR || first == PJ_SAR) && second == PJ_SHL && first_count == count)
+		return become_imm(c, n, PJ_AND, x, U64_MAX << count);
+
+	/* An arithmetic shift keeps the sign bit. */
+	if (first == PJ_SAR && second == PJ_SHR && count == top)
+		return become_imm(c, n, PJ_SHR, x, count);
 	return false;
 }
 
 static bool rewrite_shift(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *a = n->arg[0], *x = a->arg[0];
-	unsigned int count = n->arg[1]->imm, inner;
+	struct pj_node *a = n->arg[0], *count = n->arg[1];
 
 	if (n->op == PJ_SAR && a->fact.smin >= 0)
-		return pj_become(n, PJ_SHR, a, n->arg[1]);
-	if (n->arg[1]->fact.umax < 32 &&
-	    ((n->op == PJ_SHR && a->op == PJ_ZEXT) || (n->op == PJ_SAR && a->op == PJ_SEXT)))
+		return pj_become(n, PJ_SHR, a, count);
+	if (commutes_with_extension(n))
 		return narrow(c, n, a->op);
-	if (n->op == PJ_SHL && a->op == PJ_ZEXT && n->fact.umax <= S32_MAX &&
-	    n->arg[1]->fact.umax < 32)
-		return narrow(c, n, PJ_ZEXT);
-	if (!pj_is_const(n->arg[1]) || !pj_is_shift(a->op) || !pj_is_const(a->arg[1]))
-		return false;
-
-	inner = a->arg[1]->imm;
-	if (a->op == n->op && n->op == PJ_ROR)
-		return become_imm(c, n, PJ_ROR, x, (inner + count) % n->bits);
-	if (a->op == n->op && (inner + count < n->bits || n->op == PJ_SAR))
-		return become_imm(c, n, n->op, x, min(inner + count, n->bits - 1U));
-	if (a->op == PJ_SHL && inner == 32 && count >= 32 && (n->op == PJ_SHR || n->op == PJ_SAR))
-		return pj_become(n, n->op == PJ_SHR ? PJ_ZEXT : PJ_SEXT,
-				 pj_plain_imm(c, n->op, low_half(c, x), count - 32), NULL);
-	if (a->op == PJ_SHL && n->op == PJ_SHR && inner == count)
-		return become_imm(c, n, PJ_AND, x, pj_mask(n->bits) >> count);
-	if ((a->op == PJ_SHR || a->op == PJ_SAR) && n->op == PJ_SHL && inner == count)
-		return become_imm(c, n, PJ_AND, x, U64_MAX << count);
-	if (a->op == PJ_SAR && n->op == PJ_SHR && count == n->bits - 1U)
-		return become_imm(c, n, PJ_SHR, x, count);
+	if (pj_is_const(count) && pj_is_shift(a->op) && pj_is_const(a->arg[1]))
+		return rewrite_shift_pair(c, n);
 	return false;
 }
 
@@ -269,16 +310,20 @@ static bool rewrite_division(struct pj_compiler *c, struct pj_node *n)
 /* Swapping, combining with a constant and swapping back needs no swap. */
 static bool rewrite_swap(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *a = n->arg[0];
+	struct pj_node *a = n->arg[0], *unswapped;
 	u64 mask = n->op == PJ_SWAP16 ? U16_MAX : U64_MAX;
 
 	if (a->op == PJ_SWAP16 && n->op == PJ_SWAP16)
 		return become_imm(c, n, PJ_AND, a->arg[0], mask);
-	if ((a->op != PJ_AND && a->op != PJ_OR && a->op != PJ_XOR) || !pj_is_const(a->arg[1]) ||
-	    a->arg[0]->op != n->op)
+	if (!pj_is_bitwise(a->op) || !pj_is_const(a->arg[1]) || a->arg[0]->op != n->op)
 		return false;
-	return become_imm(c, n, a->op, pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], mask),
-			  pj_evaluate(n->op, n->bits, a->arg[1]->imm, 0));
+	unswapped = pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], mask);
+	return become_imm(c, n, a->op, unswapped, pj_evaluate(n->op, n->bits, a->arg[1]->imm, 0));
+}
+
+static bool is_associative(enum pj_op op)
+{
+	return op == PJ_ADD || op == PJ_MUL || pj_is_bitwise(op);
 }
 
 /* Returns true if it changed @n in place. */
@@ -286,8 +331,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (pj_ops[n->op].traits & PJ_COMMUTES && n->op != PJ_MULHI && pj_is_const(b) &&
-	    pj_with_const(a, n->op))
+	if (is_associative(n->op) && pj_is_const(b) && pj_with_const(a, n->op))
 		return become_imm(c, n, n->op, a->arg[0],
 				  pj_evaluate(n->op, n->bits, a->arg[1]->imm, b->imm));
 
@@ -319,6 +363,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 	case PJ_SEXT:
 		return a->fact.smin >= 0 && pj_become(n, PJ_ZEXT, a, NULL);
 	case PJ_ADD_HIGH:
+		/* If the low halves cannot carry, or borrow, the high ones stand alone. */
 		return a->fact.umax + b->fact.umax <= U32_MAX &&
 		       pj_become(n, PJ_ADD, n->arg[2], n->arg[3]);
 	case PJ_SUB_HIGH:

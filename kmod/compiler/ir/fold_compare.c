@@ -7,7 +7,7 @@
 
 static bool become(struct pj_node *n, unsigned int cond, struct pj_node *a, struct pj_node *b)
 {
-	n->cond = pj_is_equality(cond) ? cond & PJ_OUTCOMES : cond;
+	n->cond = pj_canonical_cond(cond);
 	return pj_become(n, PJ_CMP, a, b);
 }
 
@@ -19,7 +19,7 @@ static bool become_imm(struct pj_compiler *c, struct pj_node *n, unsigned int co
 
 static bool has_low_half(const struct pj_node *n)
 {
-	return n->op == PJ_ZEXT || n->op == PJ_SEXT || pj_is_const(n);
+	return pj_is_extension(n) || pj_is_const(n);
 }
 
 static bool narrow(struct pj_compiler *c, struct pj_node *n)
@@ -38,18 +38,13 @@ static bool narrow(struct pj_compiler *c, struct pj_node *n)
 	return become(n, cond, a, pj_plain(c, PJ_TRUNC, b, NULL));
 }
 
-static bool is_swap(const struct pj_node *n)
-{
-	return n->op == PJ_SWAP || n->op == PJ_SWAP16;
-}
-
 /* Compares the bits @mask of a swapped value in the byte order that it came in. */
 static bool unswap(struct pj_compiler *c, struct pj_node *n, struct pj_node *swapped, u64 mask,
 		   u64 value)
 {
 	mask = pj_evaluate(swapped->op, swapped->bits, mask, 0);
-	return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, swapped->arg[0], mask),
-			  pj_evaluate(swapped->op, swapped->bits, value, 0));
+	value = pj_evaluate(swapped->op, swapped->bits, value, 0);
+	return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, swapped->arg[0], mask), value);
 }
 
 /* Masking the value as it came takes a longer constant, so only some swaps are worth it. */
@@ -60,40 +55,79 @@ static bool is_worth_saving(struct pj_compiler *c, const struct pj_node *swap)
 	return c->cpu.costly_swap || swap->uses <= 1;
 }
 
+/* Does @n keep all of a long value but its low byte or more, as a network's mask does? */
+static bool keeps_prefix(const struct pj_node *n)
+{
+	u64 may, mask;
+
+	if (!pj_with_const(n, PJ_AND))
+		return false;
+	may = n->arg[0]->fact.may;
+	mask = n->arg[1]->imm;
+	return may > U16_MAX && __ffs64(mask) >= 8 && !((may & ~mask) >> __ffs64(mask));
+}
+
+/* Is @n "x >> count & 1", for a bit that a short immediate can reach in place? */
+static bool extracts_low_bit(const struct pj_node *n)
+{
+	const struct pj_node *shift = n->arg[0];
+
+	return n->op == PJ_AND && pj_is(n->arg[1], 1) && pj_with_const(shift, PJ_SHR) &&
+	       shift->uses <= 1 && shift->arg[1]->imm < 16;
+}
+
+/* @n compares a, which is "x op y", with a constant. */
 static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *x = a->arg[0], *y = a->arg[1];
 	u64 value = n->arg[1]->imm, mask = pj_mask(a->bits);
 
-	if (a->op == PJ_CMP && a->argc == 2)
-		return become(n, (n->cond == PJ_EQ) == value ? a->cond : pj_invert(a->cond), x, y);
+	if (pj_is_simple_compare(a))
+		return become(n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
+	/* With only one bit that can be set, a test against zero says the same. */
 	if (value && value == a->fact.may && hweight64(value) == 1)
 		return become_imm(c, n, pj_invert(n->cond), a, 0);
-	if (is_swap(a))
+	if (pj_is_byte_swap(a))
 		return unswap(c, n, a, mask, value);
-	if (pj_with_const(a, PJ_AND) && is_swap(x) && (!value || is_worth_saving(c, x)))
+	if (pj_with_const(a, PJ_AND) && pj_is_byte_swap(x) && (!value || is_worth_saving(c, x)))
 		return unswap(c, n, x, y->imm, value);
+
+	/* The rest pay only if a is then dead. */
 	if (a->uses > 1)
 		return false;
-	if (pj_with_const(a, PJ_SHR) && is_swap(x) && is_worth_saving(c, x))
+	if (pj_with_const(a, PJ_SHR) && pj_is_byte_swap(x) && is_worth_saving(c, x))
 		return unswap(c, n, x, (mask << y->imm) & mask, value << y->imm);
 	/* A prefix: shifting it down needs no mask, and leaves a shorter constant. */
-	if (pj_with_const(a, PJ_AND) && value && c->split && __ffs64(y->imm) >= 8 &&
-	    !(x->fact.may & ~y->imm & ~pj_mask(__ffs64(y->imm))) && x->fact.may > U16_MAX)
-		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_SHR, x, __ffs64(y->imm)),
-				  value >> __ffs64(y->imm));
+	if (value && c->split && keeps_prefix(a)) {
+		unsigned int count = __ffs64(y->imm);
+
+		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_SHR, x, count), value >> count);
+	}
 	if (pj_with_const(a, PJ_ADD))
 		return become_imm(c, n, n->cond, x, value - y->imm);
 	if (pj_with_const(a, PJ_XOR))
 		return become_imm(c, n, n->cond, x, value ^ y->imm);
 	if (!value && (a->op == PJ_XOR || a->op == PJ_SUB))
 		return become(n, n->cond, x, y);
-	/* One bit, shifted down only to be tested. */
-	if (!value && pj_with_const(a, PJ_AND) && pj_with_const(x, PJ_SHR) && x->uses <= 1 &&
-	    y->imm == 1 && x->arg[1]->imm < 16)
-		return become_imm(c, n, n->cond,
-				  pj_plain_imm(c, PJ_AND, x->arg[0], BIT_ULL(x->arg[1]->imm)), 0);
+	if (!value && extracts_low_bit(a)) {
+		mask = BIT_ULL(x->arg[1]->imm);
+		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, x->arg[0], mask), 0);
+	}
 	return false;
+}
+
+/* Is @n a mask that changes only values which are not below @limit either way? */
+static bool masks_only_above(const struct pj_node *n, u64 limit)
+{
+	const struct pj_fact *x;
+	s64 size;
+
+	if (!pj_with_const(n, PJ_AND) || n->arg[1]->imm >= S32_MAX)
+		return false;
+	x = &n->arg[0]->fact;
+	size = n->arg[1]->imm + 1;
+	return hweight64(size) == 1 && limit < (u64)size && x->smax < size &&
+	       x->smin >= (s64)limit - size;
 }
 
 static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
@@ -103,29 +137,31 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 	u8 cond = n->cond;
 	bool below = cond & PJ_LT;
 
-	if ((cond & PJ_OUTCOMES) == PJ_LE || (cond & PJ_OUTCOMES) == PJ_GT)
+	if (pj_is_gt_or_le(cond))
 		return pj_nudge(&cond, a->bits, &value) && become_imm(c, n, cond, a, value);
 	/* The sign of a narrower number is one of its bits. */
-	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && a->uses <= 1)
-		return become_imm(c, n, below ? PJ_NE : PJ_EQ,
-				  pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0],
-					       BIT_ULL(pj_extended_bits(a) - 1)), 0);
+	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && a->uses <= 1) {
+		u64 sign = BIT_ULL(pj_extended_bits(a) - 1);
+		struct pj_node *bit = pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], sign);
+
+		return become_imm(c, n, below ? PJ_NE : PJ_EQ, bit, 0);
+	}
 	if (cond & PJ_SIGNED)
 		return false;
 	if (value == 1)
 		return become_imm(c, n, below ? PJ_EQ : PJ_NE, a, 0);
 	if (value == BIT_ULL(a->bits - 1))
 		return become_imm(c, n, pj_invert(cond) | PJ_SIGNED, a, 0);
-	/* A mask that changes only values which are too large either way. */
-	if (pj_with_const(a, PJ_AND) && a->arg[1]->imm < S32_MAX) {
-		const struct pj_fact *x = &a->arg[0]->fact;
-		s64 size = a->arg[1]->imm + 1;
-
-		if (hweight64(size) == 1 && x->smax < size && x->smin >= (s64)value - size &&
-		    value < (u64)size)
-			return become(n, cond, a->arg[0], n->arg[1]);
-	}
+	if (masks_only_above(a, value))
+		return become(n, cond, a->arg[0], n->arg[1]);
 	return false;
+}
+
+static bool may_be_highest(const struct pj_fact *f, bool is_signed)
+{
+	if (is_signed)
+		return f->smax == (s64)(pj_mask(f->bits) >> 1);
+	return f->umax == pj_mask(f->bits);
 }
 
 /* "a + 1 > b" is "a >= b" if the sum cannot wrap. */
@@ -133,14 +169,10 @@ static bool drop_increment(struct pj_node *n, unsigned int side)
 {
 	unsigned int cond = side ? pj_mirror(n->cond) : n->cond;
 	struct pj_node *sum = n->arg[side];
-	const struct pj_fact *f;
 
-	if (((cond & PJ_OUTCOMES) != PJ_GT && (cond & PJ_OUTCOMES) != PJ_LE) ||
-	    !pj_with_const(sum, PJ_ADD) || !pj_is(sum->arg[1], 1) || sum->uses > 1)
+	if (!pj_is_gt_or_le(cond) || sum->op != PJ_ADD || !pj_is(sum->arg[1], 1) || sum->uses > 1)
 		return false;
-	f = &sum->arg[0]->fact;
-	if (cond & PJ_SIGNED ? f->smax == (s64)(pj_mask(f->bits) >> 1) :
-			       f->umax == pj_mask(f->bits))
+	if (may_be_highest(&sum->arg[0]->fact, cond & PJ_SIGNED))
 		return false;
 	return become(n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
 }
@@ -149,6 +181,7 @@ bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
+	/* Of two pairs with the same high half, the low halves decide. */
 	if (n->argc > 2)
 		return n->arg[2] == n->arg[3] && become(n, n->cond & ~PJ_SIGNED, a, b);
 	if (pj_is_const(a))
@@ -181,18 +214,19 @@ static bool is_successor(const struct pj_node *n, const struct pj_node *of)
 {
 	if (pj_is_const(of))
 		return pj_is(n, of->imm + 1);
-	return pj_with_const(n, PJ_ADD) && n->arg[0] == of && pj_is(n->arg[1], 1);
+	return pj_is_offset_from(n, of, 1);
 }
 
 /* Selects on the sign of a value need no compare: its sign bit makes a mask. */
 static bool rewrite_sign_select(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *test = n->arg[0], *x = test->arg[0], *sign;
-	struct pj_node *negative = n->arg[test->cond & PJ_LT ? 1 : 2];
-	struct pj_node *otherwise = n->arg[test->cond & PJ_LT ? 2 : 1];
-	bool absolute = otherwise == x && is_negation(negative, x);
+	struct pj_node *negative = pj_select_arm(n, test->cond & PJ_LT);
+	struct pj_node *otherwise = pj_select_arm(n, !(test->cond & PJ_LT));
+	bool absolute = is_negation(negative, x);
 
-	if (!absolute && !(otherwise == x && pj_is(negative, 0)))
+	/* Either abs(x) or max(x, 0). */
+	if (otherwise != x || (!absolute && !pj_is(negative, 0)))
 		return false;
 	if (absolute && c->cpu.predicates)
 		return false;
@@ -209,14 +243,14 @@ bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
 
 	if (n->bits == 32 && is_successor(yes, no) && !c->cpu.flag_fields)
 		return pj_become(n, PJ_ADD, no, test);
-	if (test->op != PJ_CMP || test->argc != 2)
+	if (!pj_is_simple_compare(test))
 		return false;
 	if (n->bits == 32 && pj_is(yes, 0) && pj_is(no, 1))
 		return become(n, pj_invert(test->cond), a, b);
 	if (n->bits == 32 && is_successor(no, yes) && !c->cpu.flag_fields)
 		return pj_become(n, PJ_ADD, yes, pj_plain_compare(c, pj_invert(test->cond), a, b));
-	if (test->cond & PJ_SIGNED && pj_is(b, 0) && n->bits <= c->word_bits &&
-	    ((test->cond & PJ_OUTCOMES) == PJ_LT || (test->cond & PJ_OUTCOMES) == PJ_GE))
+	if (test->cond & PJ_SIGNED && pj_is_lt_or_ge(test->cond) && pj_is(b, 0) &&
+	    n->bits <= c->word_bits)
 		return rewrite_sign_select(c, n);
 	return false;
 }

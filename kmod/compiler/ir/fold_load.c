@@ -9,12 +9,20 @@ static struct pj_node *read_constant(struct pj_compiler *c, const struct pj_node
 
 	if (offset < 0 || offset + n->size > request->constants_size)
 		return NULL;
-	for (unsigned int i = 0; i < n->size; i++)
-		value = value << 8 |
-			request->constants[offset + (c->target->big_endian ? i : n->size - 1 - i)];
+	for (unsigned int i = 0; i < n->size; i++) {
+		unsigned int byte = c->target->big_endian ? i : n->size - 1 - i;
+
+		value = value << 8 | request->constants[offset + byte];
+	}
 	if (n->flags & PJ_SIGN_EXTENDS)
 		value = sign_extend64(value, 8 * n->size - 1);
 	return pj_const(c, n->bits, value);
+}
+
+/* A call's result can come in the same register, but is never the first node. */
+static bool is_context(const struct pj_compiler *c, const struct pj_node *n)
+{
+	return n == c->entry->body.first && n->op == PJ_INCOMING && n->imm == c->cpu.first_argument;
 }
 
 static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
@@ -26,8 +34,7 @@ static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
 	base = pj_peel(n->arg[0], &offset);
 	if (base->op == PJ_ZEXT)
 		base = pj_resolve(base->arg[0]);
-	if (8U * n->size != c->word_bits || base->op != PJ_INCOMING ||
-	    base != c->entry->body.first || base->imm != c->cpu.first_argument)
+	if (8U * n->size != c->word_bits || !is_context(c, base))
 		return false;
 	for (unsigned int i = 0; i < boost->packet_field_count; i++) {
 		if (offset == boost->packet_fields[i])
@@ -36,7 +43,7 @@ static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
 	return false;
 }
 
-/* Returns the constant that @n loads, or NULL. */
+/* Returns the constant that @n loads, or NULL. A packet pointer gets its promise here. */
 struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 {
 	const struct pj_fact *address = &n->arg[0]->fact;

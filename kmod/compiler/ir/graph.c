@@ -55,7 +55,9 @@ void pj_set_args(struct pj_node *n, struct pj_node *a, struct pj_node *b, struct
 	n->arg[1] = b;
 	n->arg[2] = third;
 	n->arg[3] = NULL;
-	n->argc = third ? 3 : b ? 2 : !!a;
+	n->argc = 3;
+	while (n->argc && !n->arg[n->argc - 1])
+		n->argc--;
 }
 
 void pj_make_room_for_call(struct pj_compiler *c, struct pj_node *n)
@@ -68,23 +70,32 @@ static struct pj_list *list_of(struct pj_block *b, const struct pj_node *n)
 	return n->op == PJ_PHI ? &b->phis : &b->body;
 }
 
+/* Makes two nodes neighbours. NULL stands for the list's end on that side. */
+static void adjoin(struct pj_list *list, struct pj_node *prev, struct pj_node *next)
+{
+	if (prev)
+		prev->next = next;
+	else
+		list->first = next;
+	if (next)
+		next->prev = prev;
+	else
+		list->last = prev;
+}
+
+/* With @before NULL, @n goes last. */
 void pj_link_node(struct pj_block *b, struct pj_node *before, struct pj_node *n)
 {
 	struct pj_list *list = list_of(b, n);
 
 	n->block = b;
-	n->next = before;
-	n->prev = before ? before->prev : list->last;
-	*(n->prev ? &n->prev->next : &list->first) = n;
-	*(before ? &before->prev : &list->last) = n;
+	adjoin(list, before ? before->prev : list->last, n);
+	adjoin(list, n, before);
 }
 
 void pj_unlink_node(struct pj_node *n)
 {
-	struct pj_list *list = list_of(n->block, n);
-
-	*(n->prev ? &n->prev->next : &list->first) = n->next;
-	*(n->next ? &n->next->prev : &list->last) = n->prev;
+	adjoin(list_of(n->block, n), n->prev, n->next);
 	n->block = NULL;
 }
 
@@ -228,13 +239,19 @@ bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b)
 	return true;
 }
 
+/* Changes the node that ends @b. The edges are left to the caller. */
+void pj_end_with(struct pj_block *b, enum pj_op op, struct pj_node *operand)
+{
+	b->body.last->op = op;
+	pj_set_args(b->body.last, operand, NULL, NULL);
+}
+
 /* Turns the branch that ends @b into a jump to where @like goes. */
 void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj_edge *like)
 {
 	pj_connect_like(c, &b->out[0], like);
 	pj_connect(c, &b->out[1], NULL);
-	b->body.last->op = PJ_JUMP;
-	pj_set_args(b->body.last, NULL, NULL, NULL);
+	pj_end_with(b, PJ_JUMP, NULL);
 	c->changed = true;
 }
 

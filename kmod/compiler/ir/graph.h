@@ -97,6 +97,7 @@ void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to);
 void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_edge *model);
 void pj_take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *from);
 bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b);
+void pj_end_with(struct pj_block *b, enum pj_op op, struct pj_node *operand);
 void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj_edge *like);
 struct pj_block *pj_split_edge(struct pj_compiler *c, struct pj_edge *e);
 void pj_join_blocks(struct pj_compiler *c, struct pj_block *b);
@@ -106,9 +107,31 @@ static inline struct pj_node *pj_value(const struct pj_edge *e, const struct pj_
 	return pj_resolve(e->values[(u32)phi->imm]);
 }
 
+/* Is @e the edge that its branch takes when the test holds? */
+static inline bool pj_is_true_edge(const struct pj_edge *e)
+{
+	return e == &e->from->out[0];
+}
+
+/* The edge that the branch of @b takes if its test comes out as @truth. */
+static inline struct pj_edge *pj_edge_if(struct pj_block *b, bool truth)
+{
+	return &b->out[truth ? 0 : 1];
+}
+
 static inline struct pj_edge *pj_other_edge(const struct pj_edge *e)
 {
-	return &e->from->out[e == e->from->out];
+	return pj_edge_if(e->from, !pj_is_true_edge(e));
+}
+
+static inline bool pj_forks(const struct pj_block *b)
+{
+	return b->out[1].to;
+}
+
+static inline bool pj_only_jumps(const struct pj_block *b)
+{
+	return b->body.first->op == PJ_JUMP;
 }
 
 /* order.c */
@@ -131,6 +154,11 @@ static inline bool pj_is_back_edge(const struct pj_edge *e)
 static inline bool pj_is_header(const struct pj_block *b)
 {
 	return b->loop && b->loop->header == b;
+}
+
+static inline bool pj_enters_loop(const struct pj_edge *e)
+{
+	return pj_is_header(e->to) && !pj_is_back_edge(e);
 }
 
 /* The block before @loop to move work to, unless that lies in another loop. */

@@ -90,6 +90,17 @@ static inline bool pj_is_shift(enum pj_op op)
 	return op >= PJ_SHL && op <= PJ_ROR;
 }
 
+static inline bool pj_is_bitwise(enum pj_op op)
+{
+	return op == PJ_AND || op == PJ_OR || op == PJ_XOR;
+}
+
+/* The width of a value that is loaded from, or stored to, @size bytes. */
+static inline unsigned int pj_bits_for_size(unsigned int size)
+{
+	return size == 8 ? 64 : 32;
+}
+
 static inline bool pj_is_const(const struct pj_node *n)
 {
 	return n->op == PJ_CONST;
@@ -106,6 +117,62 @@ static inline bool pj_with_const(const struct pj_node *n, enum pj_op op)
 	return n->op == op && pj_is_const(n->arg[1]);
 }
 
+/* Is @n "x + value"? */
+static inline bool pj_is_offset_from(const struct pj_node *n, const struct pj_node *x, u64 value)
+{
+	return n->op == PJ_ADD && n->arg[0] == x && pj_is(n->arg[1], value);
+}
+
+/* If @n is "x op y" or "y op x", returns y; else NULL. */
+static inline struct pj_node *pj_combined_with(const struct pj_node *n, enum pj_op op,
+					       const struct pj_node *x)
+{
+	if (n->op != op)
+		return NULL;
+	if (n->arg[0] == x)
+		return n->arg[1];
+	return n->arg[1] == x ? n->arg[0] : NULL;
+}
+
+/* A compare of two values, and not of two pairs of halves. */
+static inline bool pj_is_simple_compare(const struct pj_node *n)
+{
+	return n->op == PJ_CMP && n->argc == 2;
+}
+
+static inline bool pj_is_extension(const struct pj_node *n)
+{
+	return n->op == PJ_ZEXT || n->op == PJ_SEXT;
+}
+
+static inline bool pj_is_cast(const struct pj_node *n)
+{
+	return pj_is_extension(n) || n->op == PJ_TRUNC;
+}
+
+/* A cast that seldom costs an instruction. */
+static inline bool pj_is_free_cast(const struct pj_node *n)
+{
+	return n->op == PJ_ZEXT || n->op == PJ_TRUNC;
+}
+
+/* Is the high half of the 64-bit @n zero by its very form, whatever the facts say? */
+static inline bool pj_is_zero_extended(const struct pj_node *n)
+{
+	return n->op == PJ_ZEXT || (pj_is_const(n) && n->imm <= U32_MAX);
+}
+
+static inline bool pj_is_byte_swap(const struct pj_node *n)
+{
+	return n->op == PJ_SWAP || n->op == PJ_SWAP16;
+}
+
+/* What the select @n gives if its test comes out as @truth. */
+static inline struct pj_node *pj_select_arm(const struct pj_node *n, bool truth)
+{
+	return n->arg[truth ? 1 : 2];
+}
+
 static inline s64 pj_signed_imm(const struct pj_node *constant)
 {
 	return pj_signed(constant->imm, constant->bits);
@@ -114,6 +181,12 @@ static inline s64 pj_signed_imm(const struct pj_node *constant)
 static inline bool pj_is_pure(const struct pj_node *n)
 {
 	return pj_ops[n->op].traits & PJ_PURE;
+}
+
+/* Do its operands alone decide its value, so that it can be moved down or shared? */
+static inline bool pj_is_repeatable(const struct pj_node *n)
+{
+	return pj_is_pure(n) || n->flags & PJ_IMMUTABLE;
 }
 
 static inline bool pj_is_cheap(const struct pj_node *n)

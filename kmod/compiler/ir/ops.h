@@ -7,10 +7,12 @@
 
 /* A shift count has 32 bits and is less than the width that it shifts. */
 enum pj_op {
+	/* These four float: they lie in no block. */
 	PJ_CONST,		/* imm */
 	PJ_FRAME,		/* r10 at call depth imm */
 	PJ_CONSTANTS,		/* their address */
 	PJ_STACK,		/* the native stack pointer */
+
 	PJ_TURN,		/* a loop's back edges taken so far */
 	PJ_PHI,			/* imm indexes each edge's values */
 	PJ_INCOMING,		/* register imm at entry or after a call */
@@ -48,10 +50,13 @@ enum pj_op {
 	PJ_CALL,		/* of address imm */
 	PJ_ENTER,		/* the frame at depth imm is fresh */
 	PJ_GUARD,		/* 1 to fail, fault word or none */
+
+	/* These four end a block. */
 	PJ_JUMP,
 	PJ_BRANCH,		/* 1 for out[0], 0 for out[1] */
 	PJ_RETURN,
 	PJ_RETRY,		/* start again in the general version */
+
 	PJ_MACHINE,		/* imm is the instruction word */
 	PJ_MOVE,		/* these three from the allocator */
 	PJ_SPILL,		/* to the stack pointer plus imm */

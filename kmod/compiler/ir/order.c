@@ -28,8 +28,13 @@ static void discover(struct search *s, struct pj_block *b, u32 parent)
 {
 	const struct pj_node *end = b->body.last;
 
-	if (end && end->op == PJ_BRANCH && pj_is_const(pj_resolve(end->arg[0])))
-		pj_end_with_jump(s->c, b, &b->out[!pj_resolve(end->arg[0])->imm]);
+	/* A branch on a constant goes here, so that what it cuts off is never found. */
+	if (end && end->op == PJ_BRANCH) {
+		const struct pj_node *test = pj_resolve(end->arg[0]);
+
+		if (pj_is_const(test))
+			pj_end_with_jump(s->c, b, pj_edge_if(b, test->imm));
+	}
 	b->visit = s->c->visit;
 	b->index = s->count++;
 	s->v[b->index] = (struct vertex){
@@ -146,6 +151,7 @@ static struct pj_block *claim(struct pj_compiler *c, struct pj_loop *loop, struc
 	return inner->header;
 }
 
+/* Walks backwards from each back edge to @header. Inner loops must have been found. */
 static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pending)
 {
 	struct pj_loop *loop = NULL;

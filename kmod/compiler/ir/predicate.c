@@ -14,15 +14,18 @@ static u64 highest(unsigned int cond, unsigned int bits)
 
 bool pj_holds(unsigned int cond, unsigned int bits, u64 a, u64 b)
 {
+	/* Flipping the sign bits turns the signed order into the unsigned one. */
 	a ^= lowest(cond, bits);
 	b ^= lowest(cond, bits);
-	return cond & (a < b ? PJ_LT : a == b ? PJ_EQ : PJ_GT);
+	if (a == b)
+		return cond & PJ_EQ;
+	return cond & (a < b ? PJ_LT : PJ_GT);
 }
 
 /* Restates "x < 5" as "x <= 4" and so on. Fails where the constant would wrap. */
 bool pj_nudge(u8 *cond, unsigned int bits, u64 *constant)
 {
-	bool down = (*cond & PJ_OUTCOMES) == PJ_LT || (*cond & PJ_OUTCOMES) == PJ_GE;
+	bool down = pj_is_lt_or_ge(*cond);
 
 	if (pj_is_equality(*cond))
 		return false;
@@ -36,12 +39,14 @@ bool pj_nudge(u8 *cond, unsigned int bits, u64 *constant)
 /* The values that satisfy "x cond constant". Fails if there are none. */
 bool pj_interval_of(unsigned int cond, unsigned int bits, u64 constant, struct pj_interval *set)
 {
-	u64 first = constant + !(cond & PJ_EQ), last = constant - !(cond & PJ_EQ);
+	bool strict = !(cond & PJ_EQ);
+	/* For "!=" this wraps right round, from just above the constant to just below. */
+	u64 first = constant + strict, last = constant - strict;
 
 	if (!pj_is_equality(cond)) {
 		u64 end = cond & PJ_LT ? lowest(cond, bits) : highest(cond, bits);
 
-		if (constant == end && !(cond & PJ_EQ))
+		if (constant == end && strict)
 			return false;
 		if (cond & PJ_LT)
 			first = end;

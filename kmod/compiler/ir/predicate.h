@@ -24,9 +24,31 @@ static inline unsigned int pj_invert(unsigned int cond)
 	return cond ^ PJ_OUTCOMES;
 }
 
+/* What holds once a test of @cond has come out as @truth. */
+static inline unsigned int pj_cond_if(unsigned int cond, bool truth)
+{
+	return truth ? cond : pj_invert(cond);
+}
+
+static inline bool pj_is_lt_or_ge(unsigned int cond)
+{
+	return (cond & PJ_OUTCOMES) == PJ_LT || (cond & PJ_OUTCOMES) == PJ_GE;
+}
+
+static inline bool pj_is_gt_or_le(unsigned int cond)
+{
+	return (cond & PJ_OUTCOMES) == PJ_GT || (cond & PJ_OUTCOMES) == PJ_LE;
+}
+
 static inline bool pj_is_equality(unsigned int cond)
 {
 	return !(cond & PJ_LT) == !(cond & PJ_GT);
+}
+
+/* An equality is the same signed or not, and is kept unsigned. */
+static inline unsigned int pj_canonical_cond(unsigned int cond)
+{
+	return pj_is_equality(cond) ? cond & PJ_OUTCOMES : cond;
 }
 
 /* The condition that holds with the operands exchanged. */

@@ -2,6 +2,8 @@
 /* The IR as text. */
 #include "back/backend.h"
 
+#define MAX_DECIMAL 4095
+
 static const char *const cond_names[] = {
 	[PJ_EQ] = "eq", [PJ_NE] = "ne", [PJ_EQ | PJ_SIGNED] = "eq", [PJ_NE | PJ_SIGNED] = "ne",
 	[PJ_LT] = "ltu", [PJ_LE] = "leu", [PJ_GT] = "gtu", [PJ_GE] = "geu",
@@ -38,7 +40,7 @@ static void add_value(struct line *line, const struct pj_node *n)
 		add(line, " v%u", n->id);
 	else if (!pj_is_const(n))
 		add(line, " %s%llu", pj_ops[n->op].name, n->imm);
-	else if (pj_signed_imm(n) > -4096 && pj_signed_imm(n) < 4096)
+	else if (pj_is_within(pj_signed_imm(n), MAX_DECIMAL))
 		add(line, " %lld", pj_signed_imm(n));
 	else
 		add(line, " %#llx", n->imm);

@@ -41,6 +41,7 @@ void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, .
 	va_end(args);
 }
 
+/* Lets other tasks run, and checks the limit on work. Returns false once compiling has failed. */
 bool pj_pause(struct pj_compiler *c)
 {
 	cond_resched();
@@ -54,13 +55,18 @@ bool pj_pause(struct pj_compiler *c)
 	return true;
 }
 
+static u64 memory_limit(const struct pj_compiler *c)
+{
+	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY);
+}
+
+/* A failure refuses the program. If the caller @must have the memory, it gets it even so. */
 static void *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t size, bool must)
 {
 	struct pj_chunk *chunk = NULL;
 
 	size += sizeof(*chunk);
-	if (c->memory + size >
-	    min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY))
+	if (c->memory + size > memory_limit(c))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
 	else
 		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);

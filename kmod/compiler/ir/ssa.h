@@ -15,6 +15,12 @@ struct pj_variables {
 	struct pj_variable_state *state, *spare;
 };
 
+/* Is @phi one that pj_variables_enter() made in this pass? Those are filled in there. */
+static inline bool pj_is_variable_phi(const struct pj_node *phi)
+{
+	return phi->twin == phi;
+}
+
 void pj_variables_enter(struct pj_variables *vars, struct pj_block *b);
 void pj_variables_leave(struct pj_variables *vars, struct pj_block *b);
 

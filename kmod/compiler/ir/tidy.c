@@ -23,6 +23,7 @@ static void use(struct pj_compiler *c, struct pj_node **slot, struct pj_node **p
 	if (n->block) {
 		keep(n, pending);
 	} else if (n->position != c->visit) {
+		/* No sweep clears the mark of a floating node, so it gets a fresh stamp. */
 		n->position = c->visit;
 		n->uses = 0;
 	}

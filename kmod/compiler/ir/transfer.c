@@ -150,17 +150,21 @@ static void product(struct pj_fact *f, const struct pj_fact *a, const struct pj_
 		f->may = 0;
 		return;
 	}
+	/* Trailing zeros add up. */
 	f->may &= ~pj_mask(__ffs64(a->may) + __ffs64(b->may));
 	if (!check_mul_overflow(a->umax, b->umax, &most)) {
 		within(f, a->umin * b->umin, most - a->umin * b->umin);
 	} else if (pj_fits_s32(a) && pj_fits_s32(b)) {
-		s64 p = a->smin * b->smin, q = a->smin * b->smax;
-		s64 r = a->smax * b->smin, s = a->smax * b->smax;
-		s64 least = min(p, q), greatest = max(p, q);
+		/* The extremes lie at the corners. */
+		s64 corners[] = { a->smin * b->smin, a->smin * b->smax,
+				  a->smax * b->smin, a->smax * b->smax };
+		s64 least = S64_MAX, greatest = S64_MIN;
 
-		least = min(least, r);
-		greatest = max(greatest, r);
-		within(f, min(least, s), (u64)max(greatest, s) - min(least, s));
+		for (unsigned int i = 0; i < ARRAY_SIZE(corners); i++) {
+			least = min(least, corners[i]);
+			greatest = max(greatest, corners[i]);
+		}
+		within(f, least, (u64)greatest - least);
 	}
 }
 
@@ -190,6 +194,7 @@ static void shift(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
 	} else if (op == PJ_SHL) {
 		u64 span = (u64)a->smax - a->smin;
 
+		/* "x | -x" has every bit from the lowest of x upwards. */
 		f->may &= (a->may | -a->may) << least;
 		if (a->umax <= pj_mask(f->bits) >> most)
 			within(f, a->umin << least, (a->umax << most) - (a->umin << least));
@@ -292,13 +297,16 @@ void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
 
 static void derive_compare(const struct pj_node *n, struct pj_fact *f)
 {
+	const struct pj_node *a = n->arg[0], *b = n->arg[1];
 	int verdict = -1;
 
-	if (n->argc == 2 && n->arg[0] == n->arg[1])
-		verdict = pj_verdict(n->cond, PJ_EQ);
-	else if (n->argc == 2)
-		verdict = pj_verdict(n->cond, pj_fact_outcomes(&n->arg[0]->fact, &n->arg[1]->fact,
-							       n->cond & PJ_SIGNED));
+	if (pj_is_simple_compare(n)) {
+		unsigned int possible = PJ_EQ;
+
+		if (a != b)
+			possible = pj_fact_outcomes(&a->fact, &b->fact, n->cond & PJ_SIGNED);
+		verdict = pj_verdict(n->cond, possible);
+	}
 	pj_fact_const(f, 32, verdict > 0);
 	if (verdict < 0) {
 		f->may = 1;
@@ -310,16 +318,16 @@ static void derive_compare(const struct pj_node *n, struct pj_fact *f)
 /* An arm that is an operand of the test gains from it, as in min and max. */
 static void derive_arm(const struct pj_node *select, bool taken, struct pj_fact *f)
 {
-	const struct pj_node *test = select->arg[0], *arm = select->arg[taken ? 1 : 2];
+	const struct pj_node *test = select->arg[0], *arm = pj_select_arm(select, taken);
 	unsigned int side = test->arg[1] == arm;
 	struct pj_fact other;
 	unsigned int cond;
 
 	*f = arm->fact;
-	if (test->op != PJ_CMP || test->argc != 2 || test->arg[side] != arm)
+	if (!pj_is_simple_compare(test) || test->arg[side] != arm)
 		return;
 	other = test->arg[!side]->fact;
-	cond = taken ? test->cond : pj_invert(test->cond);
+	cond = pj_cond_if(test->cond, taken);
 	if (!pj_fact_assume(side ? pj_mirror(cond) : cond, f, &other))
 		*f = arm->fact;
 }
@@ -343,6 +351,7 @@ static void derive_load(const struct pj_node *n, struct pj_fact *f)
 		return;
 	}
 	pj_fact_any(f, n->bits);
+	/* Only a whole register, read back from a stack frame, can be a pointer. */
 	if (n->size < 8 || n->arg[0]->fact.regions < BIT(PJ_FRAME_REGION))
 		f->regions = 0;
 	within(f, n->flags & PJ_SIGN_EXTENDS ? ~(mask >> 1) : 0, mask);

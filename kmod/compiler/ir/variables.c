@@ -13,9 +13,14 @@ struct pj_variable_state {
 	struct pj_node *value[];
 };
 
+static struct pj_variable_state *state_after(const struct pj_edge *e)
+{
+	return e->from->data;
+}
+
 static struct pj_node *value_after(const struct pj_edge *e, unsigned int variable)
 {
-	return ((struct pj_variable_state *)e->from->data)->value[variable];
+	return state_after(e)->value[variable];
 }
 
 static struct pj_node *merge(struct pj_compiler *c, struct pj_block *b, unsigned int variable)
@@ -72,21 +77,26 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 	vars->now = vars->state->value;
 
 	if (b->in_count == 1) {
-		memcpy(vars->now, ((struct pj_variable_state *)b->in->from->data)->value, size);
+		memcpy(vars->now, state_after(b->in)->value, size);
 	} else {
-		for (unsigned int i = 0; i < vars->count; i++)
-			vars->now[i] = pj_work(c, b->in_count / 8) ? merge(c, b, i) :
-								     pj_const(c, 64, 0);
+		for (unsigned int i = 0; i < vars->count; i++) {
+			/* After a failure any value will do, as long as there is one. */
+			if (pj_work(c, b->in_count / 8))
+				vars->now[i] = merge(c, b, i);
+			else
+				vars->now[i] = pj_const(c, 64, 0);
+		}
 	}
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
-			release(vars, e->from->data);
+			release(vars, state_after(e));
 	}
 }
 
 void pj_variables_leave(struct pj_variables *vars, struct pj_block *b)
 {
-	struct pj_node *phi;
+	struct pj_compiler *c = vars->c;
+	struct pj_node *phi, *value;
 	struct pj_edge *e;
 
 	b->data = vars->state;
@@ -96,9 +106,10 @@ void pj_variables_leave(struct pj_variables *vars, struct pj_block *b)
 			continue;
 		}
 		pj_for_phis(phi, e->to) {
-			if (phi->variable && phi->twin == phi)
-				pj_set_value(vars->c, e, phi, vars->now[phi->variable - 1] ?:
-							      pj_const(vars->c, phi->bits, 0));
+			if (!phi->variable || !pj_is_variable_phi(phi))
+				continue;
+			value = vars->now[phi->variable - 1] ?: pj_const(c, phi->bits, 0);
+			pj_set_value(c, e, phi, value);
 		}
 	}
 	release(vars, vars->state);
