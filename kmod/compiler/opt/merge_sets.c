@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The order of a chain's links does not matter, so all its tests of one value
+ * against constants form a set. That is tested anew as ranges, a bit mask or a
+ * search tree, whichever is cheapest.
+ */
+#include "merge.h"
+
+#define MAX_PARTS 8		/* of a search tree that wait to be built */
+
+struct pj_chain {
+	struct pj_compiler *c;
+	struct pj_node *value;
+	struct pj_edge *exits[PJ_MAX_LINKS];	/* of the links that test the value */
+	struct pj_interval set[PJ_MAX_LINKS];
+	unsigned int links, intervals;
+};
+
+/* One chain serves for all of a pass. */
+struct pj_chain *pj_new_chain(struct pj_compiler *c)
+{
+	struct pj_chain *chain = pj_scratch(c, struct pj_chain);
+
+	chain->c = c;
+	return chain;
+}
+
+/* Returns the value that takes @exit when it lies in @set, or NULL. */
+static struct pj_node *tested_value(const struct pj_edge *exit, struct pj_interval *set)
+{
+	unsigned int cond = pj_exit_cond(exit);
+	struct pj_node *value, *limit;
+	s64 offset;
+
+	if (!cond)
+		return NULL;
+	limit = pj_exit_operand(exit, 1);
+	if (!pj_is_const(limit) || !pj_interval_of(cond, limit->bits, limit->imm, set))
+		return NULL;
+	value = pj_peel(pj_exit_operand(exit, 0), &offset);
+	set->first = (set->first - offset) & pj_mask(value->bits);
+	return value;
+}
+
+static void add_interval(struct pj_chain *chain, struct pj_interval added)
+{
+	unsigned int i = 0;
+
+	while (i < chain->intervals) {
+		if (pj_interval_union(&added, &chain->set[i], chain->value->bits)) {
+			chain->set[i] = chain->set[--chain->intervals];
+			i = 0;
+		} else {
+			i++;
+		}
+	}
+	chain->set[chain->intervals++] = added;
+}
+
+static void collect(struct pj_chain *chain, struct pj_edge *exit)
+{
+	struct pj_interval set;
+
+	chain->links = 0;
+	chain->intervals = 0;
+	chain->value = tested_value(exit, &set);
+	if (!chain->value)
+		return;
+	for (unsigned int i = 0; exit && i < PJ_MAX_LINKS; i++, exit = pj_next_exit(exit)) {
+		if (tested_value(exit, &set) == chain->value) {
+			chain->exits[chain->links++] = exit;
+			add_interval(chain, set);
+		}
+	}
+}
+
+static struct pj_node *test_interval(struct pj_compiler *c, struct pj_node *value,
+				     const struct pj_interval *set)
+{
+	u64 mask = pj_mask(value->bits), last = (set->first + set->span) & mask;
+
+	if (!set->span)
+		return pj_compare_imm(c, PJ_EQ, value, set->first);
+	if (set->span == mask - 1)
+		return pj_compare_imm(c, PJ_NE, value, set->first - 1);
+	if (last == mask)
+		return pj_compare_imm(c, PJ_GE, value, set->first);
+	if (last == mask >> 1)
+		return pj_compare_imm(c, PJ_GE | PJ_SIGNED, value, set->first);
+	if (set->first == (mask >> 1) + 1)
+		return pj_compare_imm(c, PJ_LE | PJ_SIGNED, value, last);
+	/* Testing the smaller of the set and the rest keeps the constants short. */
+	if (set->first && set->span > mask >> 1 && set->span != mask)
+		return pj_compare_imm(c, PJ_GE, pj_build_imm(c, PJ_SUB, value, last + 1),
+				      mask - set->span);
+	return pj_compare_imm(c, PJ_LE, pj_build_imm(c, PJ_SUB, value, set->first), set->span);
+}
+
+static int by_first(const void *a, const void *b)
+{
+	const struct pj_interval *left = a, *right = b;
+
+	return (left->first > right->first) - (left->first < right->first);
+}
+
+/* The value that the sorted set ends with. It is below the first if the set wraps. */
+static u64 last_of(const struct pj_chain *chain)
+{
+	const struct pj_interval *top = &chain->set[chain->intervals - 1];
+
+	return (top->first + top->span) & pj_mask(chain->value->bits);
+}
+
+static bool wraps(const struct pj_chain *chain)
+{
+	return last_of(chain) < chain->set[chain->intervals - 1].first;
+}
+
+/* If the set is two small values that differ in one bit, that bit; else 0. */
+static u64 differing_bit(const struct pj_chain *chain)
+{
+	const struct pj_interval *set = chain->set;
+	u64 difference;
+
+	if (chain->intervals != 2 || set[0].span || set[1].span || set[1].first > 0xff)
+		return 0;
+	difference = set[0].first ^ set[1].first;
+	return hweight64(difference) == 1 ? difference : 0;
+}
+
+static bool suits_a_mask(const struct pj_chain *chain)
+{
+	unsigned int least_intervals = chain->c->cpu.predicates ? 6 : 4;
+
+	return chain->intervals >= least_intervals && !wraps(chain) &&
+	       last_of(chain) - chain->set->first < 32;
+}
+
+/* "mask >> index & (index < 32)", where the mask has a bit for each member. */
+static struct pj_node *test_by_mask(const struct pj_chain *chain)
+{
+	const struct pj_interval *set = chain->set;
+	struct pj_node *index, *count, *bits, *in_reach;
+	struct pj_compiler *c = chain->c;
+	u32 mask = 0;
+
+	for (unsigned int i = 0; i < chain->intervals; i++)
+		mask |= pj_mask(set[i].span + 1) << (set[i].first - set->first);
+	index = pj_build_imm(c, PJ_SUB, chain->value, set->first);
+	count = pj_build_imm(c, PJ_AND, pj_resize(c, index, 32), 31);
+	bits = pj_build(c, PJ_SHR, pj_const(c, 32, mask), count);
+	in_reach = pj_compare_imm(c, PJ_LT, index, 32);
+	return pj_compare_imm(c, PJ_NE, pj_build(c, PJ_AND, bits, in_reach), 0);
+}
+
+/* One test for the whole set, or NULL if none pays. */
+static struct pj_node *test_at_once(const struct pj_chain *chain)
+{
+	struct pj_compiler *c = chain->c;
+	u64 bit = differing_bit(chain);
+
+	if (chain->intervals == 1)
+		return test_interval(c, chain->value, chain->set);
+	if (bit)
+		return pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_OR, chain->value, bit),
+				      chain->set[1].first);
+	return suits_a_mask(chain) ? test_by_mask(chain) : NULL;
+}
+
+static struct pj_block *new_test_block(struct pj_compiler *c, struct pj_block *next)
+{
+	struct pj_block *b = pj_new_block(c);
+
+	pj_link_node(b, NULL, pj_new_node(c, PJ_JUMP, 0));
+	pj_connect(c, b->out, next);
+	return b;
+}
+
+/* Makes @b, which jumps somewhere without values, first branch like @exit. */
+static void branch_like(struct pj_compiler *c, struct pj_block *b, struct pj_node *test,
+			const struct pj_edge *exit)
+{
+	pj_connect(c, &b->out[1], b->out[0].to);
+	pj_connect_like(c, &b->out[0], exit);
+	pj_end_with(b, PJ_BRANCH, test);
+}
+
+/* Is halving @count of the intervals cheaper than trying each? */
+static bool suits_halving(const struct pj_chain *chain, unsigned int count)
+{
+	unsigned int least_intervals = chain->c->cpu.predicates ? 7 : 6;
+
+	return count >= least_intervals && !wraps(chain);
+}
+
+static void fork_at(const struct pj_chain *chain, struct pj_block *b, u64 pivot,
+		    struct pj_block *below, struct pj_block *above)
+{
+	struct pj_compiler *c = chain->c;
+
+	pj_seek_end(c, b);
+	pj_end_with(b, PJ_BRANCH, pj_compare_imm(c, PJ_LT, chain->value, pivot));
+	pj_connect(c, &b->out[0], below);
+	pj_connect(c, &b->out[1], above);
+}
+
+/* Tests the set from @root on. A hit leaves like @exit, a miss goes where @root jumps. */
+static void build_tree(struct pj_chain *chain, struct pj_block *root, const struct pj_edge *exit)
+{
+	struct part {
+		struct pj_block *block;
+		u8 first, count;
+	} parts[MAX_PARTS] = { { root, 0, chain->intervals } };
+	struct pj_block *miss = root->out[0].to;
+	struct pj_compiler *c = chain->c;
+	unsigned int pending = 1;
+
+	while (pending) {
+		struct part part = parts[--pending];
+		/* The block tests one interval: the middle one, or else the first. */
+		unsigned int below = suits_halving(chain, part.count) ? part.count / 2 : 0;
+		unsigned int at = part.first + below, above = part.count - below - 1;
+		struct pj_block *rest = above ? new_test_block(c, miss) : miss;
+
+		pj_seek_end(c, part.block);
+		pj_connect(c, part.block->out, rest);
+		branch_like(c, part.block, test_interval(c, chain->value, &chain->set[at]), exit);
+		if (below) {
+			struct pj_block *upper = new_test_block(c, miss);
+			struct pj_block *lower = new_test_block(c, miss);
+
+			fork_at(chain, rest, chain->set[at].first, lower, upper);
+			parts[pending++] = (struct part){ lower, part.first, below };
+			rest = upper;
+		}
+		if (above)
+			parts[pending++] = (struct part){ rest, at + 1, above };
+	}
+}
+
+bool pj_merge_set(struct pj_chain *chain, struct pj_edge *exit)
+{
+	struct pj_compiler *c = chain->c;
+	struct pj_block *root;
+	struct pj_node *test;
+
+	collect(chain, exit);
+	if (chain->links < 2)
+		return false;
+	sort(chain->set, chain->intervals, sizeof(*chain->set), by_first, NULL);
+	pj_seek_end(c, exit->from);
+	test = test_at_once(chain);
+	if (!test && chain->intervals == chain->links && !suits_halving(chain, chain->intervals))
+		return false;
+
+	root = pj_split_edge(c, pj_other_edge(exit));
+	if (test)
+		branch_like(c, root, test, exit);
+	else
+		build_tree(chain, root, exit);
+	for (unsigned int i = 0; i < chain->links; i++)
+		pj_never_leave(c, chain->exits[i]);
+	return true;
+}
