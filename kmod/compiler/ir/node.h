@@ -134,6 +134,14 @@ static inline struct pj_node *pj_combined_with(const struct pj_node *n, enum pj_
 	return n->arg[1] == x ? n->arg[0] : NULL;
 }
 
+/* If @n is "x & (x - 1)", which clears the lowest set bit, returns the "x - 1"; else NULL. */
+static inline struct pj_node *pj_clears_lowest_bit(const struct pj_node *n, const struct pj_node *x)
+{
+	struct pj_node *less = pj_combined_with(n, PJ_AND, x);
+
+	return less && pj_is_offset_from(less, x, -1) ? less : NULL;
+}
+
 /* A compare of two values, and not of two pairs of halves. */
 static inline bool pj_is_simple_compare(const struct pj_node *n)
 {

@@ -21,23 +21,33 @@ struct chain {
 	bool when, result;
 };
 
+static bool joins_tests(const struct pj_node *n)
+{
+	const struct pj_node *a = n->arg[0], *b = n->arg[1];
+
+	if (n->op != PJ_OR && n->op != PJ_AND)
+		return false;
+	/* Two values that are not zero may yet have no bit in common. */
+	if (n->op == PJ_AND && (a->fact.may | b->fact.may) != 1)
+		return false;
+	return is_test(a) || is_test(b);
+}
+
 static bool take_apart(struct pj_node *n, struct chain *chain)
 {
-	struct pj_node *a = n->arg[0], *b = n->arg[1];
-
 	if (n->uses != 1 || n->bits != 32)
 		return false;
-	if (n->op == PJ_SELECT && (pj_is_const(b) || pj_is_const(n->arg[2]))) {
-		bool when = pj_is_const(b);
-
-		*chain = (struct chain){ a, n->arg[when ? 2 : 1], when, n->arg[when ? 1 : 2]->imm };
+	chain->first = n->arg[0];
+	if (n->op == PJ_SELECT && (pj_is_const(n->arg[1]) || pj_is_const(n->arg[2]))) {
+		chain->when = pj_is_const(n->arg[1]);
+		chain->result = pj_select_arm(n, chain->when)->imm;
+		chain->second = pj_select_arm(n, !chain->when);
 		return true;
 	}
-	if ((n->op != PJ_OR && (n->op != PJ_AND || (a->fact.may | b->fact.may) != 1)) ||
-	    (!is_test(a) && !is_test(b)))
-		return false;
-	*chain = (struct chain){ a, b, n->op == PJ_OR, n->op == PJ_OR };
-	return true;
+	chain->when = n->op == PJ_OR;
+	chain->result = chain->when;
+	chain->second = n->arg[1];
+	return joins_tests(n);
 }
 
 /* Ends @b with a branch that takes out[0] just when @value's being non-zero is @sense. */
@@ -48,10 +58,11 @@ static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node 
 	pj_seek_end(c, b);
 	/* Left unfolded, so that it can be taken apart further. */
 	test = pj_plain_compare(c, sense ? PJ_NE : PJ_EQ, value, pj_const(c, value->bits, 0));
-	b->body.last->op = PJ_BRANCH;
-	pj_set_args(b->body.last, test, NULL, NULL);
+	pj_end_with(b, PJ_BRANCH, test);
 	test->uses = 1;
-	value->uses -= test->arg[0] == value;
+	/* The test stands in for the user that was taken apart. */
+	if (test->arg[0] == value)
+		value->uses--;
 }
 
 /* Returns the new block that tests the second part, or NULL. */
@@ -61,10 +72,10 @@ static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 	struct pj_block *second;
 	struct chain chain;
 	bool sense = true;
-	unsigned int decided;
+	unsigned int decided;		/* the edge that the first part can settle on */
 
-	if (value->op == PJ_CMP && value->argc == 2 && value->uses == 1 &&
-	    pj_is_equality(value->cond) && pj_is(value->arg[1], 0)) {
+	if (pj_is_simple_compare(value) && value->uses == 1 && pj_is_equality(value->cond) &&
+	    pj_is(value->arg[1], 0)) {
 		sense = !(value->cond & PJ_EQ);
 		value = value->arg[0];
 	}
@@ -86,12 +97,16 @@ void pj_branch_on_booleans(struct pj_compiler *c)
 	if (!c->cpu.flag_fields)
 		return;
 	pj_for_blocks(b, c) {
-		unsigned int count = !!b->out[1].to;
+		unsigned int count = pj_forks(b) ? 1 : 0;
 
 		pending[0] = b;
 		while (count && count < MAX_PENDING && pj_work(c, 1)) {
-			pending[count] = split_branch(c, pending[count - 1]);
-			count += pending[count] ? 1 : -1;
+			struct pj_block *second = split_branch(c, pending[count - 1]);
+
+			if (second)
+				pending[count++] = second;
+			else
+				count--;
 		}
 	}
 }

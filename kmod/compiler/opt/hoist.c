@@ -3,7 +3,8 @@
 #include "passes.h"
 
 /* Each hoisted value holds a register for the whole loop. */
-#define MAX_PER_LOOP 10
+#define MAX_PER_LOOP	10
+#define MAX_OFFSET	U16_MAX		/* that is moved across a compare */
 
 static bool has_room(const struct pj_loop *loop)
 {
@@ -31,7 +32,8 @@ static void hoist(struct pj_compiler *c, struct pj_node *n)
 	for (struct pj_loop *loop = n->block->loop; loop && can_leave(n, loop);
 	     loop = loop->parent) {
 		outside = pj_preheader(loop);
-		loop->hoisted += n->op != PJ_ZEXT && n->op != PJ_TRUNC;
+		if (!pj_is_free_cast(n))
+			loop->hoisted++;
 		c->work++;
 	}
 	if (outside)
@@ -46,6 +48,7 @@ static struct pj_node *hoisted_sum(struct pj_compiler *c, struct pj_node *invari
 	return sum;
 }
 
+/* So far from both ends of the signed range that no offset can make it wrap. */
 static bool is_modest(const struct pj_fact *f)
 {
 	return f->smin > -(1 << 30) && f->smax < 1 << 30;
@@ -66,7 +69,7 @@ static struct pj_node *stepped(const struct pj_node *compare, struct pj_node *x,
 	    compare->uses > 1)
 		return x;
 	next = pj_value(back, x);
-	if (pj_peel(next, &step) != x || step < -U16_MAX || step > U16_MAX)
+	if (pj_peel(next, &step) != x || !pj_is_within(step, MAX_OFFSET))
 		return x;
 	*offset -= step;
 	return next;
@@ -76,11 +79,11 @@ static struct pj_node *stepped(const struct pj_node *compare, struct pj_node *x,
 static bool can_transpose(u8 *cond, const struct pj_fact *x, const struct pj_fact *sum,
 			  const struct pj_fact *limit, s64 offset)
 {
-	u64 top = pj_mask(x->bits) - U16_MAX;
+	u64 top = pj_mask(x->bits) - MAX_OFFSET;
 
 	if (pj_is_equality(*cond))
 		return true;
-	if (offset < -U16_MAX || offset > U16_MAX)
+	if (!pj_is_within(offset, MAX_OFFSET))
 		return false;
 	if (is_modest(x) && is_modest(limit) &&
 	    (*cond & PJ_SIGNED || (sum->smin >= 0 && limit->smin >= 0))) {
@@ -98,17 +101,22 @@ static bool can_transpose(u8 *cond, const struct pj_fact *x, const struct pj_fac
 static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, unsigned int side)
 {
 	struct pj_node *sum = n->arg[side], *limit = n->arg[!side], *x;
+	const struct pj_loop *loop = n->block->loop;
 	u8 cond = n->cond;
 	s64 offset;
 
 	x = pj_peel(sum, &offset);
-	if (offset < -U16_MAX || offset > U16_MAX || pj_is_invariant(x, n->block->loop) ||
-	    !pj_is_invariant(limit, n->block->loop))
+	if (!pj_is_within(offset, MAX_OFFSET))
+		return;
+	if (pj_is_invariant(x, loop) || !pj_is_invariant(limit, loop))
 		return;
 	x = stepped(n, x, &offset);
-	if (x == sum || (x->op != PJ_ADD && (sum->uses > 1 || pj_is_const(limit))) ||
-	    !can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))
+	if (x == sum || (x->op != PJ_ADD && (sum->uses > 1 || pj_is_const(limit))))
 		return;
+	if (!can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))
+		return;
+
+	/* A stepped value may be computed after the compare. */
 	if (x->block == n->block && n->block->body.last->arg[0] == n && n->uses == 1)
 		pj_move_node(n->block, n->block->body.last, n);
 	n->cond = cond;
@@ -120,22 +128,27 @@ static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, uns
 /* "(base + i) + 4" is "(base + 4) + i", which can be an indexed address. */
 static void move_constant_to_base(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *inner = n->arg[0];
-	unsigned int side;
+	struct pj_node *inner = n->arg[0], *base, *index;
+	const struct pj_loop *loop = n->block->loop;
 
-	if (!pj_with_const(n, PJ_ADD) || inner->op != PJ_ADD || inner->uses > 1 ||
-	    !c->cpu.indexed_addresses || pj_is_invariant(inner, n->block->loop))
+	if (!c->cpu.indexed_addresses || !pj_with_const(n, PJ_ADD))
 		return;
-	side = pj_is_invariant(inner->arg[1], n->block->loop);
-	if (pj_is_invariant(inner->arg[side], n->block->loop) && !pj_is_const(inner->arg[side]))
-		c->changed |= pj_become(n, PJ_ADD, hoisted_sum(c, inner->arg[side], n->arg[1]->imm),
-					inner->arg[!side]);
+	if (inner->op != PJ_ADD || inner->uses > 1 || pj_is_invariant(inner, loop))
+		return;
+	base = inner->arg[0];
+	index = inner->arg[1];
+	if (pj_is_invariant(index, loop))
+		swap(base, index);
+	if (!pj_is_invariant(base, loop) || pj_is_const(base))
+		return;
+	pj_become(n, PJ_ADD, hoisted_sum(c, base, n->arg[1]->imm), index);
+	c->changed = true;
 }
 
 static void regroup(struct pj_compiler *c, struct pj_node *n)
 {
 	pj_seek(c, n);
-	if (n->op == PJ_CMP && n->argc == 2) {
+	if (pj_is_simple_compare(n)) {
 		move_constant_to_limit(c, n, 0);
 		move_constant_to_limit(c, n, 1);
 	} else {
@@ -150,7 +163,7 @@ static void add_preheaders(struct pj_compiler *c)
 
 	pj_for_blocks(b, c) {
 		entry = pj_is_header(b) ? pj_loop_entry(b->loop) : NULL;
-		if (entry && entry->from->out[1].to)
+		if (entry && pj_forks(entry->from))
 			pj_split_edge(c, entry);
 	}
 	pj_tidy(c);
@@ -168,7 +181,7 @@ void pj_hoist(struct pj_compiler *c)
 		if (!b->loop || b->cold)
 			continue;
 		pj_for_body(n, b) {
-			/* Folding would undo the regrouping, so it waits until the end. */
+			/* Folding would undo the regrouping, so only the late run does it. */
 			if (c->split && has_room(b->loop))
 				regroup(c, n);
 			hoist(c, n);

@@ -13,21 +13,24 @@ struct shedding {
 	bool shifts;			/* else it clears the lowest set bit */
 };
 
-static bool is_decrement(const struct pj_node *n, const struct pj_node *of)
-{
-	return pj_with_const(n, PJ_ADD) && n->arg[0] == of && pj_is(n->arg[1], -1) && n->uses == 1;
-}
-
 static bool goes_on_while_bits_remain(const struct shedding *s)
 {
 	const struct pj_node *test = s->back->from->body.last->arg[0];
-	unsigned int cond = s->back == s->back->from->out ? test->cond : pj_invert(test->cond);
+	unsigned int cond = pj_cond_if(test->cond, pj_is_true_edge(s->back));
 
-	if (test->op != PJ_CMP || test->argc != 2)
+	if (!pj_is_simple_compare(test))
 		return false;
 	if (test->arg[0] == s->next)
 		return cond == PJ_NE && pj_is(test->arg[1], 0);
 	return s->shifts && test->arg[0] == s->phi && cond == PJ_GE && pj_is(test->arg[1], 2);
+}
+
+/* Is @next @phi without its lowest set bit, and does nothing else see @phi? */
+static bool only_clears_a_bit(const struct pj_node *phi, const struct pj_node *next)
+{
+	const struct pj_node *less = pj_clears_lowest_bit(next, phi);
+
+	return less && less->uses == 1 && phi->uses == 2;
 }
 
 static bool match_shedding(struct pj_compiler *c, struct shedding *s, struct pj_node *phi)
@@ -37,9 +40,7 @@ static bool match_shedding(struct pj_compiler *c, struct shedding *s, struct pj_
 	s->phi = phi;
 	s->next = next;
 	s->shifts = next->op == PJ_SHR && next->arg[0] == phi && pj_is(next->arg[1], 1);
-	if (!s->shifts && !(next->op == PJ_AND && c->cpu.counts_bits && phi->uses == 2 &&
-			    ((next->arg[0] == phi && is_decrement(next->arg[1], phi)) ||
-			     (next->arg[1] == phi && is_decrement(next->arg[0], phi)))))
+	if (!s->shifts && !(c->cpu.counts_bits && only_clears_a_bit(phi, next)))
 		return false;
 	return goes_on_while_bits_remain(s);
 }
@@ -47,11 +48,7 @@ static bool match_shedding(struct pj_compiler *c, struct shedding *s, struct pj_
 /* What each turn adds to @phi, or NULL. */
 static struct pj_node *addend(const struct shedding *s, const struct pj_node *phi)
 {
-	struct pj_node *next = pj_value(s->back, phi);
-
-	if (next->op != PJ_ADD || (next->arg[0] != phi && next->arg[1] != phi))
-		return NULL;
-	return next->arg[next->arg[0] == phi];
+	return pj_combined_with(pj_value(s->back, phi), PJ_ADD, phi);
 }
 
 static bool is_lowest_bit(struct pj_compiler *c, const struct shedding *s, const struct pj_node *n)
@@ -78,7 +75,9 @@ static bool only_counts(struct pj_compiler *c, const struct shedding *s)
 	pj_for_phis(n, b) {
 		struct pj_node *step = addend(s, n);
 
-		if (n != s->phi && !(step && (pj_is_const(step) || is_lowest_bit(c, s, step))))
+		if (n == s->phi)
+			continue;
+		if (!step || !(pj_is_const(step) || is_lowest_bit(c, s, step)))
 			return false;
 	}
 	return true;
@@ -109,8 +108,8 @@ static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
 			gain = pj_build(c, PJ_MUL, pj_resize(c, turns, phi->bits), step);
 		else
 			gain = pj_build(c, PJ_SUB, pj_build(c, PJ_POPCOUNT, first, NULL), last);
-		phi->twin = pj_build(c, PJ_ADD, pj_value(s->entry, phi),
-				     pj_resize(c, gain, phi->bits));
+		gain = pj_resize(c, gain, phi->bits);
+		phi->twin = pj_build(c, PJ_ADD, pj_value(s->entry, phi), gain);
 	}
 	pj_for_phis(phi, b)
 		pj_replace(c, phi, phi == s->phi ? last : phi->twin);
@@ -125,7 +124,7 @@ void pj_find_idioms(struct pj_compiler *c)
 	pj_for_blocks(b, c) {
 		struct shedding s = { .back = &b->out[b->out[0].to != b] };
 
-		if (b->in_count != 2 || !b->out[1].to || s.back->to != b)
+		if (b->in_count != 2 || !pj_forks(b) || s.back->to != b)
 			continue;
 		s.entry = b->in == s.back ? b->in->next : b->in;
 		pj_for_phis(phi, b) {

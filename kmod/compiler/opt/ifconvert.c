@@ -6,8 +6,10 @@
 #include "passes.h"
 
 #define MAX_ARM_NODES	4
+#define MAX_JOIN_NODES	(2 * MAX_ARM_NODES)
 
 /* Costs are in half instructions, as each arm runs about half the time. */
+#define INSTRUCTION	2
 #define LOST_FETCH	1
 
 struct arm {
@@ -31,6 +33,19 @@ static unsigned int finish_time(const struct pj_compiler *c, struct pj_node *n)
 	return n->position;
 }
 
+static unsigned int instructions_for(const struct pj_node *n)
+{
+	switch (n->op) {
+	case PJ_SELECT:
+		return 2;
+	case PJ_CMP:			/* costs nothing until something uses it */
+	case PJ_TRUNC:
+		return 0;
+	default:
+		return 1;
+	}
+}
+
 static struct arm find_arm(const struct pj_compiler *c, struct pj_edge *e)
 {
 	struct arm direct = { .edge = e }, arm = { e->to, e->to->out };
@@ -39,8 +54,7 @@ static struct arm find_arm(const struct pj_compiler *c, struct pj_edge *e)
 		return direct;
 	for (struct pj_node *n = e->to->body.first; n->next; n = n->next) {
 		arm.cycles = max(arm.cycles, finish_time(c, n));
-		/* A compare costs nothing until something uses it. */
-		arm.nodes += n->op == PJ_SELECT ? 2 : n->op != PJ_CMP && n->op != PJ_TRUNC;
+		arm.nodes += instructions_for(n);
 		if (!pj_is_cheap(n) || arm.nodes > MAX_ARM_NODES)
 			return direct;
 	}
@@ -57,17 +71,23 @@ static int select_cost(struct pj_compiler *c, const struct arm arms[2], const st
 
 	if (yes == no)
 		return 0;
+	/* A choice between 0 and 1 is the compare's own value. */
 	if (constants == 2 && (yes->imm ^ no->imm) == 1 && (yes->imm | no->imm) == 1)
-		return c->cpu.flag_fields ? 2 : -2;
+		return c->cpu.flag_fields ? INSTRUCTION : -INSTRUCTION;
 	/* With predication the select is the arm's own last instruction. */
 	if (c->cpu.predicates)
 		return constants ?: !computed;
-	return 2 * c->cpu.select_cost + constants - (!computed && !constants);
+	/* Between two values that exist already, one way would have needed a move. */
+	if (!computed && !constants)
+		return INSTRUCTION * c->cpu.select_cost - 1;
+	return INSTRUCTION * c->cpu.select_cost + constants;
 }
 
 static bool pays(struct pj_compiler *c, const struct arm arms[2])
 {
-	int saved = 2 + LOST_FETCH + c->cpu.delay_slots + (arms[0].block && arms[1].block);
+	/* The branch goes, with its delay slot and a diamond's jump over the second arm. */
+	bool diamond = arms[0].block && arms[1].block;
+	int saved = INSTRUCTION + LOST_FETCH + c->cpu.delay_slots + diamond;
 	int added = arms[0].nodes + arms[1].nodes;
 	struct pj_node *phi;
 
@@ -91,10 +111,11 @@ static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm 
 	}
 	pj_seek_end(c, b);
 	pj_resolve_args(test);
-	pj_for_phis(n, join)
-		pj_set_value(c, arms[0].edge, n,
-			     pj_choose(c, test, pj_value(arms[0].edge, n),
-				       pj_value(arms[1].edge, n)));
+	pj_for_phis(n, join) {
+		struct pj_node *yes = pj_value(arms[0].edge, n), *no = pj_value(arms[1].edge, n);
+
+		pj_set_value(c, arms[0].edge, n, pj_choose(c, test, yes, no));
+	}
 	pj_end_with_jump(c, b, arms[0].edge);
 	for (unsigned int i = 0; i < 2; i++) {
 		if (arms[i].block)
@@ -106,7 +127,7 @@ static bool try_block(struct pj_compiler *c, struct pj_block *b)
 {
 	struct arm arms[2];
 
-	if (!b->out[1].to || b->cold)
+	if (!pj_forks(b) || b->cold)
 		return false;
 	arms[0] = find_arm(c, &b->out[0]);
 	arms[1] = find_arm(c, &b->out[1]);
@@ -116,22 +137,29 @@ static bool try_block(struct pj_compiler *c, struct pj_block *b)
 	return true;
 }
 
+static bool is_short(const struct pj_block *b)
+{
+	unsigned int count = 0;
+
+	for (const struct pj_node *n = b->body.first; n; n = n->next) {
+		if (++count > MAX_JOIN_NODES)
+			return false;
+	}
+	return true;
+}
+
 void pj_if_convert(struct pj_compiler *c)
 {
 	struct pj_block *b;
 
 	pj_for_blocks_reverse(b, c) {
 		struct pj_block *join;
-		unsigned int length = 0;
 
 		if (!try_block(c, b))
 			continue;
 		/* Joined with a short successor, the block may be an arm in its turn. */
 		join = b->out[0].to;
-		for (struct pj_node *n = join->body.first; n && length <= 2 * MAX_ARM_NODES;
-		     n = n->next)
-			length++;
-		if (join->in_count == 1 && join != b && length <= 2 * MAX_ARM_NODES)
+		if (join->in_count == 1 && join != b && is_short(join))
 			pj_join_blocks(c, b);
 	}
 }

@@ -24,13 +24,14 @@ static struct demand *demand_of(const struct pj_node *n)
 static u64 needed(const struct pj_node *n, unsigned int i, u64 wanted)
 {
 	const struct pj_node *b = n->arg[1];
-	bool fixed = !i && b && pj_is_const(b);
+	bool fixed = !i && b && pj_is_const(b);	/* the other operand is a constant */
 	u64 sign = BIT_ULL(n->arg[0] ? n->arg[0]->bits - 1 : 0);
 
 	switch (n->op) {
 	case PJ_ADD:
 	case PJ_SUB:
 	case PJ_MUL:
+		/* Carries only go upwards. */
 		return pj_mask(fls64(wanted));
 	case PJ_AND:
 		return fixed ? wanted & b->imm : wanted;
@@ -43,7 +44,9 @@ static u64 needed(const struct pj_node *n, unsigned int i, u64 wanted)
 	case PJ_SEXT:
 		return wanted | (wanted > U32_MAX ? sign : 0);
 	case PJ_SHL:
-		return fixed ? wanted >> (b->imm & 63) : i ? U64_MAX : pj_mask(fls64(wanted));
+		if (fixed)
+			return wanted >> (b->imm & 63);
+		return i ? U64_MAX : pj_mask(fls64(wanted));
 	case PJ_SHR:
 		return fixed ? wanted << (b->imm & 63) : U64_MAX;
 	case PJ_SAR:
@@ -90,8 +93,11 @@ static void spread(struct pj_compiler *c, struct pj_node *n)
 			if (n->arg[i])
 				want(n->arg[i], needed(n, i, wanted), &pending);
 		}
-		for (e = n->op == PJ_PHI ? n->block->in : NULL; e; e = e->next, c->work++)
-			want(pj_value(e, n), wanted, &pending);
+		if (n->op == PJ_PHI) {
+			pj_for_in(e, n->block)
+				want(pj_value(e, n), wanted, &pending);
+			c->work += n->block->in_count;
+		}
 		if (!pending)
 			return;
 		n = pending;
@@ -121,9 +127,21 @@ static void find_demands(struct pj_compiler *c)
 
 static bool may_be_wide(const struct pj_node *n)
 {
+	/* A phi whose high half is not wanted is about to lose it, so its value is unknown. */
 	if (n->op == PJ_PHI)
 		return demand_of(n)->wide || demand_of(n)->bits <= U32_MAX;
-	return n->op != PJ_ZEXT && !(pj_is_const(n) && n->imm <= U32_MAX);
+	return !pj_is_zero_extended(n);
+}
+
+static bool merges_wide_value(const struct pj_node *phi)
+{
+	struct pj_edge *e;
+
+	pj_for_in(e, phi->block) {
+		if (may_be_wide(pj_value(e, phi)))
+			return true;
+	}
+	return false;
 }
 
 /* Returns false if it has not settled which phis merge only zero-extended values. */
@@ -131,17 +149,16 @@ static bool find_wide_phis(struct pj_compiler *c)
 {
 	struct pj_block *b;
 	struct pj_node *phi;
-	struct pj_edge *e;
 
 	for (unsigned int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
 		bool moved = false;
 
 		pj_for_blocks(b, c) {
 			pj_for_phis(phi, b) {
-				for (e = b->in; e && !demand_of(phi)->wide; e = e->next) {
-					demand_of(phi)->wide = may_be_wide(pj_value(e, phi));
-					moved |= demand_of(phi)->wide;
-				}
+				if (demand_of(phi)->wide || !merges_wide_value(phi))
+					continue;
+				demand_of(phi)->wide = true;
+				moved = true;
 			}
 		}
 		if (!moved || !c->has_loops)
@@ -157,31 +174,39 @@ static struct pj_node *unfolded_cast(struct pj_compiler *c, struct pj_node *befo
 	struct pj_node *cast;
 
 	pj_seek(c, before);
-	cast = pj_new_node(c, value->bits == 64 ? PJ_TRUNC : PJ_ZEXT, value->bits == 64 ? 32 : 64);
+	if (value->bits == 64)
+		cast = pj_new_node(c, PJ_TRUNC, 32);
+	else
+		cast = pj_new_node(c, PJ_ZEXT, 64);
 	pj_set_args(cast, value, NULL, NULL);
 	pj_link_node(before->block, before, cast);
 	return cast;
 }
 
+static void narrow_phi(struct pj_compiler *c, struct pj_node *phi)
+{
+	struct pj_block *b = phi->block;
+	struct pj_node *low = pj_new_phi(c, b, 32);
+	struct pj_edge *e;
+
+	low->uses = phi->uses;
+	pj_for_in(e, b)
+		pj_set_value(c, e, low, unfolded_cast(c, e->from->body.last, pj_value(e, phi)));
+	pj_replace(c, phi, unfolded_cast(c, b->body.first, low));
+}
+
 static void narrow_phis(struct pj_compiler *c)
 {
 	bool settled = find_wide_phis(c);
-	struct pj_node *phi, *low;
 	struct pj_block *b;
-	struct pj_edge *e;
+	struct pj_node *phi;
 
 	pj_for_blocks(b, c) {
 		pj_for_phis(phi, b) {
-			if (phi->bits == 32 ||
-			    (demand_of(phi)->bits > U32_MAX && (!settled || demand_of(phi)->wide)))
+			if (phi->bits == 32)
 				continue;
-			low = pj_new_phi(c, b, 32);
-			low->uses = phi->uses;
-			pj_for_in(e, b)
-				pj_set_value(c, e, low,
-					     unfolded_cast(c, e->from->body.last,
-							   pj_value(e, phi)));
-			pj_replace(c, phi, unfolded_cast(c, b->body.first, low));
+			if (demand_of(phi)->bits <= U32_MAX || (settled && !demand_of(phi)->wide))
+				narrow_phi(c, phi);
 		}
 	}
 }

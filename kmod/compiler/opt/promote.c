@@ -11,13 +11,13 @@
 #include "analysis/flow.h"
 #include "passes.h"
 
-#define SIZES		4
+#define SIZES		4		/* 1, 2, 4 and 8 bytes */
 #define MAX_ATTEMPTS	3		/* then every guess is withdrawn */
 
 struct frame {
 	u8 slot[PJ_DEEPEST_FRAME][SIZES];	/* variable + 1 */
 	bool read[PJ_DEEPEST_FRAME];		/* from memory */
-	bool spoilt[PJ_DEEPEST_FRAME];
+	bool spoilt[PJ_DEEPEST_FRAME];		/* by a write that is not direct */
 };
 
 struct place {
@@ -32,6 +32,7 @@ struct promoter {
 	struct place slots[PJ_MAX_VARIABLES];
 };
 
+/* Is @n a load or a store at a fixed place in a frame? If so, sets @p. */
 static bool is_direct(struct pj_compiler *c, const struct pj_node *n, struct place *p)
 {
 	struct pj_node *base;
@@ -54,6 +55,22 @@ static u8 *slot_at(struct promoter *p, const struct place *place)
 	return &p->frames[place->depth].slot[place->at][__ffs(place->size)];
 }
 
+/* Does a direct access still go to memory for its value? A guess is a load's second operand. */
+static bool reads_memory(const struct pj_node *n)
+{
+	return n->op == PJ_LOAD && n->argc == 1;
+}
+
+static bool is_read(const struct promoter *p, const struct place *place)
+{
+	return memchr(p->frames[place->depth].read + place->at, true, place->size);
+}
+
+static bool is_spoilt(const struct promoter *p, const struct place *place)
+{
+	return memchr(p->frames[place->depth].spoilt + place->at, true, place->size);
+}
+
 static void find_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->flow.c;
@@ -63,8 +80,9 @@ static void find_slots(struct promoter *p)
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (n->op != PJ_LOAD || !is_direct(c, n, &place) || *slot_at(p, &place) ||
-			    p->vars.count == PJ_MAX_VARIABLES)
+			if (n->op != PJ_LOAD || !is_direct(c, n, &place))
+				continue;
+			if (*slot_at(p, &place) || p->vars.count == PJ_MAX_VARIABLES)
 				continue;
 			p->slots[p->vars.count++] = place;
 			*slot_at(p, &place) = p->vars.count;
@@ -78,6 +96,7 @@ static unsigned int bits_below(struct pj_compiler *c, const struct place *whole,
 	return 8 * (c->target->big_endian ? whole->at + whole->size - at - size : at - whole->at);
 }
 
+/* What @slot holds once @value is stored over all or part of its @old value. */
 static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
 				 const struct place *slot, struct pj_node *value,
 				 const struct place *stored)
@@ -101,10 +120,13 @@ static void assign(struct promoter *p, const struct place *stored, struct pj_nod
 	for (slot.size = 1; slot.size <= 8; slot.size *= 2) {
 		for (slot.at = max(stored->at - slot.size + 1, 0);
 		     slot.at < stored->at + stored->size; slot.at++) {
-			struct pj_node **now = p->vars.now + *slot_at(p, &slot) - 1;
+			unsigned int variable = *slot_at(p, &slot);
+			struct pj_node **now;
 
-			if (*slot_at(p, &slot))
-				*now = overwrite(p->flow.c, *now, &slot, value, stored);
+			if (!variable)
+				continue;
+			now = &p->vars.now[variable - 1];
+			*now = overwrite(p->flow.c, *now, &slot, value, stored);
 		}
 	}
 }
@@ -113,7 +135,7 @@ static void zero_slots(struct promoter *p, unsigned int from_depth)
 {
 	for (unsigned int i = 0; i < p->vars.count; i++) {
 		if (p->slots[i].depth >= from_depth)
-			p->vars.now[i] = pj_const(p->flow.c, p->slots[i].size == 8 ? 64 : 32, 0);
+			p->vars.now[i] = pj_const(p->flow.c, pj_bits_for_size(p->slots[i].size), 0);
 	}
 }
 
@@ -173,7 +195,7 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 	struct place place;
 
 	/* Direct stores, and loads with a guess, are accounted for. */
-	if (!is_direct(flow->c, n, &place) || n->argc == 1)
+	if (!is_direct(flow->c, n, &place) || reads_memory(n))
 		pj_stack_reach(flow, n, note);
 }
 
@@ -188,9 +210,9 @@ static bool withdraw(struct promoter *p, bool all)
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (n->op != PJ_LOAD || n->argc == 1 || !is_direct(c, n, &place) ||
-			    !(all ||
-			      memchr(p->frames[place.depth].spoilt + place.at, true, n->size)))
+			if (n->op != PJ_LOAD || reads_memory(n) || !is_direct(c, n, &place))
+				continue;
+			if (!all && !is_spoilt(p, &place))
 				continue;
 			pj_set_args(n, n->arg[0], NULL, NULL);
 			c->changed = true;
@@ -209,11 +231,11 @@ static void commit(struct promoter *p)
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (!is_direct(c, n, &place) || n->argc == 1)
+			if (!is_direct(c, n, &place) || reads_memory(n))
 				continue;
 			if (n->op == PJ_LOAD)
 				pj_replace(c, n, n->arg[1]);
-			else if (!memchr(p->frames[place.depth].read + place.at, true, n->size))
+			else if (!is_read(p, &place))
 				pj_remove(c, n);
 		}
 	}

@@ -17,23 +17,37 @@ static bool is_plain(const struct pj_term *term)
 	return !term->base && (term->scale == 1 || term->scale == -1);
 }
 
+/* Is @sum a constant and "x", "-x" or "x - y"? */
+static bool is_difference(const struct pj_linear *sum)
+{
+	const struct pj_term *terms = sum->terms;
+
+	if (sum->count == 1)
+		return is_plain(&terms[0]);
+	return sum->count == 2 && is_plain(&terms[0]) && is_plain(&terms[1]) &&
+	       terms[0].scale != terms[1].scale;
+}
+
+static bool compares_pointers(const struct pj_node *n)
+{
+	return pj_is_simple_compare(n) && !(n->cond & PJ_SIGNED) && n->arg[0]->fact.base &&
+	       n->arg[1]->fact.base;
+}
+
 static void compare_offsets(struct pj_flow *flow, struct pj_node *n)
 {
 	struct pj_node *left, *right;
 	struct pj_compiler *c = flow->c;
 	struct pj_linear sum;
 	u8 cond = n->cond;
-	bool plain;
+	bool exact;
 
-	if (n->op != PJ_CMP || n->argc != 2 || cond & PJ_SIGNED || pj_fact_is_const(&n->fact) ||
-	    c->split || !n->arg[0]->fact.base || !n->arg[1]->fact.base)
+	if (c->split || !compares_pointers(n) || pj_fact_is_const(&n->fact))
 		return;
 	flow->keeps_phis = true;
-	plain = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
+	exact = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
 	flow->keeps_phis = false;
-	if (!plain || !sum.count || sum.count > 2 || !is_plain(&sum.terms[0]) ||
-	    (sum.count == 2 &&
-	     (!is_plain(&sum.terms[1]) || sum.terms[0].scale == sum.terms[1].scale)))
+	if (!exact || !is_difference(&sum))
 		return;
 
 	/* Make it "left + constant cond right", with the constant not negative if it stays. */
@@ -41,15 +55,17 @@ static void compare_offsets(struct pj_flow *flow, struct pj_node *n)
 		pj_linear_negate(&sum);
 		cond = pj_mirror(cond);
 	}
-	left = pj_resize(c, sum.terms[sum.terms[0].scale < 0].node, 64);
+	if (sum.terms[0].scale < 0)
+		swap(sum.terms[0], sum.terms[1]);
+	left = pj_resize(c, sum.terms[0].node, 64);
 	if (sum.count == 1) {
 		right = pj_const(c, 64, -sum.constant);
 	} else {
-		right = pj_resize(c, sum.terms[sum.terms[0].scale > 0].node, 64);
+		right = pj_resize(c, sum.terms[1].node, 64);
 		left = pj_build_imm(c, PJ_ADD, left, sum.constant);
 	}
 	/* The terms are small, so the signed sums are exact. */
-	if (left->fact.smax > PJ_SMALL || left->fact.smin < -PJ_SMALL)
+	if (!pj_is_small(&left->fact))
 		return;
 	n->cond = pj_is_equality(cond) ? cond : cond | PJ_SIGNED;
 	pj_set_args(n, left, right, NULL);

@@ -22,7 +22,7 @@ static bool is_short_exit(const struct pj_block *b)
 
 static bool only_merges(const struct pj_block *b)
 {
-	return b->body.first->op == PJ_JUMP && b->phis.first;
+	return pj_only_jumps(b) && b->phis.first;
 }
 
 void pj_copy_returns(struct pj_compiler *c)

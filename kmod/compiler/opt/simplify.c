@@ -119,10 +119,10 @@ static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
 {
 	const struct pj_block *next = b->out[0].to;
 
-	if (b->phis.first || b->body.first->op != PJ_JUMP || next == b)
+	if (b->phis.first || !pj_only_jumps(b) || next == b)
 		return;
 	/* A loop is easier to count and to hoist from with one way in. */
-	if (b->in_count > 1 && pj_is_header(next) && !pj_is_back_edge(b->out))
+	if (b->in_count > 1 && pj_enters_loop(b->out))
 		return;
 	while (b->in && pj_work(c, 1))
 		pj_connect_like(c, b->in, b->out);
@@ -130,19 +130,26 @@ static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
 		pj_connect(c, b->out, NULL);
 }
 
+static bool can_join_next(const struct pj_block *b)
+{
+	const struct pj_block *next = b->out[0].to;
+
+	return next && next != b && !pj_forks(b) && next->in_count == 1;
+}
+
 static void clean_graph(struct pj_compiler *c)
 {
 	struct pj_block *b;
 
 	pj_for_blocks_reverse(b, c) {
+		/* The block that it names may be about to go. */
 		b->counter = NULL;
-		if (b->out[1].to && pj_same_destination(&b->out[0], &b->out[1]))
+		if (pj_forks(b) && pj_same_destination(&b->out[0], &b->out[1]))
 			pj_end_with_jump(c, b, b->out);
 		bypass_if_empty(c, b);
 	}
 	pj_for_blocks(b, c) {
-		while (b->out[0].to && !b->out[1].to && b->out[0].to->in_count == 1 &&
-		       b->out[0].to != b)
+		while (can_join_next(b))
 			pj_join_blocks(c, b);
 	}
 }

@@ -2,8 +2,8 @@
 /* Moves work down to where it is needed, if that runs less often. */
 #include "passes.h"
 
-#define MAX_CLIMB	64
-#define LONG_WAIT	6
+#define MAX_CLIMB	64		/* blocks up, or nodes down */
+#define LONG_WAIT	6		/* nodes between a value and its first use */
 
 /* node->data is the lowest block that dominates all uses seen so far. */
 static void note_use(struct pj_compiler *c, struct pj_node *value, const struct pj_block *where)
@@ -15,14 +15,8 @@ static void note_use(struct pj_compiler *c, struct pj_node *value, const struct 
 /* Filling an empty edge would cost a jump that is not there now. */
 static bool is_bare_edge(const struct pj_block *b)
 {
-	return b->body.first->op == PJ_JUMP && !b->cold && b->in_count == 1 &&
-	       b->in->from->loop == b->loop &&
-	       !(pj_is_header(b->out[0].to) && !pj_is_back_edge(b->out));
-}
-
-static bool can_move(const struct pj_node *n)
-{
-	return pj_is_pure(n) || n->flags & PJ_IMMUTABLE;
+	return pj_only_jumps(b) && !b->cold && b->in_count == 1 && b->in->from->loop == b->loop &&
+	       !pj_enters_loop(b->out);
 }
 
 static unsigned int count_operands(const struct pj_node *n)
@@ -30,23 +24,33 @@ static unsigned int count_operands(const struct pj_node *n)
 	unsigned int count = 0;
 	struct pj_node **arg;
 
-	pj_for_args(arg, n)
-		count += !!(*arg)->block;
+	pj_for_args(arg, n) {
+		if ((*arg)->block)
+			count++;
+	}
 	return count;
+}
+
+/* How often a block may run at most, for moving @n there to pay. */
+static u32 frequency_limit(const struct pj_node *n)
+{
+	u32 now = n->block->frequency;
+
+	/* Two operands that live on in place of one result must earn their register. */
+	if (count_operands(n) > 1 && n->op != PJ_CMP)
+		return now / 2;
+	return now - now / 16 - 1;
 }
 
 static struct pj_block *best_block(const struct pj_node *n)
 {
 	struct pj_block *home = n->block, *best = NULL, *b = n->data;
-	u32 limit;
+	u32 limit = frequency_limit(n);
 
-	/* Two operands that live on in place of one result must earn their register. */
-	limit = count_operands(n) > 1 && n->op != PJ_CMP ?
-			home->frequency / 2 :
-			home->frequency - home->frequency / 16 - 1;
 	for (unsigned int i = 0; b != home && i < MAX_CLIMB; i++, b = b->idom) {
-		if (b->frequency > limit || is_bare_edge(b) ||
-		    (b->loop && !pj_in_loop(home, b->loop)))
+		bool in_another_loop = b->loop && !pj_in_loop(home, b->loop);
+
+		if (b->frequency > limit || in_another_loop || is_bare_edge(b))
 			continue;
 		best = b;
 		limit = b->frequency;
@@ -58,7 +62,7 @@ static struct pj_block *best_block(const struct pj_node *n)
 static bool must_precede(const struct pj_node *n, const struct pj_node *later)
 {
 	return !later->next || later->op == PJ_CALL || pj_uses(later, n) ||
-	       (pj_has_effect(later) && !can_move(n));
+	       (pj_has_effect(later) && !pj_is_repeatable(n));
 }
 
 static bool is_step(const struct pj_node *n)
@@ -71,14 +75,13 @@ static bool is_step(const struct pj_node *n)
 static void step_late(struct pj_node *n)
 {
 	struct pj_block *b = n->data;
-	struct pj_node *before = b == n->block ? n->next : b->body.first;
+	struct pj_node *before;
 
-	if (b != n->block && b->body.first->op == PJ_JUMP && b->in_count == 1) {
+	if (b != n->block && pj_only_jumps(b) && b->in_count == 1)
 		b = b->idom;
-		before = b == n->block ? n->next : b->body.first;
-	}
 	if (b->loop != n->block->loop)
 		return;
+	before = b == n->block ? n->next : b->body.first;
 	for (unsigned int i = 0; i < MAX_CLIMB && !must_precede(n, before); i++)
 		before = before->next;
 	pj_move_node(b, before, n);
@@ -112,12 +115,12 @@ void pj_sink(struct pj_compiler *c)
 		}
 		pj_for_body_reverse(n, b) {
 			c->work += MAX_CLIMB / 16;
-			best = can_move(n) ? best_block(n) : NULL;
+			best = pj_is_repeatable(n) ? best_block(n) : NULL;
 			if (best)
 				pj_move_node(best, best->body.first, n);
 			else if (is_step(n))
 				step_late(n);
-			else if (can_move(n) || (n->op == PJ_LOAD && pj_is_private(c, n)))
+			else if (pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(c, n)))
 				start_late(n);
 			pj_for_args(arg, n)
 				note_use(c, *arg, n->block);

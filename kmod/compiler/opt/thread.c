@@ -75,13 +75,14 @@ void pj_thread_jumps(struct pj_compiler *c)
 		return;
 	pj_tidy(c);
 	pj_find_escaping(c);
+	/* Edges that decide a block's branch alike share one copy of it. */
 	copies = pj_table(c, &c->scratch, c->block_count, sizeof(*copies));
 	for (struct thread *t = threader.threads; t && pj_work(c, 1); t = t->next) {
 		struct pj_block **copy = &copies[t->edge->to->index][t->taken];
 
 		if (!*copy && pj_prepare_clone(&cloner, t->edge->to)) {
 			*copy = pj_clone_block(c, t->edge->to);
-			pj_end_with_jump(c, *copy, &(*copy)->out[!t->taken]);
+			pj_end_with_jump(c, *copy, pj_edge_if(*copy, t->taken));
 		}
 		if (*copy)
 			pj_connect(c, t->edge, *copy);

@@ -7,6 +7,8 @@
  */
 #include "passes.h"
 
+#define MEMORY 8		/* earlier compares that each is tried against */
+
 /* Once another compare has come to match it, a compare must stay as it is. */
 static bool is_fixed(const struct pj_node *compare)
 {
@@ -64,8 +66,6 @@ static bool unify(struct pj_node *n, struct pj_node *earlier)
 	return true;
 }
 
-#define MEMORY 8
-
 /* The last few compares on the way down the dominator tree. */
 struct recent {
 	struct pj_node *compares[MEMORY];
@@ -83,7 +83,7 @@ void pj_unify_compares(struct pj_compiler *c)
 		if (b->idom)
 			recent[b->index] = recent[b->idom->index];
 		pj_for_body(n, b) {
-			if (n->op != PJ_CMP || n->argc != 2)
+			if (!pj_is_simple_compare(n))
 				continue;
 			for (unsigned int i = 0; i < MEMORY && compares[i]; i++) {
 				if (unify(n, compares[i]))

@@ -15,7 +15,7 @@
 #define PROGRAM_BUDGET	512		/* beyond doubling it */
 
 struct body {
-	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* the original comes first */
+	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* from the original's header on */
 	unsigned int count, nodes;
 	unsigned int counter;		/* the block with the counting test */
 	unsigned int stay;		/* its edge into the loop */
@@ -48,7 +48,8 @@ static bool collect(struct pj_compiler *c, const struct pj_loop *loop, struct bo
 		pj_for_body(n, b) {
 			if (n->op == PJ_CALL || n->op == PJ_ATOMIC || n->op == PJ_ENTER)
 				return false;
-			body->nodes += n->op != PJ_ZEXT && n->op != PJ_TRUNC && n->op != PJ_JUMP;
+			if (!pj_is_free_cast(n) && n->op != PJ_JUMP)
+				body->nodes++;
 		}
 	}
 	if (place_of(body, counter) < 0 || counter->body.last->op != PJ_BRANCH)
@@ -78,8 +79,10 @@ static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, un
 		pj_for_out(e, body->blocks[copy][i]) {
 			int to = place_of(body, e->to);
 
-			if (to >= 0)
-				pj_connect(c, e, body->blocks[to ? copy : (copy + 1) % copies][to]);
+			if (to == 0)
+				pj_connect(c, e, body->blocks[(copy + 1) % copies][0]);
+			else if (to > 0)
+				pj_connect(c, e, body->blocks[copy][to]);
 		}
 	}
 }

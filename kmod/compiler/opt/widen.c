@@ -19,19 +19,27 @@ struct piece {
 	unsigned int shift;		/* in bytes */
 };
 
+/* Is @n a swap of all the bytes of a load, and of use to nothing else? */
+static bool swaps_whole_load(const struct pj_node *n)
+{
+	unsigned int size = n->op == PJ_SWAP16 ? 2 : n->bits / 8;
+
+	return pj_is_byte_swap(n) && n->uses == 1 && n->arg[0]->size == size;
+}
+
 static bool add_load(struct pj_compiler *c, struct gathering *g, struct piece piece)
 {
 	struct pj_node *n = piece.node, *base;
 	bool big_endian = c->target->big_endian;
 	s64 offset;
 
-	if ((n->op == PJ_SWAP || n->op == PJ_SWAP16) && n->uses == 1 &&
-	    n->arg[0]->size == (n->op == PJ_SWAP16 ? 2 : n->bits / 8)) {
+	if (swaps_whole_load(n)) {
 		big_endian = !big_endian;
 		n = n->arg[0];
 	}
-	if (n->op != PJ_LOAD || n->uses > 1 || n->flags & PJ_SIGN_EXTENDS || !pj_is_private(c, n) ||
-	    piece.shift + n->size > MAX_BYTES || g->filled & pj_mask(n->size) << piece.shift)
+	if (n->op != PJ_LOAD || n->uses > 1 || n->flags & PJ_SIGN_EXTENDS || !pj_is_private(c, n))
+		return false;
+	if (piece.shift + n->size > MAX_BYTES || g->filled & pj_mask(n->size) << piece.shift)
 		return false;
 	base = pj_peel(n->arg[0], &offset);
 	if (g->loads && (base != g->base || n->regions != g->load[0]->regions))
@@ -108,7 +116,7 @@ static void widen(struct pj_compiler *c, struct pj_node *root, struct gathering 
 	unsigned int low = __ffs(g->filled), size = hweight32(g->filled);
 	const s64 *offsets = g->offsets + low;
 	struct pj_node *address, *value;
-	bool descends;
+	bool descends, swaps;
 
 	if (hweight32(size) != 1 || 8 * size > c->word_bits || g->filled != pj_mask(size) << low)
 		return;
@@ -119,14 +127,16 @@ static void widen(struct pj_compiler *c, struct pj_node *root, struct gathering 
 	}
 	pj_seek(c, root);
 	address = pj_build_imm(c, PJ_ADD, g->base, offsets[descends ? size - 1 : 0]);
-	/* A costly swap is no gain on two byte loads. */
-	if (!can_load(c, address, size) ||
-	    (descends != c->target->big_endian && c->cpu.costly_swap && c->cpu.strict_alignment))
+	if (!can_load(c, address, size))
+		return;
+	/* On a CPU that is poor both at swaps and at odd addresses, the small loads are as good. */
+	swaps = descends != c->target->big_endian;
+	if (swaps && c->cpu.costly_swap && c->cpu.strict_alignment)
 		return;
 	value = pj_load(c, address, size, g->load[0]->flags & PJ_IMMUTABLE);
 	if (value->op == PJ_LOAD)
 		value->regions = g->load[0]->regions;
-	if (descends != c->target->big_endian)
+	if (swaps)
 		value = pj_swap_bytes(c, value, size);
 	pj_replace(c, root, pj_build_imm(c, PJ_SHL, pj_resize(c, value, root->bits), 8 * low));
 }
