@@ -29,8 +29,9 @@ struct filter {
 
 static struct pj_node *skb_field(struct filter *t, unsigned int offset, unsigned int size)
 {
-	return pj_load(t->c, pj_build_imm(t->c, PJ_ADD, t->skb, offset), size,
-		       PJ_IMMUTABLE | PJ_ALIGNED);
+	struct pj_node *address = pj_build_imm(t->c, PJ_ADD, t->skb, offset);
+
+	return pj_load(t->c, address, size, PJ_IMMUTABLE | PJ_ALIGNED);
 }
 
 static struct pj_node *from_big_endian(struct pj_compiler *c, struct pj_node *n, unsigned int size)
@@ -64,9 +65,11 @@ static struct pj_node *ancillary(struct filter *t, u32 which)
 
 static bool loads_packet(const struct sock_filter *f)
 {
-	return BPF_CLASS(f->code) <= BPF_LDX && !pj_is_ancillary(f) &&
-	       (BPF_MODE(f->code) == BPF_ABS || BPF_MODE(f->code) == BPF_IND ||
-		BPF_MODE(f->code) == BPF_MSH);
+	unsigned int mode = BPF_MODE(f->code);
+
+	if (BPF_CLASS(f->code) > BPF_LDX || pj_is_ancillary(f))
+		return false;
+	return mode == BPF_ABS || mode == BPF_IND || mode == BPF_MSH;
 }
 
 static bool is_indexed(const struct sock_filter *f)
@@ -74,13 +77,20 @@ static bool is_indexed(const struct sock_filter *f)
 	return BPF_MODE(f->code) == BPF_IND;
 }
 
+/* How far a guard may look, for a load that ends at @end. */
+static u32 horizon(const struct sock_filter *f, u32 end)
+{
+	if (is_indexed(f))
+		return end + INDEXED_AHEAD;
+	return end <= SHORT_FRAME ? SHORT_FRAME : end + ABSOLUTE_AHEAD;
+}
+
 /* Where the load at hand ends, or a later one like it that ends only a little further. */
-static u32 anticipate(struct pj_compiler *c, const struct sock_filter *f)
+static u32 anticipate(const struct sock_filter *f)
 {
 	u32 end = f->k + pj_access_size(f->code);
-	u32 limit = is_indexed(f) ? end + INDEXED_AHEAD :
-		    end <= SHORT_FRAME ? SHORT_FRAME : end + ABSOLUTE_AHEAD;
-	u64 reachable = 1;
+	u32 limit = horizon(f, end);
+	u64 reachable = 1;		/* bit N: the instruction N past the next */
 
 	for (const struct sock_filter *next = f; reachable; next++, reachable >>= 1) {
 		if (!(reachable & 1) || BPF_CLASS(next->code) == BPF_RET)
@@ -107,7 +117,7 @@ static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f
 
 	/* The sum must not wrap. */
 	end = pj_resize(c, index, index->fact.umax <= S32_MAX ? 32 : 64);
-	end = pj_build_imm(c, PJ_ADD, end, anticipate(c, f));
+	end = pj_build_imm(c, PJ_ADD, end, anticipate(f));
 	pj_effect(c, PJ_GUARD, pj_compare(c, PJ_LT, pj_resize(c, t->linear, end->bits), end), NULL);
 	address = pj_build(c, PJ_ADD, t->data, pj_resize(c, index, c->word_bits));
 	address = pj_build_imm(c, PJ_ADD, address, f->k);
@@ -118,10 +128,8 @@ static struct pj_node *load_anywhere(struct filter *t, const struct sock_filter 
 				     struct pj_node *index)
 {
 	struct pj_compiler *c = t->c;
-	struct pj_node *args[] = {
-		t->skb, pj_build_imm(c, PJ_ADD, index, f->k),
-		pj_const(c, 32, pj_access_size(f->code)),
-	};
+	struct pj_node *offset = pj_build_imm(c, PJ_ADD, index, f->k);
+	struct pj_node *args[] = { t->skb, offset, pj_const(c, 32, pj_access_size(f->code)) };
 	struct pj_node *result;
 
 	result = pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
@@ -145,7 +153,10 @@ static struct pj_node *load(struct filter *t, const struct sock_filter *f)
 	if (pj_is_ancillary(f))
 		return ancillary(t, f->k - SKF_AD_OFF);
 	index = is_indexed(f) ? t->vars.now[X] : pj_const(c, 32, 0);
-	value = c->usual && f->k <= U16_MAX ? load_linear(t, f, index) : load_anywhere(t, f, index);
+	if (c->usual && f->k <= U16_MAX)
+		value = load_linear(t, f, index);
+	else
+		value = load_anywhere(t, f, index);
 	if (BPF_MODE(f->code) == BPF_MSH)
 		value = pj_build_imm(c, PJ_SHL, pj_build_imm(c, PJ_AND, value, 15), 2);
 	return value;
@@ -167,9 +178,10 @@ static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
 	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.now[A], operand(t, f));
 }
 
-static void translate(struct filter *t, const struct sock_filter *f, struct pj_node *end)
+static void translate(struct filter *t, const struct sock_filter *f, struct pj_block *b)
 {
 	struct pj_node **now = t->vars.now;
+	struct pj_compiler *c = t->c;
 
 	switch (BPF_CLASS(f->code)) {
 	case BPF_LD:
@@ -184,19 +196,20 @@ static void translate(struct filter *t, const struct sock_filter *f, struct pj_n
 		now[A] = arithmetic(t, f);
 		break;
 	case BPF_JMP:
-		if (BPF_OP(f->code) == BPF_JA)
-			break;
-		end->op = PJ_BRANCH;
-		pj_set_args(end, pj_jump_test(t->c, f->code, now[A], operand(t, f)), NULL, NULL);
+		if (BPF_OP(f->code) != BPF_JA)
+			pj_end_with(b, PJ_BRANCH, pj_jump_test(c, f->code, now[A], operand(t, f)));
 		break;
 	case BPF_RET:
-		end->op = PJ_RETURN;
-		pj_set_args(end, BPF_RVAL(f->code) == BPF_A ? now[A] : pj_const(t->c, 32, f->k),
-			    NULL, NULL);
+		if (BPF_RVAL(f->code) == BPF_A)
+			pj_end_with(b, PJ_RETURN, now[A]);
+		else
+			pj_end_with(b, PJ_RETURN, pj_const(c, 32, f->k));
 		break;
 	default:
-		now[BPF_MISCOP(f->code) == BPF_TAX ? X : A] =
-			now[BPF_MISCOP(f->code) == BPF_TAX ? A : X];
+		if (BPF_MISCOP(f->code) == BPF_TAX)
+			now[X] = now[A];
+		else
+			now[A] = now[X];
 	}
 }
 
@@ -275,8 +288,9 @@ void pj_read_classic(struct pj_compiler *c)
 		if (b == c->entry)
 			start(&t);
 		else
-			translate(&t, &c->request->filter[c->insn], b->body.last);
+			translate(&t, &c->request->filter[c->insn], b);
 		pj_variables_leave(&t.vars, b);
 	}
+	/* Only now are the branches on constants known. */
 	c->reshaped = true;
 }

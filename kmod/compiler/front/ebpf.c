@@ -7,7 +7,12 @@
 #include "passes.h"
 
 #define SAVED_REGS	4		/* r6 to r9 */
-#define FIRST_SAVE	(PJ_EXTRA_REG + 1)
+
+/* The variables past the registers keep each caller's saved ones. This is the first for @depth. */
+static unsigned int save_area(unsigned int depth)
+{
+	return PJ_EXTRA_REG + 1 + SAVED_REGS * depth;
+}
 
 static struct pj_node *get(struct pj_variables *regs, unsigned int reg, unsigned int bits)
 {
@@ -59,13 +64,15 @@ static struct pj_node *arithmetic(struct pj_variables *regs, const struct bpf_in
 	case BPF_END:
 		return byte_order(regs, insn);
 	case BPF_NEG:
-		return pj_build(c, PJ_SUB, pj_const(c, bits, 0), get(regs, insn->dst_reg, bits));
+		value = get(regs, insn->dst_reg, bits);
+		return pj_build(c, PJ_SUB, pj_const(c, bits, 0), value);
 	case BPF_MOV:
 		if (!insn->off)
 			return operand(regs, insn, bits);
 		value = pj_sign_extend(c, operand(regs, insn, 32), insn->off);
 		return bits == 64 ? pj_build(c, PJ_SEXT, value, NULL) : value;
 	}
+	/* An offset marks a division as signed. */
 	if (insn->off)
 		op = op == PJ_UDIV ? PJ_SDIV : PJ_SMOD;
 	value = get(regs, insn->dst_reg, bits);
@@ -108,12 +115,14 @@ static struct pj_node *load(struct pj_variables *regs, const struct bpf_insn *in
 static void store(struct pj_variables *regs, const struct bpf_insn *insn)
 {
 	struct pj_node *where = address(regs, insn->dst_reg, insn->off), *value, *n;
-	unsigned int size = pj_access_size(insn->code), bits = size == 8 ? 64 : 32;
+	unsigned int size = pj_access_size(insn->code), bits = pj_bits_for_size(size);
 	struct pj_compiler *c = regs->c;
 	bool compares = insn->imm == BPF_CMPXCHG;
 
-	value = BPF_CLASS(insn->code) == BPF_ST ? pj_const(c, bits, insn->imm) :
-						  get(regs, insn->src_reg, bits);
+	if (BPF_CLASS(insn->code) == BPF_ST)
+		value = pj_const(c, bits, insn->imm);
+	else
+		value = get(regs, insn->src_reg, bits);
 	if (BPF_MODE(insn->code) != BPF_ATOMIC) {
 		pj_store(c, where, size, value)->flags = access_flags(c);
 		return;
@@ -159,7 +168,7 @@ static void enter(struct pj_compiler *c, unsigned int depth)
 
 static void call_function(struct pj_variables *regs)
 {
-	unsigned int save = FIRST_SAVE + SAVED_REGS * regs->c->depth;
+	unsigned int save = save_area(regs->c->depth);
 
 	memcpy(regs->now + save, regs->now + BPF_REG_6, SAVED_REGS * sizeof(*regs->now));
 	clear(regs, BPF_REG_0, BPF_REG_0);
@@ -167,39 +176,39 @@ static void call_function(struct pj_variables *regs)
 	enter(regs->c, regs->c->depth + 1);
 }
 
-static void leave_function(struct pj_variables *regs, struct pj_node *end)
+static void leave_function(struct pj_variables *regs, struct pj_block *b)
 {
 	struct pj_compiler *c = regs->c;
-	unsigned int save = FIRST_SAVE + SAVED_REGS * (c->depth - 1);
+	unsigned int save;
 
 	if (!c->depth) {
-		end->op = PJ_RETURN;
-		pj_set_args(end, get(regs, BPF_REG_0, c->request->door == PJ_DOOR_RAW ? 64 : 32),
-			    NULL, NULL);
+		unsigned int bits = c->request->door == PJ_DOOR_RAW ? 64 : 32;
+
+		pj_end_with(b, PJ_RETURN, get(regs, BPF_REG_0, bits));
 		return;
 	}
+	save = save_area(c->depth - 1);
 	memcpy(regs->now + BPF_REG_6, regs->now + save, SAVED_REGS * sizeof(*regs->now));
 	clear(regs, BPF_REG_1, BPF_REG_5);
 	for (unsigned int i = 0; i < SAVED_REGS; i++)
 		regs->now[save + i] = NULL;
 }
 
-static void jump(struct pj_variables *regs, const struct bpf_insn *insn, struct pj_node *end)
+static void jump(struct pj_variables *regs, const struct bpf_insn *insn, struct pj_block *b)
 {
 	unsigned int bits = BPF_CLASS(insn->code) == BPF_JMP ? 64 : 32;
-	struct pj_node *left;
+	struct pj_node *left, *right;
 
 	if (pj_is_local_call(insn)) {
 		call_function(regs);
 	} else if (BPF_OP(insn->code) == BPF_CALL) {
 		call_helper(regs, insn);
 	} else if (BPF_OP(insn->code) == BPF_EXIT) {
-		leave_function(regs, end);
+		leave_function(regs, b);
 	} else if (BPF_OP(insn->code) != BPF_JA) {
 		left = get(regs, insn->dst_reg, bits);
-		end->op = PJ_BRANCH;
-		pj_set_args(end, pj_jump_test(regs->c, insn->code, left, operand(regs, insn, bits)),
-			    NULL, NULL);
+		right = operand(regs, insn, bits);
+		pj_end_with(b, PJ_BRANCH, pj_jump_test(regs->c, insn->code, left, right));
 	}
 }
 
@@ -230,7 +239,7 @@ static void translate(struct pj_variables *regs, struct pj_block *b)
 			store(regs, insn);
 			break;
 		default:
-			jump(regs, insn, end);
+			jump(regs, insn, b);
 		}
 	}
 }
@@ -259,7 +268,7 @@ void pj_read_ebpf(struct pj_compiler *c)
 	pj_inline_ebpf(c);
 	pj_start_builder(c);
 	pj_order(c);
-	regs.count = FIRST_SAVE + SAVED_REGS * (c->frame_count - 1);
+	regs.count = save_area(c->frame_count - 1);
 	c->numbering = true;
 	c->uncounted = true;
 	pj_for_blocks(b, c) {

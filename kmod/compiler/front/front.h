@@ -11,7 +11,16 @@
 /* Classic and extended opcodes agree on this. */
 static inline unsigned int pj_access_size(unsigned int code)
 {
-	return BPF_SIZE(code) == BPF_DW ? 8 : 4 >> (BPF_SIZE(code) >> 3);
+	switch (BPF_SIZE(code)) {
+	case BPF_B:
+		return 1;
+	case BPF_H:
+		return 2;
+	case BPF_W:
+		return 4;
+	default:
+		return 8;
+	}
 }
 
 static inline bool pj_is_jump_class(const struct bpf_insn *insn)
@@ -44,7 +53,9 @@ static inline u32 pj_classic_skip(const struct sock_filter *f, bool taken)
 {
 	if (BPF_CLASS(f->code) != BPF_JMP)
 		return 0;
-	return BPF_OP(f->code) == BPF_JA ? f->k : taken ? f->jt : f->jf;
+	if (BPF_OP(f->code) == BPF_JA)
+		return f->k;
+	return taken ? f->jt : f->jf;
 }
 
 static inline bool pj_is_ancillary(const struct sock_filter *f)
@@ -53,15 +64,20 @@ static inline bool pj_is_ancillary(const struct sock_filter *f)
 	       f->k >= (u32)SKF_AD_OFF;
 }
 
-int pj_helper_routine(s32 helper);
+/* opcodes.c */
 enum pj_op pj_alu_op(unsigned int code);
 struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj_node *a,
 			     struct pj_node *b);
 struct pj_node *pj_arithmetic(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			      struct pj_node *b);
 struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int depth);
-void pj_validate_classic(struct pj_compiler *c);
+
+/* validate.c, classic_validate.c */
+int pj_helper_routine(s32 helper);
 void pj_validate_ebpf(struct pj_compiler *c);
+void pj_validate_classic(struct pj_compiler *c);
+
+/* inline.c */
 void pj_inline_ebpf(struct pj_compiler *c);
 
 #endif

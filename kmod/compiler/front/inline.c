@@ -65,7 +65,7 @@ static void scan_block(struct inliner *in, u32 start)
 	do {
 		pc = next;
 		insn = &c->request->insns[pc];
-		next = pc + 1 + (insn->code == PJ_WIDE_LOAD);
+		next = pc + (insn->code == PJ_WIDE_LOAD ? 2 : 1);
 		exits = insn->code == (BPF_JMP | BPF_EXIT);
 	} while (!exits && !pj_has_target(insn) && next < c->request->count &&
 		 !in->is_target[next]);

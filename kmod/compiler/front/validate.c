@@ -11,6 +11,9 @@ struct check {
 	u32 pc;
 };
 
+#define USE_BOOST "load the program into the kernel and use boost"
+
+/* Each check of an opcode returns its fields, or refuses it and returns none. */
 #define REFUSE(k, error, ...) (pj_refuse((k)->c, error, (k)->pc, __VA_ARGS__), 0)
 
 static unsigned int no_such_opcode(struct check *k)
@@ -66,6 +69,13 @@ static unsigned int check_arithmetic(struct check *k)
 	}
 }
 
+static bool has_helper(const struct check *k, s32 helper)
+{
+	if (is_boost(k))
+		return (u32)helper < k->c->request->boost->callee_count;
+	return pj_helper_routine(helper) >= 0;
+}
+
 static unsigned int check_call(struct check *k)
 {
 	const struct bpf_insn *insn = k->insn;
@@ -75,12 +85,8 @@ static unsigned int check_call(struct check *k)
 	/* A stray field is the plainer fault, and is reported next. */
 	if (insn->src_reg || insn->dst_reg || insn->off)
 		return IMM | (insn->src_reg == BPF_PSEUDO_CALL ? SRC : 0);
-	if (is_boost(k) ? (u32)insn->imm >= k->c->request->boost->callee_count :
-			  pj_helper_routine(insn->imm) < 0)
-		return REFUSE(
-			k, -EOPNOTSUPP,
-			"helper %d is not available; load the program into the kernel and use boost",
-			insn->imm);
+	if (!has_helper(k, insn->imm))
+		return REFUSE(k, -EOPNOTSUPP, "helper %d is not available; " USE_BOOST, insn->imm);
 	return IMM;
 }
 
@@ -106,22 +112,33 @@ static unsigned int check_jump(struct check *k)
 	return DST | OFF | (BPF_SRC(code) == BPF_X ? SRC : IMM);
 }
 
+static bool has_second_half(const struct check *k)
+{
+	const struct bpf_insn *second = k->insn + 1;
+
+	if (k->pc + 1 == k->c->request->count)
+		return false;
+	return !second->code && !second->dst_reg && !second->src_reg && !second->off;
+}
+
+static bool points_to_constants(const struct check *k)
+{
+	return k->insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE && !k->insn->imm &&
+	       k->c->request->constants_size;
+}
+
 static unsigned int check_wide_load(struct check *k)
 {
-	const struct bpf_insn *insn = k->insn, *second = insn + 1;
+	const struct bpf_insn *insn = k->insn;
 
 	if (BPF_MODE(insn->code) == BPF_ABS || BPF_MODE(insn->code) == BPF_IND)
 		return REFUSE(k, -EOPNOTSUPP, "legacy packet loads are not supported");
 	if (insn->code != PJ_WIDE_LOAD)
 		return no_such_opcode(k);
-	if (k->pc + 1 == k->c->request->count || second->code || second->dst_reg ||
-	    second->src_reg || second->off)
+	if (!has_second_half(k))
 		return REFUSE(k, -EINVAL, "a 64-bit load lacks its second half");
-	if (insn->src_reg && (insn->src_reg != BPF_PSEUDO_MAP_IDX_VALUE || insn->imm ||
-			      !k->c->request->constants_size))
-		return REFUSE(
-			k, -EOPNOTSUPP,
-			"refers to a map or a kernel address; load the program into the kernel and use boost");
+	if (insn->src_reg && !points_to_constants(k))
+		return REFUSE(k, -EOPNOTSUPP, "refers to a map or a kernel address; " USE_BOOST);
 	return DST | WRITES_DST | SRC | IMM;
 }
 
@@ -175,14 +192,25 @@ static unsigned int check_opcode(struct check *k)
 	}
 }
 
+/* The name of the first field that is set but is not among @fields, or NULL. */
+static const char *stray_field(const struct bpf_insn *insn, unsigned int fields)
+{
+	if (insn->dst_reg && !(fields & DST))
+		return "destination register";
+	if (insn->src_reg && !(fields & SRC))
+		return "source register";
+	if (insn->off && !(fields & OFF))
+		return "offset";
+	if (insn->imm && !(fields & IMM))
+		return "immediate";
+	return NULL;
+}
+
 static void check_fields(struct check *k, unsigned int fields)
 {
 	const struct bpf_insn *insn = k->insn;
 	unsigned int highest = max_t(u8, insn->dst_reg, insn->src_reg);
-	const char *stray = !(fields & DST) && insn->dst_reg ? "destination register" :
-			    !(fields & SRC) && insn->src_reg ? "source register" :
-			    !(fields & OFF) && insn->off ? "offset" :
-			    !(fields & IMM) && insn->imm ? "immediate" : NULL;
+	const char *stray = stray_field(insn, fields);
 
 	if (stray)
 		pj_refuse(k->c, -EINVAL, k->pc, "opcode 0x%02x has an invalid %s field", insn->code,
@@ -213,6 +241,7 @@ void pj_validate_ebpf(struct pj_compiler *c)
 		check_fields(&k, check_opcode(&k));
 		if (pj_has_target(k.insn))
 			check_target(&k);
-		k.pc += k.insn->code == PJ_WIDE_LOAD;
+		if (k.insn->code == PJ_WIDE_LOAD)
+			k.pc++;
 	}
 }

@@ -16,28 +16,34 @@
 static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
 {
 	enum pj_routine routine = n->size == 4 ? PJ_ROUTINE_ATOMIC32 : PJ_ROUTINE_ATOMIC64;
-	struct pj_node *args[] = {
-		pj_resize(c, n->arg[0], c->word_bits),
-		n->arg[1],
-		pj_const(c, 32, n->imm),
-		n->arg[2],
-	};
+	struct pj_node *address = pj_resize(c, n->arg[0], c->word_bits);
+	struct pj_node *args[] = { address, n->arg[1], pj_const(c, 32, n->imm), n->arg[2] };
 	struct pj_node *call = pj_call(c, c->request->routines[routine], args, ARRAY_SIZE(args));
 
 	pj_replace(c, n, pj_resize(c, call, n->bits));
 }
 
+/* On a 32-bit CPU, the halves of a u64 are passed in the order that they have in memory. */
+static unsigned int word_of_half(const struct pj_compiler *c, bool high)
+{
+	return high != c->target->big_endian ? 1 : 0;
+}
+
 /* Puts a u64, or the low half of one, in the word or words that it is passed in. */
 static void spread(struct pj_compiler *c, struct pj_node *value, struct pj_node **words)
 {
-	bool low = c->target->big_endian;
+	struct pj_node *low = NULL, *high = NULL;
 
-	words[0] = value;
-	if (c->word_bits == 64)
+	if (c->word_bits == 64) {
+		words[0] = value;
 		return;
-	words[low] = value ? pj_resize(c, value, 32) : NULL;
-	words[!low] = value && value->bits == 64 ?
-		      pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32) : NULL;
+	}
+	if (value)
+		low = pj_resize(c, value, 32);
+	if (value && value->bits == 64)
+		high = pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32);
+	words[word_of_half(c, false)] = low;
+	words[word_of_half(c, true)] = high;
 }
 
 static struct pj_node *result_word(struct pj_compiler *c, unsigned int index)
@@ -48,27 +54,42 @@ static struct pj_node *result_word(struct pj_compiler *c, unsigned int index)
 	return pj_finish(c, n);
 }
 
+static struct pj_node *call_result(struct pj_compiler *c)
+{
+	struct pj_node *low, *high;
+
+	if (c->word_bits == 64)
+		return result_word(c, 0);
+	low = result_word(c, word_of_half(c, false));
+	high = result_word(c, word_of_half(c, true));
+	high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
+	return pj_build(c, PJ_OR, pj_resize(c, low, 64), high);
+}
+
+/* How many of a call's @count words need room in the frame. Undefined ones at the end do not. */
+static unsigned int stacked_words(const struct pj_compiler *c, struct pj_node *const *words,
+				  unsigned int count)
+{
+	for (; count > c->cpu.argument_registers; count--) {
+		if (words[count - 1])
+			return count - c->cpu.argument_registers;
+	}
+	return 0;
+}
+
 static void lower_call(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *words[PJ_CALL_ARGS], *call, *result, *high;
-	unsigned int step = 64 / c->word_bits, count = n->argc * step;
+	unsigned int step = 64 / c->word_bits, count = n->argc * step, outgoing;
+	struct pj_node *words[PJ_CALL_ARGS];
 
 	for (unsigned int i = 0; i < n->argc; i++)
 		spread(c, n->arg[i], &words[i * step]);
-	call = pj_call(c, n->imm, words, count);
-	call->bits = 0;
-	while (count > c->cpu.argument_registers && !words[count - 1])
-		count--;
-	count -= min_t(u32, count, c->cpu.argument_registers);
-	c->frame_bytes = max(c->frame_bytes, c->cpu.linkage_bytes + count * c->word_bits / 8);
+	outgoing = stacked_words(c, words, count) * c->word_bits / 8;
+	c->frame_bytes = max(c->frame_bytes, c->cpu.linkage_bytes + outgoing);
 
-	result = result_word(c, step == 2 && c->target->big_endian);
-	if (step == 2) {
-		high = result_word(c, !c->target->big_endian);
-		high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
-		result = pj_build(c, PJ_OR, pj_resize(c, result, 64), high);
-	}
-	pj_replace(c, n, result);
+	/* The call no longer has a value; nodes right after it pick that up from registers. */
+	pj_call(c, n->imm, words, count)->bits = 0;
+	pj_replace(c, n, call_result(c));
 }
 
 static void lower_return(struct pj_compiler *c, struct pj_node *n)

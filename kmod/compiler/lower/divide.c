@@ -8,6 +8,11 @@
 /* What a division can grow to, in bytecode instructions. */
 #define EXPANDED_LENGTH 16
 
+static struct pj_node *shift_down(struct pj_compiler *c, struct pj_node *x, unsigned int count)
+{
+	return pj_build_imm(c, PJ_SHR, x, count);
+}
+
 static struct pj_node *multiply_high(struct pj_compiler *c, struct pj_node *x, u64 factor)
 {
 	struct pj_node *low, *high, *sum, *carry;
@@ -17,13 +22,13 @@ static struct pj_node *multiply_high(struct pj_compiler *c, struct pj_node *x, u
 
 	/* Long multiplication, in products of 32 by 32 bits. */
 	low = pj_build_imm(c, PJ_AND, x, U32_MAX);
-	high = pj_build_imm(c, PJ_SHR, x, 32);
-	sum = pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_MUL, low, (u32)factor), 32);
+	high = shift_down(c, x, 32);
+	sum = shift_down(c, pj_build_imm(c, PJ_MUL, low, (u32)factor), 32);
 	sum = pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_MUL, high, (u32)factor));
-	carry = pj_build_imm(c, PJ_SHR, sum, 32);
+	carry = shift_down(c, sum, 32);
 	sum = pj_build_imm(c, PJ_AND, sum, U32_MAX);
 	sum = pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_MUL, low, factor >> 32));
-	sum = pj_build(c, PJ_ADD, carry, pj_build_imm(c, PJ_SHR, sum, 32));
+	sum = pj_build(c, PJ_ADD, carry, shift_down(c, sum, 32));
 	return pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_MUL, high, factor >> 32));
 }
 
@@ -40,22 +45,26 @@ static struct pj_node *divide_by_constant(struct pj_compiler *c, struct pj_node 
 	if (divisor > x->fact.umax / 2)
 		return pj_resize(c, pj_compare_imm(c, PJ_GE, x, divisor), bits);
 	for (unsigned int power = 1; power <= last; power++) {
-		factor = 2 * factor + (2 * remainder >= divisor);
-		remainder = 2 * remainder - (factor & 1 ? divisor : 0);
-		if (power == last || power < used ||
-		    fls64(divisor - remainder - 1) > (int)(power - used))
+		/* One step of long division: factor and remainder are those of 2^power. */
+		factor *= 2;
+		remainder *= 2;
+		if (remainder >= divisor) {
+			factor++;
+			remainder -= divisor;
+		}
+		if (power == last || power < used)
 			continue;
-		if (power < bits && fls64(factor + 1) + used <= bits)
-			return pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_MUL, x, factor + 1),
-					    power);
+		if (fls64(divisor - remainder - 1) > (int)(power - used))
+			continue;
 		if (power >= bits)
-			return pj_build_imm(c, PJ_SHR, multiply_high(c, x, factor + 1),
-					    power - bits);
+			return shift_down(c, multiply_high(c, x, factor + 1), power - bits);
+		if (fls64(factor + 1) + used <= bits)
+			return shift_down(c, pj_build_imm(c, PJ_MUL, x, factor + 1), power);
 	}
 	/* The factor has one bit too many. Add x for that bit, halving so as not to overflow. */
 	high = multiply_high(c, x, (factor + 1) & pj_mask(bits));
-	rest = pj_build_imm(c, PJ_SHR, pj_build(c, PJ_SUB, x, high), 1);
-	return pj_build_imm(c, PJ_SHR, pj_build(c, PJ_ADD, rest, high), last - bits - 1);
+	rest = shift_down(c, pj_build(c, PJ_SUB, x, high), 1);
+	return shift_down(c, pj_build(c, PJ_ADD, rest, high), last - bits - 1);
 }
 
 static struct pj_node *unsigned_quotient(struct pj_compiler *c, struct pj_node *a,
@@ -64,9 +73,11 @@ static struct pj_node *unsigned_quotient(struct pj_compiler *c, struct pj_node *
 	struct pj_node *zero, *args[2] = { a }, *result;
 	enum pj_routine routine = a->bits == 32 ? PJ_ROUTINE_UDIV32 : PJ_ROUTINE_UDIV64;
 
+	/* The builder folds a division by zero or by a power of two. */
+	if (pj_is_const(b) && hweight64(b->imm) < 2)
+		return pj_build(c, PJ_UDIV, a, b);
 	if (pj_is_const(b))
-		return hweight64(b->imm) < 2 ? pj_build(c, PJ_UDIV, a, b) :
-					       divide_by_constant(c, a, b->imm);
+		return divide_by_constant(c, a, b->imm);
 	zero = pj_compare_imm(c, PJ_EQ, b, 0);
 	if (c->cpu.divides && a->bits <= c->word_bits) {
 		result = pj_build(c, PJ_QUOTIENT, a, b);

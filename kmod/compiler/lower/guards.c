@@ -35,8 +35,14 @@ static void branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_bl
 	pj_connect(c, &b->out[1], rest);
 	if (guard->arg[1])
 		pj_set_value(c, &b->out[0], exit->phis.first, guard->arg[1]);
-	guard->op = PJ_BRANCH;
-	pj_set_args(guard, guard->arg[0], NULL, NULL);
+	pj_end_with(b, PJ_BRANCH, guard->arg[0]);
+}
+
+static bool is_meter(const struct pj_node *guard)
+{
+	const struct pj_node *fault = guard->arg[1];
+
+	return fault && PJ_FAULT_KIND(fault->imm) == PJ_FAULT_BUDGET;
 }
 
 void pj_lower_guards(struct pj_compiler *c)
@@ -49,11 +55,13 @@ void pj_lower_guards(struct pj_compiler *c)
 		pj_for_body_reverse(n, b) {
 			if (n->op != PJ_GUARD || !pj_work(c, 1))
 				continue;
-			count += !n->arg[1] || PJ_FAULT_KIND(n->arg[1]->imm) != PJ_FAULT_BUDGET;
+			if (!is_meter(n))
+				count++;
 			exit = exit ?: build_exit(c);
 			branch_at(c, n, exit);
 		}
 	}
+	/* Of two versions, the usual one's count is reported. */
 	if (c->usual || !c->image->size)
 		c->image->guards = count;
 }

@@ -12,9 +12,13 @@ struct halves {
 
 static struct halves halves_of(struct pj_compiler *c, const struct pj_node *n)
 {
-	if (pj_is_const(n))
-		return (struct halves){ pj_const(c, 32, n->imm), pj_const(c, 32, n->imm >> 32) };
-	return *(struct halves *)n->data;
+	struct halves r;
+
+	if (!pj_is_const(n))
+		return *(struct halves *)n->data;
+	r.low = pj_const(c, 32, n->imm);
+	r.high = pj_const(c, 32, n->imm >> 32);
+	return r;
 }
 
 static struct pj_node *four_operands(struct pj_compiler *c, enum pj_op op, unsigned int cond,
@@ -69,6 +73,7 @@ static struct pj_node *funnel(struct pj_compiler *c, struct pj_node *high, struc
 	return pj_build(c, PJ_OR, low, pj_build_imm(c, PJ_SHL, high, 32 - count));
 }
 
+/* The word that the shift @op brings in. */
 static struct pj_node *fill(struct pj_compiler *c, enum pj_op op, struct pj_node *high)
 {
 	return op == PJ_SAR ? pj_build_imm(c, PJ_SAR, high, 31) : pj_const(c, 32, 0);
@@ -77,8 +82,10 @@ static struct pj_node *fill(struct pj_compiler *c, enum pj_op op, struct pj_node
 static struct halves fixed_shift(struct pj_compiler *c, enum pj_op op, struct halves a,
 				 unsigned int count)
 {
+	unsigned int within = count % 32;
 	struct halves r;
 
+	/* First by a whole word, which takes no work. */
 	if (count >= 32 && op == PJ_ROR)
 		swap(a.low, a.high);
 	else if (count >= 32 && op == PJ_SHL)
@@ -87,14 +94,17 @@ static struct halves fixed_shift(struct pj_compiler *c, enum pj_op op, struct ha
 		a = (struct halves){ a.high, fill(c, op, a.high) };
 
 	if (op == PJ_SHL) {
-		r.high = funnel(c, a.high, a.low, 32 - count % 32);
-		r.low = pj_build_imm(c, op, a.low, count % 32);
+		r.high = funnel(c, a.high, a.low, 32 - within);
+		r.low = pj_build_imm(c, op, a.low, within);
+	} else if (op == PJ_ROR) {
+		r.low = funnel(c, a.high, a.low, within);
+		r.high = funnel(c, a.low, a.high, within);
 	} else if (op == PJ_SAR && count >= 32) {
-		r = (struct halves){ pj_build_imm(c, op, a.low, count % 32), a.high };
+		r.low = pj_build_imm(c, op, a.low, within);
+		r.high = a.high;
 	} else {
-		r.low = funnel(c, a.high, a.low, count % 32);
-		r.high = op == PJ_ROR ? funnel(c, a.low, a.high, count % 32) :
-					pj_build_imm(c, op, a.high, count % 32);
+		r.low = funnel(c, a.high, a.low, within);
+		r.high = pj_build_imm(c, op, a.high, within);
 	}
 	return r;
 }
@@ -103,8 +113,9 @@ static struct halves fixed_shift(struct pj_compiler *c, enum pj_op op, struct ha
 static struct halves variable_shift(struct pj_compiler *c, enum pj_op op, struct halves a,
 				    struct pj_node *count)
 {
-	enum pj_op along = op == PJ_SHL ? PJ_SHL : PJ_SHR, back = op == PJ_SHL ? PJ_SHR : PJ_SHL;
-	struct pj_node *near = op == PJ_SHL ? a.low : a.high, *far = op == PJ_SHL ? a.high : a.low;
+	bool left = op == PJ_SHL;
+	enum pj_op along = left ? PJ_SHL : PJ_SHR, back = left ? PJ_SHR : PJ_SHL;
+	struct pj_node *near = left ? a.low : a.high, *far = left ? a.high : a.low;
 	struct pj_node *within = pj_build_imm(c, PJ_AND, count, 31), *crossing, *whole, *empty;
 
 	/* In two steps, as no single shift can be by 32. */
@@ -116,13 +127,14 @@ static struct halves variable_shift(struct pj_compiler *c, enum pj_op op, struct
 	whole = pj_compare_imm(c, PJ_GE, count, 32);
 	far = pj_choose(c, whole, near, far);
 	near = pj_choose(c, whole, empty, near);
-	return op == PJ_SHL ? (struct halves){ near, far } : (struct halves){ far, near };
+	return left ? (struct halves){ near, far } : (struct halves){ far, near };
 }
 
 static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct halves a,
 			       struct halves b)
 {
-	struct pj_node *by_low, *by_high;
+	struct pj_node *by_low, *by_high, *result;
+	unsigned int strict;
 
 	if (a.high == b.high)
 		return pj_compare(c, cond & ~PJ_SIGNED, a.low, b.low);
@@ -132,20 +144,17 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 		by_high = pj_build(c, PJ_XOR, a.high, b.high);
 		return pj_compare_imm(c, cond, pj_build(c, PJ_OR, by_low, by_high), 0);
 	}
-	if (a.low == b.low ||
-	    (pj_is(b.low, 0) && ((cond & PJ_OUTCOMES) == PJ_LT || (cond & PJ_OUTCOMES) == PJ_GE)))
+	if (a.low == b.low || (pj_is(b.low, 0) && pj_is_lt_or_ge(cond)))
 		return pj_compare(c, cond, a.high, b.high);
 	if (c->cpu.flag_fields)
 		return four_operands(c, PJ_CMP, cond, a, b);
 
 	/* Both in the one sense that sets a register directly. */
-	if (cond & PJ_EQ)
-		by_low = pj_compare(c, pj_invert(cond) & ~PJ_SIGNED, a.low, b.low);
-	else
-		by_low = pj_compare(c, cond & ~PJ_SIGNED, a.low, b.low);
-	by_high = pj_compare(c, cond & PJ_EQ ? pj_invert(cond) : cond, a.high, b.high);
-	by_low = pj_choose(c, pj_compare(c, PJ_EQ, a.high, b.high), by_low, by_high);
-	return cond & PJ_EQ ? pj_compare_imm(c, PJ_EQ, by_low, 0) : by_low;
+	strict = cond & PJ_EQ ? pj_invert(cond) : cond;
+	by_low = pj_compare(c, strict & ~PJ_SIGNED, a.low, b.low);
+	by_high = pj_compare(c, strict, a.high, b.high);
+	result = pj_choose(c, pj_compare(c, PJ_EQ, a.high, b.high), by_low, by_high);
+	return strict == cond ? result : pj_compare_imm(c, PJ_EQ, result, 0);
 }
 
 static struct pj_node *address_of_half(struct pj_compiler *c, const struct pj_node *n, bool high)
@@ -166,7 +175,7 @@ static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
 	struct pj_node *first = n->arg[0];
 	struct halves a, b, r;
 
-	if (n->op == PJ_ZEXT || n->op == PJ_SEXT)
+	if (pj_is_extension(n))
 		return (struct halves){ first, fill(c, n->op == PJ_SEXT ? PJ_SAR : PJ_SHR, first) };
 	if (n->op == PJ_LOAD)
 		return load(c, n);
@@ -186,9 +195,10 @@ static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
 	}
 	if (n->op == PJ_SHL && pj_is(n->arg[1], 1) && c->cpu.flag_fields)
 		return sum(c, PJ_ADD, a, a);
+	if (pj_is_shift(n->op) && pj_is_const(n->arg[1]))
+		return fixed_shift(c, n->op, a, n->arg[1]->imm);
 	if (pj_is_shift(n->op))
-		return pj_is_const(n->arg[1]) ? fixed_shift(c, n->op, a, n->arg[1]->imm) :
-						variable_shift(c, n->op, a, n->arg[1]);
+		return variable_shift(c, n->op, a, n->arg[1]);
 	b = halves_of(c, n->arg[1]);
 	if (n->op == PJ_ADD || n->op == PJ_SUB)
 		return sum(c, n->op, a, b);
@@ -212,7 +222,7 @@ static void record(struct pj_compiler *c, struct pj_node *n, struct halves r)
 
 static void split_node(struct pj_compiler *c, struct pj_node *n)
 {
-	struct halves value;
+	struct halves value, other;
 
 	pj_resolve_args(n);
 	pj_seek(c, n);
@@ -224,8 +234,9 @@ static void split_node(struct pj_compiler *c, struct pj_node *n)
 	} else if (n->op == PJ_TRUNC) {
 		pj_replace(c, n, halves_of(c, n->arg[0]).low);
 	} else if (n->op == PJ_CMP && n->arg[0]->bits == 64) {
-		pj_replace(c, n,
-			   compare(c, n->cond, halves_of(c, n->arg[0]), halves_of(c, n->arg[1])));
+		other = halves_of(c, n->arg[1]);
+		value = halves_of(c, n->arg[0]);
+		pj_replace(c, n, compare(c, n->cond, value, other));
 	} else if (n->op == PJ_STORE && n->size == 8) {
 		value = halves_of(c, n->arg[1]);
 		pj_store(c, address_of_half(c, n, false), 4, value.low)->flags = n->flags;
@@ -254,11 +265,14 @@ static void fill_edges(struct pj_compiler *c, struct pj_block *b)
 	struct pj_edge *e;
 
 	pj_for_phis(phi, b) {
-		for (e = phi->bits == 64 ? b->in : NULL; e; e = e->next) {
+		if (phi->bits != 64)
+			continue;
+		pj_for_in(e, b) {
 			struct halves value = halves_of(c, pj_value(e, phi));
 			struct pj_node *low = halves_of(c, phi).low;
 
 			pj_set_value(c, e, low, value.low);
+			/* The recorded high half may be no phi, but the phi follows the low one. */
 			pj_set_value(c, e, low->next, value.high);
 		}
 	}

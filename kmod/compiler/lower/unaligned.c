@@ -18,12 +18,12 @@ static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned in
 
 	for (unsigned int offset = 0; offset < n->size; offset += piece) {
 		unsigned int shift = position(c, n, offset, piece);
-		bool top = shift == 8 * (n->size - piece);
+		bool has_sign = shift == 8 * (n->size - piece);
+		unsigned int flags = has_sign ? n->flags : n->flags & ~PJ_SIGN_EXTENDS;
 
-		part = pj_load(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece,
-			       top ? n->flags : n->flags & ~PJ_SIGN_EXTENDS);
-		whole = pj_build(c, PJ_OR, whole,
-				 pj_build_imm(c, PJ_SHL, pj_resize(c, part, n->bits), shift));
+		part = pj_load(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece, flags);
+		part = pj_build_imm(c, PJ_SHL, pj_resize(c, part, n->bits), shift);
+		whole = pj_build(c, PJ_OR, whole, part);
 	}
 	pj_replace(c, n, whole);
 }
@@ -31,8 +31,8 @@ static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned in
 static void store_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned int piece)
 {
 	for (unsigned int offset = 0; offset < n->size; offset += piece) {
-		struct pj_node *part = pj_build_imm(c, PJ_SHR, n->arg[1],
-						    position(c, n, offset, piece));
+		unsigned int shift = position(c, n, offset, piece);
+		struct pj_node *part = pj_build_imm(c, PJ_SHR, n->arg[1], shift);
 
 		pj_store(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece, part);
 	}

@@ -108,15 +108,32 @@ static bool ends_inside(struct verifier *v, enum pj_region region, const struct 
 	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
 }
 
+/* For an offset that is neither negative nor near wrapping, one compare will do. */
+static struct pj_node *ends_outside(struct pj_compiler *c, const struct window *w,
+				    const struct pj_node *access)
+{
+	struct pj_node *address = access->arg[0], *end, *limit = w->size;
+
+	end = pj_build_imm(c, PJ_ADD, offset_in(c, w, address), access->size);
+	/* If the offset would take a subtraction, compare the addresses instead. */
+	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->fact) &&
+	    address->fact.high <= PJ_HIGH_GAP / 2 + PJ_MAX_BUFFER) {
+		end = pj_build_imm(c, PJ_ADD, address, access->size);
+		limit = pj_build(c, PJ_ADD, pj_resize(c, w->start, 64), limit);
+	}
+	return pj_compare(c, PJ_GT, end, limit);
+}
+
 static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_region region)
 {
 	s64 lowest = region >= PJ_FRAME_REGION ? -PJ_FRAME_SIZE : 0, most;
-	struct pj_node *address = access->arg[0], *end, *limit;
+	struct pj_node *address = access->arg[0];
 	struct pj_linear offset, furthest = {};
 	struct pj_compiler *c = v->flow.c;
 	bool starts_inside = false;
 	struct window w;
 
+	/* The address's own range is tried first, and then what tests relate it to. */
 	if (address->fact.base == region) {
 		starts_inside = address->fact.low >= lowest;
 		furthest.constant = address->fact.high;
@@ -131,20 +148,12 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_r
 	}
 
 	w = window_of(v, region);
-	if (!starts_inside || region != PJ_BUFFER) {
+	if (starts_inside && region == PJ_BUFFER) {
+		add_guard(v, ends_outside(c, &w, access), PJ_FAULT_BOUNDS);
+	} else {
 		add_guard(v, too_short(c, &w, access->size), PJ_FAULT_BOUNDS);
 		add_guard(v, outside(c, &w, access), PJ_FAULT_BOUNDS);
-		return;
 	}
-	/* The offset is neither negative nor near wrapping, so one compare will do. */
-	end = pj_build_imm(c, PJ_ADD, offset_in(c, &w, address), access->size);
-	limit = w.size;
-	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->fact) &&
-	    address->fact.high <= PJ_HIGH_GAP / 2 + PJ_MAX_BUFFER) {
-		end = pj_build_imm(c, PJ_ADD, address, access->size);
-		limit = pj_build(c, PJ_ADD, pj_resize(c, w.start, 64), limit);
-	}
-	add_guard(v, pj_compare(c, PJ_GT, end, limit), PJ_FAULT_BOUNDS);
 }
 
 static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *access)
@@ -160,18 +169,15 @@ static void refuse_access(struct pj_compiler *c, const struct pj_node *access)
 {
 	const char *what = access->op == PJ_LOAD ? "a load" : "a store";
 	unsigned int regions = access->arg[0]->fact.regions;
+	const char *why;
 
 	if (regions & BIT(PJ_CONSTANTS_REGION))
-		pj_refuse(c, -EINVAL, access->insn, "%s to read-only constants", what);
+		why = "to read-only constants";
 	else if (regions)
-		pj_refuse(c, -EINVAL, access->insn,
-			  "%s through a pointer to the stack of a function that has returned",
-			  what);
+		why = "through a pointer to the stack of a function that has returned";
 	else
-		pj_refuse(
-			c, -EINVAL, access->insn,
-			"%s through a value that is not a pointer to the buffer, the stack or the constants",
-			what);
+		why = "through a value that is not a pointer to the buffer, the stack or the constants";
+	pj_refuse(c, -EINVAL, access->insn, "%s %s", what, why);
 }
 
 static void verify_access(struct pj_flow *flow, struct pj_node *n)

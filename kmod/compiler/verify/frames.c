@@ -40,7 +40,8 @@ static void note(struct pj_flow *flow, const struct pj_reach *reach)
 	for (int i = reach->low; i < reach->high; i++) {
 		if (frame->writer[i] && pj_dominates(frame->writer[i], c->block))
 			continue;
-		frame->call->exposed[i / 8] |= reach->reads << i % 8;
+		if (reach->reads)
+			frame->call->exposed[i / 8] |= BIT(i % 8);
 		if (reach->writes && reach->certain)
 			frame->writer[i] = c->block;
 	}
@@ -65,14 +66,14 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 
 static void zero_exposed(struct pj_compiler *c, const struct call *call, unsigned int depth)
 {
-	struct pj_node *top = pj_floating(c, PJ_FRAME, c->word_bits, depth);
+	struct pj_node *top = pj_floating(c, PJ_FRAME, c->word_bits, depth), *zero;
 	int word = c->word_bits / 8;
 
 	for (int i = 0; i < PJ_FRAME_SIZE; i += word) {
 		if (!(call->exposed[i / 8] >> i % 8 & pj_mask(word)))
 			continue;
-		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word,
-			 pj_const(c, c->word_bits, 0));
+		zero = pj_const(c, c->word_bits, 0);
+		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word, zero);
 		c->length++;
 	}
 }

@@ -11,6 +11,9 @@
 /* For the short loops within each turn of a metered one. */
 #define INNER_ALLOWANCE	1024
 
+#define OVER_BUDGET	(PJ_LOOP_BUDGET + 1ULL)
+
+/* Of a loop, as its loop->data, or of the whole program. In bytecode instructions. */
 struct cost {
 	u64 inner;			/* the worst case of its inner loops, in one turn */
 	u64 worst;
@@ -21,6 +24,16 @@ struct cost {
 static struct cost *cost_of(struct pj_loop *loop, struct cost *program)
 {
 	return loop ? loop->data : program;
+}
+
+/* Saturates at OVER_BUDGET, so that nested loops cannot overflow. */
+static u64 worst_case(const struct pj_block *header, const struct cost *cost)
+{
+	u64 turn = min_t(u64, header->loop->length + 1 + cost->inner, OVER_BUDGET);
+
+	if (cost->metered)
+		return OVER_BUDGET;
+	return min_t(u64, (header->max_turns + 1ULL) * turn, OVER_BUDGET);
 }
 
 static void find_worst_cases(struct pj_compiler *c, struct cost *program)
@@ -41,10 +54,7 @@ static void find_worst_cases(struct pj_compiler *c, struct cost *program)
 		}
 		if (!pj_is_header(b))
 			continue;
-		cost->worst = PJ_LOOP_BUDGET + 1;
-		if (!cost->metered)
-			cost->worst = min(cost->worst, (b->max_turns + 1ULL) *
-					  min(cost->worst, b->loop->length + 1 + cost->inner));
+		cost->worst = worst_case(b, cost);
 		cost_of(b->loop->parent, program)->inner += cost->worst;
 	}
 }
@@ -57,19 +67,21 @@ static unsigned int choose_metered(struct pj_compiler *c, struct cost *program)
 	program->allowance = program->metered ? INNER_ALLOWANCE : PJ_LOOP_BUDGET;
 	pj_for_blocks(b, c) {
 		if (pj_is_header(b)) {
-			struct cost *cost = b->loop->data,
-				    *outer = cost_of(b->loop->parent, program);
+			struct cost *outer = cost_of(b->loop->parent, program);
+			struct cost *cost = b->loop->data;
 
 			cost->metered = cost->worst > outer->allowance;
 			cost->allowance = cost->metered ? INNER_ALLOWANCE : cost->inner;
 			if (!cost->metered)
 				outer->allowance -= cost->worst;
 		}
-		count += b->irreducible || (pj_is_header(b) && cost_of(b->loop, program)->metered);
+		if (b->irreducible || (pj_is_header(b) && cost_of(b->loop, program)->metered))
+			count++;
 	}
 	return count;
 }
 
+/* What passing @b takes from the budget. */
 static u32 toll(struct pj_compiler *c, const struct pj_block *b, struct cost *program)
 {
 	const struct cost *cost = cost_of(b->loop, program);
@@ -79,6 +91,19 @@ static u32 toll(struct pj_compiler *c, const struct pj_block *b, struct cost *pr
 	if (!pj_is_header(b) || !cost->metered)
 		return 0;
 	return max(b->loop->length, 1U) + INNER_ALLOWANCE - cost->allowance;
+}
+
+/* Takes @amount from @budget at the start of @b. Returns what is left. */
+static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct pj_node *budget,
+			      u32 amount)
+{
+	struct pj_node *fault;
+
+	pj_seek(c, b->body.first);
+	budget = pj_build_imm(c, PJ_SUB, budget, amount);
+	fault = pj_const(c, 32, PJ_FAULT_WORD(PJ_FAULT_BUDGET, c->insn));
+	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, budget, 0), fault);
+	return budget;
 }
 
 void pj_meter(struct pj_compiler *c)
@@ -100,12 +125,8 @@ void pj_meter(struct pj_compiler *c)
 		pj_variables_enter(&budget, b);
 		if (b == c->entry)
 			*budget.now = pj_const(c, 32, PJ_LOOP_BUDGET);
-		if (amount) {
-			pj_seek(c, b->body.first);
-			*budget.now = pj_build_imm(c, PJ_SUB, *budget.now, amount);
-			pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, *budget.now, 0),
-				  pj_const(c, 32, PJ_FAULT_WORD(PJ_FAULT_BUDGET, c->insn)));
-		}
+		if (amount)
+			*budget.now = charge(c, b, *budget.now, amount);
 		pj_variables_leave(&budget, b);
 	}
 }
