@@ -114,8 +114,7 @@ static bool learn_bound(struct pj_flow *flow, const struct pj_linear *sum)
 	const struct pj_term *term = sum->terms;
 	struct pj_fact f;
 
-	if (sum->count != 1 || term->base || (term->scale != 1 && term->scale != -1) ||
-	    !term->node->block)
+	if (sum->count != 1 || !pj_is_unit_term(term) || !term->node->block)
 		return false;
 	f = term->node->fact;
 	if (f.bits == 32 && term->scale > 0)
@@ -157,7 +156,8 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 	    pj_difference(flow, a, b, cond & PJ_SIGNED, &sum)) {
 		if (cond & PJ_LT)
 			pj_linear_negate(&sum);
-		sum.constant -= !(cond & PJ_EQ);
+		if (!(cond & PJ_EQ))
+			sum.constant--;
 		pj_relate(flow, &sum);
 		if (cond == PJ_EQ) {
 			pj_linear_negate(&sum);
@@ -175,13 +175,13 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
 {
-	unsigned int cond = truth ? test->cond : pj_invert(test->cond);
+	unsigned int cond = pj_cond_if(test->cond, truth);
 	struct pj_fact a, b;
 
 	pj_fact_const(&a, 32, truth);
 	if (test->uses > 1 || test->op != PJ_CMP)
 		pj_learn(flow, test, &a);
-	if (test->op != PJ_CMP || test->argc != 2)
+	if (!pj_is_simple_compare(test))
 		return;
 	a = test->arg[0]->fact;
 	b = test->arg[1]->fact;
@@ -216,19 +216,19 @@ static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
 /* 1 or 0 if "a cond b" must or cannot hold here, beyond what their facts show; else -1. */
 int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b)
 {
-	bool like_greater = (cond & PJ_OUTCOMES) == PJ_GT || (cond & PJ_OUTCOMES) == PJ_LE;
+	/* Only one proof is tried on each side of zero: the one that would settle @cond. */
+	bool strictly_above = !pj_is_lt_or_ge(cond), strictly_below = !pj_is_gt_or_le(cond);
 	unsigned int possible = remembered(flow, cond, a, b);
-	bool equality = pj_is_equality(cond);
 	struct pj_linear sum;
 
 	if (!worth_a_sum(a, b) || !pj_difference(flow, a, b, cond & PJ_SIGNED, &sum))
 		return pj_verdict(cond, possible);
 	if (!sum.count && !sum.constant)
 		possible = PJ_EQ;
-	if (pj_prove(flow, &sum, equality || like_greater))
-		possible &= equality || like_greater ? PJ_GT : PJ_GE;
+	if (pj_prove(flow, &sum, strictly_above ? 1 : 0))
+		possible &= strictly_above ? PJ_GT : PJ_GE;
 	pj_linear_negate(&sum);
-	if (pj_prove(flow, &sum, !like_greater))
-		possible &= like_greater ? PJ_LE : PJ_LT;
+	if (pj_prove(flow, &sum, strictly_below ? 1 : 0))
+		possible &= strictly_below ? PJ_LT : PJ_LE;
 	return pj_verdict(cond, possible);
 }

@@ -35,7 +35,7 @@ void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fac
 	int verdict;
 
 	pj_derive(n, f);
-	if (n->op != PJ_CMP || n->argc != 2 || pj_fact_is_const(f))
+	if (!pj_is_simple_compare(n) || pj_fact_is_const(f))
 		return;
 	verdict = pj_decide(flow, n->cond, n->arg[0], n->arg[1]);
 	if (verdict >= 0)
@@ -47,8 +47,9 @@ static void refresh(struct pj_flow *flow, struct pj_node *n, const struct pj_blo
 {
 	struct pj_fact f;
 
-	if (n->block == here || (n->op != PJ_ZEXT && n->op != PJ_SEXT && n->op != PJ_TRUNC &&
-				 n->op != PJ_CMP && !pj_with_const(n, PJ_ADD)))
+	if (n->block == here)
+		return;
+	if (!pj_is_cast(n) && n->op != PJ_CMP && !pj_with_const(n, PJ_ADD))
 		return;
 	pj_flow_derive(flow, n, &f);
 	pj_learn(flow, n, &f);
@@ -97,7 +98,7 @@ static void assume_edge(struct pj_flow *flow, const struct pj_edge *e)
 	const struct pj_node *end = e->from->body.last;
 
 	if (end->op == PJ_BRANCH)
-		pj_assume_test(flow, end->arg[0], e == e->from->out);
+		pj_assume_test(flow, end->arg[0], pj_is_true_edge(e));
 }
 
 /*
@@ -127,15 +128,23 @@ static void assume_room(struct pj_flow *flow, struct pj_node *phi)
 		pj_relate(flow, &sum);
 }
 
+/* The fact that gathers what @e brings to @phi. A header keeps its two kinds of edge apart. */
+static struct pj_fact *gathered(struct pj_node *phi, const struct pj_edge *e)
+{
+	struct pj_induction *induction = pj_induction_of(phi);
+
+	if (!induction)
+		return &phi->fact;
+	return pj_is_back_edge(e) ? &induction->back : &induction->entry;
+}
+
 static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 {
 	struct pj_node *phi;
 
 	pj_for_phis(phi, e->to) {
-		struct pj_induction *induction = phi->data;
 		struct pj_node *value = pj_value(e, phi);
-		struct pj_fact *into = !induction ? &phi->fact :
-				       pj_is_back_edge(e) ? &induction->back : &induction->entry;
+		struct pj_fact *into = gathered(phi, e);
 		struct pj_fact f;
 
 		refresh(flow, value, NULL);
@@ -149,14 +158,20 @@ static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 	}
 }
 
-static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
+static bool is_never_taken(const struct pj_edge *e)
 {
 	const struct pj_node *end = e->from->body.last;
+
+	return end->op == PJ_BRANCH && pj_fact_is_const(&end->arg[0]->fact) &&
+	       end->arg[0]->fact.umin != pj_is_true_edge(e);
+}
+
+static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
+{
 	struct state *from = state_of(e->from), *to = state_of(e->to);
 	bool back = pj_is_back_edge(e), *seen = back ? &to->returned : &to->entered;
 
-	if (end->op == PJ_BRANCH && pj_fact_is_const(&end->arg[0]->fact) &&
-	    end->arg[0]->fact.umin != (e == e->from->out))
+	if (is_never_taken(e))
 		return;
 	if (flow->settling && !pj_in_loop(e->to, flow->settling))
 		return;
@@ -180,7 +195,7 @@ static void start_turn(struct pj_flow *flow, struct pj_block *header)
 
 	pj_count_turns(flow, header->loop);
 	pj_for_phis(phi, header) {
-		struct pj_induction *induction = phi->data;
+		struct pj_induction *induction = pj_induction_of(phi);
 
 		if (state->assuming && flow->settling)
 			pj_fact_join(&induction->assumed, &induction->entry);
@@ -245,7 +260,7 @@ static bool widen(struct pj_block *header, unsigned int round)
 	bool moved = false;
 
 	pj_for_phis(phi, header) {
-		struct pj_induction *induction = phi->data;
+		struct pj_induction *induction = pj_induction_of(phi);
 		struct pj_fact *assumed = &induction->assumed;
 
 		if (round >= MAX_ROUNDS) {
@@ -287,7 +302,9 @@ static void settle(struct pj_flow *flow, struct pj_loop *loop)
 			}
 			if (enter(flow, b))
 				walk_block(flow, b);
-			state_of(b)->entered = b == loop->header && state_of(b)->entered;
+			/* The header's way in is not walked again; all others must be. */
+			if (b != loop->header)
+				state_of(b)->entered = false;
 		}
 		pj_rewind(flow, undo, relations);
 		moved = false;

@@ -26,6 +26,12 @@ struct pj_linear {
 	} terms[PJ_MAX_TERMS];
 };
 
+/* Is @term a node's value, or its negative? */
+static inline bool pj_is_unit_term(const struct pj_term *term)
+{
+	return !term->base && (term->scale == 1 || term->scale == -1);
+}
+
 /* Something that holds at this point of the walk. */
 struct pj_relation {
 	struct pj_relation *older;
@@ -41,9 +47,14 @@ struct pj_induction {
 	struct pj_node *first;		/* its value on entry, if there is only one */
 	struct pj_node *turn;		/* if counted: it is first + step * turn */
 	s64 step;			/* 0 unless every turn adds the same constant */
-	s64 least_change, most_change;
-	bool sheds_bits;
+	s64 least_change, most_change;	/* in one turn */
+	bool sheds_bits;		/* on every turn, so that it must reach zero */
 };
+
+static inline struct pj_induction *pj_induction_of(const struct pj_node *phi)
+{
+	return phi->data;
+}
 
 struct pj_flow {
 	struct pj_compiler *c;
@@ -56,7 +67,7 @@ struct pj_flow {
 	bool keeps_phis;		/* sums name a counted phi, not its turn */
 	struct pj_relation *relations, *spare_relations;
 	struct pj_undo *undo, *spare_undo;
-	struct pj_loop *settling;
+	struct pj_loop *settling;	/* that the walk is going round in private */
 };
 
 /* flow.c */
@@ -103,9 +114,10 @@ struct pj_reach {
 	bool certain;			/* it touches just these, every time */
 };
 
+typedef void pj_reach_fn(struct pj_flow *flow, const struct pj_reach *reach);
+
 bool pj_uses_stack(struct pj_compiler *c);
-void pj_stack_reach(struct pj_flow *flow, struct pj_node *n,
-		    void (*note)(struct pj_flow *flow, const struct pj_reach *reach));
+void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
 
 /* The frames that exist while @n runs. */
 static inline unsigned int pj_live_frames(const struct pj_node *n)

@@ -25,11 +25,10 @@ static struct pj_node *peel(struct pj_node *n, unsigned int bits, s64 *offset)
 
 	n = pj_resolve(n);
 	for (unsigned int i = 0; i < MAX_PEELS; i++) {
-		bool cast = n->op == PJ_ZEXT || n->op == PJ_SEXT || n->op == PJ_TRUNC;
 
 		if (pj_with_const(n, PJ_ADD))
 			total += n->arg[1]->imm;
-		else if (!cast || bits == 64)
+		else if (!pj_is_cast(n) || bits == 64)
 			break;
 		n = pj_resolve(n->arg[0]);
 	}
@@ -45,8 +44,9 @@ static s64 step_of(const struct pj_loop *loop, struct pj_node *phi)
 	pj_for_in(e, loop->header) {
 		if (!pj_is_back_edge(e))
 			continue;
-		if (peel(pj_value(e, phi), phi->bits, &offset) != phi || !offset ||
-		    offset < -MAX_STEP || offset > MAX_STEP || (step && offset != step))
+		if (peel(pj_value(e, phi), phi->bits, &offset) != phi)
+			return 0;
+		if (!offset || !pj_is_within(offset, MAX_STEP) || (step && offset != step))
 			return 0;
 		step = offset;
 	}
@@ -88,14 +88,15 @@ static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct te
 	    pj_in_loop(b->out[0].to, loop) == pj_in_loop(b->out[1].to, loop))
 		return false;
 	compare = pj_resolve(end->arg[0]);
-	if (compare->op != PJ_CMP || compare->argc != 2)
+	if (!pj_is_simple_compare(compare))
 		return false;
 	side = pj_is_invariant(pj_resolve(compare->arg[0]), loop);
 	counter = pj_resolve(compare->arg[side]);
 	test->block = b;
 	test->limit = pj_resolve(compare->arg[!side]);
-	test->cond = pj_in_loop(b->out[0].to, loop) ? compare->cond : pj_invert(compare->cond);
-	test->cond = side ? pj_mirror(test->cond) : test->cond;
+	test->cond = pj_cond_if(compare->cond, pj_in_loop(b->out[0].to, loop));
+	if (side)
+		test->cond = pj_mirror(test->cond);
 	test->bits = counter->bits;
 	if (!pj_is_invariant(test->limit, loop))
 		return false;
@@ -108,8 +109,7 @@ static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct te
 	}
 	test->phi = peel(counter, test->bits, &test->offset);
 	return test->phi->op == PJ_PHI && test->phi->block == loop->header &&
-	       ((struct pj_induction *)test->phi->data)->step &&
-	       test->offset >= -PJ_SMALL && test->offset <= PJ_SMALL;
+	       pj_induction_of(test->phi)->step && pj_is_within(test->offset, PJ_SMALL);
 }
 
 static bool is_multiple(const struct pj_linear *sum, u32 stride)
@@ -128,14 +128,14 @@ static bool is_multiple(const struct pj_linear *sum, u32 stride)
 static bool measure(struct pj_flow *flow, const struct test *test, bool is_signed,
 		    struct pj_linear *room)
 {
-	const struct pj_induction *induction = test->phi->data;
-	s64 step = induction->step, stride = step < 0 ? -step : step;
+	const struct pj_induction *induction = pj_induction_of(test->phi);
+	s64 step = induction->step, stride = step < 0 ? -step : step, overshoot;
+	struct pj_node *start = pj_resolve(induction->first);
 	unsigned int toward = step > 0 ? PJ_LT : PJ_GT;
 	struct pj_linear first, limit;
 
 	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, &limit) ||
-	    !pj_exact(flow, pj_resolve(induction->first), test->offset, test->bits, is_signed,
-		      &first))
+	    !pj_exact(flow, start, test->offset, test->bits, is_signed, &first))
 		return false;
 	*room = limit;
 	if (!pj_linear_add(room, &first, -1))
@@ -148,17 +148,18 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 		return false;
 
 	/* The counter overshoots the limit, and must not wrap as it does. */
-	stride -= !(test->cond & PJ_EQ);
-	room->constant += stride;
-	limit.constant += step < 0 ? -stride : stride;
+	overshoot = test->cond & PJ_EQ ? stride : stride - 1;
+	room->constant += overshoot;
+	limit.constant += step < 0 ? -overshoot : overshoot;
 	return pj_linear_fits(flow, &limit, test->bits, is_signed);
 }
 
 static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct test *test)
 {
-	s64 step = ((struct pj_induction *)test->phi->data)->step, most;
+	s64 step = pj_induction_of(test->phi)->step, most;
 	struct pj_linear room, moved = { .count = 1 };
 	struct pj_block *header = loop->header;
+	bool exact;
 	u64 turns;
 
 	moved.terms[0].node = loop->data;
@@ -169,18 +170,23 @@ static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct te
 	if (!pj_linear_most(flow, &room, &most))
 		return;
 	turns = most < 0 ? 0 : div64_u64(most, moved.terms[0].scale);
-	if (turns < header->max_turns + (u64)(!room.count && turns < PJ_UNBOUNDED)) {
+	if (turns >= PJ_UNBOUNDED)
+		return;
+
+	/* A constant room gives the exact count, which wins a tie. */
+	exact = !room.count;
+	if (turns < header->max_turns || (exact && turns == header->max_turns)) {
 		header->max_turns = turns;
-		header->counter = room.count ? NULL : test->block;
+		header->counter = exact ? test->block : NULL;
 	}
-	if (room.count && turns < PJ_UNBOUNDED && pj_prove(flow, &room, 0) &&
-	    pj_linear_add(&room, &moved, -1))
+	/* Otherwise the turns so far have at least used no more than the room. */
+	if (!exact && pj_prove(flow, &room, 0) && pj_linear_add(&room, &moved, -1))
 		pj_relate(flow, &room);
 }
 
 static void bound_induction(struct pj_node *phi, struct pj_node *turn)
 {
-	struct pj_induction *induction = phi->data;
+	struct pj_induction *induction = pj_induction_of(phi);
 	struct pj_fact turns, step, moved;
 
 	pj_fact_range(&turns, phi->bits, 0, turn->fact.umax);
@@ -202,7 +208,7 @@ void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop)
 	header->counter = NULL;
 	pj_fact_range(&turn->fact, 64, 0, PJ_UNBOUNDED);
 	pj_for_phis(phi, header)
-		((struct pj_induction *)phi->data)->turn = NULL;
+		pj_induction_of(phi)->turn = NULL;
 	pj_for_in(e, header) {
 		if (pj_is_back_edge(e))
 			b = pj_common_dominator(flow->c, b, e->from);
@@ -216,7 +222,7 @@ void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop)
 		return;
 	pj_fact_range(&turn->fact, 64, 0, header->max_turns);
 	pj_for_phis(phi, header) {
-		if (((struct pj_induction *)phi->data)->step)
+		if (pj_induction_of(phi)->step)
 			bound_induction(phi, turn);
 	}
 }
@@ -228,14 +234,7 @@ static bool sheds_a_bit(const struct pj_node *phi, const struct pj_node *next)
 		return false;
 	if (next->op == PJ_SHR)
 		return next->arg[0] == phi && next->arg[1]->fact.umin;
-	for (unsigned int side = 0; side < 2 && next->op == PJ_AND; side++) {
-		const struct pj_node *less = next->arg[!side];
-
-		if (next->arg[side] == phi && less->op == PJ_ADD && less->arg[0] == phi &&
-		    pj_is(less->arg[1], -1))
-			return true;
-	}
-	return false;
+	return pj_clears_lowest_bit(next, phi);
 }
 
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
@@ -244,7 +243,7 @@ void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 	struct pj_node *phi;
 
 	pj_for_phis(phi, back->to) {
-		struct pj_induction *induction = phi->data;
+		struct pj_induction *induction = pj_induction_of(phi);
 		struct pj_node *next = pj_value(back, phi);
 		s64 least = S64_MIN, most = S64_MAX;
 
@@ -270,7 +269,7 @@ void pj_bound_by_progress(struct pj_loop *loop)
 	if (!pj_loop_entry(loop))
 		return;
 	pj_for_phis(phi, header) {
-		const struct pj_induction *induction = phi->data;
+		const struct pj_induction *induction = pj_induction_of(phi);
 		const struct pj_fact *f = &phi->fact;
 		u64 span = pj_offset_is_exact(f) ? (u64)(f->high - f->low) : f->umax - f->umin;
 		u64 turns = PJ_UNBOUNDED;

@@ -14,6 +14,7 @@
 #define MAX_PENDING	8
 #define MAX_EXPANSIONS	24
 #define MAX_RELATIONS	24		/* the newest that a proof looks at */
+#define MAX_PAIRINGS	4		/* of those, that it tries a second one with */
 
 static bool same_term(const struct pj_term *a, const struct pj_term *b)
 {
@@ -35,15 +36,15 @@ static bool add_term(struct pj_linear *sum, struct pj_node *node, u8 base, s64 s
 	sum->terms[i].scale = scale;
 	if (!scale)
 		sum->terms[i] = sum->terms[--sum->count];
-	return scale >= -MAX_SCALE && scale <= MAX_SCALE;
+	return pj_is_within(scale, MAX_SCALE);
 }
 
 static bool add_constant(struct pj_linear *sum, s64 value, s32 scale)
 {
-	if (value < -PJ_SMALL || value > PJ_SMALL)
+	if (!pj_is_within(value, PJ_SMALL))
 		return false;
 	sum->constant += value * scale;
-	return sum->constant >= -MAX_CONSTANT && sum->constant <= MAX_CONSTANT;
+	return pj_is_within(sum->constant, MAX_CONSTANT);
 }
 
 /* After a failure, here and below, @sum holds nothing of use. */
@@ -65,6 +66,7 @@ void pj_linear_negate(struct pj_linear *sum)
 		sum->terms[i].scale = -sum->terms[i].scale;
 }
 
+/* S64_MAX if there is none, on either side. */
 static s64 term_bound(const struct pj_flow *flow, const struct pj_term *term, bool upper)
 {
 	const struct pj_fact *f;
@@ -74,8 +76,10 @@ static s64 term_bound(const struct pj_flow *flow, const struct pj_term *term, bo
 	if (!term->node)
 		return upper ? U32_MAX - pj_headroom(term->base) : PJ_LOW_GAP;
 	f = &term->node->fact;
+	if (term->base && f->base != term->base)
+		return S64_MAX;
 	if (term->base)
-		return f->base != term->base ? S64_MAX : upper ? f->high : f->low;
+		return upper ? f->high : f->low;
 	if (f->bits == 32)
 		return upper ? f->umax : f->umin;
 	return upper ? f->smax : f->smin;
@@ -88,7 +92,7 @@ static bool bound(struct pj_flow *flow, const struct pj_linear *sum, bool upper,
 		const struct pj_term *term = &sum->terms[i];
 		s64 value = term_bound(flow, term, upper == (term->scale > 0));
 
-		if (value < -PJ_SMALL || value > PJ_SMALL)
+		if (!pj_is_within(value, PJ_SMALL))
 			return false;
 		*result += value * term->scale;
 	}
@@ -125,13 +129,15 @@ static bool reduce(const struct pj_linear *sum, const struct pj_relation *known,
 
 		for (unsigned int j = 0; j < sum->count; j++) {
 			const struct pj_term *ours = &sum->terms[j];
+			s32 times = 1;
 
 			if (!same_term(ours, theirs) || (ours->scale > 0) != (theirs->scale > 0))
 				continue;
+			/* The usual case needs no division, which some CPUs lack. */
+			if (ours->scale != theirs->scale)
+				times = max(ours->scale / theirs->scale, 1);
 			*rest = *sum;
-			return pj_linear_add(rest, &known->sum,
-					     ours->scale == theirs->scale ? -1 :
-					     -max(ours->scale / theirs->scale, 1));
+			return pj_linear_add(rest, &known->sum, -times);
 		}
 	}
 	return false;
@@ -145,7 +151,7 @@ s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 {
 	const struct pj_relation *first = flow->relations, *second;
 	struct pj_linear rest, remainder;
-	unsigned int deep = 4;
+	unsigned int pairings = 0;
 	s64 best = S64_MIN;
 
 	if (reaches(flow, sum, &best, goal))
@@ -155,9 +161,9 @@ s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 			continue;
 		if (reaches(flow, &rest, &best, goal))
 			return best;
-		if (!deep || !rest.count)
+		if (pairings == MAX_PAIRINGS || !rest.count)
 			continue;
-		deep--;
+		pairings++;
 		second = flow->relations;
 		for (unsigned int j = 0; second && j < MAX_RELATIONS; j++, second = second->older) {
 			if (second != first && reduce(&rest, second, &remainder) &&
@@ -190,7 +196,7 @@ static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsign
 
 static bool is_small(const struct pj_node *n)
 {
-	return n->fact.base || (n->fact.smin >= -PJ_SMALL && n->fact.smax <= PJ_SMALL);
+	return n->fact.base || pj_is_small(&n->fact);
 }
 
 struct part {
@@ -210,7 +216,10 @@ static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, un
 	parts[1] = (struct part){ b, n->op == PJ_SUB ? -1 : 1 };
 	switch (n->op) {
 	case PJ_OR:
-		return a->fact.may & b->fact.may || !is_small(a) || !is_small(b) ? 0 : 2;
+		/* With no bit in common it is a sum. */
+		if (a->fact.may & b->fact.may)
+			return 0;
+		return is_small(a) && is_small(b) ? 2 : 0;
 	case PJ_ADD:
 		if (n->bits == 32 && !pj_is_const(b) && !n->fact.base &&
 		    a->fact.umax + b->fact.umax > U32_MAX)
@@ -223,15 +232,18 @@ static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, un
 		if (!pj_is_const(b) || b->imm > (n->op == PJ_SHL ? 16 : U16_MAX) || a->fact.base)
 			return 0;
 		parts[0].scale = n->op == PJ_SHL ? BIT(b->imm) : b->imm;
-		return is_small(a) && (n->bits == 64 || a->fact.umax * parts[0].scale <= U32_MAX);
+		if (n->bits == 32 && a->fact.umax * parts[0].scale > U32_MAX)
+			return 0;
+		return is_small(a) ? 1 : 0;
 	case PJ_TRUNC:
-		return a->fact.base || pj_fits_u32(&a->fact) || pj_fits_s32(&a->fact);
+		return a->fact.base || pj_fits_u32(&a->fact) || pj_fits_s32(&a->fact) ? 1 : 0;
 	case PJ_ZEXT:
 	case PJ_SEXT:
-		return bits == 32;
+		return bits == 32 ? 1 : 0;
 	case PJ_LOAD:
+		/* It stands for the guess that "promote" has given it, if any. */
 		parts[0].node = b;
-		return !!b;
+		return b ? 1 : 0;
 	case PJ_PHI:
 		if (!induction || !induction->turn || flow->keeps_phis)
 			return 0;
@@ -256,14 +268,15 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 		struct part whole = pending[--count];
 		unsigned int found = 0;
 
-		if (whole.scale < -MAX_SCALE || whole.scale > MAX_SCALE)
+		if (!pj_is_within(whole.scale, MAX_SCALE))
 			return false;
 		if (expansions++ < MAX_EXPANSIONS && count + 2 <= MAX_PENDING &&
 		    !pj_fact_is_const(&whole.node->fact))
 			found = take_apart(flow, whole.node, bits, parts);
-		for (unsigned int i = 0; i < found; i++)
-			pending[count++] = (struct part){ parts[i].node,
-							  parts[i].scale * whole.scale };
+		for (unsigned int i = 0; i < found; i++) {
+			parts[i].scale *= whole.scale;
+			pending[count++] = parts[i];
+		}
 		if (!found && !add_leaf(sum, whole.node, whole.scale, bits))
 			return false;
 	}
@@ -279,18 +292,21 @@ static bool fits_pointer(struct pj_flow *flow, const struct pj_linear *sum)
 	for (unsigned int i = 0; i < sum->count; i++) {
 		const struct pj_term *term = &sum->terms[i];
 
-		if (!term->node && term->scale == 1)
-			return add_term(&offset, NULL, term->base, -1) &&
-			       pj_linear_most(flow, &offset, &most) &&
-			       most <= pj_headroom(term->base) &&
-			       pj_prove(flow, &offset, -PJ_LOW_GAP);
+		if (term->node || term->scale != 1)
+			continue;
+		if (!add_term(&offset, NULL, term->base, -1))
+			return false;
+		return pj_linear_most(flow, &offset, &most) && most <= pj_headroom(term->base) &&
+		       pj_prove(flow, &offset, -PJ_LOW_GAP);
 	}
 	return false;
 }
 
 static s64 lowest_of(unsigned int bits, bool is_signed)
 {
-	return !is_signed ? 0 : bits == 32 ? S32_MIN : S64_MIN;
+	if (!is_signed)
+		return 0;
+	return bits == 32 ? S32_MIN : S64_MIN;
 }
 
 /* Does @sum stay within the range of the type? */
@@ -336,7 +352,7 @@ static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linea
 		struct pj_node *extension = term->node, *narrow;
 		bool is_signed;
 
-		if (!extension || (extension->op != PJ_ZEXT && extension->op != PJ_SEXT))
+		if (!extension || !pj_is_extension(extension))
 			continue;
 		narrow = pj_resolve(extension->arg[0]);
 		is_signed = extension->op == PJ_SEXT;
@@ -354,9 +370,10 @@ static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linea
 bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
 	      bool is_signed, struct pj_linear *sum)
 {
+	bool expanded = bits == 64 ? expand_wide(flow, n, sum) : expand(flow, n, 32, sum);
+
 	flow->c->work += 4;
-	if ((bits == 64 ? expand_wide(flow, n, sum) : expand(flow, n, 32, sum)) &&
-	    add_constant(sum, addend, 1) && fits(flow, sum, bits, is_signed))
+	if (expanded && add_constant(sum, addend, 1) && fits(flow, sum, bits, is_signed))
 		return true;
 	return exact_as_leaf(flow, n, addend, bits, is_signed, sum);
 }
@@ -384,9 +401,12 @@ bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear
 	bool is_pointer = place->fact.base == PJ_BUFFER;
 	struct pj_linear from;
 
-	return flow->length && (is_pointer || place->fact.umax <= PJ_HIGH_GAP) &&
-	       pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) &&
-	       pj_exact(flow, place, 0, place->bits, false, &from) &&
-	       (!is_pointer || add_term(&from, NULL, PJ_BUFFER, -1)) &&
-	       pj_linear_add(sum, &from, -1);
+	if (!flow->length || (!is_pointer && place->fact.umax > PJ_HIGH_GAP))
+		return false;
+	if (!pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) ||
+	    !pj_exact(flow, place, 0, place->bits, false, &from))
+		return false;
+	if (is_pointer && !add_term(&from, NULL, PJ_BUFFER, -1))
+		return false;
+	return pj_linear_add(sum, &from, -1);
 }

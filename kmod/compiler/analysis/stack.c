@@ -48,9 +48,9 @@ static void offsets(struct pj_flow *flow, struct pj_node *pointer, enum pj_regio
 	}
 }
 
+/* A negative count of @bytes is unknown, and may reach the frame's top. */
 static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_node *pointer,
-			  int bytes,
-			  void (*note)(struct pj_flow *flow, const struct pj_reach *reach))
+			  int bytes, pj_reach_fn *note)
 {
 	unsigned int regions = n->regions ?: pointer->fact.regions;
 	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = n->op != PJ_LOAD };
@@ -72,8 +72,7 @@ static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_nod
 }
 
 /* Calls @note for each frame that @n can touch. A guard keeps the access inside it. */
-void pj_stack_reach(struct pj_flow *flow, struct pj_node *n,
-		    void (*note)(struct pj_flow *flow, const struct pj_reach *reach))
+void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
 {
 	if (pj_is_access(n))
 		reach_through(flow, n, n->arg[0], n->size, note);

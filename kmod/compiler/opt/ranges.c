@@ -12,19 +12,14 @@ struct ranges {
 	const struct pj_node *length;
 };
 
-static bool is_plain(const struct pj_term *term)
-{
-	return !term->base && (term->scale == 1 || term->scale == -1);
-}
-
 /* Is @sum a constant and "x", "-x" or "x - y"? */
 static bool is_difference(const struct pj_linear *sum)
 {
 	const struct pj_term *terms = sum->terms;
 
 	if (sum->count == 1)
-		return is_plain(&terms[0]);
-	return sum->count == 2 && is_plain(&terms[0]) && is_plain(&terms[1]) &&
+		return pj_is_unit_term(&terms[0]);
+	return sum->count == 2 && pj_is_unit_term(&terms[0]) && pj_is_unit_term(&terms[1]) &&
 	       terms[0].scale != terms[1].scale;
 }
 
