@@ -90,7 +90,7 @@ static u32 anticipate(const struct sock_filter *f)
 {
 	u32 end = f->k + pj_access_size(f->code);
 	u32 limit = horizon(f, end);
-	u64 reachable = 1;		/* bit N: the instruction N past the next */
+	u64 reachable = 1;		/* bit N: the instruction N past @next */
 
 	for (const struct sock_filter *next = f; reachable; next++, reachable >>= 1) {
 		if (!(reachable & 1) || BPF_CLASS(next->code) == BPF_RET)

@@ -169,14 +169,13 @@ static void refuse_access(struct pj_compiler *c, const struct pj_node *access)
 {
 	const char *what = access->op == PJ_LOAD ? "a load" : "a store";
 	unsigned int regions = access->arg[0]->fact.regions;
-	const char *why;
+	const char *why =
+		"through a value that is not a pointer to the buffer, the stack or the constants";
 
 	if (regions & BIT(PJ_CONSTANTS_REGION))
 		why = "to read-only constants";
 	else if (regions)
 		why = "through a pointer to the stack of a function that has returned";
-	else
-		why = "through a value that is not a pointer to the buffer, the stack or the constants";
 	pj_refuse(c, -EINVAL, access->insn, "%s %s", what, why);
 }
 
