@@ -29,6 +29,7 @@ static const struct statement_kind {
 	{ gen_conveyor, 1, true },
 	{ gen_tangle, 2, true, true },
 	{ gen_check_chain, 2 },
+	{ gen_alignment_test, 1 },
 	{ gen_helper_call, 2 },
 	{ gen_function_call, 4 },
 	{ gen_buffer_access, 5 },
@@ -76,7 +77,8 @@ u64 any_constant(struct generator *g)
 {
 	if (one_in(g->rng, 2))
 		return edge_number(g->rng);
-	return g->favourites[below(g->rng, ARRAY_SIZE(g->favourites))] + pick(g->rng, 0, 0, -1, 1);
+	return g->favourites[below(g->rng, ARRAY_SIZE(g->favourites))] +
+	       pick(g->rng, 0, 0, 0, -1, 1, between(g->rng, -40, 40));
 }
 
 void op_imm(struct generator *g, u8 code, u8 dst, s32 imm)

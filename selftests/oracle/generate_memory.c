@@ -222,6 +222,25 @@ void gen_check_chain(struct generator *g)
 	bind(g, &exits[0]);
 }
 
+/* What this teaches about the buffer holds on one side of the branch only. */
+void gen_alignment_test(struct generator *g)
+{
+	struct window w = { g->function.base, 0, 16 };
+	u32 mask = pick(g->rng, 1, 3, 7);
+	struct label misaligned = {};
+	u8 low_bits;
+
+	if (g->machine->boost)
+		return gen_arithmetic(g);
+	low_bits = take(g);
+	op_reg(g, BPF_ALU64 | BPF_MOV, low_bits, w.reg);
+	op_imm(g, BPF_ALU64 | BPF_AND, low_bits, mask);
+	give_back(g, low_bits);
+	jump_to(g, &misaligned, BPF_JMP | BPF_JNE, low_bits, 0, pick(g->rng, 0, 0, 2) & mask);
+	access_window(g, &w);
+	bind(g, &misaligned);
+}
+
 void gen_stack_access(struct generator *g)
 {
 	/* Keeping to the first bytes makes accesses of different sizes overlap. */

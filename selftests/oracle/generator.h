@@ -106,6 +106,7 @@ void load_input(struct generator *g, u8 reg);
 void check_length(struct generator *g, struct label *too_short, u8 start, s32 bytes);
 void gen_buffer_access(struct generator *g);
 void gen_check_chain(struct generator *g);
+void gen_alignment_test(struct generator *g);
 void gen_stack_access(struct generator *g);
 void gen_variable(struct generator *g);
 void gen_cursor(struct generator *g);

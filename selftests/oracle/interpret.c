@@ -91,6 +91,12 @@ static bool fault(struct state *s, enum pj_fault kind)
 	return end(s, ENDING_FAULTED);
 }
 
+/* The one thing that a program may learn of an address. */
+static u32 misalignment(const struct state *s, u32 region)
+{
+	return region == BUFFER ? s->misalignment : 0;
+}
+
 static struct value operand(const struct state *s, const struct bpf_insn *insn)
 {
 	return BPF_SRC(insn->code) == BPF_X ? s->regs[insn->src_reg] : number(insn->imm);
@@ -111,6 +117,8 @@ static struct value alu(struct state *s, const struct bpf_insn *insn)
 		return result;
 	if (op == BPF_MOV && wide && !insn->off)
 		return b;
+	if (op == BPF_AND && is_pointer(a) && is_number(b) && b.number < 8 && !s->machine->boost)
+		return number((a.number + misalignment(s, a.region)) & b.number);
 	if (a.unknown || b.unknown || insn->off || (wide && (a.truncated || b.truncated)) ||
 	    (a.weight && b.weight && a.region != b.region))
 		return unknown;
@@ -215,7 +223,7 @@ static bool locate(struct state *s, struct value base, s16 off, u32 size, bool w
 	}
 	if (offset > limit || size > limit - offset)
 		return fault(s, PJ_FAULT_BOUNDS);
-	place->misalignment = offset + (base.region == BUFFER ? s->misalignment : 0);
+	place->misalignment = offset + misalignment(s, base.region);
 	place->bytes += offset;
 	return true;
 }

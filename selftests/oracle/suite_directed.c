@@ -4,7 +4,7 @@
 #include "suite.h"
 
 #define LENGTH		16
-#define CONSTANTS_SIZE	8
+#define CONSTANTS_SIZE	4
 
 #define BOUNDS(insn)	.fault = PJ_FAULT_WORD(PJ_FAULT_BOUNDS, insn)
 #define MISALIGNED(insn) .fault = PJ_FAULT_WORD(PJ_FAULT_ALIGNMENT, insn)
@@ -68,6 +68,9 @@ static const struct example promises[] = {
 	       LOAD(B, 0, 4, 0), RETURN), BOUNDS(4) },
 	{ "a store that turns out to be to the constants",
 	  EBPF(IF64(JNE, 2, LENGTH, 2), CONSTANTS(1), REST(0), STORE(B, 1, 0, 0), RETURN),
+	  BOUNDS(3) },
+	{ "a choice of regions, of which one is shorter than the access",
+	  EBPF(IF64(JNE, 2, LENGTH, 2), CONSTANTS(1), REST(0), LOAD(DW, 0, 1, 0), RETURN),
 	  BOUNDS(3) },
 	{ "a pointer that turns out to be null",
 	  EBPF(IF64(JNE, 2, LENGTH, 1), OP64(MOV, 1, 0), LOAD(B, 0, 1, 0), RETURN), BOUNDS(2) },
@@ -141,6 +144,15 @@ static const struct example miscompiled_programs[] = {
 	{ "a load of which only known bits are used",
 	  EBPF(LOAD(B, 4, 1, 9), OP32(LSH, 4, 16), OP64_REG(SUB, 2, 4), OP64_REG(MOV, 0, 2),
 	       OP64(AND, 0, 31), RETURN), LENGTH },
+	{ "a load that only its branch shows to be aligned",
+	  EBPF(IF64(JLT, 2, LENGTH, 5), OP64_REG(MOV, 3, 1), OP64(ADD, 3, 1), OP64(AND, 3, 7),
+	       IF64(JNE, 3, 0, 1), LOAD(DW, 0, 1, 1), RETURN) },
+	{ "the same at the buffer's start",
+	  EBPF(IF64(JLT, 2, 8, 4), OP64_REG(MOV, 3, 1), OP64(AND, 3, 7), IF64(JNE, 3, 0, 1),
+	       LOAD(DW, 0, 1, 0), RETURN), 0x0101010101010101 },
+	{ "neighbouring constants on both sides of the sign bit",
+	  EBPF(LOAD(W, 3, 1, 0), OP32(AND, 3, 0x80000015), STORE_REG(W, 1, 0, 3),
+	       OP32_REG(SUB, 0, 2), OP32(AND, 0, 0x7ffffff5), RETURN), 0x7ffffff0 },
 	{ "the most negative 32-bit value divided by 2",
 	  EBPF(OP32(MOV, 0, S32_MIN), INSN(BPF_ALU | BPF_DIV, 0, 0, 1, 2), RETURN), 0xc0000000 },
 };

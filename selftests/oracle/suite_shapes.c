@@ -118,8 +118,8 @@ static void loops_in_a_row(struct program *p, u32 size)
 {
 	load_numbers(p);
 	for (u32 i = 0; i < size; i++)
-		append(p, OP64(MOV, 2, 0), OP64_REG(ADD, 3 + i % 7, 3 + (i + 1) % 7),
-		       OP64(ADD, 2, 1), IF64(JLT, 2, 2 + i % 5, -3));
+		append(p, OP64(MOV, 2, 0), OP64_REG(MUL, 3 + i % 7, 3 + (i + 1) % 7),
+		       OP64(ADD, 2, 1), IF64(JLT, 2, 2 + i % 15, -3));
 	return_numbers(p);
 }
 
