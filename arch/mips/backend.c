@@ -150,6 +150,22 @@ static void call(struct pj_compiler *c, u64 address)
 	pj_put_transfer(c, MI_JALR | MI_RS(MI_T9) | MI_RD(MI_RA), BIT(MI_RA), BIT(MI_T9), PJ_CALLS);
 }
 
+/* Load linked, combine, and store; again if anyone came between. */
+static void update(struct pj_compiler *c, const struct pj_node *n)
+{
+	u32 at_address = MI_RT(MI_AT) | MI_RS(n->arg_reg[0]);
+	u32 words[] = {
+		(n->size == 8 ? MI_LLD : MI_LL) | at_address,
+		n->imm | MI_RD(MI_AT) | MI_RS(MI_AT) | MI_RT(n->arg_reg[1]),
+		(n->size == 8 ? MI_SCD : MI_SC) | at_address,
+		MI_BEQ | MI_RS(MI_AT) | (u16)-4,
+		MI_SLL,
+	};
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(words); i++)
+		pj_put(c, words[i], BIT(MI_AT), BIT(n->arg_reg[0]) | BIT(n->arg_reg[1]), n->traits);
+}
+
 static u32 saved_registers(const struct pj_compiler *c)
 {
 	return (c->used_regs & CALLEE_SAVED) | (c->makes_calls ? BIT(MI_RA) : 0);
@@ -213,6 +229,7 @@ const struct pj_backend pj_mips_backend = {
 	.move = move,
 	.stack_access = stack_access,
 	.call = call,
+	.update = update,
 	.prologue = prologue,
 	.epilogue = epilogue,
 	.invert = invert,

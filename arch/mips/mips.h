@@ -45,6 +45,10 @@ enum { MI_ZERO, MI_AT, MI_V0, MI_V1, MI_A0, MI_T9 = 25, MI_SP = 29, MI_RA = 31 }
 #define MI_SDL		MI_OP(0x2c)
 #define MI_SDR		MI_OP(0x2d)
 #define MI_SWR		MI_OP(0x2e)
+#define MI_LL		MI_OP(0x30)
+#define MI_LLD		MI_OP(0x34)
+#define MI_SC		MI_OP(0x38)
+#define MI_SCD		MI_OP(0x3c)
 #define MI_LD		MI_OP(0x37)
 #define MI_SD		MI_OP(0x3f)
 

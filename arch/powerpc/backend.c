@@ -137,6 +137,20 @@ static void call(struct pj_compiler *c, u64 address)
 	pj_put_transfer(c, PW_BCTRL, 0, 0, PJ_CALLS);
 }
 
+/* Load and reserve, combine, and store, all in r0; again if anyone came between. */
+static void update(struct pj_compiler *c, const struct pj_node *n)
+{
+	u32 words[] = {
+		(n->size == 8 ? PW_LDARX : PW_LWARX) | PW_RB(n->arg_reg[0]),
+		n->imm | PW_RB(n->arg_reg[1]),
+		(n->size == 8 ? PW_STDCX : PW_STWCX) | PW_RB(n->arg_reg[0]),
+		PW_BC_FALSE | PW_BI(PW_EQ) | (u16)-12,
+	};
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(words); i++)
+		pj_put(c, words[i], BIT(PW_R0), BIT(n->arg_reg[0]) | BIT(n->arg_reg[1]), n->traits);
+}
+
 /* One instruction moves all registers from some one up, on big-endian CPUs only. */
 static bool saves_at_once(const struct pj_compiler *c)
 {
@@ -251,6 +265,7 @@ const struct pj_backend pj_powerpc_backend = {
 	.move = move,
 	.stack_access = stack_access,
 	.call = call,
+	.update = update,
 	.prologue = prologue,
 	.epilogue = epilogue,
 	.conditional = conditional,

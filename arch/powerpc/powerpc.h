@@ -96,6 +96,10 @@ enum pw_bit { PW_LT, PW_GT, PW_EQ };
 #define PW_EXTSB	PW_X(954)
 #define PW_EXTSW	PW_X(986)
 
+#define PW_LWARX	PW_X(20)
+#define PW_LDARX	PW_X(84)
+#define PW_STWCX	(PW_X(150) | PW_RECORD)
+#define PW_STDCX	(PW_X(214) | PW_RECORD)
 #define PW_LDX		PW_X(21)
 #define PW_LWZX		PW_X(23)
 #define PW_LBZX		PW_X(87)

@@ -20,14 +20,15 @@ enum pj_trait {
 	PJ_FIRST_FIELD	= BIT(5),	/* a compare that cannot choose its flags */
 	PJ_ORDERED	= BIT(6),	/* shares hidden state with its neighbour */
 	PJ_USES_SCRATCH	= BIT(7),
+	PJ_RETRIES	= BIT(8),	/* an atomic update's loop, which must stay whole */
 
 	/* Only on words */
-	PJ_TRANSFERS	= BIT(8),	/* a branch, jump, call or return */
-	PJ_CONDITIONAL	= BIT(9),
-	PJ_CALLS	= BIT(10),
-	PJ_LINKED	= BIT(11),	/* pj_link() puts its address in */
-	PJ_LITERAL	= BIT(12),	/* loads its address field from a pool */
-	PJ_EMPTY_SLOT	= BIT(13),
+	PJ_TRANSFERS	= BIT(9),	/* a branch, jump, call or return */
+	PJ_CONDITIONAL	= BIT(10),
+	PJ_CALLS	= BIT(11),
+	PJ_LINKED	= BIT(12),	/* pj_link() puts its address in */
+	PJ_LITERAL	= BIT(13),	/* loads its address field from a pool */
+	PJ_EMPTY_SLOT	= BIT(14),
 };
 
 /* An instruction may be two words, kept in one u64. This moves bits to the second. */
@@ -55,6 +56,8 @@ struct pj_instruction {
 	u64 word;
 	struct pj_node *arg[PJ_MAX_ARGS];
 };
+
+#define PJ_UPDATES (PJ_LOADS | PJ_STORES | PJ_ORDERED | PJ_USES_SCRATCH | PJ_RETRIES)
 
 #define PJ_INSN(form, traits, word, ...) \
 	(&(struct pj_instruction){ form, traits, word, { __VA_ARGS__ } })
@@ -88,6 +91,8 @@ struct pj_backend {
 	void (*move)(struct pj_compiler *c, unsigned int to, unsigned int from);
 	void (*stack_access)(struct pj_compiler *c, unsigned int reg, u32 offset, bool store);
 	void (*call)(struct pj_compiler *c, u64 address);
+	/* Optional: the loop of the selected atomic @n, which fetches nothing. */
+	void (*update)(struct pj_compiler *c, const struct pj_node *n);
 	u32 (*prologue)(struct pj_compiler *c);		/* returns the frame's size */
 	void (*epilogue)(struct pj_compiler *c, bool returns);
 

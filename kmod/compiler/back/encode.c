@@ -16,6 +16,10 @@ static void encode_instruction(struct pj_compiler *c, const struct pj_node *n)
 	u32 writes = 0, reads = 0;
 	u64 words = n->imm;
 
+	if (traits & PJ_RETRIES) {
+		c->backend->update(c, n);
+		return;
+	}
 	if (form->two_words)
 		traits |= PJ_ORDERED;
 	if (traits & PJ_USES_SCRATCH)

@@ -164,6 +164,9 @@ static void select_node(struct pj_compiler *c, struct pj_node *n)
 	pj_seek(c, n);
 	if (n->op == PJ_LOAD)
 		n->readable = bytes_needed(n);
+	/* Only an update that fetches nothing is left for the back end. */
+	if (n->op == PJ_ATOMIC)
+		n->bits = 0;
 	if (!n->uses && !pj_has_effect(n))
 		pj_remove(c, n);
 	else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME)

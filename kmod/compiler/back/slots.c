@@ -73,6 +73,8 @@ static bool in_slot(const struct pj_word *w)
 /* Could @w change places with instructions that together are like @passed? */
 static bool can_pass(const struct pj_word *w, const struct pj_word *passed)
 {
+	if ((w->traits | passed->traits) & PJ_RETRIES)
+		return false;
 	if (w->writes & (passed->reads | passed->writes) || w->reads & passed->writes)
 		return false;
 	if (w->traits & PJ_STORES)

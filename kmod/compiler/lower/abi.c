@@ -11,6 +11,7 @@
  *	| arguments       |	that do not fit in registers
  *	| linkage         |	<- stack pointer
  */
+#include "back/backend.h"
 #include "passes.h"
 
 static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
@@ -27,6 +28,13 @@ static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
 static unsigned int word_of_half(const struct pj_compiler *c, bool high)
 {
 	return high != c->target->big_endian ? 1 : 0;
+}
+
+/* An update that fetches owes barriers, and one wider than a word may need the kernel's lock. */
+static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
+{
+	if (!c->backend->update || n->imm & BPF_FETCH || n->bits > c->word_bits)
+		call_for_atomic(c, n);
 }
 
 /* Puts a u64, or the low half of one, in the word or words that it is passed in. */
@@ -164,7 +172,7 @@ static void locate_all(struct pj_compiler *c)
 void pj_lower_abi(struct pj_compiler *c)
 {
 	c->uncounted = true;
-	lower_each(c, PJ_ATOMIC, call_for_atomic);
+	lower_each(c, PJ_ATOMIC, lower_atomic);
 	lower_each(c, PJ_CALL, lower_call);
 	lower_each(c, PJ_RETURN, lower_return);
 	locate_all(c);
