@@ -73,7 +73,7 @@ build-module:
 	cp -u $(module)/predjit.ko $(root)/lib/modules
 
 build-command:
-	CFLAGS='$(CFLAGS) -Werror' $(MAKE) -C tools O=$(OUT)/tools TARGETS=0
+	CFLAGS='$(CFLAGS) -Werror' $(MAKE) -C tools O=$(OUT)/tools
 	install -CD $(OUT)/tools/predjit $(root)/usr/sbin/predjit
 
 # The layout that the kernel's own "make kselftest-install" leaves.
