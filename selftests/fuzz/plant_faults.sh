@@ -28,10 +28,10 @@ cp -ru "$root"/{arch,include,kmod,selftests,tools} "$tree"
 cp -r "$root"/{arch,kmod} "$tree"
 build
 # A compiler that fails as it is would seem to have every fault caught.
-for target in $(grep -v '^#' "$here/faults.tsv" | cut -f2 | sort -u); do
+while read -r target; do
 	failure=$(COUNT=100 first_failure "$target")
 	[[ ! $failure ]] || { echo "Bail out! With no fault planted: $failure" && exit 1; }
-done
+done < <(grep -v '^#' "$here/faults.tsv" | cut -f2 | sort -u)
 
 number=0 status=0
 while IFS=$'\t' read -r file target right wrong; do
