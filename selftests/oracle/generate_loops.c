@@ -20,12 +20,15 @@ static struct count start_count(struct generator *g)
 
 	c.step = pick(g->rng, 1, 1, 1, -1, -1, 2, 4, -3);
 	c.start = pick(g->rng, 0, 0, -turns * c.step, below(g->rng, 100), any_constant(g));
+	/* Linux's verifier walks every turn, up to a million, of a loop that it cannot count. */
+	if (boosts_on_linux(g->machine))
+		c.start = between(g->rng, 64, 100);
 	c.end = (u32)c.start + turns * c.step;
 	if (c.step > 0)
 		c.condition = pick(g->rng, BPF_JLT, BPF_JSLT, BPF_JLE, BPF_JSLE);
 	else
 		c.condition = pick(g->rng, BPF_JGT, BPF_JSGT, BPF_JGT, BPF_JSGE);
-	if (one_in(g->rng, 3)) {
+	if (one_in(g->rng, 3) && !boosts_on_linux(g->machine)) {
 		c.bound = take(g);
 		op_reg(g, BPF_ALU64 | BPF_MOV, c.bound, any_number(g));
 		bound_number(g, c.bound, 8);

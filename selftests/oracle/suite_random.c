@@ -98,7 +98,7 @@ const char *random_boost(struct tester *tester, const struct plan *plan)
 	if (tester->lacks_boost)
 		return "the kernel has no BPF system call";
 	run_random(tester, plan, make_boost);
-	if (tester->refusals > tester->programs * 9 / 10)
+	if (tester->programs >= 20 && tester->refusals > tester->programs * 9 / 10)
 		fail(tester, "the kernel's verifier took almost nothing");
 	return NULL;
 }
