@@ -16,10 +16,10 @@ build() {
 	make -s -C "$tree/selftests/host" O="$work" WERROR=-w fast
 }
 
-# Prints the first failure, if there is one.
+# first_failure FLAVOUR TARGET SUITES COUNT: prints "SUITE PROGRAMS" if a suite fails.
 first_failure() {
-	"$work/fast/difftest" --target "$1" --suite $suites --count "${COUNT:-3000}" --whole |
-		sed -n '/^not ok/{s/^not ok [0-9]* //;s/,.*//;p;q}' || true
+	"$work/$1/difftest" --target "$2" --suite "$3" --count "$4" --whole |
+		sed -n '/^not ok/{s/://;p;q}' | cut -d' ' -f5,6 || true
 }
 
 mkdir -p "$tree"
@@ -27,11 +27,7 @@ cp -ru "$root"/{arch,include,kmod,selftests,tools} "$tree"
 # An interrupted run may have left its fault behind.
 cp -r "$root"/{arch,kmod} "$tree"
 build
-# A compiler that fails as it is would seem to have every fault caught.
-while read -r target; do
-	failure=$(COUNT=100 first_failure "$target")
-	[[ ! $failure ]] || { echo "Bail out! With no fault planted: $failure" && exit 1; }
-done < <(grep -v '^#' "$here/faults.tsv" | cut -f2 | sort -u)
+install -D "$work/fast/difftest" "$work/sound/difftest"
 
 number=0 status=0
 while IFS=$'\t' read -r file target right wrong; do
@@ -45,13 +41,16 @@ while IFS=$'\t' read -r file target right wrong; do
 	fi
 	printf '%s\n' "${text/"$right"/"$wrong"}" >"$tree/$file"
 	build
-	failure=$(first_failure "$target")
+	read -r suite programs <<<"$(first_failure fast "$target" $suites "${COUNT:-3000}")"
 	cp "$root/$file" "$tree/$file"
-	if [[ $failure ]]; then
-		echo "ok $number $file: caught by $failure"
-	else
+	if [[ ! $suite ]]; then
 		echo "not ok $number $file: missed: $wrong"
 		status=1
+	elif [[ $(first_failure sound "$target" "$suite" "$programs") ]]; then
+		echo "not ok $number $file: $suite fails on $target without the fault too"
+		status=1
+	else
+		echo "ok $number $file: caught by $suite at program $programs"
 	fi
 done < <(grep -v '^#' "$here/faults.tsv")
 echo "1..$number"

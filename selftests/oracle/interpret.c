@@ -221,8 +221,13 @@ static bool locate(struct state *s, struct value base, s16 off, u32 size, bool w
 		place->bytes = place->frame->bytes;
 		limit = PJ_FRAME_SIZE;
 	}
-	if (offset > limit || size > limit - offset)
+	if (offset > limit || size > limit - offset) {
+		/* A guard accepts every frame that the compiler cannot rule out. */
+		if (place->frame && s->depth > 1 && !s->machine->traceable &&
+		    offset + PJ_MAX_NATIVE_FRAME < 2 * PJ_MAX_NATIVE_FRAME + PJ_FRAME_SIZE)
+			return end(s, ENDING_UNSPECIFIED);
 		return fault(s, PJ_FAULT_BOUNDS);
+	}
 	place->misalignment = offset + misalignment(s, base.region);
 	place->bytes += offset;
 	return true;

@@ -12,6 +12,7 @@ struct machine {
 	bool boost;		/* nothing is guarded, and nothing starts as zero */
 	bool real_kernel;	/* so what helpers return is unknown */
 	bool strict_alignment;	/* which Linux's verifier demands of a boosted program */
+	bool traceable;		/* no pointer in the program can come from two frames */
 	u32 max_steps, watched_insn;
 };
 

@@ -192,7 +192,7 @@ static void check_endless(struct tester *tester, struct trial *trial, const char
 
 static void check_example(struct tester *tester, const struct example *example)
 {
-	struct trial trial = { .program.constants_size = CONSTANTS_SIZE };
+	struct trial trial = { .program.constants_size = CONSTANTS_SIZE, .traceable = true };
 	struct rng rng = { example->listing.count };
 	struct outcome outcome;
 	u8 ones[LENGTH];

@@ -57,6 +57,7 @@ void reference(const struct machine *machine, const struct trial *trial, u32 ind
 	struct machine with_door = *machine;
 
 	with_door.boost = trial->boost;
+	with_door.traceable = trial->traceable;
 	with_door.max_steps = max(MAX_STEPS, 2 * trial->program.count);
 	if (trial->program.classic)
 		interpret_classic(&trial->program, buffer, input->length, outcome);

@@ -25,7 +25,7 @@ struct input {
 
 struct trial {
 	struct program program;
-	bool boost;
+	bool boost, traceable;		/* as in struct machine */
 	bool may_refuse;
 	const char *may_exceed;		/* words of a limit that it may be refused for, or NULL */
 	bool endless;			/* it is meant to be, and must be run all the same */
