@@ -53,6 +53,13 @@ static void any_load(struct rng *rng, const struct machine *machine, struct prog
 	case 9:
 		emit_classic(program, pick(rng, BPF_LD, BPF_LDX) | BPF_IMM, 0, 0, edge_number(rng));
 		break;
+	case 10:
+		/* The offset may lie just below 0, so that its end wraps. */
+		emit_classic(program, BPF_LD | BPF_B | BPF_ABS, 0, 0, below(rng, 20));
+		emit_classic(program, BPF_ALU | BPF_SUB, 0, 0, between(rng, 12, 18));
+		emit_classic(program, BPF_MISC | BPF_TAX, 0, 0, 0);
+		emit_classic(program, load | BPF_IND, 0, 0, 14);
+		break;
 	default:
 		emit_classic(program, pick(rng, BPF_LD, BPF_LDX) | BPF_MEM, 0, 0,
 			     below(rng, SCRATCH_USED) * 7);
