@@ -12,7 +12,7 @@
 #define WHOLE_BUDGET	96		/* nodes, if the loop then disappears */
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
-#define PROGRAM_BUDGET	512		/* beyond doubling it */
+#define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
 struct body {
 	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* from the original's header on */
@@ -115,7 +115,7 @@ static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
 void pj_unroll(struct pj_compiler *c)
 {
 	struct pj_cloner cloner = { .c = c };
-	u32 most = 2 * c->length + PROGRAM_BUDGET;
+	u32 most = c->length + PROGRAM_BUDGET;
 	struct pj_block *b;
 	struct body *body;
 
