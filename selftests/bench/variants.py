@@ -22,7 +22,7 @@ def host_command(build: Path) -> Path:
 
 def optional_passes(board: Board) -> dict[str, int]:
     """Each one's bits in disabled_passes. A pass that runs twice has two."""
-    passes = json.loads(run(host_command(board.output.parent), "passes", "--json"))
+    passes = json.loads(run(host_command(board.output), "passes", "--json"))
     masks: dict[str, int] = {}
     for number, entry in enumerate(passes):
         if entry["optional"]:
