@@ -230,7 +230,7 @@ static const struct shape {
 	{ "many wide constants", wide_constants, 600, 16000 },
 	{ "many diamonds", diamonds, 200, 13000 },
 	{ "many guards", guards, 300, 16000 },
-	{ "many loops", loops_in_a_row, 100, 8000 },
+	{ "many loops", loops_in_a_row, 800, 8000 },
 	{ "many calls that clear a frame", calls_that_clear_frames, 100, 2000 },
 	{ "many divisions", divisions, 200, 4000 },
 	{ "many unaligned copies", unaligned_copies, 200, 4000 },

@@ -557,4 +557,5 @@ void pj_allocate(struct pj_compiler *c)
 		allocate_block(ra, b);
 	pj_connect_blocks(ra);
 	pj_place_spills(ra);
+	pj_place_slots(ra);
 }

@@ -62,10 +62,8 @@ struct pj_allocator {
 
 	struct pj_move *moves;		/* planned, but not yet made */
 	u32 move_count;
-	struct pj_slot {
-		u32 first, last;	/* the positions between which it is taken */
-	} slots[PJ_MAX_NATIVE_FRAME / 4];
-	u32 slot_count;
+	struct pj_value **spilled;	/* the values that have a slot */
+	u32 spilled_count;
 	struct pj_value cycle_breaker;	/* owns the slot that opens a cycle of moves */
 };
 
@@ -89,8 +87,11 @@ static inline u32 pj_next_use(const struct pj_allocator *ra, const struct pj_val
 void pj_find_liveness(struct pj_allocator *ra);
 void pj_scan_block(struct pj_allocator *ra, struct pj_block *b);
 
-/* moves.c */
+/* frame.c */
 u32 pj_slot_of(struct pj_allocator *ra, struct pj_value *v);
+void pj_place_slots(struct pj_allocator *ra);
+
+/* moves.c */
 void pj_plan_move(struct pj_allocator *ra, u32 to, const struct pj_node *n, unsigned int reg);
 unsigned int pj_register_in(struct pj_value *const *holder, const struct pj_node *n);
 void pj_make_moves(struct pj_allocator *ra, u32 busy);

@@ -2,8 +2,20 @@
 /* Which values are live where, and how far each is from its next use. */
 #include "allocate.h"
 
-static void cover(struct pj_value *v, u32 position)
+#define SIDE_EXIT_NODES 16
+
+/*
+ * Notes that @v is live at @position in @b. A short side exit may come much
+ * later in the order than its branch, and counts as lying at that branch, or
+ * all that it uses would seem live over everything in between.
+ */
+static void cover(struct pj_value *v, const struct pj_block *b, u32 position)
 {
+	const struct pj_block_state *state = pj_state_of(b);
+
+	if (b->in_count == 1 && b->last_dominated == b->index &&
+	    state->end - state->start <= SIDE_EXIT_NODES)
+		position = pj_state_of(b->idom)->end;
 	v->first = min(v->first, position);
 	v->last = max(v->last, position);
 }
@@ -46,7 +58,7 @@ static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 dist
 		if (v)
 			add(ra, v, distance);
 		/* The edge's moves write the phi at the end of this block. */
-		cover(phi->data, pj_state_of(e->from)->end);
+		cover(phi->data, e->from, pj_state_of(e->from)->end);
 	}
 	ra->c->work += next->live_count / 4;
 }
@@ -58,7 +70,7 @@ static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 dist
 
 	if (v) {
 		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
-		cover(v, state->start + distance);
+		cover(v, n->block, state->start + distance);
 		drop(ra, v);
 	}
 	if (n->op == PJ_CALL) {
@@ -72,7 +84,7 @@ static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 dist
 		if (!v)
 			continue;
 		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
-		cover(v, state->start + distance);
+		cover(v, n->block, state->start + distance);
 		add(ra, v, distance);
 	}
 	state->pressure = max(state->pressure, ra->set_size);
@@ -95,11 +107,11 @@ void pj_scan_block(struct pj_allocator *ra, struct pj_block *b)
 	pj_for_out(e, b)
 		scan_edge(ra, e, distance);
 	for (u32 i = 0; i < ra->set_size; i++)
-		cover(ra->set[i], state->end);
+		cover(ra->set[i], b, state->end);
 	pj_for_body_reverse(n, b)
 		scan_node(ra, n, --distance);
 	for (u32 i = 0; i < ra->set_size; i++)
-		cover(ra->set[i], state->start);
+		cover(ra->set[i], b, state->start);
 	ra->c->work += state->end - state->start;
 }
 
@@ -112,7 +124,7 @@ static bool update(struct pj_allocator *ra, struct pj_block *b)
 
 	pj_scan_block(ra, b);
 	pj_for_phis(phi, b) {
-		cover(phi->data, state->start);
+		cover(phi->data, b, state->start);
 		drop(ra, phi->data);
 	}
 	grew = ra->set_size > state->live_count;
@@ -162,6 +174,7 @@ static void number(struct pj_allocator *ra)
 		longest_trace = max(longest_trace, trace);
 		most_phis = max(most_phis, b->phi_slots);
 	}
+	ra->spilled = pj_scratch_table(c, struct pj_value *, values + 1);
 	ra->set = pj_scratch_table(c, struct pj_value *, values);
 	ra->trace = pj_scratch_table(c, u32, longest_trace);
 	ra->moves = pj_scratch_table(c, struct pj_move, most_phis + PJ_REGISTERS + PJ_CALL_ARGS);

@@ -8,33 +8,6 @@
  */
 #include "allocate.h"
 
-static bool overlaps(const struct pj_slot *slot, const struct pj_value *v)
-{
-	return slot->first <= v->last && v->first <= slot->last;
-}
-
-/* Values share a slot if they are live over separate stretches of the program. */
-u32 pj_slot_of(struct pj_allocator *ra, struct pj_value *v)
-{
-	struct pj_compiler *c = ra->c;
-	u32 word = c->word_bits / 8, i = 0;
-
-	if (v->slot)
-		return v->slot;
-	while (i < ra->slot_count && overlaps(&ra->slots[i], v))
-		i++;
-	c->work += i / 4;
-	pj_check_frame_size(c, c->frame_bytes + (i + 1) * word);
-	if (c->error)
-		return PJ_IN_MEMORY;
-	if (i == ra->slot_count)
-		ra->slots[ra->slot_count++].first = v->first;
-	ra->slots[i].first = min(ra->slots[i].first, v->first);
-	ra->slots[i].last = max(ra->slots[i].last, v->last);
-	v->slot = PJ_IN_MEMORY + c->frame_bytes + i * word;
-	return v->slot;
-}
-
 /* Plans to put @n's value in @to. It is in @reg now, unless that is PJ_NO_REG. */
 void pj_plan_move(struct pj_allocator *ra, u32 to, const struct pj_node *n, unsigned int reg)
 {
@@ -232,5 +205,4 @@ void pj_place_spills(struct pj_allocator *ra)
 				place_spill(c, n->data);
 		}
 	}
-	c->frame_bytes += ra->slot_count * c->word_bits / 8;
 }

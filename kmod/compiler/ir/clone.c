@@ -107,6 +107,26 @@ static void assign(struct pj_variables *vars, struct pj_node *n)
 		vars->now[n->variable - 1] = n;
 }
 
+/* Without this, every later loop in the program would get a phi for each variable. */
+static u32 *find_last_assignments(struct pj_compiler *c, unsigned int variables)
+{
+	u32 *last = pj_scratch_table(c, u32, variables);
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_phis(n, b) {
+			if (n->variable)
+				last[n->variable - 1] = b->index;
+		}
+		pj_for_body(n, b) {
+			if (n->variable)
+				last[n->variable - 1] = b->index;
+		}
+	}
+	return last;
+}
+
 void pj_repair_ssa(struct pj_cloner *cloner)
 {
 	struct pj_variables vars = { .c = cloner->c, .count = cloner->variables };
@@ -118,6 +138,7 @@ void pj_repair_ssa(struct pj_cloner *cloner)
 	if (!vars.count || !c->reshaped)
 		return;
 	pj_order(c);
+	vars.last_assigned = find_last_assignments(c, vars.count);
 	pj_for_blocks(b, c) {
 		struct pj_node *last_old = b->phis.last;
 

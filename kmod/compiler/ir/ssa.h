@@ -12,6 +12,7 @@ struct pj_variables {
 	struct pj_compiler *c;
 	unsigned int count;
 	struct pj_node **now;		/* by variable; NULL where it has no value */
+	const u32 *last_assigned;	/* optional, by variable: the last block that assigns it */
 	struct pj_variable_state *state, *spare;
 };
 

@@ -23,15 +23,23 @@ static struct pj_node *value_after(const struct pj_edge *e, unsigned int variabl
 	return state_after(e)->value[variable];
 }
 
-static struct pj_node *merge(struct pj_compiler *c, struct pj_block *b, unsigned int variable)
+/* Could a back edge into @b bring another value than the ways in? */
+static bool may_change(const struct pj_variables *vars, const struct pj_block *b,
+		       unsigned int variable)
 {
+	return b->irreducible || !vars->last_assigned || vars->last_assigned[variable] >= b->index;
+}
+
+static struct pj_node *merge(struct pj_variables *vars, struct pj_block *b, unsigned int variable)
+{
+	struct pj_compiler *c = vars->c;
 	struct pj_node *first = NULL, *phi;
 	bool differ = false, open = false;
 	struct pj_edge *e;
 
 	pj_for_in(e, b) {
 		if (pj_is_back_edge(e)) {
-			open = true;
+			open = may_change(vars, b, variable);
 			continue;
 		}
 		if (!value_after(e, variable))
@@ -82,7 +90,7 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 		for (unsigned int i = 0; i < vars->count; i++) {
 			/* After a failure any value will do, as long as there is one. */
 			if (pj_work(c, b->in_count / 8))
-				vars->now[i] = merge(c, b, i);
+				vars->now[i] = merge(vars, b, i);
 			else
 				vars->now[i] = pj_const(c, 64, 0);
 		}
