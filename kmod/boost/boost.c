@@ -206,7 +206,8 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
 	if (prog->frame_size > MAX_FRAME) {
-		error = pj_refuse_load(options, -E2BIG, "it would need %u bytes of stack; the limit is %u",
+		error = pj_refuse_load(options, -E2BIG,
+				       "needs %u bytes of kernel stack; the limit is %u",
 				       prog->frame_size, (u32)MAX_FRAME);
 		predjit_free(prog);
 		return error;
