@@ -264,7 +264,8 @@ static bool needs_whole_skb(const struct predjit_prog *prog)
 	u32 i;
 
 	for (i = 0; prog->filter && i < prog->insn_count; i++)
-		if (BPF_CLASS(prog->filter[i].code) == BPF_LD && prog->filter[i].k >= (u32)SKF_AD_OFF)
+		if (BPF_CLASS(prog->filter[i].code) == BPF_LD &&
+		    prog->filter[i].k >= (u32)SKF_AD_OFF)
 			return true;
 	return prog->writes_buffer;
 }

@@ -8,7 +8,8 @@
 /* A program with an action and counters. */
 struct pj_handler;
 
-struct pj_handler *pj_handler_create(struct predjit_prog *prog, const struct predjit_attach *attach);
+struct pj_handler *pj_handler_create(struct predjit_prog *prog,
+				     const struct predjit_attach *attach);
 /* Frees a handler once the packets that are in it have left. */
 void pj_handler_retire(struct pj_handler *handler);
 void pj_handler_describe(const struct pj_handler *handler, struct predjit_hook *entry);

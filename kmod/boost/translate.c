@@ -97,7 +97,8 @@ static s64 jump_target(const struct bpf_prog *bpf, u32 index)
 	return next + (insn->code == (BPF_JMP32 | BPF_JA) ? insn->imm : insn->off);
 }
 
-#define MITIGATED "it has the Spectre defences of a program loaded without CAP_PERFMON, which optimising would undo"
+#define MITIGATED \
+	"it has the Spectre defences of a program loaded without CAP_PERFMON, which optimising would undo"
 
 /* Why an instruction is outside RFC 9669 and cannot be brought in, or NULL. */
 static const char *find_obstacle(const struct bpf_prog *bpf, u32 index)
@@ -403,7 +404,8 @@ static void copy_instructions(struct translator *t)
 			translate_load(t, insn);
 		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X))
 			/* The verifier marks its own zero extensions with an imm of 1. */
-			emit(t, BPF_RAW_INSN(insn->code, insn->dst_reg, insn->src_reg, insn->off, 0));
+			emit(t,
+			     BPF_RAW_INSN(insn->code, insn->dst_reg, insn->src_reg, insn->off, 0));
 		else
 			emit(t, *insn);
 		track_constants(t, insn);

@@ -9,7 +9,8 @@
 /* Within a direct call's reach of the code, or beyond it. */
 static u64 some_address(struct rng *rng, const struct pj_target *target)
 {
-	u64 address = one_in(rng, 2) ? RESERVE_ADDRESS - below(rng, RESERVE_SIZE) : random_bits(rng);
+	u64 address = one_in(rng, 2) ? RESERVE_ADDRESS - below(rng, RESERVE_SIZE) :
+				       random_bits(rng);
 
 	return ALIGN_DOWN(target->word_bits == 32 ? (u32)address : address, 8);
 }
@@ -32,7 +33,8 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 		.log = log,
 		.log_size = LOG_SIZE,
 	};
-	struct machine machine = { target->word_bits, target->big_endian, request.door == PJ_DOOR_BOOST };
+	struct machine machine = { target->word_bits, target->big_endian,
+				   request.door == PJ_DOOR_BOOST };
 	u32 statements = pick(&rng, 2, 5, 10, 20, 40);
 	u64 callees[MOCK_CALLEE_COUNT];
 	struct program program = {};

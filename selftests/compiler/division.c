@@ -51,8 +51,10 @@ static void try_dividend(const struct pj_block *b, const struct division *d, u64
 /* A reciprocal errs most just below the last multiple of the divisor. */
 static void try_dividends(struct rng *rng, const struct pj_block *b, const struct division *d)
 {
-	u64 sign = BIT_ULL(d->bits - 1), ends[] = { 0, d->limit, sign, edge_number(rng) & d->limit };
-	u64 step = d->op >= PJ_SDIV && d->divisor & sign ? -d->divisor & pj_mask(d->bits) : d->divisor;
+	u64 sign = BIT_ULL(d->bits - 1),
+	    ends[] = { 0, d->limit, sign, edge_number(rng) & d->limit };
+	u64 step = d->op >= PJ_SDIV && d->divisor & sign ? -d->divisor & pj_mask(d->bits) :
+							   d->divisor;
 
 	for (u64 x = 0; x <= d->limit && d->limit <= SMALL_LIMIT; x++)
 		try_dividend(b, d, x);
@@ -91,7 +93,8 @@ static void try_division(struct rng *rng, const struct division *d)
 	pj_tidy(&c);
 
 	pj_for_body(n, c.entry)
-		expect(!(pj_ops[n->op].traits & PJ_COSTLY), "no division by %#llx is left", d->divisor);
+		expect(!(pj_ops[n->op].traits & PJ_COSTLY), "no division by %#llx is left",
+		       d->divisor);
 	expect(!c.error && c.nodes_made <= MAX_NODES, "division by %#llx is lowered", d->divisor);
 	if (!c.error && c.nodes_made <= MAX_NODES)
 		try_dividends(rng, c.entry, d);
@@ -123,7 +126,8 @@ static void check_large(struct rng *rng, u32 effort)
 
 		try_each_kind(rng, U64_MAX, i);
 		try_each_kind(rng, U64_MAX, edge_number(rng));
-		try_each_kind(rng, limit, pick(rng, i, edge_number(rng), limit / 2 + below(rng, 2)));
+		try_each_kind(rng, limit,
+			      pick(rng, i, edge_number(rng), limit / 2 + below(rng, 2)));
 	}
 }
 

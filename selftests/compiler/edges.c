@@ -44,8 +44,10 @@ static void find_edges(const struct program *program)
 	edge_count = 0;
 	for (u32 i = 0; i < ARRAY_SIZE(limits); i++)
 		add_edge(limits[i]);
-	for (const struct bpf_insn *insn = program->insns; insn < program->insns + program->count; insn++)
-		add_edge(insn->code == WIDE_LOAD ? (u64)insn[1].imm << 32 | (u32)insn->imm : insn->imm);
+	for (const struct bpf_insn *insn = program->insns; insn < program->insns + program->count;
+	     insn++)
+		add_edge(insn->code == WIDE_LOAD ? (u64)insn[1].imm << 32 | (u32)insn->imm :
+						   insn->imm);
 }
 
 enum partner { BELOW, EQUAL, ABOVE, SAME_LOW_HALF, UNRELATED, AS_LENGTH, PARTNER_COUNT };
@@ -65,8 +67,10 @@ static void add_case(struct rng *rng, const struct tester *tester, struct trial 
 	else if (partner == SAME_LOW_HALF)
 		values[1] = values[1] << 32 | (u32)edge;
 	for (u32 i = 0; i < OPERANDS; i++) {
-		store_bytes(bytes + WIDE_OPERANDS + 8 * i, 8, tester->machine.big_endian, values[i]);
-		store_bytes(bytes + NARROW_OPERANDS + 4 * i, 4, tester->machine.big_endian, values[i]);
+		store_bytes(bytes + WIDE_OPERANDS + 8 * i, 8, tester->machine.big_endian,
+			    values[i]);
+		store_bytes(bytes + NARROW_OPERANDS + 4 * i, 4, tester->machine.big_endian,
+			    values[i]);
 	}
 	add_input(trial, bytes, partner == AS_LENGTH && edge < LENGTH ? edge : LENGTH,
 		  one_in(rng, 8) ? below(rng, 8) : PJ_USUAL_MISALIGNMENT);

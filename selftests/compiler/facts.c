@@ -31,8 +31,8 @@ static bool holds(const struct pj_fact *f, u64 x)
 {
 	s64 as_signed = f->bits == 32 ? (s32)x : (s64)x;
 
-	if (f->base && (f->low > f->high ||
-			((x - bases[f->base] - f->low) & pj_mask(f->bits)) > (u64)(f->high - f->low)))
+	if (f->base && (f->low > f->high || ((x - bases[f->base] - f->low) & pj_mask(f->bits)) >
+						    (u64)(f->high - f->low)))
 		return false;
 	return !(x & ~f->may) && !(f->must & ~x) && f->umin <= x && x <= f->umax &&
 	       f->smin <= as_signed && as_signed <= f->smax && !(x % pj_fact_alignment(f));
@@ -40,8 +40,8 @@ static bool holds(const struct pj_fact *f, u64 x)
 
 static void show(const char *label, const struct pj_fact *f, u64 x)
 {
-	printf("#   %s %#llx: %u bits, may %#llx, must %#llx, [%#llx, %#llx], [%lld, %lld]", label, x,
-	       f->bits, f->may, f->must, f->umin, f->umax, f->smin, f->smax);
+	printf("#   %s %#llx: %u bits, may %#llx, must %#llx, [%#llx, %#llx], [%lld, %lld]", label,
+	       x, f->bits, f->may, f->must, f->umin, f->umax, f->smin, f->smax);
 	if (f->base)
 		printf(", region %u of %u bits at %#llx + [%lld, %lld]", f->base, f->base_bits,
 		       bases[f->base], f->low, f->high);
@@ -54,10 +54,13 @@ static struct {
 	u64 x, y;
 } at;
 
-#define for_each_pair(left, right)								\
-	for (u32 i = 0; i < (left)->count * (right)->count &&					\
-	     (at = (typeof(at)){ &(left)->fact, &(right)->fact, (left)->values[i % (left)->count],	\
-				 (right)->values[i / (left)->count] }, true); i++)
+#define for_each_pair(left, right)                                                                 \
+	for (u32 i = 0;                                                                            \
+	     i < (left)->count * (right)->count &&                                                 \
+	     (at = (typeof(at)){ &(left)->fact, &(right)->fact, (left)->values[i % (left)->count], \
+				 (right)->values[i / (left)->count] },                             \
+	     true);                                                                                \
+	     i++)
 
 static bool claim(bool right, const char *what, unsigned int detail, const struct pj_fact *f, u64 x)
 {
@@ -93,9 +96,8 @@ static void transfer(const struct sample *a, const struct sample *b)
 			    (second ? second != b->fact.bits : a != b && !walker))
 				continue;
 			pj_fact_apply(&f, op, bits, &a->fact, second ? &b->fact : NULL);
-			for_each_pair(a, b)
-				if (is_defined(op, bits, at.y))
-					derived(pj_ops[op].name, bits, &f, result_of(op, bits, at.x, at.y));
+			for_each_pair(a, b) if (is_defined(op, bits, at.y))
+				derived(pj_ops[op].name, bits, &f, result_of(op, bits, at.x, at.y));
 		}
 	}
 }
@@ -156,7 +158,9 @@ static void selection(const struct sample *a, const struct sample *b)
 
 	for (u32 k = 0; k < 2 * CONDITION_COUNT && a->fact.bits == b->fact.bits; k++) {
 		struct pj_node *arms[] = { &test, operands[k & 1], operands[~k & 1] };
-		struct pj_node choice = { .op = PJ_SELECT, .bits = x.fact.bits, .argc = 3, .arg = arms };
+		struct pj_node choice = {
+			.op = PJ_SELECT, .bits = x.fact.bits, .argc = 3, .arg = arms
+		};
 
 		test.cond = conditions[k / 2];
 		pj_derive(&test, &test.fact);
@@ -307,7 +311,8 @@ static void check_walks(struct rng *rng, u32 effort)
 		for (u32 i = 0; i < WALK_VALUES; i++)
 			walk[i] = fresh(rng, word_bits);
 		for (u32 step = 0; step < WALK_STEPS; step++) {
-			struct sample a = walk[below(rng, WALK_VALUES)], b = walk[below(rng, WALK_VALUES)];
+			struct sample a = walk[below(rng, WALK_VALUES)],
+				      b = walk[below(rng, WALK_VALUES)];
 
 			if (one_in(rng, 4))
 				b = fresh(rng, word_bits);
@@ -327,12 +332,13 @@ static void check_evaluate(struct rng *rng, u32 effort)
 		for_each_operation(op) {
 			unsigned int bits = pick(rng, 32, 64);
 			u64 a = edge_number(rng) & pj_mask(operand_bits(op, bits, 0));
-			u64 b = pj_is_shift(op) ? below(rng, bits) : edge_number(rng) & pj_mask(bits);
+			u64 b = pj_is_shift(op) ? below(rng, bits) :
+						  edge_number(rng) & pj_mask(bits);
 
 			if (operand_bits(op, bits, 0) && is_defined(op, bits, b))
 				expect(pj_evaluate(op, bits, a, b) == result_of(op, bits, a, b),
-				       "%s of %#llx and %#llx is right in %u bits", pj_ops[op].name, a, b,
-				       bits);
+				       "%s of %#llx and %#llx is right in %u bits", pj_ops[op].name,
+				       a, b, bits);
 		}
 	}
 }

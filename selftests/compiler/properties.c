@@ -31,8 +31,8 @@ int main(int argc, char **argv)
 			failures = 0;
 			p->check(&rng, effort);
 			holds = cases && !failures;
-			printf("%s %u %s: %llu cases, %llu wrong\n", holds ? "ok" : "not ok", ++count,
-			       p->name, cases, failures);
+			printf("%s %u %s: %llu cases, %llu wrong\n", holds ? "ok" : "not ok",
+			       ++count, p->name, cases, failures);
 			passed &= holds;
 		}
 	}

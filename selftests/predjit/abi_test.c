@@ -208,7 +208,8 @@ TEST(run_repeats)
 {
 	u32 counter = 0;
 	struct predjit_run run = {
-		.prog_fd = RAW(MOV(0, 1), INSN(BPF_STX | BPF_ATOMIC | BPF_W, 1, 0, 0, BPF_ADD), EXIT),
+		.prog_fd = RAW(MOV(0, 1), INSN(BPF_STX | BPF_ATOMIC | BPF_W, 1, 0, 0, BPF_ADD),
+			       EXIT),
 		.buffer = pju_pointer(&counter),
 		.size = sizeof(counter),
 		.repeat = 1000,
@@ -224,7 +225,8 @@ TEST(run_repeats)
 
 TEST(run_refuses_bad_arguments)
 {
-	int raw = load_raw(answer, ARRAY_SIZE(answer)), classic = load_last_byte(PREDJIT_DOOR_CLASSIC);
+	int raw = load_raw(answer, ARRAY_SIZE(answer)),
+	    classic = load_last_byte(PREDJIT_DOOR_CLASSIC);
 
 	EXPECT_EQ(-EBADF, RUN_WITH(device()));
 	EXPECT_EQ(-EBADF, RUN_WITH(-1));

@@ -27,7 +27,7 @@ FIXTURE(twins) {
 
 FIXTURE_VARIANT(twins) {
 	const char *file;
-	bool jit;			/* of the subject; the reference is interpreted if it can be */
+	bool jit; /* of the subject; the reference is interpreted if it can be */
 };
 
 FIXTURE_VARIANT_ADD(twins, helpers_interpreted) { "helpers.bpf.o", false };

@@ -94,7 +94,8 @@ TEST_F(live, agrees_with_a_socket_filter)
 
 		ASSERT_EQ(0, setsockopt(self->tap, SOL_SOCKET, SO_ATTACH_FILTER, &source,
 					sizeof(source)));
-		loaded = matches(self, variant->direction, load_classic(filter, ARRAY_SIZE(filter)));
+		loaded = matches(self, variant->direction,
+				 load_classic(filter, ARRAY_SIZE(filter)));
 		result = recv(self->tap, bytes, sizeof(bytes), MSG_DONTWAIT);
 		EXPECT_EQ(result > 0, loaded) TH_LOG("load %zu", i);
 		if (result < 0) {
@@ -104,8 +105,9 @@ TEST_F(live, agrees_with_a_socket_filter)
 
 		/* Only the kernel's own result cancels out. */
 		filter[ARRAY_SIZE(filter) - 2].k = result;
-		EXPECT_FALSE(matches(self, variant->direction, load_classic(filter, ARRAY_SIZE(filter))))
-			TH_LOG("load %zu", i);
+		EXPECT_FALSE(
+			matches(self, variant->direction, load_classic(filter, ARRAY_SIZE(filter))))
+		TH_LOG("load %zu", i);
 		ASSERT_EQ(result, recv(self->tap, bytes, sizeof(bytes), MSG_DONTWAIT));
 	}
 	EXPECT_GE(failed_loads, 2);

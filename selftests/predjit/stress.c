@@ -307,8 +307,9 @@ STRESS(each_allocation_fails_in_turn)
 	write_file(FAIL_PAGES "min-order", "0");
 
 	enter_namespace();
-	raw = FAIL_EACH(LOAD, predjit_load, .insns = pju_pointer(insns), .insn_count = ARRAY_SIZE(insns),
-			.constants = pju_pointer(bytes), .constants_size = 64);
+	raw = FAIL_EACH(LOAD, predjit_load, .insns = pju_pointer(insns),
+			.insn_count = ARRAY_SIZE(insns), .constants = pju_pointer(bytes),
+			.constants_size = 64);
 	classic = FAIL_EACH(LOAD, predjit_load, .door = PREDJIT_DOOR_CLASSIC,
 			    .insns = pju_pointer(filter), .insn_count = ARRAY_SIZE(filter));
 	FAIL_EACH(RUN, predjit_run, raw, .buffer = pju_pointer(bytes), .size = sizeof(bytes));

@@ -126,7 +126,8 @@ int count_boosts(void)
 struct predjit_hook read_hook(int ifindex, enum predjit_direction direction)
 {
 	struct predjit_hook found = {}, *hooks;
-	int count = MUST(pju_list(device(), PREDJIT_IOC_LIST_HOOKS, sizeof(found), (void **)&hooks));
+	int count = MUST(
+		pju_list(device(), PREDJIT_IOC_LIST_HOOKS, sizeof(found), (void **)&hooks));
 
 	while (count--)
 		if (hooks[count].ifindex == (u32)ifindex && hooks[count].direction == direction)

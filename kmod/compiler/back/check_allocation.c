@@ -45,8 +45,8 @@ static u32 place(struct checker *k, const struct pj_node *n, u32 location)
 
 	if (location < PJ_IN_MEMORY)
 		return location;
-	require(k, offset < min_t(u32, k->c->frame_bytes, PJ_MAX_NATIVE_FRAME) && !(offset % word), n,
-		"uses no slot of the frame");
+	require(k, offset < min_t(u32, k->c->frame_bytes, PJ_MAX_NATIVE_FRAME) && !(offset % word),
+		n, "uses no slot of the frame");
 	if (k->c->error)
 		return 0;
 	if (!k->now && !k->place_of_slot[offset / 4])

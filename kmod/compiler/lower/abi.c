@@ -95,7 +95,7 @@ static void lower_call(struct pj_compiler *c, struct pj_node *n)
 	outgoing = stacked_words(c, words, count) * c->word_bits / 8;
 	c->frame_bytes = max(c->frame_bytes, c->cpu.linkage_bytes + outgoing);
 
-	/* The call no longer has a value; nodes right after it pick that up from registers. */
+	/* The call itself has no value; nodes right after it pick that up from registers. */
 	pj_call(c, n->imm, words, count)->bits = 0;
 	pj_replace(c, n, call_result(c));
 }

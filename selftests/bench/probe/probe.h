@@ -16,16 +16,16 @@
 #define PROBE_RECEIVER	"bench1"
 
 enum probe_subject {
-	PROBE_RAW,		/* predjit's code */
+	PROBE_RAW, /* predjit's code */
 	PROBE_CLASSIC,
-	PROBE_RAW_CALL,		/* the same, through the exported call */
+	PROBE_RAW_CALL, /* the same, through the exported call */
 	PROBE_CLASSIC_CALL,
-	PROBE_KERNEL_CLASSIC,	/* the kernel's code for a classic filter */
-	PROBE_XDP,		/* whatever a loaded program now runs */
+	PROBE_KERNEL_CLASSIC, /* the kernel's code for a classic filter */
+	PROBE_XDP, /* whatever a loaded program now runs */
 	PROBE_TC,
-	PROBE_NATIVE,		/* gcc's code */
-	PROBE_SEND,		/* the way across the veth pair; the result is 1 if it got through */
-	PROBE_SEND_TO_DROP,	/* the same, into a netfilter hook that only drops */
+	PROBE_NATIVE, /* gcc's code */
+	PROBE_SEND, /* the way across the veth pair; the result is 1 if it got through */
+	PROBE_SEND_TO_DROP, /* the same, into a netfilter hook that only drops */
 };
 
 struct probe_load {

@@ -95,7 +95,8 @@ int route(struct xdp_md *context)
 	hits = bpf_map_lookup_elem(&prefixes, &prefix);
 	if (!hits) {
 		prefix.length = 2;
-		return bpf_map_update_elem(&prefixes, &prefix, &slot, BPF_ANY) ? XDP_ABORTED : XDP_PASS;
+		return bpf_map_update_elem(&prefixes, &prefix, &slot, BPF_ANY) ? XDP_ABORTED :
+										 XDP_PASS;
 	}
 	++*hits;
 	if (!bpf_map_lookup_elem(&recent, hits))
