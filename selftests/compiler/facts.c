@@ -96,8 +96,10 @@ static void transfer(const struct sample *a, const struct sample *b)
 			    (second ? second != b->fact.bits : a != b && !walker))
 				continue;
 			pj_fact_apply(&f, op, bits, &a->fact, second ? &b->fact : NULL);
-			for_each_pair(a, b) if (is_defined(op, bits, at.y))
-				derived(pj_ops[op].name, bits, &f, result_of(op, bits, at.x, at.y));
+			for_each_pair(a, b)
+				if (is_defined(op, bits, at.y))
+					derived(pj_ops[op].name, bits, &f,
+						result_of(op, bits, at.x, at.y));
 		}
 	}
 }
