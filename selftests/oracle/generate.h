@@ -4,6 +4,7 @@
 #define ORACLE_GENERATE_H
 
 #include "interpret.h"
+#include "pcap_peer.h"
 #include "random.h"
 
 /* Generated programs mostly expect a buffer of at least this size. */
@@ -22,8 +23,8 @@ u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 statements
 void generate_classic(struct rng *rng, const struct machine *machine, u32 statements,
 		      struct program *program);
 
-/* A random tcpdump expression, compiled by libpcap for Ethernet. */
-void generate_expression(struct rng *rng, struct program *program);
+/* A random tcpdump expression, as libpcap_compile() compiles it for @live. */
+void generate_expression(struct rng *rng, struct pcap *live, struct program *program);
 
 /* An Ethernet frame that such expressions often match. Returns its length, at most 128. */
 u32 generate_packet(struct rng *rng, u8 *packet);

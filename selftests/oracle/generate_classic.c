@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Random classic filters, random tcpdump expressions, and packets for them. */
 #include "generate.h"
-#include "pcap_peer.h"
 
 #define SCRATCH_USED 3
 
@@ -214,7 +213,7 @@ static void print_expression(struct rng *rng, FILE *out, u32 primitives)
 	fputc(')', out);
 }
 
-void generate_expression(struct rng *rng, struct program *program)
+void generate_expression(struct rng *rng, struct pcap *live, struct program *program)
 {
 	char text[2048];
 
@@ -224,7 +223,7 @@ void generate_expression(struct rng *rng, struct program *program)
 
 		print_expression(rng, out, between(rng, 1, 7));
 		fclose(out);
-	} while (!libpcap_compile(text, !one_in(rng, 4), program));
+	} while (!libpcap_compile(live, text, !one_in(rng, 4), program));
 }
 
 u32 generate_packet(struct rng *rng, u8 *packet)

@@ -61,7 +61,7 @@ static void make_expression(struct rng *rng, const struct machine *machine, u32 
 {
 	u8 packet[128];
 
-	generate_expression(rng, &trial->program);
+	generate_expression(rng, NULL, &trial->program);
 	if (one_in(rng, 4))
 		mutate(rng, &trial->program);
 	while (trial->input_count < MAX_INPUTS) {

@@ -12,12 +12,14 @@ PREDJIT_BUILD ?= $(PJ_ROOT)
 CLANG ?= clang
 
 include $(PJ_ROOT)/tools/lib/sources.mk
+include ../oracle/sources.mk
 
 # Programs that the kernel's authors wrote, for boost to take, from as many as the tree has.
 linux-programs := $(wildcard \
 	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
 
-TEST_GEN_PROGS := abi_test hook_test classic_test module_test boost_test boost_results_test
+TEST_GEN_PROGS := abi_test hook_test classic_test expression_test module_test boost_test \
+	boost_results_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o \
@@ -26,15 +28,20 @@ TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o \
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
 
-CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) \
+CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
 	-U_GNU_SOURCE -D_GNU_SOURCE=
-vpath %.c $(PJ_ROOT)/tools/lib
+vpath %.c $(addprefix $(PJ_ROOT)/,tools/lib selftests/oracle selftests/oracle/board)
 
 $(OUTPUT)/%.o: %.c | $(OUTPUT)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o $(addprefix $(OUTPUT)/,support.o device.o error.o)
+$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
+		$(addprefix $(OUTPUT)/,support.o kernel_jit.o device.o error.o)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_classic pcap_peer random bytecode \
+	print program text notation)
+$(OUTPUT)/expression_test: LDLIBS += -lpcap
 
 libbpf-users := $(addprefix $(OUTPUT)/,boost_test boost_results_test stress)
 $(libbpf-users): $(OUTPUT)/bpf_support.o

@@ -6,21 +6,6 @@ bool have_bpf_syscall(void)
 	return bpf_prog_get_fd_by_id(0) == -ENOENT;
 }
 
-int set_jit(const char *name, int value)
-{
-	char path[64], old = 0;
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/sys/net/core/bpf_jit_%s", name);
-	fd = open(path, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		return -1;
-	if (read(fd, &old, 1) != 1 || pwrite(fd, &(char){ '0' + value }, 1, 0) != 1)
-		old = 0;
-	close(fd);
-	return old ? old - '0' : -1;
-}
-
 struct bpf_object *load_object(const char *file)
 {
 	struct bpf_object *object = bpf_object__open(file);

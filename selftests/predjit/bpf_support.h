@@ -9,8 +9,6 @@
 #include "support.h"
 
 bool have_bpf_syscall(void);
-/* Sets net.core.bpf_jit_<name>. Returns its old value, or -1 if the kernel does not allow it. */
-int set_jit(const char *name, int value);
 
 /* Loads an object that lies beside the tests. */
 struct bpf_object *load_object(const char *file);
