@@ -192,6 +192,14 @@ void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
 	relate_operands(flow, cond, test->arg[0], test->arg[1]);
 }
 
+void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e)
+{
+	const struct pj_node *end = e->from->body.last;
+
+	if (end->op == PJ_BRANCH)
+		pj_assume_test(flow, end->arg[0], pj_is_true_edge(e));
+}
+
 /* The outcomes that earlier tests of these very operands leave. */
 static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
 			       const struct pj_node *a, const struct pj_node *b)

@@ -43,12 +43,10 @@ void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fac
 }
 
 /* A value from before a test may gain from what the test taught about its operand. */
-static void refresh(struct pj_flow *flow, struct pj_node *n, const struct pj_block *here)
+void pj_refresh(struct pj_flow *flow, struct pj_node *n)
 {
 	struct pj_fact f;
 
-	if (n->block == here)
-		return;
 	if (!pj_is_cast(n) && n->op != PJ_CMP && !pj_with_const(n, PJ_ADD))
 		return;
 	pj_flow_derive(flow, n, &f);
@@ -78,7 +76,8 @@ static void walk_node(struct pj_flow *flow, struct pj_node *n)
 
 	pj_for_args(arg, n) {
 		*arg = pj_resolve(*arg);
-		refresh(flow, *arg, n->block);
+		if ((*arg)->block != n->block)
+			pj_refresh(flow, *arg);
 	}
 	if (n->bits)
 		pj_flow_derive(flow, n, &n->fact);
@@ -91,14 +90,6 @@ static void walk_node(struct pj_flow *flow, struct pj_node *n)
 	}
 	if (n->op == PJ_GUARD && n->block)
 		pj_assume_test(flow, n->arg[0], false);
-}
-
-static void assume_edge(struct pj_flow *flow, const struct pj_edge *e)
-{
-	const struct pj_node *end = e->from->body.last;
-
-	if (end->op == PJ_BRANCH)
-		pj_assume_test(flow, end->arg[0], pj_is_true_edge(e));
 }
 
 /*
@@ -147,7 +138,7 @@ static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 		struct pj_fact *into = gathered(phi, e);
 		struct pj_fact f;
 
-		refresh(flow, value, NULL);
+		pj_refresh(flow, value);
 		f = value->fact;
 		f.room = measure_room(flow, value);
 		if (first)
@@ -175,14 +166,12 @@ static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 		return;
 	if (flow->settling && !pj_in_loop(e->to, flow->settling))
 		return;
-	if (!e->to->irreducible && (e->to->phis.first || (flow->cross && e->to->in_count > 1))) {
-		assume_edge(flow, e);
+	if (!e->to->irreducible && e->to->phis.first) {
+		pj_assume_edge(flow, e);
 		if (back && !flow->settling)
 			pj_note_progress(flow, e);
 		else
 			gather(flow, e, !*seen);
-		if (flow->cross && !flow->settling)
-			flow->cross(flow, e);
 		pj_rewind(flow, from->undo, from->relations);
 	}
 	*seen = true;
@@ -233,7 +222,7 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 	struct pj_node *n;
 
 	if (b->in_count == 1)
-		assume_edge(flow, b->in);
+		pj_assume_edge(flow, b->in);
 	if (b->irreducible) {
 		pj_for_phis(n, b)
 			pj_fact_any(&n->fact, n->bits);

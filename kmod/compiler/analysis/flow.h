@@ -60,8 +60,6 @@ struct pj_flow {
 	struct pj_compiler *c;
 	bool folds;			/* whether the walk may change the program */
 	void (*visit)(struct pj_flow *flow, struct pj_node *n);
-	/* Called with the edge's own condition assumed. */
-	void (*cross)(struct pj_flow *flow, struct pj_edge *e);
 
 	struct pj_node *length;		/* of the buffer, if phis are to keep their room */
 	bool keeps_phis;		/* sums name a counted phi, not its turn */
@@ -73,12 +71,14 @@ struct pj_flow {
 /* flow.c */
 void pj_run_flow(struct pj_flow *flow);
 void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fact *f);
+void pj_refresh(struct pj_flow *flow, struct pj_node *n);
 
 /* assume.c */
 void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
 void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
 void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative);
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth);
+void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e);
 void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo,
 	       const struct pj_relation *relation);
 int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b);

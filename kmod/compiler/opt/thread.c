@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Jump threading. Where an edge into a short block decides that block's
- * branch, the edge gets a copy of the block that goes straight on.
+ * branch, the edge gets a copy of the block that goes straight on. What decides
+ * it is the edge's values and the last few tests on the way there.
  */
 #include "analysis/flow.h"
 #include "passes.h"
 
-#define MAX_NODES 6
+#define MAX_NODES	6
+#define MAX_TESTS	4
 
 struct thread {
 	struct thread *next;
@@ -14,16 +16,11 @@ struct thread {
 	bool taken;
 };
 
-struct threader {
-	struct pj_flow flow;
-	struct thread *threads;
-};
-
 static bool is_candidate(const struct pj_block *b)
 {
 	unsigned int count = 0;
 
-	if (b->in_count < 2 || b->body.last->op != PJ_BRANCH || pj_is_header(b))
+	if (b->in_count < 2 || !pj_forks(b) || pj_is_header(b) || b->irreducible)
 		return false;
 	for (const struct pj_node *n = b->body.first; n->next; n = n->next) {
 		if (++count > MAX_NODES || n->op == PJ_CALL)
@@ -32,17 +29,31 @@ static bool is_candidate(const struct pj_block *b)
 	return true;
 }
 
-static void look_ahead(struct pj_flow *flow, struct pj_edge *e)
+static void assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
 {
-	struct threader *threader = container_of(flow, struct threader, flow);
+	const struct pj_edge *way[MAX_TESTS] = { e };
+	const struct pj_block *b = e->from;
+	unsigned int count = 1;
+
+	for (unsigned int i = 1; b && i < MAX_TESTS; i++, b = b->idom) {
+		if (b->in_count == 1)
+			way[count++] = b->in;
+	}
+	while (count--)
+		pj_assume_edge(flow, way[count]);
+}
+
+/* 1 or 0 if that is how the test of @e's destination comes out after @e; else -1. */
+static int look_ahead(struct pj_flow *flow, const struct pj_edge *e)
+{
 	struct pj_node *test = e->to->body.last->arg[0], *n;
-	struct thread *thread;
 	struct pj_fact f;
 
-	if (!is_candidate(e->to))
-		return;
-	pj_for_phis(n, e->to)
+	assume_way_to(flow, e);
+	pj_for_phis(n, e->to) {
+		pj_refresh(flow, pj_value(e, n));
 		pj_override(flow, n, &pj_value(e, n)->fact);
+	}
 	pj_for_body(n, e->to) {
 		if (n->bits) {
 			pj_flow_derive(flow, n, &f);
@@ -52,32 +63,45 @@ static void look_ahead(struct pj_flow *flow, struct pj_edge *e)
 	f = test->fact;
 	if (test->block != e->to && test->op == PJ_CMP && !pj_fact_is_const(&f))
 		pj_flow_derive(flow, test, &f);
-	if (!pj_fact_is_const(&f))
-		return;
-	thread = pj_scratch(flow->c, struct thread);
-	*thread = (struct thread){ .next = threader->threads, .edge = e, .taken = f.umin };
-	threader->threads = thread;
+	pj_rewind(flow, NULL, NULL);
+	return pj_fact_is_const(&f) ? (int)f.umin : -1;
+}
+
+static struct thread *find_threads(struct pj_compiler *c)
+{
+	struct thread *threads = NULL, *thread;
+	struct pj_flow flow = { .c = c };
+	struct pj_block *b;
+	struct pj_edge *e;
+
+	pj_for_blocks(b, c) {
+		if (!is_candidate(b))
+			continue;
+		for (e = b->in; e && pj_work(c, 16 + b->phi_slots); e = e->next) {
+			int verdict = look_ahead(&flow, e);
+
+			if (verdict < 0)
+				continue;
+			thread = pj_scratch(c, struct thread);
+			*thread = (struct thread){ .next = threads, .edge = e, .taken = verdict };
+			threads = thread;
+		}
+	}
+	return threads;
 }
 
 void pj_thread_jumps(struct pj_compiler *c)
 {
-	struct threader threader = { .flow = { .c = c, .cross = look_ahead } };
+	struct thread *threads = find_threads(c);
 	struct pj_cloner cloner = { .c = c };
-	struct pj_block *(*copies)[2], *b;
-	bool any = false;
+	struct pj_block *(*copies)[2];
 
-	pj_for_blocks(b, c)
-		any |= is_candidate(b);
-	if (!any)
+	if (!threads)
 		return;
-	pj_run_flow(&threader.flow);
-	if (!threader.threads)
-		return;
-	pj_tidy(c);
 	pj_find_escaping(c);
 	/* Edges that decide a block's branch alike share one copy of it. */
 	copies = pj_table(c, &c->scratch, c->block_count, sizeof(*copies));
-	for (struct thread *t = threader.threads; t && pj_work(c, 1); t = t->next) {
+	for (struct thread *t = threads; t && pj_work(c, 1); t = t->next) {
 		struct pj_block **copy = &copies[t->edge->to->index][t->taken];
 
 		if (!*copy && pj_prepare_clone(&cloner, t->edge->to)) {
