@@ -27,7 +27,7 @@ static const struct pass pipeline[] = {
 	{ "simplify",	pj_simplify,		EBPF },
 	{ "narrow",	pj_narrow,		EBPF | OPTIONAL },
 	{ "hoist",	pj_hoist,		EBPF | OPTIONAL },
-	{ "ranges",	pj_use_ranges,		ALL | OPTIONAL },
+	{ "ranges",	pj_use_ranges,		CLASSIC | BOOST | OPTIONAL },
 
 	{ "verify",	pj_verify,		RAW },
 	{ "meter",	pj_meter,		RAW },

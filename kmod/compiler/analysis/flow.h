@@ -106,6 +106,9 @@ void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop);
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back);
 void pj_bound_by_progress(struct pj_loop *loop);
 
+/* offsets.c */
+void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n);
+
 /* stack.c */
 struct pj_reach {
 	unsigned int depth;

@@ -6,7 +6,8 @@
  * Other accesses may hit a slot too, and where they point may itself depend on
  * a slot, as with a spilled pointer. So each load first only gets a guess, its
  * slot's value. The analysis runs on the guesses, and those that an indirect
- * write could spoil are withdrawn until the rest stand.
+ * write could spoil are withdrawn until the rest stand. If no frame's address
+ * goes anywhere but into direct accesses, all of them stand at once.
  */
 #include "analysis/flow.h"
 #include "passes.h"
@@ -30,7 +31,17 @@ struct promoter {
 	struct pj_variables vars;
 	struct frame *frames;
 	struct place slots[PJ_MAX_VARIABLES];
+	bool has_doubts;
 };
+
+/* If @n is a frame's address plus a constant, returns that frame and sets @offset; else NULL. */
+static struct pj_node *frame_of(struct pj_node *n, s64 *offset)
+{
+	n = pj_peel(n, offset);
+	if (n->op == PJ_ZEXT)
+		n = n->arg[0];
+	return n->op == PJ_FRAME ? n : NULL;
+}
 
 /* Is @n a load or a store at a fixed place in a frame? If so, sets @p. */
 static bool is_direct(struct pj_compiler *c, const struct pj_node *n, struct place *p)
@@ -40,11 +51,8 @@ static bool is_direct(struct pj_compiler *c, const struct pj_node *n, struct pla
 
 	if (n->op != PJ_LOAD && n->op != PJ_STORE)
 		return false;
-	base = pj_peel(n->arg[0], &offset);
-	if (base->op == PJ_ZEXT)
-		base = base->arg[0];
-	if (base->op != PJ_FRAME || base->imm > n->depth || offset < -pj_frame_size(c) ||
-	    offset > -n->size)
+	base = frame_of(n->arg[0], &offset);
+	if (!base || base->imm > n->depth || offset < -pj_frame_size(c) || offset > -n->size)
 		return false;
 	*p = (struct place){ .depth = base->imm, .size = n->size, .at = pj_frame_size(c) + offset };
 	return true;
@@ -71,21 +79,52 @@ static bool is_spoilt(const struct promoter *p, const struct place *place)
 	return memchr(p->frames[place->depth].spoilt + place->at, true, place->size);
 }
 
+static void add_slot(struct promoter *p, const struct place *place)
+{
+	if (*slot_at(p, place))
+		return;
+	if (p->vars.count == PJ_MAX_VARIABLES) {
+		p->has_doubts = true;
+		return;
+	}
+	p->slots[p->vars.count++] = *place;
+	*slot_at(p, place) = p->vars.count;
+}
+
+/* A use of @value other than as a direct address. */
+static void note_use(struct promoter *p, struct pj_node *value)
+{
+	s64 offset;
+
+	if (frame_of(value, &offset))
+		p->has_doubts = true;
+}
+
 static void find_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->flow.c;
+	struct pj_node *n, **arg;
 	struct place place;
 	struct pj_block *b;
-	struct pj_node *n;
+	struct pj_edge *e;
+	s64 offset;
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (n->op != PJ_LOAD || !is_direct(c, n, &place))
+			bool direct = is_direct(c, n, &place);
+
+			if (direct && n->op == PJ_LOAD)
+				add_slot(p, &place);
+			if (frame_of(n, &offset))
 				continue;
-			if (*slot_at(p, &place) || p->vars.count == PJ_MAX_VARIABLES)
-				continue;
-			p->slots[p->vars.count++] = place;
-			*slot_at(p, &place) = p->vars.count;
+			pj_for_args(arg, n) {
+				if (!direct || arg != n->arg)
+					note_use(p, *arg);
+			}
+		}
+		pj_for_out(e, b) {
+			pj_for_phis(n, e->to)
+				note_use(p, pj_value(e, n));
 		}
 	}
 }
@@ -254,7 +293,7 @@ void pj_promote(struct pj_compiler *c)
 	p->frames = pj_scratch_table(c, struct frame, c->frame_count);
 	find_slots(p);
 	guess(p);
-	for (unsigned int attempt = 1; ; attempt++) {
+	for (unsigned int attempt = 1; p->has_doubts; attempt++) {
 		pj_tidy(c);
 		pj_run_flow(&p->flow);
 		if (!withdraw(p, false))

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Folds the program again with all that the flow analysis knows, which removes
- * the compares that earlier ones imply. Compares of two pointers into one
- * region become compares of their offsets: "data + 14 > end" is "length < 14".
+ * the compares that earlier ones imply.
  */
 #include "analysis/flow.h"
 #include "passes.h"
@@ -11,61 +10,6 @@ struct ranges {
 	struct pj_flow flow;
 	const struct pj_node *length;
 };
-
-/* Is @sum a constant and "x", "-x" or "x - y"? */
-static bool is_difference(const struct pj_linear *sum)
-{
-	const struct pj_term *terms = sum->terms;
-
-	if (sum->count == 1)
-		return pj_is_unit_term(&terms[0]);
-	return sum->count == 2 && pj_is_unit_term(&terms[0]) && pj_is_unit_term(&terms[1]) &&
-	       terms[0].scale != terms[1].scale;
-}
-
-static bool compares_pointers(const struct pj_node *n)
-{
-	return pj_is_simple_compare(n) && !(n->cond & PJ_SIGNED) && n->arg[0]->fact.base &&
-	       n->arg[1]->fact.base;
-}
-
-static void compare_offsets(struct pj_flow *flow, struct pj_node *n)
-{
-	struct pj_node *left, *right;
-	struct pj_compiler *c = flow->c;
-	struct pj_linear sum;
-	u8 cond = n->cond;
-	bool exact;
-
-	if (c->split || !compares_pointers(n) || pj_fact_is_const(&n->fact))
-		return;
-	flow->keeps_phis = true;
-	exact = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
-	flow->keeps_phis = false;
-	if (!exact || !is_difference(&sum))
-		return;
-
-	/* Make it "left + constant cond right", with the constant not negative if it stays. */
-	if (sum.count == 1 ? sum.terms[0].scale < 0 : sum.constant < 0) {
-		pj_linear_negate(&sum);
-		cond = pj_mirror(cond);
-	}
-	if (sum.terms[0].scale < 0)
-		swap(sum.terms[0], sum.terms[1]);
-	left = pj_resize(c, sum.terms[0].node, 64);
-	if (sum.count == 1) {
-		right = pj_const(c, 64, -sum.constant);
-	} else {
-		right = pj_resize(c, sum.terms[1].node, 64);
-		left = pj_build_imm(c, PJ_ADD, left, sum.constant);
-	}
-	/* The terms are small, so the signed sums are exact. */
-	if (!pj_is_small(&left->fact))
-		return;
-	n->cond = pj_is_equality(cond) ? cond : cond | PJ_SIGNED;
-	pj_set_args(n, left, right, NULL);
-	c->changed = true;
-}
 
 /* For "slots": a load that a branch does not protect may run before it. */
 static void note_length(struct ranges *r, struct pj_node *n)
@@ -79,7 +23,7 @@ static void note_length(struct ranges *r, struct pj_node *n)
 static void visit(struct pj_flow *flow, struct pj_node *n)
 {
 	note_length(container_of(flow, struct ranges, flow), n);
-	compare_offsets(flow, n);
+	pj_compare_offsets(flow, n);
 }
 
 void pj_use_ranges(struct pj_compiler *c)

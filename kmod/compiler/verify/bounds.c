@@ -185,6 +185,7 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	struct pj_compiler *c = flow->c;
 	struct pj_node *low_bits;
 
+	pj_compare_offsets(flow, n);
 	if (!pj_is_access(n))
 		return;
 	n->flags &= ~PJ_UNVERIFIED;
