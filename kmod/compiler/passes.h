@@ -15,6 +15,7 @@ void pj_meter(struct pj_compiler *c);
 void pj_clear_frames(struct pj_compiler *c);
 
 /* opt/ */
+void pj_prune(struct pj_compiler *c);
 void pj_simplify(struct pj_compiler *c);
 void pj_promote(struct pj_compiler *c);
 void pj_narrow(struct pj_compiler *c);

@@ -14,7 +14,8 @@ struct pj_undo {
 	struct pj_fact fact;
 };
 
-void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+/* Until the next rewind past this point, @n's fact may be changed. */
+static void log_fact(struct pj_flow *flow, struct pj_node *n)
 {
 	struct pj_undo *undo = flow->spare_undo ?: pj_scratch(flow->c, struct pj_undo);
 
@@ -23,6 +24,11 @@ void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *
 	undo->node = n;
 	undo->fact = n->fact;
 	flow->undo = undo;
+}
+
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+{
+	log_fact(flow, n);
 	n->fact = *f;
 }
 
@@ -95,16 +101,18 @@ static struct pj_node *invert(const struct pj_node *n, struct pj_fact *f)
 /* @f holds of @n from here on, and so does what follows for its operands. */
 void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
 {
-	struct pj_fact next = *f, both;
+	struct pj_fact next;
 
 	for (unsigned int depth = 0; n && n->block && depth < MAX_OPERAND_DEPTH; depth++) {
-		if (pj_fact_covers(&next, &n->fact))
+		if (pj_fact_covers(f, &n->fact))
 			return;
-		both = n->fact;
-		if (!pj_fact_meet(&both, &next))
+		log_fact(flow, n);
+		if (!pj_fact_narrow(&n->fact, f)) {
+			n->fact = flow->undo->fact;
 			return;
-		pj_override(flow, n, &both);
+		}
 		n = invert(n, &next);
+		f = &next;
 	}
 }
 

@@ -96,14 +96,14 @@ static void walk_node(struct pj_flow *flow, struct pj_node *n)
  * A bounds check that each way into a phi has passed dominates nothing after
  * it. So a pointer or an index carries what its check showed: the room after it.
  */
-static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer)
+static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer, s32 enough)
 {
 	struct pj_linear sum;
 	s64 room;
 
-	if (!pj_room_after(flow, pointer, &sum))
+	if (enough == PJ_NO_ROOM || !pj_room_after(flow, pointer, &sum))
 		return PJ_NO_ROOM;
-	room = pj_lower_bound(flow, &sum, MAX_ROOM);
+	room = pj_lower_bound(flow, &sum, enough);
 	return room < -MAX_ROOM ? PJ_NO_ROOM : min_t(s64, room, MAX_ROOM);
 }
 
@@ -136,15 +136,18 @@ static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 	pj_for_phis(phi, e->to) {
 		struct pj_node *value = pj_value(e, phi);
 		struct pj_fact *into = gathered(phi, e);
-		struct pj_fact f;
+		s32 room = PJ_NO_ROOM;
 
 		pj_refresh(flow, value);
-		f = value->fact;
-		f.room = measure_room(flow, value);
-		if (first)
-			*into = f;
-		else
-			pj_fact_join(into, &f);
+		if (phi->flags & PJ_ADDRESSES)
+			room = measure_room(flow, value, first ? MAX_ROOM : into->room);
+		if (first) {
+			*into = value->fact;
+		} else {
+			room = into->base == value->fact.base ? min(room, into->room) : PJ_NO_ROOM;
+			pj_fact_join(into, &value->fact);
+		}
+		into->room = room;
 		flow->c->work++;
 	}
 }

@@ -190,7 +190,7 @@ static void bound_induction(struct pj_node *phi, struct pj_node *turn)
 	struct pj_fact turns, step, moved;
 
 	pj_fact_range(&turns, phi->bits, 0, turn->fact.umax);
-	pj_fact_const(&step, phi->bits, induction->step & pj_mask(phi->bits));
+	pj_fact_const(&step, phi->bits, induction->step & pj_ones(phi->bits));
 	pj_fact_apply(&moved, PJ_MUL, phi->bits, &turns, &step);
 	pj_fact_apply(&phi->fact, PJ_ADD, phi->bits, &induction->entry, &moved);
 	induction->turn = turn;

@@ -36,6 +36,7 @@ struct pj_block_state {
 	u32 start, end;			/* positions */
 	u32 pressure;			/* the most live values; a header's covers its loop */
 	bool calls;			/* likewise */
+	bool scanned;			/* since a successor's live set last grew */
 	struct pj_value **entry, **exit;	/* by register */
 };
 

@@ -115,25 +115,31 @@ void pj_scan_block(struct pj_allocator *ra, struct pj_block *b)
 	ra->c->work += state->end - state->start;
 }
 
-/* Returns true if more is live on entry than was thought. */
+/* Returns true if that leaves a block behind that has to be scanned again. */
 static bool update(struct pj_allocator *ra, struct pj_block *b)
 {
 	struct pj_block_state *state = pj_state_of(b);
+	bool again = false;
 	struct pj_node *phi;
-	bool grew;
+	struct pj_edge *e;
 
+	state->scanned = true;
 	pj_scan_block(ra, b);
 	pj_for_phis(phi, b) {
 		cover(phi->data, b, state->start);
 		drop(ra, phi->data);
 	}
-	grew = ra->set_size > state->live_count;
-	if (grew)
+	if (ra->set_size > state->live_count) {
 		state->live = pj_scratch_table(ra->c, struct pj_live, ra->set_size);
+		pj_for_in(e, b) {
+			pj_state_of(e->from)->scanned = false;
+			again |= pj_is_back_edge(e);
+		}
+	}
 	state->live_count = state->live ? ra->set_size : 0;
 	for (u32 i = 0; i < state->live_count; i++)
 		state->live[i] = (struct pj_live){ ra->set[i], ra->set[i]->next_use };
-	return grew;
+	return again;
 }
 
 static void add_value(struct pj_compiler *c, struct pj_node *n)
@@ -197,14 +203,16 @@ void pj_find_liveness(struct pj_allocator *ra)
 {
 	struct pj_compiler *c = ra->c;
 	struct pj_block *b;
-	bool grew;
+	bool again;
 
 	number(ra);
 	do {
-		grew = false;
-		pj_for_blocks_reverse(b, c)
-			grew |= update(ra, b);
-	} while (grew && c->has_loops && !c->error);
+		again = false;
+		pj_for_blocks_reverse(b, c) {
+			if (!pj_state_of(b)->scanned)
+				again |= update(ra, b);
+		}
+	} while (again && !c->error);
 
 	pj_for_blocks_reverse(b, c)
 		report_to_header(b);

@@ -116,7 +116,7 @@ static void find_run(struct pj_field *f)
 static bool look_through(struct pj_field *f)
 {
 	struct pj_node *n = f->source;
-	u64 all = pj_mask(f->bits), operand;
+	u64 all = pj_ones(f->bits), operand;
 
 	if ((n->op != PJ_AND && !pj_is_shift(n->op)) || !pj_is_const(n->arg[1]))
 		return false;
@@ -149,7 +149,7 @@ static bool look_through(struct pj_field *f)
 static bool match_field(struct pj_node *n, unsigned int least_depth,
 			bool (*fits)(const struct pj_field *field), struct pj_field *field)
 {
-	struct pj_field f = { .source = n, .bits = n->bits, .mask = pj_mask(n->bits) };
+	struct pj_field f = { .source = n, .bits = n->bits, .mask = pj_ones(n->bits) };
 	bool found = false;
 
 	do {

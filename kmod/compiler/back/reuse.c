@@ -22,8 +22,7 @@ struct flags {
 
 static bool same_compare(const struct pj_node *a, const struct pj_node *b)
 {
-	return a && b && a->form == b->form && a->imm == b->imm &&
-	       !memcmp(a->own_args, b->own_args, sizeof(a->own_args));
+	return a && b && a->form == b->form && a->imm == b->imm && pj_same_args(a, b);
 }
 
 static int field_holding(const struct flags *flags, const struct pj_node *compare)

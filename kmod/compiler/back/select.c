@@ -93,7 +93,7 @@ struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_nod
 	if (!pj_is_const(n->arg[1]) || shifts > budget)
 		return NULL;
 	/* Two bits are a sum of powers of two, and a run of bits is a difference. */
-	rest = (add ? factor - lowest : factor + lowest) & pj_mask(n->bits);
+	rest = (add ? factor - lowest : factor + lowest) & pj_ones(n->bits);
 	if (hweight64(rest) != 1)
 		return NULL;
 	large = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(rest));

@@ -8,7 +8,7 @@
  */
 #include "ir.h"
 
-#define NUMBER_WAYS	4
+#define NUMBER_WAYS	2		/* the newest two of each hash */
 #define MAX_NUMBERS	2048
 #define MAX_REWRITES	8
 
@@ -45,7 +45,7 @@ void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 /* No stack lies in the first or the last page. */
 static void describe_stack(struct pj_fact *f, unsigned int bits)
 {
-	pj_fact_range(f, bits, PJ_LOW_GAP, pj_mask(bits) - PJ_LOW_GAP);
+	pj_fact_range(f, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);
 	f->may &= ~7ULL;
 	f->regions = BIT(PJ_FRAME_REGION);
 }
@@ -115,9 +115,9 @@ struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index)
 
 static bool equal(const struct pj_node *a, const struct pj_node *b)
 {
-	return a->op == b->op && a->bits == b->bits && a->cond == b->cond && a->size == b->size &&
-	       a->flags == b->flags && a->form == b->form && a->imm == b->imm &&
-	       !memcmp(a->own_args, b->own_args, sizeof(a->own_args));
+	return pj_same_args(a, b) && a->op == b->op && a->bits == b->bits && a->cond == b->cond &&
+	       a->size == b->size && a->flags == b->flags && a->form == b->form &&
+	       a->imm == b->imm;
 }
 
 static bool is_shareable(const struct pj_node *n)
@@ -129,24 +129,24 @@ static bool is_shareable(const struct pj_node *n)
 struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node **ways, **arg;
-	u32 hash = 0;
+	u32 hash = n->op;
 
 	n->position = c->position++;
 	if (!c->numbering || !is_shareable(n))
 		return n;
 	pj_for_args(arg, n)
-		hash = pj_mix(hash, (*arg)->id);
-	ways = &c->numbers[pj_mix(hash, n->op) & c->numbers_mask & -NUMBER_WAYS];
+		hash = (hash << 10) + (*arg)->id;
+	ways = &c->numbers[pj_mix(hash, n->imm) & c->numbers_mask & -NUMBER_WAYS];
 	for (unsigned int i = 0; i < NUMBER_WAYS && ways[i]; i++) {
 		struct pj_node *old = ways[i];
 
-		if (old->block && equal(old, n) && pj_dominates(old->block, c->block) &&
+		if (equal(old, n) && old->block && pj_dominates(old->block, c->block) &&
 		    n->position - old->position < NUMBER_REACH) {
 			old->position = n->position;
 			return old;
 		}
 	}
-	memmove(ways + 1, ways, (NUMBER_WAYS - 1) * sizeof(*ways));
+	ways[1] = ways[0];
 	ways[0] = n;
 	return n;
 }
@@ -279,7 +279,14 @@ struct pj_node *pj_choose(struct pj_compiler *c, struct pj_node *test, struct pj
 /* Truncates or zero-extends. */
 struct pj_node *pj_resize(struct pj_compiler *c, struct pj_node *n, unsigned int bits)
 {
-	return n->bits == bits ? n : pj_build(c, bits == 64 ? PJ_ZEXT : PJ_TRUNC, n, NULL);
+	if (n->bits == bits)
+		return n;
+	/* Folding finds these too, but most bytecode operands are one or the other. */
+	if (pj_is_const(n))
+		return pj_const(c, bits, n->imm);
+	if (pj_is_extension(n))
+		return pj_resolve(n->arg[0]);
+	return pj_build(c, bits == 64 ? PJ_ZEXT : PJ_TRUNC, n, NULL);
 }
 
 /* The result has 32 bits unless it needs 64. */

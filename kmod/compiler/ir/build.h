@@ -42,7 +42,7 @@ void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n);
 
 static inline struct pj_node *pj_const(struct pj_compiler *c, unsigned int bits, u64 value)
 {
-	return pj_floating(c, PJ_CONST, bits, value & pj_mask(bits));
+	return pj_floating(c, PJ_CONST, bits, value & pj_ones(bits));
 }
 
 /* The constant second operand of "a op value". */

@@ -4,7 +4,7 @@
 
 void pj_fact_any(struct pj_fact *f, unsigned int bits)
 {
-	f->may = pj_mask(bits);
+	f->may = pj_ones(bits);
 	f->must = 0;
 	f->umin = 0;
 	f->umax = f->may;
@@ -86,11 +86,11 @@ static void signed_from_unsigned(struct pj_fact *f)
 /* Lets bits and ranges sharpen each other. Returns false if no value is left. */
 bool pj_fact_tighten(struct pj_fact *f)
 {
-	u64 mask = pj_mask(f->bits), unknown, step;
+	u64 mask = pj_ones(f->bits), unknown, step;
 
 	if (pj_offset_is_exact(f)) {
 		f->umin = max_t(u64, f->umin, PJ_LOW_GAP + f->low);
-		f->umax = min(f->umax, pj_mask(f->base_bits) - pj_headroom(f->base) + f->high);
+		f->umax = min(f->umax, pj_ones(f->base_bits) - pj_headroom(f->base) + f->high);
 	}
 	f->umin = max(f->umin, f->must);
 	f->umax = min(f->umax, f->may);
@@ -119,31 +119,37 @@ bool pj_fact_tighten(struct pj_fact *f)
 	       (!f->base || f->low <= f->high);
 }
 
-/* Adds @other's knowledge of the same value. If they clash, fails and changes nothing. */
+/* Adds @other's knowledge of the same value. If they clash, fails and leaves nonsense. */
+bool pj_fact_narrow(struct pj_fact *f, const struct pj_fact *other)
+{
+	f->may &= other->may;
+	f->must |= other->must;
+	f->umin = max(f->umin, other->umin);
+	f->umax = min(f->umax, other->umax);
+	f->smin = max(f->smin, other->smin);
+	f->smax = min(f->smax, other->smax);
+	if (other->base && !f->base) {
+		f->base = other->base;
+		f->base_bits = other->base_bits;
+		f->regions = other->regions;
+		f->low = other->low;
+		f->high = other->high;
+	} else if (other->base && other->base == f->base) {
+		f->low = max(f->low, other->low);
+		f->high = min(f->high, other->high);
+	}
+	return pj_fact_tighten(f);
+}
+
+/* The same, but a failure changes nothing. */
 bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other)
 {
-	struct pj_fact both = *f;
+	const struct pj_fact before = *f;
 
-	both.may &= other->may;
-	both.must |= other->must;
-	both.umin = max(f->umin, other->umin);
-	both.umax = min(f->umax, other->umax);
-	both.smin = max(f->smin, other->smin);
-	both.smax = min(f->smax, other->smax);
-	if (other->base && !f->base) {
-		both.base = other->base;
-		both.base_bits = other->base_bits;
-		both.regions = other->regions;
-		both.low = other->low;
-		both.high = other->high;
-	} else if (other->base && other->base == f->base) {
-		both.low = max(f->low, other->low);
-		both.high = min(f->high, other->high);
-	}
-	if (!pj_fact_tighten(&both))
-		return false;
-	*f = both;
-	return true;
+	if (pj_fact_narrow(f, other))
+		return true;
+	*f = before;
+	return false;
 }
 
 /* Makes @f hold for @other's values too. */
@@ -179,7 +185,7 @@ bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other)
 void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other)
 {
 	const struct pj_fact before = *f;
-	u64 mask = pj_mask(f->bits), moved;
+	u64 mask = pj_ones(f->bits), moved;
 
 	pj_fact_join(f, other);
 	moved = (f->may ^ before.may) | (f->must ^ before.must);

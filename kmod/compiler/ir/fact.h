@@ -39,6 +39,12 @@ static inline u64 pj_mask(unsigned int bits)
 	return bits < 64 ? BIT_ULL(bits) - 1 : U64_MAX;
 }
 
+/* The same for a value's width, 32 or 64, without a long shift. */
+static inline u64 pj_ones(unsigned int width)
+{
+	return width == 32 ? U32_MAX : U64_MAX;
+}
+
 static inline s64 pj_signed(u64 value, unsigned int bits)
 {
 	return bits == 32 ? (s32)value : (s64)value;
@@ -82,6 +88,7 @@ void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high);
 void pj_fact_pointer(struct pj_fact *f, unsigned int bits, enum pj_region region,
 		     unsigned int alignment, unsigned int remainder);
 bool pj_fact_tighten(struct pj_fact *f);
+bool pj_fact_narrow(struct pj_fact *f, const struct pj_fact *other);
 bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other);
 void pj_fact_join(struct pj_fact *f, const struct pj_fact *other);
 bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other);

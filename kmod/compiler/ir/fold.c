@@ -65,7 +65,7 @@ static struct pj_node *shift_identity(struct pj_node *n)
 		return NULL;
 	/* A sign extension of a value that fits already. */
 	before = &a->arg[0]->fact;
-	limit = pj_mask(n->bits) >> 1 >> (count->imm & 63);
+	limit = pj_ones(n->bits) >> 1 >> (count->imm & 63);
 	return before->smax <= limit && before->smin >= ~limit ? a->arg[0] : NULL;
 }
 
@@ -264,7 +264,7 @@ static bool rewrite_shift_pair(struct pj_compiler *c, struct pj_node *n)
 
 	/* There and back only clears bits. */
 	if (first == PJ_SHL && second == PJ_SHR && first_count == count)
-		return become_imm(c, n, PJ_AND, x, pj_mask(n->bits) >> count);
+		return become_imm(c, n, PJ_AND, x, pj_ones(n->bits) >> count);
 	if ((first == PJ_SHR || first == PJ_SAR) && second == PJ_SHL && first_count == count)
 		return become_imm(c, n, PJ_AND, x, U64_MAX << count);
 

@@ -80,7 +80,7 @@ static bool extracts_low_bit(const struct pj_node *n)
 static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *x = a->arg[0], *y = a->arg[1];
-	u64 value = n->arg[1]->imm, mask = pj_mask(a->bits);
+	u64 value = n->arg[1]->imm, mask = pj_ones(a->bits);
 
 	if (pj_is_simple_compare(a))
 		return become(n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
@@ -160,8 +160,8 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 static bool may_be_highest(const struct pj_fact *f, bool is_signed)
 {
 	if (is_signed)
-		return f->smax == (s64)(pj_mask(f->bits) >> 1);
-	return f->umax == pj_mask(f->bits);
+		return f->smax == (s64)(pj_ones(f->bits) >> 1);
+	return f->umax == pj_ones(f->bits);
 }
 
 /* "a + 1 > b" is "a >= b" if the sum cannot wrap. */

@@ -25,6 +25,7 @@ enum pj_node_flag {
 	PJ_ALIGNED	= BIT(4),	/* load, store: whatever the facts say */
 	PJ_UNVERIFIED	= BIT(5),	/* load: stays even if unused, as it may yet fail */
 	PJ_LIVE		= BIT(6),	/* only within pj_tidy() */
+	PJ_ADDRESSES	= BIT(7),	/* phi: the verifier wants to know its room */
 };
 
 #define PJ_MAX_ARGS	4
@@ -67,22 +68,21 @@ struct pj_node {
 
 /* Skips the operands that are NULL. */
 #define pj_for_args(slot, n) \
-	for ((slot) = (n)->arg; ((slot) = pj_next_arg(n, slot)); (slot)++)
-
-static inline struct pj_node **pj_next_arg(const struct pj_node *n, struct pj_node **slot)
-{
-	for (; slot < n->arg + n->argc; slot++) {
-		if (*slot)
-			return slot;
-	}
-	return NULL;
-}
+	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc; (slot) < __end; (slot)++) \
+		if (!*(slot)) {} else
 
 static inline struct pj_node *pj_resolve(struct pj_node *n)
 {
 	while (n->replacement)
 		n = n->replacement;
 	return n;
+}
+
+/* Not for calls. */
+static inline bool pj_same_args(const struct pj_node *a, const struct pj_node *b)
+{
+	return a->own_args[0] == b->own_args[0] && a->own_args[1] == b->own_args[1] &&
+	       a->own_args[2] == b->own_args[2] && a->own_args[3] == b->own_args[3];
 }
 
 static inline bool pj_is_shift(enum pj_op op)
@@ -108,7 +108,7 @@ static inline bool pj_is_const(const struct pj_node *n)
 
 static inline bool pj_is(const struct pj_node *n, u64 value)
 {
-	return pj_is_const(n) && n->imm == (value & pj_mask(n->bits));
+	return pj_is_const(n) && n->imm == (value & pj_ones(n->bits));
 }
 
 /* Is @n "x op constant"? */

@@ -86,7 +86,7 @@ static void print_node(struct pj_compiler *c, struct line *line, const struct pj
 		add(line, "\t; r%u", n->reg);
 	else if (n->bits && f->base)
 		add(line, "\t; region %u + [%lld, %lld]", f->base, f->low, f->high);
-	else if (n->bits && f->umax - f->umin < pj_mask(n->bits))
+	else if (n->bits && f->umax - f->umin < pj_ones(n->bits))
 		add(line, "\t; [%#llx, %#llx]", f->umin, f->umax);
 	flush(line);
 }

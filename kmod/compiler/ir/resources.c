@@ -10,6 +10,7 @@
 #define MAX_MEMORY		(256 << 20)
 #define WORK_BASE		(1 << 20)
 #define WORK_PER_INSN		4096
+#define MAX_WORK		(1 << 30)
 #define WORK_BETWEEN_PAUSES	4096
 
 struct pj_chunk {
@@ -47,7 +48,7 @@ bool pj_pause(struct pj_compiler *c)
 	cond_resched();
 	if (fatal_signal_pending(current))
 		pj_refuse(c, -EINTR, PJ_NO_INSN, "interrupted by a signal");
-	if (c->work > WORK_BASE + (u64)WORK_PER_INSN * c->length)
+	if (c->work > min_t(u64, WORK_BASE + (u64)WORK_PER_INSN * c->length, MAX_WORK))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much work");
 	if (c->error)
 		return false;

@@ -29,14 +29,14 @@ struct pj_compiler {
 	struct pj_arena shape;		/* emptied by pj_order() */
 	size_t memory;
 	u32 length;			/* instructions after inlining; the limits grow with it */
-	u64 work, next_pause;
+	u32 work, next_pause;
 
 	struct pj_block *entry;
 	struct pj_block **blocks;	/* each after its dominators and forward predecessors */
 	u32 block_count, blocks_made, nodes_made, visit;
 	bool has_loops;
 	bool changed, reshaped;		/* nodes or edges, since pj_tidy() */
-	bool simple;			/* nothing has changed since "simplify" */
+	bool pruned;			/* nothing has changed since pj_prune() */
 	struct pj_node *retired;	/* removed, but users may name them until pj_tidy() */
 	struct pj_node *spare;		/* free for reuse */
 

@@ -15,7 +15,7 @@ static void keep(struct pj_node *n, struct pj_node **pending)
 	*pending = n;
 }
 
-static void use(struct pj_compiler *c, struct pj_node **slot, struct pj_node **pending)
+static inline void use(struct pj_compiler *c, struct pj_node **slot, struct pj_node **pending)
 {
 	struct pj_node *n = pj_resolve(*slot);
 
@@ -118,7 +118,7 @@ void pj_tidy(struct pj_compiler *c)
 	sweeps = c->changed && !c->allocated && !c->error;
 	if (sweeps)
 		remove_dead_nodes(c);
-	c->simple &= !c->changed;
+	c->pruned &= !c->changed;
 	c->changed = false;
 	pj_stop_numbering(c);
 	c->uncounted = false;

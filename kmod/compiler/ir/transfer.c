@@ -77,13 +77,13 @@ static u64 evaluate(enum pj_op op, unsigned int bits, u64 a, u64 b)
 /* For an operation of one or two operands, whose result has @bits bits. */
 u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b)
 {
-	return evaluate(op, bits, a, b) & pj_mask(bits);
+	return evaluate(op, bits, a, b) & pj_ones(bits);
 }
 
 /* The value is one of @first to @first + @span, wrapping. */
 static void within(struct pj_fact *f, u64 first, u64 span)
 {
-	u64 mask = pj_mask(f->bits);
+	u64 mask = pj_ones(f->bits);
 	s64 signed_first = pj_signed(first, f->bits);
 
 	first &= mask;
@@ -196,7 +196,7 @@ static void shift(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
 
 		/* "x | -x" has every bit from the lowest of x upwards. */
 		f->may &= (a->may | -a->may) << least;
-		if (a->umax <= pj_mask(f->bits) >> most)
+		if (a->umax <= pj_ones(f->bits) >> most)
 			within(f, a->umin << least, (a->umax << most) - (a->umin << least));
 		else if (least == most && span <= U64_MAX >> most)
 			within(f, (u64)a->smin << most, span << most);

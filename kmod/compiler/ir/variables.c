@@ -30,25 +30,12 @@ static bool may_change(const struct pj_variables *vars, const struct pj_block *b
 	return b->irreducible || !vars->last_assigned || vars->last_assigned[variable] >= b->index;
 }
 
-static struct pj_node *merge(struct pj_variables *vars, struct pj_block *b, unsigned int variable)
+static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
+			       unsigned int variable, bool open)
 {
+	struct pj_node *first = vars->now[variable], *phi;
 	struct pj_compiler *c = vars->c;
-	struct pj_node *first = NULL, *phi;
-	bool differ = false, open = false;
 	struct pj_edge *e;
-
-	pj_for_in(e, b) {
-		if (pj_is_back_edge(e)) {
-			open = may_change(vars, b, variable);
-			continue;
-		}
-		if (!value_after(e, variable))
-			return NULL;
-		first = first ?: value_after(e, variable);
-		differ |= first != value_after(e, variable);
-	}
-	if (!differ && !open)
-		return first;
 
 	phi = pj_new_phi(c, b, first->bits);
 	phi->variable = variable + 1;
@@ -63,6 +50,41 @@ static struct pj_node *merge(struct pj_variables *vars, struct pj_block *b, unsi
 	/* Marks the phi as one whose back edges pj_variables_leave() must fill. */
 	phi->twin = phi;
 	return phi;
+}
+
+/* Starts from the values on one way into @b, and changes those that another disagrees with. */
+static void merge(struct pj_variables *vars, struct pj_block *b)
+{
+	struct pj_node **now = vars->now;
+	bool differs[PJ_MAX_VARIABLES], has_back_edge = false;
+	unsigned int count = vars->count;
+	struct pj_edge *e;
+
+	memset(differs, false, count);
+	pj_for_in(e, b) {
+		struct pj_node **values;
+
+		if (pj_is_back_edge(e)) {
+			has_back_edge = true;
+			continue;
+		}
+		values = state_after(e)->value;
+		for (unsigned int i = 0; i < count; i++) {
+			if (values[i] == now[i])
+				continue;
+			differs[i] = true;
+			if (!values[i])
+				now[i] = NULL;
+		}
+		vars->c->work += count / 8;
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		bool open = has_back_edge && may_change(vars, b, i);
+
+		/* After a failure any value will do. */
+		if ((differs[i] || open) && now[i] && pj_work(vars->c, 1))
+			now[i] = add_phi(vars, b, i, open);
+	}
 }
 
 static void release(struct pj_variables *vars, struct pj_variable_state *state)
@@ -84,17 +106,12 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 	vars->state->readers = 1;
 	vars->now = vars->state->value;
 
-	if (b->in_count == 1) {
-		memcpy(vars->now, state_after(b->in)->value, size);
-	} else {
-		for (unsigned int i = 0; i < vars->count; i++) {
-			/* After a failure any value will do, as long as there is one. */
-			if (pj_work(c, b->in_count / 8))
-				vars->now[i] = merge(vars, b, i);
-			else
-				vars->now[i] = pj_const(c, 64, 0);
-		}
-	}
+	for (e = b->in; e && pj_is_back_edge(e);)
+		e = e->next;
+	if (e)
+		memcpy(vars->now, state_after(e)->value, size);
+	if (b->in_count > 1)
+		merge(vars, b);
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
 			release(vars, state_after(e));

@@ -79,7 +79,7 @@ static struct pj_node *stepped(const struct pj_node *compare, struct pj_node *x,
 static bool can_transpose(u8 *cond, const struct pj_fact *x, const struct pj_fact *sum,
 			  const struct pj_fact *limit, s64 offset)
 {
-	u64 top = pj_mask(x->bits) - MAX_OFFSET;
+	u64 top = pj_ones(x->bits) - MAX_OFFSET;
 
 	if (pj_is_equality(*cond))
 		return true;

@@ -38,7 +38,7 @@ static struct pj_node *tested_value(const struct pj_edge *exit, struct pj_interv
 	if (!pj_is_const(limit) || !pj_interval_of(cond, limit->bits, limit->imm, set))
 		return NULL;
 	value = pj_peel(pj_exit_operand(exit, 0), &offset);
-	set->first = (set->first - offset) & pj_mask(value->bits);
+	set->first = (set->first - offset) & pj_ones(value->bits);
 	return value;
 }
 
@@ -77,7 +77,7 @@ static void collect(struct pj_chain *chain, struct pj_edge *exit)
 static struct pj_node *test_interval(struct pj_compiler *c, struct pj_node *value,
 				     const struct pj_interval *set)
 {
-	u64 mask = pj_mask(value->bits), last = (set->first + set->span) & mask;
+	u64 mask = pj_ones(value->bits), last = (set->first + set->span) & mask;
 
 	if (!set->span)
 		return pj_compare_imm(c, PJ_EQ, value, set->first);

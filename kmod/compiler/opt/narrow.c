@@ -71,9 +71,9 @@ static void want(struct pj_node *n, u64 bits, struct pj_node **pending)
 {
 	struct demand *demand = demand_of(n);
 
-	if (!n->block || !(bits & pj_mask(n->bits) & ~demand->bits))
+	if (!n->block || !(bits & pj_ones(n->bits) & ~demand->bits))
 		return;
-	demand->bits |= bits & pj_mask(n->bits);
+	demand->bits |= bits & pj_ones(n->bits);
 	if (!demand->pending) {
 		demand->pending = true;
 		demand->next_pending = *pending;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The cleanup between larger passes: needless phis and blocks go, and all is folded again. */
+/*
+ * The cleanup between larger passes. Pruning removes needless phis and blocks.
+ * Simplifying also folds every node again, for where no pass is about to.
+ */
 #include "passes.h"
 
 #define MAX_SWEEPS	16
@@ -154,18 +157,22 @@ static void clean_graph(struct pj_compiler *c)
 	}
 }
 
-void pj_simplify(struct pj_compiler *c)
+void pj_prune(struct pj_compiler *c)
 {
-	if (c->simple)
+	if (c->pruned)
 		return;
 	remove_needless_phis(c);
-	refold(c);
-	if (c->reshaped) {
-		pj_tidy(c);
-		remove_needless_phis(c);
-	}
 	pj_tidy(c);
 	clean_graph(c);
 	pj_tidy(c);
-	c->simple = true;
+	c->pruned = true;
+}
+
+void pj_simplify(struct pj_compiler *c)
+{
+	if (!c->pruned)
+		remove_needless_phis(c);
+	refold(c);
+	pj_tidy(c);
+	pj_prune(c);
 }

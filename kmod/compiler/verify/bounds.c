@@ -206,6 +206,44 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	}
 }
 
+static void add_part(struct pj_node *n, struct pj_node **pending)
+{
+	if (!n->block || n->position)
+		return;
+	n->position = true;
+	n->chain = *pending;
+	*pending = n;
+}
+
+/* Only the phis that addresses are computed from need to know their room. */
+static void mark_address_parts(struct pj_compiler *c)
+{
+	struct pj_node *pending = NULL, *n, **arg;
+	struct pj_block *b;
+	struct pj_edge *e;
+
+	pj_for_blocks(b, c) {
+		pj_for_phis(n, b)
+			n->position = false;
+		pj_for_body(n, b) {
+			n->position = false;
+			if (pj_is_access(n))
+				add_part(n->arg[0], &pending);
+		}
+	}
+	while (pending) {
+		n = pending;
+		pending = n->chain;
+		pj_for_args(arg, n)
+			add_part(*arg, &pending);
+		if (n->op != PJ_PHI)
+			continue;
+		n->flags |= PJ_ADDRESSES;
+		pj_for_in(e, n->block)
+			add_part(pj_value(e, n), &pending);
+	}
+}
+
 static void mark_immutable(struct pj_compiler *c)
 {
 	unsigned int immutable = BIT(PJ_CONSTANTS_REGION);
@@ -230,6 +268,7 @@ void pj_verify(struct pj_compiler *c)
 	};
 
 	v.flow.length = pj_raw_argument(c, 1);
+	mark_address_parts(c);
 	pj_run_flow(&v.flow);
 	mark_immutable(c);
 }
