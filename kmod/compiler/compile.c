@@ -180,8 +180,7 @@ static int compile_version(const struct pj_request *request, struct pj_image *im
 	c.backend->describe(c.target, &c.cpu);
 	check_limits(&c);
 	run_pipeline(&c);
-	pj_empty(&c, &c.lasting);
-	pj_empty(&c, &c.shape);
+	pj_free_memory(&c);
 	*again = c.needs_twin;
 	return c.error;
 }

@@ -98,9 +98,7 @@ static void try_division(struct rng *rng, const struct division *d)
 	expect(!c.error && c.nodes_made <= MAX_NODES, "division by %#llx is lowered", d->divisor);
 	if (!c.error && c.nodes_made <= MAX_NODES)
 		try_dividends(rng, c.entry, d);
-	pj_empty(&c, &c.lasting);
-	pj_empty(&c, &c.scratch);
-	pj_empty(&c, &c.shape);
+	pj_free_memory(&c);
 }
 
 static void try_each_kind(struct rng *rng, u64 limit, u64 divisor)

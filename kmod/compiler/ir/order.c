@@ -189,7 +189,6 @@ static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pendi
 
 void pj_order(struct pj_compiler *c)
 {
-	struct pj_arena arena = {};
 	struct search s = { .c = c };
 	struct pj_block *b;
 
@@ -197,9 +196,9 @@ void pj_order(struct pj_compiler *c)
 	c->block_count = 0;
 	c->has_loops = false;
 	c->blocks = pj_table(c, &c->shape, c->blocks_made, sizeof(*c->blocks));
-	s.v = pj_table(c, &arena, c->blocks_made, sizeof(*s.v));
-	s.postorder = pj_table(c, &arena, c->blocks_made, sizeof(*s.postorder));
-	s.path = pj_table(c, &arena, c->blocks_made, sizeof(*s.path));
+	s.v = pj_table(c, &c->search, c->blocks_made, sizeof(*s.v));
+	s.postorder = pj_table(c, &c->search, c->blocks_made, sizeof(*s.postorder));
+	s.path = pj_table(c, &c->search, c->blocks_made, sizeof(*s.path));
 	if (c->error)
 		goto out;
 
@@ -215,7 +214,7 @@ void pj_order(struct pj_compiler *c)
 	c->reshaped = false;
 	c->changed = true;
 out:
-	pj_empty(c, &arena);
+	pj_empty(c, &c->search);
 }
 
 /* @a may be NULL, for none so far. */

@@ -2,9 +2,9 @@
 /* Memory, time and refusals: what keeps any one compilation bounded. */
 #include "ir.h"
 
-#define FIRST_CHUNK		1024
-#define LARGEST_CHUNK		8192
-#define LARGEST_SHARED		512	/* a larger object gets a chunk to itself */
+#define FIRST_CHUNK		4096
+#define LATER_CHUNK		8192
+#define LARGEST_SHARED		1024	/* a larger object gets a chunk to itself */
 #define MEMORY_BASE		(1 << 20)
 #define MEMORY_PER_INSN		4096
 #define MAX_MEMORY		(256 << 20)
@@ -62,7 +62,8 @@ static u64 memory_limit(const struct pj_compiler *c)
 }
 
 /* A failure refuses the program. If the caller @must have the memory, it gets it even so. */
-static void *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t size, bool must)
+static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t size,
+				  bool must)
 {
 	struct pj_chunk *chunk = NULL;
 
@@ -82,7 +83,14 @@ static void *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t siz
 	arena->chunks = chunk;
 	c->memory += size;
 	c->image->peak_memory = max_t(size_t, c->image->peak_memory, c->memory);
-	return chunk->data;
+	return chunk;
+}
+
+static void share(struct pj_arena *arena, struct pj_chunk *chunk)
+{
+	arena->shared = chunk;
+	arena->free = (u8 *)chunk->data;
+	arena->left = chunk->size - sizeof(*chunk);
 }
 
 /*
@@ -96,12 +104,11 @@ void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
 
 	size = ALIGN(size, sizeof(u64));
 	if (size > arena->left) {
+		size_t next = arena->shared ? LATER_CHUNK : FIRST_CHUNK;
+
 		if (size > LARGEST_SHARED)
-			return add_chunk(c, arena, size, true);
-		/* Most passes need little, and every chunk has to be zeroed. */
-		arena->stride = min_t(size_t, 2 * arena->stride ?: FIRST_CHUNK, LARGEST_CHUNK);
-		arena->left = arena->stride - sizeof(struct pj_chunk);
-		arena->free = add_chunk(c, arena, arena->left, true);
+			return add_chunk(c, arena, size, true)->data;
+		share(arena, add_chunk(c, arena, next - sizeof(struct pj_chunk), true));
 	}
 	object = arena->free;
 	arena->free += size;
@@ -112,13 +119,18 @@ void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
 /* Zeroed memory that grows with the program, or NULL. */
 void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size)
 {
+	struct pj_chunk *chunk;
+
 	size *= count + 1;
 	if (c->error)
 		return NULL;
-	return size > LARGEST_SHARED ? add_chunk(c, arena, size, false) : pj_alloc(c, arena, size);
+	if (size <= LARGEST_SHARED)
+		return pj_alloc(c, arena, size);
+	chunk = add_chunk(c, arena, size, false);
+	return chunk ? chunk->data : NULL;
 }
 
-void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
+static void free_arena(struct pj_compiler *c, struct pj_arena *arena)
 {
 	while (arena->chunks) {
 		struct pj_chunk *chunk = arena->chunks;
@@ -127,8 +139,36 @@ void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
 		c->memory -= chunk->size;
 		kvfree(chunk);
 	}
-	arena->left = 0;
-	arena->stride = 0;
+	*arena = (struct pj_arena){};
+}
+
+/* Keeps the newest shared chunk, so that a short program seldom has to ask for memory. */
+void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
+{
+	struct pj_chunk *kept = arena->shared, **link = &arena->chunks;
+	size_t used;
+
+	if (!kept) {
+		free_arena(c, arena);
+		return;
+	}
+	used = arena->free - (u8 *)kept->data;
+	memset(kept->data, 0, used);
+	while (*link != kept)
+		link = &(*link)->next;
+	*link = kept->next;
+	kept->next = NULL;
+	free_arena(c, arena);
+	arena->chunks = kept;
+	share(arena, kept);
+}
+
+void pj_free_memory(struct pj_compiler *c)
+{
+	free_arena(c, &c->lasting);
+	free_arena(c, &c->scratch);
+	free_arena(c, &c->shape);
+	free_arena(c, &c->search);
 }
 
 void pj_check_frame_size(struct pj_compiler *c, u32 bytes)

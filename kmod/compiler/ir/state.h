@@ -8,9 +8,9 @@
 
 struct pj_arena {
 	struct pj_chunk *chunks;
+	struct pj_chunk *shared;	/* the one that small objects now come from */
 	u8 *free;
 	size_t left;
-	size_t stride;			/* the size of the newest shared chunk */
 };
 
 struct pj_compiler {
@@ -27,6 +27,7 @@ struct pj_compiler {
 	struct pj_arena lasting;
 	struct pj_arena scratch;	/* emptied after each pass */
 	struct pj_arena shape;		/* emptied by pj_order() */
+	struct pj_arena search;		/* pj_order()'s own */
 	size_t memory;
 	u32 length;			/* instructions after inlining; the limits grow with it */
 	u32 work, next_pause;
@@ -75,6 +76,7 @@ static inline u32 pj_mix(u32 hash, u32 value)
 void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size);
 void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size);
 void pj_empty(struct pj_compiler *c, struct pj_arena *arena);
+void pj_free_memory(struct pj_compiler *c);
 bool pj_pause(struct pj_compiler *c);
 void pj_check_frame_size(struct pj_compiler *c, u32 bytes);
 __printf(4, 5) void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, ...);
