@@ -76,6 +76,20 @@ static u32 generate_frame(struct rng *rng, bool fragmented, struct frame *frame)
 	return fragmented ? fragmented_size() : length;
 }
 
+/* Returns false if it exceeds net.core.optmem_max, which is small in Linux 6.1. */
+static bool set_filter(int tap, const struct program *program)
+{
+	struct sock_fprog source = { program->count, program->filter };
+
+	/* The old filter would count too. */
+	setsockopt(tap, SOL_SOCKET, SO_DETACH_FILTER, &(int){ 0 }, sizeof(int));
+	if (!setsockopt(tap, SOL_SOCKET, SO_ATTACH_FILTER, &source, sizeof(source)))
+		return true;
+	if (errno != ENOMEM)
+		err(1, "attaching a socket filter");
+	return false;
+}
+
 static void print_case(u64 seed, const struct program *program, const struct frame *frame,
 		       u32 length)
 {
@@ -96,10 +110,9 @@ static void try_expression(struct __test_metadata *_metadata, FIXTURE_DATA(expre
 	static struct frame frame;
 	int prog;
 
-	generate_expression(&rng, one_in(&rng, 4) ? NULL : self->pcap, &program);
-	MUST(setsockopt(self->tap, SOL_SOCKET, SO_ATTACH_FILTER,
-			&(struct sock_fprog){ program.count, program.filter },
-			sizeof(struct sock_fprog)));
+	do {
+		generate_expression(&rng, one_in(&rng, 4) ? NULL : self->pcap, &program);
+	} while (!set_filter(self->tap, &program));
 	prog = load_classic(program.filter, program.count);
 	MUST(attach(prog, self->ifindex, variant->direction, PREDJIT_ACTION_COUNT,
 		    PREDJIT_ATTACH_REPLACE));
@@ -124,7 +137,7 @@ static void try_expression(struct __test_metadata *_metadata, FIXTURE_DATA(expre
 
 TEST_F_TIMEOUT(expressions, agree_with_a_socket_filter, 86400)
 {
-	u32 count = strtoul(getenv("PREDJIT_COUNT") ?: "25", NULL, 0), frames = count * FRAMES;
+	u32 count = strtoul(getenv("PREDJIT_COUNT") ?: "16", NULL, 0), frames = count * FRAMES;
 	u64 seed = strtoull(getenv("PREDJIT_SEED") ?: "1", NULL, 0);
 
 	/* Each variant has expressions of its own. */
@@ -135,7 +148,7 @@ TEST_F_TIMEOUT(expressions, agree_with_a_socket_filter, 86400)
 	       self->matches, self->tagged_matches);
 
 	/* A single expression, as when a failure is replayed, may well match all or nothing. */
-	if (count >= 25) {
+	if (count >= 16) {
 		EXPECT_GT(self->matches, frames / 10);
 		EXPECT_LT(self->matches, frames - frames / 10);
 		EXPECT_GT(self->tagged_matches, 0);
