@@ -18,8 +18,8 @@ include $(KSELFTEST)/lib.mk
 
 CFLAGS += -Wall -Werror $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
 	-U_GNU_SOURCE -D_GNU_SOURCE=
-objects := $(patsubst %.c,$(OUTPUT)/%.o,selftests/oracle/board/compiler_test.c $(oracle-sources) \
-	$(pju-sources) $(pju-object-sources))
+objects := $(patsubst %.c,$(OUTPUT)/%.o,$(addprefix selftests/oracle/board/,compiler_test.c \
+	kernel_jit.c) $(oracle-sources) $(pju-sources) $(pju-object-sources))
 
 $(OUTPUT)/%.o: $(PJ_ROOT)/%.c
 	@mkdir -p $(@D)

@@ -14,6 +14,7 @@
 
 #include "assemble.h"
 #include "device.h"
+#include "kernel_jit.h"
 #include "suite.h"
 
 /* The map value that a boosted program has for a buffer: its length, then the bytes. */
@@ -25,6 +26,11 @@
 static const char slow_suites[] = "operations shapes objects";
 
 static int device, map;
+
+/* Boosted runs, by how they compared with the kernel's interpreter. */
+static struct {
+	u64 same, different, without_interpreter;
+} peer;
 
 static void refuse(struct execution *out, int error, u32 insn)
 {
@@ -94,7 +100,7 @@ static int load_into_linux(const struct program *program)
 	return fd;
 }
 
-static void run_boosted(int program, const struct input *input, struct run *run)
+static void run_in_linux(int program, const struct input *input, struct run *run)
 {
 	u8 value[VALUE_SIZE] = { input->length }, packet[ETH_ZLEN] = {};
 	struct bpf_test_run_opts test = {
@@ -114,22 +120,76 @@ static void run_boosted(int program, const struct input *input, struct run *run)
 	run->result = test.retval;
 }
 
+/* Returns -1 if the kernel compiles every program. */
+static int load_interpreted(const struct program *program)
+{
+	int old_jit = set_jit("enable", 0), fd = load_into_linux(program);
+	struct bpf_prog_info info = {};
+
+	set_jit("enable", old_jit);
+	if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &(u32){ sizeof(info) }))
+		err(1, "loading a program for the interpreter");
+	if (!info.jited_prog_len)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Runs a boosted program, and its interpreted twin on the same input. */
+static void run_twins(int boosted, int interpreted, const struct input *input, struct run *run)
+{
+	struct run twin = {};
+
+	run_in_linux(boosted, input, run);
+	if (interpreted < 0) {
+		peer.without_interpreter++;
+		return;
+	}
+	twin.buffer = input_bytes(input);
+	run_in_linux(interpreted, input, &twin);
+	if (!twin.misconduct[0] && twin.result == run->result &&
+	    !memcmp(twin.buffer, run->buffer, input->length)) {
+		peer.same++;
+	} else {
+		peer.different++;
+		snprintf(run->misconduct, sizeof(run->misconduct),
+			 "result %#llx; the kernel's interpreter gives %#llx%s", run->result,
+			 twin.result, twin.result == run->result ? ", but other memory" : "");
+	}
+	free(twin.buffer);
+}
+
+static bool report_peer(u32 number)
+{
+	bool passed = !peer.different;
+
+	printf("%s %u kernel boost against the kernel's interpreter", passed ? "ok" : "not ok",
+	       number);
+	if (peer.without_interpreter)
+		puts(" # SKIP the kernel has none");
+	else
+		printf(": %llu runs the same, %llu different\n", peer.same, peer.different);
+	return passed;
+}
+
 static void execute_boosted(const struct trial *trial, struct execution *out)
 {
 	struct predjit_boost boost = {
 		.bpf_fd = load_into_linux(&trial->program),
 		.disabled_passes = trial->disabled_passes,
 	};
-	int error;
+	int error, interpreted;
 
 	if (boost.bpf_fd < 0)
 		return refuse(out, pju_fail(EUNVERIFIED, "by Linux"), PJ_NO_INSN);
+	interpreted = load_interpreted(&trial->program);
 	error = pju_boost(device, &boost);
 	if (error)
 		refuse(out, error, PJ_NO_INSN);
 	for (u32 i = 0; i < trial->input_count && !error; i++)
 		if (out->runs[i].wanted)
-			run_boosted(boost.bpf_fd, &trial->inputs[i], &out->runs[i]);
+			run_twins(boost.bpf_fd, interpreted, &trial->inputs[i], &out->runs[i]);
+	close(interpreted);
 	close(boost.bpf_fd);
 }
 
@@ -174,6 +234,8 @@ int main(int argc, char **argv)
 	for (const struct suite *suite = suites; suite->name; suite++)
 		if (wanted(suite, argv + 1))
 			passed &= run_suite(suite, &tester, &plan, ++count);
+	if (peer.same || peer.different || peer.without_interpreter)
+		passed &= report_peer(++count);
 	printf("1..%u\n", count);
 	return !passed || !count;
 }
