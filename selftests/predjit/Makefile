@@ -19,10 +19,10 @@ linux-programs := $(wildcard \
 	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
 
 TEST_GEN_PROGS := abi_test hook_test classic_test expression_test module_test boost_test \
-	boost_results_test
+	boost_results_test miscompiles_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
-TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o \
+TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
 	$(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
 
 OVERRIDE_TARGETS := 1
@@ -43,7 +43,8 @@ $(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_classic pcap_peer
 	print program text notation)
 $(OUTPUT)/expression_test: LDLIBS += -lpcap
 
-libbpf-users := $(addprefix $(OUTPUT)/,boost_test boost_results_test stress)
+libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
+	stress)
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
@@ -54,7 +55,8 @@ bpf-cc = $(CLANG) -target $(if $(big-endian),bpfeb,bpfel) -mcpu=$(bpf-cpu) -O2 -
 
 bpf-cpu := v3
 # Linux 6.12's PPC32 JIT loses some 32-bit moves.
-$(OUTPUT)/chain.bpf.o: bpf-cpu := v2
+$(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
+$(OUTPUT)/contend.bpf.o: progs/contend.h
 
 $(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)
 	$(bpf-cc) -Wall -Werror -c $< -o $@
