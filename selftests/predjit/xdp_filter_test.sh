@@ -2,13 +2,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # Debian's xdp-filter, loaded by its own tool on a veth pair, before, during and after boost.
 
+XDP_DROP=1 XDP_PASS=2
+
 echo 'TAP version 13'
-echo '1..1'
+echo '1..2'
 name='xdp-filter gives the same verdicts and counts under boost'
+dump_name='bpftool dumps the code that a boosted program now enters'
 
 for tool in xdp-filter bpftool predjit; do
 	if ! command -v $tool >/dev/null || [ ! -d /sys/fs/bpf ]; then
 		echo "ok 1 $name # SKIP needs xdp-filter, bpftool, predjit and CONFIG_BPF_SYSCALL"
+		echo "ok 2 $dump_name # SKIP likewise"
 		exit 4
 	fi
 done
@@ -22,6 +26,7 @@ clean_up() {
 	xdp-filter unload pj-far
 	ip link del pj-far
 	ip netns del pj-test
+	rm -r "$scratch"
 } >/dev/null 2>&1
 
 send_from() {
@@ -32,9 +37,22 @@ hits() {
 	xdp-filter status | awk '$1 == "192.0.2.3" { print $NF }'
 }
 
+# The verdict of "bpftool prog run" on an IPv4 packet from 192.0.2.$1.
+run_from() {
+	{
+		head -c 12 /dev/zero
+		printf '\010\0\105\0\0\062\0\0\0\0\100\375\0\0\300\0\002%b' "\\0$1"
+		head -c 34 /dev/zero
+	} >"$scratch/packet"
+	bpftool prog run id "$id" data_in "$scratch/packet" |
+		sed -n 's/^Return value: \([0-9]*\).*/\1/p'
+}
+
 # The blocked ping is left to wait in the background: the filter's count shows its fate.
 check_phase() {
 	send_from 192.0.2.2 20 || fail "$1: an allowed packet was lost"
+	[ "$(run_from 2) $(run_from 3)" = "$XDP_PASS $XDP_DROP" ] ||
+		fail "$1: bpftool's test run gives a wrong verdict"
 	before=$(echo_requests)
 	send_from 192.0.2.3 1 &
 	for _ in $(seq 100); do
@@ -49,6 +67,23 @@ echo_requests() {
 		END { print n }' /proc/net/snmp
 }
 
+dump_jited() {
+	bpftool prog dump jited id "$id" file "$scratch/$1" 2>"$scratch/$1.errors"
+}
+
+judge_dumps() {
+	if [ ! -s "$scratch/before" ]; then
+		echo "ok 2 $dump_name # SKIP even without boost: $(head -n 1 "$scratch/before.errors")"
+	elif [ -s "$scratch/during" ] && ! cmp -s "$scratch/before" "$scratch/during" &&
+		cmp -s "$scratch/before" "$scratch/after"; then
+		echo "ok 2 $dump_name"
+	else
+		echo "not ok 2 $dump_name"
+		exit 1
+	fi
+}
+
+scratch=$(mktemp -d)
 trap clean_up EXIT
 ip -batch - <<END || fail 'cannot make the link'
 netns add pj-test
@@ -65,9 +100,11 @@ xdp-filter load --mode skb --features ipv4 pj-far >/dev/null 2>&1 || fail 'canno
 xdp-filter ip --mode src 192.0.2.3 || fail 'cannot add a rule'
 id=$(ip link show pj-far | sed -n 's/.*prog\/xdp id \([0-9]*\).*/\1/p')
 
-check_phase before 1
+check_phase before 2
+dump_jited before
 predjit boost "$id" >/dev/null || fail 'boost was refused'
-check_phase during 2
+check_phase during 4
+dump_jited during
 bpftool prog show id "$id" | grep -q xdpfilt || fail 'bpftool cannot show it'
 dump=$(bpftool prog dump xlated id "$id" 2>&1)
 case $dump in
@@ -76,5 +113,7 @@ case $dump in
 *) fail 'bpftool cannot dump it' ;;
 esac
 predjit unboost "$id" >/dev/null || fail 'unboost failed'
-check_phase after 3
+check_phase after 6
+dump_jited after
 echo "ok 1 $name"
+judge_dumps
