@@ -3,10 +3,12 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include "bpf_support.h"
 #include "harness.h"
 
 #define NOBODY		65534
 #define UNMAPPED	8
+#define LITTER		0xa5
 #define RESIZED(number, size) _IOC(_IOC_DIR(number), _IOC_TYPE(number), _IOC_NR(number), size)
 
 static const unsigned long every_ioctl[] = {
@@ -291,6 +293,81 @@ TEST(strings_are_padded_with_zeros)
 	EXPECT_STREQ("lo", hook.device);
 	EXPECT_TRUE(only_zeros_follow(hook.device, sizeof(hook.device)));
 	EXPECT_TRUE(only_zeros_follow(hook.name, sizeof(hook.name)));
+}
+
+/* Leaves LITTER on this task's kernel stack, and in freed memory of every size. */
+static void litter_the_kernel(int prog)
+{
+	static u8 litter[1 << 15];
+
+	memset(litter, LITTER, sizeof(litter));
+	for (u32 size = 8; size < sizeof(litter); size += size / 4)
+		run_on(prog, litter, size);
+	request(PREDJIT_IOC_INFO, litter);
+}
+
+static bool holds_litter(const void *bytes, size_t size)
+{
+	const u8 word[] = { LITTER, LITTER, LITTER, LITTER };
+
+	return memmem(bytes, size, word, sizeof(word));
+}
+
+/* Asks, in a littered kernel, with room to spare in the argument and behind its pointers. */
+#define EXPECT_CLEAN(error, number, type, ...) do {					\
+	type __argument = { __VA_ARGS__ };						\
+	int __result;									\
+											\
+	memset(&room, 0, sizeof(room));							\
+	memcpy(room.argument, &__argument, sizeof(__argument));				\
+	litter_the_kernel(prog);							\
+	__result = request(RESIZED(number, sizeof(room.argument)), room.argument);	\
+	EXPECT_EQ(error, __result < 0 ? __result : 0);					\
+	EXPECT_FALSE(holds_litter(&room, sizeof(room)));				\
+} while (0)
+
+TEST(answers_hold_no_stale_memory)
+{
+	static struct {
+		u64 argument[64];
+		u8 first[4096], second[4096];
+	} room;
+	const u64 first = pju_pointer(room.first), second = pju_pointer(room.second);
+	const struct bpf_insn invalid[] = { INSN(0xff, 0, 0, 0, 0), EXIT };
+	int prog = RAW(STORE(BPF_B, 1, 0, 1), EXIT), fresh, bpf;
+
+	stay_on_this_cpu();
+	enter_namespace();
+	EXPECT_CLEAN(0, PREDJIT_IOC_TARGET, struct predjit_target);
+	EXPECT_CLEAN(-EINVAL, PREDJIT_IOC_LOAD, struct predjit_load,
+		     .insns = pju_pointer(invalid), .insn_count = 2, .log = first,
+		     .log_size = 4096);
+	EXPECT_CLEAN(0, PREDJIT_IOC_LOAD, struct predjit_load, .insns = pju_pointer(answer),
+		     .insn_count = 2, .log = first, .log_size = 4096);
+	EXPECT_CLEAN(0, PREDJIT_IOC_RUN, struct predjit_run, .prog_fd = prog, .buffer = first,
+		     .size = 99, .misalignment = 5);
+
+	litter_the_kernel(prog);
+	fresh = load_last_byte(PREDJIT_DOOR_CLASSIC);
+	EXPECT_CLEAN(0, PREDJIT_IOC_INFO, struct predjit_info, .prog = fresh, .code = first,
+		     .origins = second, .code_capacity = 4096);
+	ASSERT_EQ(0, attach(fresh, 1, PREDJIT_INGRESS, PREDJIT_ACTION_COUNT, 0));
+	EXPECT_CLEAN(0, PREDJIT_IOC_LIST_HOOKS, struct predjit_list, .entries = first,
+		     .entry_size = 1024, .capacity = 4);
+	if (!have_bpf_syscall())
+		return;
+
+	bpf = MUST(bpf_prog_load(BPF_PROG_TYPE_SOCKET_FILTER, "a", "GPL", answer, 2, NULL));
+	EXPECT_CLEAN(0, PREDJIT_IOC_BOOST, struct predjit_boost, .bpf_fd = bpf, .log = first,
+		     .log_size = 4096);
+	EXPECT_CLEAN(-EEXIST, PREDJIT_IOC_BOOST, struct predjit_boost, .bpf_fd = bpf,
+		     .log = first, .log_size = 4096);
+	EXPECT_CLEAN(0, PREDJIT_IOC_INFO, struct predjit_info, .prog = program_id(bpf),
+		     .flags = PREDJIT_INFO_BOOSTED, .code = first, .origins = second,
+		     .code_capacity = 4096);
+	EXPECT_CLEAN(0, PREDJIT_IOC_LIST_BOOSTS, struct predjit_list, .entries = first,
+		     .entry_size = 1024, .capacity = 4);
+	EXPECT_EQ(0, unboost(bpf));
 }
 
 TEST(other_ioctls_refuse_unknown_flags)
