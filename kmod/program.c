@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program's life, from bytecode to installed code to release, and the exported API. */
+#include <linux/bitfield.h>
 #include <linux/err.h>
 #include <linux/export.h>
 #include <linux/ktime.h>
@@ -30,6 +31,8 @@ SAME(PPC_ISEL);
 SAME(PPC_LWSYNC);
 SAME(PPC_LDBRX);
 SAME(PPC_POPCNT);
+
+#define KNOWN_FLAGS	(PREDJIT_COMPILE_CHECK | PREDJIT_COMPILE_RESULT_MASK)
 
 struct workqueue_struct *pj_release_queue;
 
@@ -178,6 +181,7 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->reserve_size = pj_reserve_size();
 	request->disabled_passes = options->disabled_passes;
 	request->check = options->flags & PREDJIT_COMPILE_CHECK;
+	request->result_bits = FIELD_GET(PREDJIT_COMPILE_RESULT_MASK, options->flags);
 	request->log = options->log && options->log_size ? options->log : unwanted_log;
 	request->log_size = request->log == unwanted_log ? 1 : options->log_size;
 	pj_get_routines(request->routines);
@@ -202,9 +206,12 @@ struct predjit_prog *pj_prog_compile(struct pj_source *source)
 	int error;
 
 	options->refused_insn = PREDJIT_NO_INSN;
-	if (options->flags & ~PREDJIT_COMPILE_CHECK)
+	if (options->flags & ~KNOWN_FLAGS)
 		return ERR_PTR(pj_refuse_load(options, -EINVAL, "unknown flags %#x",
-					      options->flags & ~PREDJIT_COMPILE_CHECK));
+					      options->flags & ~KNOWN_FLAGS));
+	if (options->flags & PREDJIT_COMPILE_RESULT_MASK && source->request.door != PJ_DOOR_RAW)
+		return ERR_PTR(pj_refuse_load(options, -EINVAL,
+					      "only a raw program's result can be narrowed"));
 	if (options->constants_size && source->request.door != PJ_DOOR_RAW)
 		return ERR_PTR(pj_refuse_load(options, -EINVAL,
 					      "only a raw program can have constants"));

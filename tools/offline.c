@@ -118,6 +118,7 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 		.count = program->count,
 		.constants = program->constants,
 		.constants_size = program->constants_size,
+		.result_bits = program->result_bits,
 		.skb = &skb,
 		.disabled_passes = source->disabled_passes,
 		.check = true,

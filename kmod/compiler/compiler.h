@@ -153,6 +153,7 @@ struct pj_request {
 	const u8 *constants;
 	u32 constants_size;
 	u64 constants_address;
+	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
 
 	const struct pj_skb_layout *skb;	/* classic */
 	const struct pj_boost *boost;		/* boost */

@@ -128,7 +128,7 @@ class Board:
         if workload.kind is Kind.MAPS:
             return self.add_libbpf_object(workload.source, f"-mcpu={level}")
         if door == "raw":
-            return self.add_object(workload.source, f"-mcpu={level}", "-DAS_RAW")
+            return self.add_object(workload.source, "-g", f"-mcpu={level}", "-DAS_RAW")
         # libbpf knows a program by its section.
         return self.add_object(workload.source, f"-mcpu={level}", "-DAS_XDP",
                                '-Dentry=__attribute__((section("xdp"))) entry')

@@ -77,7 +77,7 @@ class Overhead:
         flags = "-mcpu=v3", f"-DRULES={tests}"
         expression = "ip and udp and (" + " or ".join(
             f"(src host {rule.source} and dst port {rule.port})" for rule in rules) + ")"
-        programs = {"raw": board.add_object(HERE / "drop.bpf.c", *flags, "-DAS_RAW"),
+        programs = {"raw": board.add_object(HERE / "drop.bpf.c", *flags, "-g", "-DAS_RAW"),
                     "classic": board.add_filter(expression, self.capture)}
 
         for door, program in programs.items():

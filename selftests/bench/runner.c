@@ -128,6 +128,7 @@ static void measure_compiled(enum probe_subject subject, char **args)
 	load.count = program.count;
 	load.constants = program.constants;
 	load.constants_size = program.constants_size;
+	load.flags = PREDJIT_COMPILE_RESULT_BITS(program.result_bits);
 	load_subject(&load);
 	printf("note size %u\n", load.code_size);
 	measure_packets(args[1], run_in_probe);

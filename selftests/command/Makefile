@@ -14,7 +14,7 @@ BPF := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),bpfeb,bp
 names := $(basename $(notdir $(wildcard $(WORKLOADS)/*.c)))
 builds := $(foreach level,O1 O2 Os,$(foreach cpu,v1 v2 v3 v4,$(level)-$(cpu)))
 workloads := $(foreach name,$(names),$(builds:%=$(O)/$(BPF)/$(name)-%.o))
-programs = $(O)/$(1)/linked.o $(O)/$(1)/flawed.o
+programs = $(addprefix $(O)/$(1)/,linked.o flawed.o narrow.o narrow_bare.o)
 
 check: $(call programs,bpfel) $(call programs,bpfeb) $(O)/bpfel/acl-O2-v3.o
 	$(MAKE) -s -C $(PJ_ROOT)/tools O=$(O)/tools \
@@ -40,7 +40,11 @@ part = $(word $(1),$(subst -, ,$(*F)))
 
 $(O)/%.o: programs/$$(*F).c
 	@mkdir -p $(@D)
-	$(CLANG) -target $(*D) -O2 -g -fno-inline -c -o $@ $<
+	$(CLANG) -target $(*D) -O2 -mcpu=v1 -g -fno-inline -c -o $@ $<
+
+$(O)/%/narrow_bare.o: programs/narrow.c
+	@mkdir -p $(@D)
+	$(CLANG) -target $* -O2 -mcpu=v1 -fno-inline -c -o $@ $<
 
 $(O)/%.o: $(WORKLOADS)/$$(call part,1).c $(WORKLOADS)/workload.h
 	@mkdir -p $(@D)

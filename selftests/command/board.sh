@@ -46,6 +46,18 @@ test_run() {
 	shows dump '; 0: r0 = ?(u8 ' predjit dump --hex $second_byte --bytecode
 }
 
+test_return_types() {
+	for name in word choice half byte; do
+		capture predjit run narrow_bare.o --function $name --mem 00
+		[ "$status" = 0 ] && [ "$output" != 0 ]
+		verdict "$name: all of r0 without BTF"
+		prints "$name: the C result with BTF" 0 predjit run narrow.o --function $name --mem 00
+	done
+	prints 'a bool' 1 predjit run narrow.o --function truth --mem 00
+	prints 'all of a 32-bit result' $((1 << 31)) predjit run narrow.o --function word
+	prints 'a 64-bit result' $((1 << 32)) predjit run narrow.o --function wide --mem 00
+}
+
 test_captures() {
 	file=$scratch/capture
 
@@ -238,6 +250,7 @@ test_example_module() {
 }
 
 test_run
+test_return_types
 test_captures
 test_workloads
 test_hooks

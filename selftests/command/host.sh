@@ -99,6 +99,21 @@ test_objects() {
 		predjit dump --target mips bpfeb/flawed.o --function wild_pointer
 }
 
+test_return_types() {
+	local target order code
+
+	for target in mipsel:bpfel mips:bpfeb; do
+		order=${target#*:} target=${target%:*}
+		code=$(predjit dump --target "$target" "$order/narrow_bare.o" --function wide)
+		prints "$order: a 64-bit result is whole" "$code" \
+			predjit dump --target "$target" "$order/narrow.o" --function wide
+		shows "$order: a byte result is cut" 'andi *, 0x80' \
+			predjit dump --target "$target" "$order/narrow.o" --function byte
+	done
+	LC_ALL=C sed 's/\x9f\xeb\x01/BAD/' bpfel/narrow.o >"$scratch/damaged.o"
+	fails 1 'damaged BTF' 'BTF is damaged' dump "$scratch/damaged.o" --function byte
+}
+
 # The command is built with sanitizers here, so a bad access changes its exit status.
 test_damaged_objects() {
 	local size round
@@ -177,6 +192,7 @@ export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 test_command_line
 test_text_programs
 test_objects
+test_return_types
 test_damaged_objects
 test_dump
 test_installed_files

@@ -127,6 +127,30 @@ TEST(constants_are_copied)
 	EXPECT_EQ(30, run_on(prog, &index, 1));
 }
 
+TEST(result_can_be_narrowed)
+{
+	/* r0 is -2, from a callee whose own result must stay whole. */
+	struct bpf_insn insns[] = {
+		INSN(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, 0, 2),
+		INSN(BPF_ALU64 | BPF_ARSH | BPF_K, 0, 0, 0, 1), EXIT,
+		MOV(0, -4), ADD(0, 2), EXIT,
+	};
+	struct sock_filter accept = BPF_STMT(BPF_RET | BPF_K, 1);
+	struct pju_program classic = { PJ_DOOR_CLASSIC, { .filter = &accept }, 1 };
+	struct predjit_load load = loading(insns, ARRAY_SIZE(insns));
+	static const u8 widths[] = { 0, 1, 8, 31, 32, 33, 63 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
+		u64 mask = widths[i] ? BIT_ULL(widths[i]) - 1 : ~0ULL;
+
+		load.flags = PREDJIT_COMPILE_CHECK | PREDJIT_COMPILE_RESULT_BITS(widths[i]);
+		EXPECT_EQ(-2 & mask, run_on(MUST(request(PREDJIT_IOC_LOAD, &load)), NULL, 0));
+	}
+	EXPECT_EQ(-EINVAL, LOAD_WITH(flags, PREDJIT_COMPILE_RESULT_BITS(64)));
+	EXPECT_EQ(-EINVAL, pju_load(device(), &classic, &load));
+	EXPECT_CONTAINS(pju_error(), "only a raw program");
+}
+
 TEST(structures_can_shrink_and_grow)
 {
 	struct {

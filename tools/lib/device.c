@@ -36,6 +36,7 @@ int pju_load(int device, const struct pju_program *program, struct predjit_load 
 	char log[PREDJIT_LOG_SIZE] = "";
 
 	load->door = program->door == PJ_DOOR_CLASSIC ? PREDJIT_DOOR_CLASSIC : PREDJIT_DOOR_RAW;
+	load->flags |= PREDJIT_COMPILE_RESULT_BITS(program->result_bits);
 	load->insns = pju_pointer(program->insns);
 	load->insn_count = program->count;
 	load->constants = pju_pointer(program->constants);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "lines.h"
+#include "result.h"
 
 #define INSN_SIZE	sizeof(struct bpf_insn)
 #define WIDE_LOAD	(BPF_LD | BPF_IMM | BPF_DW)
@@ -391,6 +392,13 @@ static int read_lines(struct object *obj)
 	return 0;
 }
 
+static int read_result_type(struct object *obj)
+{
+	struct section *btf = section_named(obj, ".BTF");
+
+	return btf ? pju_read_result_type(btf->bytes.data, btf->bytes.size, obj->program) : 0;
+}
+
 static int allocate_program(struct object *obj)
 {
 	size_t count = 0;
@@ -422,7 +430,7 @@ int pju_read_object(const char *path, const char *function, struct pju_program *
 
 	err = read_header(&obj) ?: read_sections(&obj) ?: read_relocations(&obj) ?:
 	      read_functions(&obj) ?: allocate_program(&obj) ?: place_entry(&obj, function) ?:
-	      link_program(&obj) ?: read_lines(&obj);
+	      link_program(&obj) ?: read_result_type(&obj) ?: read_lines(&obj);
 	if (err) {
 		pju_set_error("%s: %s", path, pju_error());
 		pju_program_free(program);

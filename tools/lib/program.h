@@ -26,6 +26,7 @@ struct pju_program {
 	bool big_endian;		/* of the object, and so of its constants */
 	u8 *constants;
 	u32 constants_size;
+	u8 result_bits;			/* of the entry's return type; 0 for 64, or if unknown */
 	char *function, *section;	/* where the entry came from */
 	struct pju_line *lines;		/* by instruction; NULL without line information */
 	char *strings;

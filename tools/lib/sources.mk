@@ -4,7 +4,7 @@
 pju-cflags := -D_GNU_SOURCE $(addprefix -I$(PJ_ROOT)/,tools/lib kmod/compiler include/uapi)
 
 pju-sources := $(addprefix tools/lib/,error.c program.c text.c notation.c device.c)
-# These need libelf.
-pju-object-sources := tools/lib/object.c tools/lib/lines.c
+# These need libelf and libbpf.
+pju-object-sources := $(addprefix tools/lib/,object.c lines.c result.c)
 # This needs the compiler with every back end.
 pju-target-sources := tools/lib/target.c

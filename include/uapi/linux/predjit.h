@@ -31,6 +31,12 @@ enum predjit_door {
 
 /* Check the compiler's own work after each pass, which is slow. */
 #define PREDJIT_COMPILE_CHECK	(1U << 0)
+/*
+ * Raw: the result is the low n bits of r0, zero-extended, for n from 1 to 63; 0
+ * means all 64. clang leaves anything in the bits above a function's return type.
+ */
+#define PREDJIT_COMPILE_RESULT_BITS(n)	((__u32)(n) << 8)
+#define PREDJIT_COMPILE_RESULT_MASK	PREDJIT_COMPILE_RESULT_BITS(63)
 
 /*
  * PREDJIT_IOC_LOAD returns a close-on-exec descriptor that holds the program.

@@ -176,15 +176,23 @@ static void call_function(struct pj_variables *regs)
 	enter(regs->c, regs->c->depth + 1);
 }
 
+static struct pj_node *final_result(struct pj_variables *regs)
+{
+	const struct pj_request *request = regs->c->request;
+	struct pj_node *r0 = get(regs, BPF_REG_0, request->door == PJ_DOOR_RAW ? 64 : 32);
+
+	if (!request->result_bits)
+		return r0;
+	return pj_build_imm(regs->c, PJ_AND, r0, BIT_ULL(request->result_bits) - 1);
+}
+
 static void leave_function(struct pj_variables *regs, struct pj_block *b)
 {
 	struct pj_compiler *c = regs->c;
 	unsigned int save;
 
 	if (!c->depth) {
-		unsigned int bits = c->request->door == PJ_DOOR_RAW ? 64 : 32;
-
-		pj_end_with(b, PJ_RETURN, get(regs, BPF_REG_0, bits));
+		pj_end_with(b, PJ_RETURN, final_result(regs));
 		return;
 	}
 	save = save_area(c->depth - 1);

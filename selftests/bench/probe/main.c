@@ -44,6 +44,7 @@ static int compile_ours(struct subject *subject, struct probe_load *load, const 
 {
 	struct predjit_options options = {
 		.constants_size = load->constants_size,
+		.flags = load->flags,
 		.disabled_passes = load->disabled_passes,
 		.log = load->log,
 		.log_size = sizeof(load->log),

@@ -34,6 +34,7 @@ struct probe_load {
 	__u64 disabled_passes;
 	const void *insns, *constants;
 	__u32 count, constants_size;
+	__u32 flags;		/* PREDJIT_COMPILE_* */
 
 	/* Output */
 	__u32 code_size;	/* 0 if the kernel interprets the program */
