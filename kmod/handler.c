@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What happens to each packet. For a linear packet that a program only reads,
- * one test leads to the call, one pointer lives across it, and one word of
+ * one or two tests lead to the call, one pointer lives across it, and one word of
  * per-CPU memory counts the outcome. All else goes through handle_any().
  */
 #include <linux/log2.h>
@@ -16,6 +16,14 @@
 /* Holds any packet but a BIG TCP one, with its link header. */
 #define SCRATCH_SIZE	(SZ_64K + SZ_4K)
 #define COMPARE_STEP	64
+/* A packet shorter than this makes a valid buffer with any link header. */
+#define RAW_SHORTCUT_LIMIT	(PJ_MAX_BUFFER / 2)
+
+/*
+ * How a linear packet avoids handle_any(). The values let one test cover both the door and
+ * skb->data_len: that can be below the classic value alone, and only the raw value has no bits.
+ */
+enum shortcut { NO_SHORTCUT = -1, RAW_SHORTCUT = 0, CLASSIC_SHORTCUT = 1 };
 
 enum outcome { MISS, MATCH, FAULT, OUTCOMES };
 
@@ -26,7 +34,7 @@ struct lane {
 
 	predjit_raw_fn raw[PJ_ALIGNMENTS];
 	predjit_classic_fn classic;
-	u32 slow_sizes;			/* a size with any of these bits needs handle_any() */
+	long shortcut;			/* enum shortcut */
 	u32 fault;			/* the program's fault word; zero between packets */
 	struct {
 		unsigned long low;	/* the count; with 64 bits, it never carries */
@@ -106,10 +114,9 @@ static __always_inline unsigned int run_raw(struct lane *lane, u8 *start, unsign
 	}
 }
 
-static __always_inline unsigned int run_classic(struct lane *lane, predjit_classic_fn filter,
-						const struct sk_buff *skb)
+static __always_inline unsigned int run_classic(struct lane *lane, const struct sk_buff *skb)
 {
-	return filter(skb) ? conclude(lane, MATCH) : conclude(lane, MISS);
+	return lane->classic(skb) ? conclude(lane, MATCH) : conclude(lane, MISS);
 }
 
 /* A program can only mend a checksum that is finished. That of a GSO packet cannot be yet. */
@@ -200,39 +207,42 @@ static noinline unsigned int handle_any(struct lane *lane, struct sk_buff *skb, 
 	if (lane->direction == PREDJIT_EGRESS)
 		skb->pkt_type = PACKET_OUTGOING;
 	__skb_push(skb, link);
-	verdict = run_classic(lane, lane->classic, skb);
+	verdict = run_classic(lane, skb);
 	__skb_pull(skb, link);
 	skb->pkt_type = type;
 	return verdict;
 }
 
+/* Hides that a value is narrow, or gcc spends instructions on extending it on 64-bit CPUs. */
+static __always_inline unsigned long whole_word(unsigned long value)
+{
+	OPTIMIZER_HIDE_VAR(value);
+	return value;
+}
+
+static __always_inline struct sk_buff *view_of(struct lane *lane, const struct sk_buff *skb,
+					       unsigned long link, unsigned long length)
+{
+	struct sk_buff *view = &lane->view;
+
+	view->data = skb->data - link;
+	view->head = view->data;
+	view->len = whole_word(link + length);
+	view->network_header = link;
+	return view;
+}
+
 static __always_inline unsigned int handle(void *slot, struct sk_buff *skb, bool pulled)
 {
 	struct lane *lane = this_lane(slot);
-	predjit_classic_fn filter = lane->classic;
-	unsigned long link = 0, size;
-	u8 *start;
+	unsigned long link = pulled ? whole_word(skb->mac_len) : 0, length = whole_word(skb->len);
+	long nonlinear = skb->data_len;
 
-	if (pulled) {
-		link = skb->mac_len;
-		/* Or PowerPC widens it twice. */
-		OPTIMIZER_HIDE_VAR(link);
-	}
-	start = skb->data - link;
-	size = link + skb->len;
-	if (unlikely(skb->data_len | (size & lane->slow_sizes)))
-		return handle_any(lane, skb, link);
-
-	if (!filter)
-		return run_raw(lane, start, size);
-	if (pulled) {
-		skb = &lane->view;
-		skb->head = start;
-		skb->data = start;
-		skb->len = size;
-		skb->network_header = link;
-	}
-	return run_classic(lane, filter, skb);
+	if (nonlinear < lane->shortcut)
+		return run_classic(lane, pulled ? view_of(lane, skb, link, length) : skb);
+	if (likely(!(nonlinear | lane->shortcut | length / RAW_SHORTCUT_LIMIT)))
+		return run_raw(lane, skb->data - link, link + length);
+	return handle_any(lane, skb, link);
 }
 
 unsigned int pj_handle_pulled(void *slot, struct sk_buff *skb, const struct nf_hook_state *state)
@@ -290,7 +300,10 @@ static void fill_lane(struct lane *lane, struct predjit_prog *prog,
 	for (i = 0; i < PJ_ALIGNMENTS; i++)
 		lane->raw[i] = prog->entries[i];
 	lane->classic = predjit_classic_entry(prog);
-	lane->slow_sizes = needs_whole_skb(prog) ? U32_MAX : ~(PJ_MAX_BUFFER - 1);
+	if (needs_whole_skb(prog))
+		lane->shortcut = NO_SHORTCUT;
+	else
+		lane->shortcut = lane->classic ? CLASSIC_SHORTCUT : RAW_SHORTCUT;
 	lane->outcomes[MISS].verdict = attach->action == PREDJIT_ACTION_KEEP ? NF_DROP : NF_ACCEPT;
 	lane->outcomes[MATCH].verdict = attach->action == PREDJIT_ACTION_DROP ? NF_DROP : NF_ACCEPT;
 	lane->outcomes[FAULT].verdict = NF_ACCEPT;
