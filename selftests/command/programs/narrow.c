@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Given one byte, the first four return 0, and clang's v1 code leaves other bits in r0. */
 
-typedef const unsigned int verdict;
+typedef unsigned int u32;
 enum answer { NO, YES };
 
-verdict word(const unsigned char *data, unsigned long length)
+u32 word(const unsigned char *data, unsigned long length)
 {
 	return (length + 1) << 31;
 }
