@@ -2,7 +2,8 @@
 # The long tests on the host.
 #
 #   make fuzz          all of the following
-#   make differential  COUNT programs from each random suite, on each target
+#   make million       COUNT programs from each of four generators, on each board's target
+#   make suites        every suite, on every target; a few programs with each pass off in turn
 #   make libfuzzer     SECONDS of libFuzzer, with ASan and UBSan
 #   make coverage      the share of the compiler's lines that the suites reach
 #   make faults        how many planted faults the suites catch
@@ -11,26 +12,33 @@
 PJ_ROOT := $(abspath ../..)
 override O := $(abspath $(or $(O),$(PJ_ROOT)/build/fuzz))
 VECTORS ?= $(PJ_ROOT)/../shared/vectors
-TARGETS ?= all
 SEED ?= 1
-COUNT ?= 200000
+# A few in a hundred are refused, as mutants may be. This leaves a million that run.
+COUNT ?= 270000
+SAMPLE ?= 4
 SECONDS ?= 1800
 
+share = $$((($(COUNT) + $(1) - 1) / $(1)))
 host = $(MAKE) -s -C ../host O=$(O)
 folders := --vectors $(VECTORS) --objects $(O)/objects
 fuzzer := $(O)/libfuzzer/fuzz_compiler -seed=$(SEED) -max_len=2048 -len_control=0 -timeout=60 \
-	-artifact_prefix=$(O)/
+	-entropic=0 -artifact_prefix=$(O)/
 
 .NOTPARALLEL:
-.PHONY: fuzz differential libfuzzer coverage faults check
-fuzz: differential libfuzzer coverage faults
+.PHONY: fuzz million suites libfuzzer coverage faults check
+fuzz: million suites libfuzzer coverage faults
 
-differential:
-	+$(host) fast objects C_PROGRAMS=300
-	$(O)/fast/difftest --target $(TARGETS) --suite all $(folders) --thorough --seed $(SEED) \
-		--count $(COUNT)
-	$(O)/fast/difftest --target $(TARGETS) --suite raw,boost,classic --each-pass \
-		--seed $$(($(SEED) + $(COUNT))) --count $$(($(COUNT) / 20 + 1))
+million:
+	+$(host) tuned
+	$(O)/tuned/difftest --target $(or $(TARGETS),boards) --suite raw,boost,mutants,classic \
+		--sample $(SAMPLE) --seed $(SEED) --count $(COUNT)
+
+suites:
+	+$(host) fast objects C_PROGRAMS=$(call share,900)
+	$(O)/fast/difftest --target $(or $(TARGETS),all) --suite all $(folders) --thorough \
+		--seed $$(($(SEED) + $(COUNT))) --count $(call share,200)
+	$(O)/fast/difftest --target $(or $(TARGETS),boards) --suite raw,boost,classic --each-pass \
+		--seed $$(($(SEED) + 2 * $(COUNT))) --count $(call share,900)
 
 libfuzzer:
 	+$(host) libfuzzer

@@ -18,7 +18,7 @@ build() {
 
 # first_failure FLAVOUR TARGET SUITES COUNT: prints "SUITE PROGRAMS" if a suite fails.
 first_failure() {
-	"$work/$1/difftest" --target "$2" --suite "$3" --count "$4" --whole |
+	"$work/$1/difftest" --target "$2" --suite "$3" --count "$4" --sample 4 --whole |
 		sed -n '/^not ok/{s/://;p;q}' | cut -d' ' -f5,6 || true
 }
 

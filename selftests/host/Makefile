@@ -2,6 +2,7 @@
 # The differential tester, built in $(O)/FLAVOUR/difftest.
 #
 #   make fast      optimised, for long runs
+#   make tuned     optimised as a whole and from a profile, for the longest
 #   make asan      with ASan and UBSan
 #   make debug     unoptimised, the quickest to rebuild
 #   make coverage  counting the compiler's lines for gcov
@@ -45,14 +46,14 @@ runners := $(addprefix $(O)/runner-,arm thumb2 mips mipsel mips64el ppc32 ppc64l
 runner-base = $(if $(findstring 64,$*),0x210000000,0x10000000)
 runner-family = $(if $(findstring mips,$*),mips,$(if $(findstring ppc,$*),powerpc,arm))
 
-.PHONY: $(flavours) libfuzzer runners objects check
+.PHONY: $(flavours) tuned libfuzzer runners objects check
 $(flavours): %: $(O)/%/difftest runners
 runners: $(runners)
 
 $(runners): $(O)/runner-%: $(wildcard runner/*) ../oracle/mock.h
 	@mkdir -p $(@D)
-	$(runner-$*) -O2 -Wall -Werror -ffreestanding -fno-pic -fno-stack-protector -static \
-		-nostdlib $(pju-cflags) $(oracle-cflags) -DRUNNER_BASE=$(runner-base) \
+	$(runner-$*) -O2 -funroll-loops -Wall -Werror -ffreestanding -fno-pic -static \
+		-fno-stack-protector -nostdlib $(pju-cflags) $(oracle-cflags) -DRUNNER_BASE=$(runner-base) \
 		-Wl,-Ttext-segment=$(runner-base),-e,_start,-z,noexecstack \
 		runner/runner.c runner/routines.c runner/$(runner-family).S -o $@
 
@@ -114,9 +115,20 @@ $(O)/$(1)/difftest: $(compiler-sources:%.c=$(O)/$(1)/%.o) $(tester-objects) \
 		    $(addprefix $(O)/fast/selftests/host/,difftest.o linux_cases.o)
 	$$(CC) $$($(1)-flags) $$^ $(libraries) -o $$@
 endef
-$(foreach name,$(flavours) libfuzzer,$(eval $(call flavour,$(name))))
+$(foreach name,$(flavours) tuned libfuzzer,$(eval $(call flavour,$(name))))
+
+# Both builds go to one folder, where gcc finds each object's profile beside it.
+tuned: runners
+	rm -rf $(O)/tuned
+	$(MAKE) $(O)/tuned/difftest tuned-flags='-O2 -fprofile-generate'
+	$(O)/tuned/difftest --suite raw,boost,mutants,classic --count 100 --sample 4 >/dev/null
+	find $(O)/tuned -type f ! -name '*.gcda' -delete
+	$(MAKE) $(O)/tuned/difftest tuned-flags='-O2 -fprofile-use -flto=auto'
 
 libfuzzer: $(O)/libfuzzer/fuzz_compiler runners
+# Watching compares takes a quarter of the time, and helps only where the input's bytes are read.
+$(patsubst %.c,$(O)/libfuzzer/%.o,$(filter-out kmod/compiler/front/%,$(compiler-sources))): \
+	cflags += -fno-sanitize-coverage=trace-cmp
 $(O)/libfuzzer/%: private CC := $(CLANG)
 $(O)/fast/selftests/fuzz/fuzz_compiler.o: cflags += -I.
 $(O)/libfuzzer/fuzz_compiler: $(compiler-sources:%.c=$(O)/libfuzzer/%.o) $(tester-objects) \

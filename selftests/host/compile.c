@@ -125,7 +125,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.reserve_address = area,
 		.reserve_size = trial->layout & 2 ? 0 : MAX_CODE_SIZE,
 		.disabled_passes = trial->disabled_passes,
-		.check = true,
+		.check = !trial->hasty,
 		.log = job->log,
 		.log_size = sizeof(job->log),
 		.dump = job->list && emulated->dump_passes ? print_ir : NULL,

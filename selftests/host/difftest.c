@@ -3,8 +3,11 @@
 #include <err.h>
 #include <getopt.h>
 #include <libgen.h>
+#include <malloc.h>
 
 #include "emulated.h"
+
+#define KEPT_HEAP (32 << 20)
 
 static const char usage[] =
 "usage: difftest [--target T,...|boards|all] [--suite S,...|all] [OPTION...]\n"
@@ -19,6 +22,8 @@ static const char usage[] =
 "  --thorough             the largest shapes, and every form of every operation\n"
 "  --each-pass            switch off each optional pass in turn, not one at random\n"
 "  --all-on               never switch a pass off\n"
+"  --sample N             switch passes off, and let the compiler check itself,\n"
+"                         for only one program in N (1)\n"
 "  --failures N           stop a suite after N failures (1)\n"
 "  --whole                do not shrink\n"
 "  --dump PASS,...|all    with the code, show the IR after these passes\n"
@@ -33,7 +38,7 @@ static const char usage[] =
 enum {
 	TARGET, SUITE, SEED, COUNT, STATEMENTS, VECTORS, EACH_PASS, ALL_ON, FAILURES, WHOLE, DUMP,
 	IN_PROCESS, HEX, CLASSIC, OBJECT, MEM, LENGTH, PLACE, LAYOUT, FRAGMENT, CONSTANTS, BOOST,
-	DISABLE, LIST, OBJECTS, THOROUGH, OPTION_COUNT
+	DISABLE, LIST, OBJECTS, THOROUGH, SAMPLE, OPTION_COUNT
 };
 
 static const struct option options[OPTION_COUNT + 1] = {
@@ -62,7 +67,13 @@ static const struct option options[OPTION_COUNT + 1] = {
 	[DISABLE] = { "disable", required_argument },
 	[OBJECTS] = { "objects", required_argument },
 	[THOROUGH] = { "thorough" },
+	[SAMPLE] = { "sample", required_argument },
 	[LIST] = { "list" },
+};
+
+/* Of all suites on one target. */
+struct tally {
+	u64 programs, refusals, with_passes_off, runs, compared_runs, failures;
 };
 
 static const struct suite linux_suite = { "linux", linux_cases };
@@ -165,10 +176,33 @@ static bool wanted(const struct suite *suite)
 	return given[VECTORS] ? !!strstr(suite->name, "vectors") : suite->run == random_raw;
 }
 
+static bool tally_suite(const struct suite *suite, struct tester *tester, const struct plan *plan,
+			u32 number, struct tally *tally)
+{
+	bool passed = run_suite(suite, tester, plan, number);
+
+	tally->programs += tester->programs;
+	tally->refusals += tester->refusals;
+	tally->with_passes_off += tester->with_passes_off;
+	tally->runs += tester->runs;
+	tally->compared_runs += tester->compared_runs;
+	tally->failures += tester->failures;
+	return passed;
+}
+
+static void print_tally(const struct pju_target *target, const struct tally *tally)
+{
+	printf("# %s: %llu programs, %llu accepted, %llu also with passes off; ", target->name,
+	       tally->programs, tally->programs - tally->refusals, tally->with_passes_off);
+	printf("%llu runs, %llu compared; %llu failures\n", tally->runs, tally->compared_runs,
+	       tally->failures);
+}
+
 static bool test_target(const struct pju_target *target, const char *runners, u32 *tests)
 {
 	static const struct suite replay[] = { { "program", one_program }, {} };
 	bool single = given[HEX] || given[CLASSIC] || given[OBJECT], passed = true;
+	struct tally tally = {};
 	struct plan plan = {
 		.seed = number_of(SEED, 1, U64_MAX),
 		.count = number_of(COUNT, 1000, U32_MAX),
@@ -179,6 +213,7 @@ static bool test_target(const struct pju_target *target, const char *runners, u3
 	};
 	struct emulated emulated = {
 		.tester.each_pass = given[EACH_PASS],
+		.tester.sample = number_of(SAMPLE, 1, U32_MAX),
 		.tester.keep_whole = given[WHOLE],
 		.tester.max_failures = number_of(FAILURES, 1, U32_MAX),
 		.target = target,
@@ -192,9 +227,11 @@ static bool test_target(const struct pju_target *target, const char *runners, u3
 		emulated.tester.optional_passes = 0;
 	for (const struct suite *suite = single ? replay : suites; suite->name; suite++)
 		if (single || wanted(suite))
-			passed &= run_suite(suite, &emulated.tester, &plan, ++*tests);
+			passed &= tally_suite(suite, &emulated.tester, &plan, ++*tests, &tally);
 	if (!single && wanted(&linux_suite))
-		passed &= run_suite(&linux_suite, &emulated.tester, &plan, ++*tests);
+		passed &= tally_suite(&linux_suite, &emulated.tester, &plan, ++*tests, &tally);
+	if (!single)
+		print_tally(target, &tally);
 	if (emulated_close(&emulated))
 		return passed;
 	printf("not ok %u %s: the compiler leaks\n", ++*tests, target->name);
@@ -221,6 +258,9 @@ int main(int argc, char **argv)
 	int option, status;
 	u32 tests = 0;
 
+	/* Or each compilation gives its pages back, and the next faults them in again. */
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
 	setlinebuf(stdout);
 	given[TARGET] = "boards";
 	while (!(status = getopt_long(argc, argv, "", options, &option)))

@@ -79,8 +79,9 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	const struct pj_image *image = &emulated->job->image;
 	u64 area = guest(emulated, emulated->mailbox->buffer_areas[PLACE_AREA(input->place)]);
 	u32 size = input->length - input->fragment, offset = buffer_offset(input->place, size);
-	u32 before = min_t(u32, offset, MARGIN), word = cpu->word_bits / 8;
-	u32 window = before + size + min_t(u32, BUFFER_AREA_SIZE - offset - size, MARGIN);
+	u32 before = min_t(u32, offset, MARGIN + offset % 8), word = cpu->word_bits / 8;
+	u32 window = min_t(u32, ALIGN(before + size + MARGIN, 8),
+			   BUFFER_AREA_SIZE - offset + before);
 	bool usual = input->place % 4 == PJ_USUAL_MISALIGNMENT &&
 		     ~input->place & PLACE_GENERAL_ENTRY;
 
@@ -111,7 +112,6 @@ static void describe_misconduct(const struct emulated *emulated, const struct ma
 				char *text)
 {
 	static const char *const formats[] = {
-		[BEHAVED] = "",
 		[CHANGED_REGISTER] = "register %u was not preserved",
 		[WROTE_CALLER_STACK] = "the caller's stack was written at sp + %u",
 		[DIVIDED_BY_ZERO] = "a routine was asked to divide by zero",
@@ -121,6 +121,8 @@ static void describe_misconduct(const struct emulated *emulated, const struct ma
 	u64 misconduct = guest(emulated, slot->misconduct);
 	u32 detail = guest(emulated, slot->detail);
 
+	if (misconduct == BEHAVED)
+		return;
 	if (misconduct < CRASHED)
 		sprintf(text, formats[misconduct], detail);
 	else
@@ -135,6 +137,14 @@ static void describe_misconduct(const struct emulated *emulated, const struct ma
 static u64 extended(const struct pj_target *cpu, u32 result)
 {
 	return cpu->word_bits == 64 && cpu->backend == &pj_mips_backend ? (s64)(s32)result : result;
+}
+
+static void inspect_margin(const struct trial *trial, const u8 *buffer, s32 from, s32 to,
+			   struct run *run)
+{
+	for (s32 at = from; at < to; at++)
+		if (buffer[at] != MARGIN_BYTE(trial))
+			sprintf(run->misconduct, "byte %d, outside the buffer, was written", at);
 }
 
 static void collect_run(const struct emulated *emulated, const struct trial *trial,
@@ -154,10 +164,8 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 		sprintf(run->misconduct, "the result %#llx is not extended as a u32", run->result);
 	if (!raw)
 		run->result = (u32)run->result;
-	for (u32 at = 0; at < window; at++)
-		if (at - before >= size && slot->window[at] != MARGIN_BYTE(trial))
-			sprintf(run->misconduct, "byte %d, outside the buffer, was written",
-				at - before);
+	inspect_margin(trial, slot->window + before, -before, 0, run);
+	inspect_margin(trial, slot->window + before, size, window - before, run);
 	if (raw && !emulated->job->image.writes_buffer &&
 	    memcmp(run->buffer, slot->window + before, size))
 		sprintf(run->misconduct, "the buffer was written, but writes_buffer is false");
@@ -179,7 +187,8 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 	compile_trial(emulated, trial, out);
 	for (u32 i = 0; i < trial->input_count && !out->error; i++) {
 		/* Using up a meter takes long, and a missing meter is the likelier fault. */
-		if (out->runs[i].endless && emulated->job->image.metered_loops && trial->layout % 8)
+		if (out->runs[i].endless && emulated->job->image.metered_loops &&
+		    (trial->layout % 8 || trial->hasty))
 			out->runs[i].wanted = false;
 		if (!out->runs[i].wanted)
 			continue;

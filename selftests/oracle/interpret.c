@@ -39,6 +39,7 @@ struct state {
 	u32 length, misalignment;
 	u32 pc, depth, next_region, helper_calls;
 	bool done;
+	u32 checked[64];	/* one past some instructions known to be well formed */
 	struct value regs[BPF_REG_10 + 1];
 	struct frame frames[PJ_MAX_CALL_DEPTH];
 };
@@ -467,6 +468,16 @@ static u64 inlined_length_bound(const struct program *program)
 	return min_t(u64, (u64)program->count << min_t(u64, calls, 20), PJ_MAX_INSNS);
 }
 
+static bool may_run(struct state *s)
+{
+	u32 *checked = &s->checked[s->pc % ARRAY_SIZE(s->checked)];
+
+	if (*checked != s->pc + 1 && !well_formed(s->program, s->pc))
+		return false;
+	*checked = s->pc + 1;
+	return true;
+}
+
 void interpret(const struct machine *machine, const struct program *program, u8 *buffer,
 	       u32 length, u32 misalignment, struct outcome *outcome)
 {
@@ -490,7 +501,7 @@ void interpret(const struct machine *machine, const struct program *program, u8 
 
 	for (s64 next = 0; !s.done; steps++) {
 		s.pc = next;
-		if (next < 0 || next >= program->count || !well_formed(program, next))
+		if (next < 0 || next >= program->count || !may_run(&s))
 			end(&s, ENDING_MALFORMED);
 		else if (steps == machine->max_steps)
 			end(&s, ENDING_TOO_LONG);

@@ -59,7 +59,7 @@ bool run_suite(const struct suite *suite, struct tester *tester, const struct pl
 	const char *skipped;
 
 	tester->failures = 0;
-	tester->programs = tester->refusals = 0;
+	tester->programs = tester->refusals = tester->with_passes_off = 0;
 	tester->runs = tester->compared_runs = tester->faulting_runs = 0;
 	skipped = suite->run(tester, plan);
 	if (skipped) {

@@ -50,20 +50,26 @@ void add_random_inputs(struct rng *rng, const struct machine *machine, struct tr
 	}
 }
 
-void reference(const struct machine *machine, const struct trial *trial, u32 index, u8 *buffer,
-	       struct outcome *outcome)
+static void reference_within(u32 steps, const struct machine *machine, const struct trial *trial,
+			     u32 index, u8 *buffer, struct outcome *outcome)
 {
 	const struct input *input = &trial->inputs[index];
 	struct machine with_door = *machine;
 
 	with_door.boost = trial->boost;
 	with_door.traceable = trial->traceable;
-	with_door.max_steps = max(MAX_STEPS, 2 * trial->program.count);
+	with_door.max_steps = max(steps, 2 * trial->program.count);
 	if (trial->program.classic)
 		interpret_classic(&trial->program, buffer, input->length, outcome);
 	else
 		interpret(&with_door, &trial->program, buffer, input->length, input->place % 8,
 			  outcome);
+}
+
+void reference(const struct machine *machine, const struct trial *trial, u32 index, u8 *buffer,
+	       struct outcome *outcome)
+{
+	reference_within(MAX_STEPS, machine, trial, index, buffer, outcome);
 }
 
 __printf(3, 4) static void find(struct verdict *verdict, enum finding finding,
@@ -204,10 +210,14 @@ void judge(struct tester *tester, const struct trial *trial, struct verdict *ver
 	struct outcome expected[MAX_INPUTS];
 	struct execution execution = {};
 	u8 *buffers[MAX_INPUTS];
+	u32 steps = MAX_STEPS;
 
 	for (u32 i = 0; i < trial->input_count; i++) {
 		buffers[i] = input_bytes(&trial->inputs[i]);
-		reference(&tester->machine, trial, i, buffers[i], &expected[i]);
+		reference_within(steps, &tester->machine, trial, i, buffers[i], &expected[i]);
+		/* What is endless on one input mostly is on the rest. */
+		if (expected[i].ending == ENDING_TOO_LONG && trial->hasty)
+			steps = MAX_STEPS / 20;
 		malformed |= expected[i].ending == ENDING_MALFORMED;
 		prepare_run(&execution.runs[i], &trial->inputs[i],
 			    !malformed && should_run(trial, expected[i].ending));
@@ -308,12 +318,16 @@ bool check_once(struct tester *tester, const struct trial *trial, const char *na
 
 bool check(struct tester *tester, struct trial *trial, const char *name)
 {
-	struct rng rng = { tester->programs++ };
-	u64 optional = tester->optional_passes, left = optional;
+	u64 number = tester->programs++, optional = tester->optional_passes, left = optional;
+	struct rng rng = { number };
 	bool right;
 
 	trial->disabled_passes = 0;
+	trial->hasty = tester->sample && number % tester->sample;
 	right = check_once(tester, trial, name);
+	if (trial->hasty)
+		return right;
+	tester->with_passes_off += right && optional;
 	for (u32 skipped = tester->each_pass ? 0 : below(&rng, hweight64(left) + 2); skipped;
 	     skipped--)
 		left &= left - 1;

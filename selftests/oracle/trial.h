@@ -29,6 +29,7 @@ struct trial {
 	bool may_refuse;
 	const char *may_exceed;		/* words of a limit that it may be refused for, or NULL */
 	bool endless;			/* it is meant to be, and must be run all the same */
+	bool hasty;			/* no self-checks; less patience with endless loops */
 	u32 layout;			/* seeds where the tester puts the code */
 	u8 dirt;			/* varies what it leaves in registers, stack and margins */
 	u64 disabled_passes;
@@ -66,10 +67,11 @@ struct tester {
 	void (*explain)(struct tester *tester, const struct trial *trial);
 
 	bool each_pass;			/* switch off every pass in turn, not one at random */
+	u32 sample;			/* if set, see check() */
 	bool keep_whole;		/* do not shrink */
 	u32 max_failures;		/* a suite stops after this many */
 	u32 failures;
-	u64 programs, refusals, runs, compared_runs, faulting_runs;
+	u64 programs, refusals, with_passes_off, runs, compared_runs, faulting_runs;
 };
 
 enum finding {
@@ -108,7 +110,10 @@ __printf(2, 3) bool fail(struct tester *tester, const char *format, ...);
 
 /* Judges the trial as it stands; shrinks and prints a failure under @name. */
 bool check_once(struct tester *tester, const struct trial *trial, const char *name);
-/* The same with all passes on, and then with passes off. */
+/*
+ * The same with all passes on, and then with passes off. Of every tester->sample
+ * programs, only one gets the latter and the compiler's self-checks.
+ */
 bool check(struct tester *tester, struct trial *trial, const char *name);
 
 static inline bool gave_up(const struct tester *tester)

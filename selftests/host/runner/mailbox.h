@@ -16,7 +16,7 @@
 #define CODE_AREAS	2		/* within a direct call of the routines, and not */
 #define BUFFER_AREAS	4
 #define BUFFER_AREA_SIZE (PJ_MAX_BUFFER + 2 * GUEST_PAGE)
-#define MARGIN		32		/* bytes watched on each side of a buffer */
+#define MARGIN		32		/* at least this much is watched on each side of a buffer */
 #define MOCK_SKB_SIZE	256
 
 enum misconduct {
@@ -31,7 +31,7 @@ enum misconduct {
 
 struct mailbox_run {
 	u64 entry;
-	/* The window is the buffer with its margins; it is copied to its address and back. */
+	/* The window is the buffer and its margins, in u64s, copied to its address and back. */
 	u64 window_address, window_size;
 	u64 buffer, length;
 	u64 misconduct, detail, crash_pc, crash_address;
@@ -39,7 +39,7 @@ struct mailbox_run {
 	u32 fault, unused;
 	u8 context[MOCK_SKB_SIZE];
 	u8 map[MOCK_MAP_SIZE];
-	u8 window[PJ_MAX_BUFFER + 2 * MARGIN];
+	u8 window[PJ_MAX_BUFFER + 2 * (MARGIN + 8)];
 	u8 packet[PJ_MAX_BUFFER];	/* classic: all of it, fragments included */
 };
 

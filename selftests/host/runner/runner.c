@@ -20,6 +20,7 @@
 /* The largest frame, and room for a routine. */
 #define STACK_SIZE	GUEST_PAGE
 #define CALLER_STACK	128
+#define DIRT_STEP	(WORD == 8 ? 0x9e3779b97f4a7c15ULL : 0x7f4a7c15)
 
 /* Buffers lie as low and as high as they may, and across the sign bit and the carry. */
 #if WORD == 8
@@ -78,10 +79,13 @@ static void map(unsigned long address, unsigned long size, int protection, bool 
 		leave(3);
 }
 
-static void copy(u8 *to, const u8 *from, unsigned long size)
+/* Whole aligned words, as bytes would take longer than most programs run. */
+static void copy(void *to, const void *from, unsigned long size)
 {
-	while (size--)
-		*to++ = *from++;
+	typedef unsigned long __attribute__((__may_alias__)) word;
+
+	for (unsigned long i = 0; i < (size + WORD - 1) / WORD; i++)
+		((word *)to)[i] = ((const word *)from)[i];
 }
 
 static void crashed(int number, siginfo_t *info, void *context)
@@ -131,17 +135,21 @@ static void set_up(void)
 
 static unsigned long dirt(u32 index)
 {
-	return (index + 1 + 4099 * (u32)mailbox->dirt) * 0x9e3779b97f4a7c15ULL;
+	return (index + 1 + 4099 * (u32)mailbox->dirt) * DIRT_STEP;
+}
+
+static void soil(unsigned long *words, u32 count, unsigned long value)
+{
+	for (u32 i = 0; i < count; i++, value += DIRT_STEP)
+		words[i] = value;
 }
 
 static void prepare(struct mailbox_run *run)
 {
-	unsigned long *stack = (unsigned long *)STACK, *arguments = &cpu.in[FIRST_ARGUMENT];
+	unsigned long *arguments = &cpu.in[FIRST_ARGUMENT];
 
-	for (u32 i = 0; i < STACK_SIZE / WORD; i++)
-		stack[i] = dirt(i);
-	for (u32 i = 0; i < REGISTERS; i++)
-		cpu.in[i] = dirt(i + run->length);
+	soil((unsigned long *)STACK, STACK_SIZE / WORD, dirt(0));
+	soil(cpu.in, REGISTERS, dirt(run->length));
 	cpu.in[STACK_POINTER] = STACK + STACK_SIZE - CALLER_STACK;
 	cpu.entry = run->entry;
 	if (mailbox->door == PJ_DOOR_RAW) {
@@ -176,7 +184,7 @@ static void inspect(struct mailbox_run *run)
 
 	/* A pair of registers holds a u64 in the order that memory does. */
 	if (WORD == 4 && mailbox->door == PJ_DOOR_RAW)
-		copy((u8 *)&run->result, (const u8 *)results, sizeof(run->result));
+		copy(&run->result, results, sizeof(run->result));
 	else
 		run->result = results[0];
 }
