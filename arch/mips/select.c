@@ -147,6 +147,17 @@ static void select_logic(struct pj_node *n, u32 with_immediate, u32 with_registe
 		use_registers(n, with_register);
 }
 
+/* An operand that will do for "@x << @count", which looks at no high half that it shifts out. */
+static struct pj_node *to_shift_left(struct pj_compiler *c, struct pj_node *x, unsigned int count)
+{
+	if (x->op == PJ_TRUNC || (pj_is_extension(x) && count >= 32))
+		return x->arg[0];
+	if (pj_is_sole(x, PJ_XOR) && x->arg[0]->op == PJ_TRUNC && pj_is_const(x->arg[1]) &&
+	    x->arg[1]->imm <= U16_MAX)
+		return pj_plain_imm(c, PJ_XOR, x->arg[0]->arg[0], x->arg[1]->imm);
+	return x;
+}
+
 static void select_shift(struct pj_compiler *c, struct pj_node *n)
 {
 	/* In the IR's order */
@@ -164,6 +175,8 @@ static void select_shift(struct pj_compiler *c, struct pj_node *n)
 		opcode |= pj_by_width(n, MI_VARIABLE, MI_DVARIABLE);
 		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, opcode, a, count));
 	} else if (!select_extract(c, n, 2)) {
+		if (n->op == PJ_SHL)
+			a = to_shift_left(c, a, count->imm);
 		pj_use(n, PJ_INSN(MI_RD_RT_RS, 0, mi_shift(opcode, n->bits, count->imm), a));
 	}
 }

@@ -132,7 +132,7 @@ struct pj_callee {
 struct pj_boost {
 	const struct pj_callee *callees;	/* by the imm of a helper call */
 	u32 callee_count;
-	u16 packet_fields[3];		/* context offsets that hold packet pointers */
+	u16 packet_fields[3];		/* context offsets of data, its end, and any other */
 	u8 packet_field_count;
 };
 

@@ -218,6 +218,7 @@ void pj_unlink_word(struct pj_block *b, struct pj_word *w);
 unsigned int pj_count_words(const struct pj_block *b, unsigned int limit);
 unsigned int pj_constant_cost(struct pj_compiler *c, u64 value, unsigned int bits);
 bool pj_is_near(const struct pj_compiler *c, u64 address, u32 reach);
+bool pj_join_words(struct pj_compiler *c, struct pj_block *b);
 void pj_skip_empty_blocks(struct pj_compiler *c);
 void pj_save_registers(struct pj_compiler *c, u32 registers, s32 top, bool save);
 

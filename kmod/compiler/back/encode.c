@@ -119,4 +119,8 @@ void pj_encode(struct pj_compiler *c)
 		b->body = (struct pj_list){};
 	}
 	pj_skip_empty_blocks(c);
+	pj_for_blocks(b, c) {
+		while (pj_join_words(c, b))
+			;
+	}
 }

@@ -174,37 +174,15 @@ static bool try_chain(struct pj_compiler *c, struct pj_edge *e)
 	return true;
 }
 
-static void join_next(struct pj_compiler *c, struct pj_block *b)
-{
-	struct pj_block *next = b->out[0].to;
-
-	while (next->first_word) {
-		struct pj_word *w = next->first_word;
-
-		pj_unlink_word(next, w);
-		pj_link_word(b, b->last_word, w);
-		c->work++;
-	}
-	b->branch = next->branch;
-	b->chance = next->chance;
-	next->branch = NULL;
-	pj_take_edges(c, b, next);
-}
-
 static bool improve(struct pj_compiler *c, struct pj_block *b)
 {
 	static bool (*const patterns[])(struct pj_compiler *c, struct pj_edge *e) = {
 		try_exit, try_triangle, try_chain, try_arm,
 	};
-	struct pj_block *next = b->out[0].to;
 
-	if (!b->branch) {
-		if (!next || next->in_count > 1 || next == b || next == c->twin)
-			return false;
-		join_next(c, b);
-		return true;
-	}
-	if (next == b->out[1].to)
+	if (!b->branch)
+		return pj_join_words(c, b);
+	if (b->out[0].to == b->out[1].to)
 		return false;
 	for (unsigned int i = 0; i < ARRAY_SIZE(patterns); i++) {
 		if (patterns[i](c, &b->out[0]) || patterns[i](c, &b->out[1]))

@@ -88,6 +88,27 @@ bool pj_is_near(const struct pj_compiler *c, u64 address, u32 reach)
 	return start != end && max(address, end) - min(address, start) < reach;
 }
 
+/* Appends to @b the block that it jumps to, if that has no other way in. */
+bool pj_join_words(struct pj_compiler *c, struct pj_block *b)
+{
+	struct pj_block *next = b->out[0].to;
+
+	if (b->branch || !next || next->in_count > 1 || next == b || next == c->twin)
+		return false;
+	while (next->first_word) {
+		struct pj_word *w = next->first_word;
+
+		pj_unlink_word(next, w);
+		pj_link_word(b, b->last_word, w);
+		c->work++;
+	}
+	b->branch = next->branch;
+	b->chance = next->chance;
+	next->branch = NULL;
+	pj_take_edges(c, b, next);
+	return true;
+}
+
 static bool only_jumps(const struct pj_block *b)
 {
 	return !b->first_word && !b->branch && b->out[0].to && b->out[0].to != b;

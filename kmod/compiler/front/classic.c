@@ -200,10 +200,8 @@ static void translate(struct filter *t, const struct sock_filter *f, struct pj_b
 			pj_end_with(b, PJ_BRANCH, pj_jump_test(c, f->code, now[A], operand(t, f)));
 		break;
 	case BPF_RET:
-		if (BPF_RVAL(f->code) == BPF_A)
-			pj_end_with(b, PJ_RETURN, now[A]);
-		else
-			pj_end_with(b, PJ_RETURN, pj_const(c, 32, f->k));
+		if (BPF_RVAL(f->code) != BPF_A)
+			now[A] = pj_const(c, 32, f->k);
 		break;
 	default:
 		if (BPF_MISCOP(f->code) == BPF_TAX)
@@ -245,22 +243,29 @@ static void start(struct filter *t)
 	length = pj_build(c, PJ_SUB, length, skb_field(t, layout->data_len, 4));
 	t->linear = pj_assume(c, length, PJ_ANY_LENGTH);
 	t->data = skb_field(t, layout->data, c->word_bits / 8);
-	low_bits = pj_build_imm(c, PJ_AND, t->data, alignment - 1);
-	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_NE, low_bits, remainder), NULL);
+	if (alignment > 1) {
+		/* Shifted to the top, these bits can share a branch with the test of the length. */
+		low_bits = pj_build_imm(c, PJ_XOR, pj_resize(c, t->data, 32), remainder);
+		low_bits = pj_build_imm(c, PJ_SHL, low_bits, 32 - __ffs(alignment));
+		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_NE, low_bits, 0), NULL);
+	}
 	t->data = pj_assume(c, t->data, PJ_PROMISE(PJ_PACKET, alignment, remainder));
 }
 
-/* One block an instruction; "simplify" joins them. */
+/* One block an instruction, which "simplify" joins, and one exit, so that results can merge. */
 static void build_graph(struct pj_compiler *c)
 {
 	struct pj_block **blocks = pj_scratch_table(c, struct pj_block *, c->request->count);
+	struct pj_block *exit = pj_bytecode_block(c, c->request->count - 1, 0);
 
 	for (u32 pc = c->request->count; pc-- && pj_work(c, 1);) {
 		const struct sock_filter *f = &c->request->filter[pc];
 
 		blocks[pc] = pj_bytecode_block(c, pc, 0);
-		if (BPF_CLASS(f->code) == BPF_RET)
+		if (BPF_CLASS(f->code) == BPF_RET) {
+			pj_connect(c, &blocks[pc]->out[0], exit);
 			continue;
+		}
 		pj_connect(c, &blocks[pc]->out[0], blocks[pc + 1 + pj_classic_skip(f, true)]);
 		if (BPF_CLASS(f->code) == BPF_JMP && BPF_OP(f->code) != BPF_JA)
 			pj_connect(c, &blocks[pc]->out[1], blocks[pc + 1 + f->jf]);
@@ -287,6 +292,8 @@ void pj_read_classic(struct pj_compiler *c)
 		pj_variables_enter(&t.vars, b);
 		if (b == c->entry)
 			start(&t);
+		else if (!b->out[0].to)
+			pj_end_with(b, PJ_RETURN, t.vars.now[A]);
 		else
 			translate(&t, &c->request->filter[c->insn], b);
 		pj_variables_leave(&t.vars, b);

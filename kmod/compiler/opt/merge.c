@@ -66,6 +66,14 @@ static unsigned int either(unsigned int cond, unsigned int other)
 	return (both & PJ_OUTCOMES) == PJ_OUTCOMES ? 0 : pj_canonical_cond(both);
 }
 
+/* Is the test for @exit one instruction that gives 0 or 1, and can run a block earlier? */
+static bool sets_register(const struct pj_compiler *c, const struct pj_edge *exit)
+{
+	return !c->cpu.flag_fields && (pj_exit_cond(exit) & PJ_OUTCOMES) == PJ_LT &&
+	       pj_exit_operand(exit, 0)->block != exit->from &&
+	       pj_exit_operand(exit, 1)->block != exit->from;
+}
+
 /* The exits are taken on "a cond b" and "x other y". */
 static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 {
@@ -90,6 +98,9 @@ static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 		   x->block != second->from) {
 		/* "a != 0 || x != 0", where x is at hand by the first test. */
 		pj_leave_on(c, first, PJ_NE, pj_build(c, PJ_OR, a, x), b);
+	} else if (cond == PJ_NE && pj_is(b, 0) && !(a->fact.may & 1) && sets_register(c, second)) {
+		/* "a != 0 || x < y". As a cannot be 1, it equals the compare only if both are 0. */
+		pj_leave_on(c, first, PJ_NE, a, pj_resize(c, pj_compare(c, other, x, y), a->bits));
 	} else {
 		return;
 	}
