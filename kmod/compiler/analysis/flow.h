@@ -9,7 +9,7 @@
 
 #include "ir/ir.h"
 
-#define PJ_MAX_TERMS 5
+#define PJ_MAX_TERMS 6
 
 /*
  * A sum of scaled terms. A term is a region's base if it has no node, a
@@ -101,6 +101,7 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region 
 bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum);
 
 /* induction.c */
+s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi);
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop);
 void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop);
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back);

@@ -25,7 +25,6 @@ static struct pj_node *peel(struct pj_node *n, unsigned int bits, s64 *offset)
 
 	n = pj_resolve(n);
 	for (unsigned int i = 0; i < MAX_PEELS; i++) {
-
 		if (pj_with_const(n, PJ_ADD))
 			total += n->arg[1]->imm;
 		else if (!pj_is_cast(n) || bits == 64)
@@ -36,7 +35,8 @@ static struct pj_node *peel(struct pj_node *n, unsigned int bits, s64 *offset)
 	return n;
 }
 
-static s64 step_of(const struct pj_loop *loop, struct pj_node *phi)
+/* The constant that every turn adds to @phi, or 0. */
+s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 {
 	s64 step = 0, offset;
 	struct pj_edge *e;
@@ -72,7 +72,7 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 		induction->most_change = S64_MIN;
 		if (entry) {
 			induction->first = pj_value(entry, phi);
-			induction->step = step_of(loop, phi);
+			induction->step = pj_step_of(loop, phi);
 		}
 		pj_work(flow->c, loop->header->in_count);
 	}

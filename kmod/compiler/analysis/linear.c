@@ -273,6 +273,10 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 		if (expansions++ < MAX_EXPANSIONS && count + 2 <= MAX_PENDING &&
 		    !pj_fact_is_const(&whole.node->fact))
 			found = take_apart(flow, whole.node, bits, parts);
+		/* The end of a long sum stays whole, and leaves terms free for a base and a limit. */
+		if (found == 2 && !pj_is_const(parts[1].node) &&
+		    sum->count + count + found > PJ_MAX_TERMS - 2)
+			found = 0;
 		for (unsigned int i = 0; i < found; i++) {
 			parts[i].scale *= whole.scale;
 			pending[count++] = parts[i];
@@ -358,6 +362,8 @@ static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linea
 		is_signed = extension->op == PJ_SEXT;
 		if (!(expand(flow, narrow, 32, &inner) && fits(flow, &inner, 32, is_signed)) &&
 		    !exact_as_leaf(flow, narrow, 0, 32, is_signed, &inner))
+			continue;
+		if (sum->count + inner.count > PJ_MAX_TERMS)
 			continue;
 		if (!add_leaf(sum, extension, -term->scale, 64) ||
 		    !pj_linear_add(sum, &inner, term->scale))

@@ -64,7 +64,9 @@ struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, 
 		base = pj_const(c, address->bits, address->imm - low);
 		return (struct pj_address){ .base = base, .offset = low };
 	}
-	if (!c->block->loop && can_split_offset(c, low, most)) {
+	/* A table that is used often is better kept in a register, and indexed. */
+	if (!c->block->loop && can_split_offset(c, low, most) &&
+	    (!c->cpu.indexed_addresses || !offset || pj_is_occasional(c, address->arg[1]))) {
 		base = pj_plain_imm(c, PJ_ADD, base, (u64)offset - low);
 		return (struct pj_address){ .base = base, .offset = low };
 	}

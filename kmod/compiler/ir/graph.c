@@ -269,6 +269,21 @@ struct pj_block *pj_split_edge(struct pj_compiler *c, struct pj_edge *e)
 	return b;
 }
 
+/* Makes @guard a branch to @exit, whose phis get no values yet. Returns that edge. */
+struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exit)
+{
+	struct pj_block *b = guard->block, *rest = pj_new_block(c);
+
+	rest->cold = b->cold;
+	while (guard->next)
+		pj_move_node(rest, NULL, guard->next);
+	pj_take_edges(c, rest, b);
+	pj_connect(c, &b->out[0], exit);
+	pj_connect(c, &b->out[1], rest);
+	pj_end_with(b, PJ_BRANCH, guard->arg[0]);
+	return &b->out[0];
+}
+
 /* Appends to @b the block that it jumps to, which has no other way in. */
 void pj_join_blocks(struct pj_compiler *c, struct pj_block *b)
 {

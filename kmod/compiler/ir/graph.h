@@ -100,6 +100,7 @@ bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b);
 void pj_end_with(struct pj_block *b, enum pj_op op, struct pj_node *operand);
 void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj_edge *like);
 struct pj_block *pj_split_edge(struct pj_compiler *c, struct pj_edge *e);
+struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exit);
 void pj_join_blocks(struct pj_compiler *c, struct pj_block *b);
 
 static inline struct pj_node *pj_value(const struct pj_edge *e, const struct pj_node *phi)

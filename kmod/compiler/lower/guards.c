@@ -25,17 +25,11 @@ static struct pj_block *build_exit(struct pj_compiler *c)
 
 static void branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exit)
 {
-	struct pj_block *b = guard->block, *rest = pj_new_block(c);
+	struct pj_node *fault = guard->arg[1];
+	struct pj_edge *e = pj_branch_at(c, guard, exit);
 
-	rest->cold = b->cold;
-	while (guard->next)
-		pj_move_node(rest, NULL, guard->next);
-	pj_take_edges(c, rest, b);
-	pj_connect(c, &b->out[0], exit);
-	pj_connect(c, &b->out[1], rest);
-	if (guard->arg[1])
-		pj_set_value(c, &b->out[0], exit->phis.first, guard->arg[1]);
-	pj_end_with(b, PJ_BRANCH, guard->arg[0]);
+	if (fault)
+		pj_set_value(c, e, exit->phis.first, fault);
 }
 
 static bool is_meter(const struct pj_node *guard)

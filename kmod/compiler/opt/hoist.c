@@ -58,19 +58,26 @@ static bool is_modest(const struct pj_fact *f)
  * If @x is about to be stepped for the next turn, returns the stepped value and
  * takes the step from @offset. Testing that lets the two share a register.
  */
-static struct pj_node *stepped(const struct pj_node *compare, struct pj_node *x, s64 *offset)
+static struct pj_node *stepped(struct pj_compiler *c, const struct pj_node *compare,
+			       struct pj_node *x, s64 *offset)
 {
-	const struct pj_block *b = compare->block;
-	const struct pj_edge *back = &b->out[b->out[0].to != x->block];
+	struct pj_block *b = compare->block;
+	const struct pj_edge *back;
 	struct pj_node *next;
 	s64 step;
 
-	if (x->op != PJ_PHI || back->to != x->block || b->body.last->arg[0] != compare ||
-	    compare->uses > 1)
+	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || compare->uses > 1 || !pj_forks(b))
+		return x;
+	back = pj_edge_if(b, pj_in_loop(b->out[0].to, b->loop));
+	if (back->to->in_count == 1 && !pj_forks(back->to))
+		back = back->to->out;
+	if (back->to != x->block)
 		return x;
 	next = pj_value(back, x);
 	if (pj_peel(next, &step) != x || !pj_is_within(step, MAX_OFFSET))
 		return x;
+	if (back->from != b && next->block == back->from)
+		pj_speculate(c, b, next);
 	*offset -= step;
 	return next;
 }
@@ -110,7 +117,7 @@ static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, uns
 		return;
 	if (pj_is_invariant(x, loop) || !pj_is_invariant(limit, loop))
 		return;
-	x = stepped(n, x, &offset);
+	x = stepped(c, n, x, &offset);
 	if (x == sum || (x->op != PJ_ADD && (sum->uses > 1 || pj_is_const(limit))))
 		return;
 	if (!can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))

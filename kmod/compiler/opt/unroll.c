@@ -1,24 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Unrolls small innermost loops whose counting test is known to fail on one
- * exact turn. Only the copy that runs that turn keeps the test, and if there
- * is a copy for every turn the loop is gone. The counts are those that the last
- * flow analysis left, unless "simplify" has reshaped the loops since.
+ * Unrolls small innermost loops, to save their tests.
+ *
+ * If a counting test is known to fail on one exact turn, only the copy that runs
+ * that turn keeps it, and with a copy for every turn the loop is gone. The
+ * counts are those that the last flow analysis left, unless "simplify" has
+ * reshaped the loops since.
+ *
+ * Other checks of a stepping value, such as for the packet's end, are made once
+ * for all the copies. If one might fail, the loop as it was does the last turns.
  */
+#include "foresee.h"
 #include "passes.h"
 
 #define MAX_BLOCKS	12
 #define MAX_COPIES	16
+#define MAX_CHECKS	3
 #define WHOLE_BUDGET	96		/* nodes, if the loop then disappears */
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
 #define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
 struct body {
+	struct pj_loop *loop;
 	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* from the original's header on */
 	unsigned int count, nodes;
-	unsigned int counter;		/* the block with the counting test */
+	int counter;			/* the block with the counting test, or -1 */
 	unsigned int stay;		/* its edge into the loop */
+	struct pj_check checks[MAX_CHECKS];
+	unsigned int check_count;
 };
 
 static int place_of(const struct body *body, const struct pj_block *b)
@@ -30,12 +40,25 @@ static int place_of(const struct body *body, const struct pj_block *b)
 	return -1;
 }
 
-static bool collect(struct pj_compiler *c, const struct pj_loop *loop, struct body *body)
+static void find_counter(struct body *body)
 {
-	const struct pj_block *counter = loop->header->counter;
+	const struct pj_block *counter = body->loop->header->counter;
+
+	body->counter = place_of(body, counter);
+	if (body->counter < 0)
+		return;
+	body->stay = place_of(body, counter->out[0].to) < 0;
+	if (!pj_forks(counter) || place_of(body, counter->out[!body->stay].to) >= 0)
+		body->counter = -1;
+}
+
+static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *body)
+{
 	struct pj_node *n;
 
+	body->loop = loop;
 	body->count = 0;
+	body->check_count = 0;
 	body->nodes = 0;
 	for (u32 i = loop->header->index; i <= loop->last && pj_work(c, 1); i++) {
 		struct pj_block *b = c->blocks[i];
@@ -52,26 +75,46 @@ static bool collect(struct pj_compiler *c, const struct pj_loop *loop, struct bo
 				body->nodes++;
 		}
 	}
-	if (place_of(body, counter) < 0 || counter->body.last->op != PJ_BRANCH)
-		return false;
-	body->counter = place_of(body, counter);
-	body->stay = place_of(body, counter->out[0].to) < 0;
-	return place_of(body, counter->out[!body->stay].to) < 0;
+	find_counter(body);
+	return true;
 }
 
 static unsigned int choose_copies(const struct body *body, u32 turns)
 {
 	unsigned int copies = PARTIAL_COPIES;
 
-	if (turns < MAX_COPIES && (turns + 1) * body->nodes <= WHOLE_BUDGET)
+	if (body->counter >= 0 && turns < MAX_COPIES && (turns + 1) * body->nodes <= WHOLE_BUDGET)
 		return turns + 1;
-	while (copies > 1 && (copies * body->nodes > PARTIAL_BUDGET || 2 * copies > turns + 1))
+	while (copies > 1 && (copies * body->nodes > PARTIAL_BUDGET || 2 * copies - 1 > turns))
 		copies /= 2;
 	return copies;
 }
 
-/* Each copy's back edges enter the next copy, and the last one's the original. */
-static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, unsigned int copies)
+/* What it builds stands at the top of the header, and is dead unless a check is made there. */
+static void find_checks(struct pj_compiler *c, struct body *body, unsigned int copies)
+{
+	struct pj_node *n;
+
+	pj_seek(c, body->loop->header->body.first);
+	for (int i = 0; i < body->count; i++) {
+		pj_for_body(n, body->blocks[0][i]) {
+			if (body->check_count == MAX_CHECKS || (i == body->counter && !n->next))
+				break;
+			if (pj_foresee(c, body->loop, n, copies, &body->checks[body->check_count]))
+				body->check_count++;
+		}
+	}
+}
+
+static void copy_body(struct pj_compiler *c, struct body *body, unsigned int copy)
+{
+	for (unsigned int i = 0; i < body->count; i++)
+		body->blocks[copy][i] = pj_clone_block(c, body->blocks[0][i]);
+	c->length += body->nodes;
+}
+
+/* Keeps a copy's edges within it, and sends its back edges to copy @next. */
+static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, unsigned int next)
 {
 	struct pj_edge *e;
 
@@ -79,37 +122,81 @@ static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, un
 		pj_for_out(e, body->blocks[copy][i]) {
 			int to = place_of(body, e->to);
 
-			if (to == 0)
-				pj_connect(c, e, body->blocks[(copy + 1) % copies][0]);
-			else if (to > 0)
-				pj_connect(c, e, body->blocks[copy][to]);
+			if (to >= 0)
+				pj_connect(c, e, body->blocks[to ? copy : next][to]);
 		}
 	}
 }
 
-static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
+/* Returns the header of a copy that is a loop by itself, and alone keeps the checks. */
+static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *body)
 {
-	unsigned int copies = choose_copies(body, turns);
-	struct pj_compiler *c = cloner->c;
+	copy_body(c, body, 1);
+	wire(c, body, 1, 1);
+	for (unsigned int i = 0; i < body->check_count; i++) {
+		const struct pj_check *check = &body->checks[i];
 
-	for (unsigned int i = 0; i < body->count && copies > 1; i++) {
-		if (!pj_prepare_clone(cloner, body->blocks[0][i]))
-			return;
+		if (check->stay)
+			pj_end_with_jump(c, check->node->block, check->stay);
+		else
+			check->node->arg[0] = pj_const(c, 32, 0);
 	}
-	c->length += (copies - 1) * body->nodes;
-	for (unsigned int copy = 1; copy < copies; copy++) {
-		for (unsigned int i = 0; i < body->count; i++)
-			body->blocks[copy][i] = pj_clone_block(c, body->blocks[0][i]);
+	return body->blocks[1][0];
+}
+
+/* Leaves for @careful if any check might fail. The nodes from @start on are the turn's own. */
+static void check_ahead(struct pj_compiler *c, const struct body *body, struct pj_node *start,
+			struct pj_block *careful)
+{
+	struct pj_node *guard, *phi;
+	struct pj_edge *e;
+
+	for (unsigned int i = 0; i < body->check_count; i++) {
+		pj_seek(c, start);
+		guard = pj_effect(c, PJ_GUARD, body->checks[i].may_fail, NULL);
+		e = pj_branch_at(c, guard, careful);
+		/* A phi's copy has the same place among an edge's values. */
+		pj_for_phis(phi, body->loop->header)
+			pj_set_value(c, e, phi, phi);
 	}
+}
+
+static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned int copies, u32 turns)
+{
 	for (unsigned int copy = 0; copy < copies; copy++) {
 		struct pj_block *counter = body->blocks[copy][body->counter];
 
-		wire(c, body, copy, copies);
 		if (copy != turns % copies)
 			pj_end_with_jump(c, counter, &counter->out[body->stay]);
 		else if (copy == turns)
 			pj_end_with_jump(c, counter, &counter->out[!body->stay]);
 	}
+}
+
+static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
+{
+	struct pj_node *start = body->loop->header->body.first;
+	unsigned int copies = choose_copies(body, turns);
+	struct pj_compiler *c = cloner->c;
+	struct pj_block *careful = NULL;
+
+	if (copies > 1 && copies <= turns)
+		find_checks(c, body, copies);
+	if (body->counter < 0 && !body->check_count)
+		return;
+	for (unsigned int i = 0; i < body->count && copies > 1; i++) {
+		if (!pj_prepare_clone(cloner, body->blocks[0][i]))
+			return;
+	}
+	if (body->check_count)
+		careful = set_checks_aside(c, body);
+	for (unsigned int copy = 1; copy < copies; copy++)
+		copy_body(c, body, copy);
+	for (unsigned int copy = 0; copy < copies; copy++)
+		wire(c, body, copy, (copy + 1) % copies);
+	if (body->counter >= 0)
+		keep_one_count(c, body, copies, turns);
+	check_ahead(c, body, start, careful);
 }
 
 void pj_unroll(struct pj_compiler *c)
@@ -124,7 +211,7 @@ void pj_unroll(struct pj_compiler *c)
 	body = pj_scratch(c, struct body);
 	pj_find_escaping(c);
 	pj_for_blocks(b, c) {
-		if (pj_is_header(b) && b->counter && c->length < most && collect(c, b->loop, body))
+		if (pj_is_header(b) && c->length < most && collect(c, b->loop, body))
 			unroll(&cloner, body, b->max_turns);
 	}
 	pj_repair_ssa(&cloner);

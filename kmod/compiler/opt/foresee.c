@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tells at the top of a loop whether a check within it will pass for several
+ * turns. A value that steps towards a limit without wrapping is short of it on
+ * every turn, if it is on the last.
+ *
+ * Nothing is rewritten here, as that could bring in values that the loop did not
+ * use, and which the caller is not ready to copy.
+ */
+#include "analysis/flow.h"
+#include "foresee.h"
+
+#define MAX_LINKS 6
+
+/* How a value follows from a phi: by casts, and by adding what does not change. */
+struct chain {
+	struct pj_node *phi, *links[MAX_LINKS];
+	unsigned int count;
+};
+
+/* The operand of @n that changes from turn to turn, if @n can be a link; else NULL. */
+static struct pj_node *stepping_operand(const struct pj_loop *loop, const struct pj_node *n)
+{
+	if (pj_is_cast(n) || (n->op == PJ_ADD && pj_is_invariant(n->arg[1], loop)))
+		return n->arg[0];
+	return n->op == PJ_ADD && pj_is_invariant(n->arg[0], loop) ? n->arg[1] : NULL;
+}
+
+static bool trace(const struct pj_loop *loop, struct pj_node *n, struct chain *chain)
+{
+	for (chain->count = 0; n && chain->count < MAX_LINKS; n = stepping_operand(loop, n)) {
+		if (n->op == PJ_PHI) {
+			chain->phi = n;
+			return n->block == loop->header;
+		}
+		chain->links[chain->count++] = n;
+	}
+	return false;
+}
+
+/* Folding a compare can leave a cast within the loop that does not belong there. */
+static bool is_fixed(const struct pj_node *n, const struct pj_loop *loop)
+{
+	return pj_is_invariant(pj_is_cast(n) ? n->arg[0] : n, loop);
+}
+
+/* Can @distance be added to @n without passing an end of its range? */
+static bool can_move(const struct pj_node *n, s64 distance, bool is_signed)
+{
+	const struct pj_fact *f = &n->fact;
+	s64 highest = pj_ones(n->bits) >> 1;
+
+	if (is_signed)
+		return distance > 0 ? f->smax <= highest - distance : f->smin >= ~highest - distance;
+	if (distance > 0)
+		return f->umax <= pj_ones(n->bits) - distance;
+	return f->umin >= (u64)-distance;
+}
+
+/*
+ * Builds the chain's value at the cursor, with only the facts that hold there.
+ * Returns NULL unless it moves just as the phi does, over @distance.
+ */
+static struct pj_node *retrace(struct pj_compiler *c, const struct pj_loop *loop,
+			       const struct chain *chain, s64 distance)
+{
+	struct pj_node *value = chain->phi;
+
+	for (unsigned int i = chain->count; i--;) {
+		const struct pj_node *link = chain->links[i];
+		struct pj_node *addend = NULL;
+
+		if (pj_is_extension(link) && !can_move(value, distance, link->op == PJ_SEXT))
+			return NULL;
+		if (link->op == PJ_ADD)
+			addend = link->arg[pj_is_invariant(link->arg[1], loop)];
+		value = pj_plain(c, link->op, value, addend);
+	}
+	return value;
+}
+
+/* The test that "value cond limit" may not hold while the value moves @distance; or NULL. */
+static struct pj_node *may_fail(struct pj_compiler *c, unsigned int cond, struct pj_node *value,
+				struct pj_node *limit, s64 distance)
+{
+	unsigned int toward = distance > 0 ? PJ_LT : PJ_GT;
+
+	/* What is short of the limit differs from it. */
+	if ((cond & PJ_OUTCOMES) == PJ_NE)
+		cond = toward;
+	if ((cond & PJ_NE) != toward)
+		return NULL;
+	if (can_move(value, distance, cond & PJ_SIGNED))
+		value = pj_plain_imm(c, PJ_ADD, value, distance);
+	else if (can_move(limit, -distance, cond & PJ_SIGNED))
+		limit = pj_plain_imm(c, PJ_ADD, limit, -distance);
+	else
+		return NULL;
+	return pj_plain_compare(c, pj_invert(cond), value, limit);
+}
+
+/* Fills in @check if @n is one whose next @turns can be foreseen. It builds at the cursor. */
+bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
+		unsigned int turns, struct pj_check *check)
+{
+	struct pj_node *test = n->arg[0], *value, *limit;
+	bool passes_if = false, side;
+	struct chain chain;
+	unsigned int cond;
+	s64 distance;
+
+	*check = (struct pj_check){ .node = n };
+	if (n->op == PJ_BRANCH) {
+		passes_if = pj_in_loop(n->block->out[0].to, loop);
+		check->stay = pj_edge_if(n->block, passes_if);
+		if (pj_in_loop(pj_other_edge(check->stay)->to, loop))
+			return false;
+	} else if (n->op != PJ_GUARD) {
+		return false;
+	}
+	if (!pj_is_simple_compare(test))
+		return false;
+	side = is_fixed(test->arg[0], loop);
+	limit = test->arg[!side];
+	if (!is_fixed(limit, loop) || !trace(loop, test->arg[side], &chain))
+		return false;
+
+	distance = pj_step_of(loop, chain.phi) * (turns - 1);
+	value = distance ? retrace(c, loop, &chain, distance) : NULL;
+	if (!value)
+		return false;
+	if (!pj_is_invariant(limit, loop))
+		limit = pj_plain(c, limit->op, limit->arg[0], NULL);
+	cond = pj_cond_if(test->cond, passes_if);
+	check->may_fail = may_fail(c, side ? pj_mirror(cond) : cond, value, limit, distance);
+	return check->may_fail;
+}
