@@ -305,6 +305,8 @@ static void translate_helper_call(struct translator *t, const struct bpf_insn *i
 	}
 	if (signature)
 		callee.result_bits = value_bits(signature->result);
+	else
+		t->out->facts.follows_pointers = true;
 	emit_call(t, &callee);
 }
 

@@ -134,6 +134,8 @@ struct pj_boost {
 	u32 callee_count;
 	u16 packet_fields[3];		/* context offsets of data, its end, and any other */
 	u8 packet_field_count;
+	/* A callee may read through pointers that it finds in memory, as bpf_snprintf() does. */
+	bool follows_pointers;
 };
 
 struct pj_request {

@@ -127,6 +127,15 @@ static const struct example promises[] = {
 	  ENDLESS },
 };
 
+/*
+ * Gives 1 unless the low half of r3 is @value, once the instructions have made
+ * r3 from the input. A product hides that half until 64-bit values are split.
+ */
+#define LOW_HALF_IS_NOT(value, ...) \
+	EBPF(LOAD(W, 3, 1, 0), LOAD(W, 4, 1, 4), __VA_ARGS__, OP64(LSH, 4, 32), OP64(OR, 4, 1), \
+	     OP64_REG(MUL, 3, 4), STORE_REG(DW, 1, 8, 3), IF32(JEQ, 3, value, 1), OP64(MOV, 0, 1), \
+	     RETURN)
+
 static const struct example miscompiled_programs[] = {
 	{ "a call reaches its function",
 	  EBPF(FUNCTION(3), RETURN, OP64(MOV, 0, 1), RETURN, OP64_REG(MOV, 0, 2), RETURN), LENGTH },
@@ -168,6 +177,16 @@ static const struct example miscompiled_programs[] = {
 	       OP32_REG(SUB, 0, 2), OP32(AND, 0, 0x7ffffff5), RETURN), 0x7ffffff0 },
 	{ "the most negative 32-bit value divided by 2",
 	  EBPF(OP32(MOV, 0, S32_MIN), INSN(BPF_ALU | BPF_DIV, 0, 0, 1, 2), RETURN), 0xc0000000 },
+	{ "a 16-bit swap against a longer constant",
+	  LOW_HALF_IS_NOT(0x10101, OP64(END, 3, 16)), 1 },
+	{ "a masked 16-bit swap against a longer constant",
+	  LOW_HALF_IS_NOT(0x10100, OP64(END, 3, 16), OP32(AND, 3, 0xff00)), 1 },
+	{ "a shifted swap against a longer constant",
+	  LOW_HALF_IS_NOT(0x01010101, OP64(END, 3, 32), OP32(RSH, 3, 8)), 1 },
+	{ "a prefix against a constant with bits beyond it",
+	  LOW_HALF_IS_NOT(0x01010101, OP32(AND, 3, 0xffffff00)), 1 },
+	{ "a carry against 2",
+	  LOW_HALF_IS_NOT(2, OP64_REG(ADD, 3, 4), OP64(RSH, 3, 32)), 1 },
 };
 
 /*

@@ -122,6 +122,8 @@ typedef void pj_reach_fn(struct pj_flow *flow, const struct pj_reach *reach);
 
 bool pj_uses_stack(struct pj_compiler *c);
 void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
+void pj_stack_escape(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
+void pj_stack_identity(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
 
 /* The frames that exist while @n runs. */
 static inline unsigned int pj_live_frames(const struct pj_node *n)

@@ -48,12 +48,12 @@ static void offsets(struct pj_flow *flow, struct pj_node *pointer, enum pj_regio
 	}
 }
 
-/* A negative count of @bytes is unknown, and may reach the frame's top. */
+/* Fills in the place of @reach. A negative count of @bytes may reach the frame's top. */
 static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_node *pointer,
-			  int bytes, pj_reach_fn *note)
+			  int bytes, struct pj_reach reach, pj_reach_fn *note)
 {
-	unsigned int regions = n->regions ?: pointer->fact.regions;
-	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = n->op != PJ_LOAD };
+	bool is_address = pj_is_access(n) && pointer == n->arg[0] && bytes > 0;
+	unsigned int regions = is_address && n->regions ? n->regions : pointer->fact.regions;
 	int size = pj_frame_size(flow->c);
 	s64 low, high;
 
@@ -65,7 +65,7 @@ static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_nod
 			continue;
 		reach.low = size + low;
 		reach.high = bytes < 0 ? size : min_t(int, size, size + high + bytes);
-		reach.certain = low == high && n->op != PJ_CALL && hweight32(regions) == 1;
+		reach.certain = low == high && is_address && hweight32(regions) == 1;
 		if (reach.low < reach.high)
 			note(flow, &reach);
 	}
@@ -74,10 +74,42 @@ static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_nod
 /* Calls @note for each frame that @n can touch. A guard keeps the access inside it. */
 void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
 {
+	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = n->op != PJ_LOAD };
+
 	if (pj_is_access(n))
-		reach_through(flow, n, n->arg[0], n->size, note);
+		reach_through(flow, n, n->arg[0], n->size, reach, note);
 	for (unsigned int i = 0; n->callee && i < n->argc; i++) {
 		if (n->arg[i])
-			reach_through(flow, n, n->arg[i], n->callee->arg_bytes[i], note);
+			reach_through(flow, n, n->arg[i], n->callee->arg_bytes[i], reach, note);
+	}
+}
+
+/* The same for what a callee could read through a pointer that @n leaves in memory. */
+void pj_stack_escape(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
+{
+	const struct pj_request *request = flow->c->request;
+
+	if (request->door != PJ_DOOR_BOOST || !request->boost->follows_pointers)
+		return;
+	/* A pointer that is only copied has been stored before. */
+	if (n->op == PJ_STORE && n->arg[1]->op != PJ_LOAD)
+		reach_through(flow, n, n->arg[1], -1, (struct pj_reach){ .reads = true }, note);
+}
+
+/* The same for the bytes that must exist, so that pointers into two frames compare unequal. */
+void pj_stack_identity(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
+{
+	unsigned int left, right;
+
+	if (!pj_is_simple_compare(n) || !pj_is_equality(n->cond))
+		return;
+	left = n->arg[0]->fact.regions & pj_live_frames(n);
+	right = n->arg[1]->fact.regions & pj_live_frames(n);
+	if (!left || !right || hweight32(left | right) == 1)
+		return;
+	for (unsigned int i = 0; i < 2; i++) {
+		/* Such a value is most often a number. Any access through it keeps every frame. */
+		if (n->arg[i]->fact.regions != PJ_ANY_REGION)
+			reach_through(flow, n, n->arg[i], 1, (struct pj_reach){}, note);
 	}
 }

@@ -82,6 +82,9 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *a = n->arg[0], *x = a->arg[0], *y = a->arg[1];
 	u64 value = n->arg[1]->imm, mask = pj_ones(a->bits);
 
+	/* The rules below drop bits of the constant that the operand cannot have. */
+	if (value & ~a->fact.may)
+		return false;
 	if (pj_is_simple_compare(a))
 		return become(n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
 	/* With only one bit that can be set, a test against zero says the same. */

@@ -236,6 +236,7 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 	/* Direct stores, and loads with a guess, are accounted for. */
 	if (!is_direct(flow->c, n, &place) || reads_memory(n))
 		pj_stack_reach(flow, n, note);
+	pj_stack_escape(flow, n, note);
 }
 
 /* Returns true if it withdrew any guess. */

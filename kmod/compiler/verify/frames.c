@@ -34,6 +34,8 @@ static void note(struct pj_flow *flow, const struct pj_reach *reach)
 
 	extent->high = extent->low ? max(extent->high, high) : high;
 	extent->low = min(extent->low, low);
+	if (!reach->reads && !reach->writes)
+		return;
 	/* A function is entered at one place, so the call at hand is the last that dominates. */
 	while (!pj_dominates(frame->call->block, c->block))
 		frame->call = frame->call->earlier;
@@ -62,6 +64,8 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 		memset(frames[n->imm].writer, 0, sizeof(frames->writer));
 	}
 	pj_stack_reach(flow, n, note);
+	pj_stack_escape(flow, n, note);
+	pj_stack_identity(flow, n, note);
 }
 
 static void zero_exposed(struct pj_compiler *c, const struct call *call, unsigned int depth)

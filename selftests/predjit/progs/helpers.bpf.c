@@ -106,6 +106,45 @@ int route(struct xdp_md *context)
 	return bpf_ktime_get_ns() ? XDP_TX : XDP_ABORTED;
 }
 
+/* The helper finds the address only through a pointer in its array of values. */
+SEC("xdp")
+int print_address(struct xdp_md *context)
+{
+	__u8 *data = (void *)(long)context->data, *end = (void *)(long)context->data_end;
+	static const char format[] = "%pI4";
+	struct {
+		__u8 address[4];
+		__u64 values[1];
+		char text[16];
+	} local = { .values = { (long)local.address } };
+
+	if (data + HEADERS > end)
+		return XDP_DROP;
+	__builtin_memcpy(local.address, data + 26, sizeof(local.address));
+	bpf_snprintf(local.text, sizeof(local.text), format, local.values, sizeof(local.values));
+	__builtin_memcpy(data, local.text, sizeof(local.text));
+	return XDP_PASS;
+}
+
+static __noinline int is_own_local(const __u64 *pointer)
+{
+	__u64 local = *pointer, *own = &local;
+
+	/* Or clang would answer for us. */
+	barrier_var(own);
+	return own == pointer ? XDP_ABORTED : *own & 1 ? XDP_PASS : XDP_TX;
+}
+
+/* Neither local needs to be in memory, but their addresses must still differ. */
+SEC("xdp")
+int compare_locals(struct xdp_md *context)
+{
+	__u64 local = context->data_end - context->data, *own = &local;
+
+	barrier_var(own);
+	return is_own_local(own);
+}
+
 static __always_inline int rewrite(struct __sk_buff *skb)
 {
 	__u32 addresses[2], swapped[2];
