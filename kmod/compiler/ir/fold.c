@@ -315,6 +315,11 @@ static bool rewrite_swap(struct pj_compiler *c, struct pj_node *n)
 
 	if (a->op == PJ_SWAP16 && n->op == PJ_SWAP16)
 		return become_imm(c, n, PJ_AND, a->arg[0], mask);
+	/* clang swaps 64 bits to get at 32. */
+	if (n->op == PJ_SWAP && a->op == PJ_ZEXT) {
+		a = pj_plain(c, PJ_ZEXT, pj_plain(c, PJ_SWAP, a->arg[0], NULL), NULL);
+		return become_imm(c, n, PJ_SHL, a, 32);
+	}
 	if (!pj_is_bitwise(a->op) || !pj_is_const(a->arg[1]) || a->arg[0]->op != n->op)
 		return false;
 	unswapped = pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], mask);

@@ -110,6 +110,12 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 
 	c->length += EXPANDED_LENGTH;
 	pj_seek(c, n);
+	/* A quotient of 0 or 1 needs no product. */
+	if (n->op == PJ_UMOD && b->fact.umin > a->fact.umax / 2) {
+		result = pj_build(c, PJ_SUB, a, b);
+		pj_replace(c, n, pj_choose(c, pj_compare(c, PJ_LT, a, b), a, result));
+		return;
+	}
 	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
 		result = signed_quotient(c, a, b);
 	else

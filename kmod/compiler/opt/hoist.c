@@ -54,6 +54,15 @@ static bool is_modest(const struct pj_fact *f)
 	return f->smin > -(1 << 30) && f->smax < 1 << 30;
 }
 
+static bool only_steps(const struct pj_block *b)
+{
+	const struct pj_node *n = b->body.first;
+
+	while (pj_with_const(n, PJ_ADD))
+		n = n->next;
+	return n->op == PJ_JUMP && b->in_count == 1;
+}
+
 /*
  * If @x is about to be stepped for the next turn, returns the stepped value and
  * takes the step from @offset. Testing that lets the two share a register.
@@ -69,7 +78,7 @@ static struct pj_node *stepped(struct pj_compiler *c, const struct pj_node *comp
 	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || compare->uses > 1 || !pj_forks(b))
 		return x;
 	back = pj_edge_if(b, pj_in_loop(b->out[0].to, b->loop));
-	if (back->to->in_count == 1 && !pj_forks(back->to))
+	if (only_steps(back->to))
 		back = back->to->out;
 	if (back->to != x->block)
 		return x;
@@ -104,6 +113,22 @@ static bool can_transpose(u8 *cond, const struct pj_fact *x, const struct pj_fac
 	return limit->umin >= (u64)offset && x->umax <= top;
 }
 
+/* Is it better to test @x than @sum, which is @x plus a constant? */
+static bool is_worth_dropping(const struct pj_node *sum, const struct pj_node *x,
+			      const struct pj_node *limit)
+{
+	const struct pj_edge *e;
+
+	if (x->op != PJ_PHI || !pj_is_header(x->block))
+		return sum->uses <= 1 && !pj_is_const(limit);
+	/* A step that is made early, for the test's sake, cannot be made in place. */
+	pj_for_in(e, x->block) {
+		if (pj_value(e, x) == sum)
+			return true;
+	}
+	return sum->uses <= 1;
+}
+
 /* "x + 4 > limit" is "x > limit - 4", if neither side wraps. */
 static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, unsigned int side)
 {
@@ -118,7 +143,7 @@ static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, uns
 	if (pj_is_invariant(x, loop) || !pj_is_invariant(limit, loop))
 		return;
 	x = stepped(c, n, x, &offset);
-	if (x == sum || (x->op != PJ_ADD && (sum->uses > 1 || pj_is_const(limit))))
+	if (x == sum || (x->op != PJ_ADD && !is_worth_dropping(sum, x, limit)))
 		return;
 	if (!can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))
 		return;

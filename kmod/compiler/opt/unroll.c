@@ -19,6 +19,7 @@
 #define WHOLE_BUDGET	96		/* nodes, if the loop then disappears */
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
+#define MANY_TURNS	15		/* that make it worth checking ahead */
 #define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
 struct body {
@@ -180,7 +181,7 @@ static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
 	struct pj_compiler *c = cloner->c;
 	struct pj_block *careful = NULL;
 
-	if (copies > 1 && copies <= turns)
+	if (copies > 1 && copies <= turns && turns >= MANY_TURNS)
 		find_checks(c, body, copies);
 	if (body->counter < 0 && !body->check_count)
 		return;
