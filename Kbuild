@@ -25,6 +25,13 @@ predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
 
+# Boards have little flash. Only what each packet runs, and the compiler's core, is built for speed.
+pj-fast := kmod/handler.o kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
+pj-fast += kmod/compiler/ir/% kmod/compiler/analysis/%
+$(foreach object,$(filter-out $(pj-fast),$(predjit-y)),$(eval CFLAGS_$(object) += -Os))
+ccflags-y += -fno-ident
+ccflags-$(CONFIG_MIPS) += $(call cc-option,-Wa$(comma)-mno-pdr)
+
 # Tracing stubs would cost every packet, and every step of the compiler.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 # That leaves PowerPC's objtool nothing to do, and it crashes on text without contents.

@@ -140,7 +140,7 @@ static unsigned int bytes_needed(const struct pj_node *n)
 	/* Its alignment must not rest on a test either. */
 	pj_derive(base, &promised);
 	unknown = promised.may ^ promised.must;
-	if (!(n->flags & PJ_ALIGNED) && (unknown | (promised.must + offset)) & (n->size - 1))
+	if ((unknown | (promised.must + offset)) & (n->size - 1))
 		return 0;
 	return offset + n->size;
 }

@@ -332,6 +332,15 @@ static void derive_arm(const struct pj_node *select, bool taken, struct pj_fact 
 		*f = arm->fact;
 }
 
+static void derive_select(const struct pj_node *n, struct pj_fact *f)
+{
+	struct pj_fact other;
+
+	derive_arm(n, true, f);
+	derive_arm(n, false, &other);
+	pj_fact_join(f, &other);
+}
+
 static void derive_promise(const struct pj_node *n, struct pj_fact *f)
 {
 	if (pj_promises_length(n))
@@ -361,16 +370,12 @@ static void derive_load(const struct pj_node *n, struct pj_fact *f)
 /* The fact of @n, from those of its operands. Not for phis and floating nodes. */
 void pj_derive(const struct pj_node *n, struct pj_fact *f)
 {
-	struct pj_fact other;
-
 	switch (n->op) {
 	case PJ_CMP:
 		derive_compare(n, f);
 		break;
 	case PJ_SELECT:
-		derive_arm(n, true, f);
-		derive_arm(n, false, &other);
-		pj_fact_join(f, &other);
+		derive_select(n, f);
 		break;
 	case PJ_LOAD:
 		if (n->imm)
