@@ -26,6 +26,7 @@ static const struct statement_kind {
 	{ gen_counted_loop, 3, true },
 	{ gen_bit_loop, 1, false, true },
 	{ gen_indexed_loop, 2, false, true },
+	{ gen_stepping_loop, 2, false, true },
 	{ gen_conveyor, 1, true },
 	{ gen_tangle, 2, true, true },
 	{ gen_check_chain, 2 },

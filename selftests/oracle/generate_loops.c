@@ -159,6 +159,64 @@ void gen_indexed_loop(struct generator *g)
 	give_back(g, counter);
 }
 
+/* Sets @reg to @value, or to one of a few numbers from there up. */
+static void set_about(struct generator *g, u8 class, u8 reg, u8 source, s32 value)
+{
+	bool varies = one_in(g->rng, 2);
+
+	op_reg(g, BPF_ALU64 | BPF_MOV, reg, source);
+	op_imm(g, class | BPF_AND, reg, varies ? pick(g->rng, 3, 31) : 0);
+	op_imm(g, class | BPF_ADD, reg, value);
+	/* An immediate reaches only the 32-bit edges. */
+	if (class == BPF_ALU64 && one_in(g->rng, 3)) {
+		op_imm(g, BPF_ALU64 | BPF_ADD, reg, S32_MAX);
+		op_imm(g, BPF_ALU64 | BPF_ADD, reg, 1);
+	}
+}
+
+/* A short loop that a stepping value may end, close to where that value or its limit wraps. */
+void gen_stepping_loop(struct generator *g)
+{
+	u8 class = any_alu_class(g), counter = take(g), fuel = take(g);
+	u8 total = any_number(g), seen = other_number(g, total), limit = other_number(g, total);
+	s32 step = pick(g->rng, 1, 1, 2, 3, 8) * pick(g->rng, 1, -1);
+	u32 edge = pick(g->rng, 0, 0, S32_MIN, 1000);
+	u32 end = edge + step * (s32)between(g->rng, 0, 12) - 6 * step;
+	bool has_limit = limit != seen && one_in(g->rng, 2);
+	struct label out = {};
+	u8 jump;
+	u32 top;
+
+	set_about(g, class, counter, total, end - step * below(g->rng, 16));
+	if (has_limit)
+		set_about(g, class, limit, limit, end);
+	op_imm(g, BPF_ALU64 | BPF_MOV, fuel, 0);
+	top = g->program->count;
+	op_reg(g, BPF_ALU64 | BPF_MOV, seen, counter);
+	op_imm(g, class | BPF_ADD, seen, pick(g->rng, 0, 0, 1, -1, 4));
+	if (one_in(g->rng, 4)) {
+		op_imm(g, BPF_ALU64 | BPF_LSH, seen, 32);
+		op_imm(g, BPF_ALU64 | pick(g->rng, BPF_RSH, BPF_ARSH), seen, 32);
+	}
+	jump = jump_class(one_in(g->rng, 3) ? any_alu_class(g) : class);
+	if (step > 0)
+		jump |= pick(g->rng, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_JSGT, BPF_JSGE, BPF_JLT);
+	else
+		jump |= pick(g->rng, BPF_JEQ, BPF_JLT, BPF_JLE, BPF_JSLT, BPF_JSLE, BPF_JGT);
+	if (has_limit)
+		jump_to(g, &out, jump | BPF_X, seen, limit, 0);
+	else
+		jump_to(g, &out, jump, seen, 0, end);
+	fold(g, total, counter);
+	op_imm(g, class | BPF_ADD, counter, step);
+	op_imm(g, BPF_ALU64 | BPF_ADD, fuel, 1);
+	emit(g->program, BPF_JMP | BPF_JLT, fuel, 0, 0, between(g->rng, 16, 40));
+	insn_set_target(g->program, g->program->count - 1, top);
+	bind(g, &out);
+	give_back(g, counter);
+	give_back(g, fuel);
+}
+
 /* A value moves on by one slot a turn, and opens a branch only when an analysis has tired. */
 void gen_conveyor(struct generator *g)
 {

@@ -98,6 +98,7 @@ void gen_function_call(struct generator *g);
 void gen_counted_loop(struct generator *g);
 void gen_bit_loop(struct generator *g);
 void gen_indexed_loop(struct generator *g);
+void gen_stepping_loop(struct generator *g);
 void gen_conveyor(struct generator *g);
 void gen_tangle(struct generator *g);
 
