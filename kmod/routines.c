@@ -33,14 +33,14 @@ static u64 name(u64 address, u64 operand, u64 operation, u64 expected)		\
 {										\
 	void *value = pj_word_to_pointer(address);				\
 										\
-	/* A counter needs neither its old value nor the barriers of a fetch. */ \
+	/* Counters come first; whether theirs fetches depends on clang. */	\
 	if (likely((u32)operation == BPF_ADD)) {				\
 		atomic##_add(operand, value);					\
 		return 0;							\
 	}									\
-	switch ((u32)operation | BPF_FETCH) {					\
-	case BPF_ADD | BPF_FETCH:						\
+	if (likely((u32)operation == (BPF_ADD | BPF_FETCH)))			\
 		return atomic##_fetch_add(operand, value);			\
+	switch ((u32)operation | BPF_FETCH) {					\
 	case BPF_AND | BPF_FETCH:						\
 		return atomic##_fetch_and(operand, value);			\
 	case BPF_OR | BPF_FETCH:						\

@@ -6,7 +6,7 @@
 #include "backend.h"
 #include "passes.h"
 
-/* A longer epilogue is shared by all returns. */
+/* A longer epilogue is shared by all returns but the main one. */
 #define MAX_INLINE_EPILOGUE 4
 
 static void encode_instruction(struct pj_compiler *c, const struct pj_node *n)
@@ -87,9 +87,32 @@ static void encode_node(struct pj_compiler *c, const struct pj_node *n, struct p
 	}
 }
 
+static bool returns_computed_value(const struct pj_block *b)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, b->body.last) {
+		if (!pj_is_const(*arg))
+			return b->body.last->op == PJ_RETURN;
+	}
+	return false;
+}
+
+/* Where the program most often ends after doing its work, or NULL. */
+static struct pj_block *main_return(struct pj_compiler *c)
+{
+	struct pj_block *best = NULL, *b;
+
+	pj_for_blocks(b, c) {
+		if (returns_computed_value(b) && (!best || b->frequency > best->frequency))
+			best = b;
+	}
+	return best;
+}
+
 void pj_encode(struct pj_compiler *c)
 {
-	struct pj_block *epilogue = pj_new_block(c), *b;
+	struct pj_block *epilogue = pj_new_block(c), *main = main_return(c), *b;
 	struct pj_node *n;
 	u32 frame_size;
 
@@ -113,7 +136,7 @@ void pj_encode(struct pj_compiler *c)
 		c->block = b;
 		pj_for_body(n, b) {
 			if (pj_work(c, 1))
-				encode_node(c, n, epilogue);
+				encode_node(c, n, b == main ? NULL : epilogue);
 		}
 		b->phis = (struct pj_list){};
 		b->body = (struct pj_list){};
