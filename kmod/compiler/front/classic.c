@@ -21,6 +21,9 @@ enum variable { A, X, SCRATCH, VARIABLES = SCRATCH + BPF_MEMWORDS };
 #define INDEXED_AHEAD	8
 #define LOOKAHEAD	64		/* instructions */
 
+/* What a load through the routine adds to the limits on memory and work, in instructions. */
+#define CALL_LENGTH	4
+
 struct filter {
 	struct pj_variables vars;
 	struct pj_compiler *c;
@@ -132,6 +135,7 @@ static struct pj_node *load_anywhere(struct filter *t, const struct sock_filter 
 	struct pj_node *args[] = { t->skb, offset, pj_const(c, 32, pj_access_size(f->code)) };
 	struct pj_node *result;
 
+	c->length += CALL_LENGTH;
 	result = pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
 	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, result, 0), NULL);
 	return pj_resize(c, result, 32);
