@@ -13,7 +13,7 @@ chosen=" ${*:2} "
 suites=promises,miscompiles,operations,raw,boost,mutants,classic,expressions
 
 build() {
-	make -s -C "$tree/selftests/host" O="$work" WERROR=-w fast
+	make -s --no-print-directory -C "$tree/selftests/host" O="$work" WERROR=-w fast
 }
 
 # first_failure FLAVOUR TARGET SUITES COUNT: prints "SUITE PROGRAMS" if a suite fails.
@@ -33,7 +33,7 @@ number=0 status=0
 while IFS=$'\t' read -r file target right wrong; do
 	((++number))
 	[[ $chosen == '  ' || $chosen == *" $number "* ]] || continue
-	text=$(<"$root/$file")
+	text=$(<"$tree/$file")
 	if [[ $text != *"$right"* ]]; then
 		echo "not ok $number $file no longer has: $right"
 		status=1
@@ -42,7 +42,7 @@ while IFS=$'\t' read -r file target right wrong; do
 	printf '%s\n' "${text/"$right"/"$wrong"}" >"$tree/$file"
 	build
 	read -r suite programs <<<"$(first_failure fast "$target" $suites "${COUNT:-3000}")"
-	cp "$root/$file" "$tree/$file"
+	printf '%s\n' "$text" >"$tree/$file"
 	if [[ ! $suite ]]; then
 		echo "not ok $number $file: missed: $wrong"
 		status=1
