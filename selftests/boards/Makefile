@@ -40,9 +40,11 @@ shell: stage
 check: stage-tests
 	echo /kselftest/run_kselftest.sh | $(boot) --tools $(test-files) /dev/stdin
 
+# Freeing a module or a BPF image flushes the TLB page by page across all of memory, which is slow
+# to emulate on two CPUs. So the board gets little.
 stress: stage-tests
 	echo 'cd /kselftest/predjit && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
-		$(boot) --root $(tests) --timeout 86400 /dev/stdin
+		$(boot) --root $(tests) --memory 256 --timeout 86400 /dev/stdin
 
 bench: stage
 	$(bench) $(OUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)

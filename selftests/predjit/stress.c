@@ -3,8 +3,10 @@
  * Load and faults, best run on a kernel with KASAN, lockdep, kmemleak and fault
  * injection. PREDJIT_ROUNDS scales it from the default of 10,000.
  */
+#include <limits.h>
 #include <signal.h>
 #include <linux/if_link.h>
+#include <sys/syscall.h>
 
 #include "bpf_support.h"
 #include "harness.h"
@@ -12,6 +14,8 @@
 #define WORKERS		4
 #define HOURS		(6 * 3600)
 #define ODD_SIZE	(FRAME_SIZE + 1)	/* which the XDP program passes */
+/* The last allocations of an insmod. Those before them are the loader's, not the module's. */
+#define INIT_ALLOCATIONS 160
 #define FAILSLAB	"/sys/kernel/debug/failslab/"
 #define FAIL_PAGES	"/sys/kernel/debug/fail_page_alloc/"
 #define KMEMLEAK	"/sys/kernel/debug/kmemleak"
@@ -44,6 +48,21 @@ FIXTURE_TEARDOWN_PARENT(stress)
 
 #define STRESS(name) TEST_F_TIMEOUT(stress, name, HOURS)
 
+/* Unlike boost(), it leaves out the compiler's self-checks, which other tests cover. */
+static int boost_quickly(int bpf)
+{
+	return pju_boost(device(), &(struct predjit_boost){ .bpf_fd = bpf });
+}
+
+/* Another worker may have got there first. */
+static void unboost_if_boosted(int bpf)
+{
+	int error = unboost(bpf);
+
+	if (error && error != -ENOENT)
+		errx(1, "unboost: %s", pju_error());
+}
+
 /* Keeps a dropping handler on far's ingress, while all else about it changes. */
 static void churn(const struct link *link, int bpf, int count)
 {
@@ -55,25 +74,49 @@ static void churn(const struct link *link, int bpf, int count)
 		MUST(attach(prog, link->near, PREDJIT_EGRESS, PREDJIT_ACTION_COUNT,
 			    PREDJIT_ATTACH_REPLACE));
 		close(prog);
-		error = boost(bpf);
-		if (error && error != -EEXIST)
+		while ((error = boost_quickly(bpf)) == -EEXIST)
+			unboost_if_boosted(bpf);
+		if (error)
 			errx(1, "boost: %s", pju_error());
 		read_hook(link->far, PREDJIT_INGRESS);
 		error = detach(link->near, PREDJIT_EGRESS);
 		if (error && error != -ENOENT)
 			errx(1, "detach: %s", pju_error());
-		error = unboost(bpf);
-		if (error && error != -ENOENT)
-			errx(1, "unboost: %s", pju_error());
+		unboost_if_boosted(bpf);
 	}
+}
+
+/*
+ * Until the workers end, sends pairs of packets, of which exactly the second
+ * must arrive. Returns how many were sent.
+ */
+static u32 judge_traffic(const struct link *link, int workers, int longest_pause_us)
+{
+	u32 sent;
+	int status;
+
+	for (sent = 0; workers; sent += 2) {
+		send_frame(link, ODD_SIZE, 1);
+		send_frame(link, ODD_SIZE, 0);
+		if (receive_last_byte(link->receiver))
+			errx(1, "packet %u or the next was lost or misjudged", sent);
+		if (MUST(waitpid(-1, &status, WNOHANG))) {
+			if (status)
+				errx(1, "a worker ended with status %#x", status);
+			workers--;
+		}
+		if (longest_pause_us)
+			usleep(rand() % longest_pause_us);
+	}
+	return sent;
 }
 
 STRESS(churn_under_traffic)
 {
 	struct bpf_object *chain = load_object("chain.bpf.o");
-	int counter = program_fd(chain, "counter"), running = WORKERS, status;
+	int counter = program_fd(chain, "counter");
 	struct link link;
-	u32 sent = 0;
+	u32 sent;
 
 	open_link(&link);
 	MUST(bpf_xdp_attach(link.far, counter, XDP_FLAGS_SKB_MODE, NULL));
@@ -89,17 +132,29 @@ STRESS(churn_under_traffic)
 
 	/* The XDP program's count is not atomic. */
 	stay_on_this_cpu();
-	for (; running; sent += 2) {
-		send_frame(&link, ODD_SIZE, 1);
-		send_frame(&link, ODD_SIZE, 0);
-		ASSERT_EQ(0, receive_last_byte(link.receiver));
-		if (MUST(waitpid(-1, &status, WNOHANG))) {
-			ASSERT_EQ(0, status);
-			running--;
-		}
-	}
+	/* Most of a round is compiling, which more packets would only slow down. */
+	sent = judge_traffic(&link, WORKERS, 100000);
 	EXPECT_EQ(sent, count_runs(chain));
 	TH_LOG("%d rounds under %u packets", rounds(1), sent);
+}
+
+/* With nothing to compile and no pause, packets often meet a replace half done. */
+STRESS(replace_under_constant_traffic)
+{
+	int progs[] = { load_last_byte(PREDJIT_DOOR_RAW), load_last_byte(PREDJIT_DOOR_CLASSIC) };
+	struct link link;
+	u32 sent;
+
+	open_link(&link);
+	MUST(attach(progs[1], link.far, PREDJIT_INGRESS, PREDJIT_ACTION_DROP, 0));
+	if (!MUST(fork())) {
+		for (int round = 0; round < rounds(1); round++)
+			MUST(attach(progs[round % 2], link.far, PREDJIT_INGRESS,
+				    PREDJIT_ACTION_DROP, PREDJIT_ATTACH_REPLACE));
+		_exit(0);
+	}
+	sent = judge_traffic(&link, 1, 0);
+	TH_LOG("%d replaces under %u packets", rounds(1), sent);
 }
 
 /* The child floods its link until it is killed. */
@@ -161,10 +216,13 @@ STRESS(module_comes_and_goes_under_traffic)
 	sender = flood(&link);
 	for (int round = 0; round < rounds(50); round++) {
 		attach_both_ways(&link, round % 2);
-		ASSERT_EQ(0, boost(counter));
+		/* A module's first boost has the verifier load some twenty probes. */
+		if (round % 5 == 0)
+			ASSERT_EQ(0, boost_quickly(counter));
 		reload_predjit("");
 	}
 	stop(sender);
+	TH_LOG("%d reloads", rounds(50));
 }
 
 /* Each instruction needs the one before, so that none can be folded away. */
@@ -249,24 +307,42 @@ STRESS(reserve_is_filled_and_fragmented)
 	EXPECT_GT(refusals, 0);
 }
 
+/* Has this thread's @nth allocation from now fail. */
+static int plant_failure(int nth)
+{
+	int control = MUST(open("/proc/thread-self/fail-nth", O_RDWR));
+	char text[16];
+
+	MUST(write(control, text, snprintf(text, sizeof(text), "%d", nth)));
+	return control;
+}
+
+/* Returns how many allocations off the failure still was: 0 if it has struck. */
+static int withdraw_failure(int control)
+{
+	char text[16] = "";
+	/* A failure that is still to come may strike either of these instead. */
+	int left = pread(control, text, sizeof(text) - 1, 0) > 0 ? atoi(text) : 1;
+
+	if (pwrite(control, "0", 1, 0) < 0)
+		left = 1;
+	close(control);
+	return left;
+}
+
 /* Makes the request with its first allocation failing, then its second, until none is left. */
 static int fail_each_allocation(unsigned long number, const void *argument, int *failures)
 {
-	int control = MUST(open("/proc/thread-self/fail-nth", O_RDWR)), result;
-
 	device();
 	for (int nth = 1;; nth++) {
 		u8 copy[_IOC_SIZE(number)];
-		char text[16];
-		bool spent;
+		int control, result;
 
 		memcpy(copy, argument, sizeof(copy));
-		MUST(pwrite(control, text, snprintf(text, sizeof(text), "%d", nth), 0));
+		control = plant_failure(nth);
 		result = request(number, copy);
-		/* A fault that the request did not reach may strike either of these instead. */
-		spent = pread(control, text, sizeof(text), 0) > 0 && text[0] == '0';
-		if (pwrite(control, "0", 1, 0) < 0 || !spent)
-			break;
+		if (withdraw_failure(control))
+			return MUST(result);
 
 		++*failures;
 		if (result < 0 && result != -ENOMEM && result != -EFAULT)
@@ -279,8 +355,44 @@ static int fail_each_allocation(unsigned long number, const void *argument, int 
 		if (!result && number == PREDJIT_IOC_ATTACH)
 			MUST(detach(1, PREDJIT_INGRESS));
 	}
-	close(control);
-	return MUST(result);
+}
+
+static bool let_slabs_fail(void)
+{
+	write_file(FAILSLAB "verbose", "0");
+	write_file("/sys/kernel/debug/fail_usercopy/verbose", "0");
+	return write_file(FAILSLAB "ignore-gfp-wait", "N");
+}
+
+/* Returns as withdraw_failure() does, and leaves the module unloaded. */
+static int insmod_with_failure(int nth, int *refusals)
+{
+	int module = MUST(open("predjit.ko", O_RDONLY)), control = plant_failure(nth);
+	int error = syscall(SYS_finit_module, module, "", 0), left = withdraw_failure(control);
+
+	close(module);
+	if (error)
+		++*refusals;
+	else
+		MUST(remove_module("predjit"));
+	return left;
+}
+
+STRESS(each_allocation_of_module_init_fails_in_turn)
+{
+	int total, refusals = 0;
+
+	if (!let_slabs_fail())
+		SKIP(return, "the kernel lacks fault injection");
+	MUST(remove_module("predjit"));
+	total = INT_MAX - insmod_with_failure(INT_MAX, &refusals);
+	ASSERT_EQ(0, refusals);
+	for (int nth = max(total - INIT_ALLOCATIONS, 0); nth < total; nth++)
+		insmod_with_failure(nth + 1, &refusals);
+	MUST(insert_module("predjit.ko", ""));
+	EXPECT_GT(refusals, 10);
+	TH_LOG("the last %d of %d allocations failed; %d stopped insmod", INIT_ALLOCATIONS, total,
+	       refusals);
 }
 
 #define FAIL_EACH(name, type, ...) \
@@ -297,10 +409,8 @@ STRESS(each_allocation_fails_in_turn)
 	int raw, classic, failures = 0;
 	static u8 bytes[8192];
 
-	if (!write_file(FAILSLAB "ignore-gfp-wait", "N"))
+	if (!let_slabs_fail())
 		SKIP(return, "the kernel lacks fault injection");
-	write_file(FAILSLAB "verbose", "0");
-	write_file("/sys/kernel/debug/fail_usercopy/verbose", "0");
 	write_file(FAIL_PAGES "verbose", "0");
 	write_file(FAIL_PAGES "ignore-gfp-wait", "N");
 	write_file(FAIL_PAGES "ignore-gfp-highmem", "N");
