@@ -15,7 +15,7 @@ VECTORS ?= $(PJ_ROOT)/../shared/vectors
 SEED ?= 1
 # A few in a hundred are refused, as mutants may be. This leaves a million that run.
 COUNT ?= 270000
-SAMPLE ?= 4
+SAMPLE ?= 8
 SECONDS ?= 1800
 
 share = $$((($(COUNT) + $(1) - 1) / $(1)))
