@@ -147,7 +147,7 @@ static void select_logic(struct pj_node *n, u32 with_immediate, u32 with_registe
 		use_registers(n, with_register);
 }
 
-/* An operand that will do for "@x << @count", which looks at no high half that it shifts out. */
+/* @x, less any cast that makes no difference to "@x << @count". */
 static struct pj_node *to_shift_left(struct pj_compiler *c, struct pj_node *x, unsigned int count)
 {
 	if (x->op == PJ_TRUNC || (pj_is_extension(x) && count >= 32))

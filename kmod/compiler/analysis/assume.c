@@ -107,7 +107,7 @@ void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
 		if (pj_fact_covers(f, &n->fact))
 			return;
 		log_fact(flow, n);
-		if (!pj_fact_narrow(&n->fact, f)) {
+		if (!pj_fact_intersect(&n->fact, f)) {
 			n->fact = flow->undo->fact;
 			return;
 		}

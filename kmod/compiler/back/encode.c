@@ -112,7 +112,7 @@ static struct pj_block *main_return(struct pj_compiler *c)
 
 void pj_encode(struct pj_compiler *c)
 {
-	struct pj_block *epilogue = pj_new_block(c), *main = main_return(c), *b;
+	struct pj_block *epilogue = pj_new_block(c), *usual = main_return(c), *b;
 	struct pj_node *n;
 	u32 frame_size;
 
@@ -136,7 +136,7 @@ void pj_encode(struct pj_compiler *c)
 		c->block = b;
 		pj_for_body(n, b) {
 			if (pj_work(c, 1))
-				encode_node(c, n, b == main ? NULL : epilogue);
+				encode_node(c, n, b == usual ? NULL : epilogue);
 		}
 		b->phis = (struct pj_list){};
 		b->body = (struct pj_list){};

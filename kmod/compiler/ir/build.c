@@ -243,6 +243,16 @@ static struct pj_node *finish_plain(struct pj_compiler *c, struct pj_node *n)
 	return place(c, n, pj_identity(c, n));
 }
 
+/* Uses just the operands that it is given, and leaves folding to a later pass. */
+struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			    struct pj_node *b)
+{
+	struct pj_node *n = operation(c, op, 0, a, b);
+
+	pj_derive(n, &n->fact);
+	return place(c, n, NULL);
+}
+
 struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			 struct pj_node *b)
 {

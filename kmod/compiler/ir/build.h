@@ -16,6 +16,8 @@ struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n);
 void pj_stop_numbering(struct pj_compiler *c);
 struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n);
+struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+			    struct pj_node *b);
 struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			 struct pj_node *b);
 struct pj_node *pj_build(struct pj_compiler *c, enum pj_op op, struct pj_node *a,

@@ -120,7 +120,7 @@ bool pj_fact_tighten(struct pj_fact *f)
 }
 
 /* Adds @other's knowledge of the same value. If they clash, fails and leaves nonsense. */
-bool pj_fact_narrow(struct pj_fact *f, const struct pj_fact *other)
+bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other)
 {
 	f->may &= other->may;
 	f->must |= other->must;
@@ -146,7 +146,7 @@ bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other)
 {
 	const struct pj_fact before = *f;
 
-	if (pj_fact_narrow(f, other))
+	if (pj_fact_intersect(f, other))
 		return true;
 	*f = before;
 	return false;

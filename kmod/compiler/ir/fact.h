@@ -88,7 +88,7 @@ void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high);
 void pj_fact_pointer(struct pj_fact *f, unsigned int bits, enum pj_region region,
 		     unsigned int alignment, unsigned int remainder);
 bool pj_fact_tighten(struct pj_fact *f);
-bool pj_fact_narrow(struct pj_fact *f, const struct pj_fact *other);
+bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other);
 bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other);
 void pj_fact_join(struct pj_fact *f, const struct pj_fact *other);
 bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other);

@@ -67,9 +67,16 @@ struct pj_node {
 };
 
 /* Skips the operands that are NULL. */
-#define pj_for_args(slot, n) \
-	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc; (slot) < __end; (slot)++) \
-		if (!*(slot)) {} else
+#define pj_for_args(slot, n)							\
+	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc;		\
+	     ((slot) = pj_next_arg(slot, __end)) < __end; (slot)++)
+
+static inline struct pj_node **pj_next_arg(struct pj_node **slot, struct pj_node **end)
+{
+	while (slot < end && !*slot)
+		slot++;
+	return slot;
+}
 
 static inline struct pj_node *pj_resolve(struct pj_node *n)
 {

@@ -4,7 +4,7 @@
  * turns. A value that steps towards a limit without wrapping is short of it on
  * every turn, if it is on the last.
  *
- * Nothing is rewritten here, as that could bring in values that the loop did not
+ * Nothing is folded here, as that could bring in values that the loop did not
  * use, and which the caller is not ready to copy.
  */
 #include "analysis/flow.h"
@@ -74,14 +74,14 @@ static struct pj_node *retrace(struct pj_compiler *c, const struct pj_loop *loop
 			return NULL;
 		if (link->op == PJ_ADD)
 			addend = link->arg[pj_is_invariant(link->arg[1], loop)];
-		value = pj_plain(c, link->op, value, addend);
+		value = pj_unfolded(c, link->op, value, addend);
 	}
 	return value;
 }
 
 /* The test that "value cond limit" may not hold while the value moves @distance; or NULL. */
-static struct pj_node *may_fail(struct pj_compiler *c, unsigned int cond, struct pj_node *value,
-				struct pj_node *limit, s64 distance)
+static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, struct pj_node *value,
+				  struct pj_node *limit, s64 distance)
 {
 	unsigned int toward = distance > 0 ? PJ_LT : PJ_GT;
 
@@ -91,9 +91,9 @@ static struct pj_node *may_fail(struct pj_compiler *c, unsigned int cond, struct
 	if ((cond & PJ_NE) != toward)
 		return NULL;
 	if (can_move(value, distance, cond & PJ_SIGNED))
-		value = pj_plain_imm(c, PJ_ADD, value, distance);
+		value = pj_unfolded(c, PJ_ADD, value, pj_const(c, value->bits, distance));
 	else if (can_move(limit, -distance, cond & PJ_SIGNED))
-		limit = pj_plain_imm(c, PJ_ADD, limit, -distance);
+		limit = pj_unfolded(c, PJ_ADD, limit, pj_const(c, limit->bits, -distance));
 	else
 		return NULL;
 	return pj_plain_compare(c, pj_invert(cond), value, limit);
@@ -104,9 +104,9 @@ bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_nod
 		unsigned int turns, struct pj_check *check)
 {
 	struct pj_node *test = n->arg[0], *value, *limit;
-	bool passes_if = false, side;
+	bool passes_if = false;
 	struct chain chain;
-	unsigned int cond;
+	unsigned int cond, side;
 	s64 distance;
 
 	*check = (struct pj_check){ .node = n };
@@ -120,7 +120,8 @@ bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_nod
 	}
 	if (!pj_is_simple_compare(test))
 		return false;
-	side = is_fixed(test->arg[0], loop);
+	/* That of the stepping operand */
+	side = is_fixed(test->arg[0], loop) ? 1 : 0;
 	limit = test->arg[!side];
 	if (!is_fixed(limit, loop) || !trace(loop, test->arg[side], &chain))
 		return false;
@@ -130,8 +131,8 @@ bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_nod
 	if (!value)
 		return false;
 	if (!pj_is_invariant(limit, loop))
-		limit = pj_plain(c, limit->op, limit->arg[0], NULL);
+		limit = pj_unfolded(c, limit->op, limit->arg[0], NULL);
 	cond = pj_cond_if(test->cond, passes_if);
-	check->may_fail = may_fail(c, side ? pj_mirror(cond) : cond, value, limit, distance);
+	check->may_fail = test_ahead(c, side ? pj_mirror(cond) : cond, value, limit, distance);
 	return check->may_fail;
 }

@@ -65,10 +65,11 @@ static bool only_steps(const struct pj_block *b)
 
 /*
  * If @x is about to be stepped for the next turn, returns the stepped value and
- * takes the step from @offset. Testing that lets the two share a register.
+ * takes the step from @offset. Testing that lets the two share a register. The
+ * step may move up for this, past the compare's branch.
  */
-static struct pj_node *stepped(struct pj_compiler *c, const struct pj_node *compare,
-			       struct pj_node *x, s64 *offset)
+static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *compare,
+				  struct pj_node *x, s64 *offset)
 {
 	struct pj_block *b = compare->block;
 	const struct pj_edge *back;
@@ -142,7 +143,7 @@ static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, uns
 		return;
 	if (pj_is_invariant(x, loop) || !pj_is_invariant(limit, loop))
 		return;
-	x = stepped(c, n, x, &offset);
+	x = step_first(c, n, x, &offset);
 	if (x == sum || (x->op != PJ_ADD && !is_worth_dropping(sum, x, limit)))
 		return;
 	if (!can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))

@@ -31,7 +31,7 @@ struct promoter {
 	struct pj_variables vars;
 	struct frame *frames;
 	struct place slots[PJ_MAX_VARIABLES];
-	bool has_doubts;
+	bool needs_analysis;		/* an address escapes, or a load has no slot */
 };
 
 /* If @n is a frame's address plus a constant, returns that frame and sets @offset; else NULL. */
@@ -84,7 +84,7 @@ static void add_slot(struct promoter *p, const struct place *place)
 	if (*slot_at(p, place))
 		return;
 	if (p->vars.count == PJ_MAX_VARIABLES) {
-		p->has_doubts = true;
+		p->needs_analysis = true;
 		return;
 	}
 	p->slots[p->vars.count++] = *place;
@@ -97,7 +97,7 @@ static void note_use(struct promoter *p, struct pj_node *value)
 	s64 offset;
 
 	if (frame_of(value, &offset))
-		p->has_doubts = true;
+		p->needs_analysis = true;
 }
 
 static void find_slots(struct promoter *p)
@@ -294,7 +294,7 @@ void pj_promote(struct pj_compiler *c)
 	p->frames = pj_scratch_table(c, struct frame, c->frame_count);
 	find_slots(p);
 	guess(p);
-	for (unsigned int attempt = 1; p->has_doubts; attempt++) {
+	for (unsigned int attempt = 1; p->needs_analysis; attempt++) {
 		pj_tidy(c);
 		pj_run_flow(&p->flow);
 		if (!withdraw(p, false))

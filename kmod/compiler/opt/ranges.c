@@ -76,7 +76,7 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 {
 	struct ranges *r = container_of(flow, struct ranges, flow);
 
-	if (r->length)
+	if (r->data && r->end)
 		compare_with_length(r, n);
 	note_length(r, n);
 	pj_compare_offsets(flow, n);

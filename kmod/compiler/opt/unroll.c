@@ -4,11 +4,11 @@
  *
  * If a counting test is known to fail on one exact turn, only the copy that runs
  * that turn keeps it, and with a copy for every turn the loop is gone. The
- * counts are those that the last flow analysis left, unless "simplify" has
- * reshaped the loops since.
+ * counts are those that the last flow analysis left; pj_prune() forgets them.
  *
  * Other checks of a stepping value, such as for the packet's end, are made once
- * for all the copies. If one might fail, the loop as it was does the last turns.
+ * for all the copies. If one might fail, a careful loop does the last turns: one
+ * more copy, which keeps every check.
  */
 #include "foresee.h"
 #include "passes.h"
@@ -129,7 +129,7 @@ static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, un
 	}
 }
 
-/* Returns the header of a copy that is a loop by itself, and alone keeps the checks. */
+/* Returns the careful loop's header. Its row of body->blocks is free again afterwards. */
 static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *body)
 {
 	copy_body(c, body, 1);
