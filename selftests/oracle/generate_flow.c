@@ -314,8 +314,9 @@ void gen_function_call(struct generator *g)
 	struct function *f = &g->function;
 	u32 saved;
 
-	if (f->index + 1 == g->function_count)
+	if (f->index + 1 == g->function_count || f->calls == MAX_CALLS)
 		return gen_arithmetic(g);
+	f->calls++;
 	saved = save_registers(g);
 	if (one_in(g->rng, 2)) {
 		point_at_stack(g, BPF_REG_1, 0);

@@ -10,6 +10,7 @@
 #include "generate.h"
 
 #define MAX_FUNCTIONS	3
+#define MAX_CALLS	6	/* in each, so that all of them can be inlined */
 #define NO_REG		0xff
 
 /* Bytes of each frame that statements access at any size and offset. */
@@ -22,7 +23,7 @@ struct label {
 };
 
 struct function {
-	u32 index;
+	u32 index, calls;
 	u16 numbers;		/* registers that hold numbers; r0 always does */
 	u16 taken;
 	u8 base;		/* the start of the function's buffer */

@@ -273,7 +273,7 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 		if (expansions++ < MAX_EXPANSIONS && count + 2 <= MAX_PENDING &&
 		    !pj_fact_is_const(&whole.node->fact))
 			found = take_apart(flow, whole.node, bits, parts);
-		/* The end of a long sum stays whole, and leaves terms free for a base and a limit. */
+		/* The end of a long sum stays whole, to leave terms for a base and a limit. */
 		if (found == 2 && !pj_is_const(parts[1].node) &&
 		    sum->count + count + found > PJ_MAX_TERMS - 2)
 			found = 0;
