@@ -26,9 +26,11 @@ ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
 
 # Boards have little flash. Only what each packet runs, and the compiler's core, is built for speed.
+# PowerPC's -Os calls routines that restore registers, which only a kernel built that way has.
 pj-fast := kmod/handler.o kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
 pj-fast += kmod/compiler/ir/% kmod/compiler/analysis/%
-$(foreach object,$(filter-out $(pj-fast),$(predjit-y)),$(eval CFLAGS_$(object) += -Os))
+pj-small := $(if $(CONFIG_PPC),,$(filter-out $(pj-fast),$(predjit-y)))
+$(foreach object,$(pj-small),$(eval CFLAGS_$(object) += -Os))
 ccflags-y += -fno-ident
 ccflags-$(CONFIG_MIPS) += $(call cc-option,-Wa$(comma)-mno-pdr)
 
