@@ -5,7 +5,8 @@
 
 #include "emulated.h"
 
-#define RUN_SECONDS	8
+/* Enough to use up the loop budget on the slowest emulated instructions, with the host busy. */
+#define RUN_SECONDS	120
 #define MARGIN_BYTE(trial) ((u8)(0xc5 + (trial)->dirt))
 
 /* Above its misalignment, an input's place says where the buffer lies and how it is run. */

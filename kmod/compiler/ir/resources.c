@@ -5,7 +5,7 @@
 #define FIRST_CHUNK		4096
 #define LATER_CHUNK		8192
 #define LARGEST_SHARED		1024	/* a larger object gets a chunk to itself */
-#define MEMORY_BASE		(1 << 20)
+#define MEMORY_BASE		(4 << 20)
 #define MEMORY_PER_INSN		4096
 #define MAX_MEMORY		(256 << 20)
 #define WORK_BASE		(1 << 20)
