@@ -185,24 +185,49 @@ static int compile_version(const struct pj_request *request, struct pj_image *im
 	return c.error;
 }
 
-/*
- * A classic filter starts in its usual version, which may fall back on the
- * general one. A raw program always has the general version, and a usual one
- * for its caller to choose only if alignment turns out to matter.
- */
+/* A classic filter starts in its usual version, which may fall back on the general one. */
+static int compile_filter(const struct pj_request *request, struct pj_image *image)
+{
+	bool again;
+	int error = compile_version(request, image, true, &again);
+
+	return error || !again ? error : compile_version(request, image, false, &again);
+}
+
+static bool has_strict_alignment(const struct pj_target *target)
+{
+	struct pj_cpu cpu = {};
+
+	target->backend->describe(target, &cpu);
+	return cpu.strict_alignment;
+}
+
+/* Of the two versions of a raw program, its caller chooses. */
+static int compile_ebpf(const struct pj_request *request, struct pj_image *image)
+{
+	bool again;
+	int error;
+
+	image->usual_only = request->door == PJ_DOOR_RAW && request->versions == PJ_USUAL_VERSION &&
+			    has_strict_alignment(&request->target);
+	error = compile_version(request, image, image->usual_only, &again);
+	if (error || !again || request->versions != PJ_BOTH_VERSIONS)
+		return error;
+	image->usual_entry = image->size;
+	return compile_version(request, image, true, &again);
+}
+
 int pj_compile(const struct pj_request *request, struct pj_image *image)
 {
-	bool usual_first = request->door == PJ_DOOR_CLASSIC, again;
 	int error;
 
 	*image = (struct pj_image){ .refused_insn = PJ_NO_INSN };
 	if (request->log_size)
 		request->log[0] = '\0';
-	error = compile_version(request, image, usual_first, &again);
-	if (!error && again) {
-		image->usual_entry = usual_first ? 0 : image->size;
-		error = compile_version(request, image, !usual_first, &again);
-	}
+	if (request->door == PJ_DOOR_CLASSIC)
+		error = compile_filter(request, image);
+	else
+		error = compile_ebpf(request, image);
 	if (error)
 		pj_image_free(image);
 	return error;

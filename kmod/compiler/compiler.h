@@ -138,6 +138,13 @@ struct pj_boost {
 	bool follows_pointers;
 };
 
+/* Which versions of a raw program to compile, on a CPU that cannot load from any address. */
+enum pj_versions {
+	PJ_BOTH_VERSIONS,		/* the usual one only if alignment turns out to matter */
+	PJ_USUAL_VERSION,
+	PJ_GENERAL_VERSION,
+};
+
 struct pj_request {
 	struct pj_target target;
 	enum pj_door door;
@@ -156,6 +163,7 @@ struct pj_request {
 	u32 constants_size;
 	u64 constants_address;
 	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
+	enum pj_versions versions;	/* raw */
 
 	const struct pj_skb_layout *skb;	/* classic */
 	const struct pj_boost *boost;		/* boost */
@@ -192,6 +200,7 @@ struct pj_image {
 	 * the two are equal.
 	 */
 	u32 entry, usual_entry;
+	bool usual_only;		/* no other buffer may be given to either entry */
 	u32 *origins;			/* by word: its bytecode instruction, or PJ_NO_INSN */
 	u32 frame_size;
 	u32 guards, metered_loops;	/* left to check at run time */
