@@ -80,21 +80,20 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 
 static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct test *test)
 {
-	const struct pj_node *end = b->body.last, *compare;
-	struct pj_node *counter;
+	const struct pj_edge *stay = pj_staying_edge(b, loop);
+	struct pj_node *compare, *counter;
 	unsigned int side;
 
-	if (end->op != PJ_BRANCH ||
-	    pj_in_loop(b->out[0].to, loop) == pj_in_loop(b->out[1].to, loop))
+	if (!stay)
 		return false;
-	compare = pj_resolve(end->arg[0]);
+	compare = pj_resolve(b->body.last->arg[0]);
 	if (!pj_is_simple_compare(compare))
 		return false;
 	side = pj_is_invariant(pj_resolve(compare->arg[0]), loop);
 	counter = pj_resolve(compare->arg[side]);
 	test->block = b;
 	test->limit = pj_resolve(compare->arg[!side]);
-	test->cond = pj_cond_if(compare->cond, pj_in_loop(b->out[0].to, loop));
+	test->cond = pj_cond_if(compare->cond, pj_is_true_edge(stay));
 	if (side)
 		test->cond = pj_mirror(test->cond);
 	test->bits = counter->bits;

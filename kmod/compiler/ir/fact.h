@@ -76,6 +76,16 @@ static inline bool pj_is_small(const struct pj_fact *f)
 	return f->smin >= -PJ_SMALL && f->smax <= PJ_SMALL;
 }
 
+/* Can @distance be added to the value without passing an end of its range? */
+static inline bool pj_can_move(const struct pj_fact *f, s32 distance, bool is_signed)
+{
+	s64 highest = pj_ones(f->bits) >> 1;
+
+	if (is_signed)
+		return distance > 0 ? f->smax <= highest - distance : f->smin >= ~highest - distance;
+	return distance > 0 ? f->umax <= pj_ones(f->bits) - distance : f->umin >= -(u64)distance;
+}
+
 /* How far above a region's base a pointer is sure not to wrap. */
 static inline s64 pj_headroom(enum pj_region base)
 {

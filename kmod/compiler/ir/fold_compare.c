@@ -160,13 +160,6 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 	return false;
 }
 
-static bool may_be_highest(const struct pj_fact *f, bool is_signed)
-{
-	if (is_signed)
-		return f->smax == (s64)(pj_ones(f->bits) >> 1);
-	return f->umax == pj_ones(f->bits);
-}
-
 /* "a + 1 > b" is "a >= b" if the sum cannot wrap. */
 static bool drop_increment(struct pj_node *n, unsigned int side)
 {
@@ -175,7 +168,7 @@ static bool drop_increment(struct pj_node *n, unsigned int side)
 
 	if (!pj_is_gt_or_le(cond) || sum->op != PJ_ADD || !pj_is(sum->arg[1], 1) || sum->uses > 1)
 		return false;
-	if (may_be_highest(&sum->arg[0]->fact, cond & PJ_SIGNED))
+	if (!pj_can_move(&sum->arg[0]->fact, 1, cond & PJ_SIGNED))
 		return false;
 	return become(n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
 }

@@ -168,6 +168,16 @@ static inline struct pj_block *pj_preheader(const struct pj_loop *loop)
 	return loop->header->idom->loop == loop->parent ? loop->header->idom : NULL;
 }
 
+/* The edge of @b that stays in @loop, if it has another that leaves; else NULL. */
+static inline struct pj_edge *pj_staying_edge(struct pj_block *b, const struct pj_loop *loop)
+{
+	bool if_true = pj_forks(b) && pj_in_loop(b->out[0].to, loop);
+
+	if (!pj_forks(b) || if_true == pj_in_loop(b->out[1].to, loop))
+		return NULL;
+	return pj_edge_if(b, if_true);
+}
+
 static inline bool pj_is_invariant(const struct pj_node *n, const struct pj_loop *loop)
 {
 	return !n->block || !pj_in_loop(n->block, loop);

@@ -44,19 +44,6 @@ static bool is_fixed(const struct pj_node *n, const struct pj_loop *loop)
 	return pj_is_invariant(pj_is_cast(n) ? n->arg[0] : n, loop);
 }
 
-/* Can @distance be added to @n without passing an end of its range? */
-static bool can_move(const struct pj_node *n, s64 distance, bool is_signed)
-{
-	const struct pj_fact *f = &n->fact;
-	s64 highest = pj_ones(n->bits) >> 1;
-
-	if (is_signed)
-		return distance > 0 ? f->smax <= highest - distance : f->smin >= ~highest - distance;
-	if (distance > 0)
-		return f->umax <= pj_ones(n->bits) - distance;
-	return f->umin >= (u64)-distance;
-}
-
 /*
  * Builds the chain's value at the cursor, with only the facts that hold there.
  * Returns NULL unless it moves just as the phi does, over @distance.
@@ -70,7 +57,8 @@ static struct pj_node *retrace(struct pj_compiler *c, const struct pj_loop *loop
 		const struct pj_node *link = chain->links[i];
 		struct pj_node *addend = NULL;
 
-		if (pj_is_extension(link) && !can_move(value, distance, link->op == PJ_SEXT))
+		if (pj_is_extension(link) &&
+		    !pj_can_move(&value->fact, distance, link->op == PJ_SEXT))
 			return NULL;
 		if (link->op == PJ_ADD)
 			addend = link->arg[pj_is_invariant(link->arg[1], loop)];
@@ -90,9 +78,9 @@ static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, stru
 		cond = toward;
 	if ((cond & PJ_NE) != toward)
 		return NULL;
-	if (can_move(value, distance, cond & PJ_SIGNED))
+	if (pj_can_move(&value->fact, distance, cond & PJ_SIGNED))
 		value = pj_unfolded(c, PJ_ADD, value, pj_const(c, value->bits, distance));
-	else if (can_move(limit, -distance, cond & PJ_SIGNED))
+	else if (pj_can_move(&limit->fact, -distance, cond & PJ_SIGNED))
 		limit = pj_unfolded(c, PJ_ADD, limit, pj_const(c, limit->bits, -distance));
 	else
 		return NULL;
@@ -111,10 +99,10 @@ bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_nod
 
 	*check = (struct pj_check){ .node = n };
 	if (n->op == PJ_BRANCH) {
-		passes_if = pj_in_loop(n->block->out[0].to, loop);
-		check->stay = pj_edge_if(n->block, passes_if);
-		if (pj_in_loop(pj_other_edge(check->stay)->to, loop))
+		check->stay = pj_staying_edge(n->block, loop);
+		if (!check->stay)
 			return false;
+		passes_if = pj_is_true_edge(check->stay);
 	} else if (n->op != PJ_GUARD) {
 		return false;
 	}

@@ -76,9 +76,11 @@ static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *c
 	struct pj_node *next;
 	s64 step;
 
-	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || compare->uses > 1 || !pj_forks(b))
+	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || compare->uses > 1)
 		return x;
-	back = pj_edge_if(b, pj_in_loop(b->out[0].to, b->loop));
+	back = pj_staying_edge(b, b->loop);
+	if (!back)
+		return x;
 	if (only_steps(back->to))
 		back = back->to->out;
 	if (back->to != x->block)

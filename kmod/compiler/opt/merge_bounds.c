@@ -29,8 +29,7 @@ static bool match_bound(const struct pj_edge *fails, struct bound *bound)
 		return false;
 	if (cond & PJ_EQ)
 		bound->reach++;
-	/* The sum must not wrap. */
-	return !bound->start || bound->start->fact.umax <= pj_ones(end->bits) - bound->reach;
+	return !bound->start || pj_can_move(&bound->start->fact, bound->reach, false);
 }
 
 static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
