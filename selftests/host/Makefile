@@ -112,8 +112,8 @@ $(O)/$(1)/%.o: $(PJ_ROOT)/%.c
 
 # Only the compiler is under test, so every flavour shares the optimised tester.
 $(O)/$(1)/difftest: $(compiler-sources:%.c=$(O)/$(1)/%.o) $(tester-objects) \
-		    $(addprefix $(O)/fast/selftests/host/,difftest.o linux_cases.o)
-	$$(CC) $$($(1)-flags) $$^ $(libraries) -o $$@
+		    $(addprefix $(O)/fast/selftests/host/,difftest.o linux_cases.o out_of_memory.o)
+	$$(CC) $$($(1)-flags) -Wl,--wrap=calloc $$^ $(libraries) -o $$@
 endef
 $(foreach name,$(flavours) tuned libfuzzer,$(eval $(call flavour,$(name))))
 
@@ -144,7 +144,8 @@ folders := $(if $(VECTORS),--vectors $(VECTORS)) --objects $(O)/objects
 check: fast asan objects
 	@status=0; \
 	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 60 \
-		--suite refusals,promises,raw,boost,mutants,classic,expressions || status=1; \
+		--suite refusals,promises,raw,boost,mutants,classic,expressions,out-of-memory || \
+		status=1; \
 	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 100 \
 		--suite operations,objects,linux,raw,boost,mutants,classic,expressions || status=1; \
 	$(O)/fast/difftest --target armv5,mips,ppc32 --suite shapes || status=1; \

@@ -10,12 +10,18 @@
 
 #define COMPILE_SECONDS 30
 
-static const struct job *current_job;
+/* A trial's layout says where its code lies, and which versions of it are compiled. */
+#define LAYOUT_AREA(layout)	((layout) % CODE_AREAS)
+#define LAYOUT_ANYWHERE		2	/* the compiler is not told the area */
+#define LAYOUT_OFFSET(layout)	((layout) / 4 % 256 * 0x1c0)
+#define LAYOUT_VERSIONS(layout)	((layout) % (PJ_GENERAL_VERSION + 1))
+
+struct job *running_job;
 
 /* A report takes long to write, and shrinking would write hundreds. */
 void __asan_on_error(void)
 {
-	if (current_job && current_job->quiet)
+	if (running_job && running_job->quiet)
 		_exit(1);
 }
 
@@ -60,7 +66,8 @@ static void do_job(struct emulated *emulated)
 	/* A copy of the exact size lets the sanitizer see a read past the end. */
 	void *insns = memcpy(malloc(size), job->insns, size);
 
-	current_job = job;
+	running_job = job;
+	job->allocations = 0;
 	request.insns = insns;
 	job->error = pj_compile(&request, &image);
 	job->image = image;
@@ -73,6 +80,7 @@ static void do_job(struct emulated *emulated)
 			list_code(&request.target, &image);
 		pj_image_free(&image);
 	}
+	running_job = NULL;
 	free(insns);
 	fflush(stdout);
 }
@@ -104,7 +112,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	enum pj_door ebpf_door = trial->boost ? PJ_DOOR_BOOST : PJ_DOOR_RAW;
 	struct mailbox *mailbox = emulated->mailbox;
 	struct job *job = emulated->job;
-	u64 area = guest(emulated, mailbox->code_areas[trial->layout % CODE_AREAS]);
+	u64 area = guest(emulated, mailbox->code_areas[LAYOUT_AREA(trial->layout)]);
 	u32 constants = ALIGN_DOWN(GUEST_PAGE - program->constants_size, 8);
 
 	if (program->count > MAX_JOB_INSNS)
@@ -112,7 +120,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	if (program->count)
 		memcpy(job->insns, program->insns, program->count * sizeof(*program->insns));
 	memcpy(mailbox->constants + constants, program->constants, program->constants_size);
-	mailbox->code_address = guest(emulated, area + trial->layout / 4 % 256 * 0x1c0);
+	mailbox->code_address = guest(emulated, area + LAYOUT_OFFSET(trial->layout));
 	job->request = (struct pj_request){
 		.target = emulated->target->cpu,
 		.door = program->classic ? PJ_DOOR_CLASSIC : ebpf_door,
@@ -120,10 +128,11 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.constants = mailbox->constants + constants,
 		.constants_size = program->constants_size,
 		.constants_address = guest(emulated, mailbox->constants_page) + constants,
+		.versions = is_raw(trial) ? LAYOUT_VERSIONS(trial->layout) : PJ_BOTH_VERSIONS,
 		.skb = &emulated->kernel.skb,
 		.boost = &emulated->kernel.boost,
 		.reserve_address = area,
-		.reserve_size = trial->layout & 2 ? 0 : MAX_CODE_SIZE,
+		.reserve_size = trial->layout & LAYOUT_ANYWHERE ? 0 : MAX_CODE_SIZE,
 		.disabled_passes = trial->disabled_passes,
 		.check = !trial->hasty,
 		.log = job->log,
@@ -134,6 +143,11 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
 		job->request.routines[i] = guest(emulated, mailbox->routines[i]);
 	job->log[0] = 0;
+}
+
+static const char *cause_of_death(int status)
+{
+	return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "a sanitizer stopped it";
 }
 
 void compile_trial(struct emulated *emulated, const struct trial *trial, struct execution *out)
@@ -154,8 +168,7 @@ void compile_trial(struct emulated *emulated, const struct trial *trial, struct 
 		int status = worker_stop(&emulated->compiler);
 
 		job->error = -EFAULT;
-		sprintf(job->log, "%s", answer == HUNG ? "it hung" : WIFSIGNALED(status) ?
-		       strsignal(WTERMSIG(status)) : "a sanitizer stopped it");
+		sprintf(job->log, "%s", answer == HUNG ? "it hung" : cause_of_death(status));
 	}
 	out->error = job->error;
 	out->refused_insn = job->image.refused_insn;

@@ -30,7 +30,8 @@ static const char usage[] =
 "  --in-process           compile in this process, for a debugger\n"
 "For one program, which gets random inputs unless one is given:\n"
 "  --mem HEX --length N   the input; the bytes repeat to fill the length\n"
-"  --place N --layout N   where the input and the code lie\n"
+"  --place N --layout N   where the input and the code lie; a raw program gets both\n"
+"                         versions, the usual or the general one by its layout % 3\n"
 "  --fragment N --constants HEX --boost --disable MASK|PASS,...\n"
 "  --list                 show the code even if it is right\n"
 "Suites:";
@@ -76,7 +77,12 @@ struct tally {
 	u64 programs, refusals, with_passes_off, runs, compared_runs, failures;
 };
 
-static const struct suite linux_suite = { "linux", linux_cases };
+static const struct suite host_suites[] = {
+	{ "linux", linux_cases },
+	{ "out-of-memory", out_of_memory },
+	{}
+};
+
 static const char *given[OPTION_COUNT];
 
 static u64 number_of(int option, u64 usual, u64 most)
@@ -169,25 +175,34 @@ static const char *one_program(struct tester *tester, const struct plan *plan)
 	return NULL;
 }
 
+static bool has_program(void)
+{
+	return given[HEX] || given[CLASSIC] || given[OBJECT];
+}
+
 static bool wanted(const struct suite *suite)
 {
+	if (has_program())
+		return true;
 	if (given[SUITE])
 		return listed(given[SUITE], suite->name);
 	return given[VECTORS] ? !!strstr(suite->name, "vectors") : suite->run == random_raw;
 }
 
-static bool tally_suite(const struct suite *suite, struct tester *tester, const struct plan *plan,
-			u32 number, struct tally *tally)
+static void run_suites(const struct suite *list, struct tester *tester, const struct plan *plan,
+		       u32 *tests, struct tally *tally)
 {
-	bool passed = run_suite(suite, tester, plan, number);
-
-	tally->programs += tester->programs;
-	tally->refusals += tester->refusals;
-	tally->with_passes_off += tester->with_passes_off;
-	tally->runs += tester->runs;
-	tally->compared_runs += tester->compared_runs;
-	tally->failures += tester->failures;
-	return passed;
+	for (const struct suite *suite = list; suite->name; suite++) {
+		if (!wanted(suite))
+			continue;
+		run_suite(suite, tester, plan, ++*tests);
+		tally->programs += tester->programs;
+		tally->refusals += tester->refusals;
+		tally->with_passes_off += tester->with_passes_off;
+		tally->runs += tester->runs;
+		tally->compared_runs += tester->compared_runs;
+		tally->failures += tester->failures;
+	}
 }
 
 static void print_tally(const struct pju_target *target, const struct tally *tally)
@@ -201,7 +216,6 @@ static void print_tally(const struct pju_target *target, const struct tally *tal
 static bool test_target(const struct pju_target *target, const char *runners, u32 *tests)
 {
 	static const struct suite replay[] = { { "program", one_program }, {} };
-	bool single = given[HEX] || given[CLASSIC] || given[OBJECT], passed = true;
 	struct tally tally = {};
 	struct plan plan = {
 		.seed = number_of(SEED, 1, U64_MAX),
@@ -225,15 +239,15 @@ static bool test_target(const struct pju_target *target, const char *runners, u3
 	emulated_open(&emulated);
 	if (given[ALL_ON])
 		emulated.tester.optional_passes = 0;
-	for (const struct suite *suite = single ? replay : suites; suite->name; suite++)
-		if (single || wanted(suite))
-			passed &= tally_suite(suite, &emulated.tester, &plan, ++*tests, &tally);
-	if (!single && wanted(&linux_suite))
-		passed &= tally_suite(&linux_suite, &emulated.tester, &plan, ++*tests, &tally);
-	if (!single)
+	if (has_program()) {
+		run_suites(replay, &emulated.tester, &plan, tests, &tally);
+	} else {
+		run_suites(suites, &emulated.tester, &plan, tests, &tally);
+		run_suites(host_suites, &emulated.tester, &plan, tests, &tally);
 		print_tally(target, &tally);
+	}
 	if (emulated_close(&emulated))
-		return passed;
+		return !tally.failures;
 	printf("not ok %u %s: the compiler leaks\n", ++*tests, target->name);
 	return false;
 }
@@ -243,7 +257,9 @@ static void misuse(void)
 	fputs(usage, stderr);
 	for (const struct suite *suite = suites; suite->name; suite++)
 		fprintf(stderr, " %s", suite->name);
-	fprintf(stderr, " %s\nTargets:", linux_suite.name);
+	for (const struct suite *suite = host_suites; suite->name; suite++)
+		fprintf(stderr, " %s", suite->name);
+	fputs("\nTargets:", stderr);
 	for (const struct pju_target *target = pju_targets; target->name; target++)
 		fprintf(stderr, " %s", target->name);
 	fputc('\n', stderr);

@@ -73,6 +73,11 @@ static u32 buffer_offset(u32 place, u32 size)
 	return ALIGN_DOWN(BUFFER_AREA_SIZE - size - misalignment, 8) + misalignment;
 }
 
+static bool is_well_placed(const struct input *input)
+{
+	return input->place % 4 == PJ_USUAL_MISALIGNMENT;
+}
+
 static void post_run(struct emulated *emulated, const struct trial *trial,
 		     const struct input *input, const struct run *run, struct mailbox_run *slot)
 {
@@ -83,8 +88,7 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	u32 before = min_t(u32, offset, MARGIN + offset % 8), word = cpu->word_bits / 8;
 	u32 window = min_t(u32, ALIGN(before + size + MARGIN, 8),
 			   BUFFER_AREA_SIZE - offset + before);
-	bool usual = input->place % 4 == PJ_USUAL_MISALIGNMENT &&
-		     ~input->place & PLACE_GENERAL_ENTRY;
+	bool usual = is_well_placed(input) && ~input->place & PLACE_GENERAL_ENTRY;
 
 	memset(slot, 0, offsetof(struct mailbox_run, window));
 	slot->entry = guest(emulated, guest(emulated, emulated->mailbox->code_address) +
@@ -154,7 +158,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	const struct pj_target *cpu = &emulated->target->cpu;
 	u32 before = guest(emulated, slot->buffer) - guest(emulated, slot->window_address);
 	u32 size = input->length - input->fragment, window = guest(emulated, slot->window_size);
-	bool raw = !trial->boost && !trial->program.classic;
+	bool raw = is_raw(trial);
 
 	run->result = guest(emulated, slot->result);
 	run->fault = pju_read_integer((const u8 *)&slot->fault, 4, cpu->big_endian);
@@ -176,6 +180,17 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	       MOCK_CONTEXT_SIZE - MOCK_CONTEXT_PLAIN);
 }
 
+static bool declines(const struct job *job, const struct trial *trial, const struct input *input,
+		     const struct run *run)
+{
+	/* The request is asked too, so that an image cannot excuse itself. */
+	if (job->request.versions == PJ_USUAL_VERSION && job->image.usual_only &&
+	    !is_well_placed(input))
+		return true;
+	/* Using up a meter takes long, and a missing meter is the likelier fault. */
+	return run->endless && job->image.metered_loops && (trial->layout % 8 || trial->hasty);
+}
+
 static void execute(struct tester *tester, const struct trial *trial, struct execution *out)
 {
 	struct emulated *emulated = (struct emulated *)tester;
@@ -187,9 +202,7 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 		start_runner(emulated);
 	compile_trial(emulated, trial, out);
 	for (u32 i = 0; i < trial->input_count && !out->error; i++) {
-		/* Using up a meter takes long, and a missing meter is the likelier fault. */
-		if (out->runs[i].endless && emulated->job->image.metered_loops &&
-		    (trial->layout % 8 || trial->hasty))
+		if (declines(emulated->job, trial, &trial->inputs[i], &out->runs[i]))
 			out->runs[i].wanted = false;
 		if (!out->runs[i].wanted)
 			continue;
@@ -211,7 +224,7 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 			    &out->runs[inputs[i]]);
 	if (answer != ANSWERED)
 		sprintf(out->runs[inputs[min(done, count - 1)]].misconduct, "%s",
-		       answer == HUNG ? "the code hung" : "the code wrecked the runner");
+			answer == HUNG ? "the code hung" : "the code wrecked the runner");
 	if (answer != ANSWERED || done < count)
 		worker_stop(&emulated->runner);
 }

@@ -19,6 +19,8 @@ struct job {
 	struct pj_request request;
 	bool list;			/* print the code */
 	bool quiet;			/* crash without a sanitizer's report */
+	u32 failing_allocation;		/* counted from 1; 0 for none */
+	u32 allocations;
 	int error;
 	struct pj_image image;		/* without its pointers */
 	char log[MESSAGE_SIZE];
@@ -47,8 +49,17 @@ bool emulated_close(struct emulated *emulated);
 /* compile.c. Leaves linked code in the mailbox, and the rest in the job. */
 void compile_trial(struct emulated *emulated, const struct trial *trial, struct execution *out);
 
-/* linux_cases.c. A suite for the host only, where the kernel's source is at hand. */
+/* The job that this process is in the middle of, or NULL. */
+extern struct job *running_job;
+
+/* The suites that cannot run in a kernel, each in the file of its name. */
 const char *linux_cases(struct tester *tester, const struct plan *plan);
+const char *out_of_memory(struct tester *tester, const struct plan *plan);
+
+static inline bool is_raw(const struct trial *trial)
+{
+	return !trial->boost && !trial->program.classic;
+}
 
 /* Converts a mailbox's number to or from the host's byte order. */
 static inline u64 guest(const struct emulated *emulated, u64 number)
