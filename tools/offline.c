@@ -119,6 +119,7 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 		.constants = program->constants,
 		.constants_size = program->constants_size,
 		.result_bits = program->result_bits,
+		.versions = PJ_USUAL_VERSION,	/* as the module does at first */
 		.skb = &skb,
 		.disabled_passes = source->disabled_passes,
 		.check = true,
