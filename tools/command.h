@@ -11,11 +11,11 @@ enum option_id {
 	OPT_TARGET, OPT_IR, OPT_BYTECODE, OPT_BOOSTED,
 	OPT_DROP, OPT_KEEP, OPT_COUNT, OPT_EGRESS,
 	OPT_ALL, OPT_WATCH, OPT_JSON, OPT_HELP,
-	OPTION_COUNT
+	OPTION_TOTAL
 };
 
 struct arguments {
-	const char *option[OPTION_COUNT];	/* NULL if absent, "" for a switch */
+	const char *option[OPTION_TOTAL];	/* NULL if absent, "" for a switch */
 	const char *subject;			/* DEV or ID */
 	const char *file;			/* the object */
 };

@@ -36,7 +36,7 @@ static int read_boosted(const struct arguments *args, struct native *native)
 {
 	int device, err;
 
-	for (int id = 0; id < OPTION_COUNT; id++)
+	for (int id = 0; id < OPTION_TOTAL; id++)
 		if (args->file || (args->option[id] && id != OPT_BOOSTED && id != OPT_BYTECODE))
 			return misuse("--boosted goes with nothing but --bytecode");
 	if (parse_number(args->option[OPT_BOOSTED], "ID", S32_MAX, &native->info.prog))

@@ -12,23 +12,34 @@ static int parse_memory(const char *text, void *result)
 	return pju_parse_hex(text, &input->memory, &input->size);
 }
 
+static int open_capture(struct input *input)
+{
+	FILE *file = strcmp(input->path, "-") ? fopen(input->path, "re") : stdin;
+	char error[PCAP_ERRBUF_SIZE];
+
+	if (!file)
+		return pju_fail(errno, "%s: %m", input->path);
+	input->capture = pcap_fopen_offline(file, error);
+	if (!input->capture) {
+		fclose(file);
+		return pju_fail(EINVAL, "%s: %s; --pcap takes uncompressed pcap or pcapng",
+				input->path, error);
+	}
+	input->link_type = pcap_datalink(input->capture);
+	return 0;
+}
+
 static int open_input(const struct arguments *args, struct input *input)
 {
 	const char *memory = args->option[OPT_MEM], *link = args->option[OPT_LINK];
-	char error[PCAP_ERRBUF_SIZE];
 
 	input->path = args->option[OPT_PCAP];
 	if (input->path && memory)
 		return misuse("give one input: --pcap or --mem");
 	if (input->path && link)
 		return misuse("a capture has its own link type; leave out --link");
-	if (input->path) {
-		input->capture = pcap_open_offline(input->path, error);
-		if (!input->capture)
-			return pju_fail(EINVAL, "--pcap: %s", error);
-		input->link_type = pcap_datalink(input->capture);
-		return 0;
-	}
+	if (input->path)
+		return open_capture(input);
 	input->link_type = named_link_type(link);
 	if (input->link_type < 0)
 		return input->link_type;

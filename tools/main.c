@@ -39,7 +39,7 @@ static const char help[] =
 /* Above every character, so that getopt's own results stay apart. */
 #define LONG(id) (256 + (id))
 
-static const struct option options[OPTION_COUNT + 1] = {
+static const struct option options[OPTION_TOTAL + 1] = {
 	[OPT_FUNCTION] = { "function", required_argument, NULL, LONG(OPT_FUNCTION) },
 	[OPT_HEX] = { "hex", required_argument, NULL, LONG(OPT_HEX) },
 	[OPT_CLASSIC] = { "classic", required_argument, NULL, LONG(OPT_CLASSIC) },
@@ -123,6 +123,9 @@ static int take_word(const struct command *command, const char *word, struct arg
 		return misuse("unexpected '%s'; put the whole expression in quotes", word);
 	else if (command->options & BIT(OPT_FUNCTION) && !args->file)
 		args->file = word;
+	else if (args->file)
+		return misuse("unexpected '%s'; an expression needs --filter, a capture --pcap",
+			      word);
 	else
 		return misuse("unexpected '%s'", word);
 	return DONE;
@@ -135,8 +138,10 @@ static int parse(const struct command *command, int argc, char **argv, struct ar
 	while (!err && (found = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
 		if (found == ':')
 			return misuse("%s needs a value", argv[optind - 1]);
-		if (found == '?' && optopt && optopt < LONG(0))
-			return misuse("unknown option '-%c'", optopt);
+		if (found == '?' && optopt >= LONG(0))
+			return misuse("--%s takes no value", options[optopt - LONG(0)].name);
+		if (found == '?' && optopt)
+			return misuse("unknown option '-%c'; options start with '--'", optopt);
 		if (found == '?')
 			return misuse("unknown option '%s'", argv[optind - 1]);
 		err = take_option(command, found == 'h' ? OPT_HELP : found - LONG(0), args);
@@ -168,6 +173,8 @@ static int dispatch(int argc, char **argv)
 		if (!strcmp(*argv, c->name))
 			return parse(c, argc, argv, &args) ?:
 			       args.option[OPT_HELP] ? show(help) : c->run(&args);
+	if (**argv == '-')
+		return misuse("name a command before '%s'", *argv);
 	return misuse("unknown command '%s'", *argv);
 }
 

@@ -4,6 +4,8 @@
  * addresses and sk_buff offsets differ from kernel to kernel, so those here are
  * merely of the usual size.
  */
+#include <strings.h>
+
 #include "offline.h"
 #include "output.h"
 #include "source.h"
@@ -13,33 +15,37 @@
 #define RESERVE_SIZE		0x100000
 #define ROUTINE_SPACING		0x100
 
+/* The passes that the first @length characters of @name stand for. */
+static u64 passes_named(const char *name, size_t length, bool only_optional)
+{
+	bool all = length == strlen("all") && !strncasecmp(name, "all", length);
+	u64 passes = 0;
+
+	for (unsigned int pass = 0; pj_pass_name(pass); pass++) {
+		const char *known = pj_pass_name(pass);
+
+		if (only_optional && !pj_pass_optional(pass))
+			continue;
+		if (all || (strlen(known) == length && !strncasecmp(known, name, length)))
+			passes |= BIT_ULL(pass);
+	}
+	return passes;
+}
+
 int parse_passes(const char *names, bool only_optional, u64 *passes)
 {
 	*passes = 0;
-	if (names && !strcmp(names, "all")) {
-		for (unsigned int pass = 0; pj_pass_name(pass); pass++)
-			if (!only_optional || pj_pass_optional(pass))
-				*passes |= BIT_ULL(pass);
-		return DONE;
-	}
 	while (names) {
-		int length = strcspn(names, ",");
-		bool found = false;
+		int length = strcspn(names, ", ");
+		u64 named = passes_named(names, length, only_optional);
 
-		/* A pass that runs twice has its name twice. */
-		for (unsigned int pass = 0; pj_pass_name(pass); pass++) {
-			const char *name = pj_pass_name(pass);
-
-			if (strncmp(name, names, length) || name[length] ||
-			    (only_optional && !pj_pass_optional(pass)))
-				continue;
-			*passes |= BIT_ULL(pass);
-			found = true;
-		}
-		if (!found)
+		if (!named)
 			return misuse("no %spass '%.*s'; 'predjit passes' names them",
 				      only_optional ? "optional " : "", length, names);
-		names = names[length] ? names + length + 1 : NULL;
+		*passes |= named;
+		names += length + strspn(names + length, ", ");
+		if (!*names)
+			break;
 	}
 	return DONE;
 }

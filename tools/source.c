@@ -78,6 +78,8 @@ static int read_object(const char *path, const char *function, bool big_endian,
 	struct pju_program *program = &source->program;
 	int err = pju_read_object(path, function, program);
 
+	if (err == -ENOENT && strchr(path, ' ') && access(path, F_OK))
+		return pju_fail(ENOENT, "%s; an expression needs --filter", pju_error());
 	if (err)
 		return err;
 	if (is_kernel_section(program->section))

@@ -23,6 +23,11 @@ test_command_line() {
 	fails 2 'no command' 'name a command' predjit
 	fails 2 'unknown command' "unknown command 'fly'" predjit fly
 	fails 2 'unknown option' "unknown option '--fast'" predjit run --fast
+	fails 2 'one dash' "start with '--'" predjit run -filter arp
+	fails 2 'value for a switch' '--json takes no value' predjit list --json=yes
+	fails 2 'option before the command' "command before '--json'" predjit --json list
+	fails 2 'capture without its option' 'a capture --pcap' predjit run handler.o sample.pcap
+	fails 1 'expression without its option' 'needs --filter' dump 'udp port 19'
 	fails 2 'option of another command' 'run takes no --drop' predjit run --drop
 	fails 2 'missing value' '--hex needs a value' predjit run --hex
 	fails 2 'repeated option' '--mem is given twice' predjit run --mem 00 --mem 01
@@ -40,6 +45,8 @@ test_command_line() {
 	fails 1 'unknown device' "no such device 'absent0'" predjit detach absent0
 	fails 1 'bad expression' 'syntax error' dump --filter 'udp port'
 	fails 1 'missing capture' 'absent.pcap' predjit run --filter arp --pcap absent.pcap
+	fails 1 'not a capture' 'pin.c: *uncompressed pcap' \
+		predjit run --filter arp --pcap "$here/pin.c"
 	fails 1 'control characters are escaped' 'a\\x1bb\\x0ac' dump $'a\eb\nc'
 	fails 1 'full disk' 'cannot write' sh -c 'predjit targets >/dev/full'
 	if [[ -e /dev/predjit ]]; then
@@ -62,6 +69,12 @@ test_text_programs() {
 	fails 1 'half an instruction' 'each instruction takes 8' dump --hex 95000000
 	fails 1 'hex words' 'byte order is unknown' dump --hex '0x000000bf 0x00000095'
 	fails 1 'not hex' "line 2: 'zz' is not hex" dump --hex $'00\nzz'
+	fails 1 'a dump from Wireshark' 'start with offsets' \
+		dump --hex "0000   $(printf '00 %.0s' {1..16})"$'\r\n0010   95 00 00 00'
+	fails 1 'a dump from tcpdump' 'start with offsets' \
+		dump --hex $'\t0x0000:  0200 0000\n\t0x0010:  9500 0000'
+	fails 1 'groups that only look like offsets' 'unknown opcode 0x00' \
+		dump --hex $'0000 0000\n0010 0000'
 
 	code=$(dump --filter arp)
 	prints 'classic with commas' "$code" dump --classic "$arp,"
@@ -156,6 +169,8 @@ test_dump() {
 	capture dump bpfel/acl-O2-v3.o --disable all
 	[[ $status == 0 ]] && (($(wc -l <<<"$output") > $(wc -l <<<"$plain")))
 	verdict 'longer code without the optional passes'
+	prints 'passes as they are typed' "$(dump bpfel/acl-O2-v3.o --disable merge,ranges)" \
+		dump bpfel/acl-O2-v3.o --disable 'Merge, ranges'
 	pass=$(predjit passes --json | jq -r 'map(select(.optional))[0].pass')
 	capture dump bpfel/acl-O2-v3.o --ir "$pass"
 	[[ $status == 0 && $output && $output != "$plain" ]]

@@ -9,6 +9,8 @@
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define MAX_QUOTED	24
+#define DUMP_LINE_BYTES	16
+#define MIN_OFFSET_DIGITS 4
 
 struct scanner {
 	const char *word;
@@ -80,6 +82,30 @@ static int hex_word(const struct scanner *s, bool alone, u8 *bytes, size_t *size
 	return 0;
 }
 
+/* Is the current word @offset, in hex, as it would stand before a line of a dump? */
+static bool is_offset(const struct scanner *s, u64 offset)
+{
+	struct scanner data = *s;
+	char *end;
+
+	return s->length >= MIN_OFFSET_DIGITS && strtoull(s->word, &end, 16) == offset &&
+	       end == s->word + s->length && next_word(&data) && data.length != s->length;
+}
+
+/* The offsets that xxd, tcpdump and Wireshark print could pass for bytes. */
+static bool has_offsets(const char *text)
+{
+	struct scanner s = scan(text);
+	unsigned int first_line;
+
+	if (!next_word(&s) || !is_offset(&s, 0))
+		return false;
+	for (first_line = s.line; s.line == first_line;)
+		if (!next_word(&s))
+			return false;
+	return is_offset(&s, DUMP_LINE_BYTES);
+}
+
 int pju_parse_hex(const char *text, u8 **bytes, size_t *size)
 {
 	bool alone = count_words(text) == 1;
@@ -87,6 +113,9 @@ int pju_parse_hex(const char *text, u8 **bytes, size_t *size)
 	int err = 0;
 
 	*size = 0;
+	*bytes = NULL;
+	if (has_offsets(text))
+		return pju_fail(EINVAL, "its lines start with offsets; give the bytes alone");
 	*bytes = malloc(strlen(text) / 2 + 1);
 	if (!*bytes)
 		return pju_no_memory();
