@@ -182,8 +182,6 @@ static bool has_program(void)
 
 static bool wanted(const struct suite *suite)
 {
-	if (has_program())
-		return true;
 	if (given[SUITE])
 		return listed(given[SUITE], suite->name);
 	return given[VECTORS] ? !!strstr(suite->name, "vectors") : suite->run == random_raw;
@@ -193,7 +191,7 @@ static void run_suites(const struct suite *list, struct tester *tester, const st
 		       u32 *tests, struct tally *tally)
 {
 	for (const struct suite *suite = list; suite->name; suite++) {
-		if (!wanted(suite))
+		if (!has_program() && !wanted(suite))
 			continue;
 		run_suite(suite, tester, plan, ++*tests);
 		tally->programs += tester->programs;
