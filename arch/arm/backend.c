@@ -259,4 +259,5 @@ const struct pj_backend pj_arm_backend = {
 	.jump = A32_B,
 	.far_jump = A32_B,
 	.trap = A32_UDF,
+	.bare_return = A32_BX | A32_LR,
 };

@@ -238,4 +238,5 @@ const struct pj_backend pj_mips_backend = {
 	.jump = MI_BEQ,
 	.far_jump = MI_J,
 	.trap = MI_BREAK,
+	.bare_return = MI_JR | MI_RS(MI_RA),
 };

@@ -7,7 +7,6 @@
 
 #define CALLEE_SAVED	0xffffc000	/* r14 to r31 */
 #define JUMP_REACH	(1 << 25)
-#define TOC_SLOT	24
 
 static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 {
@@ -125,7 +124,10 @@ static void stack_access(struct pj_compiler *c, unsigned int reg, u32 offset, bo
 	pj_put_stack_access(c, (store ? store_opcode : load_opcode) | fields, reg, store);
 }
 
-/* An ELFv2 callee finds its TOC from its own address in r12, whatever r2 holds. */
+/*
+ * An ELFv2 callee finds its TOC from its own address in r12, whatever r2 holds, and leaves it
+ * in r2. That is not put back: a program is called through a pointer, so its caller does that.
+ */
 static void call(struct pj_compiler *c, u64 address)
 {
 	if (c->word_bits == 32 && pj_is_near(c, address, JUMP_REACH)) {
@@ -205,8 +207,6 @@ static u32 prologue(struct pj_compiler *c)
 	if (c->makes_calls) {
 		pj_put(c, PW_MFLR | PW_RT(PW_R0), BIT(PW_R0), 0, PJ_ORDERED);
 		stack_access(c, PW_R0, return_address_slot(c), true);
-		if (c->word_bits == 64)
-			stack_access(c, PW_TOC, TOC_SLOT, true);
 	}
 	save_registers(c, size, true);
 	return size;
@@ -218,8 +218,6 @@ static void epilogue(struct pj_compiler *c, bool returns)
 
 	if (c->makes_calls) {
 		stack_access(c, PW_R0, return_address_slot(c), false);
-		if (c->word_bits == 64)
-			stack_access(c, PW_TOC, TOC_SLOT, false);
 		pj_put(c, PW_MTLR | PW_RT(PW_R0), 0, BIT(PW_R0), PJ_ORDERED);
 	}
 	save_registers(c, size, false);
@@ -275,4 +273,5 @@ const struct pj_backend pj_powerpc_backend = {
 	.jump = PW_B,
 	.far_jump = PW_B,
 	.trap = PW_TRAP,
+	.bare_return = PW_BLR,
 };

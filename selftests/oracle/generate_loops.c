@@ -194,21 +194,26 @@ void gen_stepping_loop(struct generator *g)
 	top = g->program->count;
 	op_reg(g, BPF_ALU64 | BPF_MOV, seen, counter);
 	op_imm(g, class | BPF_ADD, seen, pick(g->rng, 0, 0, 1, -1, 4));
+	if (has_limit && one_in(g->rng, 8))
+		op_reg(g, class | BPF_SUB, seen, limit);
 	if (one_in(g->rng, 4)) {
 		op_imm(g, BPF_ALU64 | BPF_LSH, seen, 32);
 		op_imm(g, BPF_ALU64 | pick(g->rng, BPF_RSH, BPF_ARSH), seen, 32);
 	}
 	jump = jump_class(one_in(g->rng, 3) ? any_alu_class(g) : class);
-	if (step > 0)
-		jump |= pick(g->rng, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_JSGT, BPF_JSGE, BPF_JLT);
+	/* Mostly the value steps towards its limit. */
+	if (one_in(g->rng, 4) ? step < 0 : step > 0)
+		jump |= pick(g->rng, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_JSGT, BPF_JSGE, BPF_JNE);
 	else
-		jump |= pick(g->rng, BPF_JEQ, BPF_JLT, BPF_JLE, BPF_JSLT, BPF_JSLE, BPF_JGT);
+		jump |= pick(g->rng, BPF_JEQ, BPF_JLT, BPF_JLE, BPF_JSLT, BPF_JSLE, BPF_JNE);
 	if (has_limit)
 		jump_to(g, &out, jump | BPF_X, seen, limit, 0);
 	else
 		jump_to(g, &out, jump, seen, 0, end);
 	fold(g, total, counter);
 	op_imm(g, class | BPF_ADD, counter, step);
+	if (has_limit && one_in(g->rng, 2))
+		op_imm(g, class | BPF_ADD, limit, pick(g->rng, step, -step, 2 * step, 1, -1));
 	op_imm(g, BPF_ALU64 | BPF_ADD, fuel, 1);
 	emit(g->program, BPF_JMP | BPF_JLT, fuel, 0, 0, between(g->rng, 16, 40));
 	insn_set_target(g->program, g->program->count - 1, top);

@@ -108,6 +108,7 @@ struct pj_backend {
 	/* Completes a call or far jump that lies @at that address. */
 	u32 (*link)(u32 word, u64 at, u64 target);
 	u32 jump, far_jump, trap;
+	u32 bare_return;		/* from where there is no frame */
 };
 
 /* match.c */
@@ -206,6 +207,9 @@ struct pj_node *pj_insert(struct pj_compiler *c, unsigned int bits,
 struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n);
 struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
 				      unsigned int budget);
+
+/* wrap.c */
+struct pj_block *pj_prologue_block(struct pj_compiler *c);
 
 /* words.c */
 struct pj_word *pj_put(struct pj_compiler *c, u32 bits, u32 writes, u32 reads, unsigned int traits);

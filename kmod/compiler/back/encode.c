@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Turns allocated nodes into words. A block's branch is kept aside, and its
- * jump left out, until the layout is known.
+ * jump left out, until the layout is known. The prologue and the exits come
+ * last, when it is known which blocks use the frame.
  */
 #include "backend.h"
 #include "passes.h"
@@ -44,20 +45,14 @@ static void encode_instruction(struct pj_compiler *c, const struct pj_node *n)
 		pj_put(c, words >> 32, writes, reads | writes, traits);
 }
 
-/* A return jumps to the shared @epilogue, or gets its own if that is NULL. */
-static void encode_node(struct pj_compiler *c, const struct pj_node *n, struct pj_block *epilogue)
+static void encode_node(struct pj_compiler *c, const struct pj_node *n)
 {
 	const struct pj_backend *backend = c->backend;
-	struct pj_block *b = n->block;
 
 	c->insn = n->insn;
 	switch (n->op) {
 	case PJ_MACHINE:
 		encode_instruction(c, n);
-		if (n == b->body.last) {
-			b->branch = b->last_word;
-			pj_unlink_word(b, b->branch);
-		}
 		break;
 	case PJ_CONST:
 		backend->constant(c, n->reg, n->imm, n->bits);
@@ -71,18 +66,6 @@ static void encode_node(struct pj_compiler *c, const struct pj_node *n, struct p
 		break;
 	case PJ_CALL:
 		backend->call(c, n->imm);
-		break;
-	case PJ_RETURN:
-		if (epilogue)
-			pj_connect(c, b->out, epilogue);
-		else
-			backend->epilogue(c, true);
-		break;
-	case PJ_RETRY:
-		backend->epilogue(c, false);
-		c->twin = c->twin ?: pj_new_block(c);
-		c->twin->cold = true;
-		pj_connect(c, b->out, c->twin);
 		break;
 	}
 }
@@ -98,46 +81,101 @@ static bool returns_computed_value(const struct pj_block *b)
 	return false;
 }
 
-/* Where the program most often ends after doing its work, or NULL. */
-static struct pj_block *main_return(struct pj_compiler *c)
+/* Where the program most often ends after doing its work in the frame that @top opens; or NULL. */
+static struct pj_block *main_return(struct pj_compiler *c, const struct pj_block *top)
 {
-	struct pj_block *best = NULL, *b;
+	struct pj_block *best = NULL;
 
-	pj_for_blocks(b, c) {
+	for (u32 i = top->index; i <= top->last_dominated; i++) {
+		struct pj_block *b = c->blocks[i];
+
 		if (returns_computed_value(b) && (!best || b->frequency > best->frequency))
 			best = b;
 	}
 	return best;
 }
 
-void pj_encode(struct pj_compiler *c)
+static void put_prologue(struct pj_compiler *c, struct pj_block *top)
 {
-	struct pj_block *epilogue = pj_new_block(c), *usual = main_return(c), *b;
-	struct pj_node *n;
+	struct pj_block prologue = {};
 	u32 frame_size;
 
-	c->encoded = true;
-	c->insn = PJ_NO_INSN;
-	c->block = c->entry;
-	/* A leaf that keeps nothing in its frame needs none. */
+	/* A leaf that keeps nothing in its frame needs no linkage either. */
 	if (c->frame_bytes == ALIGN(c->cpu.leaf_linkage_bytes, 8) && !c->makes_calls)
 		c->frame_bytes = 0;
+	c->block = &prologue;
 	frame_size = c->backend->prologue(c);
+	c->block = top;
 	pj_check_frame_size(c, frame_size);
 	c->image->frame_size = max(c->image->frame_size, frame_size);
+	while (prologue.last_word) {
+		struct pj_word *w = prologue.last_word;
 
-	c->block = epilogue;
+		pj_unlink_word(&prologue, w);
+		pj_link_word(top, NULL, w);
+	}
+}
+
+/* A block for returns to jump to, or NULL if the epilogue is too short for that. */
+static struct pj_block *shared_epilogue(struct pj_compiler *c)
+{
+	c->block = pj_new_block(c);
+	c->block->frequency = c->entry->frequency;
 	c->backend->epilogue(c, true);
-	epilogue->frequency = c->entry->frequency;
-	if (pj_count_words(epilogue, MAX_INLINE_EPILOGUE) <= MAX_INLINE_EPILOGUE)
-		epilogue = NULL;
+	return pj_count_words(c->block, MAX_INLINE_EPILOGUE) > MAX_INLINE_EPILOGUE ? c->block : NULL;
+}
 
+/* A return from within the frame jumps to the shared @epilogue, unless that is NULL. */
+static void encode_end(struct pj_compiler *c, struct pj_block *b, bool in_frame,
+		       struct pj_block *epilogue)
+{
+	c->block = b;
+	c->insn = b->body.last->insn;
+	switch (b->body.last->op) {
+	case PJ_MACHINE:
+		b->branch = b->last_word;
+		pj_unlink_word(b, b->branch);
+		break;
+	case PJ_RETURN:
+		if (!in_frame)
+			pj_put_transfer(c, c->backend->bare_return, 0, 0, 0);
+		else if (epilogue)
+			pj_connect(c, b->out, epilogue);
+		else
+			c->backend->epilogue(c, true);
+		break;
+	case PJ_RETRY:
+		if (in_frame)
+			c->backend->epilogue(c, false);
+		c->twin = c->twin ?: pj_new_block(c);
+		c->twin->cold = true;
+		pj_connect(c, b->out, c->twin);
+		break;
+	}
+}
+
+void pj_encode(struct pj_compiler *c)
+{
+	struct pj_block *top, *epilogue = NULL, *usual, *b;
+	struct pj_node *n;
+
+	c->encoded = true;
 	pj_for_blocks(b, c) {
 		c->block = b;
 		pj_for_body(n, b) {
 			if (pj_work(c, 1))
-				encode_node(c, n, b == usual ? NULL : epilogue);
+				encode_node(c, n);
 		}
+	}
+	c->insn = PJ_NO_INSN;
+	top = pj_prologue_block(c);
+	if (top) {
+		put_prologue(c, top);
+		epilogue = shared_epilogue(c);
+	}
+	usual = epilogue ? main_return(c, top) : NULL;
+	pj_for_blocks(b, c) {
+		encode_end(c, b, top && pj_dominates(top, b), b == usual ? NULL : epilogue);
 		b->phis = (struct pj_list){};
 		b->body = (struct pj_list){};
 	}

@@ -165,6 +165,7 @@ static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pendi
 		c->has_loops = true;
 		if (!pj_dominates(header, e->from)) {
 			header->irreducible = true;
+			c->has_tangles = true;
 			continue;
 		}
 		if (!loop) {
@@ -195,6 +196,7 @@ void pj_order(struct pj_compiler *c)
 	pj_empty(c, &c->shape);
 	c->block_count = 0;
 	c->has_loops = false;
+	c->has_tangles = false;
 	c->blocks = pj_table(c, &c->shape, c->blocks_made, sizeof(*c->blocks));
 	s.v = pj_table(c, &c->search, c->blocks_made, sizeof(*s.v));
 	s.postorder = pj_table(c, &c->search, c->blocks_made, sizeof(*s.postorder));

@@ -36,6 +36,7 @@ struct pj_compiler {
 	struct pj_block **blocks;	/* each after its dominators and forward predecessors */
 	u32 block_count, blocks_made, nodes_made, visit;
 	bool has_loops;
+	bool has_tangles;		/* cycles that are not natural loops */
 	bool changed, reshaped;		/* nodes or edges, since pj_tidy() */
 	bool pruned;			/* nothing has changed since pj_prune() */
 	struct pj_node *retired;	/* removed, but users may name them until pj_tidy() */

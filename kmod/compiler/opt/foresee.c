@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Tells at the top of a loop whether a check within it will pass for several
- * turns. A value that steps towards a limit without wrapping is short of it on
- * every turn, if it is on the last.
+ * turns. If neither of two values wraps as it steps, they keep their order
+ * throughout if they have it on the turn where they are closest.
  *
  * Nothing is folded here, as that could bring in values that the loop did not
  * use, and which the caller is not ready to copy.
@@ -12,115 +12,121 @@
 
 #define MAX_LINKS 6
 
-/* How a value follows from a phi: by casts, and by adding what does not change. */
-struct chain {
-	struct pj_node *phi, *links[MAX_LINKS];
-	unsigned int count;
+/* An operand of a check. */
+struct course {
+	struct pj_node *value;		/* on this turn, with only the facts that hold at its top */
+	s32 distance;			/* that it moves over the coming turns */
 };
 
-/* The operand of @n that changes from turn to turn, if @n can be a link; else NULL. */
-static struct pj_node *stepping_operand(const struct pj_loop *loop, const struct pj_node *n)
-{
-	if (pj_is_cast(n) || (n->op == PJ_ADD && pj_is_invariant(n->arg[1], loop)))
-		return n->arg[0];
-	return n->op == PJ_ADD && pj_is_invariant(n->arg[0], loop) ? n->arg[1] : NULL;
-}
-
-static bool trace(const struct pj_loop *loop, struct pj_node *n, struct chain *chain)
-{
-	for (chain->count = 0; n && chain->count < MAX_LINKS; n = stepping_operand(loop, n)) {
-		if (n->op == PJ_PHI) {
-			chain->phi = n;
-			return n->block == loop->header;
-		}
-		chain->links[chain->count++] = n;
-	}
-	return false;
-}
-
-/* Folding a compare can leave a cast within the loop that does not belong there. */
+/* Guards and folded compares leave casts within the loop that do not belong there. */
 static bool is_fixed(const struct pj_node *n, const struct pj_loop *loop)
 {
 	return pj_is_invariant(pj_is_cast(n) ? n->arg[0] : n, loop);
 }
 
-/*
- * Builds the chain's value at the cursor, with only the facts that hold there.
- * Returns NULL unless it moves just as the phi does, over @distance.
- */
-static struct pj_node *retrace(struct pj_compiler *c, const struct pj_loop *loop,
-			       const struct chain *chain, s64 distance)
+/* The operand that @n moves along with, if it is a cast or adds something fixed; else NULL. */
+static struct pj_node *leading_operand(const struct pj_loop *loop, const struct pj_node *n)
 {
-	struct pj_node *value = chain->phi;
-
-	for (unsigned int i = chain->count; i--;) {
-		const struct pj_node *link = chain->links[i];
-		struct pj_node *addend = NULL;
-
-		if (pj_is_extension(link) &&
-		    !pj_can_move(&value->fact, distance, link->op == PJ_SEXT))
-			return NULL;
-		if (link->op == PJ_ADD)
-			addend = link->arg[pj_is_invariant(link->arg[1], loop)];
-		value = pj_unfolded(c, link->op, value, addend);
-	}
-	return value;
+	if (pj_is_cast(n) || ((n->op == PJ_ADD || n->op == PJ_SUB) && is_fixed(n->arg[1], loop)))
+		return n->arg[0];
+	return n->op == PJ_ADD && is_fixed(n->arg[0], loop) ? n->arg[1] : NULL;
 }
 
-/* The test that "value cond limit" may not hold while the value moves @distance; or NULL. */
-static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, struct pj_node *value,
-				  struct pj_node *limit, s64 distance)
+/* Builds @link at the cursor, on @value instead of its leading operand. */
+static struct pj_node *relink(struct pj_compiler *c, const struct pj_loop *loop,
+			      const struct pj_node *link, struct pj_node *value)
 {
-	unsigned int toward = distance > 0 ? PJ_LT : PJ_GT;
+	struct pj_node *other = link->arg[leading_operand(loop, link) == link->arg[0]];
 
-	/* What is short of the limit differs from it. */
-	if ((cond & PJ_OUTCOMES) == PJ_NE)
-		cond = toward;
-	if ((cond & PJ_NE) != toward)
+	if (other && !pj_is_invariant(other, loop))
+		other = pj_unfolded(c, other->op, other->arg[0], NULL);
+	return pj_unfolded(c, link->op, value, other);
+}
+
+/* Returns false unless @n is fixed, or moves just as one of the loop's phis steps. */
+static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
+		  unsigned int turns, struct course *course)
+{
+	const struct pj_node *links[MAX_LINKS];
+	unsigned int count = 0;
+
+	while (!pj_is_invariant(n, loop) && (n->op != PJ_PHI || n->block != loop->header)) {
+		if (count == MAX_LINKS || !leading_operand(loop, n))
+			return false;
+		links[count++] = n;
+		n = leading_operand(loop, n);
+	}
+	*course = (struct course){ n };
+	if (!pj_is_invariant(n, loop)) {
+		course->distance = pj_step_of(loop, n) * (turns - 1);
+		if (!course->distance)
+			return false;
+	}
+	while (count--) {
+		const struct pj_node *link = links[count];
+
+		if (pj_is_extension(link) &&
+		    !pj_can_move(&course->value->fact, course->distance, link->op == PJ_SEXT))
+			return false;
+		course->value = relink(c, loop, link, course->value);
+	}
+	return true;
+}
+
+static bool may_wrap(const struct course *course, unsigned int cond)
+{
+	return !pj_can_move(&course->value->fact, course->distance, cond & PJ_SIGNED);
+}
+
+/* Adds @distance to the value, unless the sum could wrap. */
+static bool advance(struct pj_compiler *c, struct pj_node **value, s32 distance, unsigned int cond)
+{
+	if (!pj_can_move(&(*value)->fact, distance, cond & PJ_SIGNED))
+		return false;
+	*value = pj_unfolded(c, PJ_ADD, *value, pj_const(c, (*value)->bits, distance));
+	return true;
+}
+
+/* The test that "a cond b" may not hold on one of the coming turns; or NULL. */
+static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, struct course a,
+				  struct course b)
+{
+	s32 gain = a.distance - b.distance;
+	unsigned int behind = gain > 0 ? PJ_LT : PJ_GT;
+	bool closing;
+
+	/* What is short of its limit differs from it. */
+	if ((cond & PJ_OUTCOMES) == PJ_NE && gain)
+		cond = behind;
+	closing = gain && (cond & PJ_NE) == behind;
+	if (gain && pj_is_equality(cond))
 		return NULL;
-	if (pj_can_move(&value->fact, distance, cond & PJ_SIGNED))
-		value = pj_unfolded(c, PJ_ADD, value, pj_const(c, value->bits, distance));
-	else if (pj_can_move(&limit->fact, -distance, cond & PJ_SIGNED))
-		limit = pj_unfolded(c, PJ_ADD, limit, pj_const(c, limit->bits, -distance));
-	else
+	/* A value that stays short of a fixed limit cannot have wrapped. */
+	if ((!closing || b.distance) && (may_wrap(&a, cond) || may_wrap(&b, cond)))
 		return NULL;
-	return pj_plain_compare(c, pj_invert(cond), value, limit);
+	if (closing && !advance(c, &a.value, gain, cond) && !advance(c, &b.value, -gain, cond))
+		return NULL;
+	return pj_plain_compare(c, pj_invert(cond), a.value, b.value);
 }
 
 /* Fills in @check if @n is one whose next @turns can be foreseen. It builds at the cursor. */
 bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
 		unsigned int turns, struct pj_check *check)
 {
-	struct pj_node *test = n->arg[0], *value, *limit;
-	bool passes_if = false;
-	struct chain chain;
-	unsigned int cond, side;
-	s64 distance;
+	struct pj_edge *stay = n->op == PJ_BRANCH ? pj_staying_edge(n->block, loop) : NULL;
+	struct pj_node *test = n->arg[0];
+	struct course a, b;
+	unsigned int cond;
 
-	*check = (struct pj_check){ .node = n };
-	if (n->op == PJ_BRANCH) {
-		check->stay = pj_staying_edge(n->block, loop);
-		if (!check->stay)
-			return false;
-		passes_if = pj_is_true_edge(check->stay);
-	} else if (n->op != PJ_GUARD) {
+	if ((!stay && n->op != PJ_GUARD) || !pj_is_simple_compare(test))
 		return false;
+	if (!trace(c, loop, test->arg[0], turns, &a) || !trace(c, loop, test->arg[1], turns, &b))
+		return false;
+	cond = pj_cond_if(test->cond, stay && pj_is_true_edge(stay));
+	if (!a.distance) {
+		swap(a, b);
+		cond = pj_mirror(cond);
 	}
-	if (!pj_is_simple_compare(test))
-		return false;
-	/* That of the stepping operand */
-	side = is_fixed(test->arg[0], loop) ? 1 : 0;
-	limit = test->arg[!side];
-	if (!is_fixed(limit, loop) || !trace(loop, test->arg[side], &chain))
-		return false;
-
-	distance = pj_step_of(loop, chain.phi) * (turns - 1);
-	value = distance ? retrace(c, loop, &chain, distance) : NULL;
-	if (!value)
-		return false;
-	if (!pj_is_invariant(limit, loop))
-		limit = pj_unfolded(c, limit->op, limit->arg[0], NULL);
-	cond = pj_cond_if(test->cond, passes_if);
-	check->may_fail = test_ahead(c, side ? pj_mirror(cond) : cond, value, limit, distance);
+	*check = (struct pj_check){ n, stay, test_ahead(c, cond, a, b) };
 	return check->may_fail;
 }

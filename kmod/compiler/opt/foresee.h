@@ -4,7 +4,7 @@
 
 #include "ir/ir.h"
 
-/* A guard, or a branch out of a loop, that compares a stepping value with a fixed one. */
+/* A guard, or a branch out of a loop, that compares values that are fixed or step. */
 struct pj_check {
 	struct pj_node *node;
 	struct pj_edge *stay;		/* of a branch */

@@ -83,10 +83,27 @@ static int select_cost(struct pj_compiler *c, const struct arm arms[2], const st
 	return INSTRUCTION * c->cpu.select_cost + constants;
 }
 
+/* Would @arm need code of its own, if only to set a constant? */
+static bool is_busy(const struct arm *arm, const struct arm *other)
+{
+	struct pj_node *phi;
+
+	/* An exit gets a copy for each arm, with no jump to it. */
+	if (arm->block || !arm->edge->to->out[0].to)
+		return arm->block;
+	pj_for_phis(phi, arm->edge->to) {
+		struct pj_node *value = pj_value(arm->edge, phi);
+
+		if (pj_is_const(value) && value != pj_value(other->edge, phi))
+			return true;
+	}
+	return false;
+}
+
 static bool pays(struct pj_compiler *c, const struct arm arms[2])
 {
 	/* The branch goes, with its delay slot and a diamond's jump over the second arm. */
-	bool diamond = arms[0].block && arms[1].block;
+	bool diamond = is_busy(&arms[0], &arms[1]) && is_busy(&arms[1], &arms[0]);
 	int saved = INSTRUCTION + LOST_FETCH + c->cpu.delay_slots + diamond;
 	int added = arms[0].nodes + arms[1].nodes;
 	struct pj_node *phi;

@@ -87,6 +87,11 @@ static void step_late(struct pj_node *n)
 	pj_move_node(b, before, n);
 }
 
+static bool may_start_late(const struct pj_compiler *c, const struct pj_node *n)
+{
+	return pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(c, n));
+}
+
 /* clang often starts all of a block's loads at once, which takes a register for each. */
 static void start_late(struct pj_node *n)
 {
@@ -118,9 +123,9 @@ void pj_sink(struct pj_compiler *c)
 			best = pj_is_repeatable(n) ? best_block(n) : NULL;
 			if (best)
 				pj_move_node(best, best->body.first, n);
-			else if (is_step(n))
+			if (is_step(n))
 				step_late(n);
-			else if (pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(c, n)))
+			else if (!best && may_start_late(c, n))
 				start_late(n);
 			pj_for_args(arg, n)
 				note_use(c, *arg, n->block);

@@ -19,7 +19,9 @@
 #define WHOLE_BUDGET	96		/* nodes, if the loop then disappears */
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
+#define TINY_BODY	8		/* nodes */
 #define MANY_TURNS	15		/* that make it worth checking ahead */
+#define VERY_MANY_TURNS	63
 #define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
 struct body {
@@ -86,6 +88,9 @@ static unsigned int choose_copies(const struct body *body, u32 turns)
 
 	if (body->counter >= 0 && turns < MAX_COPIES && (turns + 1) * body->nodes <= WHOLE_BUDGET)
 		return turns + 1;
+	/* Where stepping and testing are most of the work, they are worth sharing further. */
+	if (body->nodes <= TINY_BODY && turns >= VERY_MANY_TURNS)
+		copies *= 2;
 	while (copies > 1 && (copies * body->nodes > PARTIAL_BUDGET || 2 * copies - 1 > turns))
 		copies /= 2;
 	return copies;

@@ -10,6 +10,7 @@
 /* One call of a function; its PJ_ENTER's node->data. */
 struct call {
 	const struct pj_block *block;
+	struct pj_block *first_use;	/* dominates all accesses */
 	struct call *earlier;		/* at the same depth */
 	u8 exposed[PJ_DEEPEST_FRAME / 8];	/* a bit for each byte */
 };
@@ -39,6 +40,7 @@ static void note(struct pj_flow *flow, const struct pj_reach *reach)
 	/* A function is entered at one place, so the call at hand is the last that dominates. */
 	while (!pj_dominates(frame->call->block, c->block))
 		frame->call = frame->call->earlier;
+	frame->call->first_use = pj_common_dominator(c, frame->call->first_use, c->block);
 	for (int i = reach->low; i < reach->high; i++) {
 		if (frame->writer[i] && pj_dominates(frame->writer[i], c->block))
 			continue;
@@ -66,6 +68,16 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 	pj_stack_reach(flow, n, note);
 	pj_stack_escape(flow, n, note);
 	pj_stack_identity(flow, n, note);
+}
+
+/* Zeroing waits until the frame is needed, but must not run twice in one call. */
+static struct pj_node *place_to_zero(struct pj_node *enter, const struct call *call)
+{
+	struct pj_block *b = call->first_use ?: enter->block;
+
+	while (b->loop && !pj_in_loop(enter->block, b->loop))
+		b = b->loop->header->idom;
+	return b == enter->block ? enter : b->body.first;
 }
 
 static void zero_exposed(struct pj_compiler *c, const struct call *call, unsigned int depth)
@@ -97,10 +109,11 @@ void pj_clear_frames(struct pj_compiler *c)
 		pj_for_body(n, b) {
 			if (n->op != PJ_ENTER || !pj_work(c, 1))
 				continue;
-			pj_seek(c, n);
 			/* The kernel's verifier has its own rules for boosted programs. */
-			if (n->data && c->request->door == PJ_DOOR_RAW)
+			if (n->data && c->request->door == PJ_DOOR_RAW) {
+				pj_seek(c, c->has_tangles ? n : place_to_zero(n, n->data));
 				zero_exposed(c, n->data, n->imm);
+			}
 			pj_remove(c, n);
 		}
 	}
