@@ -21,7 +21,7 @@ static u32 any_offset(struct rng *rng)
 static u32 any_ancillary(struct rng *rng, const struct machine *machine)
 {
 	if (!machine->real_kernel)
-		return 4 * below(rng, SKF_AD_MAX / 4);
+		return one_in(rng, 4) ? SKF_AD_RANDOM : 4 * below(rng, SKF_AD_MAX / 4);
 	/* A real sk_buff can be given the mock's values for these. */
 	return pick(rng, SKF_AD_PROTOCOL, SKF_AD_PKTTYPE, SKF_AD_MARK, SKF_AD_VLAN_TAG,
 		    SKF_AD_VLAN_TAG_PRESENT, SKF_AD_ALU_XOR_X);
@@ -116,6 +116,12 @@ void generate_classic(struct rng *rng, const struct machine *machine, u32 statem
 
 	program->count = 0;
 	program->constants_size = 0;
+	/* X keeps it while a load may start the filter again, which must not show. */
+	if (one_in(rng, 8)) {
+		emit_classic(program, BPF_LD | BPF_ABS, 0, 0,
+			     SKF_AD_OFF + any_ancillary(rng, machine));
+		emit_classic(program, BPF_MISC | BPF_TAX, 0, 0, 0);
+	}
 	for (u32 i = 0; i < SCRATCH_USED; i++) {
 		if (one_in(rng, 2))
 			emit_classic(program, BPF_LD | BPF_B | BPF_ABS, 0, 0, below(rng, 20));

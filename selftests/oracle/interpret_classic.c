@@ -4,7 +4,7 @@
 
 struct filter_state {
 	const u8 *packet;
-	u32 length;
+	u32 length, draws;
 	u32 a, x, scratch[BPF_MEMWORDS];
 	struct outcome *outcome;
 };
@@ -36,6 +36,8 @@ static u64 load(struct filter_state *s, const struct sock_filter *step)
 		if (step->k < (u32)SKF_AD_OFF)
 			return load_packet(s, step->k, access_bytes(step->code));
 		s->outcome->linux_only = true;
+		if (step->k == (u32)(SKF_AD_OFF + SKF_AD_RANDOM))
+			return (u32)mock_sequence(s->draws++);
 		return mock_ancillary(step->k - SKF_AD_OFF, s->a, s->x);
 	}
 }

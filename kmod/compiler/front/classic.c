@@ -4,9 +4,9 @@
  *
  * The usual version reads only the linear part of the packet. Whenever it
  * cannot, a guard starts the filter again in the general version, which loads
- * through a routine and so knows fragments and short packets. A filter has no
- * effects, so starting again is always right. That frees a guard to test for
- * more than its own load needs, and one test serves a run of loads.
+ * through a routine and so knows fragments and short packets. Until it draws a
+ * random number a filter has no effects, so starting again is right. That frees a
+ * guard to test for more than its own load needs, and one test serves a run of loads.
  */
 #include "front.h"
 #include "passes.h"
@@ -171,13 +171,18 @@ static struct pj_node *operand(struct filter *t, const struct sock_filter *f)
 	return BPF_SRC(f->code) == BPF_X ? t->vars.now[X] : pj_const(t->c, 32, f->k);
 }
 
+static bool may_divide_by_zero(const struct sock_filter *f)
+{
+	return f->code == (BPF_ALU | BPF_DIV | BPF_X) || f->code == (BPF_ALU | BPF_MOD | BPF_X);
+}
+
 static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
 {
 	struct pj_compiler *c = t->c;
 
 	if (BPF_OP(f->code) == BPF_NEG)
 		return pj_build(c, PJ_SUB, pj_const(c, 32, 0), t->vars.now[A]);
-	if (BPF_OP(f->code) == BPF_DIV || BPF_OP(f->code) == BPF_MOD)
+	if (may_divide_by_zero(f))
 		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, operand(t, f), 0), NULL);
 	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.now[A], operand(t, f));
 }
@@ -227,6 +232,21 @@ static unsigned int useful_alignment(struct pj_compiler *c)
 	return alignment;
 }
 
+/* To start again would then be to draw again, and a sampler would pass too few packets. */
+static bool guards_after_draw(const struct pj_request *request)
+{
+	bool drawn = false;
+
+	for (u32 pc = 0; pc < request->count; pc++) {
+		const struct sock_filter *f = &request->filter[pc];
+
+		if (drawn && (loads_packet(f) || may_divide_by_zero(f)))
+			return true;
+		drawn |= pj_is_ancillary(f) && f->k - SKF_AD_OFF == SKF_AD_RANDOM;
+	}
+	return false;
+}
+
 static void start(struct filter *t)
 {
 	const struct pj_skb_layout *layout = t->c->request->skb;
@@ -240,6 +260,7 @@ static void start(struct filter *t)
 	for (unsigned int i = X; i < VARIABLES; i++)
 		t->vars.now[i] = t->vars.now[A];
 	t->skb = pj_argument(c, 0);
+	c->usual = c->usual && !guards_after_draw(c->request);
 	if (!c->usual)
 		return;
 

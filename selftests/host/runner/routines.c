@@ -105,6 +105,8 @@ static u64 packet_load(u64 skb, u64 offset, u64 size)
 static u64 ancillary(u64 skb, u64 which, u64 a, u64 x)
 {
 	expect_skb(skb);
+	if ((u32)which == SKF_AD_RANDOM)
+		return random_u32();
 	return spoil(GARBAGE | mock_ancillary(which, a, x));
 }
 
