@@ -26,7 +26,8 @@ enum price {
 
 static void hold(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
 {
-	ra->holder[reg] = v;
+	ra->now.of[reg] = v;
+	ra->now.held |= BIT(reg);
 	ra->c->used_regs |= BIT(reg);
 	v->reg = reg;
 }
@@ -34,7 +35,8 @@ static void hold(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
 static void release(struct pj_allocator *ra, struct pj_value *v)
 {
 	if (v && v->reg != PJ_NO_REG) {
-		ra->holder[v->reg] = NULL;
+		ra->now.of[v->reg] = NULL;
+		ra->now.held &= ~BIT(v->reg);
 		ra->freed_at[v->reg] = ra->position;
 		v->reg = PJ_NO_REG;
 	}
@@ -104,10 +106,11 @@ static unsigned int free_register(const struct pj_allocator *ra, const struct pj
 	const struct pj_cpu *cpu = &ra->c->cpu;
 	unsigned int hint = hint_for(v), best = PJ_NO_REG, least = U32_MAX;
 
+	locked |= ra->now.held;
 	for (unsigned int i = 0; i < cpu->register_count && least; i++) {
 		unsigned int reg = cpu->registers[i], price;
 
-		if (ra->holder[reg] || locked & BIT(reg))
+		if (locked & BIT(reg))
 			continue;
 		price = price_of(ra, v, reg, hint);
 		if (price < least) {
@@ -130,12 +133,11 @@ static struct pj_value *victim(const struct pj_allocator *ra, u32 locked)
 {
 	u32 now = ra->position - pj_state_of(ra->c->block)->start;
 	struct pj_value *worst = NULL;
+	unsigned int reg;
 
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		struct pj_value *v = ra->holder[reg];
+	pj_for_registers(reg, ra->now.held & ~locked) {
+		struct pj_value *v = ra->now.of[reg];
 
-		if (!v || locked & BIT(reg))
-			continue;
 		if (!worst || dispensability(ra, v, now) > dispensability(ra, worst, now))
 			worst = v;
 	}
@@ -144,8 +146,11 @@ static struct pj_value *victim(const struct pj_allocator *ra, u32 locked)
 
 static unsigned int take_register(struct pj_allocator *ra, const struct pj_value *v, u32 locked)
 {
-	if (free_register(ra, v, locked) == PJ_NO_REG)
-		release(ra, victim(ra, locked));
+	unsigned int reg = free_register(ra, v, locked);
+
+	if (reg != PJ_NO_REG)
+		return reg;
+	release(ra, victim(ra, locked));
 	return free_register(ra, v, locked);
 }
 
@@ -293,12 +298,12 @@ static u32 abi_location(const struct pj_compiler *c, const struct pj_node *n, un
 /* Plans to move what a call would destroy to safe registers. The rest is reloaded later. */
 static void evacuate(struct pj_allocator *ra)
 {
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		struct pj_value *v = ra->holder[reg];
+	unsigned int reg;
+
+	pj_for_registers(reg, ra->now.held & ~ra->c->cpu.callee_saved) {
+		struct pj_value *v = ra->now.of[reg];
 		unsigned int refuge = PJ_NO_REG;
 
-		if (!v || survives_calls(ra, reg))
-			continue;
 		if (!pj_is_const(v->node))
 			refuge = free_register(ra, v, ~ra->c->cpu.callee_saved);
 		release(ra, v);
@@ -341,12 +346,12 @@ static bool arrives_in_register(struct pj_allocator *ra, const struct pj_block *
 	const struct pj_edge *e;
 
 	pj_for_in(e, b) {
-		struct pj_value **exit = pj_state_of(e->from)->exit;
+		const struct pj_holders *exit = pj_state_of(e->from)->exit;
 
 		ra->c->work++;
 		if (pj_is_back_edge(e) || e->from->cold)
 			continue;
-		if (exit[reg] != v && pj_register_in(exit, v->node) == PJ_NO_REG)
+		if (exit->of[reg] != v && pj_register_in(exit, v->node) == PJ_NO_REG)
 			return false;
 	}
 	return true;
@@ -357,17 +362,16 @@ static void prepare_loop(struct pj_allocator *ra, const struct pj_block *header)
 {
 	const struct pj_block_state *state = pj_state_of(header);
 	int excess = state->pressure + 1 - ra->c->cpu.register_count;
+	unsigned int reg;
 
 	/* What only passes through the loop, and is in memory already, adds no pressure. */
 	for (u32 i = 0; i < state->live_count; i++) {
 		if (state->live[i].value->reg == PJ_NO_REG && state->live[i].distance >= PJ_FAR)
 			excess--;
 	}
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		struct pj_value *v = ra->holder[reg];
+	pj_for_registers(reg, ra->now.held) {
+		struct pj_value *v = ra->now.of[reg];
 
-		if (!v)
-			continue;
 		if (excess > 0 && pj_next_use(ra, v) >= PJ_FAR) {
 			release(ra, v);
 			excess--;
@@ -382,12 +386,8 @@ static void preload(struct pj_allocator *ra, const struct pj_block *header)
 {
 	const struct pj_block_state *state = pj_state_of(header);
 	u32 locked = state->calls ? ~ra->c->cpu.callee_saved : 0;
-	int room = ra->c->cpu.register_count - LOOP_RESERVE;
+	int room = ra->c->cpu.register_count - LOOP_RESERVE - hweight32(ra->now.held);
 
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		if (ra->holder[reg])
-			room--;
-	}
 	for (u32 i = 0; i < state->live_count && room > 0; i++) {
 		struct pj_value *v = state->live[i].value;
 		unsigned int reg;
@@ -421,14 +421,14 @@ static void place_phi(struct pj_allocator *ra, struct pj_value *v)
 /* Phis first take the registers in which their values arrive along @main. */
 static void allocate_phis(struct pj_allocator *ra, struct pj_block *b, const struct pj_edge *main)
 {
-	struct pj_value **arriving = pj_state_of(main->from)->exit;
+	const struct pj_holders *arriving = pj_state_of(main->from)->exit;
 	struct pj_node *phi;
 
 	pj_for_phis(phi, b) {
 		unsigned int reg = pj_register_in(arriving, pj_value(main, phi));
 		struct pj_value *v = phi->data;
 
-		if (reg == PJ_NO_REG || ra->holder[reg])
+		if (reg == PJ_NO_REG || ra->now.of[reg])
 			continue;
 		if (survives_calls(ra, reg) || !v->crosses_call)
 			define(ra, v, reg);
@@ -442,15 +442,18 @@ static void allocate_phis(struct pj_allocator *ra, struct pj_block *b, const str
 static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 {
 	const struct pj_edge *main = busiest_entry(b);
+	const struct pj_holders *arriving;
+	unsigned int reg;
 
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++)
-		release(ra, ra->holder[reg]);
+	pj_for_registers(reg, ra->now.held)
+		release(ra, ra->now.of[reg]);
 	if (!main)
 		return;
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		struct pj_value *v = pj_state_of(main->from)->exit[reg];
+	arriving = pj_state_of(main->from)->exit;
+	pj_for_registers(reg, arriving->held) {
+		struct pj_value *v = arriving->of[reg];
 
-		if (!v || pj_next_use(ra, v) == PJ_NEVER)
+		if (pj_next_use(ra, v) == PJ_NEVER)
 			continue;
 		if (b->in_count == 1 || pj_next_use(ra, v) < SOON ||
 		    arrives_in_register(ra, b, v, reg))
@@ -463,15 +466,29 @@ static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 		preload(ra, b);
 }
 
-/* What each register holds now. To save memory, that may be the @earlier snapshot. */
-static struct pj_value **snapshot(struct pj_allocator *ra, struct pj_value **earlier)
+static bool same_holders(const struct pj_holders *a, const struct pj_holders *b)
 {
-	struct pj_value **copy;
+	unsigned int reg;
 
-	if (earlier && !memcmp(earlier, ra->holder, sizeof(ra->holder)))
+	if (a->held != b->held)
+		return false;
+	pj_for_registers(reg, a->held) {
+		if (a->of[reg] != b->of[reg])
+			return false;
+	}
+	return true;
+}
+
+/* What each register holds now. To save memory, that may be the @earlier snapshot. */
+static const struct pj_holders *snapshot(struct pj_allocator *ra, const struct pj_holders *earlier)
+{
+	struct pj_holders *copy;
+
+	if (earlier && same_holders(earlier, &ra->now))
 		return earlier;
-	copy = pj_alloc(ra->c, &ra->c->scratch, sizeof(ra->holder));
-	return memcpy(copy, ra->holder, sizeof(ra->holder));
+	copy = pj_scratch(ra->c, struct pj_holders);
+	*copy = ra->now;
+	return copy;
 }
 
 static void allocate_block(struct pj_allocator *ra, struct pj_block *b)

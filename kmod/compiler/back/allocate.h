@@ -26,6 +26,15 @@ struct pj_value {
 	bool crosses_call;
 };
 
+/* What the registers hold at some point. */
+struct pj_holders {
+	u32 held;			/* a bit for each that holds anything */
+	struct pj_value *of[PJ_REGISTERS];
+};
+
+#define pj_for_registers(reg, mask) \
+	for (u32 __left = (mask); __left && ((reg) = __ffs(__left), true); __left &= __left - 1)
+
 /* A block's block->data. */
 struct pj_block_state {
 	struct pj_live {
@@ -37,7 +46,7 @@ struct pj_block_state {
 	u32 pressure;			/* the most live values; a header's covers its loop */
 	bool calls;			/* likewise */
 	bool scanned;			/* since a successor's live set last grew */
-	struct pj_value **entry, **exit;	/* by register */
+	const struct pj_holders *entry, *exit;
 };
 
 /* A location is a register, or PJ_IN_MEMORY plus an offset from the stack pointer. */
@@ -56,7 +65,7 @@ struct pj_allocator {
 	u32 *trace;			/* next uses, as a scan leaves them for the way forward */
 	u32 trace_size;
 
-	struct pj_value *holder[PJ_REGISTERS];
+	struct pj_holders now;
 	u32 wanted_until[PJ_REGISTERS];	/* a phi has its eye on it up to this position */
 	u32 freed_at[PJ_REGISTERS];
 	u32 position;			/* of the node at hand, counted through all blocks */
@@ -94,7 +103,7 @@ void pj_place_slots(struct pj_allocator *ra);
 
 /* moves.c */
 void pj_plan_move(struct pj_allocator *ra, u32 to, const struct pj_node *n, unsigned int reg);
-unsigned int pj_register_in(struct pj_value *const *holder, const struct pj_node *n);
+unsigned int pj_register_in(const struct pj_holders *holders, const struct pj_node *n);
 void pj_make_moves(struct pj_allocator *ra, u32 busy);
 void pj_connect_blocks(struct pj_allocator *ra);
 void pj_place_spills(struct pj_allocator *ra);

@@ -5,17 +5,22 @@
 #define SIDE_EXIT_NODES 16
 
 /*
- * Notes that @v is live at @position in @b. A short side exit may come much
- * later in the order than its branch, and counts as lying at that branch, or
- * all that it uses would seem live over everything in between.
+ * A short side exit may come much later in the order than its branch. It counts
+ * as lying at that branch, or all that it uses would seem live in between.
  */
-static void cover(struct pj_value *v, const struct pj_block *b, u32 position)
+static u32 position_in(const struct pj_block *b, u32 distance)
 {
 	const struct pj_block_state *state = pj_state_of(b);
 
 	if (b->in_count == 1 && b->last_dominated == b->index &&
 	    state->end - state->start <= SIDE_EXIT_NODES)
-		position = pj_state_of(b->idom)->end;
+		return pj_state_of(b->idom)->end;
+	return state->start + distance;
+}
+
+/* Notes that @v is live at @position. Its definitions and last uses are enough. */
+static void cover(struct pj_value *v, u32 position)
+{
 	v->first = min(v->first, position);
 	v->last = max(v->last, position);
 }
@@ -40,7 +45,7 @@ static void drop(struct pj_allocator *ra, struct pj_value *v)
 	v->next_use = PJ_NEVER;
 }
 
-static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 distance)
+static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 distance, u32 end)
 {
 	const struct pj_block_state *next = pj_state_of(e->to);
 	struct pj_node *phi;
@@ -58,7 +63,7 @@ static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 dist
 		if (v)
 			add(ra, v, distance);
 		/* The edge's moves write the phi at the end of this block. */
-		cover(phi->data, e->from, pj_state_of(e->from)->end);
+		cover(phi->data, end);
 	}
 	ra->c->work += next->live_count / 4;
 }
@@ -66,11 +71,12 @@ static void scan_edge(struct pj_allocator *ra, const struct pj_edge *e, u32 dist
 static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 distance)
 {
 	struct pj_block_state *state = pj_state_of(n->block);
+	u32 position = position_in(n->block, distance);
 	struct pj_value *v = n->data;
 
 	if (v) {
 		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
-		cover(v, n->block, state->start + distance);
+		cover(v, position);
 		drop(ra, v);
 	}
 	if (n->op == PJ_CALL) {
@@ -84,7 +90,7 @@ static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 dist
 		if (!v)
 			continue;
 		ra->trace[ra->trace_size++] = pj_next_use(ra, v);
-		cover(v, n->block, state->start + distance);
+		cover(v, position);
 		add(ra, v, distance);
 	}
 	state->pressure = max(state->pressure, ra->set_size);
@@ -97,7 +103,7 @@ static void scan_node(struct pj_allocator *ra, const struct pj_node *n, u32 dist
 void pj_scan_block(struct pj_allocator *ra, struct pj_block *b)
 {
 	struct pj_block_state *state = pj_state_of(b);
-	u32 distance = state->end - state->start;
+	u32 distance = state->end - state->start, end = position_in(b, distance);
 	struct pj_edge *e;
 	struct pj_node *n;
 
@@ -105,13 +111,11 @@ void pj_scan_block(struct pj_allocator *ra, struct pj_block *b)
 	ra->set_size = 0;
 	ra->trace_size = 0;
 	pj_for_out(e, b)
-		scan_edge(ra, e, distance);
+		scan_edge(ra, e, distance, end);
 	for (u32 i = 0; i < ra->set_size; i++)
-		cover(ra->set[i], b, state->end);
+		cover(ra->set[i], end);
 	pj_for_body_reverse(n, b)
 		scan_node(ra, n, --distance);
-	for (u32 i = 0; i < ra->set_size; i++)
-		cover(ra->set[i], b, state->start);
 	ra->c->work += state->end - state->start;
 }
 
@@ -126,7 +130,7 @@ static bool update(struct pj_allocator *ra, struct pj_block *b)
 	state->scanned = true;
 	pj_scan_block(ra, b);
 	pj_for_phis(phi, b) {
-		cover(phi->data, b, state->start);
+		cover(phi->data, position_in(b, 0));
 		drop(ra, phi->data);
 	}
 	if (ra->set_size > state->live_count) {

@@ -119,7 +119,7 @@ static unsigned int spare_register(const struct pj_allocator *ra, u32 busy)
 /* Makes the planned moves at the cursor, as if all at once. The @busy registers are kept. */
 void pj_make_moves(struct pj_allocator *ra, u32 busy)
 {
-	unsigned int spare = spare_register(ra, busy);
+	unsigned int spare = ra->move_count ? spare_register(ra, busy) : PJ_NO_REG;
 
 	while (ra->move_count && pj_work(ra->c, 1)) {
 		if (!make_ready_moves(ra, spare))
@@ -129,10 +129,12 @@ void pj_make_moves(struct pj_allocator *ra, u32 busy)
 }
 
 /* The register in which a block boundary has @n, or PJ_NO_REG. */
-unsigned int pj_register_in(struct pj_value *const *holder, const struct pj_node *n)
+unsigned int pj_register_in(const struct pj_holders *holders, const struct pj_node *n)
 {
-	for (unsigned int reg = 0; n->block && reg < PJ_REGISTERS; reg++) {
-		if (holder[reg] == n->data)
+	unsigned int reg;
+
+	pj_for_registers(reg, n->block ? holders->held : 0) {
+		if (holders->of[reg] == n->data)
 			return reg;
 	}
 	return PJ_NO_REG;
@@ -140,16 +142,21 @@ unsigned int pj_register_in(struct pj_value *const *holder, const struct pj_node
 
 static void connect_edge(struct pj_allocator *ra, const struct pj_edge *e)
 {
-	struct pj_value **from = pj_state_of(e->from)->exit, **to = pj_state_of(e->to)->entry;
+	const struct pj_holders *from = pj_state_of(e->from)->exit, *to = pj_state_of(e->to)->entry;
 	struct pj_node *phi;
+	unsigned int reg;
+	u32 in_place = 0;
 
 	pj_seek_end(ra->c, e->from);
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
-		const struct pj_node *n = to[reg] ? to[reg]->node : NULL;
+	pj_for_registers(reg, to->held) {
+		const struct pj_node *n = to->of[reg]->node;
 
-		if (!n || n->block == e->to)
+		if (n->block == e->to)
 			continue;
-		pj_plan_move(ra, reg, n, from[reg] == to[reg] ? reg : pj_register_in(from, n));
+		if (from->of[reg] == to->of[reg])
+			in_place |= BIT(reg);
+		else
+			pj_plan_move(ra, reg, n, pj_register_in(from, n));
 	}
 	pj_for_phis(phi, e->to) {
 		u32 location = phi->reg != PJ_NO_REG ? phi->reg : pj_slot_of(ra, phi->data);
@@ -157,7 +164,7 @@ static void connect_edge(struct pj_allocator *ra, const struct pj_edge *e)
 
 		pj_plan_move(ra, location, value, pj_register_in(from, value));
 	}
-	pj_make_moves(ra, 0);
+	pj_make_moves(ra, in_place);
 }
 
 /* Edges into merges were split off their branches, so each leaves a block of one exit. */
