@@ -26,6 +26,11 @@
 #include "env_user.h"
 #endif
 
+/* It spares a local the zeroing that a kernel may ask for. Early 6.1 kernels lack it. */
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 /* RFC 9669's sign-extending load mode, which Linux names from 6.6 on. */
 #ifndef BPF_MEMSX
 #define BPF_MEMSX 0x80

@@ -33,6 +33,7 @@ typedef long long s64;
 #define S64_MIN		(-S64_MAX - 1)
 
 #define __printf(...)		/* the kernel build checks the formats */
+#define unlikely(x)	__builtin_expect(!!(x), 0)
 #define fallthrough	__attribute__((__fallthrough__))
 
 #define BIT(n)		(1UL << (n))

@@ -98,22 +98,35 @@ static struct pj_node *invert(const struct pj_node *n, struct pj_fact *f)
 	}
 }
 
-/* @f holds of @n from here on, and so does what follows for its operands. */
+/* Returns false if @f says nothing new of @n, or clashes. */
+static bool sharpen(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+{
+	if (!n || !n->block || pj_fact_covers(f, &n->fact))
+		return false;
+	log_fact(flow, n);
+	if (pj_fact_intersect(&n->fact, f))
+		return true;
+	n->fact = flow->undo->fact;
+	return false;
+}
+
+/* @n has a sharper fact, from which more may follow for its operands. */
+static void teach_operands(struct pj_flow *flow, struct pj_node *n)
+{
+	struct pj_fact __uninitialized f;
+
+	for (unsigned int depth = 1; depth < MAX_OPERAND_DEPTH; depth++) {
+		n = invert(n, &f);
+		if (!sharpen(flow, n, &f))
+			return;
+	}
+}
+
+/* @f holds of @n from here on. */
 void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
 {
-	struct pj_fact next;
-
-	for (unsigned int depth = 0; n && n->block && depth < MAX_OPERAND_DEPTH; depth++) {
-		if (pj_fact_covers(f, &n->fact))
-			return;
-		log_fact(flow, n);
-		if (!pj_fact_intersect(&n->fact, f)) {
-			n->fact = flow->undo->fact;
-			return;
-		}
-		n = invert(n, &next);
-		f = &next;
-	}
+	if (sharpen(flow, n, f))
+		teach_operands(flow, n);
 }
 
 /* A bound on a lone value is kept with the value, where it outlasts any relation. */
@@ -158,7 +171,7 @@ static bool worth_a_sum(const struct pj_node *a, const struct pj_node *b)
 static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_node *a,
 			    struct pj_node *b)
 {
-	struct pj_linear sum;
+	struct pj_linear __uninitialized sum;
 
 	if (cond != PJ_NE && worth_a_sum(a, b) &&
 	    pj_difference(flow, a, b, cond & PJ_SIGNED, &sum)) {
@@ -181,23 +194,50 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 	}
 }
 
+/* The fact of @n, to be narrowed in place. A fixed address learns nothing, and gets a @copy. */
+static struct pj_fact *lend_fact(struct pj_flow *flow, struct pj_node *n, struct pj_fact *copy)
+{
+	if (n->block) {
+		log_fact(flow, n);
+	} else if (!pj_is_const(n)) {
+		*copy = n->fact;
+		return copy;
+	}
+	return &n->fact;
+}
+
+/* Returns false if "a cond b" cannot be. */
+static bool narrow_operands(struct pj_flow *flow, unsigned int cond, struct pj_node *a,
+			    struct pj_node *b)
+{
+	struct pj_fact __uninitialized copies[2];
+	struct pj_fact *left, *right;
+	const struct pj_undo *before = flow->undo, *last;
+
+	right = lend_fact(flow, b, &copies[0]);
+	left = lend_fact(flow, a, &copies[1]);
+	if (!pj_fact_assume(cond, left, right)) {
+		pj_rewind(flow, before, flow->relations);
+		return false;
+	}
+	for (last = flow->undo; last != before; last = last->older) {
+		if (!pj_fact_covers(&last->node->fact, &last->fact))
+			teach_operands(flow, last->node);
+	}
+	return true;
+}
+
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
 {
 	unsigned int cond = pj_cond_if(test->cond, truth);
-	struct pj_fact a, b;
+	struct pj_fact __uninitialized outcome;
 
-	pj_fact_const(&a, 32, truth);
-	if (test->uses > 1 || test->op != PJ_CMP)
-		pj_learn(flow, test, &a);
-	if (!pj_is_simple_compare(test))
-		return;
-	a = test->arg[0]->fact;
-	b = test->arg[1]->fact;
-	if (!pj_fact_assume(cond, &a, &b))
-		return;
-	pj_learn(flow, test->arg[0], &a);
-	pj_learn(flow, test->arg[1], &b);
-	relate_operands(flow, cond, test->arg[0], test->arg[1]);
+	if (test->uses > 1 || test->op != PJ_CMP) {
+		pj_fact_const(&outcome, 32, truth);
+		pj_learn(flow, test, &outcome);
+	}
+	if (pj_is_simple_compare(test) && narrow_operands(flow, cond, test->arg[0], test->arg[1]))
+		relate_operands(flow, cond, test->arg[0], test->arg[1]);
 }
 
 void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e)
@@ -235,7 +275,7 @@ int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct
 	/* Only one proof is tried on each side of zero: the one that would settle @cond. */
 	bool strictly_above = !pj_is_lt_or_ge(cond), strictly_below = !pj_is_gt_or_le(cond);
 	unsigned int possible = remembered(flow, cond, a, b);
-	struct pj_linear sum;
+	struct pj_linear __uninitialized sum;
 
 	if (!worth_a_sum(a, b) || !pj_difference(flow, a, b, cond & PJ_SIGNED, &sum))
 		return pj_verdict(cond, possible);

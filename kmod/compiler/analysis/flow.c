@@ -45,7 +45,7 @@ void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fac
 /* A value from before a test may gain from what the test taught about its operand. */
 void pj_refresh(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_fact f;
+	struct pj_fact __uninitialized f;
 
 	if (!pj_is_cast(n) && n->op != PJ_CMP && !pj_with_const(n, PJ_ADD))
 		return;
@@ -81,6 +81,7 @@ static void walk_node(struct pj_flow *flow, struct pj_node *n)
 	}
 	if (n->bits)
 		pj_flow_derive(flow, n, &n->fact);
+	n->stale = false;
 	if (!flow->settling) {
 		pj_seek(flow->c, n);
 		if (flow->visit)
@@ -200,6 +201,12 @@ static void start_turn(struct pj_flow *flow, struct pj_block *header)
 			phi->fact = induction->assumed;
 		else if (!flow->settling)
 			pj_fact_meet(&phi->fact, &induction->assumed);
+		/*
+		 * Folding may have removed what an earlier walk learnt from. A walk that
+		 * does not fold may follow one that went by a wrong guess.
+		 */
+		if (flow->folds && !pj_fact_covers(&induction->known, &phi->fact))
+			pj_fact_meet(&phi->fact, &induction->known);
 		/* Room is never assumed: each way in must show it by its own check. */
 		phi->fact.room = flow->settling ? PJ_NO_ROOM : induction->assumed.room;
 	}

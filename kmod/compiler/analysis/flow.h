@@ -43,6 +43,7 @@ struct pj_relation {
 
 /* A phi of a loop header; its node->data. */
 struct pj_induction {
+	struct pj_fact known;		/* before the walk */
 	struct pj_fact entry, back, assumed;
 	struct pj_node *first;		/* its value on entry, if there is only one */
 	struct pj_node *turn;		/* if counted: it is first + step * turn */

@@ -67,6 +67,7 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 		struct pj_induction *induction = pj_scratch(flow->c, struct pj_induction);
 
 		phi->data = induction;
+		induction->known = phi->fact;
 		induction->sheds_bits = true;
 		induction->least_change = S64_MAX;
 		induction->most_change = S64_MIN;

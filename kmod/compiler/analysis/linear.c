@@ -150,7 +150,7 @@ static bool reduce(const struct pj_linear *sum, const struct pj_relation *known,
 s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 {
 	const struct pj_relation *first = flow->relations, *second;
-	struct pj_linear rest, remainder;
+	struct pj_linear __uninitialized rest, __uninitialized remainder;
 	unsigned int pairings = 0;
 	s64 best = S64_MIN;
 
@@ -259,9 +259,10 @@ static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, un
 static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 		   struct pj_linear *sum)
 {
-	struct part pending[MAX_PENDING] = { { n, 1 } }, parts[2];
+	struct part __uninitialized pending[MAX_PENDING], __uninitialized parts[2];
 	unsigned int count = 1, expansions = 0;
 
+	pending[0] = (struct part){ n, 1 };
 	sum->constant = 0;
 	sum->count = 0;
 	while (count) {
@@ -346,7 +347,7 @@ static bool exact_as_leaf(struct pj_flow *flow, struct pj_node *n, s64 addend, u
 /* As expand() at 64 bits, and looks into each extension whose operand has an exact sum. */
 static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linear *sum)
 {
-	struct pj_linear outer, inner;
+	struct pj_linear __uninitialized outer, __uninitialized inner;
 
 	if (!expand(flow, n, 64, &outer))
 		return false;
@@ -388,7 +389,7 @@ bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int 
 bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
 		   struct pj_linear *sum)
 {
-	struct pj_linear right;
+	struct pj_linear __uninitialized right;
 
 	return pj_exact(flow, a, 0, a->bits, is_signed, sum) &&
 	       pj_exact(flow, b, 0, b->bits, is_signed, &right) && pj_linear_add(sum, &right, -1);

@@ -26,7 +26,7 @@ void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
 {
 	struct pj_node *left, *right;
 	struct pj_compiler *c = flow->c;
-	struct pj_linear sum;
+	struct pj_linear __uninitialized sum;
 	u8 cond = n->cond;
 	bool exact;
 

@@ -74,7 +74,7 @@ static inline struct pj_node *pj_compare_imm(struct pj_compiler *c, unsigned int
 
 /* transfer.c */
 void pj_derive(const struct pj_node *n, struct pj_fact *f);
-void pj_update_fact(struct pj_node *n);
+bool pj_update_fact(struct pj_node *n);
 
 /* fold.c, fold_compare.c, fold_load.c */
 struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n);

@@ -146,8 +146,10 @@ void pj_repair_ssa(struct pj_cloner *cloner)
 		for (n = last_old; n; n = n->prev)
 			assign(&vars, n);
 		pj_for_body(n, b) {
-			pj_for_args(arg, n)
+			pj_for_args(arg, n) {
+				n->stale |= !!(*arg)->variable;
 				*arg = reaching(&vars, *arg);
+			}
 			assign(&vars, n);
 		}
 		pj_for_out(e, b) {

@@ -268,7 +268,35 @@ static bool exclude(struct pj_fact *f, const struct pj_fact *other)
 	return pj_fact_tighten(f);
 }
 
-/* Narrows both facts, given that "a cond b". Returns false if that cannot be. */
+/* Keeps @f at least @gap on the @side, PJ_LT or PJ_GT, of some value of @other. */
+static bool keep_beyond(struct pj_fact *f, unsigned int side, const struct pj_fact *other, bool gap)
+{
+	if (pj_fact_is_const(f))
+		return true;
+	if (side == (PJ_LT | PJ_SIGNED))
+		f->smax = min(f->smax, other->smax - gap);
+	else if (side == (PJ_GT | PJ_SIGNED))
+		f->smin = max(f->smin, other->smin + gap);
+	else if (side == PJ_LT)
+		f->umax = min(f->umax, other->umax - gap);
+	else
+		f->umin = max(f->umin, other->umin + gap);
+	if (side == PJ_LT && ordered_by_offset(f, other))
+		f->high = min(f->high, other->high - gap);
+	else if (side == PJ_GT && ordered_by_offset(f, other))
+		f->low = max(f->low, other->low + gap);
+	return pj_fact_tighten(f);
+}
+
+static bool become_equal(struct pj_fact *f, const struct pj_fact *other)
+{
+	return pj_fact_is_const(f) || pj_fact_intersect(f, other);
+}
+
+/*
+ * Narrows both facts, given that "a cond b", but never writes to a constant's.
+ * If that cannot be, fails and leaves nonsense.
+ */
 bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b)
 {
 	bool strict = !(cond & PJ_EQ);
@@ -276,22 +304,9 @@ bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b)
 	if (!(cond & pj_fact_outcomes(a, b, cond & PJ_SIGNED)))
 		return false;
 	if (pj_is_equality(cond) && !strict)
-		return pj_fact_meet(a, b) && (pj_fact_is_const(b) || pj_fact_meet(b, a));
+		return become_equal(a, b) && become_equal(b, a);
 	if (pj_is_equality(cond))
 		return exclude(a, b) && exclude(b, a);
-
-	if (cond & PJ_GT)
-		swap(a, b);
-	if (cond & PJ_SIGNED) {
-		a->smax = min(a->smax, b->smax - strict);
-		b->smin = max(b->smin, a->smin + strict);
-	} else {
-		a->umax = min(a->umax, b->umax - strict);
-		b->umin = max(b->umin, a->umin + strict);
-		if (ordered_by_offset(a, b)) {
-			a->high = min(a->high, b->high - strict);
-			b->low = max(b->low, a->low + strict);
-		}
-	}
-	return pj_fact_tighten(a) && pj_fact_tighten(b);
+	return keep_beyond(a, cond & ~PJ_EQ, b, strict) &&
+	       keep_beyond(b, pj_mirror(cond) & ~PJ_EQ, a, strict);
 }

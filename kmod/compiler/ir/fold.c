@@ -174,9 +174,9 @@ static bool rewrite_rotation(struct pj_node *n)
 }
 
 /* A constant added to a pointer usually ends up free, in an address. */
-static bool floats_outwards(const struct pj_node *n)
+static bool floats_outwards(const struct pj_node *n, const struct pj_node *sum)
 {
-	return pj_with_const(n, PJ_ADD) && (n->uses <= 1 || n->fact.regions);
+	return pj_with_const(n, PJ_ADD) && (n->uses <= 1 || n->fact.regions || sum->fact.regions);
 }
 
 static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
@@ -196,9 +196,9 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 		return pj_become(n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
 	if (!subtract && negates(a))
 		return pj_become(n, PJ_SUB, b, a->arg[1]);
-	if (floats_outwards(a))
+	if (floats_outwards(a, n))
 		return pj_become(n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
-	if (floats_outwards(b))
+	if (floats_outwards(b, n))
 		return become_imm(c, n, PJ_ADD, pj_plain(c, n->op, a, b->arg[0]),
 				  subtract ? -b->arg[1]->imm : b->arg[1]->imm);
 	return !subtract && rewrite_rotation(n);

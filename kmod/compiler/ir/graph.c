@@ -126,7 +126,7 @@ void pj_resolve_args(struct pj_node *n)
 	struct pj_node **arg;
 
 	pj_for_args(arg, n)
-		*arg = pj_resolve(*arg);
+		pj_resolve_arg(n, arg);
 }
 
 bool pj_uses(const struct pj_node *n, const struct pj_node *value)

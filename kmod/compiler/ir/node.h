@@ -24,8 +24,7 @@ enum pj_node_flag {
 	PJ_UNALIGNED	= BIT(3),	/* load, store: needs the back end's special form */
 	PJ_ALIGNED	= BIT(4),	/* load, store: whatever the facts say */
 	PJ_UNVERIFIED	= BIT(5),	/* load: stays even if unused, as it may yet fail */
-	PJ_LIVE		= BIT(6),	/* only within pj_tidy() */
-	PJ_ADDRESSES	= BIT(7),	/* phi: the verifier wants to know its room */
+	PJ_ADDRESSES	= BIT(6),	/* phi: the verifier wants to know its room */
 };
 
 #define PJ_MAX_ARGS	4
@@ -46,7 +45,9 @@ struct pj_node {
 	u16 readable;			/* bytes of the packet that a branch has, or a load needs */
 	u8 reg, arg_reg[PJ_MAX_ARGS];
 	u8 field;			/* machine: which flags it sets or reads */
-	u16 variable;			/* see variables.c; 0 for none */
+	bool stale;			/* an operand has changed since its fact was derived */
+	u8 variable;			/* see variables.c; 0 for none */
+	u16 mark;			/* pj_tidy()'s own */
 	u32 id;
 	u32 uses;			/* exact after pj_tidy(), then a guess */
 	u32 insn;			/* the bytecode that it came from */
@@ -67,22 +68,37 @@ struct pj_node {
 };
 
 /* Skips the operands that are NULL. */
-#define pj_for_args(slot, n)							\
-	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc;		\
-	     ((slot) = pj_next_arg(slot, __end)) < __end; (slot)++)
-
-static inline struct pj_node **pj_next_arg(struct pj_node **slot, struct pj_node **end)
-{
-	while (slot < end && !*slot)
-		slot++;
-	return slot;
-}
+#define pj_for_args(slot, n)								\
+	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc; (slot) != __end;	\
+	     (slot)++)									\
+		if (*(slot))
 
 static inline struct pj_node *pj_resolve(struct pj_node *n)
 {
 	while (n->replacement)
 		n = n->replacement;
 	return n;
+}
+
+static inline struct pj_node *pj_resolve_arg(struct pj_node *user, struct pj_node **slot)
+{
+	if (unlikely((*slot)->replacement)) {
+		*slot = pj_resolve(*slot);
+		user->stale = true;
+	}
+	return *slot;
+}
+
+/* Might its operands now show more than its fact says? */
+static inline bool pj_is_stale(const struct pj_node *n)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, n) {
+		if ((*arg)->stale)
+			return true;
+	}
+	return n->stale;
 }
 
 /* Not for calls. */

@@ -27,6 +27,7 @@ struct search {
 static void discover(struct search *s, struct pj_block *b, u32 parent)
 {
 	const struct pj_node *end = b->body.last;
+	struct vertex *v = &s->v[s->count];
 
 	/* A branch on a constant goes here, so that what it cuts off is never found. */
 	if (end && end->op == PJ_BRANCH) {
@@ -37,10 +38,13 @@ static void discover(struct search *s, struct pj_block *b, u32 parent)
 	}
 	b->visit = s->c->visit;
 	b->index = s->count++;
-	s->v[b->index] = (struct vertex){
-		.block = b, .parent = parent, .ancestor = parent, .idom = parent,
-		.semi = b->index, .best = b->index, .dominated = 1,
-	};
+	v->block = b;
+	v->parent = parent;
+	v->ancestor = parent;
+	v->idom = parent;
+	v->semi = b->index;
+	v->best = b->index;
+	v->dominated = 1;
 }
 
 static void search_depth_first(struct search *s)

@@ -31,10 +31,11 @@ struct pj_compiler {
 	size_t memory;
 	u32 length;			/* instructions after inlining; the limits grow with it */
 	u32 work, next_pause;
+	u32 work_when_tidy;		/* a pass that has added none has touched nothing */
 
 	struct pj_block *entry;
 	struct pj_block **blocks;	/* each after its dominators and forward predecessors */
-	u32 block_count, blocks_made, nodes_made, visit;
+	u32 block_count, blocks_made, nodes_made, visit, sweeps;
 	bool has_loops;
 	bool has_tangles;		/* cycles that are not natural loops */
 	bool changed, reshaped;		/* nodes or edges, since pj_tidy() */

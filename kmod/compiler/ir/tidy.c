@@ -2,51 +2,32 @@
 /*
  * Runs after every pass, so that passes can be careless: orders the blocks
  * again, resolves replaced nodes, removes dead ones and counts uses.
+ *
+ * One sweep, backwards, meets each node after its users, and dooms it if none of
+ * them lives. Only a back edge can bring a later use, and that revives it.
  */
 #include "ir.h"
 
-static void keep(struct pj_node *n, struct pj_node **pending)
+struct sweep {
+	u16 live, doomed;		/* this sweep's two values of node->mark */
+	struct pj_node *all_doomed;	/* by chain, the revived among them */
+	struct pj_node *revived;	/* by twin; their operands are still to count */
+};
+
+static __always_inline void use(struct sweep *s, struct pj_node *user, struct pj_node **slot)
 {
-	if (n->flags & PJ_LIVE)
+	struct pj_node *n = pj_resolve_arg(user, slot);
+
+	if (n->mark == s->live) {
+		n->uses++;
 		return;
-	n->flags |= PJ_LIVE;
-	n->uses = 0;
-	n->chain = *pending;
-	*pending = n;
-}
-
-static inline void use(struct pj_compiler *c, struct pj_node **slot, struct pj_node **pending)
-{
-	struct pj_node *n = pj_resolve(*slot);
-
-	*slot = n;
-	if (n->block) {
-		keep(n, pending);
-	} else if (n->position != c->visit) {
-		/* No sweep clears the mark of a floating node, so it gets a fresh stamp. */
-		n->position = c->visit;
-		n->uses = 0;
 	}
-	n->uses++;
-}
-
-static void mark(struct pj_compiler *c, struct pj_node *root)
-{
-	struct pj_node *pending = NULL, **arg;
-	struct pj_edge *e;
-
-	keep(root, &pending);
-	while (pending) {
-		struct pj_node *n = pending;
-
-		pending = n->chain;
-		pj_for_args(arg, n)
-			use(c, arg, &pending);
-		if (n->op != PJ_PHI)
-			continue;
-		pj_for_in(e, n->block)
-			use(c, &e->values[n->imm], &pending);
+	if (n->mark == s->doomed) {
+		n->twin = s->revived;
+		s->revived = n;
 	}
+	n->mark = s->live;
+	n->uses = 1;
 }
 
 static void forget(struct pj_node *n)
@@ -55,55 +36,80 @@ static void forget(struct pj_node *n)
 	n->variable = 0;
 }
 
-static bool survives(struct pj_compiler *c, struct pj_node *n)
+static __always_inline void keep(struct sweep *s, struct pj_node *n)
 {
-	if (!(n->flags & PJ_LIVE)) {
-		pj_unlink_node(n);
-		pj_recycle(c, n);
-		return false;
-	}
-	n->flags &= ~PJ_LIVE;
-	forget(n);
-	return true;
-}
-
-static void sweep(struct pj_compiler *c, struct pj_block *b)
-{
-	struct pj_node *n;
+	struct pj_node **arg;
 	struct pj_edge *e;
 
-	b->phi_slots = 0;
-	pj_for_phis(n, b) {
-		if (!survives(c, n))
-			continue;
-		if (n->imm != b->phi_slots) {
-			pj_for_in(e, b)
-				e->values[b->phi_slots] = e->values[n->imm];
-		}
-		n->imm = b->phi_slots++;
+	forget(n);
+	if (n->op == PJ_PHI) {
+		pj_for_in(e, n->block)
+			use(s, n, &e->values[n->imm]);
+	} else {
+		pj_for_args(arg, n)
+			use(s, n, arg);
 	}
-	pj_for_body(n, b)
-		survives(c, n);
+}
+
+static __always_inline void sweep_list(struct sweep *s, const struct pj_list *list)
+{
+	for (struct pj_node *n = list->last; n; n = n->prev) {
+		if (n->mark == s->live) {
+			keep(s, n);
+		} else if (pj_has_effect(n)) {
+			n->mark = s->live;
+			n->uses = 0;
+			keep(s, n);
+		} else {
+			n->mark = s->doomed;
+			n->chain = s->all_doomed;
+			s->all_doomed = n;
+		}
+	}
 }
 
 static void remove_dead_nodes(struct pj_compiler *c)
 {
+	struct sweep s = { .live = 2 * ++c->sweeps, .doomed = 2 * c->sweeps + 1 };
+	struct pj_node *n, *next;
 	struct pj_block *b;
-	struct pj_node *n;
 
-	c->visit++;
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (pj_has_effect(n))
-				mark(c, n);
-		}
+	pj_for_blocks_reverse(b, c) {
+		sweep_list(&s, &b->body);
+		sweep_list(&s, &b->phis);
 	}
-	pj_for_blocks(b, c)
-		sweep(c, b);
-	while (c->retired) {
-		n = c->retired;
-		c->retired = n->chain;
+	while (s.revived) {
+		n = s.revived;
+		s.revived = n->twin;
+		keep(&s, n);
+	}
+	if (c->error)
+		return;
+	for (n = s.all_doomed; n; n = next) {
+		next = n->chain;
+		if (n->mark == s.doomed)
+			pj_remove(c, n);
+	}
+	for (n = c->retired; n; n = next) {
+		next = n->chain;
 		pj_recycle(c, n);
+	}
+	c->retired = NULL;
+}
+
+/* Closes the gaps that removed phis have left among the edges' values. */
+static void renumber_phis(struct pj_block *b)
+{
+	struct pj_node *phi;
+	struct pj_edge *e;
+
+	b->phi_slots = 0;
+	pj_for_phis(phi, b) {
+		if (phi->imm != b->phi_slots) {
+			pj_for_in(e, b)
+				e->values[b->phi_slots] = e->values[phi->imm];
+		}
+		phi->imm = b->phi_slots++;
 	}
 }
 
@@ -113,6 +119,8 @@ void pj_tidy(struct pj_compiler *c)
 	struct pj_node *n;
 	bool sweeps;
 
+	if (c->work == c->work_when_tidy && !c->changed && !c->reshaped)
+		return;
 	if (c->reshaped && !c->error)
 		pj_order(c);
 	sweeps = c->changed && !c->allocated && !c->error;
@@ -129,11 +137,14 @@ void pj_tidy(struct pj_compiler *c)
 			b->loop->data = NULL;
 			b->loop->hoisted = 0;
 		}
-		if (sweeps)
+		if (sweeps) {
+			renumber_phis(b);
 			continue;
+		}
 		pj_for_phis(n, b)
 			forget(n);
 		pj_for_body(n, b)
 			forget(n);
 	}
+	c->work_when_tidy = c->work;
 }

@@ -398,14 +398,13 @@ void pj_derive(const struct pj_node *n, struct pj_fact *f)
 	}
 }
 
-/* Adds what the operands now show to what is known of @n. */
-void pj_update_fact(struct pj_node *n)
+/* Adds what the operands now show to what is known of @n. Returns true if that is news. */
+bool pj_update_fact(struct pj_node *n)
 {
-	struct pj_fact f;
+	struct pj_fact __uninitialized f;
 
 	if (!pj_is_pure(n))
-		return;
+		return false;
 	pj_derive(n, &f);
-	if (!pj_fact_covers(&f, &n->fact))
-		pj_fact_meet(&n->fact, &f);
+	return !pj_fact_covers(&f, &n->fact) && pj_fact_meet(&n->fact, &f);
 }

@@ -190,6 +190,8 @@ static void narrow_phi(struct pj_compiler *c, struct pj_node *phi)
 	struct pj_edge *e;
 
 	low->uses = phi->uses;
+	low->data = phi->data;
+	pj_fact_apply(&low->fact, PJ_TRUNC, 32, &phi->fact, NULL);
 	pj_for_in(e, b)
 		pj_set_value(c, e, low, unfolded_cast(c, e->from->body.last, pj_value(e, phi)));
 	pj_replace(c, phi, unfolded_cast(c, b->body.first, low));
@@ -262,6 +264,12 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wa
 	return pj_build(c, n->op, a, pj_resize(c, b, 32));
 }
 
+/* If every bit of @n is wanted, nothing that this pass does can change it. */
+static bool keeps_value(const struct pj_node *n)
+{
+	return n->data && !(pj_ones(n->bits) & ~demand_of(n)->bits);
+}
+
 static void narrow_node(struct pj_compiler *c, struct pj_node *n)
 {
 	u64 wanted = n->data ? demand_of(n)->bits : U64_MAX;
@@ -271,7 +279,9 @@ static void narrow_node(struct pj_compiler *c, struct pj_node *n)
 	if (!n->bits)
 		return;
 	pj_seek(c, n);
-	pj_derive(n, &n->fact);
+	n->stale = pj_is_stale(n);
+	if (n->stale || !keeps_value(n))
+		pj_derive(n, &n->fact);
 	other = !wanted && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
 	if (!other && n->bits == 64 && wanted <= U32_MAX) {
 		other = low_half(c, n, wanted);
@@ -288,14 +298,15 @@ static void derive_phi(struct pj_node *phi)
 	struct pj_edge *e;
 
 	pj_for_in(e, phi->block) {
-		if (pj_is_back_edge(e)) {
+		if (!pj_is_back_edge(e))
+			continue;
+		if (!keeps_value(phi))
 			pj_fact_any(&phi->fact, phi->bits);
-			return;
-		}
-		if (e == phi->block->in)
-			phi->fact = pj_value(e, phi)->fact;
-		pj_fact_join(&phi->fact, &pj_value(e, phi)->fact);
+		return;
 	}
+	phi->fact = pj_value(phi->block->in, phi)->fact;
+	for (e = phi->block->in->next; e; e = e->next)
+		pj_fact_join(&phi->fact, &pj_value(e, phi)->fact);
 }
 
 void pj_narrow(struct pj_compiler *c)

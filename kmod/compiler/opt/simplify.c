@@ -111,7 +111,7 @@ static void refold(struct pj_compiler *c)
 			} else if (n->op == PJ_BRANCH) {
 				c->reshaped |= pj_is_const(n->arg[0]);
 			} else if (n->bits) {
-				pj_update_fact(n);
+				n->stale = pj_is_stale(n) && pj_update_fact(n);
 				pj_refold(c, n);
 			}
 		}
