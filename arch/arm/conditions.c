@@ -176,7 +176,7 @@ static bool has_same_flags(const struct pj_node *compare, const struct pj_node *
 	if ((producer->imm ^ operation_of(compare)) & A32_OPCODE_MASK ||
 	    (producer->imm ^ compare->imm) & A32_OPERAND_MASK)
 		return false;
-	return !memcmp(compare->own_args, producer->own_args, sizeof(compare->own_args));
+	return pj_same_args(compare, producer);
 }
 
 bool a32_absorb(struct pj_compiler *c, const struct pj_node *compare, struct pj_node *producer)

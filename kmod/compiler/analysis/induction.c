@@ -56,12 +56,9 @@ s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 /* Gives each phi of the header its struct pj_induction, and the loop its turn. */
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_node *turn = pj_scratch(flow->c, struct pj_node), *phi;
+	struct pj_node *turn = pj_new_node(flow->c, PJ_TURN, 64), *phi;
 	struct pj_edge *entry = pj_loop_entry(loop);
 
-	turn->op = PJ_TURN;
-	turn->bits = 64;
-	turn->arg = turn->own_args;
 	loop->data = turn;
 	pj_for_phis(phi, loop->header) {
 		struct pj_induction *induction = pj_scratch(flow->c, struct pj_induction);

@@ -27,7 +27,7 @@ void pj_use(struct pj_node *n, const struct pj_instruction *instruction)
 	n->flags = 0;
 	n->cond = 0;
 	n->argc = PJ_MAX_ARGS;
-	memcpy(n->own_args, instruction->arg, sizeof(n->own_args));
+	memcpy(n->arg, instruction->arg, sizeof(instruction->arg));
 	count_uses(n->arg, n->argc, 1);
 }
 

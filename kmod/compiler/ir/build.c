@@ -345,7 +345,6 @@ struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *cons
 {
 	struct pj_node *n = pj_new_node(c, PJ_CALL, 64);
 
-	pj_make_room_for_call(c, n);
 	for (n->argc = 0; n->argc < count; n->argc++)
 		n->arg[n->argc] = args[n->argc];
 	n->imm = address;

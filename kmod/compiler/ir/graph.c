@@ -2,20 +2,24 @@
 /* Making, moving and joining nodes, blocks and edges. */
 #include "ir.h"
 
+static size_t node_size(enum pj_op op)
+{
+	return offsetof(struct pj_node, arg[op == PJ_CALL ? PJ_CALL_ARGS : PJ_MAX_ARGS]);
+}
+
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits)
 {
 	struct pj_node *n = c->spare;
 
-	if (n) {
+	if (n && op != PJ_CALL) {
 		c->spare = n->chain;
-		memset(n, 0, offsetof(struct pj_node, fact));
+		memset((void *)n + sizeof(n->fact), 0, node_size(op) - sizeof(n->fact));
 	} else {
-		n = pj_alloc(c, &c->lasting, sizeof(*n));
+		n = pj_alloc(c, &c->lasting, node_size(op));
 	}
 	n->id = c->nodes_made++;
 	n->op = op;
 	n->bits = bits;
-	n->arg = n->own_args;
 	n->insn = c->insn;
 	n->depth = c->depth;
 	n->reg = PJ_NO_REG;
@@ -30,15 +34,11 @@ struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n)
 	struct pj_node *copy = pj_new_node(c, n->op, n->bits);
 	u32 id = copy->id;
 
-	*copy = *n;
+	memcpy(copy, n, node_size(n->op));
 	c->changed = true;
 	copy->id = id;
 	copy->block = NULL;
 	copy->data = NULL;
-	copy->arg = copy->own_args;
-	if (n->argc > PJ_MAX_ARGS)
-		pj_make_room_for_call(c, copy);
-	memcpy(copy->arg, n->arg, n->argc * sizeof(*n->arg));
 	return copy;
 }
 
@@ -58,11 +58,6 @@ void pj_set_args(struct pj_node *n, struct pj_node *a, struct pj_node *b, struct
 	n->argc = 3;
 	while (n->argc && !n->arg[n->argc - 1])
 		n->argc--;
-}
-
-void pj_make_room_for_call(struct pj_compiler *c, struct pj_node *n)
-{
-	n->arg = pj_alloc(c, &c->lasting, PJ_CALL_ARGS * sizeof(*n->arg));
 }
 
 static struct pj_list *list_of(struct pj_block *b, const struct pj_node *n)

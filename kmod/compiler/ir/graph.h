@@ -81,7 +81,6 @@ struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int b
 struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n);
 void pj_recycle(struct pj_compiler *c, struct pj_node *n);
 void pj_set_args(struct pj_node *n, struct pj_node *a, struct pj_node *b, struct pj_node *third);
-void pj_make_room_for_call(struct pj_compiler *c, struct pj_node *n);
 void pj_link_node(struct pj_block *b, struct pj_node *before, struct pj_node *n);
 void pj_unlink_node(struct pj_node *n);
 void pj_move_node(struct pj_block *b, struct pj_node *before, struct pj_node *n);

@@ -32,6 +32,7 @@ enum pj_node_flag {
 #define PJ_NO_REG	0xff
 
 struct pj_node {
+	struct pj_fact fact;		/* holds wherever the node can be used */
 	u8 op;				/* enum pj_op */
 	u8 bits;			/* of the result: 32, 64, or 0 without one */
 	u8 argc;			/* any of them may be NULL */
@@ -53,7 +54,6 @@ struct pj_node {
 	u32 insn;			/* the bytecode that it came from */
 	u32 position;			/* orders nodes; some passes borrow it */
 	u64 imm;
-	struct pj_node **arg;
 	struct pj_node *prev, *next;
 	struct pj_block *block;		/* NULL for constants and other floating nodes */
 	struct pj_node *replacement;	/* see pj_replace() */
@@ -63,14 +63,13 @@ struct pj_node {
 		void *data;
 	};
 	const struct pj_callee *callee;	/* of a boosted program's call */
-	struct pj_node *own_args[PJ_MAX_ARGS];	/* where arg points, except in a call */
-	struct pj_fact fact;		/* holds wherever the node can be used */
+	struct pj_node *arg[];		/* room for PJ_MAX_ARGS, or a call's PJ_CALL_ARGS */
 };
 
 /* Skips the operands that are NULL. */
-#define pj_for_args(slot, n)								\
-	for (struct pj_node **__end = ((slot) = (n)->arg) + (n)->argc; (slot) != __end;	\
-	     (slot)++)									\
+#define pj_for_args(slot, n)									\
+	for (struct pj_node **__end = ((slot) = (struct pj_node **)(n)->arg) + (n)->argc;	\
+	     (slot) != __end; (slot)++)								\
 		if (*(slot))
 
 static inline struct pj_node *pj_resolve(struct pj_node *n)
@@ -104,8 +103,8 @@ static inline bool pj_is_stale(const struct pj_node *n)
 /* Not for calls. */
 static inline bool pj_same_args(const struct pj_node *a, const struct pj_node *b)
 {
-	return a->own_args[0] == b->own_args[0] && a->own_args[1] == b->own_args[1] &&
-	       a->own_args[2] == b->own_args[2] && a->own_args[3] == b->own_args[3];
+	return a->arg[0] == b->arg[0] && a->arg[1] == b->arg[1] &&
+	       a->arg[2] == b->arg[2] && a->arg[3] == b->arg[3];
 }
 
 static inline bool pj_is_shift(enum pj_op op)

@@ -52,11 +52,11 @@ static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 	return phi;
 }
 
-/* Starts from the values on one way into @b, and changes those that another disagrees with. */
-static void merge(struct pj_variables *vars, struct pj_block *b)
+/* Starts from the values on the @first way into @b, and changes those that another disputes. */
+static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj_edge *first)
 {
 	struct pj_node **now = vars->now;
-	bool differs[PJ_MAX_VARIABLES], has_back_edge = false;
+	bool differs[PJ_MAX_VARIABLES], disputed = false, has_back_edge = false;
 	unsigned int count = vars->count;
 	struct pj_edge *e;
 
@@ -68,16 +68,21 @@ static void merge(struct pj_variables *vars, struct pj_block *b)
 			has_back_edge = true;
 			continue;
 		}
+		if (e == first)
+			continue;
 		values = state_after(e)->value;
 		for (unsigned int i = 0; i < count; i++) {
 			if (values[i] == now[i])
 				continue;
 			differs[i] = true;
+			disputed = true;
 			if (!values[i])
 				now[i] = NULL;
 		}
 		vars->c->work += count / 8;
 	}
+	if (!disputed && !has_back_edge)
+		return;
 	for (unsigned int i = 0; i < count; i++) {
 		bool open = has_back_edge && may_change(vars, b, i);
 
@@ -111,7 +116,7 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 	if (e)
 		memcpy(vars->now, state_after(e)->value, size);
 	if (b->in_count > 1)
-		merge(vars, b);
+		merge(vars, b, e);
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
 			release(vars, state_after(e));

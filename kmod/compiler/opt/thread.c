@@ -29,6 +29,40 @@ static bool is_candidate(const struct pj_block *b)
 	return true;
 }
 
+/* What @n is made from after @e, but for casts and constants. */
+static const struct pj_node *source_of(const struct pj_node *n, const struct pj_edge *e)
+{
+	for (unsigned int i = 0; i < MAX_NODES; i++) {
+		if (n->op == PJ_PHI && n->block == e->to)
+			n = pj_value(e, n);
+		else if (pj_is_cast(n) || (pj_is_pure(n) && n->argc == 2 && pj_is_const(n->arg[1])))
+			n = n->arg[0];
+		else
+			break;
+	}
+	return n;
+}
+
+/* Could the test on the edge @way help to settle the one that follows @e? */
+static bool may_help(const struct pj_edge *way, const struct pj_edge *e)
+{
+	const struct pj_node *earlier = way->from->body.last->arg[0];
+	const struct pj_node *later = e->to->body.last->arg[0];
+
+	if (!pj_forks(way->from))
+		return false;
+	if (!pj_is_simple_compare(earlier) || !pj_is_simple_compare(later))
+		return true;
+	for (unsigned int i = 0; i < 2; i++) {
+		const struct pj_node *source = source_of(later->arg[i], e);
+
+		if (source->block && (source == source_of(earlier->arg[0], e) ||
+				      source == source_of(earlier->arg[1], e)))
+			return true;
+	}
+	return false;
+}
+
 static void assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
 {
 	const struct pj_edge *way[MAX_TESTS] = { e };
@@ -39,8 +73,10 @@ static void assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
 		if (b->in_count == 1)
 			way[count++] = b->in;
 	}
-	while (count--)
-		pj_assume_edge(flow, way[count]);
+	while (count--) {
+		if (may_help(way[count], e))
+			pj_assume_edge(flow, way[count]);
+	}
 }
 
 /* 1 or 0 if that is how the test of @e's destination comes out after @e; else -1. */
