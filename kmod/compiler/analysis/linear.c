@@ -391,8 +391,11 @@ bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, b
 {
 	struct pj_linear __uninitialized right;
 
-	return pj_exact(flow, a, 0, a->bits, is_signed, sum) &&
-	       pj_exact(flow, b, 0, b->bits, is_signed, &right) && pj_linear_add(sum, &right, -1);
+	if (!pj_exact(flow, a, 0, a->bits, is_signed, sum))
+		return false;
+	if (pj_is_const(b) && b->imm <= S32_MAX)
+		return add_constant(sum, b->imm, -1);
+	return pj_exact(flow, b, 0, b->bits, is_signed, &right) && pj_linear_add(sum, &right, -1);
 }
 
 /* Sets @sum congruent to how far the 64-bit @address lies above @region's base. */

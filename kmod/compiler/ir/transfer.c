@@ -203,16 +203,27 @@ static void shift(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
 	}
 }
 
+/* The commonest operation in bytecode. Its result is as tight as its operand. */
+static void zero_extend(struct pj_fact *f, const struct pj_fact *a)
+{
+	*f = *a;
+	f->bits = 64;
+	f->smin = a->umin;
+	f->smax = a->umax;
+	f->room = PJ_NO_ROOM;
+	if (!pj_offset_is_exact(a))
+		f->base = PJ_NOWHERE;
+}
+
 static void resize(struct pj_fact *f, enum pj_op op, const struct pj_fact *a)
 {
 	permute(f, op, a, 0);
-	if (op != PJ_SEXT)
-		within(f, a->umin, a->umax - a->umin);
-	if (op != PJ_ZEXT)
-		within(f, a->smin, (u64)a->smax - a->smin);
+	within(f, a->smin, (u64)a->smax - a->smin);
 	f->regions = a->regions;
-	if (op == PJ_TRUNC || (op == PJ_ZEXT && pj_offset_is_exact(a)))
+	if (op == PJ_TRUNC) {
+		within(f, a->umin, a->umax - a->umin);
 		point_like(f, a, 0, 0);
+	}
 }
 
 static void logic(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
@@ -240,6 +251,10 @@ void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
 {
 	if (pj_fact_is_const(a) && (!b || pj_fact_is_const(b))) {
 		pj_fact_const(f, bits, pj_evaluate(op, bits, a->umin, b ? b->umin : 0));
+		return;
+	}
+	if (op == PJ_ZEXT) {
+		zero_extend(f, a);
 		return;
 	}
 	pj_fact_any(f, bits);
@@ -284,7 +299,6 @@ void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
 	case PJ_POPCOUNT:
 		f->umax = bits;
 		break;
-	case PJ_ZEXT:
 	case PJ_SEXT:
 	case PJ_TRUNC:
 		resize(f, op, a);
