@@ -156,22 +156,26 @@ static void selection(const struct sample *a, const struct sample *b)
 {
 	struct pj_node x = { .fact = a->fact }, y = { .fact = b->fact };
 	struct pj_node *operands[] = { &x, &y };
-	struct pj_node test = { .op = PJ_CMP, .bits = 32, .argc = 2, .arg = operands };
+	union {
+		struct pj_node node;
+		u8 room[offsetof(struct pj_node, arg[PJ_MAX_ARGS])];
+	} first = {}, second = {};
+	struct pj_node *test = &first.node, *choice = &second.node;
 
+	*test = (struct pj_node){ .op = PJ_CMP, .bits = 32 };
+	*choice = (struct pj_node){ .op = PJ_SELECT, .bits = x.fact.bits };
+	pj_set_args(test, &x, &y, NULL);
 	for (u32 k = 0; k < 2 * CONDITION_COUNT && a->fact.bits == b->fact.bits; k++) {
-		struct pj_node *arms[] = { &test, operands[k & 1], operands[~k & 1] };
-		struct pj_node choice = {
-			.op = PJ_SELECT, .bits = x.fact.bits, .argc = 3, .arg = arms
-		};
-
-		test.cond = conditions[k / 2];
-		pj_derive(&test, &test.fact);
-		pj_derive(&choice, &choice.fact);
+		pj_set_args(choice, test, operands[k & 1], operands[~k & 1]);
+		test->cond = conditions[k / 2];
+		pj_derive(test, &test->fact);
+		pj_derive(choice, &choice->fact);
 		for_each_pair(a, b) {
-			bool truth = is_true(test.cond, choice.bits, at.x, at.y);
+			bool truth = is_true(test->cond, choice->bits, at.x, at.y);
 
-			claim(holds(&test.fact, truth), "cmp", test.cond, &test.fact, truth);
-			derived("select", test.cond, &choice.fact, truth != (k & 1) ? at.x : at.y);
+			claim(holds(&test->fact, truth), "cmp", test->cond, &test->fact, truth);
+			derived("select", test->cond, &choice->fact,
+				truth != (k & 1) ? at.x : at.y);
 		}
 	}
 }

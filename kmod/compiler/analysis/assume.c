@@ -92,7 +92,7 @@ static struct pj_node *invert(const struct pj_node *n, struct pj_fact *f)
 		return a;
 	case PJ_LOAD:
 		*f = n->fact;
-		return n->arg[1];
+		return pj_guess_of(n);
 	default:
 		return NULL;
 	}

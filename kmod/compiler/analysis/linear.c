@@ -241,9 +241,8 @@ static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, un
 	case PJ_SEXT:
 		return bits == 32 ? 1 : 0;
 	case PJ_LOAD:
-		/* It stands for the guess that "promote" has given it, if any. */
 		parts[0].node = b;
-		return b ? 1 : 0;
+		return pj_guess_of(n) ? 1 : 0;
 	case PJ_PHI:
 		if (!induction || !induction->turn || flow->keeps_phis)
 			return 0;

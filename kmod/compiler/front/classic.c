@@ -301,28 +301,24 @@ static void build_graph(struct pj_compiler *c)
 	pj_connect(c, c->entry->out, blocks[0]);
 }
 
+static void translate_block(struct pj_variables *vars, struct pj_block *b)
+{
+	struct filter *t = container_of(vars, struct filter, vars);
+	struct pj_compiler *c = t->c;
+
+	if (b == c->entry)
+		start(t);
+	else if (!b->out[0].to)
+		pj_end_with(b, PJ_RETURN, vars->now[A]);
+	else
+		translate(t, &c->request->filter[c->insn], b);
+}
+
 void pj_read_classic(struct pj_compiler *c)
 {
 	struct filter t = { .c = c, .vars = { .c = c, .count = VARIABLES } };
-	struct pj_block *b;
 
 	pj_validate_classic(c);
 	build_graph(c);
-	pj_start_builder(c);
-	pj_order(c);
-	c->numbering = true;
-	c->uncounted = true;
-	pj_for_blocks(b, c) {
-		pj_seek_end(c, b);
-		pj_variables_enter(&t.vars, b);
-		if (b == c->entry)
-			start(&t);
-		else if (!b->out[0].to)
-			pj_end_with(b, PJ_RETURN, t.vars.now[A]);
-		else
-			translate(&t, &c->request->filter[c->insn], b);
-		pj_variables_leave(&t.vars, b);
-	}
-	/* Only now are the branches on constants known. */
-	c->reshaped = true;
+	pj_translate_blocks(&t.vars, translate_block);
 }

@@ -267,27 +267,20 @@ static void start(struct pj_variables *regs)
 	enter(c, 0);
 }
 
+static void translate_block(struct pj_variables *regs, struct pj_block *b)
+{
+	if (b == regs->c->entry)
+		start(regs);
+	else
+		translate(regs, b);
+}
+
 void pj_read_ebpf(struct pj_compiler *c)
 {
 	struct pj_variables regs = { .c = c };
-	struct pj_block *b;
 
 	pj_validate_ebpf(c);
 	pj_inline_ebpf(c);
-	pj_start_builder(c);
-	pj_order(c);
 	regs.count = save_area(c->frame_count - 1);
-	c->numbering = true;
-	c->uncounted = true;
-	pj_for_blocks(b, c) {
-		pj_seek_end(c, b);
-		pj_variables_enter(&regs, b);
-		if (b == c->entry)
-			start(&regs);
-		else
-			translate(&regs, b);
-		pj_variables_leave(&regs, b);
-	}
-	/* Only now are the branches on constants known. */
-	c->reshaped = true;
+	pj_translate_blocks(&regs, translate_block);
 }

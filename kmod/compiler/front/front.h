@@ -64,13 +64,15 @@ static inline bool pj_is_ancillary(const struct sock_filter *f)
 	       f->k >= (u32)SKF_AD_OFF;
 }
 
-/* opcodes.c */
+/* common.c */
 enum pj_op pj_alu_op(unsigned int code);
 struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj_node *a,
 			     struct pj_node *b);
 struct pj_node *pj_arithmetic(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			      struct pj_node *b);
 struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int depth);
+void pj_translate_blocks(struct pj_variables *vars,
+			 void (*translate)(struct pj_variables *vars, struct pj_block *b));
 
 /* validate.c, classic_validate.c */
 int pj_helper_routine(s32 helper);

@@ -3,8 +3,9 @@
  * The builder. Every node passes through here, when it is made and whenever a
  * pass looks at it again, to be folded and matched with an equal one.
  *
- * A rewrite rule makes the operands that it needs with pj_plain(), which
- * applies no rules, so folding never recurses.
+ * pj_build() applies every rule. pj_plain() only looks for a node that has the
+ * value already; rules make their operands with it, so folding never recurses.
+ * pj_unfolded() does neither.
  */
 #include "ir.h"
 
@@ -40,6 +41,24 @@ void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 	c->before = NULL;
 	if (b->body.last)
 		pj_seek(c, b->body.last);
+}
+
+/* Calls @visit for each node whose op is from @first to @last, with the cursor before it. */
+void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
+		  void (*visit)(struct pj_compiler *c, struct pj_node *n))
+{
+	struct pj_block *b;
+	struct pj_node *n;
+
+	pj_for_blocks(b, c) {
+		pj_for_body(n, b) {
+			pj_resolve_args(n);
+			if (n->op >= first && n->op <= last && pj_work(c, 1)) {
+				pj_seek(c, n);
+				visit(c, n);
+			}
+		}
+	}
 }
 
 /* No stack lies in the first or the last page. */

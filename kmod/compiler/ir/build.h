@@ -9,6 +9,8 @@
 void pj_start_builder(struct pj_compiler *c);
 void pj_seek(struct pj_compiler *c, struct pj_node *before);
 void pj_seek_end(struct pj_compiler *c, struct pj_block *b);
+void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
+		  void (*visit)(struct pj_compiler *c, struct pj_node *n));
 struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm);
 struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index);
 struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index);

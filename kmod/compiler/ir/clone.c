@@ -6,15 +6,17 @@
  */
 #include "ir.h"
 
-#define ESCAPES U32_MAX
+/* A node that the builder adds meanwhile has a position here instead, and counts as local. */
+#define LOCAL	0
+#define ESCAPES	U32_MAX
 
 static void note_use(struct pj_node *value, const struct pj_block *where)
 {
 	if (value->block && value->block != where)
-		value->position = ESCAPES;
+		value->scope = ESCAPES;
 }
 
-/* Must come before pj_prepare_clone(). It takes node->position. */
+/* Must come before pj_prepare_clone(). */
 void pj_find_escaping(struct pj_compiler *c)
 {
 	struct pj_node *n, **arg;
@@ -23,9 +25,9 @@ void pj_find_escaping(struct pj_compiler *c)
 
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b)
-			n->position = 0;
+			n->scope = LOCAL;
 		pj_for_body(n, b) {
-			n->position = 0;
+			n->scope = LOCAL;
 			pj_for_args(arg, n)
 				note_use(*arg, b);
 		}
@@ -39,7 +41,7 @@ void pj_find_escaping(struct pj_compiler *c)
 static bool name_escaping(struct pj_cloner *cloner, struct pj_node *first)
 {
 	for (struct pj_node *n = first; n; n = n->next) {
-		if (n->position != ESCAPES || n->variable)
+		if (n->scope != ESCAPES || n->variable)
 			continue;
 		if (cloner->variables == PJ_MAX_VARIABLES)
 			return false;

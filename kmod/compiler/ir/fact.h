@@ -86,7 +86,10 @@ static inline bool pj_can_move(const struct pj_fact *f, s32 distance, bool is_si
 	return distance > 0 ? f->umax <= pj_ones(f->bits) - distance : f->umin >= -(u64)distance;
 }
 
-/* How far above a region's base a pointer is sure not to wrap. */
+/*
+ * How far above a region's base a pointer is sure not to wrap. Of a stack or the
+ * constants, all that is known is that they do not lie in the last page.
+ */
 static inline s64 pj_headroom(enum pj_region base)
 {
 	return base == PJ_BUFFER || base == PJ_PACKET ? PJ_HIGH_GAP - 1 : 1023;

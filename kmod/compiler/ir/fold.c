@@ -21,12 +21,6 @@ static bool become_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
 	return pj_become(n, op, a, pj_operand(c, op, a, value));
 }
 
-/* Is @n "0 - something"? */
-static bool negates(const struct pj_node *n)
-{
-	return n->op == PJ_SUB && pj_is(n->arg[0], 0);
-}
-
 /* For subtraction and exclusive or, which take away what @inverse has put in. */
 static struct pj_node *cancel(struct pj_compiler *c, struct pj_node *n, enum pj_op inverse)
 {
@@ -192,9 +186,9 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 					 a->arg[1]);
 		return false;
 	}
-	if (negates(b))
+	if (pj_is_negation(b))
 		return pj_become(n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
-	if (!subtract && negates(a))
+	if (!subtract && pj_is_negation(a))
 		return pj_become(n, PJ_SUB, b, a->arg[1]);
 	if (floats_outwards(a, n))
 		return pj_become(n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);

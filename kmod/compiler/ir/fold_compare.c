@@ -200,11 +200,6 @@ bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
 	return pj_is_equality(n->cond) ? rewrite_equality(c, n) : rewrite_order(c, n);
 }
 
-static bool is_negation(const struct pj_node *n, const struct pj_node *of)
-{
-	return n->op == PJ_SUB && pj_is(n->arg[0], 0) && n->arg[1] == of;
-}
-
 /* Is @n one more than @of? */
 static bool is_successor(const struct pj_node *n, const struct pj_node *of)
 {
@@ -219,7 +214,7 @@ static bool rewrite_sign_select(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *test = n->arg[0], *x = test->arg[0], *sign;
 	struct pj_node *negative = pj_select_arm(n, test->cond & PJ_LT);
 	struct pj_node *otherwise = pj_select_arm(n, !(test->cond & PJ_LT));
-	bool absolute = is_negation(negative, x);
+	bool absolute = pj_is_negation(negative) && negative->arg[1] == x;
 
 	/* Either abs(x) or max(x, 0). */
 	if (otherwise != x || (!absolute && !pj_is(negative, 0)))

@@ -52,7 +52,12 @@ struct pj_node {
 	u32 id;
 	u32 uses;			/* exact after pj_tidy(), then a guess */
 	u32 insn;			/* the bytecode that it came from */
-	u32 position;			/* orders nodes; some passes borrow it */
+	union {				/* whoever uses one of these sets it first */
+		u32 position;		/* orders nodes */
+		u32 scope;		/* clone.c */
+		u32 in_address;		/* bounds.c */
+		u32 ready_at;		/* ifconvert.c */
+	};
 	u64 imm;
 	struct pj_node *prev, *next;
 	struct pj_block *block;		/* NULL for constants and other floating nodes */
@@ -238,6 +243,17 @@ static inline bool pj_promises_length(const struct pj_node *n)
 static inline bool pj_is_access(const struct pj_node *n)
 {
 	return n->op == PJ_LOAD || n->op == PJ_STORE || n->op == PJ_ATOMIC;
+}
+
+/* While "promote" runs, what the load @n would give if its slot were in a register; or NULL. */
+static inline struct pj_node *pj_guess_of(const struct pj_node *n)
+{
+	return n->arg[1];
+}
+
+static inline bool pj_is_negation(const struct pj_node *n)
+{
+	return n->op == PJ_SUB && pj_is(n->arg[0], 0);
 }
 
 /* If @n sign-extends the low bits of n->arg[0]->arg[0], how many; else 0. */

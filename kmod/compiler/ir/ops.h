@@ -44,7 +44,7 @@ enum pj_op {
 	PJ_SUB_HIGH,
 	PJ_CMP,			/* a, b, maybe their high halves */
 	PJ_SELECT,		/* 0 or 1, if 1, if 0 */
-	PJ_LOAD,		/* address; imm may promise too */
+	PJ_LOAD,		/* address, maybe a guess; imm may promise */
 	PJ_STORE,		/* address, value */
 	PJ_ATOMIC,		/* address, value, expected; BPF imm */
 	PJ_CALL,		/* of address imm */

@@ -29,7 +29,7 @@ struct pj_compiler {
 	struct pj_arena shape;		/* emptied by pj_order() */
 	struct pj_arena search;		/* pj_order()'s own */
 	size_t memory;
-	u32 length;			/* instructions after inlining; the limits grow with it */
+	u32 length;			/* instructions, with all that was inlined or copied */
 	u32 work, next_pause;
 	u32 work_when_tidy;		/* a pass that has added none has touched nothing */
 
@@ -48,8 +48,9 @@ struct pj_compiler {
 	struct pj_node *before;		/* NULL for the block's end */
 	u32 insn, position;
 	u8 depth;
-	bool numbering;			/* nodes are being visited in order */
-	bool uncounted;			/* a new node's users are still to come */
+	/* A pass may set these two, and pj_tidy() clears them. */
+	bool numbering;			/* it goes in order, so equal nodes can be shared */
+	bool uncounted;			/* a new node may yet get several users */
 	struct pj_node **floating, **numbers;	/* hash tables */
 	u32 floating_mask, numbers_mask;
 
@@ -100,6 +101,19 @@ static inline bool pj_is_private(const struct pj_compiler *c, const struct pj_no
 
 	return c->request->door == PJ_DOOR_RAW || n->flags & PJ_IMMUTABLE || address->base ||
 	       address->regions == BIT(PJ_PACKET);
+}
+
+/* In a number of @whole bytes in memory, how many bits lie below the @size bytes at @offset. */
+static inline unsigned int pj_bits_below(const struct pj_compiler *c, unsigned int whole,
+					 unsigned int offset, unsigned int size)
+{
+	return 8 * (c->target->big_endian ? whole - size - offset : offset);
+}
+
+/* Which of a u64's two words, in memory or in the calling convention, has that half. */
+static inline unsigned int pj_word_of_half(const struct pj_compiler *c, bool high)
+{
+	return high != c->target->big_endian ? 1 : 0;
 }
 
 /* The kernel lets a program that it has rewritten go a little deeper. */

@@ -368,9 +368,8 @@ static void derive_load(const struct pj_node *n, struct pj_fact *f)
 {
 	u64 mask = pj_mask(8 * n->size);
 
-	/* Before promotion is decided, arg[1] is what the load would give. */
-	if (n->argc > 1) {
-		*f = n->arg[1]->fact;
+	if (pj_guess_of(n)) {
+		*f = pj_guess_of(n)->fact;
 		return;
 	}
 	pj_fact_any(f, n->bits);

@@ -24,12 +24,6 @@ static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
 	pj_replace(c, n, pj_resize(c, call, n->bits));
 }
 
-/* On a 32-bit CPU, the halves of a u64 are passed in the order that they have in memory. */
-static unsigned int word_of_half(const struct pj_compiler *c, bool high)
-{
-	return high != c->target->big_endian ? 1 : 0;
-}
-
 /* An update that fetches owes barriers, and one wider than a word may need the kernel's lock. */
 static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
 {
@@ -50,8 +44,8 @@ static void spread(struct pj_compiler *c, struct pj_node *value, struct pj_node 
 		low = pj_resize(c, value, 32);
 	if (value && value->bits == 64)
 		high = pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32);
-	words[word_of_half(c, false)] = low;
-	words[word_of_half(c, true)] = high;
+	words[pj_word_of_half(c, false)] = low;
+	words[pj_word_of_half(c, true)] = high;
 }
 
 static struct pj_node *result_word(struct pj_compiler *c, unsigned int index)
@@ -68,8 +62,8 @@ static struct pj_node *call_result(struct pj_compiler *c)
 
 	if (c->word_bits == 64)
 		return result_word(c, 0);
-	low = result_word(c, word_of_half(c, false));
-	high = result_word(c, word_of_half(c, true));
+	low = result_word(c, pj_word_of_half(c, false));
+	high = result_word(c, pj_word_of_half(c, true));
 	high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
 	return pj_build(c, PJ_OR, pj_resize(c, low, 64), high);
 }
@@ -109,23 +103,6 @@ static void lower_return(struct pj_compiler *c, struct pj_node *n)
 	else if (!c->cpu.sign_extends_words)
 		words[0] = pj_resize(c, value, c->word_bits);
 	pj_set_args(n, words[0], words[1], NULL);
-}
-
-static void lower_each(struct pj_compiler *c, enum pj_op op,
-		       void (*lower)(struct pj_compiler *c, struct pj_node *n))
-{
-	struct pj_block *b;
-	struct pj_node *n;
-
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			pj_resolve_args(n);
-			if (n->op == op && pj_work(c, 1)) {
-				pj_seek(c, n);
-				lower(c, n);
-			}
-		}
-	}
 }
 
 /* Sets each frame's offset: where its r10 would point, from the stack pointer. */
@@ -172,8 +149,8 @@ static void locate_all(struct pj_compiler *c)
 void pj_lower_abi(struct pj_compiler *c)
 {
 	c->uncounted = true;
-	lower_each(c, PJ_ATOMIC, lower_atomic);
-	lower_each(c, PJ_CALL, lower_call);
-	lower_each(c, PJ_RETURN, lower_return);
+	pj_visit_ops(c, PJ_ATOMIC, PJ_ATOMIC, lower_atomic);
+	pj_visit_ops(c, PJ_CALL, PJ_CALL, lower_call);
+	pj_visit_ops(c, PJ_RETURN, PJ_RETURN, lower_return);
 	locate_all(c);
 }

@@ -106,10 +106,9 @@ static struct pj_node *signed_quotient(struct pj_compiler *c, struct pj_node *a,
 
 static void lower(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_node *a = pj_resolve(n->arg[0]), *b = pj_resolve(n->arg[1]), *result;
+	struct pj_node *a = n->arg[0], *b = n->arg[1], *result;
 
 	c->length += EXPANDED_LENGTH;
-	pj_seek(c, n);
 	/* A quotient of 0 or 1 needs no product. */
 	if (n->op == PJ_UMOD && b->fact.umin > a->fact.umax / 2) {
 		result = pj_build(c, PJ_SUB, a, b);
@@ -128,16 +127,7 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 
 void pj_lower_division(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
 	c->numbering = true;
 	c->uncounted = true;
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			pj_resolve_args(n);
-			if (n->op >= PJ_UDIV && n->op <= PJ_SMOD && pj_work(c, 1))
-				lower(c, n);
-		}
-	}
+	pj_visit_ops(c, PJ_UDIV, PJ_SMOD, lower);
 }

@@ -159,7 +159,7 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 
 static struct pj_node *address_of_half(struct pj_compiler *c, const struct pj_node *n, bool high)
 {
-	return pj_build_imm(c, PJ_ADD, n->arg[0], high != c->target->big_endian ? 4 : 0);
+	return pj_build_imm(c, PJ_ADD, n->arg[0], 4 * pj_word_of_half(c, high));
 }
 
 static struct halves load(struct pj_compiler *c, const struct pj_node *n)

@@ -5,19 +5,12 @@
  */
 #include "passes.h"
 
-/* How many bits of the whole lie below the piece at @offset. */
-static unsigned int position(struct pj_compiler *c, const struct pj_node *n, unsigned int offset,
-			     unsigned int piece)
-{
-	return 8 * (c->target->big_endian ? n->size - piece - offset : offset);
-}
-
 static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned int piece)
 {
 	struct pj_node *whole = pj_const(c, n->bits, 0), *part;
 
 	for (unsigned int offset = 0; offset < n->size; offset += piece) {
-		unsigned int shift = position(c, n, offset, piece);
+		unsigned int shift = pj_bits_below(c, n->size, offset, piece);
 		bool has_sign = shift == 8 * (n->size - piece);
 		unsigned int flags = has_sign ? n->flags : n->flags & ~PJ_SIGN_EXTENDS;
 
@@ -31,7 +24,7 @@ static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned in
 static void store_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned int piece)
 {
 	for (unsigned int offset = 0; offset < n->size; offset += piece) {
-		unsigned int shift = position(c, n, offset, piece);
+		unsigned int shift = pj_bits_below(c, n->size, offset, piece);
 		struct pj_node *part = pj_build_imm(c, PJ_SHR, n->arg[1], shift);
 
 		pj_store(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece, part);
@@ -49,7 +42,6 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 	if (c->request->door == PJ_DOOR_RAW && n->arg[0]->fact.regions & BIT(PJ_BUFFER))
 		c->needs_twin = true;
 	c->length += n->size;
-	pj_seek(c, n);
 	if (n->size >= 4 && c->cpu.unaligned_words)
 		n->flags |= PJ_UNALIGNED;
 	else if (n->op == PJ_LOAD)
@@ -60,16 +52,6 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 
 void pj_lower_unaligned(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
-	if (!c->cpu.strict_alignment)
-		return;
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			pj_resolve_args(n);
-			if ((n->op == PJ_LOAD || n->op == PJ_STORE) && pj_work(c, 1))
-				lower(c, n);
-		}
-	}
+	if (c->cpu.strict_alignment)
+		pj_visit_ops(c, PJ_LOAD, PJ_STORE, lower);
 }

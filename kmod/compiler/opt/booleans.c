@@ -65,7 +65,11 @@ static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node 
 		value->uses--;
 }
 
-/* Returns the new block that tests the second part, or NULL. */
+/*
+ * "branch (a | b) == 0" has sense false, and a chain whose when and result are
+ * true: if a is not zero then neither is the value, which decides for out[1].
+ * Returns the new block that tests the second part, or NULL.
+ */
 static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_node *value = b->body.last->arg[0];

@@ -224,8 +224,7 @@ static struct pj_node *stand_in(const struct pj_node *n, u64 wanted)
 		return a;
 	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & a->fact.may))
 		return b;
-	if (pj_with_const(n, PJ_SAR) && a->op == PJ_SHL && a->arg[1] == b &&
-	    fls64(wanted) + b->imm <= n->bits)
+	if (pj_extended_bits(n) && fls64(wanted) <= pj_extended_bits(n))
 		return a->arg[0];
 	return NULL;
 }

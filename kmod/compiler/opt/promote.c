@@ -63,10 +63,10 @@ static u8 *slot_at(struct promoter *p, const struct place *place)
 	return &p->frames[place->depth].slot[place->at][__ffs(place->size)];
 }
 
-/* Does a direct access still go to memory for its value? A guess is a load's second operand. */
+/* Does a direct access still go to memory for its value? */
 static bool reads_memory(const struct pj_node *n)
 {
-	return n->op == PJ_LOAD && n->argc == 1;
+	return n->op == PJ_LOAD && !pj_guess_of(n);
 }
 
 static bool is_read(const struct promoter *p, const struct place *place)
@@ -129,12 +129,6 @@ static void find_slots(struct promoter *p)
 	}
 }
 
-/* How many bits of @whole are less significant than the @size bytes at @at. */
-static unsigned int bits_below(struct pj_compiler *c, const struct place *whole, int at, int size)
-{
-	return 8 * (c->target->big_endian ? whole->at + whole->size - at - size : at - whole->at);
-}
-
 /* What @slot holds once @value is stored over all or part of its @old value. */
 static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
 				 const struct place *slot, struct pj_node *value,
@@ -142,9 +136,10 @@ static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
 {
 	int at = max(slot->at, stored->at);
 	int size = min(slot->at + slot->size, stored->at + stored->size) - at;
-	unsigned int shift = bits_below(c, slot, at, size);
+	unsigned int shift = pj_bits_below(c, slot->size, at - slot->at, size);
+	unsigned int skipped = pj_bits_below(c, stored->size, at - stored->at, size);
 
-	value = pj_build_imm(c, PJ_SHR, value, bits_below(c, stored, at, size));
+	value = pj_build_imm(c, PJ_SHR, value, skipped);
 	value = pj_build_imm(c, PJ_AND, pj_resize(c, value, old->bits), pj_mask(8 * size));
 	if (size == slot->size)
 		return value;
@@ -274,7 +269,7 @@ static void commit(struct promoter *p)
 			if (!is_direct(c, n, &place) || reads_memory(n))
 				continue;
 			if (n->op == PJ_LOAD)
-				pj_replace(c, n, n->arg[1]);
+				pj_replace(c, n, pj_guess_of(n));
 			else if (!is_read(p, &place))
 				pj_remove(c, n);
 		}

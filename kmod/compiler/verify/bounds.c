@@ -208,9 +208,9 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 
 static void add_part(struct pj_node *n, struct pj_node **pending)
 {
-	if (!n->block || n->position)
+	if (!n->block || n->in_address)
 		return;
-	n->position = true;
+	n->in_address = true;
 	n->chain = *pending;
 	*pending = n;
 }
@@ -224,9 +224,9 @@ static void mark_address_parts(struct pj_compiler *c)
 
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b)
-			n->position = false;
+			n->in_address = false;
 		pj_for_body(n, b) {
-			n->position = false;
+			n->in_address = false;
 			if (pj_is_access(n))
 				add_part(n->arg[0], &pending);
 		}

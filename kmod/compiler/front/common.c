@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The operations that classic and extended bytecode have in common. */
+/* What reading classic and extended bytecode have in common. */
 #include "front.h"
 
 enum pj_op pj_alu_op(unsigned int code)
@@ -51,4 +51,25 @@ struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int d
 	end->depth = depth;
 	pj_link_node(b, NULL, end);
 	return b;
+}
+
+/* Shows @translate each such block in order, with the cursor in it and @vars as they are there. */
+void pj_translate_blocks(struct pj_variables *vars,
+			 void (*translate)(struct pj_variables *vars, struct pj_block *b))
+{
+	struct pj_compiler *c = vars->c;
+	struct pj_block *b;
+
+	pj_start_builder(c);
+	pj_order(c);
+	c->numbering = true;
+	c->uncounted = true;
+	pj_for_blocks(b, c) {
+		pj_seek_end(c, b);
+		pj_variables_enter(vars, b);
+		translate(vars, b);
+		pj_variables_leave(vars, b);
+	}
+	/* Only now are the branches on constants known. */
+	c->reshaped = true;
 }
