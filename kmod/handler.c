@@ -15,15 +15,19 @@
 
 /* Holds any packet but a BIG TCP one, with its link header. */
 #define SCRATCH_SIZE	(SZ_64K + SZ_4K)
+#define SCRATCH_ROOM	(SCRATCH_SIZE - PJ_USUAL_MISALIGNMENT)
 #define COMPARE_STEP	64
 /* A packet shorter than this makes a valid buffer with any link header. */
 #define RAW_SHORTCUT_LIMIT	(PJ_MAX_BUFFER / 2)
 
 /*
- * How a linear packet avoids handle_any(). The values let one test cover both the door and
- * skb->data_len: that can be below the classic value alone, and only the raw value has no bits.
+ * How a linear packet avoids handle_any(). The values let one test cover both the door and the
+ * word with skb->data_len in its top 32 bits: for a linear packet that is below the classic
+ * value alone, and only the raw value has no bits.
  */
-enum shortcut { NO_SHORTCUT = -1, RAW_SHORTCUT = 0, CLASSIC_SHORTCUT = 1 };
+#define NO_SHORTCUT		-1L
+#define RAW_SHORTCUT		0L
+#define CLASSIC_SHORTCUT	(1L << (BITS_PER_LONG - 32))
 
 enum outcome { MISS, MATCH, FAULT, OUTCOMES };
 
@@ -34,7 +38,7 @@ struct lane {
 
 	predjit_raw_fn raw[PJ_ALIGNMENTS];
 	predjit_classic_fn classic;
-	long shortcut;			/* enum shortcut */
+	long shortcut;			/* *_SHORTCUT */
 	u32 fault;			/* the program's fault word; zero between packets */
 	struct {
 		unsigned long low;	/* the count; with 64 bits, it never carries */
@@ -57,7 +61,7 @@ struct pj_handler {
 	};
 };
 
-/* Where a fragmented or cloned packet is copied, so that its verdict hangs on no allocation. */
+/* Where a fragmented or cloned packet is copied, so that no allocation can fail. */
 static DEFINE_MUTEX(scratch_lock);
 static u8 *scratch;
 
@@ -80,38 +84,59 @@ static noinline unsigned int count_with_carry(struct lane *lane, enum outcome ou
 	return lane->outcomes[outcome].verdict;
 }
 
-/* Counts a packet and returns its verdict. */
-static __always_inline unsigned int conclude(struct lane *lane, enum outcome outcome)
+/* Counts a packet as number @low with this outcome, and returns its verdict. */
+static __always_inline unsigned int count(struct lane *lane, enum outcome outcome,
+					  unsigned long low)
 {
-	unsigned long low = lane->outcomes[outcome].low + 1;
-
 	if (BITS_PER_LONG == 32 && unlikely(!low))
 		return count_with_carry(lane, outcome);
 	WRITE_ONCE(lane->outcomes[outcome].low, low);
 	return lane->outcomes[outcome].verdict;
 }
 
-static __always_inline enum outcome judge_raw(struct lane *lane, u8 *start, unsigned long size)
+static __always_inline unsigned int conclude(struct lane *lane, enum outcome outcome)
 {
-	if (lane->raw[(unsigned long)start % PJ_ALIGNMENTS](start, size, &lane->fault))
-		return MATCH;
-	if (likely(!lane->fault))
-		return MISS;
-	lane->fault = 0;
-	return FAULT;
+	return count(lane, outcome, lane->outcomes[outcome].low + 1);
 }
 
+/* An element of lane->raw[], spelt so that gcc leaves the array's own offset to the load. */
+static __always_inline predjit_raw_fn *raw_entry(struct lane *lane, const void *start)
+{
+	struct lane *moved = (void *)lane + (unsigned long)start % PJ_ALIGNMENTS * sizeof(void *);
+
+	return moved->raw;
+}
+
+static __always_inline bool matches_raw(struct lane *lane, u8 *start, unsigned long size)
+{
+	return (*raw_entry(lane, start))(start, size, &lane->fault);
+}
+
+static __always_inline bool take_fault(struct lane *lane)
+{
+	if (likely(!lane->fault))
+		return false;
+	lane->fault = 0;
+	return true;
+}
+
+static enum outcome judge_raw(struct lane *lane, u8 *start, unsigned long size)
+{
+	if (matches_raw(lane, start, size))
+		return MATCH;
+	return take_fault(lane) ? FAULT : MISS;
+}
+
+/* Concludes what judge_raw() would, with each outcome's offset a constant. */
 static __always_inline unsigned int run_raw(struct lane *lane, u8 *start, unsigned long size)
 {
-	/* Spelt out, so that each outcome's offset is a constant. */
-	switch (judge_raw(lane, start, size)) {
-	case MATCH:
+	unsigned long misses;
+
+	if (matches_raw(lane, start, size))
 		return conclude(lane, MATCH);
-	case MISS:
-		return conclude(lane, MISS);
-	default:
-		return conclude(lane, FAULT);
-	}
+	/* Read early, so that the increment can fill a delay slot. */
+	misses = READ_ONCE(lane->outcomes[MISS].low) + 1;
+	return take_fault(lane) ? conclude(lane, FAULT) : count(lane, MISS, misses);
 }
 
 static __always_inline unsigned int run_classic(struct lane *lane, const struct sk_buff *skb)
@@ -166,16 +191,21 @@ static bool write_back(struct sk_buff *skb, int link, const u8 *copy)
 	return true;
 }
 
+static u8 *this_scratch(void)
+{
+	return scratch + smp_processor_id() * SCRATCH_SIZE;
+}
+
 static enum outcome judge_any_raw(struct lane *lane, struct sk_buff *skb, int link)
 {
-	u8 *copy = scratch + smp_processor_id() * SCRATCH_SIZE + PJ_USUAL_MISALIGNMENT;
+	u8 *copy = this_scratch() + PJ_USUAL_MISALIGNMENT;
 	bool writes = lane->prog->writes_buffer, may_write = writes && finish_checksum(skb);
 	u32 size = link + skb->len;
 	enum outcome outcome;
 
 	if (size > PJ_MAX_BUFFER)
 		return FAULT;
-	if (size > SCRATCH_SIZE - PJ_USUAL_MISALIGNMENT &&
+	if (size > SCRATCH_ROOM &&
 	    (writes != may_write || skb_shared(skb) || skb_linearize_cow(skb)))
 		return FAULT;
 
@@ -235,12 +265,15 @@ static __always_inline struct sk_buff *view_of(struct lane *lane, const struct s
 static __always_inline unsigned int handle(void *slot, struct sk_buff *skb, bool pulled)
 {
 	struct lane *lane = this_lane(slot);
-	unsigned long link = pulled ? whole_word(skb->mac_len) : 0, length = whole_word(skb->len);
-	long nonlinear = skb->data_len;
+	unsigned long link = pulled ? whole_word(skb->mac_len) : 0;
+	/* A 64-bit CPU gets both lengths in one load. For a linear packet, that is skb->len. */
+	unsigned long length = (u64)skb->data_len << 32 | skb->len;
+	unsigned long cut_off = BITS_PER_LONG == 32 ? skb->data_len : 0;
+	long top = BITS_PER_LONG == 32 ? cut_off : length;
 
-	if (nonlinear < lane->shortcut)
+	if (top < lane->shortcut)
 		return run_classic(lane, pulled ? view_of(lane, skb, link, length) : skb);
-	if (likely(!(nonlinear | lane->shortcut | length / RAW_SHORTCUT_LIMIT)))
+	if (likely(!(cut_off | lane->shortcut | length / RAW_SHORTCUT_LIMIT)))
 		return run_raw(lane, skb->data - link, link + length);
 	return handle_any(lane, skb, link);
 }
@@ -295,9 +328,7 @@ static bool have_scratch(void)
 static void fill_lane(struct lane *lane, struct predjit_prog *prog,
 		      const struct predjit_attach *attach)
 {
-	int i;
-
-	for (i = 0; i < PJ_ALIGNMENTS; i++)
+	for (int i = 0; i < PJ_ALIGNMENTS; i++)
 		lane->raw[i] = prog->entries[i];
 	lane->classic = predjit_classic_entry(prog);
 	if (needs_whole_skb(prog))

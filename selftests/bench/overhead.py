@@ -84,7 +84,12 @@ class Overhead:
             option = "--classic " if door == "classic" else ""
             self.add_send(f"drop {count}, predjit {door}",
                           f"predjit attach bench1 {option}{program} --drop && ")
-            for way in ("", "-call", "-ioctl") if count == 1 else ():
+            if count > 1:
+                continue
+            self.add_send(f"keep, predjit {door}",
+                          f"predjit attach bench1 {option}{program} --keep && ",
+                          expected=(PASSED, DROPPED))
+            for way in "", "-call", "-ioctl":
                 self.add(door + way, Job(f"./runner {door}{way} {program} {self.packets}",
                                          calls=way != "-ioctl"),
                          (65535 if door == "classic" else 1, 0))
@@ -109,12 +114,13 @@ class Overhead:
         for name, job in self.jobs.items():
             job.check(self.expected[name])
 
-    def cost(self, name: str, *without: str) -> str:
-        """Of the first packet, less the jobs in @without."""
+    def cost(self, name: str, *without: str, packet: int = 0) -> str:
+        """Of one packet, less the jobs in @without."""
         jobs = [self.jobs[each] for each in (name, *without)]
         if any(job.status != "ok" for job in jobs):
             return NONE
-        return f"{jobs[0].counts[0].insns - sum(job.counts[0].insns for job in jobs[1:]):.0f}"
+        whole, *parts = (job.counts[packet].insns for job in jobs)
+        return f"{whole - sum(parts):.0f}"
 
     def rows(self) -> list[Row]:
         values = {"stripped module, KB": f"{self.board.module_size() / 1000:.0f}"}
@@ -128,8 +134,10 @@ class Overhead:
                     memory = f"{job.notes['memory'] / job.notes['insns']:.0f}"
                 values[f"{name}, instructions each"], values[f"{name}, bytes each"] = work, memory
         for door in "raw", "classic":
-            values[f"added by the hook, {door}"] = self.cost(
+            values[f"added by the hook, {door} match"] = self.cost(
                 f"drop 1, predjit {door}", "drop, bare netfilter hook", door)
+            values[f"added by the hook, {door} miss"] = self.cost(
+                f"keep, predjit {door}", "drop, bare netfilter hook", door, packet=1)
             values[f"added by the exported call, {door}"] = self.cost(f"{door}-call", door)
             values[f"added by the run ioctl, {door}"] = self.cost(f"{door}-ioctl", door)
         return [{"measure": name, "value": value} for name, value in values.items()]
