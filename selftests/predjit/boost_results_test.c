@@ -70,17 +70,17 @@ static void add_services(struct bpf_object *object)
 
 FIXTURE_SETUP(twins)
 {
-	if (!have_bpf_syscall())
-		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
+	const char *obstacle;
+
 	if (access(variant->file, R_OK))
 		SKIP(return, "built without the kernel's source");
 #if defined(__powerpc__) && !defined(__powerpc64__)
 	if (variant->jit)
 		SKIP(return, "the kernel's PPC32 JIT can overrun its buffer on these programs");
 #endif
-	self->old_jit = set_jit("enable", variant->jit);
-	if (self->old_jit < 0)
-		SKIP(return, "the kernel cannot run programs this way");
+	obstacle = choose_kernel_jit(variant->jit, &self->old_jit);
+	if (obstacle)
+		SKIP(return, "%s", obstacle);
 
 	/* Per-CPU maps agree only if both twins run on one CPU. */
 	stay_on_this_cpu();

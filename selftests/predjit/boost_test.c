@@ -22,11 +22,10 @@ FIXTURE_VARIANT_ADD(boost, jited) { true };
 
 FIXTURE_SETUP(boost)
 {
-	if (!have_bpf_syscall())
-		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
-	self->old_jit = set_jit("enable", variant->jit);
-	if (self->old_jit < 0)
-		SKIP(return, "the kernel cannot run programs this way");
+	const char *obstacle = choose_kernel_jit(variant->jit, &self->old_jit);
+
+	if (obstacle)
+		SKIP(return, "%s", obstacle);
 	self->chain = load_object("chain.bpf.o");
 	self->counter = program_fd(self->chain, "counter");
 	self->caller = program_fd(self->chain, "caller");

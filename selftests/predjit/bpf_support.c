@@ -6,6 +6,14 @@ bool have_bpf_syscall(void)
 	return bpf_prog_get_fd_by_id(0) == -ENOENT;
 }
 
+const char *choose_kernel_jit(bool jit, int *old_jit)
+{
+	if (!have_bpf_syscall())
+		return "the kernel lacks CONFIG_BPF_SYSCALL";
+	*old_jit = set_jit("enable", jit);
+	return *old_jit < 0 ? "the kernel cannot run programs this way" : NULL;
+}
+
 struct bpf_object *load_object(const char *file)
 {
 	struct bpf_object *object = bpf_object__open(file);

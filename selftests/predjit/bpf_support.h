@@ -9,6 +9,8 @@
 #include "support.h"
 
 bool have_bpf_syscall(void);
+/* Switches the kernel's JIT on or off. Returns NULL, or why the test must be skipped. */
+const char *choose_kernel_jit(bool jit, int *old_jit);
 
 /* Loads an object that lies beside the tests. */
 struct bpf_object *load_object(const char *file);

@@ -37,11 +37,10 @@ FIXTURE_VARIANT_ADD(tail_call, growing_jited) { "small_caller", "large_target", 
 
 FIXTURE_SETUP(tail_call)
 {
-	if (!have_bpf_syscall())
-		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");
-	self->old_jit = set_jit("enable", variant->jit);
-	if (self->old_jit < 0)
-		SKIP(return, "the kernel cannot run programs this way");
+	const char *obstacle = choose_kernel_jit(variant->jit, &self->old_jit);
+
+	if (obstacle)
+		SKIP(return, "%s", obstacle);
 }
 
 FIXTURE_TEARDOWN(tail_call)
