@@ -18,6 +18,7 @@ obj-m := predjit.o
 
 predjit-y := $(addprefix kmod/,main.o device.o program.o reserve.o routines.o skb.o run.o)
 predjit-y += kmod/hook.o kmod/handler.o arch/$(SRCARCH)/kernel/cpu.o
+predjit-y += $(if $(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS),,kmod/general.o)
 predjit-y += $(patsubst %.c,%.o,$(pj-compiler-sources) $(call pj-backend-sources,$(SRCARCH)))
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,boost.o translate.o helpers.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o

@@ -83,6 +83,16 @@ static int ioctl_target(union argument *argument)
 	return 0;
 }
 
+static struct predjit_prog *compile_raw(const struct bpf_insn *insns, u32 count,
+					struct predjit_options *options)
+{
+	return pj_prog_compile(&(struct pj_source) {
+		.request = { .door = PJ_DOOR_RAW, .insns = insns, .count = count },
+		.options = options,
+		.general_can_wait = true,
+	});
+}
+
 static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 					     struct predjit_options *options)
 {
@@ -112,7 +122,7 @@ static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 
 	options->constants = constants;
 	if (load->door == PREDJIT_DOOR_RAW)
-		prog = predjit_compile_raw(insns, load->insn_count, options);
+		prog = compile_raw(insns, load->insn_count, options);
 	else
 		prog = predjit_compile_classic(insns, load->insn_count, options);
 	kvfree(constants);

@@ -10,6 +10,7 @@
 #include <linux/u64_stats_sync.h>
 #include <linux/vmalloc.h>
 
+#include "general.h"
 #include "handler.h"
 #include "program.h"
 
@@ -61,7 +62,7 @@ struct pj_handler {
 	};
 };
 
-/* Where a fragmented or cloned packet is copied, so that no allocation can fail. */
+/* Where a fragmented, cloned or misplaced packet is copied, so that no allocation can fail. */
 static DEFINE_MUTEX(scratch_lock);
 static u8 *scratch;
 
@@ -196,6 +197,40 @@ static u8 *this_scratch(void)
 	return scratch + smp_processor_id() * SCRATCH_SIZE;
 }
 
+/*
+ * Stands in a lane for the general version, until that has been compiled. Like
+ * that code, it is given only bytes that the program may change in place.
+ */
+static u64 run_misplaced(void *buffer, unsigned long size, u32 *fault)
+{
+	struct lane *lane = container_of(fault, struct lane, fault);
+	const struct predjit_prog *prog = lane->prog;
+	predjit_raw_fn general = pj_raw_entry(prog, buffer);
+	u8 *copy, *large = NULL;
+	u64 result;
+
+	/* The packet may be a clone, if the usual version does not write. */
+	if (general && !READ_ONCE(prog->only_general_writes)) {
+		*raw_entry(lane, buffer) = general;
+		return general(buffer, size, fault);
+	}
+	pj_general_request(prog->general);
+
+	if (size > SCRATCH_ROOM) {
+		large = kmalloc(size + PJ_USUAL_MISALIGNMENT, GFP_ATOMIC | __GFP_NOWARN);
+		if (!large) {
+			*fault = PJ_FAULT_BOUNDS;
+			return 0;
+		}
+	}
+	copy = memcpy((large ?: this_scratch()) + PJ_USUAL_MISALIGNMENT, buffer, size);
+	result = pj_usual_entry(prog)(copy, size, fault);
+	if (prog->writes_buffer)
+		memcpy(buffer, copy, size);
+	kfree(large);
+	return result;
+}
+
 static enum outcome judge_any_raw(struct lane *lane, struct sk_buff *skb, int link)
 {
 	u8 *copy = this_scratch() + PJ_USUAL_MISALIGNMENT;
@@ -328,8 +363,11 @@ static bool have_scratch(void)
 static void fill_lane(struct lane *lane, struct predjit_prog *prog,
 		      const struct predjit_attach *attach)
 {
-	for (int i = 0; i < PJ_ALIGNMENTS; i++)
-		lane->raw[i] = prog->entries[i];
+	for (int i = 0; i < PJ_ALIGNMENTS; i++) {
+		bool waits = PJ_ALIGNMENTS > 1 && prog->general && i != PJ_USUAL_MISALIGNMENT;
+
+		lane->raw[i] = waits ? run_misplaced : prog->entries[i];
+	}
 	lane->classic = predjit_classic_entry(prog);
 	if (needs_whole_skb(prog))
 		lane->shortcut = NO_SHORTCUT;

@@ -6,6 +6,7 @@
 #include <linux/ktime.h>
 #include <linux/rcupdate.h>
 
+#include "general.h"
 #include "machine.h"
 #include "program.h"
 #include "reserve.h"
@@ -31,8 +32,6 @@ SAME(PPC_ISEL);
 SAME(PPC_LWSYNC);
 SAME(PPC_LDBRX);
 SAME(PPC_POPCNT);
-
-#define KNOWN_FLAGS	(PREDJIT_COMPILE_CHECK | PREDJIT_COMPILE_RESULT_MASK)
 
 struct workqueue_struct *pj_release_queue;
 
@@ -62,7 +61,7 @@ int pj_check_size(u32 insn_count, struct predjit_options *options)
 	return 0;
 }
 
-static void *duplicate(const void *bytes, size_t size)
+void *pj_duplicate(const void *bytes, size_t size)
 {
 	void *copy = kvmalloc(size, GFP_KERNEL);
 
@@ -71,6 +70,8 @@ static void *duplicate(const void *bytes, size_t size)
 
 static void destroy(struct predjit_prog *prog)
 {
+	if (PJ_ALIGNMENTS > 1 && prog->general)
+		pj_general_free(prog->general);
 	if (prog->block)
 		pj_reserve_free(prog->block, prog->block_size);
 	kvfree(prog->constants);
@@ -114,9 +115,7 @@ static void finish_releases(void)
 static int install(struct predjit_prog *prog, struct pj_image *image,
 		   const struct pj_source *source)
 {
-	int i;
-
-	prog->origins = duplicate(image->origins, image->size);
+	prog->origins = pj_duplicate(image->origins, image->size);
 	if (!prog->origins)
 		return -ENOMEM;
 
@@ -133,12 +132,16 @@ static int install(struct predjit_prog *prog, struct pj_image *image,
 
 	prog->code = prog->block + source->headroom;
 	prog->code_size = image->size;
+	prog->entry = image->entry;
 	pj_link(&pj_machine, image, (unsigned long)prog->code);
 	pj_reserve_write(prog->code, image->code, image->size);
 
-	for (i = 0; i < PJ_ALIGNMENTS; i++)
-		prog->entries[i] = prog->code +
-				   (i == PJ_USUAL_MISALIGNMENT ? image->usual_entry : image->entry);
+	for (int i = 0; i < PJ_ALIGNMENTS; i++) {
+		if (i == PJ_USUAL_MISALIGNMENT)
+			prog->entries[i] = prog->code + image->usual_entry;
+		else if (!image->usual_only)
+			prog->entries[i] = prog->code + image->entry;
+	}
 	prog->writes_buffer = image->writes_buffer;
 	prog->frame_size = image->frame_size;
 	prog->guards = image->guards;
@@ -147,12 +150,21 @@ static int install(struct predjit_prog *prog, struct pj_image *image,
 	return 0;
 }
 
+static enum pj_versions versions_at_load(const struct pj_source *source)
+{
+	if (PJ_ALIGNMENTS == 1)
+		return PJ_BOTH_VERSIONS;
+	if (source->options->flags & PREDJIT_COMPILE_USUAL_ONLY ||
+	    (source->general_can_wait && pj_runs_on_a_copy(&source->request)))
+		return PJ_USUAL_VERSION;
+	return PJ_BOTH_VERSIONS;
+}
+
 static int build(struct predjit_prog *prog, struct pj_source *source)
 {
 	struct predjit_options *options = source->options;
 	struct pj_request *request = &source->request;
 	struct pj_image image = { .refused_insn = PJ_NO_INSN };
-	char unwanted_log[1];
 	u64 start;
 	int error;
 
@@ -163,12 +175,13 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 		return -ENOMEM;
 	/* Constants stay out of the reserve, where they would be executable. */
 	if (options->constants_size) {
-		prog->constants = duplicate(options->constants, options->constants_size);
+		prog->constants = pj_duplicate(options->constants, options->constants_size);
 		if (!prog->constants)
 			return -ENOMEM;
 	}
 	if (prog->door == PJ_DOOR_CLASSIC) {
-		prog->filter = duplicate(request->filter, request->count * sizeof(*prog->filter));
+		prog->filter = pj_duplicate(request->filter,
+					    request->count * sizeof(*prog->filter));
 		if (!prog->filter)
 			return -ENOMEM;
 	}
@@ -182,8 +195,9 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->disabled_passes = options->disabled_passes;
 	request->check = options->flags & PREDJIT_COMPILE_CHECK;
 	request->result_bits = FIELD_GET(PREDJIT_COMPILE_RESULT_MASK, options->flags);
-	request->log = options->log && options->log_size ? options->log : unwanted_log;
-	request->log_size = request->log == unwanted_log ? 1 : options->log_size;
+	request->versions = versions_at_load(source);
+	request->log = options->log;
+	request->log_size = options->log ? options->log_size : 0;
 	pj_get_routines(request->routines);
 
 	start = ktime_get_ns();
@@ -195,8 +209,28 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	prog->compile_ns = ktime_get_ns() - start;
 
 	error = install(prog, &image, source);
+	if (PJ_ALIGNMENTS > 1 && !error && image.usual_only && source->general_can_wait)
+		error = pj_general_postpone(prog, request);
 	pj_image_free(&image);
 	return error;
+}
+
+static int check_options(const struct pj_source *source)
+{
+	struct predjit_options *options = source->options;
+	u32 unknown = options->flags & ~(PREDJIT_COMPILE_CHECK | PREDJIT_COMPILE_RESULT_MASK);
+	bool raw = source->request.door == PJ_DOOR_RAW;
+
+	if (raw && !source->general_can_wait)
+		unknown &= ~PREDJIT_COMPILE_USUAL_ONLY;
+	if (unknown)
+		return pj_refuse_load(options, -EINVAL, "unknown flags %#x", unknown);
+	if (!raw && options->flags & PREDJIT_COMPILE_RESULT_MASK)
+		return pj_refuse_load(options, -EINVAL,
+				      "only a raw program's result can be narrowed");
+	if (!raw && options->constants_size)
+		return pj_refuse_load(options, -EINVAL, "only a raw program can have constants");
+	return 0;
 }
 
 struct predjit_prog *pj_prog_compile(struct pj_source *source)
@@ -206,16 +240,7 @@ struct predjit_prog *pj_prog_compile(struct pj_source *source)
 	int error;
 
 	options->refused_insn = PREDJIT_NO_INSN;
-	if (options->flags & ~KNOWN_FLAGS)
-		return ERR_PTR(pj_refuse_load(options, -EINVAL, "unknown flags %#x",
-					      options->flags & ~KNOWN_FLAGS));
-	if (options->flags & PREDJIT_COMPILE_RESULT_MASK && source->request.door != PJ_DOOR_RAW)
-		return ERR_PTR(pj_refuse_load(options, -EINVAL,
-					      "only a raw program's result can be narrowed"));
-	if (options->constants_size && source->request.door != PJ_DOOR_RAW)
-		return ERR_PTR(pj_refuse_load(options, -EINVAL,
-					      "only a raw program can have constants"));
-	error = pj_check_size(source->request.count, options);
+	error = check_options(source) ?: pj_check_size(source->request.count, options);
 	if (error)
 		return ERR_PTR(error);
 
@@ -274,11 +299,13 @@ EXPORT_SYMBOL_GPL(predjit_buffer_ok);
 
 int predjit_run(const struct predjit_prog *prog, void *buffer, size_t size, u64 *result)
 {
+	predjit_raw_fn entry = pj_raw_entry(prog, buffer);
 	u32 fault = 0;
 
-	if (unlikely(prog->door != PJ_DOOR_RAW || !predjit_buffer_ok(buffer, size)))
+	if (unlikely(prog->door != PJ_DOOR_RAW || !predjit_buffer_ok(buffer, size) ||
+		     (PJ_ALIGNMENTS > 1 && !entry)))
 		return -EINVAL;
-	*result = pj_raw_entry(prog, buffer)(buffer, size, &fault);
+	*result = entry(buffer, size, &fault);
 	return PJ_FAULT_KIND(fault);
 }
 EXPORT_SYMBOL_GPL(predjit_run);
@@ -305,8 +332,8 @@ void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info
 {
 	info->code_size = prog->code_size;
 	info->code_address = (unsigned long)prog->code;
-	info->entry = prog->entries[0] - prog->code;
-	info->usual_entry = prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS] - prog->code;
+	info->entry = prog->entry;
+	info->usual_entry = (void *)pj_usual_entry(prog) - prog->code;
 	info->door = prog->door;
 	info->insn_count = prog->insn_count;
 	info->frame_size = prog->frame_size;

@@ -11,14 +11,19 @@
 /* Where it matters, a raw program has an entry for each position of its buffer in a word. */
 #define PJ_ALIGNMENTS	(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) ? 1 : 4)
 
-/* Installed code. It never changes, and outlives its last reference by a grace period. */
+struct pj_general;
+
+/* Installed code, which outlives its last reference by a grace period. Only general.c adds to it. */
 struct predjit_prog {
 	enum pj_door door;
-	bool writes_buffer;
-	void *entries[PJ_ALIGNMENTS];
+	bool writes_buffer;		/* the code that was compiled at load might */
+	bool only_general_writes;	/* as when a program tests its buffer's address */
+	void *entries[PJ_ALIGNMENTS];	/* NULL while there is no code for that position */
+	struct pj_general *general;	/* if the general version was left for later */
 
 	void *block, *code;		/* the code lies within this block of the reserve */
 	u32 block_size, code_size;
+	u32 entry;			/* offset into the code */
 	void *constants;
 	struct sock_filter *filter;	/* a classic program's source */
 	u32 *origins;
@@ -34,6 +39,7 @@ struct predjit_prog {
 struct pj_source {
 	struct pj_request request;
 	struct predjit_options *options;
+	bool general_can_wait;		/* its callers all know pj_general_*() */
 	u32 headroom;			/* bytes of the block to leave before the code */
 	u32 min_block_size;
 };
@@ -46,6 +52,8 @@ void pj_programs_exit(void);
 
 struct predjit_prog *pj_prog_compile(struct pj_source *source);
 int pj_check_size(u32 insn_count, struct predjit_options *options);
+/* A copy for kvfree(), or NULL. */
+void *pj_duplicate(const void *bytes, size_t size);
 
 /* Explains a refusal in options->log, and returns @error. */
 __printf(3, 4) int pj_refuse_load(struct predjit_options *options, int error,
@@ -59,7 +67,12 @@ static inline struct predjit_prog *pj_prog_get(struct predjit_prog *prog)
 
 static inline predjit_raw_fn pj_raw_entry(const struct predjit_prog *prog, const void *buffer)
 {
-	return prog->entries[(unsigned long)buffer % PJ_ALIGNMENTS];
+	return READ_ONCE(prog->entries[(unsigned long)buffer % PJ_ALIGNMENTS]);
+}
+
+static inline predjit_raw_fn pj_usual_entry(const struct predjit_prog *prog)
+{
+	return prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS];
 }
 
 static inline predjit_classic_fn pj_classic_entry(const struct predjit_prog *prog)

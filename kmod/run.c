@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "device.h"
+#include "general.h"
 #include "program.h"
 
 #define MISALIGNMENTS	8
@@ -62,7 +63,7 @@ static int run_raw(const struct predjit_prog *prog, void *buffer, struct predjit
 	if (!predjit_buffer_ok(buffer, run->size))
 		return -ENOMEM;
 	error = repeat(prog, NULL, buffer, run);
-	if (!error && prog->writes_buffer &&
+	if (!error && (prog->writes_buffer || READ_ONCE(prog->only_general_writes)) &&
 	    copy_to_user(u64_to_user_ptr(run->buffer), buffer, run->size))
 		return -EFAULT;
 	return error;
@@ -156,6 +157,12 @@ int pj_run_for_user(const struct predjit_prog *prog, struct predjit_run *run)
 		return -ENOMEM;
 
 	buffer = memory + run->misalignment;
+	if (PJ_ALIGNMENTS > 1 && !pj_raw_entry(prog, buffer)) {
+		pj_general_compile(prog->general);
+		/* A program that has been loaded always runs, also with the reserve full. */
+		if (!pj_raw_entry(prog, buffer))
+			buffer = memory + PJ_USUAL_MISALIGNMENT;
+	}
 	if (copy_from_user(buffer, u64_to_user_ptr(run->buffer), run->size))
 		error = -EFAULT;
 	else if (prog->door == PJ_DOOR_RAW)

@@ -11,6 +11,13 @@ struct predjit_prog;
 struct sk_buff;
 struct sock_filter;
 
+/*
+ * Raw, and not for the ioctls: every buffer will start 2 bytes past a multiple
+ * of 4. On MIPS and ARMv5 that halves the code and the time to compile it, and
+ * predjit_run() and predjit_raw_entry() then refuse any other buffer.
+ */
+#define PREDJIT_COMPILE_USUAL_ONLY	(1U << 1)
+
 /* Everything here is optional, as is the structure itself. */
 struct predjit_options {
 	const char *name;
@@ -38,7 +45,8 @@ void predjit_free(struct predjit_prog *prog);
 /*
  * Runs a raw program, in any context but NMI. Returns 0 with r0 in *result, a
  * positive enum predjit_fault if a guard failed, or -EINVAL for a program that
- * is not raw or a buffer that predjit_buffer_ok() rejects.
+ * is not raw, a buffer that predjit_buffer_ok() rejects, or one that
+ * PREDJIT_COMPILE_USUAL_ONLY left without code.
  */
 int predjit_run(const struct predjit_prog *prog, void *buffer, size_t size, u64 *result);
 
@@ -52,9 +60,10 @@ u32 predjit_run_skb(const struct predjit_prog *prog, const struct sk_buff *skb);
 bool predjit_buffer_ok(const void *buffer, size_t size);
 
 /*
- * The bare code, or NULL for a program of the other kind. A raw entry serves
- * buffers that predjit_buffer_ok() accepts and that lie as far past a multiple
- * of 4 as @buffer does. It writes *fault, non-zero, only if a guard fails.
+ * The bare code, or NULL for a program of the other kind or a buffer without
+ * code. A raw entry serves buffers that predjit_buffer_ok() accepts and that
+ * lie as far past a multiple of 4 as @buffer does. It writes *fault, non-zero,
+ * only if a guard fails.
  */
 typedef u64 (*predjit_raw_fn)(void *buffer, unsigned long size, u32 *fault);
 typedef u32 (*predjit_classic_fn)(const struct sk_buff *skb);

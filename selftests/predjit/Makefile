@@ -19,7 +19,7 @@ linux-programs := $(wildcard \
 	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
 
 TEST_GEN_PROGS := abi_test hook_test classic_test expression_test module_test boost_test \
-	boost_results_test miscompiles_test
+	boost_results_test miscompiles_test versions_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \

@@ -3,9 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <linux/if_packet.h>
-#include <linux/if_tun.h>
 #include <linux/virtio_net.h>
-#include <net/if.h>
 #include <sys/socket.h>
 
 #include "harness.h"
@@ -205,17 +203,13 @@ TEST(hooks_belong_to_a_namespace_and_go_with_their_device)
 
 TEST(device_without_a_link_header)
 {
-	struct ifreq tunnel = { .ifr_name = "tunnel", .ifr_flags = IFF_TUN | IFF_NO_PI };
 	const u8 packet[20] = { 0x45 };
 	int fd, ifindex;
 
 	enter_namespace();
-	fd = open("/dev/net/tun", O_RDWR);
+	fd = open_tunnel(&ifindex);
 	if (fd < 0)
 		SKIP(return, "the tun driver is not loaded");
-	ASSERT_EQ(0, ioctl(fd, TUNSETIFF, &tunnel));
-	ip("link set tunnel up");
-	ifindex = if_nametoindex("tunnel");
 	ASSERT_EQ(0, attach(RAW(LOAD(BPF_B, 0, 1, 0), EXIT), ifindex, PREDJIT_INGRESS,
 			    PREDJIT_ACTION_DROP, 0));
 	ASSERT_EQ(sizeof(packet), write(fd, packet, sizeof(packet)));

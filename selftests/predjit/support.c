@@ -4,13 +4,14 @@
 #include <stdarg.h>
 #include <arpa/inet.h>
 #include <linux/if_packet.h>
+#include <linux/if_tun.h>
 #include <net/if.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "support.h"
 
-#define MAX_FRAME	(1 << 16)
+#define MAX_FRAME	(1 << 17)
 #define IP_BATCH	"exec ip -batch -"
 #define PATIENCE_MS	20000
 
@@ -212,7 +213,7 @@ int open_packet_socket(int ifindex, u16 protocol)
 		.sll_ifindex = ifindex,
 	};
 	int fd = MUST(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
-	int room = 16 * MAX_FRAME;
+	int room = 8 * MAX_FRAME;
 
 	MUST(setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)));
 	MUST(bind(fd, (struct sockaddr *)&address, sizeof(address)));
@@ -230,6 +231,19 @@ void open_link(struct link *link)
 	link->far = if_nametoindex("far");
 	link->sender = open_packet_socket(link->near, 0);
 	link->receiver = open_packet_socket(link->far, TEST_PROTOCOL);
+}
+
+int open_tunnel(int *ifindex)
+{
+	struct ifreq tunnel = { .ifr_name = "tunnel", .ifr_flags = IFF_TUN | IFF_NO_PI };
+	int fd = open("/dev/net/tun", O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	MUST(ioctl(fd, TUNSETIFF, &tunnel));
+	ip("link set tunnel up");
+	*ifindex = if_nametoindex("tunnel");
+	return fd;
 }
 
 size_t fragmented_size(void)

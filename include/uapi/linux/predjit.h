@@ -31,6 +31,7 @@ enum predjit_door {
 
 /* Check the compiler's own work after each pass, which is slow. */
 #define PREDJIT_COMPILE_CHECK	(1U << 0)
+/* Bit 1 is for callers within the kernel. */
 /*
  * Raw: the result is the low n bits of r0, zero-extended, for n from 1 to 63; 0
  * means all 64. clang leaves anything in the bits above a function's return type.
@@ -86,7 +87,8 @@ struct predjit_packet {
 
 /*
  * PREDJIT_IOC_RUN runs a program on a copy of the buffer, and copies that back
- * if the program might write. A failed guard is an outcome, not an error.
+ * if the program might write. A failed guard is an outcome, not an error. If
+ * code for its misalignment is missing and cannot be compiled, 2 is used.
  */
 struct predjit_run {
 	__s32 prog_fd;
@@ -134,6 +136,9 @@ struct predjit_target {
 /*
  * PREDJIT_IOC_INFO describes a program. It fills code and origins as far as
  * code_capacity allows, so a first call with capacity 0 gives the size.
+ *
+ * It covers what was compiled at load. On MIPS and ARMv5 that is usually just
+ * the version at usual_entry, which entry then equals.
  */
 struct predjit_info {
 	__u32 prog;

@@ -67,6 +67,28 @@ static void check_raw(void)
 	rcu_read_unlock();
 }
 
+static void check_usual_only(void)
+{
+	struct predjit_options options = { .flags = PREDJIT_COMPILE_USUAL_ONLY };
+	struct predjit_prog *prog = predjit_compile_raw(second_word, 2, &options);
+	bool strict = IS_ENABLED(CONFIG_MIPS) || IS_ENABLED(CONFIG_CPU_32v5);
+	u8 bytes[12] __aligned(4) = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 };
+
+	if (!EXPECT(!IS_ERR(prog)))
+		return;
+	for (int i = 0; i < 4; i++) {
+		bool refused = strict && i != 2;
+		u64 result = 0;
+		u32 word;
+
+		memcpy(&word, bytes + i + 4, sizeof(word));
+		EXPECT(predjit_run(prog, bytes + i, 8, &result) == (refused ? -EINVAL : 0));
+		EXPECT(result == (refused ? 0 : word));
+		EXPECT(!predjit_raw_entry(prog, bytes + i) == refused);
+	}
+	predjit_free(prog);
+}
+
 static void check_classic(void)
 {
 	static const struct sock_filter filter[] = {
@@ -181,6 +203,7 @@ static int __init predjit_test_init(void)
 	if (!strcmp(check, "read_only"))
 		return check_read_only();
 	check_raw();
+	check_usual_only();
 	check_classic();
 	check_refusal();
 	return failures ? -EINVAL : 0;
