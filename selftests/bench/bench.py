@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Sequence
 
 from board import Board, Job
-from engines import Contest, print_means, print_rows
+from engines import ENGINES, Contest, print_means, print_rows
 from overhead import Overhead
 from table import Row, print_table, printable, write_tsv
 from variants import Variants, optional_passes, pass_mask
@@ -69,7 +69,7 @@ def compare_engines(board: Board, workloads: list[Workload], level: str, passes:
     peers: dict[str, Job] = {}
     for contest in contests:
         for name, job in contest.jobs.items():
-            side = ours if name in contest.workload.doors else peers
+            side = peers if name in ENGINES else ours
             side[f"{contest.workload.name}, {name}"] = job
     # A span that sleeps also counts other tasks, so these wait until booting's work is over.
     ours |= overhead.jobs if overhead else {}

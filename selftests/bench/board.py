@@ -84,6 +84,7 @@ class Board:
         self.name, self.family = os.environ["BOARD"], os.environ["ARCH"]
         macros = run(os.environ["CC"], "-dM", "-E", "-")
         self.big_endian, self.wide = "__BYTE_ORDER__ __ORDER_BIG" in macros, "__LP64__" in macros
+        self.two_versions = self.family == "mips" or "__ARM_ARCH 5" in macros
         self.output = output
         self.work = output / "bench"
         self.data = self.work / "data"
@@ -127,7 +128,7 @@ class Board:
             return self.add_filter(workload.expression, workload.packets.read_bytes())
         if workload.kind is Kind.MAPS:
             return self.add_libbpf_object(workload.source, f"-mcpu={level}")
-        if door == "raw":
+        if door in ("raw", "general"):
             return self.add_object(workload.source, "-g", f"-mcpu={level}", "-DAS_RAW")
         # libbpf knows a program by its section.
         return self.add_object(workload.source, f"-mcpu={level}", "-DAS_XDP",
