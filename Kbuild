@@ -20,6 +20,7 @@ predjit-y := $(addprefix kmod/,main.o device.o program.o reserve.o routines.o sk
 predjit-y += kmod/hook.o kmod/handler.o arch/$(SRCARCH)/kernel/cpu.o
 predjit-y += $(if $(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS),,kmod/general.o)
 predjit-y += $(patsubst %.c,%.o,$(pj-compiler-sources) $(call pj-backend-sources,$(SRCARCH)))
+predjit-y := $(filter-out %/print.o,$(predjit-y))
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,boost.o translate.o helpers.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 
@@ -27,11 +28,13 @@ ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
 
 # Boards have little flash. Only what each packet runs, and the compiler's core, is built for speed.
-# PowerPC's -Os calls routines that restore registers, which only a kernel built that way has.
 pj-fast := kmod/handler.o kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
 pj-fast += kmod/compiler/ir/% kmod/compiler/analysis/%
-pj-small := $(if $(CONFIG_PPC),,$(filter-out $(pj-fast),$(predjit-y)))
-$(foreach object,$(pj-small),$(eval CFLAGS_$(object) += -Os))
+pj-small := -Os
+# gcc would restore registers through routines that only a kernel built for size has. They all
+# end with r31, so it cannot if that register is taken.
+pj-small += $(if $(CONFIG_PPC32),$(call cc-option,-ffixed-r31))
+$(foreach object,$(filter-out $(pj-fast),$(predjit-y)),$(eval CFLAGS_$(object) += $(pj-small)))
 ccflags-y += -fno-ident
 ccflags-$(CONFIG_MIPS) += $(call cc-option,-Wa$(comma)-mno-pdr)
 

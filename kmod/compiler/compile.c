@@ -156,7 +156,7 @@ static void run_pipeline(struct pj_compiler *c)
 			pj_check_allocation(c);
 		pj_tidy(c);
 		pj_empty(c, &c->scratch);
-		if (request->dump && request->dump_passes & bit && !c->error)
+		if (PJ_CAN_PRINT && request->dump && request->dump_passes & bit && !c->error)
 			pj_print(c, pass->name);
 		if (request->check && !c->allocated)
 			pj_check(c, pass->name);

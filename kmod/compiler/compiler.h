@@ -180,7 +180,7 @@ struct pj_request {
 	char *log;
 	u32 log_size;
 
-	/* If set, takes the IR line by line after each pass in dump_passes. */
+	/* In user space, if set, takes the IR line by line after each pass in dump_passes. */
 	void (*dump)(void *owner, const char *line);
 	void *dump_owner;
 	u64 dump_passes;

@@ -22,6 +22,8 @@
 #include <linux/types.h>
 #include <uapi/linux/bpf.h>
 #include <uapi/linux/filter.h>
+
+#define PJ_CAN_PRINT	false		/* the module leaves out ir/print.c */
 #else
 #include "env_user.h"
 #endif

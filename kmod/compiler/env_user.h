@@ -22,6 +22,8 @@ typedef short s16;
 typedef int s32;
 typedef long long s64;
 
+#define PJ_CAN_PRINT	true
+
 #define U16_MAX		0xffff
 #define S16_MAX		0x7fff
 #define S16_MIN		(-S16_MAX - 1)
