@@ -35,7 +35,7 @@ static void require(struct checker *k, bool holds, const struct pj_node *n, cons
 static bool same(const struct pj_node *a, const struct pj_node *b)
 {
 	return a == b || (a && b && a->op == b->op && a->op <= PJ_STACK && a->imm == b->imm &&
-			  a->bits == b->bits);
+			  (a->bits == b->bits || !a->imm));
 }
 
 /* The index into now[] of a location that @n uses. */
@@ -58,10 +58,7 @@ static u32 place(struct checker *k, const struct pj_node *n, u32 location)
 static void expect(struct checker *k, const struct pj_node *n, u32 location,
 		   const struct pj_node *value)
 {
-	bool wired = !location && k->c->cpu.has_zero_register && pj_is(value, 0);
-
-	require(k, wired || same(k->now[place(k, n, location)], value), n,
-		"does not find its operand");
+	require(k, same(k->now[place(k, n, location)], value), n, "does not find its operand");
 }
 
 static void write_register(struct checker *k, const struct pj_node *n, const struct pj_node *value)
@@ -110,7 +107,7 @@ static void run_transfer(struct checker *k, const struct pj_node *n)
 			k->now[place(k, n, slot)] = NULL;
 		slot += stacked ? word : 0;
 	}
-	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
+	for (unsigned int reg = cpu->has_zero_register ? 1 : 0; reg < PJ_REGISTERS; reg++) {
 		if (!(cpu->callee_saved & BIT(reg)) && reg != cpu->stack_pointer)
 			k->now[reg] = reg - cpu->first_result < 8 / word ? &delivered : NULL;
 	}
@@ -223,6 +220,8 @@ void pj_check_allocation(struct pj_compiler *c)
 	for (unsigned int i = 0; i < c->cpu.argument_registers; i++)
 		entry[c->cpu.first_argument + i] = &delivered;
 	entry[c->cpu.stack_pointer] = pj_floating(c, PJ_STACK, c->word_bits, 0);
+	if (c->cpu.has_zero_register)
+		entry[0] = pj_const(c, 32, 0);
 	k->start[c->entry->index] = entry;
 	do {
 		k->changed = false;

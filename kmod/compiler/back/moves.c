@@ -41,7 +41,9 @@ static void make_move(struct pj_compiler *c, const struct pj_move *move, unsigne
 {
 	unsigned int reg = move->to < PJ_IN_MEMORY ? move->to : spare;
 
-	if (move->constant)
+	if (move->constant && !move->constant->imm && c->cpu.has_zero_register && reg != move->to)
+		reg = 0;
+	else if (move->constant)
 		add_node(c, PJ_CONST, reg, move->constant->imm)->bits = move->constant->bits;
 	else if (move->from >= PJ_IN_MEMORY)
 		add_node(c, PJ_RELOAD, reg, move->from - PJ_IN_MEMORY);
