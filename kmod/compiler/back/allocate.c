@@ -26,8 +26,8 @@ enum price {
 
 static void hold(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
 {
-	ra->now.of[reg] = v;
-	ra->now.held |= BIT(reg);
+	ra->holder[reg] = v;
+	ra->held |= BIT(reg);
 	ra->c->used_regs |= BIT(reg);
 	v->reg = reg;
 }
@@ -35,8 +35,8 @@ static void hold(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
 static void release(struct pj_allocator *ra, struct pj_value *v)
 {
 	if (v && v->reg != PJ_NO_REG) {
-		ra->now.of[v->reg] = NULL;
-		ra->now.held &= ~BIT(v->reg);
+		ra->holder[v->reg] = NULL;
+		ra->held &= ~BIT(v->reg);
 		ra->freed_at[v->reg] = ra->position;
 		v->reg = PJ_NO_REG;
 	}
@@ -106,7 +106,7 @@ static unsigned int free_register(const struct pj_allocator *ra, const struct pj
 	const struct pj_cpu *cpu = &ra->c->cpu;
 	unsigned int hint = hint_for(v), best = PJ_NO_REG, least = U32_MAX;
 
-	locked |= ra->now.held;
+	locked |= ra->held;
 	for (unsigned int i = 0; i < cpu->register_count && least; i++) {
 		unsigned int reg = cpu->registers[i], price;
 
@@ -135,8 +135,8 @@ static struct pj_value *victim(const struct pj_allocator *ra, u32 locked)
 	struct pj_value *worst = NULL;
 	unsigned int reg;
 
-	pj_for_registers(reg, ra->now.held & ~locked) {
-		struct pj_value *v = ra->now.of[reg];
+	pj_for_registers(reg, ra->held & ~locked) {
+		struct pj_value *v = ra->holder[reg];
 
 		if (!worst || dispensability(ra, v, now) > dispensability(ra, worst, now))
 			worst = v;
@@ -300,8 +300,8 @@ static void evacuate(struct pj_allocator *ra)
 {
 	unsigned int reg;
 
-	pj_for_registers(reg, ra->now.held & ~ra->c->cpu.callee_saved) {
-		struct pj_value *v = ra->now.of[reg];
+	pj_for_registers(reg, ra->held & ~ra->c->cpu.callee_saved) {
+		struct pj_value *v = ra->holder[reg];
 		unsigned int refuge = PJ_NO_REG;
 
 		if (!pj_is_const(v->node))
@@ -341,17 +341,15 @@ static const struct pj_edge *busiest_entry(const struct pj_block *b)
 
 /* Is @v in a register on every usual way in? */
 static bool arrives_in_register(struct pj_allocator *ra, const struct pj_block *b,
-				const struct pj_value *v, unsigned int reg)
+				const struct pj_value *v)
 {
 	const struct pj_edge *e;
 
 	pj_for_in(e, b) {
-		const struct pj_holders *exit = pj_state_of(e->from)->exit;
-
 		ra->c->work++;
 		if (pj_is_back_edge(e) || e->from->cold)
 			continue;
-		if (exit->of[reg] != v && pj_register_in(exit, v->node) == PJ_NO_REG)
+		if (pj_register_in(pj_state_of(e->from)->exit, v->node) == PJ_NO_REG)
 			return false;
 	}
 	return true;
@@ -369,8 +367,8 @@ static void prepare_loop(struct pj_allocator *ra, const struct pj_block *header)
 		if (state->live[i].value->reg == PJ_NO_REG && state->live[i].distance >= PJ_FAR)
 			excess--;
 	}
-	pj_for_registers(reg, ra->now.held) {
-		struct pj_value *v = ra->now.of[reg];
+	pj_for_registers(reg, ra->held) {
+		struct pj_value *v = ra->holder[reg];
 
 		if (excess > 0 && pj_next_use(ra, v) >= PJ_FAR) {
 			release(ra, v);
@@ -386,7 +384,7 @@ static void preload(struct pj_allocator *ra, const struct pj_block *header)
 {
 	const struct pj_block_state *state = pj_state_of(header);
 	u32 locked = state->calls ? ~ra->c->cpu.callee_saved : 0;
-	int room = ra->c->cpu.register_count - LOOP_RESERVE - hweight32(ra->now.held);
+	int room = ra->c->cpu.register_count - LOOP_RESERVE - hweight32(ra->held);
 
 	for (u32 i = 0; i < state->live_count && room > 0; i++) {
 		struct pj_value *v = state->live[i].value;
@@ -428,7 +426,7 @@ static void allocate_phis(struct pj_allocator *ra, struct pj_block *b, const str
 		unsigned int reg = pj_register_in(arriving, pj_value(main, phi));
 		struct pj_value *v = phi->data;
 
-		if (reg == PJ_NO_REG || ra->now.of[reg])
+		if (reg == PJ_NO_REG || ra->holder[reg])
 			continue;
 		if (survives_calls(ra, reg) || !v->crosses_call)
 			define(ra, v, reg);
@@ -443,20 +441,19 @@ static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 {
 	const struct pj_edge *main = busiest_entry(b);
 	const struct pj_holders *arriving;
-	unsigned int reg;
+	unsigned int reg, i = 0;
 
-	pj_for_registers(reg, ra->now.held)
-		release(ra, ra->now.of[reg]);
+	pj_for_registers(reg, ra->held)
+		release(ra, ra->holder[reg]);
 	if (!main)
 		return;
 	arriving = pj_state_of(main->from)->exit;
 	pj_for_registers(reg, arriving->held) {
-		struct pj_value *v = arriving->of[reg];
+		struct pj_value *v = arriving->values[i++];
 
 		if (pj_next_use(ra, v) == PJ_NEVER)
 			continue;
-		if (b->in_count == 1 || pj_next_use(ra, v) < SOON ||
-		    arrives_in_register(ra, b, v, reg))
+		if (b->in_count == 1 || pj_next_use(ra, v) < SOON || arrives_in_register(ra, b, v))
 			hold(ra, v, reg);
 	}
 	if (pj_is_header(b))
@@ -466,14 +463,14 @@ static void enter_block(struct pj_allocator *ra, struct pj_block *b)
 		preload(ra, b);
 }
 
-static bool same_holders(const struct pj_holders *a, const struct pj_holders *b)
+static bool holds_still(const struct pj_allocator *ra, const struct pj_holders *earlier)
 {
-	unsigned int reg;
+	unsigned int reg, i = 0;
 
-	if (a->held != b->held)
+	if (!earlier || earlier->held != ra->held)
 		return false;
-	pj_for_registers(reg, a->held) {
-		if (a->of[reg] != b->of[reg])
+	pj_for_registers(reg, ra->held) {
+		if (earlier->values[i++] != ra->holder[reg])
 			return false;
 	}
 	return true;
@@ -482,13 +479,17 @@ static bool same_holders(const struct pj_holders *a, const struct pj_holders *b)
 /* What each register holds now. To save memory, that may be the @earlier snapshot. */
 static const struct pj_holders *snapshot(struct pj_allocator *ra, const struct pj_holders *earlier)
 {
-	struct pj_holders *copy;
+	struct pj_compiler *c = ra->c;
+	unsigned int reg, i = 0;
+	struct pj_holders *now;
 
-	if (earlier && same_holders(earlier, &ra->now))
+	if (holds_still(ra, earlier))
 		return earlier;
-	copy = pj_scratch(ra->c, struct pj_holders);
-	*copy = ra->now;
-	return copy;
+	now = pj_alloc(c, &c->scratch, offsetof(struct pj_holders, values[hweight32(ra->held)]));
+	now->held = ra->held;
+	pj_for_registers(reg, ra->held)
+		now->values[i++] = ra->holder[reg];
+	return now;
 }
 
 static void allocate_block(struct pj_allocator *ra, struct pj_block *b)

@@ -29,7 +29,7 @@ struct pj_value {
 /* What the registers hold at some point. */
 struct pj_holders {
 	u32 held;			/* a bit for each that holds anything */
-	struct pj_value *of[PJ_REGISTERS];
+	struct pj_value *values[];	/* one for each such bit, from the lowest */
 };
 
 #define pj_for_registers(reg, mask) \
@@ -65,7 +65,8 @@ struct pj_allocator {
 	u32 *trace;			/* next uses, as a scan leaves them for the way forward */
 	u32 trace_size;
 
-	struct pj_holders now;
+	struct pj_value *holder[PJ_REGISTERS];
+	u32 held;			/* a bit for each register that has one */
 	u32 wanted_until[PJ_REGISTERS];	/* a phi has its eye on it up to this position */
 	u32 freed_at[PJ_REGISTERS];
 	u32 position;			/* of the node at hand, counted through all blocks */

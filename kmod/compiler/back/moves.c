@@ -133,10 +133,10 @@ void pj_make_moves(struct pj_allocator *ra, u32 busy)
 /* The register in which a block boundary has @n, or PJ_NO_REG. */
 unsigned int pj_register_in(const struct pj_holders *holders, const struct pj_node *n)
 {
-	unsigned int reg;
+	unsigned int reg, i = 0;
 
 	pj_for_registers(reg, n->block ? holders->held : 0) {
-		if (holders->of[reg] == n->data)
+		if (holders->values[i++] == n->data)
 			return reg;
 	}
 	return PJ_NO_REG;
@@ -145,20 +145,21 @@ unsigned int pj_register_in(const struct pj_holders *holders, const struct pj_no
 static void connect_edge(struct pj_allocator *ra, const struct pj_edge *e)
 {
 	const struct pj_holders *from = pj_state_of(e->from)->exit, *to = pj_state_of(e->to)->entry;
+	unsigned int reg, source, i = 0;
 	struct pj_node *phi;
-	unsigned int reg;
 	u32 in_place = 0;
 
 	pj_seek_end(ra->c, e->from);
 	pj_for_registers(reg, to->held) {
-		const struct pj_node *n = to->of[reg]->node;
+		const struct pj_node *n = to->values[i++]->node;
 
 		if (n->block == e->to)
 			continue;
-		if (from->of[reg] == to->of[reg])
+		source = pj_register_in(from, n);
+		if (source == reg)
 			in_place |= BIT(reg);
 		else
-			pj_plan_move(ra, reg, n, pj_register_in(from, n));
+			pj_plan_move(ra, reg, n, source);
 	}
 	pj_for_phis(phi, e->to) {
 		u32 location = phi->reg != PJ_NO_REG ? phi->reg : pj_slot_of(ra, phi->data);

@@ -137,9 +137,17 @@ bool pj_uses(const struct pj_node *n, const struct pj_node *value)
 
 struct pj_block *pj_new_block(struct pj_compiler *c)
 {
-	struct pj_block *b = pj_alloc(c, &c->lasting, sizeof(*b));
+	struct pj_block *b = c->spare_blocks;
 
-	b->id = c->blocks_made++;
+	if (b) {
+		c->spare_blocks = b->chain;
+		*b = (struct pj_block){ .id = b->id };
+	} else {
+		b = pj_alloc(c, &c->lasting, sizeof(*b));
+		b->id = c->blocks_made++;
+	}
+	b->chain = c->all_blocks;
+	c->all_blocks = b;
 	b->out[0].from = b;
 	b->out[1].from = b;
 	b->max_turns = PJ_UNBOUNDED;

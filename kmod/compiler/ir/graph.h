@@ -36,12 +36,13 @@ struct pj_block {
 	struct pj_list phis, body;	/* the body ends in a jump, branch or exit */
 	struct pj_edge out[2];
 	struct pj_edge *in;
+	struct pj_block *chain;		/* among all blocks, or the spare ones */
+	struct pj_block *counter;	/* header: whose test fails on turn max_turns, if any */
 	u32 in_count;
 	u32 phi_slots;
 	u32 id;
 	u32 length;			/* bytecode instructions */
 	u32 max_turns;			/* header: back edges taken each time it is entered */
-	struct pj_block *counter;	/* header: whose test fails on just that turn, if any */
 	u32 frequency;
 	u16 chance;			/* of out[0] */
 	bool cold;

@@ -35,13 +35,15 @@ struct pj_compiler {
 
 	struct pj_block *entry;
 	struct pj_block **blocks;	/* each after its dominators and forward predecessors */
-	u32 block_count, blocks_made, nodes_made, visit, sweeps;
+	u32 block_count, blocks_made, nodes_made, sweeps;
+	u32 visit, visit_when_swept;	/* counts the calls of pj_order() */
 	bool has_loops;
 	bool has_tangles;		/* cycles that are not natural loops */
 	bool changed, reshaped;		/* nodes or edges, since pj_tidy() */
 	bool pruned;			/* nothing has changed since pj_prune() */
 	struct pj_node *retired;	/* removed, but users may name them until pj_tidy() */
 	struct pj_node *spare;		/* free for reuse */
+	struct pj_block *all_blocks, *spare_blocks;
 
 	/* The builder */
 	struct pj_block *block;

@@ -68,6 +68,33 @@ static __always_inline void sweep_list(struct sweep *s, const struct pj_list *li
 	}
 }
 
+static bool is_dropped(const struct pj_compiler *c, const struct pj_block *b)
+{
+	return b->visit != c->visit;
+}
+
+static void recycle_dropped_blocks(struct pj_compiler *c)
+{
+	struct pj_block **link = &c->all_blocks, *b;
+	struct pj_node *n;
+
+	while ((b = *link)) {
+		if (!is_dropped(c, b)) {
+			if (b->counter && is_dropped(c, b->counter))
+				b->counter = NULL;
+			link = &b->chain;
+			continue;
+		}
+		pj_for_phis(n, b)
+			pj_recycle(c, n);
+		pj_for_body(n, b)
+			pj_recycle(c, n);
+		*link = b->chain;
+		b->chain = c->spare_blocks;
+		c->spare_blocks = b;
+	}
+}
+
 static void remove_dead_nodes(struct pj_compiler *c)
 {
 	struct sweep s = { .live = 2 * ++c->sweeps, .doomed = 2 * c->sweeps + 1 };
@@ -95,6 +122,9 @@ static void remove_dead_nodes(struct pj_compiler *c)
 		pj_recycle(c, n);
 	}
 	c->retired = NULL;
+	if (c->visit != c->visit_when_swept)
+		recycle_dropped_blocks(c);
+	c->visit_when_swept = c->visit;
 }
 
 /* Closes the gaps that removed phis have left among the edges' values. */
