@@ -135,8 +135,14 @@ void gen_indexed_loop(struct generator *g)
 	bool on_stack = one_in(g->rng, 3), steps_first = one_in(g->rng, 4);
 	u8 code = BPF_MEM | size_code(pick(g->rng, 1, 1, 2, 4));
 	s16 off = on_stack ? g->function.stack_data : 0;
+	u8 origin = one_in(g->rng, 3) ? any_number(g) : NO_REG, tested = counter;
 	u32 top;
 
+	/* The test may be of a sum, whose other part is small or else about to wrap. */
+	if (origin != NO_REG) {
+		bound_number(g, origin, 8);
+		op_imm(g, class | BPF_ADD, origin, pick(g->rng, 0, 0, -4, -8, S32_MAX - 7));
+	}
 	op_imm(g, class | BPF_MOV, counter, bias + first);
 	top = g->program->count;
 	if (steps_first)
@@ -148,12 +154,17 @@ void gen_indexed_loop(struct generator *g)
 	if (one_in(g->rng, 2))
 		emit(g->program, BPF_STX | code, address, any_number(g), off, 0);
 	emit(g->program, BPF_LDX | code, address, address, off, 0);
-	fold(g, any_number(g), address);
+	fold(g, origin == NO_REG ? any_number(g) : other_number(g, origin), address);
 	if (!steps_first)
 		op_imm(g, class | BPF_ADD, counter, step);
+	if (origin != NO_REG) {
+		tested = address;
+		op_reg(g, BPF_ALU64 | BPF_MOV, tested, counter);
+		op_reg(g, class | BPF_ADD, tested, origin);
+	}
 	if (one_in(g->rng, 8))
 		class = any_alu_class(g);
-	emit(g->program, jump_class(class) | condition, counter, 0, 0, (u32)bias + last);
+	emit(g->program, jump_class(class) | condition, tested, 0, 0, (u32)bias + last);
 	insn_set_target(g->program, g->program->count - 1, top);
 	give_back(g, address);
 	give_back(g, counter);

@@ -10,10 +10,11 @@
 #define MAX_PEELS	6
 #define MAX_TESTS	32		/* blocks searched for one that ends the loop */
 
-/* A loop goes on while "phi + offset cond limit", in @bits bits. */
+/* A loop goes on while "origin + phi + offset cond limit", in @bits bits. */
 struct test {
 	struct pj_block *block;
 	struct pj_node *phi, *limit;
+	struct pj_node *origin;		/* does not change; NULL for 0 */
 	s64 offset;
 	unsigned int cond, bits;
 };
@@ -76,6 +77,19 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 	}
 }
 
+/* The test is of a sum, as in "data + i < end". Returns false unless one part is fixed. */
+static bool split_origin(const struct pj_loop *loop, struct test *test)
+{
+	const struct pj_node *sum = test->phi;
+	unsigned int side = pj_is_invariant(pj_resolve(sum->arg[0]), loop);
+	s64 more;
+
+	test->origin = pj_resolve(sum->arg[!side]);
+	test->phi = peel(sum->arg[side], test->bits, &more);
+	test->offset += (u64)more;
+	return pj_is_invariant(test->origin, loop);
+}
+
 static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct test *test)
 {
 	const struct pj_edge *stay = pj_staying_edge(b, loop);
@@ -105,6 +119,9 @@ static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct te
 		test->bits = 32;
 	}
 	test->phi = peel(counter, test->bits, &test->offset);
+	test->origin = NULL;
+	if (test->phi->op == PJ_ADD && !split_origin(loop, test))
+		return false;
 	return test->phi->op == PJ_PHI && test->phi->block == loop->header &&
 	       pj_induction_of(test->phi)->step && pj_is_within(test->offset, PJ_SMALL);
 }
@@ -121,18 +138,34 @@ static bool is_multiple(const struct pj_linear *sum, u32 stride)
 	return !pj_evaluate(PJ_SMOD, 64, sum->constant, stride);
 }
 
+/* Sets @first equal to what the test sees on the first turn. */
+static bool first_value(struct pj_flow *flow, const struct test *test, bool is_signed,
+			struct pj_linear *first)
+{
+	struct pj_node *start = pj_resolve(pj_induction_of(test->phi)->first);
+	struct pj_linear index;
+
+	if (!pj_exact(flow, test->origin ?: start, test->offset, test->bits, is_signed, first))
+		return false;
+	if (!test->origin)
+		return true;
+	/* Either reading of the start will do, as long as the sum fits. */
+	return pj_exact(flow, start, 0, test->bits, !start->fact.base, &index) &&
+	       pj_linear_add(first, &index, 1) &&
+	       pj_linear_fits(flow, first, test->bits, is_signed);
+}
+
 /* Sets @room to how far the counter can move before the test fails. */
 static bool measure(struct pj_flow *flow, const struct test *test, bool is_signed,
 		    struct pj_linear *room)
 {
 	const struct pj_induction *induction = pj_induction_of(test->phi);
 	s64 step = induction->step, stride = step < 0 ? -step : step, overshoot;
-	struct pj_node *start = pj_resolve(induction->first);
 	unsigned int toward = step > 0 ? PJ_LT : PJ_GT;
 	struct pj_linear first, limit;
 
 	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, &limit) ||
-	    !pj_exact(flow, start, test->offset, test->bits, is_signed, &first))
+	    !first_value(flow, test, is_signed, &first))
 		return false;
 	*room = limit;
 	if (!pj_linear_add(room, &first, -1))
