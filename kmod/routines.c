@@ -57,6 +57,12 @@ static u64 name(u64 address, u64 operand, u64 operation, u64 expected)		\
 DEFINE_ATOMIC_ROUTINE(update32, atomic)
 DEFINE_ATOMIC_ROUTINE(update64, atomic64)
 
+static u64 add64(u64 address, u64 operand)
+{
+	atomic64_add(operand, pj_word_to_pointer(address));
+	return 0;
+}
+
 void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 {
 	routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime_get_mono_fast_ns;
@@ -66,6 +72,7 @@ void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 	routines[PJ_ROUTINE_UDIV64] = (unsigned long)divide64;
 	routines[PJ_ROUTINE_ATOMIC32] = (unsigned long)update32;
 	routines[PJ_ROUTINE_ATOMIC64] = (unsigned long)update64;
+	routines[PJ_ROUTINE_ADD64] = (unsigned long)add64;
 	routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)pj_packet_load;
 	routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)pj_ancillary_load;
 }

@@ -50,7 +50,7 @@ static enum a32_cond compare_halves(struct pj_compiler *c, struct pj_test *t)
 
 	if (t->cond & PJ_SIGNED && !pj_is_equality(t->cond)) {
 		/* A borrow chain leaves no zero flag for the whole, so it tests only < and >=. */
-		if (!pj_is_like_less(t->cond))
+		if (!pj_is_lt_or_ge(t->cond))
 			pj_mirror_test(t);
 		first = half(c, A32_CMP, t->a, t->b);
 		second = half(c, A32_SBC | A32_S | A32_RD(A32_LR), t->a_high, t->b_high);
@@ -69,7 +69,7 @@ static enum a32_cond compare_halves(struct pj_compiler *c, struct pj_test *t)
 /* Against zero, does @cond look only at the sign? */
 static bool tests_sign(unsigned int cond)
 {
-	return cond & PJ_SIGNED && pj_is_like_less(cond);
+	return cond & PJ_SIGNED && pj_is_lt_or_ge(cond);
 }
 
 /* Returns true if @t is one tst. */

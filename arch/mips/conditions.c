@@ -25,7 +25,7 @@ static struct witness set_on_less(struct pj_compiler *c, struct pj_test t)
 	u32 with_register = t.cond & PJ_SIGNED ? MI_SLT : MI_SLTU;
 	struct pj_node *less;
 
-	if (!pj_is_like_less(t.cond) && !pj_nudge_test(c, &t))
+	if (!pj_is_lt_or_ge(t.cond) && !pj_nudge_test(c, &t))
 		pj_mirror_test(&t);
 	if (pj_is_s16(t.b))
 		less = pj_insert(c, 32, PJ_INSN(MI_RT_RS, 0, with_immediate | (u16)t.b->imm, t.a));
@@ -37,7 +37,7 @@ static struct witness set_on_less(struct pj_compiler *c, struct pj_test t)
 /* A value is at least a large power of two if any of its top bits is set. */
 static bool tests_top_bits(const struct pj_test *t)
 {
-	if (t->cond & PJ_SIGNED || !pj_is_like_less(t->cond))
+	if (t->cond & PJ_SIGNED || !pj_is_lt_or_ge(t->cond))
 		return false;
 	return pj_is_const(t->b) && !pj_is_s16(t->b) && hweight64(t->b->imm) == 1;
 }

@@ -81,15 +81,6 @@ static void select_add(struct pj_node *n)
 		use_registers(n, pj_by_width(n, MI_ADDU, MI_DADDU));
 }
 
-static void select_update(struct pj_node *n)
-{
-	u32 opcode = n->size == 8 ? MI_DADDU : MI_ADDU;
-
-	if (n->imm != BPF_ADD)
-		opcode = n->imm == BPF_AND ? MI_AND : n->imm == BPF_OR ? MI_OR : MI_XOR;
-	pj_use(n, PJ_INSN(MI_RS_RT, PJ_UPDATES, opcode, n->arg[0], n->arg[1]));
-}
-
 static void use_extract(struct pj_node *n, struct pj_node *source, unsigned int low,
 			unsigned int width)
 {
@@ -320,7 +311,8 @@ void mi_select(struct pj_compiler *c, struct pj_node *n)
 		select_load(c, n);
 		break;
 	case PJ_ATOMIC:
-		select_update(n);
+		pj_use_update(n, MI_RS_RT, 0,
+			      (u32[]){ n->size == 8 ? MI_DADDU : MI_ADDU, MI_AND, MI_OR, MI_XOR });
 		break;
 	case PJ_STORE:
 		select_store(c, n);

@@ -174,7 +174,7 @@ static struct pj_node *order_value(struct pj_compiler *c, struct pj_test t)
 
 	if (t.cond & PJ_EQ && pj_is_const(t.b))
 		pj_nudge_test(c, &t);
-	if (!pj_is_like_less(t.cond))
+	if (!pj_is_lt_or_ge(t.cond))
 		pj_mirror_test(&t);
 	inverted = t.cond & PJ_EQ;
 	if (t.a->bits < c->word_bits && !are_non_negative(&t)) {

@@ -78,15 +78,6 @@ static void select_store(struct pj_compiler *c, struct pj_node *n)
 	pj_use(n, &insn);
 }
 
-static void select_update(struct pj_node *n)
-{
-	u32 opcode = PW_ADD;
-
-	if (n->imm != BPF_ADD)
-		opcode = n->imm == BPF_AND ? PW_AND : n->imm == BPF_OR ? PW_OR : PW_XOR;
-	pj_use(n, PJ_INSN(PW_STORE, PJ_UPDATES | PJ_SETS_FLAGS, opcode, n->arg[0], n->arg[1]));
-}
-
 static void use_arithmetic(struct pj_node *n, u32 word, struct pj_node *a, struct pj_node *b)
 {
 	pj_use(n, PJ_INSN(PW_ARITHMETIC, 0, word, a, b));
@@ -225,7 +216,7 @@ void pw_select(struct pj_compiler *c, struct pj_node *n)
 		select_load(c, n);
 		break;
 	case PJ_ATOMIC:
-		select_update(n);
+		pj_use_update(n, PW_STORE, PJ_SETS_FLAGS, (u32[]){ PW_ADD, PW_AND, PW_OR, PW_XOR });
 		break;
 	case PJ_STORE:
 		select_store(c, n);

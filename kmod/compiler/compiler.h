@@ -96,6 +96,8 @@ enum pj_routine {
 	PJ_ROUTINE_PACKET_LOAD,
 	/* (skb, u32 SKF_AD_*, u32 A, u32 X): 32 bits */
 	PJ_ROUTINE_ANCILLARY,
+	/* (address, operand): what PJ_ROUTINE_ATOMIC64 does for a counter, with no result */
+	PJ_ROUTINE_ADD64,
 	PJ_ROUTINE_COUNT
 };
 

@@ -57,8 +57,6 @@ struct pj_instruction {
 	struct pj_node *arg[PJ_MAX_ARGS];
 };
 
-#define PJ_UPDATES (PJ_LOADS | PJ_STORES | PJ_ORDERED | PJ_USES_SCRATCH | PJ_RETRIES)
-
 #define PJ_INSN(form, traits, word, ...) \
 	(&(struct pj_instruction){ form, traits, word, { __VA_ARGS__ } })
 
@@ -154,12 +152,6 @@ static inline u32 pj_by_width(const struct pj_node *n, u32 word, u32 doubleword)
 	return n->bits == 32 ? word : doubleword;
 }
 
-/* Is the order @cond "less" or its inverse, which the borrow of a subtraction decides? */
-static inline bool pj_is_like_less(unsigned int cond)
-{
-	return (cond & PJ_OUTCOMES) == PJ_LT || (cond & PJ_OUTCOMES) == PJ_GE;
-}
-
 /* Could @n be folded into its user, and then be gone? */
 static inline bool pj_is_sole(const struct pj_node *n, enum pj_op op)
 {
@@ -202,6 +194,7 @@ bool pj_absorb_in_load(struct pj_compiler *c, struct pj_node *n, struct pj_node 
 
 /* select.c */
 void pj_use(struct pj_node *n, const struct pj_instruction *instruction);
+void pj_use_update(struct pj_node *n, unsigned int form, unsigned int traits, const u32 opcodes[4]);
 struct pj_node *pj_insert(struct pj_compiler *c, unsigned int bits,
 			  const struct pj_instruction *instruction);
 struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n);
@@ -237,9 +230,9 @@ static inline u32 pj_edge_chance(const struct pj_edge *e)
 {
 	const struct pj_block *b = e->from;
 
-	if (!b->out[1].to)
+	if (!pj_forks(b))
 		return PJ_CERTAIN;
-	return e == b->out ? b->chance : PJ_CERTAIN - b->chance;
+	return pj_is_true_edge(e) ? b->chance : PJ_CERTAIN - b->chance;
 }
 
 static inline u32 pj_edge_frequency(const struct pj_edge *e)

@@ -56,7 +56,7 @@ static u32 collect(struct pj_compiler *c, struct candidate *candidates)
 
 	pj_for_blocks(b, c) {
 		pj_for_out(e, b) {
-			u32 order = 2 * b->index + (e == b->out);
+			u32 order = 2 * b->index + pj_is_true_edge(e);
 
 			if (may_fall_through(c, e))
 				candidates[count++] = (struct candidate){ e, weight_of(e), order };

@@ -48,6 +48,15 @@ static bool can_split_offset(const struct pj_compiler *c, s16 low, s32 most)
 	return c->cpu.adds_16_bits && most && low && low <= most && low % 4 == 0;
 }
 
+static bool pays_to_split(const struct pj_compiler *c, const struct pj_node *address, s64 offset)
+{
+	/* Most of a very long constant would remain, beside the whole that others need. */
+	if (c->block->loop || (address->uses > 1 && !pj_fits_word(offset)))
+		return false;
+	/* A table that is used often is better kept in a register, and indexed. */
+	return !c->cpu.indexed_addresses || pj_is_occasional(c, address->arg[1]);
+}
+
 /* The instruction takes offsets from @least to @most. */
 struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, s32 least, s32 most)
 {
@@ -64,9 +73,7 @@ struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, 
 		base = pj_const(c, address->bits, address->imm - low);
 		return (struct pj_address){ .base = base, .offset = low };
 	}
-	/* A table that is used often is better kept in a register, and indexed. */
-	if (!c->block->loop && can_split_offset(c, low, most) &&
-	    (!c->cpu.indexed_addresses || !offset || pj_is_occasional(c, address->arg[1]))) {
+	if (can_split_offset(c, low, most) && pays_to_split(c, address, offset)) {
 		base = pj_plain_imm(c, PJ_ADD, base, (u64)offset - low);
 		return (struct pj_address){ .base = base, .offset = low };
 	}

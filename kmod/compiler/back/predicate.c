@@ -18,7 +18,7 @@ static u32 branch_along(struct pj_compiler *c, const struct pj_edge *e)
 {
 	u32 bits = e->from->branch->bits;
 
-	return e == e->from->out ? bits : c->backend->invert(bits);
+	return pj_is_true_edge(e) ? bits : c->backend->invert(bits);
 }
 
 /* Where @b goes without a branch, or NULL. */
@@ -166,7 +166,7 @@ static bool try_chain(struct pj_compiler *c, struct pj_edge *e)
 		return false;
 	absorb(c, e);
 	/* The link's edge that the first edge of this block now stands for */
-	first = e == e->from->out ? onward : again;
+	first = pj_is_true_edge(e) ? onward : again;
 	e->from->branch->bits = branch_along(c, first);
 	e->from->chance = pj_edge_chance(first);
 	pj_connect(c, e, onward->to);

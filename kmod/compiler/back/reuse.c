@@ -165,6 +165,9 @@ static void visit(struct pj_compiler *c, struct pj_node *n, struct flags *flags)
 		flags->held[0] = NULL;
 		flags->newest = 0;
 	}
+	/* An address on the stack is as soon made again as kept. */
+	if (n->arg[0] && n->arg[0]->op == PJ_STACK)
+		return;
 	pj_seek(c, n);
 	if (c->backend->is_redundant && c->backend->is_redundant(n))
 		same = n->arg[0];

@@ -31,6 +31,19 @@ void pj_use(struct pj_node *n, const struct pj_instruction *instruction)
 	count_uses(n->arg, n->argc, 1);
 }
 
+/* Makes @n, an atomic that fetches nothing, a loop. The @opcodes are in the order below. */
+void pj_use_update(struct pj_node *n, unsigned int form, unsigned int traits, const u32 opcodes[4])
+{
+	static const u8 operations[] = { BPF_ADD, BPF_AND, BPF_OR, BPF_XOR };
+	unsigned int i = 0;
+
+	while (operations[i] != n->imm)
+		i++;
+	traits |= PJ_LOADS | PJ_STORES | PJ_ORDERED | PJ_USES_SCRATCH | PJ_RETRIES;
+	n->bits = 0;
+	pj_use(n, PJ_INSN(form, traits, opcodes[i], n->arg[0], n->arg[1]));
+}
+
 /* Adds an instruction before the node at hand. @bits is 0 if it has no result. */
 struct pj_node *pj_insert(struct pj_compiler *c, unsigned int bits,
 			  const struct pj_instruction *instruction)
@@ -107,7 +120,7 @@ static struct pj_node *as_bit(struct pj_compiler *c, const struct pj_node *n)
 	struct pj_node *a = n->arg[0];
 	unsigned int bit;
 
-	if (n->op != PJ_CMP || n->argc != 2 || !pj_is(n->arg[1], 0))
+	if (!pj_is_simple_compare(n) || !pj_is(n->arg[1], 0))
 		return NULL;
 	if (n->cond == (PJ_LT | PJ_SIGNED))
 		bit = a->bits - 1;
@@ -158,15 +171,30 @@ static void select_operation(struct pj_compiler *c, struct pj_node *n)
 			  pj_ops[n->op].name);
 }
 
+/* Each call makes its own addresses on the stack, as keeping one takes a saved register. */
+static void renew_stack_addresses(struct pj_compiler *c, struct pj_node *call)
+{
+	struct pj_node **arg;
+
+	pj_for_args(arg, call) {
+		struct pj_node *address = *arg;
+
+		if (!pj_with_const(address, PJ_ADD) || address->arg[0]->op != PJ_STACK)
+			continue;
+		address->uses--;
+		*arg = pj_plain(c, PJ_ADD, address->arg[0], address->arg[1]);
+		(*arg)->uses++;
+	}
+}
+
 /* Calls, jumps and exits stay as they are, until they are encoded. */
 static void select_node(struct pj_compiler *c, struct pj_node *n)
 {
 	pj_seek(c, n);
 	if (n->op == PJ_LOAD)
 		n->readable = bytes_needed(n);
-	/* Only an update that fetches nothing is left for the back end. */
-	if (n->op == PJ_ATOMIC)
-		n->bits = 0;
+	if (n->op == PJ_CALL)
+		renew_stack_addresses(c, n);
 	if (!n->uses && !pj_has_effect(n))
 		pj_remove(c, n);
 	else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME)

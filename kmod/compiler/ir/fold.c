@@ -325,12 +325,19 @@ static bool is_associative(enum pj_op op)
 	return op == PJ_ADD || op == PJ_MUL || pj_is_bitwise(op);
 }
 
+/* Is "(x + k) + l" a field of a table's entry? Each would need its own long constant. */
+static bool is_field(const struct pj_compiler *c, const struct pj_node *n)
+{
+	return n->op == PJ_ADD && c->word_bits == 64 && n->arg[1]->imm <= S16_MAX &&
+	       !pj_fits_s32(&n->arg[0]->arg[1]->fact);
+}
+
 /* Returns true if it changed @n in place. */
 bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (is_associative(n->op) && pj_is_const(b) && pj_with_const(a, n->op))
+	if (is_associative(n->op) && pj_is_const(b) && pj_with_const(a, n->op) && !is_field(c, n))
 		return become_imm(c, n, n->op, a->arg[0],
 				  pj_evaluate(n->op, n->bits, a->arg[1]->imm, b->imm));
 

@@ -19,8 +19,12 @@ static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
 	enum pj_routine routine = n->size == 4 ? PJ_ROUTINE_ATOMIC32 : PJ_ROUTINE_ATOMIC64;
 	struct pj_node *address = pj_resize(c, n->arg[0], c->word_bits);
 	struct pj_node *args[] = { address, n->arg[1], pj_const(c, 32, n->imm), n->arg[2] };
-	struct pj_node *call = pj_call(c, c->request->routines[routine], args, ARRAY_SIZE(args));
+	struct pj_node *call;
 
+	if (n->size == 8 && n->imm == BPF_ADD)
+		call = pj_call(c, c->request->routines[PJ_ROUTINE_ADD64], args, 2);
+	else
+		call = pj_call(c, c->request->routines[routine], args, ARRAY_SIZE(args));
 	pj_replace(c, n, pj_resize(c, call, n->bits));
 }
 

@@ -29,7 +29,7 @@ struct body {
 	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* from the original's header on */
 	unsigned int count, nodes;
 	int counter;			/* the block with the counting test, or -1 */
-	unsigned int stay;		/* its edge into the loop */
+	bool stays_if;			/* the outcome of that test that goes on */
 	struct pj_check checks[MAX_CHECKS];
 	unsigned int check_count;
 };
@@ -45,14 +45,13 @@ static int place_of(const struct body *body, const struct pj_block *b)
 
 static void find_counter(struct body *body)
 {
-	const struct pj_block *counter = body->loop->header->counter;
+	struct pj_block *counter = body->loop->header->counter;
+	const struct pj_edge *stay = NULL;
 
-	body->counter = place_of(body, counter);
-	if (body->counter < 0)
-		return;
-	body->stay = place_of(body, counter->out[0].to) < 0;
-	if (!pj_forks(counter) || place_of(body, counter->out[!body->stay].to) >= 0)
-		body->counter = -1;
+	if (place_of(body, counter) >= 0)
+		stay = pj_staying_edge(counter, body->loop);
+	body->counter = stay ? place_of(body, counter) : -1;
+	body->stays_if = stay && pj_is_true_edge(stay);
 }
 
 static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *body)
@@ -173,9 +172,9 @@ static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned in
 		struct pj_block *counter = body->blocks[copy][body->counter];
 
 		if (copy != turns % copies)
-			pj_end_with_jump(c, counter, &counter->out[body->stay]);
+			pj_end_with_jump(c, counter, pj_edge_if(counter, body->stays_if));
 		else if (copy == turns)
-			pj_end_with_jump(c, counter, &counter->out[!body->stay]);
+			pj_end_with_jump(c, counter, pj_edge_if(counter, !body->stays_if));
 	}
 }
 

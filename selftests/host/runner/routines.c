@@ -90,6 +90,12 @@ static u64 atomic64(u64 address, u64 operand, u64 op, u64 r0)
 	return spoil(old);
 }
 
+static u64 add64(u64 address, u64 operand)
+{
+	atomic64(address, operand, BPF_ADD, 0);
+	return spoil(GARBAGE);
+}
+
 static void expect_skb(u64 skb)
 {
 	if (as_pointer(skb) != current_run->context)
@@ -144,6 +150,7 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->routines[PJ_ROUTINE_UDIV64] = (unsigned long)udiv64;
 	mailbox->routines[PJ_ROUTINE_ATOMIC32] = (unsigned long)atomic32;
 	mailbox->routines[PJ_ROUTINE_ATOMIC64] = (unsigned long)atomic64;
+	mailbox->routines[PJ_ROUTINE_ADD64] = (unsigned long)add64;
 	mailbox->routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)packet_load;
 	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
 	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;
