@@ -208,8 +208,6 @@ TEST(device_without_a_link_header)
 
 	enter_namespace();
 	fd = open_tunnel(&ifindex);
-	if (fd < 0)
-		SKIP(return, "the tun driver is not loaded");
 	ASSERT_EQ(0, attach(RAW(LOAD(BPF_B, 0, 1, 0), EXIT), ifindex, PREDJIT_INGRESS,
 			    PREDJIT_ACTION_DROP, 0));
 	ASSERT_EQ(sizeof(packet), write(fd, packet, sizeof(packet)));

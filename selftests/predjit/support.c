@@ -13,6 +13,7 @@
 
 #define MAX_FRAME	(1 << 17)
 #define IP_BATCH	"exec ip -batch -"
+#define TUN_DEVICE	"/dev/net/tun"
 #define PATIENCE_MS	20000
 
 static int device_fd = -1;
@@ -236,10 +237,12 @@ void open_link(struct link *link)
 int open_tunnel(int *ifindex)
 {
 	struct ifreq tunnel = { .ifr_name = "tunnel", .ifr_flags = IFF_TUN | IFF_NO_PI };
-	int fd = open("/dev/net/tun", O_RDWR | O_CLOEXEC);
+	int fd;
 
-	if (fd < 0)
-		return -errno;
+	/* Until the driver is loaded, there is no node whose opening would load it. */
+	if (access(TUN_DEVICE, F_OK) && system("modprobe tun"))
+		errx(1, "the kernel lacks CONFIG_TUN");
+	fd = MUST(open(TUN_DEVICE, O_RDWR | O_CLOEXEC));
 	MUST(ioctl(fd, TUNSETIFF, &tunnel));
 	ip("link set tunnel up");
 	*ifindex = if_nametoindex("tunnel");

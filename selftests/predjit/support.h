@@ -93,7 +93,7 @@ void enter_namespace(void);
 void open_link(struct link *link);
 /* Runs iproute2 commands, one to a line. */
 __printf(1, 2) void ip(const char *format, ...);
-/* A tun device, whose packets have no link header. Negative if the kernel lacks the driver. */
+/* A tun device, whose packets have no link header. Returns its descriptor. */
 int open_tunnel(int *ifindex);
 int open_packet_socket(int ifindex, u16 protocol);
 

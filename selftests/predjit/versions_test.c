@@ -40,8 +40,6 @@ FIXTURE_SETUP(versions)
 	reload_predjit(RESERVE);
 	enter_namespace();
 	self->tunnel = open_tunnel(&self->ifindex);
-	if (self->tunnel < 0)
-		SKIP(return, "the tun driver is not loaded");
 	self->receiver = open_packet_socket(self->ifindex, ETH_P_IP);
 }
 
