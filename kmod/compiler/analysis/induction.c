@@ -82,12 +82,12 @@ static bool split_origin(const struct pj_loop *loop, struct test *test)
 {
 	const struct pj_node *sum = test->phi;
 	unsigned int side = pj_is_invariant(pj_resolve(sum->arg[0]), loop);
-	s64 more;
+	s64 inner;
 
 	test->origin = pj_resolve(sum->arg[!side]);
-	test->phi = peel(sum->arg[side], test->bits, &more);
-	test->offset += (u64)more;
-	return pj_is_invariant(test->origin, loop);
+	test->phi = peel(sum->arg[side], test->bits, &inner);
+	/* Folding has moved any constant outwards. */
+	return !inner && pj_is_invariant(test->origin, loop);
 }
 
 static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct test *test)
