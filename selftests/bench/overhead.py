@@ -7,10 +7,12 @@ from ipaddress import IPv4Address
 
 from board import HERE, Board, Job
 from table import NONE, Row
-from workloads import SAMPLES, Workload, read_folder
+from workloads import Workload, read_all
 
 # Single functions that together are about 400 instructions.
 COMPILED = ("acl", "dnsname", "nat", "tcpopts")
+# Long programs of one kind each, between which the cost of compiling varies most.
+EXTREMES = {"branches": "extra/rules", "arithmetic": "aside/chacha"}
 FRESH_PAIR = ("ip link del bench0 2>/dev/null; ip link add bench0 type veth peer name bench1 && "
               "ip link set bench0 up && ip link set bench1 up && ")
 DROPPED, PASSED = 0, 1
@@ -51,8 +53,11 @@ class Overhead:
         self.capture = capture(udp_frame(last.source, last.port), udp_frame(last.source, 7))
         self.packets = board.add_file(self.capture)
 
-        samples = {workload.name: workload for workload in read_folder(SAMPLES)}
-        self.add_compiles([samples[name] for name in COMPILED])
+        samples = {workload.name: workload for workload in read_all()}
+        for times in 1, 10, 100:
+            self.add_compile(f"{400 * times}", [samples[name] for name in COMPILED], times)
+        for kind, name in EXTREMES.items():
+            self.add_compile(kind, [samples[name]], 1)
         self.add_send("drop, bare netfilter hook", "", "drop", (DROPPED, DROPPED))
         for count in 1, len(RULES):
             self.add_rules(RULES[-count:])
@@ -65,11 +70,10 @@ class Overhead:
         self.add(name, Job(f"{FRESH_PAIR}{setup}./runner send {hook} {self.packets} && {cleanup}"),
                  expected)
 
-    def add_compiles(self, parts: list[Workload]) -> None:
+    def add_compile(self, name: str, parts: list[Workload], times: int) -> None:
         objects = " ".join(self.board.add_program(part, "raw", "v3") for part in parts)
-        for times in 1, 10, 100:
-            self.add(f"compile {400 * times}",
-                     Job(f"sleep 1; ./runner compile {times} {objects}", calls=False), (0,))
+        self.add(f"compile {name}",
+                 Job(f"sleep 1; ./runner compile {times} {objects}", calls=False), (0,))
 
     def add_rules(self, rules: list[Rule]) -> None:
         board, count = self.board, len(rules)
