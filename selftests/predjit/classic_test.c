@@ -189,6 +189,21 @@ TEST(netlink_attributes_are_found)
 	}
 }
 
+/* A filter that started again to reach the fragment would toss twice, and pass a quarter. */
+TEST(sampler_is_fair_to_fragmented_packets)
+{
+	int prog = CLASSIC(ANCILLARY(RANDOM), BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, 1, 0, 2),
+			   ABSOLUTE(BPF_B, 15), RETURN_A, BPF_STMT(BPF_RET | BPF_K, 0));
+	const struct predjit_packet packet = { .fragment_size = 10 };
+	u8 bytes[16] = { [15] = 1 };
+	int passed = 0;
+
+	for (int i = 0; i < 2000; i++)
+		passed += run_packet(prog, bytes, sizeof(bytes), packet, 0);
+	/* A fair coin strays this far less than once in 10^18 runs. */
+	EXPECT_LT(abs(passed - 1000), 200);
+}
+
 TEST(unsupported_load_is_refused_by_name)
 {
 	struct sock_filter filter[] = { ANCILLARY(PAY_OFFSET), RETURN_A };
