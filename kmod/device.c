@@ -89,7 +89,7 @@ static struct predjit_prog *compile_raw(const struct bpf_insn *insns, u32 count,
 	return pj_prog_compile(&(struct pj_source) {
 		.request = { .door = PJ_DOOR_RAW, .insns = insns, .count = count },
 		.options = options,
-		.general_can_wait = true,
+		.from_ioctl = true,
 	});
 }
 

@@ -34,8 +34,12 @@ static int compile(struct pj_general *general)
 {
 	struct predjit_prog *prog = general->prog;
 	struct pj_image image;
-	int error = pj_compile(&general->request, &image);
+	int error;
 
+	/* An earlier try may have shown the size. */
+	if (general->size > pj_reserve_free_bytes())
+		return -ENOSPC;
+	error = pj_compile(&general->request, &image);
 	if (error)
 		return error;
 	general->size = image.size;
@@ -68,6 +72,9 @@ static void try_to_compile(struct pj_general *general)
 	error = insns ? compile(general) : 0;
 	if (error == -ENOSPC || error == -ENOMEM) {
 		WRITE_ONCE(general->pause, clamp(2 * general->pause, FIRST_PAUSE, LONGEST_PAUSE));
+		/* A packet that came meanwhile has asked with the old pause. */
+		if (delayed_work_pending(&general->work))
+			mod_delayed_work(system_unbound_wq, &general->work, general->pause);
 	} else if (error != -EINTR) {
 		/* Done, or refused for good. */
 		WRITE_ONCE(general->request.insns, NULL);
@@ -97,7 +104,7 @@ void pj_general_compile(struct pj_general *general)
 }
 
 /* Whether an atomic operation faults depends on where the buffer lies. */
-bool pj_runs_on_a_copy(const struct pj_request *request)
+bool pj_can_run_on_a_copy(const struct pj_request *request)
 {
 	for (u32 i = 0; i < request->count; i++) {
 		u8 code = request->insns[i].code;

@@ -6,7 +6,7 @@
 #include "program.h"
 
 /* Whether the usual version, on a well-placed copy of a buffer, can stand in for it. */
-bool pj_runs_on_a_copy(const struct pj_request *request);
+bool pj_can_run_on_a_copy(const struct pj_request *request);
 
 /* Sets prog->general, which keeps what it needs of @request. */
 int pj_general_postpone(struct predjit_prog *prog, const struct pj_request *request);

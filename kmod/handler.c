@@ -103,9 +103,10 @@ static __always_inline unsigned int conclude(struct lane *lane, enum outcome out
 /* An element of lane->raw[], spelt so that gcc leaves the array's own offset to the load. */
 static __always_inline predjit_raw_fn *raw_entry(struct lane *lane, const void *start)
 {
-	struct lane *moved = (void *)lane + (unsigned long)start % PJ_ALIGNMENTS * sizeof(void *);
+	void *moved = (void *)lane + (unsigned long)start % PJ_ALIGNMENTS * sizeof(void *);
 
-	return moved->raw;
+	OPTIMIZER_HIDE_VAR(moved);
+	return moved + offsetof(struct lane, raw);
 }
 
 static __always_inline bool matches_raw(struct lane *lane, u8 *start, unsigned long size)

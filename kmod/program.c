@@ -155,7 +155,7 @@ static enum pj_versions versions_at_load(const struct pj_source *source)
 	if (PJ_ALIGNMENTS == 1)
 		return PJ_BOTH_VERSIONS;
 	if (source->options->flags & PREDJIT_COMPILE_USUAL_ONLY ||
-	    (source->general_can_wait && pj_runs_on_a_copy(&source->request)))
+	    (source->from_ioctl && pj_can_run_on_a_copy(&source->request)))
 		return PJ_USUAL_VERSION;
 	return PJ_BOTH_VERSIONS;
 }
@@ -209,7 +209,7 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	prog->compile_ns = ktime_get_ns() - start;
 
 	error = install(prog, &image, source);
-	if (PJ_ALIGNMENTS > 1 && !error && image.usual_only && source->general_can_wait)
+	if (PJ_ALIGNMENTS > 1 && !error && image.usual_only && source->from_ioctl)
 		error = pj_general_postpone(prog, request);
 	pj_image_free(&image);
 	return error;
@@ -221,7 +221,7 @@ static int check_options(const struct pj_source *source)
 	u32 unknown = options->flags & ~(PREDJIT_COMPILE_CHECK | PREDJIT_COMPILE_RESULT_MASK);
 	bool raw = source->request.door == PJ_DOOR_RAW;
 
-	if (raw && !source->general_can_wait)
+	if (raw && !source->from_ioctl)
 		unknown &= ~PREDJIT_COMPILE_USUAL_ONLY;
 	if (unknown)
 		return pj_refuse_load(options, -EINVAL, "unknown flags %#x", unknown);

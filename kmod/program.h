@@ -39,7 +39,7 @@ struct predjit_prog {
 struct pj_source {
 	struct pj_request request;
 	struct predjit_options *options;
-	bool general_can_wait;		/* its callers all know pj_general_*() */
+	bool from_ioctl;		/* so its general version can wait; see general.h */
 	u32 headroom;			/* bytes of the block to leave before the code */
 	u32 min_block_size;
 };

@@ -202,8 +202,8 @@ static void start_turn(struct pj_flow *flow, struct pj_block *header)
 		else if (!flow->settling)
 			pj_fact_meet(&phi->fact, &induction->assumed);
 		/*
-		 * Folding may have removed what an earlier walk learnt from. A walk that
-		 * does not fold may follow one that went by a wrong guess.
+		 * Folding may have removed the evidence for what was known. The walks
+		 * of "promote", which do not fold, may have known it by a wrong guess.
 		 */
 		if (flow->folds && !pj_fact_covers(&induction->known, &phi->fact))
 			pj_fact_meet(&phi->fact, &induction->known);

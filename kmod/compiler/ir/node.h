@@ -46,7 +46,7 @@ struct pj_node {
 	u16 readable;			/* bytes of the packet that a branch has, or a load needs */
 	u8 reg, arg_reg[PJ_MAX_ARGS];
 	u8 field;			/* machine: which flags it sets or reads */
-	bool stale;			/* an operand has changed since its fact was derived */
+	bool stale;			/* it has a new operand or fact; see pj_is_stale() */
 	u8 variable;			/* see variables.c; 0 for none */
 	u16 mark;			/* pj_tidy()'s own */
 	u32 id;

@@ -97,7 +97,8 @@ static void recycle_dropped_blocks(struct pj_compiler *c)
 
 static void remove_dead_nodes(struct pj_compiler *c)
 {
-	struct sweep s = { .live = 2 * ++c->sweeps, .doomed = 2 * c->sweeps + 1 };
+	u16 stamp = 2 * ++c->sweeps;
+	struct sweep s = { .live = stamp, .doomed = stamp + 1 };
 	struct pj_node *n, *next;
 	struct pj_block *b;
 
@@ -149,6 +150,7 @@ void pj_tidy(struct pj_compiler *c)
 	struct pj_node *n;
 	bool sweeps;
 
+	/* Even pj_for_blocks() counts as work, so such a pass returned at once. */
 	if (c->work == c->work_when_tidy && !c->changed && !c->reshaped)
 		return;
 	if (c->reshaped && !c->error)
