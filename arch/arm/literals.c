@@ -65,7 +65,7 @@ void a32_place_literals(struct pj_compiler *c)
 	u32 offset = 0;
 
 	pj_for_layout(b, c) {
-		bool last = !b->follower || b->follower == c->twin;
+		bool last = !b->follower || b->follower == c->general_start;
 
 		pj_for_words(w, b) {
 			u32 waited;

@@ -181,7 +181,7 @@ static int compile_version(const struct pj_request *request, struct pj_image *im
 	check_limits(&c);
 	run_pipeline(&c);
 	pj_free_memory(&c);
-	*again = c.needs_twin;
+	*again = c.needs_both;
 	return c.error;
 }
 

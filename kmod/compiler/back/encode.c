@@ -147,9 +147,9 @@ static void encode_end(struct pj_compiler *c, struct pj_block *b, bool in_frame,
 	case PJ_RETRY:
 		if (in_frame)
 			c->backend->epilogue(c, false);
-		c->twin = c->twin ?: pj_new_block(c);
-		c->twin->cold = true;
-		pj_connect(c, b->out, c->twin);
+		c->general_start = c->general_start ?: pj_new_block(c);
+		c->general_start->cold = true;
+		pj_connect(c, b->out, c->general_start);
 		break;
 	}
 }

@@ -29,7 +29,7 @@ static int heaviest_first(const void *a, const void *b)
 
 static bool may_fall_through(const struct pj_compiler *c, const struct pj_edge *e)
 {
-	if (e->to == c->twin || pj_turns_cold(e))
+	if (e->to == c->general_start || pj_turns_cold(e))
 		return false;
 	return !e->from->branch || !pj_is_back_edge(e);
 }
@@ -85,7 +85,7 @@ static void append_chains(struct pj_compiler *c, struct ends *ends, bool cold)
 	struct pj_block *b;
 
 	pj_for_blocks(b, c) {
-		if (b->cold == cold && b != c->twin)
+		if (b->cold == cold && b != c->general_start)
 			link_chains(ends, ends[0].other, b);
 	}
 }
@@ -107,7 +107,7 @@ static struct pj_edge *put_branch(struct pj_compiler *c, struct pj_block *b,
 
 static void end_block(struct pj_compiler *c, struct pj_block *b)
 {
-	const struct pj_block *next = b->follower == c->twin ? NULL : b->follower;
+	const struct pj_block *next = b->follower == c->general_start ? NULL : b->follower;
 	const struct pj_word *last = b->branch ?: b->last_word;
 	const struct pj_edge *onward;
 
@@ -133,11 +133,11 @@ void pj_lay_out(struct pj_compiler *c)
 	for (u32 i = 0; i < count && pj_work(c, 1); i++)
 		link_chains(ends, candidates[i].edge->from, candidates[i].edge->to);
 
-	/* The entry's chain, the other chains, the cold ones, and where the twin will be. */
+	/* The entry's chain, the other chains, the cold ones, and the general version's start. */
 	append_chains(c, ends, false);
 	append_chains(c, ends, true);
-	if (c->twin)
-		ends[0].other->follower = c->twin;
+	if (c->general_start)
+		ends[0].other->follower = c->general_start;
 	pj_for_layout(b, c)
 		end_block(c, b);
 }

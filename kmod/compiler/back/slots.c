@@ -35,7 +35,7 @@ static u32 live_before(struct pj_compiler *c, const struct pj_block *b)
 	u32 live = b->follower ? state_of(b->follower)->live : 0;
 
 	/* The other version starts as a function of one argument does. */
-	if (b == c->twin)
+	if (b == c->general_start)
 		live = BIT(c->cpu.first_argument) | BIT(c->cpu.stack_pointer) | c->cpu.callee_saved;
 	for (const struct pj_word *w = b->last_word; w; w = w->prev, c->work++) {
 		if (pj_ends_flow(w))

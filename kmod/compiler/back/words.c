@@ -17,10 +17,15 @@ void pj_unlink_word(struct pj_block *b, struct pj_word *w)
 	*(w->next ? &w->next->prev : &b->last_word) = w->prev;
 }
 
-struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w)
+static struct pj_word *new_word(struct pj_compiler *c)
 {
 	/* Before encoding, words are made only to be counted. */
-	struct pj_word *copy = pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(*w));
+	return pj_alloc(c, c->encoded ? &c->lasting : &c->scratch, sizeof(struct pj_word));
+}
+
+struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w)
+{
+	struct pj_word *copy = new_word(c);
 
 	*copy = *w;
 	return copy;
@@ -29,12 +34,15 @@ struct pj_word *pj_copy_word(struct pj_compiler *c, const struct pj_word *w)
 /* Appends a word to the block at the cursor. */
 struct pj_word *pj_put(struct pj_compiler *c, u32 bits, u32 writes, u32 reads, unsigned int traits)
 {
-	const struct pj_word word = {
-		.bits = bits, .writes = writes, .reads = reads, .traits = traits, .insn = c->insn,
-	};
+	struct pj_word *w = new_word(c);
 
-	pj_link_word(c->block, c->block->last_word, pj_copy_word(c, &word));
-	return c->block->last_word;
+	w->bits = bits;
+	w->writes = writes;
+	w->reads = reads;
+	w->traits = traits;
+	w->insn = c->insn;
+	pj_link_word(c->block, c->block->last_word, w);
+	return w;
 }
 
 /* Appends a branch, jump, call or return, and an empty delay slot if the CPU has them. */
@@ -93,7 +101,7 @@ bool pj_join_words(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_block *next = b->out[0].to;
 
-	if (b->branch || !next || next->in_count > 1 || next == b || next == c->twin)
+	if (b->branch || !next || next->in_count > 1 || next == b || next == c->general_start)
 		return false;
 	while (next->first_word) {
 		struct pj_word *w = next->first_word;

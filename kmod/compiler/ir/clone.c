@@ -58,7 +58,7 @@ bool pj_prepare_clone(struct pj_cloner *cloner, struct pj_block *b)
 
 static struct pj_node *copy_of(struct pj_node *n, const struct pj_block *original)
 {
-	return n->block == original ? n->twin : n;
+	return n->block == original ? n->partner : n;
 }
 
 /* The copy leads where @b does, and nothing leads to it yet. */
@@ -71,14 +71,14 @@ struct pj_block *pj_clone_block(struct pj_compiler *c, struct pj_block *b)
 	copy->cold = b->cold;
 	copy->phi_slots = b->phi_slots;
 	pj_for_phis(n, b) {
-		n->twin = pj_copy_node(c, n);
-		pj_link_node(copy, NULL, n->twin);
+		n->partner = pj_copy_node(c, n);
+		pj_link_node(copy, NULL, n->partner);
 	}
 	pj_for_body(n, b) {
-		n->twin = pj_copy_node(c, n);
-		pj_for_args(arg, n->twin)
+		n->partner = pj_copy_node(c, n);
+		pj_for_args(arg, n->partner)
 			*arg = copy_of(*arg, b);
-		pj_link_node(copy, NULL, n->twin);
+		pj_link_node(copy, NULL, n->partner);
 	}
 	for (unsigned int i = 0; i < 2 && b->out[i].to; i++) {
 		pj_connect(c, &copy->out[i], b->out[i].to);

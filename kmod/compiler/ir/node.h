@@ -64,7 +64,7 @@ struct pj_node {
 	struct pj_node *replacement;	/* see pj_replace() */
 	struct pj_node *chain;		/* in a hash bucket, a work list or a free list */
 	union {				/* the running pass's own; NULL when it starts */
-		struct pj_node *twin;
+		struct pj_node *partner;
 		void *data;
 	};
 	const struct pj_callee *callee;	/* of a boosted program's call */

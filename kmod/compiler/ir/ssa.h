@@ -19,7 +19,7 @@ struct pj_variables {
 /* Is @phi one that pj_variables_enter() made in this pass? Those are filled in there. */
 static inline bool pj_is_variable_phi(const struct pj_node *phi)
 {
-	return phi->twin == phi;
+	return phi->partner == phi;
 }
 
 void pj_variables_enter(struct pj_variables *vars, struct pj_block *b);

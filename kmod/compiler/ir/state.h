@@ -21,7 +21,7 @@ struct pj_compiler {
 	struct pj_image *image;
 	unsigned int word_bits;
 	bool usual;			/* the version for well-placed packets */
-	bool needs_twin;		/* the program's other version must be compiled too */
+	bool needs_both;		/* the program's other version must be compiled too */
 	int error;			/* the first; once set, passes wind up */
 
 	struct pj_arena lasting;
@@ -66,7 +66,7 @@ struct pj_compiler {
 	u32 frame_bytes;
 	u32 used_regs;
 	bool makes_calls;
-	struct pj_block *twin;		/* where the general version will start */
+	struct pj_block *general_start;	/* stands for the version that follows this one */
 	bool split, selected, allocated, encoded;	/* how far compiling has come */
 };
 

@@ -11,7 +11,7 @@
 struct sweep {
 	u16 live, doomed;		/* this sweep's two values of node->mark */
 	struct pj_node *all_doomed;	/* by chain, the revived among them */
-	struct pj_node *revived;	/* by twin; their operands are still to count */
+	struct pj_node *revived;	/* by partner; their operands are still to count */
 };
 
 static __always_inline void use(struct sweep *s, struct pj_node *user, struct pj_node **slot)
@@ -23,7 +23,7 @@ static __always_inline void use(struct sweep *s, struct pj_node *user, struct pj
 		return;
 	}
 	if (n->mark == s->doomed) {
-		n->twin = s->revived;
+		n->partner = s->revived;
 		s->revived = n;
 	}
 	n->mark = s->live;
@@ -108,7 +108,7 @@ static void remove_dead_nodes(struct pj_compiler *c)
 	}
 	while (s.revived) {
 		n = s.revived;
-		s.revived = n->twin;
+		s.revived = n->partner;
 		keep(&s, n);
 	}
 	if (c->error)

@@ -48,7 +48,7 @@ static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 		pj_fact_join(&phi->fact, &value_after(e, variable)->fact);
 	}
 	/* Marks the phi as one whose back edges pj_variables_leave() must fill. */
-	phi->twin = phi;
+	phi->partner = phi;
 	return phi;
 }
 

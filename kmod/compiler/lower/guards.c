@@ -16,7 +16,7 @@ static struct pj_block *build_exit(struct pj_compiler *c)
 		pj_effect(c, PJ_RETURN, pj_const(c, 64, 0), NULL);
 	} else if (c->usual) {
 		pj_effect(c, PJ_RETRY, pj_argument(c, 0), NULL);
-		c->needs_twin = true;
+		c->needs_both = true;
 	} else {
 		pj_effect(c, PJ_RETURN, pj_const(c, 32, 0), NULL);
 	}

@@ -111,7 +111,7 @@ static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, stru
 
 /* Fills in @check if @n is one whose next @turns can be foreseen. It builds at the cursor. */
 bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		unsigned int turns, struct pj_check *check)
+		unsigned int turns, struct pj_loop_check *check)
 {
 	struct pj_edge *stay = n->op == PJ_BRANCH ? pj_staying_edge(n->block, loop) : NULL;
 	struct pj_node *test = n->arg[0];
@@ -127,6 +127,6 @@ bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_nod
 		swap(a, b);
 		cond = pj_mirror(cond);
 	}
-	*check = (struct pj_check){ n, stay, test_ahead(c, cond, a, b) };
+	*check = (struct pj_loop_check){ n, stay, test_ahead(c, cond, a, b) };
 	return check->may_fail;
 }

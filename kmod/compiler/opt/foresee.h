@@ -5,13 +5,13 @@
 #include "ir/ir.h"
 
 /* A guard, or a branch out of a loop, that compares values that are fixed or step. */
-struct pj_check {
+struct pj_loop_check {
 	struct pj_node *node;
 	struct pj_edge *stay;		/* of a branch */
 	struct pj_node *may_fail;	/* 0 only if it passes on each of the coming turns */
 };
 
 bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		unsigned int turns, struct pj_check *check);
+		unsigned int turns, struct pj_loop_check *check);
 
 #endif

@@ -109,10 +109,10 @@ static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
 		else
 			gain = pj_build(c, PJ_SUB, pj_build(c, PJ_POPCOUNT, first, NULL), last);
 		gain = pj_resize(c, gain, phi->bits);
-		phi->twin = pj_build(c, PJ_ADD, pj_value(s->entry, phi), gain);
+		phi->partner = pj_build(c, PJ_ADD, pj_value(s->entry, phi), gain);
 	}
 	pj_for_phis(phi, b)
-		pj_replace(c, phi, phi == s->phi ? last : phi->twin);
+		pj_replace(c, phi, phi == s->phi ? last : phi->partner);
 	pj_end_with_jump(c, b, pj_other_edge(s->back));
 }
 

@@ -19,18 +19,18 @@ struct arm {
 	unsigned int cycles;		/* of its longest chain */
 };
 
-/* Sets node->position to when @n's result is ready, from the start of its block. */
+/* Sets node->ready_at to when @n's result is ready, from the start of its block. */
 static unsigned int finish_time(const struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node **arg;
 
-	n->position = 0;
+	n->ready_at = 0;
 	pj_for_args(arg, n) {
 		if ((*arg)->block == n->block)
-			n->position = max(n->position, (*arg)->position);
+			n->ready_at = max(n->ready_at, (*arg)->ready_at);
 	}
-	n->position += n->op == PJ_MUL || n->op == PJ_MULHI ? c->cpu.multiply_cycles : 1;
-	return n->position;
+	n->ready_at += n->op == PJ_MUL || n->op == PJ_MULHI ? c->cpu.multiply_cycles : 1;
+	return n->ready_at;
 }
 
 static unsigned int instructions_for(const struct pj_node *n)

@@ -8,7 +8,7 @@
 #define MAX_SWEEPS	16
 #define MAX_NEIGHBOURS	12
 
-/* The one value that @phi merges, given each other phi's twin; else @phi itself. */
+/* The one value that @phi merges, given each other phi's partner; else @phi itself. */
 static struct pj_node *sole_value(struct pj_compiler *c, struct pj_node *phi)
 {
 	struct pj_node *sole = NULL;
@@ -21,7 +21,7 @@ static struct pj_node *sole_value(struct pj_compiler *c, struct pj_node *phi)
 		if (value == phi)
 			continue;
 		if (value->op == PJ_PHI)
-			value = value->twin;
+			value = value->partner;
 		if (value && sole && value != sole)
 			return phi;
 		sole = value ?: sole;
@@ -42,8 +42,8 @@ static bool find_sole_values(struct pj_compiler *c)
 			pj_for_phis(phi, b) {
 				struct pj_node *sole = sole_value(c, phi);
 
-				moved |= sole != phi->twin;
-				phi->twin = sole;
+				moved |= sole != phi->partner;
+				phi->partner = sole;
 			}
 		}
 		if (!moved || !c->has_loops)
@@ -61,8 +61,8 @@ static void remove_needless_phis(struct pj_compiler *c)
 		return;
 	pj_for_blocks(b, c) {
 		pj_for_phis(phi, b) {
-			if (phi->twin != phi)
-				pj_replace(c, phi, phi->twin);
+			if (phi->partner != phi)
+				pj_replace(c, phi, phi->partner);
 		}
 	}
 }

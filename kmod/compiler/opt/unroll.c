@@ -30,7 +30,7 @@ struct body {
 	unsigned int count, nodes;
 	int counter;			/* the block with the counting test, or -1 */
 	bool stays_if;			/* the outcome of that test that goes on */
-	struct pj_check checks[MAX_CHECKS];
+	struct pj_loop_check checks[MAX_CHECKS];
 	unsigned int check_count;
 };
 
@@ -139,7 +139,7 @@ static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *bod
 	copy_body(c, body, 1);
 	wire(c, body, 1, 1);
 	for (unsigned int i = 0; i < body->check_count; i++) {
-		const struct pj_check *check = &body->checks[i];
+		const struct pj_loop_check *check = &body->checks[i];
 
 		if (check->stay)
 			pj_end_with_jump(c, check->node->block, check->stay);
