@@ -105,7 +105,6 @@ static __always_inline predjit_raw_fn *raw_entry(struct lane *lane, const void *
 {
 	void *moved = (void *)lane + (unsigned long)start % PJ_ALIGNMENTS * sizeof(void *);
 
-	OPTIMIZER_HIDE_VAR(moved);
 	return moved + offsetof(struct lane, raw);
 }
 
