@@ -50,7 +50,6 @@ static int compile(struct pj_general *general)
 	}
 
 	pj_link(&pj_machine, &image, (unsigned long)general->code);
-	WRITE_ONCE(prog->only_general_writes, image.writes_buffer && !prog->writes_buffer);
 	/* This ends by interrupting every CPU, so whoever finds an entry needs no barrier. */
 	pj_reserve_write(general->code, image.code, image.size);
 	for (int i = 0; i < PJ_ALIGNMENTS; i++)

@@ -209,8 +209,7 @@ static u64 run_misplaced(void *buffer, unsigned long size, u32 *fault)
 	u8 *copy, *large = NULL;
 	u64 result;
 
-	/* The packet may be a clone, if the usual version does not write. */
-	if (general && !READ_ONCE(prog->only_general_writes)) {
+	if (general) {
 		*raw_entry(lane, buffer) = general;
 		return general(buffer, size, fault);
 	}

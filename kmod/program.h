@@ -17,7 +17,6 @@ struct pj_general;
 struct predjit_prog {
 	enum pj_door door;
 	bool writes_buffer;		/* the code that was compiled at load might */
-	bool only_general_writes;	/* as when a program tests its buffer's address */
 	void *entries[PJ_ALIGNMENTS];	/* NULL while there is no code for that position */
 	struct pj_general *general;	/* if the general version was left for later */
 

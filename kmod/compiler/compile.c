@@ -31,6 +31,7 @@ static const struct pass pipeline[] = {
 
 	{ "verify",	pj_verify,		RAW },
 	{ "meter",	pj_meter,		RAW },
+	{ "meter",	pj_assume_usual_alignment, RAW },
 	{ "unroll",	pj_unroll,		EBPF | OPTIONAL },
 	{ "simplify",	pj_simplify,		ALL },
 	{ "promote",	pj_promote,		EBPF | OPTIONAL },

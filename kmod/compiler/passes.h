@@ -34,6 +34,7 @@ void pj_unify_compares(struct pj_compiler *c);
 
 /* lower/ */
 void pj_lower_division(struct pj_compiler *c);
+void pj_assume_usual_alignment(struct pj_compiler *c);
 void pj_lower_unaligned(struct pj_compiler *c);
 void pj_split(struct pj_compiler *c);
 void pj_lower_guards(struct pj_compiler *c);

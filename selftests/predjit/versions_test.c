@@ -218,6 +218,18 @@ TEST_F(versions, programs_and_the_module_go_with_work_queued)
 	MUST(insert_module("predjit.ko", RESERVE));
 }
 
+TEST(load_refuses_what_only_a_misplaced_buffer_would_reach)
+{
+	struct bpf_insn insns[] = {
+		COPY(3, 1), ALU(BPF_AND, 3, 3), INSN(BPF_JMP | BPF_JEQ | BPF_K, 3, 0, 1, 2),
+		LOAD(BPF_B, 0, 6, 0), EXIT,
+	};
+	struct pju_program program = { .insns = insns, .count = ARRAY_SIZE(insns) };
+
+	EXPECT_EQ(-EINVAL, pju_load(device(), &program, &(struct predjit_load){}));
+	EXPECT_CONTAINS(pju_error(), "not a pointer");
+}
+
 TEST(load_refuses_the_flag_for_drivers)
 {
 	struct bpf_insn insns[] = { MOV(0, 0), EXIT };

@@ -127,8 +127,6 @@ struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index)
 	c->insn = PJ_NO_INSN;
 	if (index)
 		return pj_assume(c, word, PJ_BUFFER_LENGTH);
-	if (c->usual)
-		return pj_assume(c, word, PJ_PROMISE(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT));
 	return pj_assume(c, word, PJ_PROMISE(PJ_BUFFER, 1, 0));
 }
 

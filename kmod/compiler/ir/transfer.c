@@ -416,7 +416,7 @@ bool pj_update_fact(struct pj_node *n)
 {
 	struct pj_fact __uninitialized f;
 
-	if (!pj_is_pure(n))
+	if (!pj_is_pure(n) && n->op != PJ_ASSUME)
 		return false;
 	pj_derive(n, &f);
 	return !pj_fact_covers(&f, &n->fact) && pj_fact_meet(&n->fact, &f);

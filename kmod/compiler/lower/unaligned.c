@@ -55,3 +55,15 @@ void pj_lower_unaligned(struct pj_compiler *c)
 	if (c->cpu.strict_alignment)
 		pj_visit_ops(c, PJ_LOAD, PJ_STORE, lower);
 }
+
+/* Only after verifying, so that both versions are accepted alike and write alike. */
+void pj_assume_usual_alignment(struct pj_compiler *c)
+{
+	struct pj_node *buffer;
+
+	if (!c->usual)
+		return;
+	buffer = pj_raw_argument(c, 0);
+	buffer->imm = PJ_PROMISE(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT);
+	buffer->stale = true;
+}
