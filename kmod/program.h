@@ -16,7 +16,7 @@ struct pj_general;
 /* Installed code, which outlives its last reference by a grace period. Only general.c adds to it. */
 struct predjit_prog {
 	enum pj_door door;
-	bool writes_buffer;		/* the code that was compiled at load might */
+	bool writes_buffer;		/* it might, in either version */
 	void *entries[PJ_ALIGNMENTS];	/* NULL while there is no code for that position */
 	struct pj_general *general;	/* if the general version was left for later */
 
