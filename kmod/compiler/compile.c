@@ -161,6 +161,8 @@ static void run_pipeline(struct pj_compiler *c)
 			pj_print(c, pass->name);
 		if (request->check && !c->allocated)
 			pj_check(c, pass->name);
+		if (PJ_CAN_PRINT && request->inspect && !c->error)
+			request->inspect(request->inspect_owner, c, pass->name);
 	}
 }
 

@@ -147,6 +147,8 @@ enum pj_versions {
 	PJ_GENERAL_VERSION,
 };
 
+struct pj_compiler;
+
 struct pj_request {
 	struct pj_target target;
 	enum pj_door door;
@@ -186,6 +188,10 @@ struct pj_request {
 	void (*dump)(void *owner, const char *line);
 	void *dump_owner;
 	u64 dump_passes;
+
+	/* In user space, if set, is shown the compiler's state after each pass. For tests. */
+	void (*inspect)(void *owner, const struct pj_compiler *c, const char *pass);
+	void *inspect_owner;
 };
 
 #define PJ_NO_INSN U32_MAX
