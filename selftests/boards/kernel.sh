@@ -2,8 +2,10 @@
 # shellcheck shell=bash
 # A board's kernel: Debian's own where there is one, else a small one from Debian's source.
 
-# What the tests use of a Debian kernel's modules. The kernel loads them on demand.
-MODULES=(veth tun dummy 8021q nf_tables sch_ingress cls_bpf act_bpf)
+# What a board gets of a Debian kernel's modules. The kernel loads them on demand.
+MODULES=(veth tun dummy 8021q bridge macvlan vrf ifb pppoe ipip sit ip_gre ip6_gre vxlan nf_tables
+	sch_ingress sch_htb sch_fq_codel sch_cake cls_bpf cls_matchall cls_u32 act_bpf act_gact
+	act_mirred act_vlan)
 
 kernel_source() {
 	cached "src/linux-source-$1" tar -xf "/usr/src/linux-source-$1.tar.xz" --strip-components=1
@@ -18,6 +20,9 @@ build_kernel() {
 	echo "$1" >wanted.config
 	"${kbuild[@]}" KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
 	"${kbuild[@]}" -j"$(nproc)" "${IMAGE##*/}" ${DTB:+"${DTB##*/}"} modules
+	"${kbuild[@]}" INSTALL_MOD_PATH="$PWD/installed" INSTALL_MOD_STRIP=1 modules_install
+	rm installed/lib/modules/*/build
+	(cd installed && archive) >modules.cpio
 }
 
 # Leaves the modules that the tests need, ready for busybox's modprobe, in modules.cpio.
@@ -55,7 +60,7 @@ unpack_kernel() {
 	pick_modules "$release"
 }
 
-# Sets KDIR, KERNEL_IMAGE and KERNEL_MODULES (an initramfs, or nothing).
+# Sets KDIR, KERNEL_IMAGE and KERNEL_MODULES (an initramfs).
 # shellcheck disable=SC2034
 prepare_kernel() {
 	local dir config
@@ -68,6 +73,6 @@ prepare_kernel() {
 	else
 		config=$(cd "$HARNESS/kernel" && grep -h CONFIG_ "${CONFIGS[@]/%/.config}")
 		KDIR=$(cached "kernel-$BOARD-$(digest "$LINUX" "$config")" build_kernel "$config")
-		KERNEL_IMAGE=$KDIR/$IMAGE KERNEL_MODULES=''
+		KERNEL_IMAGE=$KDIR/$IMAGE KERNEL_MODULES=$KDIR/modules.cpio
 	fi
 }

@@ -4,7 +4,7 @@
 # built from Debian's sources. Raise REVISION when a recipe's result changes.
 
 REVISION=1
-DEBIAN_TOOLS=(iproute2 bpftool xdp-tools nftables tcpdump)
+DEBIAN_TOOLS=(iproute2 bpftool xdp-tools nftables tcpdump ethtool)
 
 build_libraries() {
 	local package sources=()
@@ -34,16 +34,17 @@ build_busybox() {
 	"${kbuild[@]}" -j"$(nproc)" CFLAGS='-O1 -w -pipe' busybox
 }
 
-# BusyBox's ip cannot name a veth's peer and has no "ip netns".
-build_ip() {
+# BusyBox's ip cannot name a veth's peer and has no "ip netns", and its tc has no actions.
+build_iproute() {
 	local source
 
 	source=$(debian_source iproute2)
 	cp -rs "$source" tree
 	printf '%s\n' "CC := ${CROSS_COMPILE}gcc" "AR := ${CROSS_COMPILE}ar" 'LDFLAGS += -static -s' \
-		'CFLAGS += -DHAVE_SETNS -DHAVE_HANDLE_AT -DNEED_STRLCPY' >tree/config.mk
-	make -C tree -j"$(nproc)" SUBDIRS='lib ip' SHARED_LIBS=n CCOPTS=-pipe WFLAGS=-w
-	mv tree/ip/ip .
+		'CFLAGS += -DHAVE_SETNS -DHAVE_HANDLE_AT -DNEED_STRLCPY' TC_CONFIG_NO_XT:=y \
+		>tree/config.mk
+	make -sC tree -j"$(nproc)" SUBDIRS='lib ip tc' SHARED_LIBS=n CCOPTS=-pipe WFLAGS=-w
+	mv tree/ip/ip tree/tc/tc .
 	rm -r tree
 }
 
@@ -59,7 +60,7 @@ prepare_libraries() {
 	SYSROOT=$(cached "libraries-$CROSS_COMPILE$REVISION" build_libraries)
 }
 
-# Sets BUSYBOX and IP.
+# Sets BUSYBOX, and IPROUTE to the folder that holds ip and tc.
 # shellcheck disable=SC2034
 prepare_programs() {
 	local options
@@ -67,7 +68,7 @@ prepare_programs() {
 	mapfile -t options < <(grep -v '^#' "$HARNESS/userland/busybox.txt" | xargs -n 1)
 	BUSYBOX=$(cached "busybox-$CROSS_COMPILE$(digest "$REVISION" "${options[@]}")" \
 		build_busybox "${options[@]}")/busybox
-	IP=$(cached "ip-$CROSS_COMPILE$REVISION" build_ip)/ip
+	IPROUTE=$(cached "iproute-$CROSS_COMPILE$REVISION" build_iproute)
 }
 
 # Sets TOOLS to an initramfs of DEBIAN_TOOLS, or to nothing where Debian has no port.
