@@ -90,7 +90,7 @@ void pj_linear_negate(struct pj_linear *sum);
 bool pj_linear_least(struct pj_flow *flow, const struct pj_linear *sum, s64 *least);
 bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most);
 s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal);
-bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least);
+bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 minimum);
 bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
 		    bool is_signed);
 bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,

@@ -174,11 +174,11 @@ s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 	return best;
 }
 
-bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 at_least)
+bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 minimum)
 {
-	s64 best = pj_lower_bound(flow, sum, at_least);
+	s64 best = pj_lower_bound(flow, sum, minimum);
 
-	return best >= at_least && best != S64_MIN;
+	return best >= minimum && best != S64_MIN;
 }
 
 static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsigned int bits)
