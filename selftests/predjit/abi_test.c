@@ -26,11 +26,11 @@ static struct predjit_load loading(const struct bpf_insn *insns, u32 count)
 
 TEST(layout_is_the_same_on_every_board)
 {
-	static const size_t sizes[] = { 24, 312, 80, 344, 24, 16, 24, 40, 8, 24 };
+	static const size_t sizes[] = { 24, 312, 88, 352, 296, 272, 24, 40, 8, 24 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(every_ioctl); i++)
 		EXPECT_EQ(sizes[i], _IOC_SIZE(every_ioctl[i]));
-	EXPECT_EQ(320, sizeof(struct predjit_hook));
+	EXPECT_EQ(600, sizeof(struct predjit_hook));
 	EXPECT_EQ(40, sizeof(struct predjit_boosted));
 }
 

@@ -22,6 +22,19 @@
 #define PREDJIT_NAME_SIZE	256	/* with the final NUL */
 #define PREDJIT_LOG_SIZE	256	/* holds any reason for a refusal */
 #define PREDJIT_NO_INSN		0xffffffffU
+#define PREDJIT_MAX_HANDLERS	64	/* on one device, in one direction */
+
+/*
+ * The budget is how much work, in bytecode instructions, the loops of one run
+ * may do. By default a packet gets the base plus so much for each of its bytes,
+ * up to the maximum.
+ */
+#define PREDJIT_MAX_BUDGET	(1 << 26)
+#define PREDJIT_BUDGET_BASE	16384
+#define PREDJIT_BUDGET_PER_BYTE	2048
+
+/* In a raw program, a call with src_reg BPF_PSEUDO_KFUNC_CALL and this imm is a trap. */
+#define PREDJIT_KFUNC_TRAP	1
 
 enum predjit_door {
 	PREDJIT_DOOR_RAW,		/* struct bpf_insn[], in the CPU's byte order */
@@ -32,6 +45,11 @@ enum predjit_door {
 /* Check the compiler's own work after each pass, which is slow. */
 #define PREDJIT_COMPILE_CHECK	(1U << 0)
 /* Bit 1 is for callers within the kernel. */
+/*
+ * Classic, and only for PREDJIT_IOC_LOAD: the program may be longer than 4,096
+ * instructions, and its "ja" may jump backward. Its loops draw on the budget.
+ */
+#define PREDJIT_COMPILE_EXTENDED	(1U << 2)
 /*
  * Raw: the result is the low n bits of r0, zero-extended, for n from 1 to 63; 0
  * means all 64. clang leaves anything in the bits above a function's return type.
@@ -61,11 +79,13 @@ struct predjit_load {
 	char name[PREDJIT_NAME_SIZE];	/* any text, such as the filter's expression */
 };
 
+/* Why a run ended without a result. All but PREDJIT_FAULT_BUDGET are failed guards. */
 enum predjit_fault {
 	PREDJIT_FAULT_NONE,
 	PREDJIT_FAULT_BOUNDS,		/* an access outside its region */
 	PREDJIT_FAULT_ALIGNMENT,	/* a misaligned atomic operation */
 	PREDJIT_FAULT_BUDGET,		/* loops ran too long */
+	PREDJIT_FAULT_TRAP,		/* the program called PREDJIT_KFUNC_TRAP */
 };
 
 /* The sk_buff that a classic program runs on. It must be all zero for a raw one. */
@@ -87,7 +107,7 @@ struct predjit_packet {
 
 /*
  * PREDJIT_IOC_RUN runs a program on a copy of the buffer, and copies that back
- * if the program might write. A failed guard is an outcome, not an error. If
+ * if the program might write. A fault is an outcome, not an error. If
  * code for its misalignment is missing and cannot be compiled, 2 is used.
  */
 struct predjit_run {
@@ -103,6 +123,8 @@ struct predjit_run {
 	__u32 kernel_jited;		/* out: 1 if PREDJIT_RUN_KERNEL ran the kernel's JIT */
 	__aligned_u64 result;		/* out: of the last run; 0 after a fault */
 	__aligned_u64 elapsed_ns;	/* out: of all the runs, if repeat is not 0 */
+	__u32 budget;			/* of each run, up to PREDJIT_MAX_BUDGET; 0 means that */
+	__u32 reserved;
 };
 
 enum predjit_family {
@@ -163,21 +185,68 @@ struct predjit_info {
 	__u32 reserved;
 	__aligned_u64 compile_ns;
 	char name[PREDJIT_NAME_SIZE];
+	__u32 result_width;		/* only this many low bits of the result can be set */
+	__u32 reserved2;
 };
 
 enum predjit_direction { PREDJIT_INGRESS, PREDJIT_EGRESS };
 
-/* A non-zero result is a match. A packet that fails a guard always passes. */
+/* What a handler finds at the start of its buffer. */
+enum predjit_header {
+	PREDJIT_HEADER_ETHERNET,
+	PREDJIT_HEADER_NETWORK,		/* no link header: IPv4 or IPv6, as on tun, PPP and GRE */
+	PREDJIT_HEADER_SWITCH,		/* Ethernet with a DSA switch's tag in or around it */
+	PREDJIT_HEADER_OTHER,		/* the link header of the device's type */
+};
+
+/*
+ * PREDJIT_IOC_LINK tells what a handler on a device would see. Where it would
+ * miss the device's traffic, this and PREDJIT_IOC_ATTACH are EOPNOTSUPP, and log
+ * has one NUL-terminated line that says why and what to do.
+ */
+struct predjit_link {
+	__u32 ifindex;			/* in the caller's network namespace */
+	__u32 direction;		/* enum predjit_direction */
+	__aligned_u64 log;		/* may be 0, with log_size 0 */
+	__u32 log_size;
+	__u32 flags;			/* none yet */
+	__u32 header;			/* out: enum predjit_header */
+	__u32 type;			/* out: the device's ARPHRD_* */
+};
+
+/*
+ * A non-zero result is a match, and a failed guard is no match. A packet that
+ * cannot be judged, for its size or for lack of budget or memory, is dropped
+ * unless the action is PREDJIT_ACTION_COUNT.
+ */
 enum predjit_action {
-	PREDJIT_ACTION_COUNT,
+	PREDJIT_ACTION_COUNT,		/* never drop */
 	PREDJIT_ACTION_DROP,		/* drop matches */
 	PREDJIT_ACTION_KEEP,		/* drop the rest */
 };
 
-/* Atomically replace the handler, if there is one. Without this that is EEXIST. */
-#define PREDJIT_ATTACH_REPLACE	(1U << 0)
+/* Atomically replace all handlers of this device and direction, if there are any. */
+#define PREDJIT_ATTACH_REPLACE		(1U << 0)
+/*
+ * Atomically take the place of the handler with the same name, or else join the
+ * end of the list, which is E2BIG past PREDJIT_MAX_HANDLERS. Not with REPLACE.
+ */
+#define PREDJIT_ATTACH_ADD		(1U << 1)
+/*
+ * Show the handler an Ethernet frame as a capture shows it, with every VLAN tag
+ * in the buffer. Without this it sees the frame as the stack does: without the
+ * outer tag, which the kernel keeps aside, and without priority tags (VLAN 0)
+ * that the stack would remove. It makes no difference to other headers.
+ */
+#define PREDJIT_ATTACH_WIRE_VLAN	(1U << 2)
 
-/* A device has one handler a direction. Each handler's counters start at zero. */
+/*
+ * A device has a list of handlers for each direction. They run in order until one
+ * drops the packet, and each sees what those before it wrote. Without REPLACE or
+ * ADD, PREDJIT_IOC_ATTACH is EEXIST unless the list is empty. A new handler's
+ * counters start at zero. After a refusal, log has one NUL-terminated line that
+ * says why, or is empty if the error number says it all.
+ */
 struct predjit_attach {
 	__s32 prog_fd;
 	__u32 flags;			/* PREDJIT_ATTACH_* */
@@ -185,16 +254,31 @@ struct predjit_attach {
 	__u32 direction;		/* enum predjit_direction */
 	__u32 action;			/* enum predjit_action */
 	__u32 reserved;
+	__aligned_u64 log;		/* may be 0, with log_size 0 */
+	__u32 log_size;
+	__u32 budget;			/* of each packet, up to PREDJIT_MAX_BUDGET; 0 by size */
+	char name[PREDJIT_NAME_SIZE];	/* any text; if empty, the program's name */
 };
 
+/*
+ * Remove every handler in the caller's network namespace, if there are any.
+ * ifindex and direction must be 0, and name empty.
+ */
+#define PREDJIT_DETACH_ALL	(1U << 0)
+
+/* PREDJIT_IOC_DETACH is ENOENT if the device has no such handler in that direction. */
 struct predjit_detach {
 	__u32 ifindex;
 	__u32 direction;
-	__u32 flags;			/* none yet */
+	__u32 flags;			/* PREDJIT_DETACH_* */
 	__u32 reserved;
+	char name[PREDJIT_NAME_SIZE];	/* of the handler; if empty, all of that list */
 };
 
-/* An entry of PREDJIT_IOC_LIST_HOOKS, which covers the caller's network namespace. */
+/*
+ * An entry of PREDJIT_IOC_LIST_HOOKS, which covers the caller's network namespace.
+ * The handlers of one list are adjacent, and in the order in which they run.
+ */
 struct predjit_hook {
 	__u32 ifindex;
 	__u32 direction;
@@ -202,11 +286,16 @@ struct predjit_hook {
 	__u32 door;
 	__u32 insn_count;
 	__u32 code_size;
-	__aligned_u64 packets;		/* all that it saw */
+	__aligned_u64 packets;		/* all that it saw; each UDP datagram is one */
 	__aligned_u64 matches;
-	__aligned_u64 faults;		/* passed without a verdict */
+	__aligned_u64 faults;		/* failed_guards + unjudged */
 	char device[16];
-	char name[PREDJIT_NAME_SIZE];
+	char name[PREDJIT_NAME_SIZE];	/* of the program */
+	char handler_name[PREDJIT_NAME_SIZE];
+	__aligned_u64 failed_guards;
+	__aligned_u64 unjudged;
+	__u32 flags;			/* PREDJIT_ATTACH_WIRE_VLAN, if it was given */
+	__u32 budget;			/* as it was given */
 };
 
 /* The lists fill at most capacity entries, and report how many there are. */
@@ -263,5 +352,6 @@ struct predjit_boosted {
 #define PREDJIT_IOC_BOOST	_IOWR(PREDJIT_IOC_MAGIC, 7, struct predjit_boost)
 #define PREDJIT_IOC_UNBOOST	_IOW(PREDJIT_IOC_MAGIC, 8, struct predjit_unboost)
 #define PREDJIT_IOC_LIST_BOOSTS	_IOWR(PREDJIT_IOC_MAGIC, 9, struct predjit_list)
+#define PREDJIT_IOC_LINK	_IOWR(PREDJIT_IOC_MAGIC, 10, struct predjit_link)
 
 #endif
