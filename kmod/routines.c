@@ -63,6 +63,37 @@ static u64 add64(u64 address, u64 operand)
 	return 0;
 }
 
+static u64 load_acquire(u64 address, u64 size)
+{
+	void *value = pj_word_to_pointer(address);
+
+	switch ((u32)size) {
+	case 1:
+		return smp_load_acquire((u8 *)value);	/* the program pairs it */
+	case 2:
+		return smp_load_acquire((u16 *)value);	/* the program pairs it */
+	case 4:
+		return (u32)atomic_read_acquire(value);
+	default:
+		return atomic64_read_acquire(value);
+	}
+}
+
+static u64 store_release(u64 address, u64 size, u64 operand)
+{
+	void *value = pj_word_to_pointer(address);
+
+	if ((u32)size == 1)
+		smp_store_release((u8 *)value, (u8)operand);	/* the program pairs it */
+	else if ((u32)size == 2)
+		smp_store_release((u16 *)value, (u16)operand);	/* the program pairs it */
+	else if ((u32)size == 4)
+		atomic_set_release(value, operand);
+	else
+		atomic64_set_release(value, operand);
+	return 0;
+}
+
 void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 {
 	routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime_get_mono_fast_ns;
@@ -73,6 +104,8 @@ void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 	routines[PJ_ROUTINE_ATOMIC32] = (unsigned long)update32;
 	routines[PJ_ROUTINE_ATOMIC64] = (unsigned long)update64;
 	routines[PJ_ROUTINE_ADD64] = (unsigned long)add64;
+	routines[PJ_ROUTINE_LOAD_ACQUIRE] = (unsigned long)load_acquire;
+	routines[PJ_ROUTINE_STORE_RELEASE] = (unsigned long)store_release;
 	routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)pj_packet_load;
 	routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)pj_ancillary_load;
 }

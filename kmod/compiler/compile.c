@@ -30,7 +30,7 @@ static const struct pass pipeline[] = {
 	{ "ranges",	pj_use_ranges,		CLASSIC | BOOST | OPTIONAL },
 
 	{ "verify",	pj_verify,		RAW },
-	{ "meter",	pj_meter,		RAW },
+	{ "meter",	pj_meter,		RAW | CLASSIC },
 	{ "meter",	pj_assume_usual_alignment, RAW },
 	{ "unroll",	pj_unroll,		EBPF | OPTIONAL },
 	{ "simplify",	pj_simplify,		ALL },

@@ -18,11 +18,25 @@
 #define PJ_MAX_BUFFER		(1 << 20)
 
 /*
- * Each turn of a loop that is not proven short costs the loop's length in
- * bytecode instructions, and at most 1024 more for short loops within it.
- * A run that spends more than this fails.
+ * Loops that are not proven short draw on a budget, and a run that exhausts it
+ * fails. On a device, a packet's budget grows with its length up to the maximum.
  */
 #define PJ_LOOP_BUDGET		(1 << 26)
+#define PJ_BUDGET_BASE		16384
+#define PJ_BUDGET_PER_BYTE	2048
+
+/*
+ * A bytecode instruction costs 1. These cost at most so much more, on every CPU
+ * alike. A call of a function also costs 1 for each 4 bytes of its frame.
+ */
+#define PJ_COST_CONSTANT_DIVISION	16
+#define PJ_COST_DIVISION32		64
+#define PJ_COST_DIVISION64		256
+#define PJ_COST_HELPER			128
+#define PJ_COST_ATOMIC			64
+
+/* A call with src_reg BPF_PSEUDO_KFUNC_CALL and this imm ends a raw program with a fault. */
+#define PJ_KFUNC_TRAP		0x74726170
 
 /*
  * No buffer starts below PJ_LOW_GAP or within PJ_HIGH_GAP of the end of the
@@ -64,7 +78,9 @@ struct pj_target {
  *   boost    u32 code(const void *context, const struct bpf_insn *unused)
  *
  * A raw program that fails a guard stores a fault word and returns 0.
- * Otherwise it leaves *fault alone.
+ * Otherwise it leaves *fault alone. With takes_budget in the request, a raw
+ * program has a fourth argument, "unsigned long budget", and a classic one has
+ * "u32 *fault, unsigned long budget" after the first.
  */
 enum pj_door { PJ_DOOR_RAW, PJ_DOOR_CLASSIC, PJ_DOOR_BOOST };
 
@@ -72,11 +88,12 @@ enum pj_fault {
 	PJ_FAULT_BOUNDS = 1,
 	PJ_FAULT_ALIGNMENT,		/* of an atomic operation */
 	PJ_FAULT_BUDGET,
+	PJ_FAULT_TRAP,
 };
 
-#define PJ_FAULT_WORD(kind, insn)	((insn) << 2 | (kind))
-#define PJ_FAULT_KIND(word)		((word) & 3)
-#define PJ_FAULT_INSN(word)		((word) >> 2)
+#define PJ_FAULT_WORD(kind, insn)	((insn) << 3 | (kind))
+#define PJ_FAULT_KIND(word)		((word) & 7)
+#define PJ_FAULT_INSN(word)		((word) >> 3)
 
 /*
  * What generated code calls. Like a BPF helper, each routine is a C function
@@ -98,6 +115,8 @@ enum pj_routine {
 	PJ_ROUTINE_ANCILLARY,
 	/* (address, operand): what PJ_ROUTINE_ATOMIC64 does for a counter, with no result */
 	PJ_ROUTINE_ADD64,
+	PJ_ROUTINE_LOAD_ACQUIRE,	/* (address, u32 size): zero-extended */
+	PJ_ROUTINE_STORE_RELEASE,	/* (address, u32 size, value) */
 	PJ_ROUTINE_COUNT
 };
 
@@ -169,6 +188,16 @@ struct pj_request {
 	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
 	enum pj_versions versions;	/* raw */
 
+	/* Classic: it may be longer than BPF_MAXINSNS, and jump backward. Needs takes_budget. */
+	bool extended;
+	/* Each run is given its budget, up to PJ_LOOP_BUDGET. Otherwise it has that much. */
+	bool takes_budget;
+	/*
+	 * With takes_budget: loops are short if they are sure to stay within this
+	 * budget, or if it is 0, within the one that a packet has on a device.
+	 */
+	u32 budget;
+
 	const struct pj_skb_layout *skb;	/* classic */
 	const struct pj_boost *boost;		/* boost */
 	u64 routines[PJ_ROUTINE_COUNT];
@@ -213,6 +242,7 @@ struct pj_image {
 	u32 frame_size;
 	u32 guards, metered_loops;	/* left to check at run time */
 	bool writes_buffer;		/* raw: it might */
+	u8 result_width;		/* only so many low bits of the result can be set */
 	u32 peak_memory;		/* that compiling took, in bytes */
 	u32 refused_insn;		/* after a refusal, or PJ_NO_INSN */
 

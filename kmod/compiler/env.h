@@ -38,4 +38,10 @@
 #define BPF_MEMSX 0x80
 #endif
 
+/* Two atomic operations that Linux names from 6.15 on. */
+#ifndef BPF_LOAD_ACQ
+#define BPF_LOAD_ACQ	0x100
+#define BPF_STORE_REL	0x110
+#endif
+
 #endif

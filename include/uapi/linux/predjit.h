@@ -34,7 +34,7 @@
 #define PREDJIT_BUDGET_PER_BYTE	2048
 
 /* In a raw program, a call with src_reg BPF_PSEUDO_KFUNC_CALL and this imm is a trap. */
-#define PREDJIT_KFUNC_TRAP	1
+#define PREDJIT_KFUNC_TRAP	0x74726170	/* "trap"; no BTF id is so large */
 
 enum predjit_door {
 	PREDJIT_DOOR_RAW,		/* struct bpf_insn[], in the CPU's byte order */

@@ -74,7 +74,7 @@ static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_nod
 /* Calls @note for each frame that @n can touch. A guard keeps the access inside it. */
 void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
 {
-	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = n->op != PJ_LOAD };
+	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = !pj_only_reads(n) };
 
 	if (pj_is_access(n))
 		reach_through(flow, n, n->arg[0], n->size, reach, note);

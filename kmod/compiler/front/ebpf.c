@@ -112,9 +112,29 @@ static struct pj_node *load(struct pj_variables *regs, const struct bpf_insn *in
 	return extends ? pj_build(regs->c, PJ_SEXT, value, NULL) : value;
 }
 
+static struct pj_node *atomic(struct pj_compiler *c, const struct bpf_insn *insn,
+			      struct pj_node *where, struct pj_node *value,
+			      struct pj_node *expected)
+{
+	unsigned int size = pj_access_size(insn->code);
+	struct pj_node *n = pj_new_node(c, PJ_ATOMIC, pj_bits_for_size(size));
+
+	pj_set_args(n, where, value, expected);
+	n->size = size;
+	n->imm = insn->imm;
+	return pj_finish(c, n);
+}
+
+static void load_acquire(struct pj_variables *regs, const struct bpf_insn *insn)
+{
+	struct pj_node *where = address(regs, insn->src_reg, insn->off);
+
+	set(regs, insn->dst_reg, atomic(regs->c, insn, where, NULL, NULL));
+}
+
 static void store(struct pj_variables *regs, const struct bpf_insn *insn)
 {
-	struct pj_node *where = address(regs, insn->dst_reg, insn->off), *value, *n;
+	struct pj_node *where = address(regs, insn->dst_reg, insn->off), *value, *old;
 	unsigned int size = pj_access_size(insn->code), bits = pj_bits_for_size(size);
 	struct pj_compiler *c = regs->c;
 	bool compares = insn->imm == BPF_CMPXCHG;
@@ -127,13 +147,9 @@ static void store(struct pj_variables *regs, const struct bpf_insn *insn)
 		pj_store(c, where, size, value)->flags = access_flags(c);
 		return;
 	}
-	n = pj_new_node(c, PJ_ATOMIC, bits);
-	pj_set_args(n, where, value, compares ? get(regs, BPF_REG_0, bits) : NULL);
-	n->size = size;
-	n->imm = insn->imm;
-	pj_finish(c, n);
+	old = atomic(c, insn, where, value, compares ? get(regs, BPF_REG_0, bits) : NULL);
 	if (insn->imm & BPF_FETCH)
-		set(regs, compares ? BPF_REG_0 : insn->src_reg, n);
+		set(regs, compares ? BPF_REG_0 : insn->src_reg, old);
 }
 
 static void call_helper(struct pj_variables *regs, const struct bpf_insn *insn)
@@ -202,6 +218,12 @@ static void leave_function(struct pj_variables *regs, struct pj_block *b)
 		regs->now[save + i] = NULL;
 }
 
+static void trap(struct pj_compiler *c, struct pj_block *b)
+{
+	pj_guard(c, pj_const(c, 32, 1), PJ_FAULT_TRAP);
+	pj_end_with(b, PJ_RETURN, pj_const(c, 64, 0));
+}
+
 static void jump(struct pj_variables *regs, const struct bpf_insn *insn, struct pj_block *b)
 {
 	unsigned int bits = BPF_CLASS(insn->code) == BPF_JMP ? 64 : 32;
@@ -209,6 +231,8 @@ static void jump(struct pj_variables *regs, const struct bpf_insn *insn, struct 
 
 	if (pj_is_local_call(insn)) {
 		call_function(regs);
+	} else if (pj_is_trap(insn)) {
+		trap(regs->c, b);
 	} else if (BPF_OP(insn->code) == BPF_CALL) {
 		call_helper(regs, insn);
 	} else if (BPF_OP(insn->code) == BPF_EXIT) {
@@ -244,7 +268,10 @@ static void translate(struct pj_variables *regs, struct pj_block *b)
 			break;
 		case BPF_ST:
 		case BPF_STX:
-			store(regs, insn);
+			if (pj_is_load_acquire(insn))
+				load_acquire(regs, insn);
+			else
+				store(regs, insn);
 			break;
 		default:
 			jump(regs, insn, b);

@@ -33,6 +33,17 @@ static inline bool pj_is_local_call(const struct bpf_insn *insn)
 	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL;
 }
 
+static inline bool pj_is_load_acquire(const struct bpf_insn *insn)
+{
+	return BPF_MODE(insn->code) == BPF_ATOMIC && insn->imm == BPF_LOAD_ACQ;
+}
+
+static inline bool pj_is_trap(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
+	       insn->imm == PJ_KFUNC_TRAP;
+}
+
 /* A jump, a branch or a local call. */
 static inline bool pj_has_target(const struct bpf_insn *insn)
 {

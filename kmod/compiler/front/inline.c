@@ -66,7 +66,7 @@ static void scan_block(struct inliner *in, u32 start)
 		pc = next;
 		insn = &c->request->insns[pc];
 		next = pc + (insn->code == PJ_WIDE_LOAD ? 2 : 1);
-		exits = insn->code == (BPF_JMP | BPF_EXIT);
+		exits = insn->code == (BPF_JMP | BPF_EXIT) || pj_is_trap(insn);
 	} while (!exits && !pj_has_target(insn) && next < c->request->count &&
 		 !in->is_target[next]);
 
@@ -85,7 +85,7 @@ static void scan_block(struct inliner *in, u32 start)
 	} else if (pj_has_target(insn)) {
 		pj_connect(c, &b->out[0], block_at(in, pj_target_of(insn, pc)));
 		pj_connect(c, &b->out[1], goes_on ? block_at(in, next) : NULL);
-	} else {
+	} else if (!pj_is_trap(insn)) {
 		pj_connect(c, &b->out[0], exits ? in->call->back : block_at(in, next));
 	}
 }

@@ -80,6 +80,8 @@ static unsigned int check_call(struct check *k)
 {
 	const struct bpf_insn *insn = k->insn;
 
+	if (pj_is_trap(insn) && !is_boost(k))
+		return SRC | IMM;
 	if (insn->src_reg == BPF_PSEUDO_KFUNC_CALL)
 		return REFUSE(k, -EOPNOTSUPP, "calls to kernel functions are not supported");
 	/* A stray field is the plainer fault, and is reported next. */
@@ -147,7 +149,11 @@ static unsigned int check_atomic(struct check *k)
 	const struct bpf_insn *insn = k->insn;
 	int op = insn->imm & ~BPF_FETCH;
 
-	if (BPF_CLASS(insn->code) != BPF_STX || pj_access_size(insn->code) < 4)
+	if (BPF_CLASS(insn->code) != BPF_STX)
+		return no_such_opcode(k);
+	if (insn->imm == BPF_LOAD_ACQ || insn->imm == BPF_STORE_REL)
+		return DST | SRC | OFF | IMM;
+	if (pj_access_size(insn->code) < 4)
 		return no_such_opcode(k);
 	if (op != BPF_ADD && op != BPF_OR && op != BPF_AND && op != BPF_XOR &&
 	    insn->imm != BPF_XCHG && insn->imm != BPF_CMPXCHG)
@@ -160,7 +166,7 @@ static unsigned int check_atomic(struct check *k)
 static unsigned int check_access(struct check *k)
 {
 	const struct bpf_insn *insn = k->insn;
-	bool load = BPF_CLASS(insn->code) == BPF_LDX;
+	bool load = BPF_CLASS(insn->code) == BPF_LDX || pj_is_load_acquire(insn);
 	int size = pj_access_size(insn->code);
 	unsigned int fields = DST | OFF | (BPF_CLASS(insn->code) == BPF_ST ? IMM : SRC);
 

@@ -337,6 +337,12 @@ struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *
 	return place(c, n, NULL);
 }
 
+/* Ends the run with a fault at the cursor's instruction, if @fails is 1. */
+void pj_guard(struct pj_compiler *c, struct pj_node *fails, enum pj_fault kind)
+{
+	pj_effect(c, PJ_GUARD, fails, pj_const(c, 32, PJ_FAULT_WORD(kind, c->insn)));
+}
+
 struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
 			 struct pj_node *value)
 {

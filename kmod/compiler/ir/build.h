@@ -40,6 +40,7 @@ struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *cons
 			unsigned int count);
 struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			  struct pj_node *b);
+void pj_guard(struct pj_compiler *c, struct pj_node *fails, enum pj_fault kind);
 struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned int size);
 struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigned int from);
 void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n);

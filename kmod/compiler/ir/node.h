@@ -245,6 +245,11 @@ static inline bool pj_is_access(const struct pj_node *n)
 	return n->op == PJ_LOAD || n->op == PJ_STORE || n->op == PJ_ATOMIC;
 }
 
+static inline bool pj_only_reads(const struct pj_node *access)
+{
+	return access->op == PJ_LOAD || (access->op == PJ_ATOMIC && access->imm == BPF_LOAD_ACQ);
+}
+
 /* While "promote" runs, what the load @n would give if its slot were in a register; or NULL. */
 static inline struct pj_node *pj_guess_of(const struct pj_node *n)
 {

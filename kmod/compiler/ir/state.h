@@ -118,6 +118,12 @@ static inline unsigned int pj_word_of_half(const struct pj_compiler *c, bool hig
 	return high != c->target->big_endian ? 1 : 0;
 }
 
+/* Which argument points to the fault word. The budget follows it. */
+static inline unsigned int pj_fault_argument(const struct pj_compiler *c)
+{
+	return c->request->door == PJ_DOOR_RAW ? 2 : 1;
+}
+
 /* The kernel lets a program that it has rewritten go a little deeper. */
 #define PJ_DEEPEST_FRAME (PJ_FRAME_SIZE + 64)
 

@@ -14,25 +14,35 @@
 #include "back/backend.h"
 #include "passes.h"
 
-static void call_for_atomic(struct pj_compiler *c, struct pj_node *n)
+static struct pj_node *call_for_atomic(struct pj_compiler *c, const struct pj_node *n)
 {
-	enum pj_routine routine = n->size == 4 ? PJ_ROUTINE_ATOMIC32 : PJ_ROUTINE_ATOMIC64;
 	struct pj_node *address = pj_resize(c, n->arg[0], c->word_bits);
-	struct pj_node *args[] = { address, n->arg[1], pj_const(c, 32, n->imm), n->arg[2] };
-	struct pj_node *call;
+	struct pj_node *update[] = { address, n->arg[1], pj_const(c, 32, n->imm), n->arg[2] };
+	struct pj_node *ordered[] = { address, pj_const(c, 32, n->size), n->arg[1] };
+	const u64 *routines = c->request->routines;
 
-	if (n->size == 8 && n->imm == BPF_ADD)
-		call = pj_call(c, c->request->routines[PJ_ROUTINE_ADD64], args, 2);
-	else
-		call = pj_call(c, c->request->routines[routine], args, ARRAY_SIZE(args));
-	pj_replace(c, n, pj_resize(c, call, n->bits));
+	if (n->imm == BPF_LOAD_ACQ)
+		return pj_call(c, routines[PJ_ROUTINE_LOAD_ACQUIRE], ordered, 2);
+	if (n->imm == BPF_STORE_REL)
+		return pj_call(c, routines[PJ_ROUTINE_STORE_RELEASE], ordered, 3);
+	if (n->size == 4)
+		return pj_call(c, routines[PJ_ROUTINE_ATOMIC32], update, 4);
+	if (n->imm == BPF_ADD)
+		return pj_call(c, routines[PJ_ROUTINE_ADD64], update, 2);
+	return pj_call(c, routines[PJ_ROUTINE_ATOMIC64], update, 4);
 }
 
-/* An update that fetches owes barriers, and one wider than a word may need the kernel's lock. */
+static bool needs_barrier(const struct pj_node *atomic)
+{
+	return atomic->imm & BPF_FETCH || atomic->imm == BPF_LOAD_ACQ ||
+	       atomic->imm == BPF_STORE_REL;
+}
+
+/* Barriers are left to the kernel, as is an update wider than a word, which may need its lock. */
 static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
 {
-	if (!c->backend->update || n->imm & BPF_FETCH || n->bits > c->word_bits)
-		call_for_atomic(c, n);
+	if (!c->backend->update || needs_barrier(n) || n->bits > c->word_bits)
+		pj_replace(c, n, pj_resize(c, call_for_atomic(c, n), n->bits));
 }
 
 /* Puts a u64, or the low half of one, in the word or words that it is passed in. */
@@ -102,6 +112,7 @@ static void lower_return(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *value = n->arg[0], *words[2] = { value };
 
+	c->image->result_width = max_t(u8, c->image->result_width, fls64(value->fact.may));
 	if (value->bits == 64)
 		spread(c, value, words);
 	else if (!c->cpu.sign_extends_words)

@@ -1,35 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns each guard into a branch to one cold exit, which the door decides. */
+/* Turns each guard into a branch to a cold exit. */
 #include "passes.h"
 
-static struct pj_block *build_exit(struct pj_compiler *c)
+/* A guard that has no fault word is a classic filter's. */
+static struct pj_block *build_exit(struct pj_compiler *c, bool reports_fault)
 {
+	struct pj_node *zero = pj_const(c, c->request->door == PJ_DOOR_RAW ? 64 : 32, 0), *fault;
 	struct pj_block *exit = pj_new_block(c);
-	struct pj_node *fault;
 
 	exit->cold = true;
 	pj_seek_end(c, exit);
 	c->insn = PJ_NO_INSN;
-	if (c->request->door == PJ_DOOR_RAW) {
-		fault = pj_argument(c, 2);
+	if (reports_fault) {
+		fault = pj_argument(c, pj_fault_argument(c));
 		pj_store(c, fault, 4, pj_new_phi(c, exit, 32))->flags |= PJ_ALIGNED;
-		pj_effect(c, PJ_RETURN, pj_const(c, 64, 0), NULL);
+		pj_effect(c, PJ_RETURN, zero, NULL);
 	} else if (c->usual) {
 		pj_effect(c, PJ_RETRY, pj_argument(c, 0), NULL);
 		c->needs_both = true;
 	} else {
-		pj_effect(c, PJ_RETURN, pj_const(c, 32, 0), NULL);
+		pj_effect(c, PJ_RETURN, zero, NULL);
 	}
 	return exit;
 }
 
-static void branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exit)
+static void lower_guard(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exits[2])
 {
 	struct pj_node *fault = guard->arg[1];
-	struct pj_edge *e = pj_branch_at(c, guard, exit);
+	struct pj_block **exit = &exits[!!fault];
+	struct pj_edge *e;
 
+	*exit = *exit ?: build_exit(c, fault);
+	e = pj_branch_at(c, guard, *exit);
 	if (fault)
-		pj_set_value(c, e, exit->phis.first, fault);
+		pj_set_value(c, e, (*exit)->phis.first, fault);
 }
 
 static bool is_meter(const struct pj_node *guard)
@@ -41,7 +45,7 @@ static bool is_meter(const struct pj_node *guard)
 
 void pj_lower_guards(struct pj_compiler *c)
 {
-	struct pj_block *b, *exit = NULL;
+	struct pj_block *b, *exits[2] = {};
 	struct pj_node *n;
 	u32 count = 0;
 
@@ -51,8 +55,7 @@ void pj_lower_guards(struct pj_compiler *c)
 				continue;
 			if (!is_meter(n))
 				count++;
-			exit = exit ?: build_exit(c);
-			branch_at(c, n, exit);
+			lower_guard(c, n, exits);
 		}
 	}
 	/* Of two versions, the usual one's count is reported. */

@@ -12,6 +12,7 @@
 struct verifier {
 	struct pj_flow flow;
 	struct pj_node *buffer;
+	bool buffer_changes;		/* a load-acquire may find that another CPU has changed it */
 };
 
 /* A region as the guards see it: from @start, @size bytes. */
@@ -47,18 +48,13 @@ static struct pj_node *offset_in(struct pj_compiler *c, const struct window *w,
 	return pj_build_imm(c, PJ_ADD, from_base, w->below);
 }
 
-static struct pj_node *fault_word(struct pj_compiler *c, enum pj_fault kind)
-{
-	return pj_const(c, 32, PJ_FAULT_WORD(kind, c->insn));
-}
-
 static void add_guard(struct verifier *v, struct pj_node *fails, enum pj_fault kind)
 {
 	struct pj_compiler *c = v->flow.c;
 
 	if (pj_is(fails, 0))
 		return;
-	pj_effect(c, PJ_GUARD, fails, fault_word(c, kind));
+	pj_guard(c, fails, kind);
 	pj_assume_test(&v->flow, fails, false);
 }
 
@@ -160,14 +156,14 @@ static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *acc
 {
 	unsigned int regions = BIT(PJ_BUFFER) | pj_live_frames(access);
 
-	if (c->request->constants_size && access->op == PJ_LOAD)
+	if (c->request->constants_size && pj_only_reads(access))
 		regions |= BIT(PJ_CONSTANTS_REGION);
 	return regions & access->arg[0]->fact.regions;
 }
 
 static void refuse_access(struct pj_compiler *c, const struct pj_node *access)
 {
-	const char *what = access->op == PJ_LOAD ? "a load" : "a store";
+	const char *what = pj_only_reads(access) ? "a load" : "a store";
 	unsigned int regions = access->arg[0]->fact.regions;
 	const char *why =
 		"through a value that is not a pointer to the buffer, the stack or the constants";
@@ -198,8 +194,10 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	else
 		guard_several(v, n);
 
-	if (n->op != PJ_LOAD && n->regions & BIT(PJ_BUFFER))
-		c->image->writes_buffer = true;
+	if (n->op != PJ_LOAD && n->regions & BIT(PJ_BUFFER)) {
+		v->buffer_changes = true;
+		c->image->writes_buffer |= !pj_only_reads(n);
+	}
 	if (n->op == PJ_ATOMIC) {
 		low_bits = pj_build_imm(c, PJ_AND, n->arg[0], n->size - 1);
 		add_guard(v, pj_compare_imm(c, PJ_NE, low_bits, 0), PJ_FAULT_ALIGNMENT);
@@ -244,13 +242,13 @@ static void mark_address_parts(struct pj_compiler *c)
 	}
 }
 
-static void mark_immutable(struct pj_compiler *c)
+static void mark_immutable(struct pj_compiler *c, bool buffer_changes)
 {
 	unsigned int immutable = BIT(PJ_CONSTANTS_REGION);
 	struct pj_block *b;
 	struct pj_node *n;
 
-	if (!c->image->writes_buffer)
+	if (!buffer_changes)
 		immutable |= BIT(PJ_BUFFER);
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
@@ -270,5 +268,5 @@ void pj_verify(struct pj_compiler *c)
 	v.flow.length = pj_raw_argument(c, 1);
 	mark_address_parts(c);
 	pj_run_flow(&v.flow);
-	mark_immutable(c);
+	mark_immutable(c, v.buffer_changes);
 }

@@ -97,13 +97,21 @@ static u32 toll(struct pj_compiler *c, const struct pj_block *b, struct cost *pr
 static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct pj_node *budget,
 			      u32 amount)
 {
-	struct pj_node *fault;
-
 	pj_seek(c, b->body.first);
 	budget = pj_build_imm(c, PJ_SUB, budget, amount);
-	fault = pj_const(c, 32, PJ_FAULT_WORD(PJ_FAULT_BUDGET, c->insn));
-	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, budget, 0), fault);
+	pj_guard(c, pj_compare_imm(c, PJ_LT | PJ_SIGNED, budget, 0), PJ_FAULT_BUDGET);
 	return budget;
+}
+
+static struct pj_node *initial_budget(struct pj_compiler *c)
+{
+	struct pj_node *argument;
+
+	if (!c->request->takes_budget)
+		return pj_const(c, 32, PJ_LOOP_BUDGET);
+	argument = pj_argument(c, pj_fault_argument(c) + 1);
+	pj_seek_end(c, c->entry);
+	return pj_resize(c, argument, 32);
 }
 
 void pj_meter(struct pj_compiler *c)
@@ -124,7 +132,7 @@ void pj_meter(struct pj_compiler *c)
 
 		pj_variables_enter(&budget, b);
 		if (b == c->entry)
-			*budget.now = pj_const(c, 32, PJ_LOOP_BUDGET);
+			*budget.now = initial_budget(c);
 		if (amount)
 			*budget.now = charge(c, b, *budget.now, amount);
 		pj_variables_leave(&budget, b);
