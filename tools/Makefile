@@ -18,7 +18,7 @@ include $(PJ_ROOT)/tools/lib/sources.mk
 
 VERSION := $(file < $(PJ_ROOT)/packaging/version)
 
-sources := $(addprefix tools/,main.c output.c source.c filter.c input.c run.c dump.c \
+sources := $(addprefix tools/,main.c output.c source.c link.c filter.c input.c run.c dump.c \
 	listing.c attach.c list.c boost.c bench.c peer.c) $(pju-sources) $(pju-object-sources)
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \

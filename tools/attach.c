@@ -3,7 +3,7 @@
 #include <net/if.h>
 #include <unistd.h>
 
-#include "source.h"
+#include "link.h"
 
 static int find_device(const char *name, u32 *ifindex)
 {
@@ -50,7 +50,7 @@ static int attach_source(const struct source *source, struct predjit_attach *att
 
 int do_attach(const struct arguments *args)
 {
-	const struct setting setting = { .big_endian = NATIVE_BIG_ENDIAN, .device = args->subject };
+	struct setting setting = { .big_endian = NATIVE_BIG_ENDIAN, .device = args->subject };
 	struct predjit_attach attach = {
 		.flags = PREDJIT_ATTACH_REPLACE,
 		.direction = direction_of(args),
@@ -58,7 +58,7 @@ int do_attach(const struct arguments *args)
 	struct source source;
 	int err = choose_action(args, &attach.action) ?:
 		  find_device(args->subject, &attach.ifindex) ?:
-		  read_source(args, &setting, &source);
+		  use_device_link(args, &setting) ?: read_source(args, &setting, &source);
 
 	if (err)
 		return err;

@@ -2,8 +2,8 @@
 /* predjit dump: the code that the module makes, or would make on another CPU. */
 #include <unistd.h>
 
+#include "link.h"
 #include "offline.h"
-#include "source.h"
 
 static int read_native(int device, struct native *native)
 {
@@ -14,8 +14,8 @@ static int read_native(int device, struct native *native)
 static int compile_here(const struct arguments *args, struct source *source,
 			struct native *native)
 {
-	const struct setting setting = { .big_endian = NATIVE_BIG_ENDIAN };
-	int device, fd, err = read_source(args, &setting, source);
+	struct setting setting = { .big_endian = NATIVE_BIG_ENDIAN };
+	int device, fd, err = use_named_link(args, &setting) ?: read_source(args, &setting, source);
 
 	if (err)
 		return err;

@@ -1,60 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* tcpdump expressions, which libpcap compiles for the link type that they will meet. */
 #include <arpa/inet.h>
-#include <net/if.h>
-#include <net/if_arp.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "source.h"
 
 #define SNAPSHOT_LENGTH 262144		/* what tcpdump's filters return for a match */
-
-int named_link_type(const char *name)
-{
-	int type = name ? pcap_datalink_name_to_val(name) : DLT_EN10MB;
-
-	if (type < 0)
-		return pju_fail(EINVAL, "unknown link type '%s'; try EN10MB or RAW", name);
-	return type;
-}
-
-/*
- * libpcap would capture on some devices behind a made-up header, but a handler
- * sees the device's own.
- */
-static int device_link_type(const char *device)
-{
-	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), err = 0;
-	struct ifreq request = {};
-
-	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", device);
-	if (fd < 0 || ioctl(fd, SIOCGIFHWADDR, &request))
-		err = pju_fail(errno, "%s: %m", device);
-	close(fd);
-	if (err)
-		return err;
-
-	switch (request.ifr_hwaddr.sa_family) {
-	case ARPHRD_ETHER:
-	case ARPHRD_LOOPBACK:
-		return DLT_EN10MB;
-	case ARPHRD_NONE:
-	case ARPHRD_RAWIP:
-	case ARPHRD_PPP:
-	case ARPHRD_TUNNEL:
-	case ARPHRD_TUNNEL6:
-	case ARPHRD_SIT:
-		return DLT_RAW;
-	case ARPHRD_IEEE80211:
-		return DLT_IEEE802_11;
-	case ARPHRD_IEEE80211_RADIOTAP:
-		return DLT_IEEE802_11_RADIO;
-	default:
-		return pju_fail(EOPNOTSUPP, "%s: unknown link type %u; name it with --link", device,
-				request.ifr_hwaddr.sa_family);
-	}
-}
 
 static pcap_t *open_live(const char *device)
 {
@@ -80,13 +30,8 @@ static pcap_t *open_live(const char *device)
  * libpcap looks for it there only if its handle is live. Loopback stands in for
  * an Ethernet device that is still down.
  */
-static int open_handle(const char *expression, const char *link, const char *device,
-		       pcap_t **handle)
+static int open_handle(const char *expression, int type, const char *device, pcap_t **handle)
 {
-	int type = device && !link ? device_link_type(device) : named_link_type(link);
-
-	if (type < 0)
-		return type;
 	if (device && type == DLT_EN10MB && strstr(expression, "vlan")) {
 		*handle = open_live("lo") ?: open_live(device);
 		return *handle ? 0 : pju_fail(ENETDOWN, "'vlan' needs %s or lo to be up: %s",
@@ -114,7 +59,7 @@ static int compile(pcap_t *handle, const char *expression, u32 netmask,
 	return program->filter ? 0 : pju_no_memory();
 }
 
-int compile_filter(const char *expression, const char *link, const struct setting *setting,
+int compile_filter(const char *expression, const struct setting *setting,
 		   struct pju_program *program)
 {
 	char error[PCAP_ERRBUF_SIZE];
@@ -130,7 +75,7 @@ int compile_filter(const char *expression, const char *link, const struct settin
 
 	if (!setting->device || pcap_lookupnet(setting->device, &network, &netmask, error))
 		netmask = PCAP_NETMASK_UNKNOWN;
-	err = open_handle(expression, link, setting->device, &handle);
+	err = open_handle(expression, setting->link_type, setting->device, &handle);
 	if (err)
 		return err;
 	/* pcap_lookupnet() gives network order, but pcap_compile() takes the CPU's. */

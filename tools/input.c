@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "input.h"
+#include "link.h"
 #include "output.h"
 
 static int parse_memory(const char *text, void *result)
@@ -25,24 +26,18 @@ static int open_capture(struct input *input)
 		return pju_fail(EINVAL, "%s: %s; --pcap takes uncompressed pcap or pcapng",
 				input->path, error);
 	}
-	input->link_type = pcap_datalink(input->capture);
 	return 0;
 }
 
 static int open_input(const struct arguments *args, struct input *input)
 {
-	const char *memory = args->option[OPT_MEM], *link = args->option[OPT_LINK];
+	const char *memory = args->option[OPT_MEM];
 
 	input->path = args->option[OPT_PCAP];
 	if (input->path && memory)
 		return misuse("give one input: --pcap or --mem");
-	if (input->path && link)
-		return misuse("a capture has its own link type; leave out --link");
 	if (input->path)
 		return open_capture(input);
-	input->link_type = named_link_type(link);
-	if (input->link_type < 0)
-		return input->link_type;
 	return parse_text_or_file("mem", memory ?: "", parse_memory, input);
 }
 
@@ -131,7 +126,9 @@ int with_job(const struct arguments *args,
 	if (err)
 		return err;
 	setting.capture = job.input.capture;
-	err = read_source(args, &setting, &job.source);
+	err = setting.capture ? use_capture_link(args, &setting) : use_named_link(args, &setting);
+	job.input.link_type = setting.link_type;
+	err = err ?: read_source(args, &setting, &job.source);
 	if (err)
 		goto close_input;
 	job.device = pju_open();

@@ -6,9 +6,9 @@
  */
 #include <strings.h>
 
+#include "link.h"
 #include "offline.h"
 #include "output.h"
-#include "source.h"
 #include "target.h"
 
 #define RESERVE_ADDRESS		0xffffffffc0100000ULL
@@ -162,7 +162,7 @@ int compile_offline(const struct arguments *args, struct source *source, struct 
 			      args->option[OPT_TARGET]);
 	setting.big_endian = target->cpu.big_endian;
 	return parse_passes(args->option[OPT_IR], false, &dump_passes) ?:
-	       read_source(args, &setting, source) ?:
+	       use_named_link(args, &setting) ?: read_source(args, &setting, source) ?:
 	       compile(&target->cpu, source, dump_passes, native);
 }
 

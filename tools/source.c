@@ -117,7 +117,7 @@ int read_source(const struct arguments *args, const struct setting *setting,
 				   source);
 	snprintf(source->name, sizeof(source->name), "%s", filter ?: hex ? "(hex)" : "(classic)");
 	if (filter)
-		return compile_filter(filter, args->option[OPT_LINK], setting, &source->program);
+		return compile_filter(filter, setting, &source->program);
 	if (hex)
 		return parse_text_or_file("hex", hex, parse_ebpf, &source->program);
 	return parse_text_or_file("classic", classic, parse_classic, &source->program);

@@ -11,6 +11,7 @@
 /* What a program is meant for. */
 struct setting {
 	bool big_endian;
+	int link_type;			/* DLT_* */
 	pcap_t *capture;		/* the packets, if they come from a file */
 	const char *device;		/* or from a device */
 };
@@ -44,10 +45,7 @@ int parse_text_or_file(const char *option, const char *value,
 		       int (*parse)(const char *text, void *result), void *result);
 
 /* filter.c */
-
-/* The DLT_* that --link names, or else Ethernet's. */
-int named_link_type(const char *name);
-int compile_filter(const char *expression, const char *link, const struct setting *setting,
+int compile_filter(const char *expression, const struct setting *setting,
 		   struct pju_program *program);
 
 #endif

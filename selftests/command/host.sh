@@ -93,6 +93,30 @@ test_text_programs() {
 	shows 'link type' 'ldb ?0?' dump --filter ip6 --link RAW --bytecode
 }
 
+# capture_of LINKTYPE: a capture without packets.
+capture_of() {
+	xxd -r -p <<<"a1b2c3d4 00020004 00000000 00000000 0000ffff $(printf %08x "$1")"
+}
+
+# The module is missing here, but these messages come before it is needed.
+test_link_types() {
+	local run=(predjit run --hex "$length" --pcap -)
+
+	fails 1 'a cooked capture' 'LINUX_SLL, a cooked header' "${run[@]}" < <(capture_of 113)
+	fails 1 'a capture on any' 'LINUX_SLL2, a cooked header' "${run[@]}" < <(capture_of 276)
+	fails 1 'a capture of raw IP' 'RAW*not Ethernet' "${run[@]}" < <(capture_of 101)
+	fails 1 'a capture with radiotap' 'radiotap*not Ethernet' "${run[@]}" < <(capture_of 127)
+	fails 1 'a capture of another type' 'has link type EN10MB, not RAW' \
+		"${run[@]}" --link RAW < <(capture_of 1)
+	capture "${run[@]}" < <(capture_of 1)
+	! matches "$errors" 'link type'
+	verdict 'a capture of Ethernet'
+	capture "${run[@]}" --link raw < <(capture_of 101)
+	! matches "$errors" 'link type'
+	verdict 'a capture of the stated type'
+	fails 1 'an unknown link type' "unknown link type 'wire'" dump --filter arp --link wire
+}
+
 test_objects() {
 	local flawed=(dump bpfel/flawed.o --function)
 
@@ -206,6 +230,7 @@ test_installed_files() {
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 test_command_line
 test_text_programs
+test_link_types
 test_objects
 test_return_types
 test_damaged_objects
