@@ -42,6 +42,12 @@ static DEFINE_MUTEX(used_lock);
 static DECLARE_BITMAP(used, GRANULES);
 static void *start;
 
+/* Modules usually lie in vmalloc space, but OpenWrt puts them in MIPS's unmapped KSEG0. */
+static struct page *page_at(const void *address)
+{
+	return virt_addr_valid(address) ? virt_to_page(address) : vmalloc_to_page(address);
+}
+
 void *pj_reserve_map(pgprot_t protection)
 {
 	unsigned int i, count = TEXT_SIZE / PAGE_SIZE;
@@ -51,7 +57,7 @@ void *pj_reserve_map(pgprot_t protection)
 	if (!pages)
 		return NULL;
 	for (i = 0; i < count; i++)
-		pages[i] = vmalloc_to_page(pj_reserve_text + i * PAGE_SIZE);
+		pages[i] = page_at(pj_reserve_text + i * PAGE_SIZE);
 	code = vmap(pages, count, VM_MAP, protection);
 	kfree(pages);
 	return code;
@@ -70,7 +76,7 @@ void __weak pj_machine_flush_code(void *code, size_t size)
  */
 static void *open_alias(void *address, size_t size)
 {
-	void *alias = kmap_local_page(vmalloc_to_page(address)) + offset_in_page(address);
+	void *alias = kmap_local_page(page_at(address)) + offset_in_page(address);
 
 	flush_kernel_vmap_range(address, size);
 	flush_kernel_vmap_range(alias, size);

@@ -47,8 +47,9 @@ static bool in_one_jump_region(const void *code, size_t size)
 }
 
 /*
- * MIPS leaves the text of modules writable. It also leaves vmap() memory
- * executable, so the code runs from a second, read-only mapping.
+ * MIPS leaves the text of modules writable, and in KSEG0 it has no permissions
+ * at all. But vmap() memory is executable, so the code runs from a second,
+ * read-only mapping.
  */
 void *pj_machine_map_code(void *text, size_t size)
 {

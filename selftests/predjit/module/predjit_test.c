@@ -132,6 +132,9 @@ static bool is_writable(u32 *word)
 	unsigned long address = (unsigned long)word;
 	pmd_t *pmd;
 
+	/* KSEG0, where OpenWrt puts modules, has no page table. */
+	if (virt_addr_valid(word))
+		return true;
 	/* A read brings the process's copy of the kernel's table up to date. */
 	READ_ONCE(*word);
 	pmd = pmd_off(current->active_mm, address);
