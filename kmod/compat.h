@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/skbuff.h>
 #include <linux/version.h>
+#include <linux/workqueue.h>
 
 #define PJ_LINUX_AT_LEAST(major, minor) \
 	(LINUX_VERSION_MAJOR * 256 + LINUX_VERSION_PATCHLEVEL >= (major) * 256 + (minor))
@@ -24,6 +25,11 @@
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(#name)
 #else
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(name)
+#endif
+
+/* The queue's earlier name draws a warning in Linux 7. */
+#if !PJ_LINUX_AT_LEAST(6, 17)
+#define system_dfl_wq		system_unbound_wq
 #endif
 
 /* A bit once said that a VLAN tag is present; now a non-zero tag or protocol does. */

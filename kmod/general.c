@@ -11,6 +11,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "general.h"
 #include "machine.h"
 #include "reserve.h"
@@ -73,7 +74,7 @@ static void try_to_compile(struct pj_general *general)
 		WRITE_ONCE(general->pause, clamp(2 * general->pause, FIRST_PAUSE, LONGEST_PAUSE));
 		/* A packet that came meanwhile has asked with the old pause. */
 		if (delayed_work_pending(&general->work))
-			mod_delayed_work(system_unbound_wq, &general->work, general->pause);
+			mod_delayed_work(system_dfl_wq, &general->work, general->pause);
 	} else if (error != -EINTR) {
 		/* Done, or refused for good. */
 		WRITE_ONCE(general->request.insns, NULL);
@@ -90,7 +91,7 @@ static void compile_in_background(struct work_struct *work)
 void pj_general_request(struct pj_general *general)
 {
 	if (READ_ONCE(general->request.insns))
-		queue_delayed_work(system_unbound_wq, &general->work, READ_ONCE(general->pause));
+		queue_delayed_work(system_dfl_wq, &general->work, READ_ONCE(general->pause));
 }
 
 void pj_general_compile(struct pj_general *general)
