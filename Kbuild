@@ -21,7 +21,7 @@ predjit-y += kmod/hook.o kmod/handler.o arch/$(SRCARCH)/kernel/cpu.o
 predjit-y += $(if $(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS),,kmod/general.o)
 predjit-y += $(patsubst %.c,%.o,$(pj-compiler-sources) $(call pj-backend-sources,$(SRCARCH)))
 predjit-y := $(filter-out %/print.o,$(predjit-y))
-predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,boost.o translate.o helpers.o)
+predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,boost.o calls.o translate.o helpers.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 
 ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include

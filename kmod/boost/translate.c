@@ -12,6 +12,7 @@
 #include <linux/percpu.h>
 #include <net/xdp.h>
 
+#include "calls.h"
 #include "helpers.h"
 #include "runtime.h"
 #include "translate.h"
@@ -20,8 +21,9 @@
 #define CALL_GROWTH	12
 #define LOAD_GROWTH	2
 
-#define NO_JUMP		(-1)
 #define POINTER_SIZE	(BITS_PER_LONG == 64 ? BPF_DW : BPF_W)
+
+static_assert(PJ_INTERPRETED_CALL == (BPF_JMP | BPF_CALL_ARGS));
 
 struct translator {
 	struct bpf_prog *bpf;
@@ -29,6 +31,7 @@ struct translator {
 	struct predjit_options *options;
 	u32 index;			/* of the kernel's instruction in hand */
 	u32 *positions;			/* of each kernel instruction in the output */
+	struct pj_functions *functions;
 	unsigned long *targets;
 	u32 calls, loads;
 	bool may_grow;
@@ -47,63 +50,13 @@ static bool is_helper_call(const struct bpf_insn *insn)
 	return insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg;
 }
 
-static bool is_subprogram_call(const struct bpf_insn *insn)
-{
-	return insn->code == (BPF_JMP | BPF_CALL_ARGS) ||
-	       (insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL);
-}
-
-static bool may_start_function(const struct bpf_prog *bpf, s64 index)
-{
-	u8 before;
-
-	if (index <= 0 || index >= bpf->len)
-		return false;
-	before = bpf->insnsi[index - 1].code;
-	return before == (BPF_JMP | BPF_EXIT) || before == (BPF_JMP | BPF_JA) ||
-	       before == (BPF_JMP32 | BPF_JA);
-}
-
-/* Where a subprogram call goes, or NO_JUMP if its form is not the known one. */
-static s64 call_target(const struct bpf_prog *bpf, u32 index)
-{
-	const struct bpf_insn *insn = &bpf->insnsi[index];
-	s64 next = index + 1, target = 0;
-	int i;
-
-	if (insn->code == (BPF_JMP | BPF_CALL_ARGS)) {
-		/* The distance is in off, and imm is an interpreter's address. */
-		if (may_start_function(bpf, next + insn->imm))
-			return NO_JUMP;
-		target = next + insn->off;
-	} else if ((u32)insn->imm < bpf->aux->func_cnt) {
-		for (i = 0; i < insn->imm; i++)
-			target += bpf->aux->func[i]->len;
-	}
-	return may_start_function(bpf, target) ? target : NO_JUMP;
-}
-
-static s64 jump_target(const struct bpf_prog *bpf, u32 index)
-{
-	const struct bpf_insn *insn = &bpf->insnsi[index];
-	s64 next = index + 1;
-
-	if (BPF_CLASS(insn->code) != BPF_JMP && BPF_CLASS(insn->code) != BPF_JMP32)
-		return NO_JUMP;
-	if (is_subprogram_call(insn))
-		return call_target(bpf, index);
-	if (BPF_OP(insn->code) == BPF_CALL || BPF_OP(insn->code) == BPF_EXIT)
-		return NO_JUMP;
-	return next + (insn->code == (BPF_JMP32 | BPF_JA) ? insn->imm : insn->off);
-}
-
 #define MITIGATED \
 	"it has the Spectre defences of a program loaded without CAP_PERFMON, which optimising would undo"
 
 /* Why an instruction is outside RFC 9669 and cannot be brought in, or NULL. */
-static const char *find_obstacle(const struct bpf_prog *bpf, u32 index)
+static const char *find_obstacle(const struct translator *t, u32 index)
 {
-	const struct bpf_insn *insn = &bpf->insnsi[index];
+	const struct bpf_insn *insn = &t->bpf->insnsi[index];
 	u8 mode = BPF_MODE(insn->code);
 
 	switch (insn->code) {
@@ -111,9 +64,9 @@ static const char *find_obstacle(const struct bpf_prog *bpf, u32 index)
 		return "it makes a tail call, and the kernel's limit on the chain could not be kept";
 	case BPF_JMP | BPF_CALL:
 	case BPF_JMP | BPF_CALL_ARGS:
-		if (is_subprogram_call(insn))
-			return call_target(bpf, index) == NO_JUMP ?
-			       "it calls a subprogram in an unknown form" : NULL;
+		if (pj_is_subprogram_call(insn))
+			return pj_verified_target(t->functions, index) == PJ_NO_JUMP ?
+			       "it calls a subprogram in an unknown or ambiguous form" : NULL;
 		return insn->src_reg ? "it calls a kernel function (kfunc)" : NULL;
 	case BPF_LD | BPF_IMM | BPF_DW:
 		if (insn->src_reg == BPF_PSEUDO_FUNC)
@@ -165,17 +118,17 @@ static int survey(struct translator *t)
 			return pj_refuse_load(t->options, -EOPNOTSUPP, MITIGATED);
 
 	for (i = 0; i < bpf->len; i++) {
-		const char *obstacle = find_obstacle(bpf, i);
-		s64 target = obstacle ? NO_JUMP : jump_target(bpf, i);
+		const char *obstacle = find_obstacle(t, i);
+		s64 target = obstacle ? PJ_NO_JUMP : pj_verified_target(t->functions, i);
 
-		if (target < NO_JUMP || target >= bpf->len)
+		if (target != PJ_NO_JUMP && (target < 0 || target >= bpf->len))
 			obstacle = "it has a jump of an unknown form";
 		if (obstacle) {
 			t->options->refused_insn = i;
 			return pj_refuse_load(t->options, -EOPNOTSUPP, "instruction %u: %s", i,
 					      obstacle);
 		}
-		if (target != NO_JUMP)
+		if (target != PJ_NO_JUMP)
 			__set_bit(target, t->targets);
 		t->calls += is_helper_call(&bpf->insnsi[i]);
 		t->loads += BPF_CLASS(bpf->insnsi[i].code) == BPF_LDX;
@@ -371,8 +324,11 @@ static void track_constants(struct translator *t, const struct bpf_insn *insn)
 	case BPF_JMP | BPF_CALL_ARGS:
 		t->known &= GENMASK(BPF_REG_9, BPF_REG_6);
 		return;
+	case BPF_STX | BPF_ATOMIC | BPF_B:
+	case BPF_STX | BPF_ATOMIC | BPF_H:
 	case BPF_STX | BPF_ATOMIC | BPF_W:
 	case BPF_STX | BPF_ATOMIC | BPF_DW:
+		/* A fetch writes r0 or the source, and a load-acquire the destination. */
 		t->known &= ~(BIT(BPF_REG_0) | BIT(insn->src_reg) | BIT(insn->dst_reg));
 		return;
 	default:
@@ -400,7 +356,7 @@ static void copy_instructions(struct translator *t)
 
 		if (is_helper_call(insn))
 			translate_helper_call(t, insn);
-		else if (is_subprogram_call(insn))
+		else if (pj_is_subprogram_call(insn))
 			emit(t, BPF_CALL_REL(0));
 		else if (BPF_CLASS(insn->code) == BPF_LDX)
 			translate_load(t, insn);
@@ -423,11 +379,11 @@ static bool mend_jumps(struct translator *t)
 	u32 i;
 
 	for (i = 0; i < t->bpf->len; i++) {
-		s64 target = jump_target(t->bpf, i);
+		s64 target = pj_verified_target(t->functions, i);
 		struct bpf_insn *jump;
 		s32 distance;
 
-		if (target == NO_JUMP)
+		if (target == PJ_NO_JUMP)
 			continue;
 		jump = &t->out->insns[t->positions[i]];
 		distance = t->positions[target] - t->positions[i] - 1;
@@ -467,8 +423,10 @@ static int translate(struct translator *t)
 
 	t->targets = bitmap_zalloc(t->bpf->len, GFP_KERNEL);
 	t->positions = kvcalloc(t->bpf->len, sizeof(*t->positions), GFP_KERNEL);
-	if (!t->targets || !t->positions)
+	t->functions = kmalloc(sizeof(*t->functions), GFP_KERNEL);
+	if (!t->targets || !t->positions || !t->functions)
 		return -ENOMEM;
+	pj_find_functions(t->functions, t->bpf->insnsi, t->bpf->len);
 	error = survey(t);
 	if (error)
 		return error;
@@ -507,6 +465,7 @@ int pj_translate(struct bpf_prog *bpf, struct pj_translation *translation,
 	error = translate(&t);
 	mutex_unlock(&bpf->aux->used_maps_mutex);
 
+	kfree(t.functions);
 	bitmap_free(t.targets);
 	kvfree(t.positions);
 	if (error)

@@ -19,7 +19,7 @@ linux-programs := $(wildcard \
 	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
 
 TEST_GEN_PROGS := abi_test hook_test classic_test expression_test module_test boost_test \
-	boost_results_test miscompiles_test versions_test
+	boost_calls_test boost_results_test miscompiles_test versions_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
@@ -30,7 +30,7 @@ include $(KSELFTEST)/lib.mk
 
 CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
 	-U_GNU_SOURCE -D_GNU_SOURCE=
-vpath %.c $(addprefix $(PJ_ROOT)/,tools/lib selftests/oracle selftests/oracle/board)
+vpath %.c $(addprefix $(PJ_ROOT)/,tools/lib selftests/oracle selftests/oracle/board) $(PJ_ROOT)/kmod/boost
 
 $(OUTPUT)/%.o: %.c | $(OUTPUT)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -42,6 +42,9 @@ $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
 $(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_classic pcap_peer random bytecode \
 	print program text notation)
 $(OUTPUT)/expression_test: LDLIBS += -lpcap
+
+$(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
+$(OUTPUT)/boost_calls_test: $(OUTPUT)/calls.o
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	stress)
