@@ -9,19 +9,23 @@ For your own board:
 
 On emulated boards (these install the Debian packages that they need):
   make demo [BOARD=b]                        filter packets with a compiled handler
-  make check [BOARD=b]                       run the linters and every test
+  make check                                 run the linters, the host's tests and three boards
+  make check BOARD=b, make check BOARD=all   the same with another board, or with every one
   make shell [BOARD=b]                       get a shell, with the module loaded
   make run [BOARD=b] SCRIPT=f [FILES=dir]    run a script in /data, a copy of dir
   make bench [BOARD=b] [WORKLOADS=dir]       count instructions, into $(BUILD)/b/bench.tsv
   make lint, make fuzz, make stress          the linters alone, and the long tests
 
-Boards: $(BOARDS) (default: arm).
+Boards: $(sort $(quick-boards) $(other-boards)) (default: arm).
 Output goes to build/, which "make clean" removes, or to BUILD=dir.
 endef
 
-BOARDS := arm armv5 mips mipsel mips64el ppc32 ppc64le
-# One of each family, with both byte orders and both word sizes among them.
-sparse-boards := arm mips ppc64le
+# One of each family, on Debian's ready-made kernels.
+quick-boards := ppc64le arm mipsel
+# In the order of their use to CI, where the last may find no time left.
+other-boards := mips ppc32 rt armv5 patched mips64el thumb2
+# Both byte orders and both word sizes are among them.
+sparse-boards := $(quick-boards) mips
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
@@ -32,6 +36,7 @@ board := $(or $(BOARD),arm)
 
 # The harness's own Makefile, run with a board's compiler, kernel and libraries.
 for-board = $(harness)/with $(1) $(MAKE) -s -f $(harness)/Makefile OUT=$(output)/$(1)
+install := $(harness)/install-packages
 tools = $(MAKE) -C tools O=$(output)/tools $(if $(CROSS_COMPILE),CC=$(CROSS_COMPILE)gcc)
 
 modules modules_install:
@@ -44,24 +49,39 @@ tools:
 install:
 	+$(tools) install
 
-demo shell run bench stage: packages
+demo shell run bench stage:
+	@$(install) $(board)
 	+@$(call for-board,$(board)) $@
 
-stress: packages
+stress:
+	@$(install) tests $(or $(BOARD),debug)
 	+@$(call for-board,$(or $(BOARD),debug)) $@
 
-fuzz: packages
+fuzz:
+	@$(install) boards tests
 	@$(MAKE) -C selftests/fuzz O=$(output)/fuzz fuzz
 
-lint: packages
-	@$(harness)/check $(output) lint $(addprefix sparse-,$(or $(BOARD),$(sparse-boards)))
+lint:
+	@$(install) tests $(or $(BOARD),$(quick-boards))
+	@$(harness)/check $(output) lint $(addprefix sparse-,$(or $(BOARD),$(quick-boards)))
 
-check: packages
-	@$(harness)/check $(output) $(addprefix board-,$(or $(BOARD),$(BOARDS) thumb2)) \
-		$(addprefix host-,$(host-suites)) harness lint
+# $(call run-jobs,BOARDS,OTHER-JOBS,PACKAGE-SECTIONS). The boards take longest, so they start first.
+run-jobs = $(install) tests $(1) $(3) && $(harness)/check $(output) $(1:%=board-%) $(2)
 
-# The jobs of "make check". Each prints TAP.
-host-suites := host compiler fuzz command bench
+check:
+ifeq ($(BOARD),all)
+	@$(call run-jobs,$(other-boards) $(quick-boards),$(long-jobs) $(quick-jobs),long)
+else
+	@$(call run-jobs,$(or $(BOARD),$(quick-boards)),$(quick-jobs))
+endif
+
+# What BOARD=all adds to "make check".
+check-rest:
+	@$(call run-jobs,$(other-boards),$(long-jobs),long)
+
+# The jobs. Each prints TAP.
+quick-jobs := host-host lint host-compiler host-command host-fuzz host-bench harness
+long-jobs := newest-linux
 export VECTORS ?= $(wildcard $(abspath ../shared/vectors))
 
 job-lint:
@@ -69,6 +89,9 @@ job-lint:
 
 job-harness:
 	@$(harness)/host.sh
+
+job-newest-linux:
+	@$(harness)/newest-linux $(output)/newest-linux
 
 job-host-%:
 	@$(MAKE) -s -C selftests/$* O=$(output)/host/$* check
@@ -80,7 +103,7 @@ job-sparse-%:
 	+@$(call for-board,$*) sparse
 
 packages:
-	@$(harness)/install-packages
+	@$(install) tests long $(quick-boards) $(other-boards)
 
 clean:
 	rm -rf build
@@ -90,4 +113,4 @@ help:
 	@:$(info $(usage))
 
 .PHONY: modules modules_install tools install demo shell run bench stage stress fuzz lint check \
-	job-lint job-harness packages clean help
+	check-rest job-lint job-harness job-newest-linux packages clean help

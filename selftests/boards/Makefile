@@ -37,8 +37,10 @@ run: stage
 shell: stage
 	$(boot) --tools $(if $(FILES),--data "$$FILES")
 
+# A board that stands for some kind of kernel first shows that it is one.
 check: stage-tests
-	echo /kselftest/run_kselftest.sh | $(boot) --tools $(test-files) /dev/stdin
+	printf '%s\n' "$${PREMISE:-true} || { echo 'not ok the premise of $(BOARD)'; exit 1; }" \
+		/kselftest/run_kselftest.sh | $(boot) --tools $(test-files) /dev/stdin
 
 # Freeing a module or a BPF image flushes the TLB page by page across all of memory, which is slow
 # to emulate on two CPUs. So the board gets little.

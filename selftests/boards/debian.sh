@@ -1,33 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Foreign and source packages from the machine's own Debian suites. apt gets a private state in
-# the cache, so this needs neither root nor "dpkg --add-architecture".
+# Foreign and source packages from the machine's own Debian suites, or from SUITE on the same
+# mirror. apt gets a private state in the cache, so this needs neither root nor
+# "dpkg --add-architecture".
+
+SUITE=''
 
 private_apt() {
-	local state=$CACHE/apt tool=$1 arch=$2
+	local tool=$1 arch=$2 state=$CACHE/apt/$2${SUITE:+-$SUITE}
 	shift 2
 
-	"$tool" -q -o Dir::Etc::SourceList="$state/$arch.list" -o Dir::Etc::SourceParts=- \
-		-o Dir::State::Lists="$state/$arch" -o Dir::State::status=/dev/null \
-		-o Dir::Cache="$state/$arch.cache" -o Acquire::Languages=none -o Acquire::Retries=3 \
+	"$tool" -q -o Dir::Etc::SourceList="$state.list" -o Dir::Etc::SourceParts=- \
+		-o Dir::State::Lists="$state" -o Dir::State::status=/dev/null \
+		-o Dir::Cache="$state.cache" -o Acquire::Languages=none -o Acquire::Retries=3 \
 		-o APT::Architecture="$arch" -o APT::Architectures="$arch" "$@"
 }
 
 # debian ARCH COMMAND...: runs COMMAND with package lists for ARCH that are at most an hour old,
 # since an update removes the packages that it replaces from the archive.
 debian() (
-	local state=$CACHE/apt arch=$1 type=deb
+	local arch=$1 state=$CACHE/apt/$1${SUITE:+-$SUITE} type=deb
 	shift
 
-	mkdir -p "$state/$arch/partial" "$state/$arch.cache/archives/partial"
-	exec 8>"$state/$arch.lock"
+	mkdir -p "$state/partial" "$state.cache/archives/partial"
+	exec 8>"$state.lock"
 	flock 8
-	if [[ -z $(find "$state" -maxdepth 1 -name "$arch.updated" -mmin -60) ]]; then
+	if [[ ! -e $state.updated || $(find "$state.updated" -mmin +60) ]]; then
 		[[ $arch == source ]] && type='deb-src'
-		apt-get indextargets --format "$type \$(REPO_URI) \$(RELEASE) main" \
-			'Origin: Debian' 'Component: main' | sort -u >"$state/$arch.list"
+		apt-get indextargets --format "$type \$(REPO_URI) ${SUITE:-\$(RELEASE)} main" \
+			'Origin: Debian' 'Component: main' ${SUITE:+'Label: Debian'} | sort -u >"$state.list"
 		private_apt apt-get "$arch" update --error-on=any >&2
-		touch "$state/$arch.updated"
+		touch "$state.updated"
 	fi
 	"$@"
 )

@@ -7,22 +7,65 @@ MODULES=(veth tun dummy 8021q bridge macvlan vrf ifb pppoe ipip sit ip_gre ip6_g
 	sch_ingress sch_htb sch_fq_codel sch_cake cls_bpf cls_matchall cls_u32 act_bpf act_gact
 	act_mirred act_vlan)
 
+# untar TARBALL [PATTERN...]: without the top folder.
+untar() {
+	tar -xf "$1" --use-compress-program='xz -T0' --strip-components=1 --wildcards \
+		--no-wildcards-match-slash "${@:2}"
+}
+
 kernel_source() {
-	cached "src/linux-source-$1" tar -xf "/usr/src/linux-source-$1.tar.xz" --strip-components=1
+	cached "src/linux-source-$1" untar "/usr/src/linux-source-$1.tar.xz"
+}
+
+# Prints a folder with the little of Linux's source that tests and linters use. checkpatch knows a
+# tree by what lies at its top.
+kernel_excerpt() {
+	local paths=(COPYING CREDITS Kbuild MAINTAINERS Makefile README '*/Makefile' arch/Kconfig
+		LICENSES include/linux lib/test_bpf.c scripts tools/include tools/testing/selftests)
+
+	cached "src/linux-excerpt-$(digest "${paths[@]}")" untar /usr/src/linux-source-6.12.tar.xz \
+		"${paths[@]/#/*/}"
+}
+
+fragments() {
+	(cd "$HARNESS/kernel" && grep -h CONFIG_ "${@/%/.config}")
+}
+
+# Runs Kbuild on LINUX_TREE, for the current folder.
+# shellcheck disable=SC2153
+kbuild() {
+	make -C "$LINUX_TREE" O="$PWD" ARCH="$ARCH" CROSS_COMPILE="$CROSS_COMPILE" -j"$(nproc)" "$@"
+}
+
+configure_kernel() {
+	echo "$1" >wanted.config
+	kbuild KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
 }
 
 # shellcheck disable=SC2153
-build_kernel() {
-	local source kbuild
-
-	source=$(kernel_source "$LINUX")
-	kbuild=(make -C "$source" O="$PWD" ARCH="$ARCH" CROSS_COMPILE="$CROSS_COMPILE")
-	echo "$1" >wanted.config
-	"${kbuild[@]}" KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
-	"${kbuild[@]}" -j"$(nproc)" "${IMAGE##*/}" ${DTB:+"${DTB##*/}"} modules
-	"${kbuild[@]}" INSTALL_MOD_PATH="$PWD/installed" INSTALL_MOD_STRIP=1 modules_install
+compile_kernel() {
+	kbuild "${IMAGE##*/}" ${DTB:+"${DTB##*/}"} modules
+	kbuild INSTALL_MOD_PATH="$PWD/installed" INSTALL_MOD_STRIP=1 modules_install
 	rm installed/lib/modules/*/build
 	(cd installed && archive) >modules.cpio
+}
+
+build_kernel() {
+	configure_kernel "$1"
+	compile_kernel
+}
+
+# patch_kernel BUILT-FOLDER PATCH. Kbuild prefers a source file that lies among the objects, so the
+# shared tree stays as it is, and only the patched files are compiled again.
+patch_kernel() {
+	local file
+
+	cp -a "$1/." .
+	sed -n 's|^+++ b/||p' <<<"$2" | while read -r file; do
+		cp "$LINUX_TREE/$file" "$file"
+	done
+	patch -p1 <<<"$2"
+	compile_kernel
 }
 
 # Leaves the modules that the tests need, ready for busybox's modprobe, in modules.cpio.
@@ -44,15 +87,15 @@ pick_modules() {
 }
 
 unpack_kernel() {
-	local image headers common kbuild release
+	local image headers common scripts release
 
 	image=$(dependencies "$DEBIAN_ARCH" "linux-image-$DEBIAN_KERNEL" ^linux-image)
 	release=${image#linux-image-}
 	headers=linux-headers-$release
 	common=$(dependencies "$DEBIAN_ARCH" "$headers" '^linux-headers.*-common$')
-	kbuild=$(dependencies "$DEBIAN_ARCH" "$headers" ^linux-kbuild)
+	scripts=$(dependencies "$DEBIAN_ARCH" "$headers" ^linux-kbuild)
 	unpack "$DEBIAN_ARCH" "$image" "$headers" "$common"
-	unpack "$(dpkg --print-architecture)" "$kbuild"
+	unpack "$(dpkg --print-architecture)" "$scripts"
 	sed -i "s|/usr/src/|$PWD&|" "usr/src/$headers/Makefile"
 	ln -s "usr/src/$headers" headers
 	ln -s boot/vmlinu?-"$release" image
@@ -63,7 +106,7 @@ unpack_kernel() {
 # Sets KDIR, KERNEL_IMAGE and KERNEL_MODULES (an initramfs).
 # shellcheck disable=SC2034
 prepare_kernel() {
-	local dir config
+	local dir config patch
 
 	if [[ $DEBIAN_KERNEL ]]; then
 		dir=$(cached "kernel-$DEBIAN_ARCH-$(digest "$DEBIAN_KERNEL" "${MODULES[@]}")" \
@@ -71,8 +114,14 @@ prepare_kernel() {
 		KDIR=$(realpath "$dir/headers") KERNEL_IMAGE=$dir/image
 		KERNEL_MODULES=$dir/modules.cpio
 	else
-		config=$(cd "$HARNESS/kernel" && grep -h CONFIG_ "${CONFIGS[@]/%/.config}")
-		KDIR=$(cached "kernel-$BOARD-$(digest "$LINUX" "$config")" build_kernel "$config")
+		LINUX_TREE=$(kernel_source "$LINUX")
+		config=$(fragments "${CONFIGS[@]}")
+		KDIR=$(cached "kernel-$BASE-$(digest "$LINUX" "$config")" build_kernel "$config")
+		if ((${#PATCHES[@]})); then
+			patch=$(cd "$HARNESS/kernel" && cat "${PATCHES[@]/%/.patch}")
+			KDIR=$(cached "kernel-$BOARD-$(digest "$KDIR" "$patch")" \
+				patch_kernel "$KDIR" "$patch")
+		fi
 		KERNEL_IMAGE=$KDIR/$IMAGE KERNEL_MODULES=$KDIR/modules.cpio
 	fi
 }

@@ -25,7 +25,8 @@ load_board() {
 	known=("${known[@]##*/}")
 	[[ -f $HARNESS/conf/$1.conf ]] || die "no board '$1'; there are: ${known[*]%.conf}"
 	# shellcheck disable=SC2034
-	BOARD=$1 DEBIAN_ARCH='' DEBIAN_KERNEL='' DTB='' MEMORY=256 CPUS=1
+	BOARD=$1 DEBIAN_ARCH='' DEBIAN_KERNEL='' LINUX='' BASE=$1 PATCHES=() DTB='' MEMORY=256 CPUS=1 \
+		RESERVE_KB='' PREMISE=''
 	# shellcheck source=conf/arm.conf
 	source "$HARNESS/conf/$1.conf"
 }

@@ -60,15 +60,19 @@ prepare_libraries() {
 	SYSROOT=$(cached "libraries-$CROSS_COMPILE$REVISION" build_libraries)
 }
 
-# Sets BUSYBOX, and IPROUTE to the folder that holds ip and tc.
+# Sets the array PROGRAMS. Debian's TOOLS, if the board gets them, bring their own ip and tc.
 # shellcheck disable=SC2034
 prepare_programs() {
-	local options
+	local options dir
 
 	mapfile -t options < <(grep -v '^#' "$HARNESS/userland/busybox.txt" | xargs -n 1)
-	BUSYBOX=$(cached "busybox-$CROSS_COMPILE$(digest "$REVISION" "${options[@]}")" \
-		build_busybox "${options[@]}")/busybox
-	IPROUTE=$(cached "iproute-$CROSS_COMPILE$REVISION" build_iproute)
+	dir=$(cached "busybox-$CROSS_COMPILE$(digest "$REVISION" "${options[@]}")" \
+		build_busybox "${options[@]}")
+	PROGRAMS=("$dir/busybox")
+	if [[ ! $TOOLS ]]; then
+		dir=$(cached "iproute-$CROSS_COMPILE$REVISION" build_iproute)
+		PROGRAMS+=("$dir"/{ip,tc})
+	fi
 }
 
 # Sets TOOLS to an initramfs of DEBIAN_TOOLS, or to nothing where Debian has no port.

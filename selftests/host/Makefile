@@ -92,7 +92,7 @@ endef
 $(foreach name,$(LEVELS),$(eval $(call level,$(name))))
 
 # Linux's cases are read from its source, which the board harness unpacks.
-linux-source = $(shell bash -c '. ../boards/lib.sh; . ../boards/kernel.sh; kernel_source 6.12')
+linux-source = $(shell bash -c '. ../boards/lib.sh; . ../boards/kernel.sh; kernel_excerpt')
 $(O)/test_bpf_table.h:
 	@mkdir -p $(@D)
 	cd $(or $(KSRC),$(linux-source)) && \
