@@ -6,7 +6,6 @@
  */
 #include "ir.h"
 
-/* A node that the builder adds meanwhile has a position here instead, and counts as local. */
 #define LOCAL	0
 #define ESCAPES	U32_MAX
 
@@ -16,7 +15,10 @@ static void note_use(struct pj_node *value, const struct pj_block *where)
 		value->scope = ESCAPES;
 }
 
-/* Must come before pj_prepare_clone(). */
+/*
+ * Must come before pj_prepare_clone(). From then until the repair, no value may
+ * be given a use outside its block.
+ */
 void pj_find_escaping(struct pj_compiler *c)
 {
 	struct pj_node *n, **arg;

@@ -96,8 +96,9 @@ static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
 	} else {
 		turns = pj_build(c, PJ_AND, first, pj_build_imm(c, PJ_ADD, first, -1));
 		turns = pj_build(c, PJ_POPCOUNT, turns, NULL);
-		/* Only the next value uses it, and that is zero either way. */
+		/* The value of the last iteration is not built: only the next one uses it. */
 		last = pj_const(c, first->bits, 0);
+		pj_replace(c, s->next, last);
 	}
 	pj_for_phis(phi, b) {
 		struct pj_node *step = addend(s, phi);

@@ -25,7 +25,10 @@
 #define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
 struct body {
+	struct body *next;
 	struct pj_loop *loop;
+	struct pj_node *start;		/* the header's first node, before any check was built */
+	unsigned int copies;
 	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* from the original's header on */
 	unsigned int count, nodes;
 	int counter;			/* the block with the counting test, or -1 */
@@ -115,7 +118,6 @@ static void copy_body(struct pj_compiler *c, struct body *body, unsigned int cop
 {
 	for (unsigned int i = 0; i < body->count; i++)
 		body->blocks[copy][i] = pj_clone_block(c, body->blocks[0][i]);
-	c->length += body->nodes;
 }
 
 /* Keeps a copy's edges within it, and sends its back edges to copy @next. */
@@ -149,15 +151,14 @@ static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *bod
 	return body->blocks[1][0];
 }
 
-/* Leaves for @careful if any check might fail. The nodes from @start on are the turn's own. */
-static void check_ahead(struct pj_compiler *c, const struct body *body, struct pj_node *start,
-			struct pj_block *careful)
+/* Leaves for @careful if any check might fail. */
+static void check_ahead(struct pj_compiler *c, const struct body *body, struct pj_block *careful)
 {
 	struct pj_node *guard, *phi;
 	struct pj_edge *e;
 
 	for (unsigned int i = 0; i < body->check_count; i++) {
-		pj_seek(c, start);
+		pj_seek(c, body->start);
 		guard = pj_effect(c, PJ_GUARD, body->checks[i].may_fail, NULL);
 		e = pj_branch_at(c, guard, careful);
 		/* A phi's copy has the same place among an edge's values. */
@@ -178,17 +179,27 @@ static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned in
 	}
 }
 
-static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
+/* Returns false if unrolling the loop would save no test. */
+static bool plan(struct pj_compiler *c, struct body *body)
 {
-	struct pj_node *start = body->loop->header->body.first;
-	unsigned int copies = choose_copies(body, turns);
+	u32 turns = body->loop->header->max_turns;
+
+	body->start = body->loop->header->body.first;
+	body->copies = choose_copies(body, turns);
+	if (body->copies > 1 && body->copies <= turns && turns >= MANY_TURNS)
+		find_checks(c, body, body->copies);
+	if (body->counter < 0 && !body->check_count)
+		return false;
+	c->length += body->nodes * (body->copies - !body->check_count);
+	return true;
+}
+
+static void unroll(struct pj_cloner *cloner, struct body *body)
+{
+	unsigned int copies = body->copies;
 	struct pj_compiler *c = cloner->c;
 	struct pj_block *careful = NULL;
 
-	if (copies > 1 && copies <= turns && turns >= MANY_TURNS)
-		find_checks(c, body, copies);
-	if (body->counter < 0 && !body->check_count)
-		return;
 	for (unsigned int i = 0; i < body->count && copies > 1; i++) {
 		if (!pj_prepare_clone(cloner, body->blocks[0][i]))
 			return;
@@ -200,24 +211,32 @@ static void unroll(struct pj_cloner *cloner, struct body *body, u32 turns)
 	for (unsigned int copy = 0; copy < copies; copy++)
 		wire(c, body, copy, (copy + 1) % copies);
 	if (body->counter >= 0)
-		keep_one_count(c, body, copies, turns);
-	check_ahead(c, body, start, careful);
+		keep_one_count(c, body, copies, body->loop->header->max_turns);
+	check_ahead(c, body, careful);
 }
 
 void pj_unroll(struct pj_compiler *c)
 {
+	struct body *bodies = NULL, **link = &bodies, *body = NULL;
 	struct pj_cloner cloner = { .c = c };
 	u32 most = c->length + PROGRAM_BUDGET;
 	struct pj_block *b;
-	struct body *body;
 
 	if (!c->has_loops)
 		return;
-	body = pj_scratch(c, struct body);
-	pj_find_escaping(c);
 	pj_for_blocks(b, c) {
-		if (pj_is_header(b) && c->length < most && collect(c, b->loop, body))
-			unroll(&cloner, body, b->max_turns);
+		if (!pj_is_header(b) || c->length >= most)
+			continue;
+		body = body ?: pj_scratch(c, struct body);
+		if (!collect(c, b->loop, body) || !plan(c, body))
+			continue;
+		*link = body;
+		link = &body->next;
+		body = NULL;
 	}
+	/* A check can use values of an earlier loop, so all are built before any block is copied. */
+	pj_find_escaping(c);
+	for (body = bodies; body && pj_work(c, 1); body = body->next)
+		unroll(&cloner, body);
 	pj_repair_ssa(&cloner);
 }
