@@ -29,6 +29,7 @@ static const struct pass pipeline[] = {
 	{ "hoist",	pj_hoist,		EBPF | OPTIONAL },
 	{ "ranges",	pj_use_ranges,		CLASSIC | BOOST | OPTIONAL },
 
+	{ "verify",	pj_find_regions,	EBPF },
 	{ "verify",	pj_verify,		RAW },
 	{ "meter",	pj_meter,		RAW | CLASSIC },
 	{ "meter",	pj_assume_usual_alignment, RAW },
@@ -166,11 +167,10 @@ static void run_pipeline(struct pj_compiler *c)
 	}
 }
 
-/* Appends one version to @image. Sets @again if the other is needed too. */
-static int compile_version(const struct pj_request *request, struct pj_image *image, bool usual,
-			   bool *again)
+static void start(struct pj_compiler *c, const struct pj_request *request, struct pj_image *image,
+		  bool usual)
 {
-	struct pj_compiler c = {
+	*c = (struct pj_compiler){
 		.request = request,
 		.target = &request->target,
 		.backend = request->target.backend,
@@ -179,11 +179,27 @@ static int compile_version(const struct pj_request *request, struct pj_image *im
 		.usual = usual,
 		.length = request->count,
 	};
+	c->backend->describe(c->target, &c->cpu);
+	image->refused_insn = PJ_NO_INSN;
+	if (request->log_size)
+		request->log[0] = '\0';
+}
 
-	c.backend->describe(c.target, &c.cpu);
-	check_limits(&c);
-	run_pipeline(&c);
-	pj_free_memory(&c);
+/* Appends one version to @image. Sets @again if the other is needed too. */
+static int compile_version(const struct pj_request *request, struct pj_image *image, bool usual,
+			   bool *again)
+{
+	struct pj_compiler c;
+
+	for (;;) {
+		start(&c, request, image, usual);
+		check_limits(&c);
+		run_pipeline(&c);
+		pj_free_memory(&c);
+		if (!c.frames_too_large || image->frames_limited || request->door != PJ_DOOR_RAW)
+			break;
+		image->frames_limited = true;
+	}
 	*again = c.needs_both;
 	return c.error;
 }
@@ -224,9 +240,7 @@ int pj_compile(const struct pj_request *request, struct pj_image *image)
 {
 	int error;
 
-	*image = (struct pj_image){ .refused_insn = PJ_NO_INSN };
-	if (request->log_size)
-		request->log[0] = '\0';
+	*image = (struct pj_image){};
 	if (request->door == PJ_DOOR_CLASSIC)
 		error = compile_filter(request, image);
 	else

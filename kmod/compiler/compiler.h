@@ -155,6 +155,8 @@ struct pj_boost {
 	u32 callee_count;
 	u16 packet_fields[3];		/* context offsets of data, its end, and any other */
 	u8 packet_field_count;
+	/* Bytes of the first frame, or 0 if unknown. A local call's off says the same of its callee. */
+	u16 stack_depth;
 	/* A callee may read through pointers that it finds in memory, as bpf_snprintf() does. */
 	bool follows_pointers;
 };
@@ -242,6 +244,7 @@ struct pj_image {
 	u32 frame_size;
 	u32 guards, metered_loops;	/* left to check at run time */
 	bool writes_buffer;		/* raw: it might */
+	bool frames_limited;		/* raw: see touch() in analysis/pointers.c */
 	u8 result_width;		/* only so many low bits of the result can be set */
 	u32 peak_memory;		/* that compiling took, in bytes */
 	u32 refused_insn;		/* after a refusal, or PJ_NO_INSN */

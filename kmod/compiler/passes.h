@@ -10,6 +10,7 @@ void pj_read_ebpf(struct pj_compiler *c);
 void pj_read_classic(struct pj_compiler *c);
 
 /* verify/ */
+void pj_find_regions(struct pj_compiler *c);
 void pj_verify(struct pj_compiler *c);
 void pj_meter(struct pj_compiler *c);
 void pj_clear_frames(struct pj_compiler *c);

@@ -22,7 +22,7 @@ struct pj_linear {
 	struct pj_term {
 		struct pj_node *node;
 		s32 scale;
-		u8 base;
+		u32 base;
 	} terms[PJ_MAX_TERMS];
 };
 
@@ -97,8 +97,7 @@ bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int 
 	      bool is_signed, struct pj_linear *sum);
 bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
 		   struct pj_linear *sum);
-bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region region,
-		  struct pj_linear *sum);
+bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struct pj_linear *sum);
 bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum);
 
 /* induction.c */
@@ -110,26 +109,5 @@ void pj_bound_by_progress(struct pj_loop *loop);
 
 /* offsets.c */
 void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n);
-
-/* stack.c */
-struct pj_reach {
-	unsigned int depth;
-	int low, high;			/* bytes from the frame's bottom; high is past the last */
-	bool reads, writes;
-	bool certain;			/* it touches just these, every time */
-};
-
-typedef void pj_reach_fn(struct pj_flow *flow, const struct pj_reach *reach);
-
-bool pj_uses_stack(struct pj_compiler *c);
-void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
-void pj_stack_escape(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
-void pj_stack_identity(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note);
-
-/* The frames that exist while @n runs. */
-static inline unsigned int pj_live_frames(const struct pj_node *n)
-{
-	return BIT(PJ_FRAME_REGION + n->depth + 1) - BIT(PJ_FRAME_REGION);
-}
 
 #endif

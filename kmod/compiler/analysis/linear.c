@@ -21,7 +21,7 @@ static bool same_term(const struct pj_term *a, const struct pj_term *b)
 	return a->node == b->node && a->base == b->base;
 }
 
-static bool add_term(struct pj_linear *sum, struct pj_node *node, u8 base, s64 scale)
+static bool add_term(struct pj_linear *sum, struct pj_node *node, u32 base, s64 scale)
 {
 	struct pj_term term = { .node = node, .base = base };
 	unsigned int i = 0;
@@ -397,11 +397,10 @@ bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, b
 	return pj_exact(flow, b, 0, b->bits, is_signed, &right) && pj_linear_add(sum, &right, -1);
 }
 
-/* Sets @sum congruent to how far the 64-bit @address lies above @region's base. */
-bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, enum pj_region region,
-		  struct pj_linear *sum)
+/* Sets @sum congruent to how far the 64-bit @address lies above @base. */
+bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struct pj_linear *sum)
 {
-	return expand_wide(flow, address, sum) && add_term(sum, NULL, region, -1);
+	return expand_wide(flow, address, sum) && add_term(sum, NULL, base, -1);
 }
 
 /* Sets @sum equal to the bytes from @place, a pointer or an index, to the end of the buffer. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which bytes of the bytecode's frames an access or a call can touch. */
-#include "flow.h"
+/* Where in a stack frame a pointer lies, as far as its value shows. */
+#include "stack.h"
 
 /* A quick test that errs towards yes. */
 bool pj_uses_stack(struct pj_compiler *c)
@@ -28,88 +28,80 @@ bool pj_uses_stack(struct pj_compiler *c)
 	return false;
 }
 
-/* The offsets within the frame that @pointer can have. */
-static void offsets(struct pj_flow *flow, struct pj_node *pointer, enum pj_region frame, s64 *low,
-		    s64 *high)
+/* The operands through which @n may touch the stack, a bit for each. */
+unsigned int pj_pointer_operands(const struct pj_compiler *c, const struct pj_node *n)
 {
+	unsigned int operands = 0;
+
+	if (pj_is_access(n))
+		return BIT(0);
+	if (!n->callee)
+		return 0;
+	for (unsigned int i = 0; i < n->argc; i++) {
+		if (n->arg[i] && n->callee->arg_bytes[i])
+			operands |= BIT(i);
+	}
+	return c->request->boost->follows_pointers ? operands | BIT(PJ_STORED_POINTERS) : operands;
+}
+
+/* The range of @pointer less the frame's r10, from its own fact and from those of its parts. */
+static void offsets(struct pj_flow *flow, struct pj_node *pointer, const struct pj_frame *frame,
+		    s64 *low, s64 *high)
+{
+	bool has_base = pointer->fact.base == pj_frame_base(frame);
 	struct pj_linear sum;
 	s64 least, most;
 
-	*low = -pj_frame_size(flow->c);
-	*high = 0;
-	if (pointer->fact.base == frame) {
-		*low = max(*low, pointer->fact.low);
-		*high = min(*high, pointer->fact.high);
-	}
-	if (*low < *high && pointer->bits == 64 && pj_offset_in(flow, pointer, frame, &sum) &&
+	*low = has_base ? pointer->fact.low : S64_MIN;
+	*high = has_base ? pointer->fact.high : S64_MAX;
+	if (*low < *high && pointer->bits == 64 &&
+	    pj_offset_in(flow, pointer, pj_frame_base(frame), &sum) &&
 	    pj_linear_least(flow, &sum, &least) && pj_linear_most(flow, &sum, &most)) {
 		*low = max(*low, least);
 		*high = min(*high, most);
 	}
 }
 
-/* Fills in the place of @reach. A negative count of @bytes may reach the frame's top. */
-static void reach_through(struct pj_flow *flow, struct pj_node *n, struct pj_node *pointer,
-			  int bytes, struct pj_reach reach, pj_reach_fn *note)
+/* Is that operand of @n sure to lie near one of the live frames? If so, sets @place. */
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, unsigned int operand,
+	       struct pj_place *place)
 {
-	bool is_address = pj_is_access(n) && pointer == n->arg[0] && bytes > 0;
-	unsigned int regions = is_address && n->regions ? n->regions : pointer->fact.regions;
-	int size = pj_frame_size(flow->c);
+	struct pj_frame *frame;
 	s64 low, high;
 
-	for (; reach.depth <= n->depth; reach.depth++) {
-		if (!(regions & BIT(PJ_FRAME_REGION + reach.depth)))
+	if (operand == PJ_STORED_POINTERS)
+		return false;
+	pj_for_live_frames(frame, n->frame) {
+		const struct pj_fact *f = &n->arg[operand]->fact;
+
+		if (pj_is_near_base(f) && f->base != pj_frame_base(frame))
 			continue;
-		offsets(flow, pointer, PJ_FRAME_REGION + reach.depth, &low, &high);
-		if (low > high)
-			continue;
-		reach.low = size + low;
-		reach.high = bytes < 0 ? size : min_t(int, size, size + high + bytes);
-		reach.certain = low == high && is_address && hweight32(regions) == 1;
-		if (reach.low < reach.high)
-			note(flow, &reach);
+		offsets(flow, n->arg[operand], frame, &low, &high);
+		if (pj_is_within(low, PJ_HIGH_GAP) && pj_is_within(high, PJ_HIGH_GAP)) {
+			*place = (struct pj_place){ frame, low, high };
+			return true;
+		}
 	}
+	return false;
 }
 
-/* Calls @note for each frame that @n can touch. A guard keeps the access inside it. */
-void pj_stack_reach(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
+/* What @n touches if that operand points to @place. Returns false if it is nothing. */
+bool pj_reach_of(struct pj_node *n, unsigned int operand, const struct pj_place *place,
+		 struct pj_reach *reach)
 {
-	struct pj_reach reach = { .reads = n->op != PJ_STORE, .writes = !pj_only_reads(n) };
+	int bytes = n->size;
 
-	if (pj_is_access(n))
-		reach_through(flow, n, n->arg[0], n->size, reach, note);
-	for (unsigned int i = 0; n->callee && i < n->argc; i++) {
-		if (n->arg[i])
-			reach_through(flow, n, n->arg[i], n->callee->arg_bytes[i], reach, note);
-	}
-}
-
-/* The same for what a callee could read through a pointer that @n leaves in memory. */
-void pj_stack_escape(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
-{
-	const struct pj_request *request = flow->c->request;
-
-	if (request->door != PJ_DOOR_BOOST || !request->boost->follows_pointers)
-		return;
-	/* A pointer that is only copied has been stored before. */
-	if (n->op == PJ_STORE && n->arg[1]->op != PJ_LOAD)
-		reach_through(flow, n, n->arg[1], -1, (struct pj_reach){ .reads = true }, note);
-}
-
-/* The same for the bytes that must exist, so that pointers into two frames compare unequal. */
-void pj_stack_identity(struct pj_flow *flow, struct pj_node *n, pj_reach_fn *note)
-{
-	unsigned int left, right;
-
-	if (!pj_is_simple_compare(n) || !pj_is_equality(n->cond))
-		return;
-	left = n->arg[0]->fact.regions & pj_live_frames(n);
-	right = n->arg[1]->fact.regions & pj_live_frames(n);
-	if (!left || !right || hweight32(left | right) == 1)
-		return;
-	for (unsigned int i = 0; i < 2; i++) {
-		/* Such a value is most often a number. Any access through it keeps every frame. */
-		if (n->arg[i]->fact.regions != PJ_ANY_REGION)
-			reach_through(flow, n, n->arg[i], 1, (struct pj_reach){}, note);
-	}
+	/* A negative count of bytes may reach the frame's top. */
+	if (n->callee)
+		bytes = operand == PJ_STORED_POINTERS ? -1 : n->callee->arg_bytes[operand];
+	*reach = (struct pj_reach){
+		.node = n,
+		.frame = place->frame,
+		.start = PJ_DEEPEST_FRAME + max_t(s32, place->low, place->frame->bottom),
+		.end = PJ_DEEPEST_FRAME + (bytes < 0 ? 0 : min(place->high + bytes, 0)),
+		.reads = n->op != PJ_STORE,
+		.writes = !pj_only_reads(n) && operand != PJ_STORED_POINTERS,
+		.certain = pj_is_access(n) && place->low == place->high,
+	};
+	return reach->start < reach->end;
 }

@@ -281,12 +281,12 @@ static void start(struct filter *t)
 static void build_graph(struct pj_compiler *c)
 {
 	struct pj_block **blocks = pj_scratch_table(c, struct pj_block *, c->request->count);
-	struct pj_block *exit = pj_bytecode_block(c, c->request->count - 1, 0);
+	struct pj_block *exit = pj_bytecode_block(c, c->request->count - 1, NULL);
 
 	for (u32 pc = c->request->count; pc-- && pj_work(c, 1);) {
 		const struct sock_filter *f = &c->request->filter[pc];
 
-		blocks[pc] = pj_bytecode_block(c, pc, 0);
+		blocks[pc] = pj_bytecode_block(c, pc, NULL);
 		if (BPF_CLASS(f->code) == BPF_RET) {
 			pj_connect(c, &blocks[pc]->out[0], exit);
 			continue;
@@ -297,7 +297,7 @@ static void build_graph(struct pj_compiler *c)
 	}
 	if (c->error)
 		return;
-	c->entry = pj_bytecode_block(c, 0, 0);
+	c->entry = pj_bytecode_block(c, 0, NULL);
 	pj_connect(c, c->entry->out, blocks[0]);
 }
 

@@ -40,15 +40,15 @@ struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj
 
 /*
  * A block for the bytecode from @pc on, which is block->length long. Until it
- * is translated it holds only a jump that remembers @pc and @depth.
+ * is translated it holds only a jump that remembers @pc and @frame.
  */
-struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int depth)
+struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, struct pj_frame *frame)
 {
 	struct pj_node *end = pj_new_node(c, PJ_JUMP, 0);
 	struct pj_block *b = pj_new_block(c);
 
 	end->insn = pc;
-	end->depth = depth;
+	end->frame = frame;
 	pj_link_node(b, NULL, end);
 	return b;
 }

@@ -19,13 +19,27 @@ static struct pj_node *get(struct pj_variables *regs, unsigned int reg, unsigned
 	struct pj_compiler *c = regs->c;
 
 	if (reg == BPF_REG_10)
-		return pj_resize(c, pj_floating(c, PJ_FRAME, c->word_bits, c->depth), bits);
+		return pj_resize(c, pj_frame_pointer(c, c->frame), bits);
 	return pj_resize(c, regs->now[reg], bits);
+}
+
+/* Folding may later hide where a function's objects start. */
+static struct pj_node *note_address(struct pj_compiler *c, struct pj_node *value)
+{
+	const struct pj_fact *f = &value->fact;
+	struct pj_frame *frame;
+
+	if (f->base >= PJ_FRAME_REGION && f->low == f->high) {
+		frame = c->frames[f->base - PJ_FRAME_REGION];
+		if (f->low >= frame->bottom)
+			frame->named = min_t(s64, frame->named, f->low);
+	}
+	return value;
 }
 
 static void set(struct pj_variables *regs, unsigned int reg, struct pj_node *value)
 {
-	regs->now[reg] = pj_resize(regs->c, value, 64);
+	regs->now[reg] = note_address(regs->c, pj_resize(regs->c, value, 64));
 }
 
 static void clear(struct pj_variables *regs, unsigned int first, unsigned int last)
@@ -91,7 +105,7 @@ static struct pj_node *wide_load(struct pj_compiler *c, const struct bpf_insn *i
 
 static struct pj_node *address(struct pj_variables *regs, unsigned int reg, s16 offset)
 {
-	return pj_build_imm(regs->c, PJ_ADD, get(regs, reg, 64), offset);
+	return note_address(regs->c, pj_build_imm(regs->c, PJ_ADD, get(regs, reg, 64), offset));
 }
 
 /* Where the CPU needs it, the kernel's verifier has checked each access's alignment. */
@@ -107,7 +121,7 @@ static struct pj_node *load(struct pj_variables *regs, const struct bpf_insn *in
 	unsigned int flags = extends && size < 4 ? PJ_SIGN_EXTENDS : 0;
 	struct pj_node *value;
 
-	flags |= regs->c->request->door == PJ_DOOR_RAW ? PJ_UNVERIFIED : access_flags(regs->c);
+	flags |= regs->c->request->door == PJ_DOOR_RAW ? PJ_UNVERIFIED | PJ_PRIVATE : PJ_ALIGNED;
 	value = pj_load(regs->c, address(regs, insn->src_reg, insn->off), size, flags);
 	return extends ? pj_build(regs->c, PJ_SEXT, value, NULL) : value;
 }
@@ -177,19 +191,20 @@ static void call_helper(struct pj_variables *regs, const struct bpf_insn *insn)
 	clear(regs, BPF_REG_1, BPF_REG_5);
 }
 
-static void enter(struct pj_compiler *c, unsigned int depth)
+/* Starts the frame of the function that @b leads to. */
+static void enter(struct pj_compiler *c, const struct pj_block *b)
 {
-	pj_effect(c, PJ_ENTER, NULL, NULL)->imm = depth;
+	pj_effect(c, PJ_ENTER, NULL, NULL)->frame = b->out[0].to->body.last->frame;
 }
 
-static void call_function(struct pj_variables *regs)
+static void call_function(struct pj_variables *regs, const struct pj_block *b)
 {
-	unsigned int save = save_area(regs->c->depth);
+	unsigned int save = save_area(regs->c->frame->depth);
 
 	memcpy(regs->now + save, regs->now + BPF_REG_6, SAVED_REGS * sizeof(*regs->now));
 	clear(regs, BPF_REG_0, BPF_REG_0);
 	clear(regs, BPF_REG_6, BPF_REG_9);
-	enter(regs->c, regs->c->depth + 1);
+	enter(regs->c, b);
 }
 
 static struct pj_node *final_result(struct pj_variables *regs)
@@ -207,11 +222,11 @@ static void leave_function(struct pj_variables *regs, struct pj_block *b)
 	struct pj_compiler *c = regs->c;
 	unsigned int save;
 
-	if (!c->depth) {
+	if (!c->frame->caller) {
 		pj_end_with(b, PJ_RETURN, final_result(regs));
 		return;
 	}
-	save = save_area(c->depth - 1);
+	save = save_area(c->frame->caller->depth);
 	memcpy(regs->now + BPF_REG_6, regs->now + save, SAVED_REGS * sizeof(*regs->now));
 	clear(regs, BPF_REG_1, BPF_REG_5);
 	for (unsigned int i = 0; i < SAVED_REGS; i++)
@@ -230,7 +245,7 @@ static void jump(struct pj_variables *regs, const struct bpf_insn *insn, struct 
 	struct pj_node *left, *right;
 
 	if (pj_is_local_call(insn)) {
-		call_function(regs);
+		call_function(regs, b);
 	} else if (pj_is_trap(insn)) {
 		trap(regs->c, b);
 	} else if (BPF_OP(insn->code) == BPF_CALL) {
@@ -291,7 +306,7 @@ static void start(struct pj_variables *regs)
 	clear(regs, BPF_REG_0, PJ_EXTRA_REG);
 	set(regs, BPF_REG_1, first);
 	set(regs, BPF_REG_2, second);
-	enter(c, 0);
+	enter(c, c->entry);
 }
 
 static void translate_block(struct pj_variables *regs, struct pj_block *b)
@@ -308,6 +323,6 @@ void pj_read_ebpf(struct pj_compiler *c)
 
 	pj_validate_ebpf(c);
 	pj_inline_ebpf(c);
-	regs.count = save_area(c->frame_count - 1);
+	regs.count = save_area(c->call_depth - 1);
 	pj_translate_blocks(&regs, translate_block);
 }

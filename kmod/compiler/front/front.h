@@ -81,7 +81,7 @@ struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj
 			     struct pj_node *b);
 struct pj_node *pj_arithmetic(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			      struct pj_node *b);
-struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, unsigned int depth);
+struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, struct pj_frame *frame);
 void pj_translate_blocks(struct pj_variables *vars,
 			 void (*translate)(struct pj_variables *vars, struct pj_block *b));
 

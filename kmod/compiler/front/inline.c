@@ -10,7 +10,8 @@ struct call {
 	struct call *caller, *next;
 	struct pj_block *from, *back;	/* NULL for the outermost function */
 	u32 start;
-	unsigned int depth;
+	int stack_depth;		/* as the kernel found it, or 0 */
+	struct pj_frame *frame;
 };
 
 struct inliner {
@@ -27,7 +28,7 @@ struct inliner {
 static struct pj_block *block_at(struct inliner *in, u32 pc)
 {
 	if (!in->block_at[pc] || in->block_at[pc]->id < in->first_block) {
-		in->block_at[pc] = pj_bytecode_block(in->c, pc, in->call->depth);
+		in->block_at[pc] = pj_bytecode_block(in->c, pc, in->call->frame);
 		in->pending[in->pending_count++] = pc;
 	}
 	return in->block_at[pc];
@@ -42,7 +43,7 @@ static void add_call(struct inliner *in, struct pj_block *b, u32 pc)
 	call->from = b;
 	call->back = block_at(in, pc + 1);
 	call->start = pj_target_of(&c->request->insns[pc], pc);
-	call->depth = in->call->depth + 1;
+	call->stack_depth = c->request->insns[pc].off;
 	call->next = in->calls;
 	in->calls = call;
 
@@ -50,7 +51,7 @@ static void add_call(struct inliner *in, struct pj_block *b, u32 pc)
 		if (up->start == call->start)
 			pj_refuse(c, -EINVAL, pc, "a recursive call");
 	}
-	if (call->depth == PJ_MAX_CALL_DEPTH)
+	if (in->call->frame->depth + 1 == PJ_MAX_CALL_DEPTH)
 		pj_refuse(c, -E2BIG, pc, "calls nest more than %d frames deep", PJ_MAX_CALL_DEPTH);
 }
 
@@ -90,10 +91,35 @@ static void scan_block(struct inliner *in, u32 start)
 	}
 }
 
+static void add_frame(struct pj_compiler *c, struct call *call)
+{
+	struct pj_frame *frame = pj_alloc(c, &c->lasting, sizeof(*frame));
+
+	frame->caller = call->caller ? call->caller->frame : NULL;
+	frame->depth = frame->caller ? frame->caller->depth + 1 : 0;
+	frame->index = c->frame_count++;
+	frame->bottom = -min(ALIGN(call->stack_depth, 8) ?: PJ_DEEPEST_FRAME, pj_frame_size(c));
+	c->call_depth = max_t(u8, c->call_depth, frame->depth + 1);
+	call->frame = frame;
+}
+
+static int stack_depth_of(const struct pj_request *request)
+{
+	return request->door == PJ_DOOR_BOOST ? request->boost->stack_depth : 0;
+}
+
+static void list_frames(struct pj_compiler *c, const struct call *done)
+{
+	c->frames = pj_table(c, &c->lasting, c->frame_count, sizeof(*c->frames));
+	for (; done && c->frames; done = done->next)
+		c->frames[done->frame->index] = done->frame;
+}
+
 void pj_inline_ebpf(struct pj_compiler *c)
 {
 	const struct pj_request *request = c->request;
-	struct call outermost = {};
+	struct call outermost = { .stack_depth = stack_depth_of(request) };
+	struct call *done = NULL;
 	struct inliner in = {
 		.c = c,
 		.is_target = pj_scratch_table(c, bool, request->count),
@@ -108,15 +134,18 @@ void pj_inline_ebpf(struct pj_compiler *c)
 		if (pj_has_target(&request->insns[pc]))
 			in.is_target[pj_target_of(&request->insns[pc], pc)] = true;
 	}
-	c->entry = pj_bytecode_block(c, 0, 0);
+	c->entry = pj_bytecode_block(c, 0, NULL);
 	outermost.from = c->entry;
 	while (in.calls && pj_work(c, 1)) {
 		in.call = in.calls;
 		in.calls = in.call->next;
+		in.call->next = done;
+		done = in.call;
 		in.first_block = c->blocks_made;
-		c->frame_count = max(c->frame_count, in.call->depth + 1);
+		add_frame(c, in.call);
 		pj_connect(c, in.call->from->out, block_at(&in, in.call->start));
 		while (in.pending_count && pj_work(c, 1))
 			scan_block(&in, in.pending[--in.pending_count]);
 	}
+	list_frames(c, done);
 }

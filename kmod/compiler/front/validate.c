@@ -84,6 +84,8 @@ static unsigned int check_call(struct check *k)
 		return SRC | IMM;
 	if (insn->src_reg == BPF_PSEUDO_KFUNC_CALL)
 		return REFUSE(k, -EOPNOTSUPP, "calls to kernel functions are not supported");
+	if (pj_is_local_call(insn) && is_boost(k) && insn->off >= 0)
+		return SRC | IMM | OFF;
 	/* A stray field is the plainer fault, and is reported next. */
 	if (insn->src_reg || insn->dst_reg || insn->off)
 		return IMM | (insn->src_reg == BPF_PSEUDO_CALL ? SRC : 0);

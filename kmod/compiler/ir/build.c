@@ -31,7 +31,7 @@ void pj_seek(struct pj_compiler *c, struct pj_node *before)
 	c->block = before->block;
 	c->before = before;
 	c->insn = before->insn;
-	c->depth = before->depth;
+	c->frame = before->frame;
 }
 
 /* To the end of @b, but before its jump or branch if it has one yet. */
@@ -66,7 +66,6 @@ static void describe_stack(struct pj_fact *f, unsigned int bits)
 {
 	pj_fact_range(f, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);
 	f->may &= ~7ULL;
-	f->regions = BIT(PJ_FRAME_REGION);
 }
 
 /* The one node, in no block, for a constant or a fixed address. */
@@ -84,12 +83,13 @@ struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int b
 	n->imm = imm;
 	n->chain = *bucket;
 	*bucket = n;
+	n->frame = op == PJ_FRAME ? c->frames[imm] : NULL;
 	if (op == PJ_CONST)
 		pj_fact_const(&n->fact, bits, imm);
 	else if (op == PJ_CONSTANTS)
 		pj_fact_pointer(&n->fact, bits, PJ_CONSTANTS_REGION, 8, 0);
 	else if (op == PJ_FRAME)
-		pj_fact_pointer(&n->fact, bits, PJ_FRAME_REGION + imm, 8, 0);
+		pj_fact_pointer(&n->fact, bits, pj_frame_base(n->frame), 8, 0);
 	else
 		describe_stack(&n->fact, bits);
 	return n;
@@ -107,7 +107,6 @@ struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index)
 	}
 	n = pj_new_node(c, PJ_INCOMING, c->word_bits);
 	n->imm = reg;
-	n->fact.regions = 0;
 	pj_link_node(c->entry, c->entry->body.first, n);
 	return n;
 }

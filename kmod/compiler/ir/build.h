@@ -50,6 +50,11 @@ static inline struct pj_node *pj_const(struct pj_compiler *c, unsigned int bits,
 	return pj_floating(c, PJ_CONST, bits, value & pj_ones(bits));
 }
 
+static inline struct pj_node *pj_frame_pointer(struct pj_compiler *c, const struct pj_frame *frame)
+{
+	return pj_floating(c, PJ_FRAME, c->word_bits, frame->index);
+}
+
 /* The constant second operand of "a op value". */
 static inline struct pj_node *pj_operand(struct pj_compiler *c, enum pj_op op,
 					 const struct pj_node *a, u64 value)

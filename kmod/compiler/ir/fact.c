@@ -11,7 +11,6 @@ void pj_fact_any(struct pj_fact *f, unsigned int bits)
 	f->smax = f->may >> 1;
 	f->smin = ~f->smax;
 	f->room = PJ_NO_ROOM;
-	f->regions = PJ_ANY_REGION;
 	f->bits = bits;
 	f->base = PJ_NOWHERE;
 }
@@ -25,7 +24,6 @@ void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value)
 	f->smin = pj_signed(value, bits);
 	f->smax = f->smin;
 	f->room = PJ_NO_ROOM;
-	f->regions = 0;
 	f->bits = bits;
 	f->base = PJ_NOWHERE;
 }
@@ -33,23 +31,21 @@ void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value)
 void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high)
 {
 	pj_fact_any(f, bits);
-	f->regions = 0;
 	f->umin = low;
 	f->umax = high;
 	pj_fact_tighten(f);
 }
 
-/* The base of @region, which lies @remainder past a multiple of @alignment. */
-void pj_fact_pointer(struct pj_fact *f, unsigned int bits, enum pj_region region,
-		     unsigned int alignment, unsigned int remainder)
+/* The address @base, which lies @remainder past a multiple of @alignment. */
+void pj_fact_pointer(struct pj_fact *f, unsigned int bits, u32 base, unsigned int alignment,
+		     unsigned int remainder)
 {
 	pj_fact_any(f, bits);
 	f->umin = PJ_LOW_GAP;
-	f->umax -= pj_headroom(region);
+	f->umax -= pj_headroom(base);
 	f->may = (f->may & ~(u64)(alignment - 1)) | remainder;
 	f->must = remainder;
-	f->regions = BIT(region);
-	f->base = region == PJ_PACKET ? PJ_NOWHERE : region;
+	f->base = base == PJ_PACKET ? PJ_NOWHERE : base;
 	f->base_bits = bits;
 	f->low = 0;
 	f->high = 0;
@@ -113,8 +109,6 @@ bool pj_fact_tighten(struct pj_fact *f)
 	unknown = pj_mask(fls64(f->umin ^ f->umax));
 	f->must |= f->umin & ~unknown;
 	f->may &= f->umin | unknown;
-	if (f->umax < PJ_LOW_GAP && !f->base)
-		f->regions = 0;
 	return f->umin <= f->umax && f->smin <= f->smax && !(f->must & ~f->may) &&
 	       (!f->base || f->low <= f->high);
 }
@@ -131,7 +125,6 @@ bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other)
 	if (other->base && !f->base) {
 		f->base = other->base;
 		f->base_bits = other->base_bits;
-		f->regions = other->regions;
 		f->low = other->low;
 		f->high = other->high;
 	} else if (other->base && other->base == f->base) {
@@ -162,7 +155,6 @@ void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
 	f->smin = min(f->smin, other->smin);
 	f->smax = max(f->smax, other->smax);
 	f->room = f->base == other->base ? min(f->room, other->room) : PJ_NO_ROOM;
-	f->regions |= other->regions;
 	if (f->base && f->base == other->base) {
 		f->low = min(f->low, other->low);
 		f->high = max(f->high, other->high);
@@ -177,8 +169,7 @@ bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other)
 		return false;
 	return !(other->may & ~f->may) && !(f->must & ~other->must) &&
 	       f->umin <= other->umin && f->umax >= other->umax &&
-	       f->smin <= other->smin && f->smax >= other->smax &&
-	       !(other->regions & ~f->regions);
+	       f->smin <= other->smin && f->smax >= other->smax;
 }
 
 /* A join that overshoots, to the few bounds that matter, so that loops settle fast. */

@@ -5,17 +5,18 @@
 
 #include "compiler.h"
 
-/* The memory that a pointer can come from. */
+/*
+ * The memory that a pointer can come from. As a fact's base, a frame is
+ * PJ_FRAME_REGION plus its index; in a set of regions, plus its depth.
+ */
 enum pj_region {
 	PJ_NOWHERE,
 	PJ_BUFFER,
 	PJ_CONSTANTS_REGION,
 	PJ_PACKET,			/* classic and boost; never a base */
-	PJ_FRAME_REGION,		/* plus the call depth */
+	PJ_FRAME_REGION,
 	PJ_REGION_COUNT = PJ_FRAME_REGION + PJ_MAX_CALL_DEPTH
 };
-
-#define PJ_ANY_REGION	((u16)(BIT(PJ_REGION_COUNT) - BIT(PJ_BUFFER)))
 
 /* Numbers within this bound can be scaled and summed in an s64. */
 #define PJ_SMALL	(1LL << 40)
@@ -28,9 +29,8 @@ struct pj_fact {
 	s64 smin, smax;
 	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
 	s32 room;			/* phi: bytes from here to the buffer's end, at least */
-	u16 regions;			/* that the value may be derived from */
+	u32 base;			/* enum pj_region */
 	u8 bits;
-	u8 base;			/* enum pj_region */
 	u8 base_bits;			/* the width of an address */
 };
 
@@ -76,6 +76,18 @@ static inline bool pj_is_small(const struct pj_fact *f)
 	return f->smin >= -PJ_SMALL && f->smax <= PJ_SMALL;
 }
 
+/* Is the value so close to its base that it can point into no other region? */
+static inline bool pj_is_near_base(const struct pj_fact *f)
+{
+	return f->base && f->low >= -PJ_HIGH_GAP && f->high <= PJ_HIGH_GAP;
+}
+
+/* Is the value too close to zero to be an address, or the negative of one? */
+static inline bool pj_is_near_zero(const struct pj_fact *f)
+{
+	return f->smin >= -PJ_HIGH_GAP && f->smax <= PJ_HIGH_GAP;
+}
+
 /* Can @distance be added to the value without passing an end of its range? */
 static inline bool pj_can_move(const struct pj_fact *f, s32 distance, bool is_signed)
 {
@@ -90,7 +102,7 @@ static inline bool pj_can_move(const struct pj_fact *f, s32 distance, bool is_si
  * How far above a region's base a pointer is sure not to wrap. Of a stack or the
  * constants, all that is known is that they do not lie in the last page.
  */
-static inline s64 pj_headroom(enum pj_region base)
+static inline s64 pj_headroom(u32 base)
 {
 	return base == PJ_BUFFER || base == PJ_PACKET ? PJ_HIGH_GAP - 1 : 1023;
 }
@@ -98,8 +110,8 @@ static inline s64 pj_headroom(enum pj_region base)
 void pj_fact_any(struct pj_fact *f, unsigned int bits);
 void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value);
 void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high);
-void pj_fact_pointer(struct pj_fact *f, unsigned int bits, enum pj_region region,
-		     unsigned int alignment, unsigned int remainder);
+void pj_fact_pointer(struct pj_fact *f, unsigned int bits, u32 base, unsigned int alignment,
+		     unsigned int remainder);
 bool pj_fact_tighten(struct pj_fact *f);
 bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other);
 bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other);

@@ -167,10 +167,17 @@ static bool rewrite_rotation(struct pj_node *n)
 	return false;
 }
 
+/* A guess: a packet pointer has no base, but a range that keeps clear of the first page. */
+static bool looks_like_pointer(const struct pj_fact *f)
+{
+	return f->base || (f->umin >= PJ_LOW_GAP / 2 && f->umax > S32_MAX);
+}
+
 /* A constant added to a pointer usually ends up free, in an address. */
 static bool floats_outwards(const struct pj_node *n, const struct pj_node *sum)
 {
-	return pj_with_const(n, PJ_ADD) && (n->uses <= 1 || n->fact.regions || sum->fact.regions);
+	return pj_with_const(n, PJ_ADD) &&
+	       (n->uses <= 1 || looks_like_pointer(&n->fact) || looks_like_pointer(&sum->fact));
 }
 
 static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
@@ -206,6 +213,9 @@ static bool rewrite_logic(struct pj_compiler *c, struct pj_node *n)
 		n->cond = pj_invert(a->cond);
 		return pj_become(n, PJ_CMP, a->arg[0], a->arg[1]);
 	}
+	/* clang adds a small offset to an aligned pointer with an OR. */
+	if (n->op == PJ_OR && (a->fact.base || b->fact.base) && !(a->fact.may & b->fact.may))
+		return pj_become(n, PJ_ADD, a, b);
 	if (n->op != PJ_AND && rewrite_rotation(n))
 		return true;
 	if (n->bits == 32)

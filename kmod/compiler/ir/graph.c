@@ -21,7 +21,7 @@ struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int b
 	n->op = op;
 	n->bits = bits;
 	n->insn = c->insn;
-	n->depth = c->depth;
+	n->frame = c->frame;
 	n->reg = PJ_NO_REG;
 	pj_fact_any(&n->fact, bits ?: 32);
 	c->work++;

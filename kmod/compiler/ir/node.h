@@ -3,6 +3,7 @@
 #ifndef PJ_NODE_H
 #define PJ_NODE_H
 
+#include "frame.h"
 #include "ops.h"
 #include "predicate.h"
 
@@ -25,6 +26,7 @@ enum pj_node_flag {
 	PJ_ALIGNED	= BIT(4),	/* load, store: whatever the facts say */
 	PJ_UNVERIFIED	= BIT(5),	/* load: stays even if unused, as it may yet fail */
 	PJ_ADDRESSES	= BIT(6),	/* phi: the verifier wants to know its room */
+	PJ_PRIVATE	= BIT(7),	/* load: of memory that only this program writes */
 };
 
 #define PJ_MAX_ARGS	4
@@ -39,10 +41,9 @@ struct pj_node {
 	u8 flags;			/* enum pj_node_flag */
 	u8 cond;			/* enum pj_cond */
 	u8 size;			/* of a memory access, in bytes */
-	u8 depth;			/* of the call that the node came from */
 	u8 form;			/* machine: index into the back end's forms */
 	u16 traits;			/* machine: enum pj_trait */
-	u16 regions;			/* that the verifier lets an access touch */
+	u16 regions;			/* that an access or a call may touch */
 	u16 readable;			/* bytes of the packet that a branch has, or a load needs */
 	u8 reg, arg_reg[PJ_MAX_ARGS];
 	u8 field;			/* machine: which flags it sets or reads */
@@ -61,6 +62,7 @@ struct pj_node {
 	u64 imm;
 	struct pj_node *prev, *next;
 	struct pj_block *block;		/* NULL for constants and other floating nodes */
+	struct pj_frame *frame;		/* of the call that the node came from */
 	struct pj_node *replacement;	/* see pj_replace() */
 	struct pj_node *chain;		/* in a hash bucket, a work list or a free list */
 	union {				/* the running pass's own; NULL when it starts */
@@ -243,6 +245,12 @@ static inline bool pj_promises_length(const struct pj_node *n)
 static inline bool pj_is_access(const struct pj_node *n)
 {
 	return n->op == PJ_LOAD || n->op == PJ_STORE || n->op == PJ_ATOMIC;
+}
+
+/* Can nothing but this program change the memory that the load @n reads? */
+static inline bool pj_is_private(const struct pj_node *n)
+{
+	return n->flags & (PJ_PRIVATE | PJ_IMMUTABLE);
 }
 
 static inline bool pj_only_reads(const struct pj_node *access)

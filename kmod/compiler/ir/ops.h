@@ -9,7 +9,7 @@
 enum pj_op {
 	/* These four float: they lie in no block. */
 	PJ_CONST,		/* imm */
-	PJ_FRAME,		/* r10 at call depth imm */
+	PJ_FRAME,		/* r10 of its frame, whose index is imm */
 	PJ_CONSTANTS,		/* their address */
 	PJ_STACK,		/* the native stack pointer */
 
@@ -48,7 +48,7 @@ enum pj_op {
 	PJ_STORE,		/* address, value */
 	PJ_ATOMIC,		/* address, value, expected; BPF imm */
 	PJ_CALL,		/* of address imm */
-	PJ_ENTER,		/* the frame at depth imm is fresh */
+	PJ_ENTER,		/* its frame is fresh */
 	PJ_GUARD,		/* 1 to fail, fault word or none */
 
 	/* These four end a block. */

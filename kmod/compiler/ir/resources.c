@@ -173,7 +173,9 @@ void pj_free_memory(struct pj_compiler *c)
 
 void pj_check_frame_size(struct pj_compiler *c, u32 bytes)
 {
-	if (bytes > PJ_MAX_NATIVE_FRAME)
-		pj_refuse(c, -E2BIG, PJ_NO_INSN, "needs %u bytes of kernel stack; the limit is %d",
-			  bytes, PJ_MAX_NATIVE_FRAME);
+	if (bytes <= PJ_MAX_NATIVE_FRAME || c->error)
+		return;
+	c->frames_too_large = true;
+	pj_refuse(c, -E2BIG, PJ_NO_INSN, "needs %u bytes of kernel stack; the limit is %d", bytes,
+		  PJ_MAX_NATIVE_FRAME);
 }

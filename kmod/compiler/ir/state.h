@@ -49,18 +49,17 @@ struct pj_compiler {
 	struct pj_block *block;
 	struct pj_node *before;		/* NULL for the block's end */
 	u32 insn, position;
-	u8 depth;
+	struct pj_frame *frame;
 	/* A pass may set these two, and pj_tidy() clears them. */
 	bool numbering;			/* it goes in order, so equal nodes can be shared */
 	bool uncounted;			/* a new node may yet get several users */
 	struct pj_node **floating, **numbers;	/* hash tables */
 	u32 floating_mask, numbers_mask;
 
-	/* The part of each bytecode frame that is kept in memory, from r10 */
-	struct pj_extent {
-		s32 low, high;
-	} frames[PJ_MAX_CALL_DEPTH];
-	unsigned int frame_count;
+	struct pj_frame **frames;
+	u32 frame_count;
+	u8 call_depth;			/* the most frames that are live together */
+	bool frames_too_large;
 
 	/* The native frame, from the stack pointer up: outgoing, locals, spills, saved */
 	u32 frame_bytes;
@@ -96,15 +95,6 @@ static inline bool pj_work(struct pj_compiler *c, u32 amount)
 	return c->work < c->next_pause || pj_pause(c);
 }
 
-/* Can nothing but this program change the memory that @n accesses? */
-static inline bool pj_is_private(const struct pj_compiler *c, const struct pj_node *n)
-{
-	const struct pj_fact *address = &n->arg[0]->fact;
-
-	return c->request->door == PJ_DOOR_RAW || n->flags & PJ_IMMUTABLE || address->base ||
-	       address->regions == BIT(PJ_PACKET);
-}
-
 /* In a number of @whole bytes in memory, how many bits lie below the @size bytes at @offset. */
 static inline unsigned int pj_bits_below(const struct pj_compiler *c, unsigned int whole,
 					 unsigned int offset, unsigned int size)
@@ -123,9 +113,6 @@ static inline unsigned int pj_fault_argument(const struct pj_compiler *c)
 {
 	return c->request->door == PJ_DOOR_RAW ? 2 : 1;
 }
-
-/* The kernel lets a program that it has rewritten go a little deeper. */
-#define PJ_DEEPEST_FRAME (PJ_FRAME_SIZE + 64)
 
 static inline int pj_frame_size(const struct pj_compiler *c)
 {

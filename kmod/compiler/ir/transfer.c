@@ -102,8 +102,8 @@ static void point_like(struct pj_fact *f, const struct pj_fact *pointer, s64 low
 	/* Further apart, two offsets could stand for the same value. */
 	s64 limit = f->bits == 32 ? 1 << 30 : PJ_SMALL;
 
-	f->regions = pointer->regions;
-	if (!pointer->base || low < -limit || high > limit)
+	/* So far below, it is more likely that another address is being subtracted. */
+	if (!pointer->base || low < max_t(s64, -limit, S32_MIN) || high > limit)
 		return;
 	f->low = pointer->low + low;
 	f->high = pointer->high + high;
@@ -132,14 +132,10 @@ static void sum(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact
 		within(f, a->low - b->high, a->high - a->low + b->high - b->low);
 	else if (subtract && !b->base && b->smin != S64_MIN)
 		point_like(f, a, -b->smax, -b->smin);
-	else if (subtract)
-		f->regions = a->regions;
-	else if (a->base && !b->base)
+	else if (!subtract && !b->base)
 		point_like(f, a, b->smin, b->smax);
-	else if (b->base && !a->base)
+	else if (!subtract && !a->base)
 		point_like(f, b, a->smin, a->smax);
-	else
-		f->regions = a->regions | b->regions;
 }
 
 static void product(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact *b)
@@ -219,7 +215,6 @@ static void resize(struct pj_fact *f, enum pj_op op, const struct pj_fact *a)
 {
 	permute(f, op, a, 0);
 	within(f, a->smin, (u64)a->smax - a->smin);
-	f->regions = a->regions;
 	if (op == PJ_TRUNC) {
 		within(f, a->umin, a->umax - a->umin);
 		point_like(f, a, 0, 0);
@@ -229,7 +224,6 @@ static void resize(struct pj_fact *f, enum pj_op op, const struct pj_fact *a)
 static void logic(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
 		  const struct pj_fact *b)
 {
-	f->regions = a->regions | b->regions;
 	if (op == PJ_AND) {
 		f->may = a->may & b->may;
 		f->must = a->must & b->must;
@@ -258,7 +252,6 @@ void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
 		return;
 	}
 	pj_fact_any(f, bits);
-	f->regions = 0;
 	switch (op) {
 	case PJ_ADD:
 	case PJ_SUB:
@@ -373,9 +366,6 @@ static void derive_load(const struct pj_node *n, struct pj_fact *f)
 		return;
 	}
 	pj_fact_any(f, n->bits);
-	/* Only a whole register, read back from a stack frame, can be a pointer. */
-	if (n->size < 8 || n->arg[0]->fact.regions < BIT(PJ_FRAME_REGION))
-		f->regions = 0;
 	within(f, n->flags & PJ_SIGN_EXTENDS ? ~(mask >> 1) : 0, mask);
 	pj_fact_tighten(f);
 }
@@ -400,14 +390,11 @@ void pj_derive(const struct pj_node *n, struct pj_fact *f)
 		derive_promise(n, f);
 		break;
 	default:
-		if (pj_is_pure(n) && n->argc <= 2) {
+		if (pj_is_pure(n) && n->argc <= 2)
 			pj_fact_apply(f, n->op, n->bits, &n->arg[0]->fact,
 				      n->arg[1] ? &n->arg[1]->fact : NULL);
-		} else {
+		else
 			pj_fact_any(f, n->bits ?: 32);
-			if (n->op != PJ_ATOMIC || n->size < 8)
-				f->regions = 0;
-		}
 	}
 }
 

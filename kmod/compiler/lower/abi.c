@@ -120,43 +120,46 @@ static void lower_return(struct pj_compiler *c, struct pj_node *n)
 	pj_set_args(n, words[0], words[1], NULL);
 }
 
-/* Sets each frame's offset: where its r10 would point, from the stack pointer. */
-static void place_frames(struct pj_compiler *c, s32 offsets[PJ_MAX_CALL_DEPTH])
+/* Each frame follows its caller's, so calls that are never live together share their place. */
+static void place_frames(struct pj_compiler *c)
 {
-	c->frame_bytes = ALIGN(c->frame_bytes ?: c->cpu.leaf_linkage_bytes, 8);
-	for (unsigned int depth = 0; depth < PJ_MAX_CALL_DEPTH; depth++) {
-		offsets[depth] = c->frame_bytes - c->frames[depth].low;
-		c->frame_bytes += c->frames[depth].high - c->frames[depth].low;
+	u32 start = ALIGN(c->frame_bytes ?: c->cpu.leaf_linkage_bytes, 8);
+
+	c->frame_bytes = start;
+	for (u32 i = 0; i < c->frame_count; i++) {
+		struct pj_frame *frame = c->frames[i], *caller = frame->caller;
+
+		frame->offset = (caller ? caller->offset + caller->high : start) - frame->low;
+		c->frame_bytes = max(c->frame_bytes, frame->offset + frame->high);
 	}
 	pj_check_frame_size(c, c->frame_bytes);
 }
 
-static struct pj_node *locate(struct pj_compiler *c, struct pj_node *n, const s32 *offsets)
+static struct pj_node *locate(struct pj_compiler *c, struct pj_node *n)
 {
 	if (n->op == PJ_CONSTANTS)
 		return pj_const(c, n->bits, c->request->constants_address);
 	if (n->op != PJ_FRAME)
 		return n;
-	return pj_build_imm(c, PJ_ADD, pj_floating(c, PJ_STACK, n->bits, 0), offsets[n->imm]);
+	return pj_build_imm(c, PJ_ADD, pj_floating(c, PJ_STACK, n->bits, 0), n->frame->offset);
 }
 
 static void locate_all(struct pj_compiler *c)
 {
-	s32 offsets[PJ_MAX_CALL_DEPTH];
 	struct pj_node *n, **arg;
 	struct pj_block *b;
 	struct pj_edge *e;
 
-	place_frames(c, offsets);
+	place_frames(c);
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
 			pj_seek(c, n);
 			pj_for_args(arg, n)
-				*arg = locate(c, pj_resolve(*arg), offsets);
+				*arg = locate(c, pj_resolve(*arg));
 		}
 		pj_for_out(e, b) {
 			pj_for_phis(n, e->to)
-				pj_set_value(c, e, n, locate(c, pj_value(e, n), offsets));
+				pj_set_value(c, e, n, locate(c, pj_value(e, n)));
 		}
 	}
 }

@@ -39,7 +39,7 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 	if (piece >= n->size || n->flags & PJ_ALIGNED)
 		return;
 	/* A second version can assume the alignment that packets usually have. */
-	if (c->request->door == PJ_DOOR_RAW && n->arg[0]->fact.regions & BIT(PJ_BUFFER))
+	if (c->request->door == PJ_DOOR_RAW)
 		c->needs_both = true;
 	c->length += n->size;
 	if (n->size >= 4 && c->cpu.unaligned_words)

@@ -9,7 +9,7 @@
  * write could spoil are withdrawn until the rest stand. If no frame's address
  * goes anywhere but into direct accesses, all of them stand at once.
  */
-#include "analysis/flow.h"
+#include "analysis/stack.h"
 #include "passes.h"
 
 #define SIZES		4		/* 1, 2, 4 and 8 bytes */
@@ -23,39 +23,43 @@ struct frame {
 
 struct place {
 	u8 depth, size;
-	s16 at;				/* from the frame's bottom */
+	s16 at;				/* from PJ_DEEPEST_FRAME below r10 */
 };
 
 struct promoter {
-	struct pj_flow flow;
+	struct pj_compiler *c;
 	struct pj_variables vars;
-	struct frame *frames;
+	struct frame *frames;		/* by depth */
 	struct place slots[PJ_MAX_VARIABLES];
 	bool needs_analysis;		/* an address escapes, or a load has no slot */
 };
 
 /* If @n is a frame's address plus a constant, returns that frame and sets @offset; else NULL. */
-static struct pj_node *frame_of(struct pj_node *n, s64 *offset)
+static const struct pj_frame *frame_of(struct pj_node *n, s64 *offset)
 {
 	n = pj_peel(n, offset);
 	if (n->op == PJ_ZEXT)
 		n = n->arg[0];
-	return n->op == PJ_FRAME ? n : NULL;
+	return n->op == PJ_FRAME ? n->frame : NULL;
 }
 
-/* Is @n a load or a store at a fixed place in a frame? If so, sets @p. */
-static bool is_direct(struct pj_compiler *c, const struct pj_node *n, struct place *p)
+/* Is @n a load or a store at a fixed place in a live frame? If so, sets @p. */
+static bool is_direct(const struct pj_node *n, struct place *p)
 {
-	struct pj_node *base;
+	const struct pj_frame *frame, *live;
 	s64 offset;
 
 	if (n->op != PJ_LOAD && n->op != PJ_STORE)
 		return false;
-	base = frame_of(n->arg[0], &offset);
-	if (!base || base->imm > n->depth || offset < -pj_frame_size(c) || offset > -n->size)
+	frame = frame_of(n->arg[0], &offset);
+	if (!frame || offset < frame->bottom || offset > -n->size)
 		return false;
-	*p = (struct place){ .depth = base->imm, .size = n->size, .at = pj_frame_size(c) + offset };
-	return true;
+	*p = (struct place){ frame->depth, n->size, PJ_DEEPEST_FRAME + offset };
+	pj_for_live_frames(live, n->frame) {
+		if (live == frame)
+			return true;
+	}
+	return false;
 }
 
 static u8 *slot_at(struct promoter *p, const struct place *place)
@@ -102,7 +106,7 @@ static void note_use(struct promoter *p, struct pj_node *value)
 
 static void find_slots(struct promoter *p)
 {
-	struct pj_compiler *c = p->flow.c;
+	struct pj_compiler *c = p->c;
 	struct pj_node *n, **arg;
 	struct place place;
 	struct pj_block *b;
@@ -111,7 +115,7 @@ static void find_slots(struct promoter *p)
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			bool direct = is_direct(c, n, &place);
+			bool direct = is_direct(n, &place);
 
 			if (direct && n->op == PJ_LOAD)
 				add_slot(p, &place);
@@ -160,7 +164,7 @@ static void assign(struct promoter *p, const struct place *stored, struct pj_nod
 			if (!variable)
 				continue;
 			now = &p->vars.now[variable - 1];
-			*now = overwrite(p->flow.c, *now, &slot, value, stored);
+			*now = overwrite(p->c, *now, &slot, value, stored);
 		}
 	}
 }
@@ -169,20 +173,20 @@ static void zero_slots(struct promoter *p, unsigned int from_depth)
 {
 	for (unsigned int i = 0; i < p->vars.count; i++) {
 		if (p->slots[i].depth >= from_depth)
-			p->vars.now[i] = pj_const(p->flow.c, pj_bits_for_size(p->slots[i].size), 0);
+			p->vars.now[i] = pj_const(p->c, pj_bits_for_size(p->slots[i].size), 0);
 	}
 }
 
 static void guess_at(struct promoter *p, struct pj_node *n)
 {
-	struct pj_compiler *c = p->flow.c;
+	struct pj_compiler *c = p->c;
 	struct pj_node *value;
 	struct place place;
 
 	pj_seek(c, n);
 	if (n->op == PJ_ENTER)
-		zero_slots(p, n->imm);
-	if (!is_direct(c, n, &place))
+		zero_slots(p, n->frame->depth);
+	if (!is_direct(n, &place))
 		return;
 	if (n->op == PJ_STORE) {
 		assign(p, &place, n->arg[1]);
@@ -196,7 +200,7 @@ static void guess_at(struct promoter *p, struct pj_node *n)
 
 static void guess(struct promoter *p)
 {
-	struct pj_compiler *c = p->flow.c;
+	struct pj_compiler *c = p->c;
 	struct pj_block *b;
 	struct pj_node *n;
 
@@ -214,30 +218,24 @@ static void guess(struct promoter *p)
 	}
 }
 
-static void note(struct pj_flow *flow, const struct pj_reach *reach)
+static void note(void *promoter, const struct pj_reach *reach)
 {
-	struct frame *frame = &container_of(flow, struct promoter, flow)->frames[reach->depth];
-
-	if (reach->reads)
-		memset(frame->read + reach->low, true, reach->high - reach->low);
-	if (reach->writes)
-		memset(frame->spoilt + reach->low, true, reach->high - reach->low);
-}
-
-static void visit(struct pj_flow *flow, struct pj_node *n)
-{
+	struct frame *frame = &((struct promoter *)promoter)->frames[reach->frame->depth];
 	struct place place;
 
 	/* Direct stores, and loads with a guess, are accounted for. */
-	if (!is_direct(flow->c, n, &place) || reads_memory(n))
-		pj_stack_reach(flow, n, note);
-	pj_stack_escape(flow, n, note);
+	if (is_direct(reach->node, &place) && !reads_memory(reach->node))
+		return;
+	if (reach->reads)
+		memset(frame->read + reach->start, true, reach->end - reach->start);
+	if (reach->writes)
+		memset(frame->spoilt + reach->start, true, reach->end - reach->start);
 }
 
 /* Returns true if it withdrew any guess. */
 static bool withdraw(struct promoter *p, bool all)
 {
-	struct pj_compiler *c = p->flow.c;
+	struct pj_compiler *c = p->c;
 	bool withdrew = false;
 	struct place place;
 	struct pj_block *b;
@@ -245,7 +243,7 @@ static bool withdraw(struct promoter *p, bool all)
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (n->op != PJ_LOAD || reads_memory(n) || !is_direct(c, n, &place))
+			if (n->op != PJ_LOAD || reads_memory(n) || !is_direct(n, &place))
 				continue;
 			if (!all && !is_spoilt(p, &place))
 				continue;
@@ -259,14 +257,14 @@ static bool withdraw(struct promoter *p, bool all)
 
 static void commit(struct promoter *p)
 {
-	struct pj_compiler *c = p->flow.c;
+	struct pj_compiler *c = p->c;
 	struct place place;
 	struct pj_block *b;
 	struct pj_node *n;
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (!is_direct(c, n, &place) || reads_memory(n))
+			if (!is_direct(n, &place) || reads_memory(n))
 				continue;
 			if (n->op == PJ_LOAD)
 				pj_replace(c, n, pj_guess_of(n));
@@ -284,14 +282,13 @@ void pj_promote(struct pj_compiler *c)
 		return;
 	p = pj_scratch(c, struct promoter);
 	p->vars.c = c;
-	p->flow.c = c;
-	p->flow.visit = visit;
-	p->frames = pj_scratch_table(c, struct frame, c->frame_count);
+	p->c = c;
+	p->frames = pj_scratch_table(c, struct frame, c->call_depth);
 	find_slots(p);
 	guess(p);
 	for (unsigned int attempt = 1; p->needs_analysis; attempt++) {
 		pj_tidy(c);
-		pj_run_flow(&p->flow);
+		pj_analyse_pointers(c, note, p);
 		if (!withdraw(p, false))
 			break;
 		if (attempt == MAX_ATTEMPTS)

@@ -87,9 +87,9 @@ static void step_late(struct pj_node *n)
 	pj_move_node(b, before, n);
 }
 
-static bool may_start_late(const struct pj_compiler *c, const struct pj_node *n)
+static bool may_start_late(const struct pj_node *n)
 {
-	return pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(c, n));
+	return pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(n));
 }
 
 /* clang often starts all of a block's loads at once, which takes a register for each. */
@@ -125,7 +125,7 @@ void pj_sink(struct pj_compiler *c)
 				pj_move_node(best, best->body.first, n);
 			if (is_step(n))
 				step_late(n);
-			else if (!best && may_start_late(c, n))
+			else if (!best && may_start_late(n))
 				start_late(n);
 			pj_for_args(arg, n)
 				note_use(c, *arg, n->block);

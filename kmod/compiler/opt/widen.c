@@ -37,7 +37,7 @@ static bool add_load(struct pj_compiler *c, struct gathering *g, struct piece pi
 		big_endian = !big_endian;
 		n = n->arg[0];
 	}
-	if (n->op != PJ_LOAD || n->uses > 1 || n->flags & PJ_SIGN_EXTENDS || !pj_is_private(c, n))
+	if (n->op != PJ_LOAD || n->uses > 1 || n->flags & PJ_SIGN_EXTENDS || !pj_is_private(n))
 		return false;
 	if (piece.shift + n->size > MAX_BYTES || g->filled & pj_mask(n->size) << piece.shift)
 		return false;
@@ -133,7 +133,7 @@ static void widen(struct pj_compiler *c, struct pj_node *root, struct gathering 
 	swaps = descends != c->target->big_endian;
 	if (swaps && c->cpu.costly_swap && c->cpu.strict_alignment)
 		return;
-	value = pj_load(c, address, size, g->load[0]->flags & PJ_IMMUTABLE);
+	value = pj_load(c, address, size, g->load[0]->flags & (PJ_IMMUTABLE | PJ_PRIVATE));
 	if (value->op == PJ_LOAD)
 		value->regions = g->load[0]->regions;
 	if (swaps)

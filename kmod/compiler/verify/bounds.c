@@ -12,6 +12,7 @@
 struct verifier {
 	struct pj_flow flow;
 	struct pj_node *buffer;
+	struct pj_block *last_certain;	/* it and its dominators lie on the way to every exit */
 	bool buffer_changes;		/* a load-acquire may find that another CPU has changed it */
 };
 
@@ -21,21 +22,38 @@ struct window {
 	s64 below;			/* how far it starts below the region's base */
 };
 
-static struct window window_of(struct verifier *v, enum pj_region region)
+/* The base of @region, where a frame is the one of that depth which is live at @access. */
+static u32 base_of(const struct pj_node *access, enum pj_region region)
+{
+	const struct pj_frame *frame;
+
+	pj_for_live_frames(frame, access->frame) {
+		if (pj_frame_region(frame) == BIT(region))
+			return pj_frame_base(frame);
+	}
+	return region;
+}
+
+static s64 lowest_offset(const struct pj_compiler *c, u32 base)
+{
+	return base >= PJ_FRAME_REGION ? c->frames[base - PJ_FRAME_REGION]->window : 0;
+}
+
+static struct window window_of(struct verifier *v, u32 base)
 {
 	struct pj_compiler *c = v->flow.c;
 	struct window w = {};
 
-	if (region == PJ_BUFFER) {
+	if (base == PJ_BUFFER) {
 		w.start = v->buffer;
 		w.size = pj_resize(c, v->flow.length, 64);
-	} else if (region == PJ_CONSTANTS_REGION) {
+	} else if (base == PJ_CONSTANTS_REGION) {
 		w.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
 		w.size = pj_const(c, 64, c->request->constants_size);
 	} else {
-		w.start = pj_floating(c, PJ_FRAME, c->word_bits, region - PJ_FRAME_REGION);
-		w.size = pj_const(c, 64, PJ_FRAME_SIZE);
-		w.below = PJ_FRAME_SIZE;
+		w.start = pj_frame_pointer(c, c->frames[base - PJ_FRAME_REGION]);
+		w.below = -lowest_offset(c, base);
+		w.size = pj_const(c, 64, w.below);
 	}
 	return w;
 }
@@ -82,7 +100,7 @@ static void guard_several(struct verifier *v, struct pj_node *access)
 
 		if (!(access->regions & BIT(region)))
 			continue;
-		w = window_of(v, region);
+		w = window_of(v, base_of(access, region));
 		misses = too_short(c, &w, access->size);
 		misses = pj_build(c, PJ_OR, misses, outside(c, &w, access));
 		fails = pj_build(c, PJ_AND, fails, misses);
@@ -91,14 +109,14 @@ static void guard_several(struct verifier *v, struct pj_node *access)
 }
 
 /* Does every access at @offset from the region's base end within the region? */
-static bool ends_inside(struct verifier *v, enum pj_region region, const struct pj_linear *offset,
+static bool ends_inside(struct verifier *v, u32 base, const struct pj_linear *offset,
 			unsigned int size)
 {
 	struct pj_linear room = {};
 
-	if (region == PJ_CONSTANTS_REGION)
+	if (base == PJ_CONSTANTS_REGION)
 		room.constant = v->flow.c->request->constants_size;
-	if (region == PJ_BUFFER &&
+	if (base == PJ_BUFFER &&
 	    !pj_exact(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
 		return false;
 	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
@@ -120,9 +138,9 @@ static struct pj_node *ends_outside(struct pj_compiler *c, const struct window *
 	return pj_compare(c, PJ_GT, end, limit);
 }
 
-static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_region region)
+static void prove_or_guard(struct verifier *v, struct pj_node *access, u32 base)
 {
-	s64 lowest = region >= PJ_FRAME_REGION ? -PJ_FRAME_SIZE : 0, most;
+	s64 lowest = lowest_offset(v->flow.c, base), most;
 	struct pj_node *address = access->arg[0];
 	struct pj_linear offset, furthest = {};
 	struct pj_compiler *c = v->flow.c;
@@ -130,21 +148,21 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_r
 	struct window w;
 
 	/* The address's own range is tried first, and then what tests relate it to. */
-	if (address->fact.base == region) {
+	if (address->fact.base == base) {
 		starts_inside = address->fact.low >= lowest;
 		furthest.constant = address->fact.high;
-		if (starts_inside && ends_inside(v, region, &furthest, access->size))
+		if (starts_inside && ends_inside(v, base, &furthest, access->size))
 			return;
 	}
-	if (pj_offset_in(&v->flow, address, region, &offset) &&
+	if (pj_offset_in(&v->flow, address, base, &offset) &&
 	    pj_linear_most(&v->flow, &offset, &most) && pj_prove(&v->flow, &offset, lowest)) {
 		starts_inside = true;
-		if (ends_inside(v, region, &offset, access->size))
+		if (ends_inside(v, base, &offset, access->size))
 			return;
 	}
 
-	w = window_of(v, region);
-	if (starts_inside && region == PJ_BUFFER) {
+	w = window_of(v, base);
+	if (starts_inside && base == PJ_BUFFER) {
 		add_guard(v, ends_outside(c, &w, access), PJ_FAULT_BOUNDS);
 	} else {
 		add_guard(v, too_short(c, &w, access->size), PJ_FAULT_BOUNDS);
@@ -152,25 +170,41 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, enum pj_r
 	}
 }
 
+/* The regions that @access is allowed to touch. Its address may show more by now. */
 static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *access)
 {
-	unsigned int regions = BIT(PJ_BUFFER) | pj_live_frames(access);
+	const struct pj_fact *address = &access->arg[0]->fact;
+	unsigned int regions = access->regions & BIT(PJ_BUFFER);
+	const struct pj_frame *frame;
 
 	if (c->request->constants_size && pj_only_reads(access))
-		regions |= BIT(PJ_CONSTANTS_REGION);
-	return regions & access->arg[0]->fact.regions;
+		regions |= access->regions & BIT(PJ_CONSTANTS_REGION);
+	if (pj_is_near_base(address) && address->base < PJ_FRAME_REGION)
+		return regions & BIT(address->base);
+	pj_for_live_frames(frame, access->frame) {
+		if (pj_is_near_base(address) && address->base == pj_frame_base(frame))
+			return access->regions & pj_frame_region(frame);
+		regions |= access->regions & pj_frame_region(frame);
+	}
+	return regions;
 }
 
-static void refuse_access(struct pj_compiler *c, const struct pj_node *access)
+/* An access that cannot succeed may yet lie on a path that never runs. */
+static void forbid(struct verifier *v, const struct pj_node *access)
 {
 	const char *what = pj_only_reads(access) ? "a load" : "a store";
-	unsigned int regions = access->arg[0]->fact.regions;
 	const char *why =
 		"through a value that is not a pointer to the buffer, the stack or the constants";
+	struct pj_compiler *c = v->flow.c;
 
-	if (regions & BIT(PJ_CONSTANTS_REGION))
+	if (!pj_dominates(access->block, v->last_certain)) {
+		pj_guard(c, pj_const(c, 32, 1), PJ_FAULT_BOUNDS);
+		return;
+	}
+	if (access->regions & BIT(PJ_CONSTANTS_REGION))
 		why = "to read-only constants";
-	else if (regions)
+	else if (access->regions >= BIT(PJ_FRAME_REGION) ||
+		 access->arg[0]->fact.base >= PJ_FRAME_REGION)
 		why = "through a pointer to the stack of a function that has returned";
 	pj_refuse(c, -EINVAL, access->insn, "%s %s", what, why);
 }
@@ -180,18 +214,20 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	struct verifier *v = container_of(flow, struct verifier, flow);
 	struct pj_compiler *c = flow->c;
 	struct pj_node *low_bits;
+	unsigned int regions;
 
 	pj_compare_offsets(flow, n);
 	if (!pj_is_access(n))
 		return;
 	n->flags &= ~PJ_UNVERIFIED;
 	c->changed = true;
-	n->regions = regions_for(c, n);
-	if (!n->regions)
-		refuse_access(c, n);
-	else if (hweight32(n->regions) == 1)
-		prove_or_guard(v, n, __ffs(n->regions));
-	else
+	regions = regions_for(c, n);
+	if (!regions)
+		forbid(v, n);
+	n->regions = regions;
+	if (hweight32(regions) == 1)
+		prove_or_guard(v, n, base_of(n, __ffs(regions)));
+	else if (regions)
 		guard_several(v, n);
 
 	if (n->op != PJ_LOAD && n->regions & BIT(PJ_BUFFER)) {
@@ -258,11 +294,23 @@ static void mark_immutable(struct pj_compiler *c, bool buffer_changes)
 	}
 }
 
+static struct pj_block *dominator_of_exits(struct pj_compiler *c)
+{
+	struct pj_block *b, *dominator = NULL;
+
+	pj_for_blocks(b, c) {
+		if (!b->out[0].to)
+			dominator = pj_common_dominator(c, dominator, b);
+	}
+	return dominator ?: c->entry;
+}
+
 void pj_verify(struct pj_compiler *c)
 {
 	struct verifier v = {
 		.flow = { .c = c, .folds = true, .visit = verify_access },
 		.buffer = pj_raw_argument(c, 0),
+		.last_certain = dominator_of_exits(c),
 	};
 
 	v.flow.length = pj_raw_argument(c, 1);

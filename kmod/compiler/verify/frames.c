@@ -4,93 +4,118 @@
  * the words that could be read before they are written, so that no program
  * sees what the kernel left on the stack.
  */
-#include "analysis/flow.h"
+#include "analysis/stack.h"
 #include "passes.h"
 
-/* One call of a function; its PJ_ENTER's node->data. */
-struct call {
-	const struct pj_block *block;
-	struct pj_block *first_use;	/* dominates all accesses */
-	struct call *earlier;		/* at the same depth */
-	u8 exposed[PJ_DEEPEST_FRAME / 8];	/* a bit for each byte */
-};
-
-struct frame {
-	const struct pj_block *writer[PJ_DEEPEST_FRAME];	/* of each byte, since entry */
-	struct call *call;
+/* What is found out about one frame. */
+struct use {
+	struct pj_block *first;			/* dominates all accesses */
+	u8 exposed[PJ_DEEPEST_FRAME / 8];	/* a bit for each byte to zero */
 };
 
 struct scan {
 	struct pj_flow flow;
-	struct frame *frames;
+	struct use *uses;			/* by frame */
+	/* By depth: the block that wrote each byte, since the frame was entered. */
+	const struct pj_block *(*writers)[PJ_DEEPEST_FRAME];
 };
 
-static void note(struct pj_flow *flow, const struct pj_reach *reach)
+static void keep(struct pj_frame *frame, int low, int high)
 {
-	struct frame *frame = &container_of(flow, struct scan, flow)->frames[reach->depth];
-	struct pj_compiler *c = flow->c;
-	struct pj_extent *extent = &c->frames[reach->depth];
-	s32 low = ALIGN_DOWN(reach->low, 8) - pj_frame_size(c);
-	s32 high = ALIGN(reach->high, 8) - pj_frame_size(c);
+	high = ALIGN(high, 8);
+	frame->high = frame->low ? max_t(int, frame->high, high) : high;
+	frame->low = min_t(int, frame->low, ALIGN_DOWN(low, 8));
+}
 
-	extent->high = extent->low ? max(extent->high, high) : high;
-	extent->low = min(extent->low, low);
-	if (!reach->reads && !reach->writes)
+static void note(struct scan *scan, struct pj_node *n, unsigned int operand,
+		 const struct pj_place *place)
+{
+	const struct pj_block **writers = scan->writers[place->frame->depth];
+	struct use *use = &scan->uses[place->frame->index];
+	struct pj_compiler *c = scan->flow.c;
+	struct pj_reach reach;
+
+	if (!pj_reach_of(n, operand, place, &reach))
 		return;
-	/* A function is entered at one place, so the call at hand is the last that dominates. */
-	while (!pj_dominates(frame->call->block, c->block))
-		frame->call = frame->call->earlier;
-	frame->call->first_use = pj_common_dominator(c, frame->call->first_use, c->block);
-	for (int i = reach->low; i < reach->high; i++) {
-		if (frame->writer[i] && pj_dominates(frame->writer[i], c->block))
+	keep(place->frame, reach.start - PJ_DEEPEST_FRAME, reach.end - PJ_DEEPEST_FRAME);
+	use->first = pj_common_dominator(c, use->first, n->block);
+	for (int i = reach.start; i < reach.end; i++) {
+		if (writers[i] && pj_dominates(writers[i], n->block))
 			continue;
-		if (reach->reads)
-			frame->call->exposed[i / 8] |= BIT(i % 8);
-		if (reach->writes && reach->certain)
-			frame->writer[i] = c->block;
+		if (reach.reads)
+			use->exposed[i / 8] |= BIT(i % 8);
+		if (reach.writes && reach.certain)
+			writers[i] = n->block;
 	}
-	c->work += (reach->high - reach->low) / 8;
+	c->work += (reach.end - reach.start) / 8;
+}
+
+/* Every address has been proven, or is guarded, to lie within a frame's window. */
+static void note_operand(struct scan *scan, struct pj_node *n, unsigned int operand)
+{
+	struct pj_frame *frame;
+	struct pj_place place;
+
+	if (pj_locate(&scan->flow, n, operand, &place) &&
+	    (n->regions & -BIT(PJ_FRAME_REGION)) == pj_frame_region(place.frame)) {
+		place.low = max_t(s32, place.low, place.frame->window);
+		note(scan, n, operand, &place);
+		return;
+	}
+	pj_for_live_frames(frame, n->frame) {
+		if (n->regions & pj_frame_region(frame))
+			note(scan, n, operand, &(struct pj_place){ frame, frame->window, 0 });
+	}
 }
 
 static void visit(struct pj_flow *flow, struct pj_node *n)
 {
-	struct frame *frames = container_of(flow, struct scan, flow)->frames;
+	struct scan *scan = container_of(flow, struct scan, flow);
+	unsigned int operands = pj_pointer_operands(flow->c, n);
 
-	if (n->op == PJ_ENTER) {
-		struct call *call = pj_scratch(flow->c, struct call);
-
-		call->block = n->block;
-		call->earlier = frames[n->imm].call;
-		n->data = call;
-		frames[n->imm].call = call;
-		memset(frames[n->imm].writer, 0, sizeof(frames->writer));
-	}
-	pj_stack_reach(flow, n, note);
-	pj_stack_escape(flow, n, note);
-	pj_stack_identity(flow, n, note);
+	if (n->op == PJ_ENTER)
+		memset(scan->writers[n->frame->depth], 0, sizeof(*scan->writers));
+	for (; operands && n->regions >= BIT(PJ_FRAME_REGION); operands &= operands - 1)
+		note_operand(scan, n, __ffs(operands));
 }
 
 /* Zeroing waits until the frame is needed, but must not run twice in one call. */
-static struct pj_node *place_to_zero(struct pj_node *enter, const struct call *call)
+static struct pj_node *place_to_zero(struct pj_node *enter, const struct use *use)
 {
-	struct pj_block *b = call->first_use ?: enter->block;
+	struct pj_block *b = use->first;
 
 	while (b->loop && !pj_in_loop(enter->block, b->loop))
 		b = b->loop->header->idom;
 	return b == enter->block ? enter : b->body.first;
 }
 
-static void zero_exposed(struct pj_compiler *c, const struct call *call, unsigned int depth)
+static void zero_exposed(struct pj_compiler *c, struct pj_node *enter, const struct use *use)
 {
-	struct pj_node *top = pj_floating(c, PJ_FRAME, c->word_bits, depth), *zero;
+	struct pj_node *top = pj_frame_pointer(c, enter->frame), *zero;
 	int word = c->word_bits / 8;
 
-	for (int i = 0; i < PJ_FRAME_SIZE; i += word) {
-		if (!(call->exposed[i / 8] >> i % 8 & pj_mask(word)))
+	pj_seek(c, c->has_tangles ? enter : place_to_zero(enter, use));
+	for (int i = 0; i < PJ_DEEPEST_FRAME; i += word) {
+		if (!(use->exposed[i / 8] >> i % 8 & pj_mask(word)))
 			continue;
 		zero = pj_const(c, c->word_bits, 0);
-		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_FRAME_SIZE), word, zero);
+		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_DEEPEST_FRAME), word, zero);
 		c->length++;
+	}
+}
+
+/*
+ * Live objects must have distinct addresses even if they are kept in registers.
+ * The byte at r10 is kept too, so that a pointer past one object is not the
+ * address of another frame's.
+ */
+static void keep_observed_frames(struct pj_compiler *c)
+{
+	for (u32 i = 0; i < c->frame_count; i++) {
+		struct pj_frame *frame = c->frames[i];
+
+		if (frame->observed)
+			keep(frame, min_t(int, min(frame->named, frame->window), -1), 1);
 	}
 }
 
@@ -101,19 +126,20 @@ void pj_clear_frames(struct pj_compiler *c)
 	struct pj_node *n;
 
 	if (pj_uses_stack(c)) {
-		scan.frames = pj_scratch_table(c, struct frame, c->frame_count);
+		scan.uses = pj_scratch_table(c, struct use, c->frame_count);
+		scan.writers = pj_table(c, &c->scratch, c->call_depth, sizeof(*scan.writers));
 		pj_run_flow(&scan.flow);
 		pj_stop_numbering(c);
+		keep_observed_frames(c);
 	}
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
 			if (n->op != PJ_ENTER || !pj_work(c, 1))
 				continue;
 			/* The kernel's verifier has its own rules for boosted programs. */
-			if (n->data && c->request->door == PJ_DOOR_RAW) {
-				pj_seek(c, c->has_tangles ? n : place_to_zero(n, n->data));
-				zero_exposed(c, n->data, n->imm);
-			}
+			if (c->request->door == PJ_DOOR_RAW && scan.uses &&
+			    scan.uses[n->frame->index].first)
+				zero_exposed(c, n, &scan.uses[n->frame->index]);
 			pj_remove(c, n);
 		}
 	}

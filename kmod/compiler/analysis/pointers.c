@@ -1,0 +1,413 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pointer analysis: which regions each access can touch, and how deep into a
+ * stack frame.
+ *
+ * A pointer keeps its region through sums, casts and merges. If it is stored, or
+ * goes into any other arithmetic, its region is exposed: a value that comes out
+ * of memory or of such arithmetic may then point into it. This is C's model of
+ * provenance, so it holds for all that C defines. The guards of a raw program
+ * enforce the result, and nothing here is trusted for its safety.
+ *
+ * A pointer into a frame usually has a base, and its fact gives its offset. It
+ * escapes where it loses that base. From then on the analysis follows only how
+ * far it can drift downwards.
+ */
+#include "stack.h"
+#include "passes.h"
+
+/* Beside the regions, a value can be these. */
+#define NUMBER		BIT(PJ_NOWHERE)		/* in boost, also the address of a map */
+#define ANY_EXPOSED	BIT(PJ_REGION_COUNT)
+
+#define UNBOUNDED	(-2 * PJ_DEEPEST_FRAME)
+#define FRAME_SLACK	128
+
+/* Of a node. */
+struct origin {
+	u16 regions;
+	s16 drift;			/* not positive */
+	/* For a sum, what its operands were where it stands. */
+	s16 least[2];			/* that each adds, from UNBOUNDED to 0 */
+	bool near_zero[2];
+};
+
+/* An operand through which a node may touch memory. */
+struct use {
+	struct use *next;
+	struct pj_node *node;
+	unsigned int operand;
+	struct pj_place place;		/* with no frame if its value does not show one */
+};
+
+struct escape {
+	bool happens;
+	s16 low;			/* the lowest offset that escapes */
+};
+
+struct analysis {
+	struct pj_flow flow;
+	struct origin *origins;		/* by node */
+	struct escape *escapes;		/* by frame */
+	struct use *uses, **last_use;
+	unsigned int exposed;		/* regions */
+	s16 stored_drift;
+	bool again;			/* a value that was already used has changed */
+	void (*note)(void *owner, const struct pj_reach *reach);
+	void *owner;
+};
+
+static s16 clamp_offset(s64 offset)
+{
+	return max_t(s64, min_t(s64, offset, 0), UNBOUNDED);
+}
+
+static struct pj_frame *base_frame(const struct pj_compiler *c, const struct pj_fact *f)
+{
+	return f->base >= PJ_FRAME_REGION ? c->frames[f->base - PJ_FRAME_REGION] : NULL;
+}
+
+static unsigned int base_region(const struct pj_compiler *c, const struct pj_fact *f)
+{
+	return base_frame(c, f) ? pj_frame_region(base_frame(c, f)) : BIT(f->base);
+}
+
+static struct origin origin_of(const struct analysis *a, const struct pj_node *n)
+{
+	if (n->block)
+		return a->origins[n->id];
+	return (struct origin){ base_region(a->flow.c, &n->fact) };
+}
+
+/* Records what holds only at the place of @n. */
+static void visit(struct pj_flow *flow, struct pj_node *n)
+{
+	struct analysis *a = container_of(flow, struct analysis, flow);
+	unsigned int operands = pj_pointer_operands(flow->c, n);
+	struct origin *origin = &a->origins[n->id];
+
+	for (unsigned int i = 0; i < 2 && (n->op == PJ_ADD || n->op == PJ_SUB); i++) {
+		const struct pj_fact *f = &n->arg[i]->fact;
+
+		origin->least[i] = clamp_offset(i && n->op == PJ_SUB ? -max(f->smax, 0LL) : f->smin);
+		origin->near_zero[i] = pj_is_near_zero(f);
+	}
+	for (; operands; operands &= operands - 1) {
+		struct use *use = pj_scratch(flow->c, struct use);
+
+		use->node = n;
+		use->operand = __ffs(operands);
+		if (a->escapes)
+			pj_locate(flow, n, use->operand, &use->place);
+		*a->last_use = use;
+		a->last_use = &use->next;
+	}
+}
+
+/* @value goes into something whose base is @base. */
+static void pass_on(struct analysis *a, const struct pj_node *value, u32 base)
+{
+	struct pj_frame *frame = base_frame(a->flow.c, &value->fact);
+	struct escape *escape;
+
+	if (!frame || value->fact.base == base || !a->escapes)
+		return;
+	escape = &a->escapes[frame->index];
+	escape->happens = true;
+	escape->low = min(escape->low, clamp_offset(value->fact.low));
+	frame->observed |= !a->note;
+}
+
+static void merge(struct origin *into, struct origin other)
+{
+	into->regions |= other.regions;
+	into->drift = min(into->drift, other.drift);
+}
+
+static bool have_same_base(const struct pj_node *n)
+{
+	return n->arg[0]->fact.base && n->arg[0]->fact.base == n->arg[1]->fact.base;
+}
+
+/* Lets the regions of @n's operands be exposed. */
+static struct origin scramble(struct analysis *a, const struct pj_node *n)
+{
+	unsigned int regions = 0;
+	struct pj_node **arg;
+
+	pj_for_args(arg, n) {
+		regions |= origin_of(a, *arg).regions;
+		pass_on(a, *arg, PJ_NOWHERE);
+	}
+	a->exposed |= regions;
+	if (regions & ~NUMBER)
+		return (struct origin){ NUMBER | ANY_EXPOSED, UNBOUNDED };
+	return (struct origin){ NUMBER };
+}
+
+static struct origin sum(struct analysis *a, const struct pj_node *n)
+{
+	const struct origin *known = &a->origins[n->id];
+	struct origin parts[2], result = {};
+	unsigned int regions[2];
+
+	if (n->op == PJ_SUB && have_same_base(n))
+		return (struct origin){ NUMBER };
+	for (unsigned int i = 0; i < 2; i++) {
+		parts[i] = origin_of(a, n->arg[i]);
+		if (known->near_zero[i])
+			parts[i] = (struct origin){ NUMBER };
+		regions[i] = parts[i].regions & ~(NUMBER | ANY_EXPOSED);
+		pass_on(a, n->arg[i], n->fact.base);
+	}
+	/* Two pointers into the one buffer, packet or table differ by a number. */
+	if (n->op == PJ_SUB && parts[0].regions == parts[1].regions &&
+	    hweight32(parts[0].regions) == 1 && parts[0].regions < BIT(PJ_FRAME_REGION))
+		return (struct origin){ NUMBER };
+	if (regions[1] && (regions[0] || n->op == PJ_SUB))
+		return scramble(a, n);
+
+	for (unsigned int i = 0; i < 2; i++) {
+		s16 drift = clamp_offset(parts[i].drift + known->least[!i]);
+
+		if (i && n->op == PJ_SUB)
+			drift = UNBOUNDED;
+		if (parts[i].regions & ~NUMBER)
+			merge(&result, (struct origin){ parts[i].regions & ~NUMBER, drift });
+	}
+	/* A large number that is subtracted may be the address of a map. */
+	if (parts[0].regions & parts[1].regions & NUMBER || result.regions & ANY_EXPOSED ||
+	    (n->op == PJ_SUB && !known->near_zero[1]))
+		result.regions |= NUMBER;
+	return result;
+}
+
+static bool may_hold_pointers(struct origin address)
+{
+	return address.regions & ~(NUMBER | BIT(PJ_CONSTANTS_REGION) | BIT(PJ_PACKET));
+}
+
+static struct origin load(struct analysis *a, const struct pj_node *n)
+{
+	if (n->size < 8 || !may_hold_pointers(origin_of(a, n->arg[0])))
+		return (struct origin){ NUMBER };
+	return (struct origin){ NUMBER | ANY_EXPOSED, a->stored_drift };
+}
+
+static void store(struct analysis *a, const struct pj_node *n)
+{
+	struct origin value = origin_of(a, n->arg[1]);
+	bool adds = n->op == PJ_ATOMIC && (n->imm & ~BPF_FETCH) == BPF_ADD;
+
+	a->exposed |= value.regions;
+	pass_on(a, n->arg[1], PJ_NOWHERE);
+	if (n->size < 8 || a->stored_drift || !may_hold_pointers(origin_of(a, n->arg[0])))
+		return;
+	/* What is stored can be loaded, moved down and stored again without end. */
+	if (value.drift || (adds && n->arg[1]->fact.smin < 0)) {
+		a->stored_drift = UNBOUNDED;
+		a->again = true;
+	}
+}
+
+static void compare(struct analysis *a, const struct pj_node *n)
+{
+	for (unsigned int i = 0; i < 2 && !have_same_base(n); i++) {
+		struct pj_frame *frame = base_frame(a->flow.c, &n->arg[i]->fact);
+
+		if (frame && !pj_is_const(n->arg[!i]))
+			frame->observed |= !a->note;
+	}
+}
+
+static struct origin copy(struct analysis *a, const struct pj_node *n, const struct pj_node *value)
+{
+	pass_on(a, value, n->fact.base);
+	return origin_of(a, value);
+}
+
+static struct origin derive(struct analysis *a, const struct pj_node *n)
+{
+	struct origin result;
+
+	switch (n->op) {
+	case PJ_ADD:
+	case PJ_SUB:
+		return sum(a, n);
+	case PJ_ZEXT:
+	case PJ_SEXT:
+	case PJ_TRUNC:
+		return copy(a, n, n->arg[0]);
+	case PJ_SELECT:
+		result = copy(a, n, n->arg[1]);
+		merge(&result, copy(a, n, n->arg[2]));
+		return result;
+	case PJ_CMP:
+		compare(a, n);
+		break;
+	case PJ_LOAD:
+		if (n->imm)
+			return (struct origin){ BIT(PJ_PROMISED_REGION(n->imm)) };
+		return pj_guess_of(n) ? copy(a, n, pj_guess_of(n)) : load(a, n);
+	case PJ_STORE:
+	case PJ_ATOMIC:
+		if (n->arg[1])
+			store(a, n);
+		return load(a, n);
+	default:
+		if (pj_is_pure(n))
+			return scramble(a, n);
+	}
+	return (struct origin){ NUMBER };
+}
+
+/* The value's own range overrules how it was computed. */
+static struct origin refine(struct analysis *a, const struct pj_node *n, struct origin origin)
+{
+	if (pj_is_near_base(&n->fact))
+		return (struct origin){ base_region(a->flow.c, &n->fact) };
+	return pj_is_near_zero(&n->fact) ? (struct origin){ NUMBER } : origin;
+}
+
+static void follow_edge(struct analysis *a, const struct pj_edge *e)
+{
+	struct pj_node *phi;
+
+	pj_for_phis(phi, e->to) {
+		struct origin value = refine(a, phi, copy(a, phi, pj_value(e, phi)));
+		struct origin *origin = &a->origins[phi->id];
+
+		if (pj_is_back_edge(e) && value.drift < origin->drift)
+			value.drift = UNBOUNDED;
+		if (pj_is_back_edge(e))
+			a->again |= value.regions & ~origin->regions || value.drift < origin->drift;
+		merge(origin, value);
+		a->flow.c->work++;
+	}
+}
+
+static void solve(struct analysis *a)
+{
+	struct pj_compiler *c = a->flow.c;
+	struct pj_block *b;
+	struct pj_edge *e;
+	struct pj_node *n;
+
+	do {
+		a->again = false;
+		pj_for_blocks(b, c) {
+			pj_for_body(n, b) {
+				merge(&a->origins[n->id], refine(a, n, derive(a, n)));
+				c->work++;
+			}
+			pj_for_out(e, b)
+				follow_edge(a, e);
+		}
+	} while (a->again && !c->error);
+}
+
+/*
+ * An address with no known lower bound may reach the bottom of its frame. If
+ * whole frames would not fit the kernel's stack, a raw program's guards allow
+ * only a margin below the lowest address that the function itself forms.
+ */
+static void touch(struct analysis *a, const struct use *use, struct pj_place place)
+{
+	struct pj_frame *frame = place.frame;
+	struct pj_reach reach;
+
+	if (place.low < frame->bottom && a->flow.c->image->frames_limited)
+		place.low = frame->named - FRAME_SLACK;
+	place.low = max_t(s32, place.low, frame->bottom);
+	if (!a->note) {
+		use->node->regions |= pj_frame_region(frame);
+		frame->window = min_t(s32, frame->window, place.low);
+	} else if (pj_reach_of(use->node, use->operand, &place, &reach)) {
+		a->note(a->owner, &reach);
+	}
+}
+
+static struct origin origin_of_use(const struct analysis *a, const struct use *use)
+{
+	const struct pj_node *pointer;
+	struct origin origin;
+
+	if (use->operand == PJ_STORED_POINTERS)
+		return (struct origin){ ANY_EXPOSED, a->stored_drift };
+	pointer = use->node->arg[use->operand];
+	origin = origin_of(a, pointer);
+	/* A raw program has no other memory, so this can only be a pointer rebuilt from bytes. */
+	if (origin.regions == NUMBER && !pj_is_near_zero(&pointer->fact) &&
+	    a->flow.c->request->door == PJ_DOOR_RAW)
+		return (struct origin){ ANY_EXPOSED, UNBOUNDED };
+	return origin;
+}
+
+static void resolve(struct analysis *a, const struct use *use)
+{
+	struct origin origin = origin_of_use(a, use);
+	struct pj_node *n = use->node;
+	struct pj_frame *frame;
+
+	if (use->place.frame) {
+		touch(a, use, use->place);
+		return;
+	}
+	if (origin.regions & ANY_EXPOSED)
+		origin.regions = (origin.regions | a->exposed) & ~ANY_EXPOSED;
+	pj_for_live_frames(frame, a->escapes ? n->frame : NULL) {
+		const struct escape *escape = &a->escapes[frame->index];
+		const struct pj_node *pointer = n->arg[use->operand];
+
+		if (!(origin.regions & pj_frame_region(frame)))
+			continue;
+		origin.regions &= ~pj_frame_region(frame);
+		if (pointer && pointer->fact.base == pj_frame_base(frame))
+			touch(a, use, (struct pj_place){ frame, clamp_offset(pointer->fact.low), 0 });
+		else if (escape->happens)
+			touch(a, use, (struct pj_place){ frame, escape->low + origin.drift, 0 });
+	}
+	if (!a->note)
+		n->regions |= origin.regions;
+}
+
+/*
+ * Shows @note every part of a frame that an access or a call can touch. Without
+ * @note, records the result in their regions and in the frames instead.
+ */
+void pj_analyse_pointers(struct pj_compiler *c,
+			 void (*note)(void *owner, const struct pj_reach *reach), void *owner)
+{
+	struct analysis a = { .flow = { .c = c, .visit = visit }, .note = note, .owner = owner };
+	struct pj_block *b;
+	struct pj_node *n;
+
+	a.last_use = &a.uses;
+	a.origins = pj_scratch_table(c, struct origin, c->nodes_made);
+	/* Only offsets within frames need the flow analysis. */
+	if (pj_uses_stack(c)) {
+		a.escapes = pj_scratch_table(c, struct escape, c->frame_count);
+		pj_run_flow(&a.flow);
+	} else {
+		pj_for_blocks(b, c) {
+			pj_for_body(n, b)
+				visit(&a.flow, n);
+		}
+	}
+	solve(&a);
+	for (const struct use *use = a.uses; use && pj_work(c, 1); use = use->next)
+		resolve(&a, use);
+}
+
+/* Only a boosted program's stack and packet are its own. Other CPUs may write the rest. */
+static void mark_private(struct pj_compiler *c, struct pj_node *n)
+{
+	if (n->regions && !(n->regions & NUMBER))
+		n->flags |= PJ_PRIVATE;
+}
+
+void pj_find_regions(struct pj_compiler *c)
+{
+	pj_analyse_pointers(c, NULL, NULL);
+	pj_visit_ops(c, PJ_LOAD, PJ_LOAD, mark_private);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which memory an access or a call can touch. */
+#ifndef PJ_STACK_H
+#define PJ_STACK_H
+
+#include "flow.h"
+
+/* Offsets from a frame's r10; high is included. */
+struct pj_place {
+	struct pj_frame *frame;
+	s32 low, high;
+};
+
+/* The bytes of a frame that a node can touch, counted from PJ_DEEPEST_FRAME below r10. */
+struct pj_reach {
+	struct pj_node *node;
+	struct pj_frame *frame;
+	int start, end;
+	bool reads, writes;
+	bool certain;			/* it touches just these, every time */
+};
+
+/* A call's operand with this number stands for the pointers that it can find in memory. */
+#define PJ_STORED_POINTERS	5
+
+/* stack.c */
+bool pj_uses_stack(struct pj_compiler *c);
+unsigned int pj_pointer_operands(const struct pj_compiler *c, const struct pj_node *n);
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, unsigned int operand,
+	       struct pj_place *place);
+bool pj_reach_of(struct pj_node *n, unsigned int operand, const struct pj_place *place,
+		 struct pj_reach *reach);
+
+/* pointers.c */
+void pj_analyse_pointers(struct pj_compiler *c,
+			 void (*note)(void *owner, const struct pj_reach *reach), void *owner);
+
+#endif
