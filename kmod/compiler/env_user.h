@@ -4,6 +4,7 @@
 #define PJ_ENV_USER_H
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,6 +39,7 @@ typedef long long s64;
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 #define fallthrough	__attribute__((__fallthrough__))
 
+#define BUILD_BUG_ON(x)	_Static_assert(!(x), #x)
 #define BIT(n)		(1UL << (n))
 #define BIT_ULL(n)	(1ULL << (n))
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
@@ -61,12 +63,14 @@ typedef long long s64;
 #define swab32			__builtin_bswap32
 #define swab64			__builtin_bswap64
 
+#define PAGE_SHIFT		12
 #define GFP_KERNEL		0
 #define __GFP_NOWARN		0
 #define __GFP_NOFAIL		0
 #define __GFP_RETRY_MAYFAIL	0
 #define kvzalloc(size, gfp)	((void)(gfp), calloc(1, size))
 #define kvfree			free
+#define si_mem_available()	LONG_MAX
 #define cond_resched()		((void)0)
 #define fatal_signal_pending(...) false
 #define sort(base, count, size, compare, ...) qsort(base, count, size, compare)

@@ -328,6 +328,7 @@ void pj_run_flow(struct pj_flow *flow)
 		b->data = &states[b->index];
 		b->max_turns = PJ_UNBOUNDED;
 		b->counter = NULL;
+		b->scales_with_buffer = false;
 		if (is_settled_header(b))
 			pj_find_steps(flow, b->loop);
 	}

@@ -50,6 +50,7 @@ struct pj_induction {
 	s64 step;			/* 0 unless every turn adds the same constant */
 	s64 least_change, most_change;	/* in one turn */
 	bool sheds_bits;		/* on every turn, so that it must reach zero */
+	bool stays_in_buffer;		/* or nearly, as a pointer or an index */
 };
 
 static inline struct pj_induction *pj_induction_of(const struct pj_node *phi)

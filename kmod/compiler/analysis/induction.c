@@ -67,6 +67,7 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 		phi->data = induction;
 		induction->known = phi->fact;
 		induction->sheds_bits = true;
+		induction->stays_in_buffer = true;
 		induction->least_change = S64_MAX;
 		induction->most_change = S64_MIN;
 		if (entry) {
@@ -267,6 +268,17 @@ static bool sheds_a_bit(const struct pj_node *phi, const struct pj_node *next)
 	return pj_clears_lowest_bit(next, phi);
 }
 
+/* Does @phi, a pointer or an index, lie within a few bytes of the buffer here? */
+static bool is_near_buffer(struct pj_flow *flow, struct pj_node *phi)
+{
+	s64 margin = PJ_EXTRA_TRIPS / 2 - 1;
+	struct pj_linear room;
+
+	if (phi->fact.base == PJ_BUFFER && phi->fact.low < -margin)
+		return false;
+	return pj_room_after(flow, phi, &room) && pj_prove(flow, &room, -margin);
+}
+
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 {
 	struct pj_linear change;
@@ -286,6 +298,7 @@ void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 		induction->least_change = min(induction->least_change, least);
 		induction->most_change = max(induction->most_change, most);
 		induction->sheds_bits &= sheds_a_bit(phi, next);
+		induction->stays_in_buffer &= (least > 0 || most < 0) && is_near_buffer(flow, phi);
 	}
 }
 
@@ -308,6 +321,9 @@ void pj_bound_by_progress(struct pj_loop *loop)
 			turns = div64_u64(span, induction->least_change);
 		else if (induction->most_change < 0)
 			turns = div64_u64(span, -(u64)induction->most_change);
+		if (induction->stays_in_buffer &&
+		    (induction->least_change > 0 || induction->most_change < 0))
+			header->scales_with_buffer = true;
 		if (induction->sheds_bits)
 			turns = min_t(u64, turns, fls64(f->umax));
 		if (turns < header->max_turns) {

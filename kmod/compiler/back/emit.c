@@ -90,11 +90,9 @@ static bool aim_branches(struct pj_compiler *c, bool lengthen_all)
 /* One byte more keeps an empty table from looking like a failure. */
 static void *grow(struct pj_compiler *c, void *old, size_t old_size, size_t size)
 {
-	void *grown = kvzalloc(size + 1, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	void *grown = pj_try_alloc(c, size + 1);
 
-	if (!grown)
-		pj_refuse(c, -ENOMEM, PJ_NO_INSN, "out of memory");
-	else if (old)
+	if (grown && old)
 		memcpy(grown, old, old_size);
 	kvfree(old);
 	return grown;

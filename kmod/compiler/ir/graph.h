@@ -24,12 +24,13 @@ struct pj_loop {
 	struct pj_loop *parent;
 	u32 depth;
 	u32 last;			/* the highest index of its blocks */
-	u32 length;			/* bytecode instructions, inner loops' included */
 	u32 hoisted;			/* values that the running pass has moved out */
 	void *data;
 };
 
 #define PJ_UNBOUNDED	U32_MAX
+/* A loop that scales with the buffer takes at most so many back edges more than that has bytes. */
+#define PJ_EXTRA_TRIPS	16
 #define PJ_CERTAIN	256		/* as a chance */
 
 struct pj_block {
@@ -46,6 +47,7 @@ struct pj_block {
 	u32 frequency;
 	u16 chance;			/* of out[0] */
 	bool cold;
+	bool scales_with_buffer;	/* header: see PJ_EXTRA_TRIPS */
 
 	/* From pj_order() */
 	bool irreducible;		/* entered from a later block that it does not dominate */

@@ -141,7 +141,6 @@ static struct pj_block *claim(struct pj_compiler *c, struct pj_loop *loop, struc
 
 	if (!inner) {
 		b->loop = loop;
-		loop->length += b->length;
 		loop->last = max(loop->last, b->index);
 		return b;
 	}
@@ -150,7 +149,6 @@ static struct pj_block *claim(struct pj_compiler *c, struct pj_loop *loop, struc
 	if (inner == loop || c->error)
 		return NULL;
 	inner->parent = loop;
-	loop->length += inner->length;
 	loop->last = max(loop->last, inner->last);
 	return inner->header;
 }

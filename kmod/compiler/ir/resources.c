@@ -61,7 +61,30 @@ static u64 memory_limit(const struct pj_compiler *c)
 	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY);
 }
 
-/* A failure refuses the program. If the caller @must have the memory, it gets it even so. */
+/*
+ * Memory that grows with the program, or NULL. It never wakes the OOM killer, and
+ * leaves a third of what was available, or others would wake that in our place.
+ */
+void *pj_try_alloc(struct pj_compiler *c, size_t size)
+{
+	void *memory;
+
+	if ((c->memory + 3 * size) / 2 >> PAGE_SHIFT >= si_mem_available()) {
+		pj_refuse(c, -ENOMEM, PJ_NO_INSN,
+			  "out of memory: compiling it takes over %zu KB, more than can be spared",
+			  (c->memory + size) / 1024);
+		return NULL;
+	}
+	memory = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	if (!memory)
+		pj_refuse(c, -ENOMEM, PJ_NO_INSN, "out of memory");
+	return memory;
+}
+
+/*
+ * A failure refuses the program. If the caller @must have the memory, it gets it
+ * even so, out of the third that was left.
+ */
 static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t size,
 				  bool must)
 {
@@ -71,13 +94,11 @@ static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena,
 	if (c->memory + size > memory_limit(c))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
 	else
-		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
-	if (!chunk) {
-		pj_refuse(c, -ENOMEM, PJ_NO_INSN, "out of memory");
-		if (!must)
-			return NULL;
+		chunk = pj_try_alloc(c, size);
+	if (!chunk && !must)
+		return NULL;
+	if (!chunk)
 		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOFAIL);
-	}
 	chunk->size = size;
 	chunk->next = arena->chunks;
 	arena->chunks = chunk;

@@ -77,6 +77,7 @@ static inline u32 pj_mix(u32 hash, u32 value)
 }
 
 /* resources.c */
+void *pj_try_alloc(struct pj_compiler *c, size_t size);
 void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size);
 void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size);
 void pj_empty(struct pj_compiler *c, struct pj_arena *arena);

@@ -1,106 +1,257 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Prove or meter: after this pass the program cannot run without bound. It
- * uses the turn counts that "verify" has just left in the loop headers.
+ * Bounds the time of a run. It needs the trip counts that the last flow analysis
+ * left in the loop headers.
  *
- * A loop runs free if its worst case fits an allowance. Every other cycle
- * passes a block that takes the cost of one turn from a budget.
+ * A loop runs unchecked if its worst case fits an allowance. Every other cycle
+ * passes a charge, which takes from the budget what the longest path to the
+ * next charge costs. Where paths differ much, the dearer gets a charge of its own.
  */
 #include "passes.h"
 
-/* For the short loops within each turn of a metered one. */
-#define INNER_ALLOWANCE	1024
+#define INNER_ALLOWANCE	1024		/* for the short loops in one iteration of a metered one */
+#define MAX_OVERCHARGE	256
 
 #define OVER_BUDGET	(PJ_LOOP_BUDGET + 1ULL)
 
-/* Of a loop, as its loop->data, or of the whole program. In bytecode instructions. */
-struct cost {
-	u64 inner;			/* the worst case of its inner loops, in one turn */
-	u64 worst;
-	u32 allowance;			/* left for inner loops */
+/* The costs of the paths from some place to the next charge. */
+struct paths {
+	u32 least, most;
+};
+
+struct worst_case {
+	u64 cost;
+	u64 cost_if_empty;		/* for a buffer of no bytes */
+	bool scales;			/* cost_if_empty grows with the buffer, in proportion */
+};
+
+/* Of a loop, as its loop->data, or of the whole program. */
+struct loop_cost {
+	struct worst_case iteration, whole;
+	struct worst_case allowance;	/* left for inner loops */
+	u32 after;			/* the dearest path from its exits on */
 	bool metered;
 };
 
-static struct cost *cost_of(struct pj_loop *loop, struct cost *program)
+struct meter {
+	struct pj_compiler *c;
+	struct loop_cost program;
+	struct paths *paths;		/* by block index, from its start */
+	u32 *charges;			/* by block id */
+};
+
+static struct loop_cost *cost_of(struct meter *m, const struct pj_loop *loop)
 {
-	return loop ? loop->data : program;
+	return loop ? loop->data : &m->program;
 }
 
-/* Saturates at OVER_BUDGET, so that nested loops cannot overflow. */
-static u64 worst_case(const struct pj_block *header, const struct cost *cost)
+static u32 surcharge(const struct pj_node *n)
 {
-	u64 turn = min_t(u64, header->loop->length + 1 + cost->inner, OVER_BUDGET);
-
-	if (cost->metered)
-		return OVER_BUDGET;
-	return min_t(u64, (header->max_turns + 1ULL) * turn, OVER_BUDGET);
+	switch (n->op) {
+	case PJ_UDIV:
+	case PJ_UMOD:
+	case PJ_SDIV:
+	case PJ_SMOD:
+		if (pj_is_const(n->arg[1]))
+			return PJ_COST_CONSTANT_DIVISION;
+		return n->bits == 32 ? PJ_COST_DIVISION32 : PJ_COST_DIVISION64;
+	case PJ_CALL:
+		return PJ_COST_HELPER;
+	case PJ_ATOMIC:
+		return PJ_COST_ATOMIC;
+	case PJ_ENTER:
+		/* It may have to zero its frame. */
+		return -n->frame->window / 4;
+	default:
+		return 0;
+	}
 }
 
-static void find_worst_cases(struct pj_compiler *c, struct cost *program)
+static u32 block_cost(const struct pj_block *b)
+{
+	u32 cost = b->length;
+
+	for (const struct pj_node *n = b->body.first; n; n = n->next)
+		cost += surcharge(n);
+	return cost;
+}
+
+static void add_worst_case(struct worst_case *sum, const struct worst_case *part)
+{
+	sum->cost += part->cost;
+	sum->cost_if_empty += part->cost_if_empty;
+	sum->scales |= part->scales;
+}
+
+/* Saturates, so that nested loops cannot overflow. */
+static u64 repeat(u64 cost, u64 iterations)
+{
+	return min(min(cost + 1, OVER_BUDGET) * iterations, OVER_BUDGET);
+}
+
+static struct worst_case whole_loop(const struct pj_block *header, const struct worst_case *once)
+{
+	u64 iterations = header->max_turns + 1ULL;
+	struct worst_case whole = { repeat(once->cost, iterations), .scales = once->scales };
+
+	/* A short loop is better counted as it is, which leaves room for one around it to scale. */
+	if (header->scales_with_buffer && !once->scales && whole.cost > INNER_ALLOWANCE) {
+		iterations = min_t(u64, iterations, PJ_EXTRA_TRIPS + 1);
+		whole.scales = true;
+	}
+	whole.cost_if_empty = repeat(once->cost_if_empty, iterations);
+	return whole;
+}
+
+static void find_worst_cases(struct meter *m)
 {
 	struct pj_block *b;
 
-	pj_for_blocks(b, c) {
+	pj_for_blocks(b, m->c) {
 		if (pj_is_header(b))
-			b->loop->data = pj_scratch(c, struct cost);
+			b->loop->data = pj_scratch(m->c, struct loop_cost);
 	}
-	pj_for_blocks_reverse(b, c) {
-		struct cost *cost = cost_of(b->loop, program);
+	pj_for_blocks_reverse(b, m->c) {
+		struct loop_cost *loop = cost_of(m, b->loop);
+		u32 cost = block_cost(b);
 
-		/* A cycle that is not a natural loop could run any part of the program again. */
+		m->paths[b->index] = (struct paths){ cost, cost };
+		add_worst_case(&loop->iteration, &(struct worst_case){ cost, cost });
 		if (b->irreducible) {
-			cost->metered = true;
-			program->metered = true;
+			loop->iteration.cost = OVER_BUDGET;
+			m->program.metered = true;
 		}
 		if (!pj_is_header(b))
 			continue;
-		cost->worst = worst_case(b, cost);
-		cost_of(b->loop->parent, program)->inner += cost->worst;
+		loop->whole = whole_loop(b, &loop->iteration);
+		add_worst_case(&cost_of(m, b->loop->parent)->iteration, &loop->whole);
 	}
 }
 
-static unsigned int choose_metered(struct pj_compiler *c, struct cost *program)
+/*
+ * The cost of a loop that scales rises by less for each byte than a packet's
+ * budget does, so it is enough that it fits when the packet is empty.
+ */
+static struct worst_case program_allowance(const struct meter *m)
 {
+	const struct pj_request *request = m->c->request;
+	u32 budget = request->budget ?: PJ_LOOP_BUDGET;
+
+	BUILD_BUG_ON(PJ_BUDGET_BASE / (PJ_EXTRA_TRIPS + 1) > PJ_BUDGET_PER_BYTE);
+	if (m->program.metered)
+		budget = min_t(u32, budget, INNER_ALLOWANCE);
+	if (request->takes_budget && !request->budget)
+		return (struct worst_case){ budget, PJ_BUDGET_BASE };
+	return (struct worst_case){ budget, budget };
+}
+
+static bool take_allowance(struct worst_case *allowance, const struct worst_case *needed)
+{
+	if (needed->cost > allowance->cost || needed->cost_if_empty > allowance->cost_if_empty)
+		return false;
+	allowance->cost -= needed->cost;
+	allowance->cost_if_empty -= needed->cost_if_empty;
+	return true;
+}
+
+static bool starts_metered_cycle(struct meter *m, const struct pj_block *b)
+{
+	return b->irreducible || (pj_is_header(b) && cost_of(m, b->loop)->metered);
+}
+
+static unsigned int choose_metered(struct meter *m)
+{
+	const struct worst_case inner = { INNER_ALLOWANCE, INNER_ALLOWANCE };
 	unsigned int count = 0;
 	struct pj_block *b;
 
-	program->allowance = program->metered ? INNER_ALLOWANCE : PJ_LOOP_BUDGET;
-	pj_for_blocks(b, c) {
+	m->program.allowance = program_allowance(m);
+	pj_for_blocks(b, m->c) {
 		if (pj_is_header(b)) {
-			struct cost *outer = cost_of(b->loop->parent, program);
-			struct cost *cost = b->loop->data;
+			struct loop_cost *loop = b->loop->data, *outer = cost_of(m, b->loop->parent);
 
-			cost->metered = cost->worst > outer->allowance;
-			cost->allowance = cost->metered ? INNER_ALLOWANCE : cost->inner;
-			if (!cost->metered)
-				outer->allowance -= cost->worst;
+			loop->metered = !take_allowance(&outer->allowance, &loop->whole);
+			loop->allowance = loop->metered ? inner : loop->iteration;
 		}
-		if (b->irreducible || (pj_is_header(b) && cost_of(b->loop, program)->metered))
-			count++;
+		count += starts_metered_cycle(m, b);
 	}
 	return count;
 }
 
-/* What passing @b takes from the budget. */
-static u32 toll(struct pj_compiler *c, const struct pj_block *b, struct cost *program)
+/* What the code before @b must pay for it. A loop is paid up to its exits, and on from there. */
+static struct paths paths_into(struct meter *m, const struct pj_block *b)
 {
-	const struct cost *cost = cost_of(b->loop, program);
+	const struct loop_cost *loop = cost_of(m, b->loop);
 
 	if (b->irreducible)
-		return c->length + INNER_ALLOWANCE;
-	if (!pj_is_header(b) || !cost->metered)
-		return 0;
-	return max(b->loop->length, 1U) + INNER_ALLOWANCE - cost->allowance;
+		return (struct paths){};
+	if (!pj_is_header(b))
+		return m->paths[b->index];
+	return (struct paths){ 0, loop->after + (loop->metered ? 0 : loop->whole.cost) };
 }
 
-/* Takes @amount from @budget at the start of @b. Returns what is left. */
-static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct pj_node *budget,
-			      u32 amount)
+/* What follows an exit is paid for by the code before the outermost loop that it leaves. */
+static struct paths paths_along(struct meter *m, const struct pj_edge *e)
 {
-	pj_seek(c, b->body.first);
-	budget = pj_build_imm(c, PJ_SUB, budget, amount);
-	pj_guard(c, pj_compare_imm(c, PJ_LT | PJ_SIGNED, budget, 0), PJ_FAULT_BUDGET);
-	return budget;
+	struct pj_loop *left = NULL, *loop = e->from->loop;
+	u32 *after;
+
+	if (pj_is_back_edge(e))
+		return (struct paths){};
+	for (; loop && !pj_in_loop(e->to, loop) && pj_work(m->c, 1); loop = loop->parent)
+		left = loop;
+	if (!left)
+		return paths_into(m, e->to);
+	after = &cost_of(m, left)->after;
+	*after = max(*after, paths_into(m, e->to).most);
+	return (struct paths){};
+}
+
+static struct paths paths_from_end(struct meter *m, struct pj_block *b)
+{
+	bool is_charged = !b->loop || cost_of(m, b->loop)->metered;
+	struct paths ways[2] = {};
+	unsigned int dearer;
+
+	for (unsigned int i = 0; i < 2 && b->out[i].to; i++)
+		ways[i] = paths_along(m, &b->out[i]);
+	if (!pj_forks(b))
+		return ways[0];
+	dearer = ways[1].most > ways[0].most;
+	if (is_charged && ways[dearer].most - min(ways[0].least, ways[1].least) > MAX_OVERCHARGE) {
+		m->charges[pj_split_edge(m->c, &b->out[dearer])->id] = ways[dearer].most;
+		ways[dearer] = (struct paths){};
+	}
+	return (struct paths){ min(ways[0].least, ways[1].least), max(ways[0].most, ways[1].most) };
+}
+
+static void find_charges(struct meter *m)
+{
+	u32 cycle_start = U32_MAX;
+	struct pj_block *b;
+	struct pj_edge *e;
+
+	pj_for_blocks_reverse(b, m->c) {
+		struct paths *paths = &m->paths[b->index], rest;
+
+		/* A cycle that is no natural loop lies between the ends of its back edges. */
+		pj_for_out(e, b) {
+			if (pj_is_back_edge(e) && !pj_dominates(e->to, b))
+				cycle_start = min(cycle_start, e->to->index);
+		}
+		if (!b->loop && b->index < cycle_start) {
+			*paths = (struct paths){};
+			continue;
+		}
+		rest = paths_from_end(m, b);
+		paths->least += rest.least;
+		paths->most += rest.most;
+		/* No code before such a loop pays for what follows it. */
+		if (b->irreducible && pj_is_header(b))
+			paths->most += cost_of(m, b->loop)->after;
+		if (starts_metered_cycle(m, b))
+			m->charges[b->id] = max(paths->most, 1U);
+	}
 }
 
 static struct pj_node *initial_budget(struct pj_compiler *c)
@@ -114,27 +265,40 @@ static struct pj_node *initial_budget(struct pj_compiler *c)
 	return pj_resize(c, argument, 32);
 }
 
+/* Takes @amount from @budget at the start of @b. Returns what is left. */
+static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct pj_node *budget,
+			      u32 amount)
+{
+	pj_seek(c, b->body.first);
+	budget = pj_build_imm(c, PJ_SUB, budget, amount);
+	pj_guard(c, pj_compare_imm(c, PJ_LT | PJ_SIGNED, budget, 0), PJ_FAULT_BUDGET);
+	return budget;
+}
+
 void pj_meter(struct pj_compiler *c)
 {
 	struct pj_variables budget = { .c = c, .count = 1 };
-	struct cost program = {};
+	struct meter m = { .c = c };
 	struct pj_block *b;
 
 	if (!c->has_loops)
 		return;
-	find_worst_cases(c, &program);
-	c->image->metered_loops = choose_metered(c, &program);
+	m.paths = pj_scratch_table(c, struct paths, c->block_count);
+	find_worst_cases(&m);
+	c->image->metered_loops = choose_metered(&m);
 	if (!c->image->metered_loops)
 		return;
+	/* Each block may get a new one on an edge. */
+	m.charges = pj_scratch_table(c, u32, c->blocks_made + c->block_count);
+	find_charges(&m);
+	pj_tidy(c);
 	c->uncounted = true;
 	pj_for_blocks(b, c) {
-		u32 amount = toll(c, b, &program);
-
 		pj_variables_enter(&budget, b);
 		if (b == c->entry)
 			*budget.now = initial_budget(c);
-		if (amount)
-			*budget.now = charge(c, b, *budget.now, amount);
+		if (m.charges[b->id])
+			*budget.now = charge(c, b, *budget.now, m.charges[b->id]);
 		pj_variables_leave(&budget, b);
 	}
 }
