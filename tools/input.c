@@ -81,11 +81,13 @@ static void report_fault(const struct job *job, const struct predjit_run *run)
 		[PREDJIT_FAULT_BOUNDS] = "an access is out of bounds",
 		[PREDJIT_FAULT_ALIGNMENT] = "an atomic operation is misaligned",
 		[PREDJIT_FAULT_BUDGET] = "a loop ran too long",
+		[PREDJIT_FAULT_TRAP] = "it reached a trap",
 	};
 
 	pju_set_error("%s", run->fault < ARRAY_SIZE(reasons) ? reasons[run->fault] : "unknown");
 	if (run->fault_insn != PREDJIT_NO_INSN)
-		pju_set_error("instruction %u: %s", run->fault_insn, pju_error());
+		pju_set_error("instruction %u: %s",
+			      pju_origin(&job->source.program, run->fault_insn), pju_error());
 	point_at(&job->source.program, run->fault_insn);
 	if (job->input.capture)
 		complain("packet %llu: a guard failed: %s", job->input.number, pju_error());

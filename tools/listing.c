@@ -134,7 +134,7 @@ int print_annotated(const struct native *native, const struct pju_program *progr
 	       info->metered_loops);
 
 	for (u32 offset = 0; offset < decoder.size; offset += WORD) {
-		u32 origin = native->origins[(decoder.start + offset) / WORD];
+		u32 origin = pju_origin(program, native->origins[(decoder.start + offset) / WORD]);
 		char bytecode[PJU_INSN_TEXT_SIZE] = "";
 
 		print_line(line_of(program, origin), &shown);

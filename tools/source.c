@@ -139,11 +139,13 @@ void format_insn(const struct pju_program *program, u32 insn, char text[PJU_INSN
 	if (program->door == PJ_DOOR_CLASSIC)
 		format_classic(program, insn, text);
 	else
-		pju_format_ebpf(program->insns, program->count, insn, text);
+		pju_format_ebpf(program->written ?: program->insns, program->count,
+				pju_origin(program, insn), text);
 }
 
 const struct pju_line *line_of(const struct pju_program *program, u32 insn)
 {
+	insn = pju_origin(program, insn);
 	if (!program->lines || insn >= program->count || !program->lines[insn].number)
 		return NULL;
 	return &program->lines[insn];

@@ -14,17 +14,28 @@ BPF := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),bpfeb,bp
 names := $(basename $(notdir $(wildcard $(WORKLOADS)/*.c)))
 builds := $(foreach level,O1 O2 Os,$(foreach cpu,v1 v2 v3 v4,$(level)-$(cpu)))
 workloads := $(foreach name,$(names),$(builds:%=$(O)/$(BPF)/$(name)-%.o))
-programs = $(addprefix $(O)/$(1)/,linked.o flawed.o narrow.o narrow_bare.o)
+programs = $(addprefix $(O)/$(1)/,linked.o flawed.o narrow.o narrow_bare.o signatures.o)
 
-check: $(call programs,bpfel) $(call programs,bpfeb) $(O)/bpfel/acl-O2-v3.o
+# NAME.CLANG-LEVEL-CPU.o. The host compiles more of them than a board has time to run.
+board-builds := $(foreach name,jumps traps,$(name).22-O0-v4 $(name).22-O2-v4) \
+	$(addprefix varied.,14-O0-v1 19-O2-v1 22-O2-v4)
+host-builds := $(board-builds) jumps.22-O1-v4 jumps.22-Os-v4 \
+	$(addprefix varied.,14-O2-v3 19-O0-v4 22-O0-v3)
+clang-objects = $(patsubst %,$(O)/clang/$(1)/%.o,$(2))
+natives := $(O)/jumps $(O)/varied
+
+check: $(call programs,bpfel) $(call programs,bpfeb) $(O)/bpfel/acl-O2-v3.o $(natives) \
+       $(call clang-objects,bpfel,$(host-builds)) $(call clang-objects,bpfeb,$(board-builds))
 	$(MAKE) -s -C $(PJ_ROOT)/tools O=$(O)/tools \
 		CFLAGS='-g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all'
 	./host.sh $(abspath $(O))
 
-install: $(call programs,$(BPF)) $(workloads) $(O)/pin
+install: $(call programs,$(BPF)) $(workloads) $(O)/pin $(natives) \
+	 $(call clang-objects,$(BPF),$(board-builds))
 	$(MAKE) -C $(PJ_ROOT)/examples O=$(O)/examples BPF=$(BPF) CLANG=$(CLANG)
 	install -d $(INSTALL_PATH)/workloads
-	install board.sh $(O)/pin $(INSTALL_PATH)
+	install board.sh $(O)/pin $(natives) $(INSTALL_PATH)
+	install -m 644 $(call clang-objects,$(BPF),$(board-builds)) $(INSTALL_PATH)
 	install -m 644 tap.sh $(call programs,$(BPF)) $(O)/examples/big_ping.o \
 		$(O)/examples/module/predjit_example.ko $(INSTALL_PATH)
 	install -m 644 $(workloads) $(addprefix $(WORKLOADS)/,*.pcap expected.tsv classic.txt) \
@@ -34,13 +45,21 @@ $(O)/pin: pin.c
 	@mkdir -p $(@D)
 	$(CC) -Wall -Werror $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -s -o $@ $< -lbpf -lelf -lz
 
+$(natives): $(O)/%: native.c programs/%.c programs/handlers.h
+	@mkdir -p $(@D)
+	$(CC) -Wall -Werror $(CFLAGS) $(LDFLAGS) -DPROGRAMS='"programs/$*.c"' -s -o $@ $<
+
 # $(O)/ORDER/NAME.o, and $(O)/ORDER/NAME-LEVEL-CPU.o for a workload.
-part = $(word $(1),$(subst -, ,$(*F)))
+part = $(word $(1),$(subst -, ,$(subst ., ,$(*F))))
 .SECONDEXPANSION:
 
 $(O)/%.o: programs/$$(*F).c
 	@mkdir -p $(@D)
 	$(CLANG) -target $(*D) -O2 -mcpu=v1 -g -fno-inline -c -o $@ $<
+
+$(O)/clang/%.o: programs/$$(call part,1).c programs/handlers.h
+	@mkdir -p $(@D)
+	clang-$(call part,2) -target $(*D) -$(call part,3) -mcpu=$(call part,4) -g -c -o $@ $<
 
 $(O)/%/narrow_bare.o: programs/narrow.c
 	@mkdir -p $(@D)

@@ -46,6 +46,24 @@ test_run() {
 	shows dump '; 0: r0 = ?(u8 ' predjit dump --hex $second_byte --bytecode
 }
 
+# Each handler must give what the board's gcc makes it give.
+test_clangs() {
+	./jumps inputs >"$scratch/inputs"
+	for object in jumps.*.o varied.*.o; do
+		for handler in $("./${object%%.*}"); do
+			prints "$object: $handler" "$("./${object%%.*}" "$handler")" \
+				predjit run "$object" --function "$handler" --pcap "$scratch/inputs"
+		done
+	done
+	for object in traps.*.o; do
+		prints "$object: no trap" 2 predjit run "$object" --function traps --mem 0000
+		fails 1 "$object: a trap" 'guard failed*a trap ?call __bpf_trap? at traps.c:8:' \
+			predjit run "$object" --function traps --mem 00
+		fails 1 "$object: past a table's end" 'a trap ?gotox r?? at traps.c:' \
+			predjit run "$object" --function leaves_its_table --mem 020000
+	done
+}
+
 test_return_types() {
 	for name in word choice half byte; do
 		capture predjit run narrow_bare.o --function $name --mem 00
@@ -250,6 +268,7 @@ test_example_module() {
 }
 
 test_run
+test_clangs
 test_return_types
 test_captures
 test_workloads

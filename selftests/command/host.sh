@@ -128,12 +128,91 @@ test_objects() {
 	fails 1 map "'flows' is a map*predjit boost" "${flawed[@]}" uses_map
 	fails 1 variable "'counter' is writable*predjit boost" "${flawed[@]}" uses_variable
 	fails 1 'table of pointers' 'holds pointers' "${flawed[@]}" uses_pointers
-	fails 1 'undefined function' "'strlen' is used but not" "${flawed[@]}" uses_undefined
+	fails 1 'undefined function' "'memcmp' is used but not" "${flawed[@]}" uses_undefined
 	fails 1 'XDP program' "section 'xdp'*predjit boost" "${flawed[@]}" for_the_kernel
 	fails 1 'refusal with its C line' 'instruction 1*flawed.c:32: return \*\*data;' \
 		"${flawed[@]}" wild_pointer
 	fails 1 'big-endian C line' 'flawed.c:32: return \*\*data;' \
 		predjit dump --target mips bpfeb/flawed.o --function wild_pointer
+}
+
+# compiles_all OBJECT TARGET
+compiles_all() {
+	local name=${1##*/} handler
+
+	for handler in $("./${name%%.*}"); do
+		capture predjit dump --target "$2" "$1" --function "$handler"
+		errors+=" in $handler"
+		((status == 0)) || return
+	done
+}
+
+test_clangs() {
+	local object
+
+	for object in clang/bpfe?/{jumps,varied}.*.o; do
+		if [[ $object == */bpfel/* ]]; then
+			compiles_all "$object" arm
+		else
+			compiles_all "$object" mips
+		fi
+		verdict "$object compiles"
+	done
+	for object in clang/bpfel/jumps.*.o; do
+		shows "$object: no false loop" ' 0 metered loops' \
+			dump "$object" --function no_loop --bytecode
+	done
+	for object in clang/bpfel/traps.*.o; do
+		fails 1 "$object: a label plus an offset" "adds to a label's address" \
+			dump "$object" --function adds_to_label
+	done
+}
+
+test_jump_tables() {
+	local jumps=clang/bpfel/jumps.22-O2-v4.o plain target
+
+	capture dump $jumps --function dense --bytecode
+	matches "$output" 'jumps.c:*: switch (p?0? & 31)*: gotox r' &&
+		! matches "$output" 'constants'
+	verdict 'a switch is listed at its line, and reads no table'
+	shows 'ordered accesses in a listing' 'store_release((u16 ?)(r*= load_acquire((u8 ' \
+		predjit dump --target mips ${jumps/el/eb} --function acquire_and_release --bytecode
+
+	sed '/^HANDLER(gaps_and_signs)/,$d' "$here/programs/jumps.c" |
+		clang-22 -target bpfel -O2 -mcpu=v3 -I"$here/programs" -c -o "$scratch/v3.o" -x c -
+	for target in arm mipsel ppc64le; do
+		plain=$(predjit dump --target $target "$scratch/v3.o" | wc -l)
+		capture predjit dump --target $target $jumps --function dense
+		(($(wc -l <<<"$output") <= plain + 4))
+		verdict "$target: a jump table costs no more code than compares"
+	done
+
+	# More cases than a branch can skip.
+	awk 'BEGIN {
+		print "h: r2 <<= 3; r3 = t ll; r3 += r2; r3 = *(u64 *)(r3 + 0); gotox r3"
+		for (i = 0; i < 9000; i++) print ".L" i ": exit"
+		print ".globl h; .type h, @function; .size h, . - h; .section .jumptables; t:"
+		for (i = 0; i < 9000; i++) print ".quad .L" i " - .text"
+		print ".size t, . - t"
+	}' | tr ';' '\n' | clang-22 -target bpfel -mcpu=v4 -c -o "$scratch/long.o" -x assembler -
+	shows 'a table of 9,000 cases' 'instructions: 27' dump "$scratch/long.o" --bytecode
+}
+
+test_signatures() {
+	local signatures=(dump bpfel/signatures.o --function) name
+	local advice='declare it as*(unsigned char ?packet, unsigned long length)'
+
+	fails 1 'a void function' "returns nothing; $advice" "${signatures[@]}" returns_void
+	fails 1 'void by another name' 'returns nothing' "${signatures[@]}" returns_typedef
+	fails 1 'data and end' "second pointer*$advice" "${signatures[@]}" takes_end
+	fails 1 'the length first' 'a pointer first' "${signatures[@]}" takes_length_first
+	fails 1 'three parameters' 'more than two' "${signatures[@]}" takes_three
+	fails 1 'a tc program' 'struct __sk_buff*predjit boost' "${signatures[@]}" takes_skb
+	fails 1 'an XDP program' 'struct xdp_md*predjit boost' "${signatures[@]}" takes_xdp
+	fails 1 'a context of its own' 'predjit boost' "${signatures[@]}" takes_own_context
+	for name in takes_struct takes_void_pointer takes_nothing returns_pointer; do
+		shows "$name is a handler" 'bx' "${signatures[@]}" $name
+	done
 }
 
 test_return_types() {
@@ -152,24 +231,25 @@ test_return_types() {
 }
 
 # The command is built with sanitizers here, so a bad access changes its exit status.
-test_damaged_objects() {
+# test_damaged_object OBJECT FUNCTION
+test_damaged_object() {
 	local size round
 
-	size=$(stat -c %s bpfel/linked.o)
+	size=$(stat -c %s "$1")
 	RANDOM=1
-	for ((round = 0; round < 100; round++)); do
-		cp bpfel/linked.o "$scratch/damaged.o"
+	for ((round = 0; round < 50; round++)); do
+		cp "$1" "$scratch/damaged.o"
 		for _ in 1 2 3 4; do
 			printf -v byte '\\x%02x' $((RANDOM % 256))
 			offset=$((RANDOM % size))
 			dd of="$scratch/damaged.o" bs=1 seek=$offset conv=notrunc status=none \
 				< <(printf %b "$byte")
 		done
-		capture dump "$scratch/damaged.o" --function tables --bytecode
+		capture dump "$scratch/damaged.o" --function "$2" --bytecode
 		((status <= 1)) || break
 	done
-	((round == 100))
-	verdict 'damaged objects'
+	((round == 50))
+	verdict "damaged copies of $1"
 }
 
 test_dump() {
@@ -232,8 +312,12 @@ test_command_line
 test_text_programs
 test_link_types
 test_objects
+test_clangs
+test_jump_tables
+test_signatures
 test_return_types
-test_damaged_objects
+test_damaged_object bpfel/linked.o tables
+test_damaged_object clang/bpfel/traps.22-O2-v4.o leaves_its_table
 test_dump
 test_installed_files
 finish

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One eBPF instruction in clang's notation, but with jumps to absolute positions. */
+#include "insn.h"
 #include "program.h"
 
 #define PUT(...) ((void)snprintf(text, PJU_INSN_TEXT_SIZE, __VA_ARGS__))
@@ -44,7 +45,11 @@ static void format_jump(const struct bpf_insn *insn, u32 position, char prefix,
 
 	if (insn->code == (BPF_JMP | BPF_EXIT))
 		PUT("exit");
-	else if (insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL)
+	else if (pj_is_trap(insn))
+		PUT("call __bpf_trap");
+	else if (insn->code == PJU_GOTOX)
+		PUT("gotox r%d", insn->dst_reg);
+	else if (pj_is_local_call(insn))
 		PUT("call %lld", next + insn->imm);
 	else if (insn->code == (BPF_JMP | BPF_CALL))
 		PUT("call helper %d", insn->imm);
@@ -59,10 +64,11 @@ static void format_access(const struct bpf_insn *insn, char *text)
 {
 	int class = BPF_CLASS(insn->code), mode = BPF_MODE(insn->code);
 	const char *operator = alu_operators[BPF_OP(insn->imm) >> 4];
+	bool acquires = class == BPF_STX && pj_is_load_acquire(insn);
 	char place[32];
 
 	snprintf(place, sizeof(place), "*(%c%d *)(r%d %c %d)", mode == BPF_MEMSX ? 's' : 'u',
-		 access_bits(insn), class == BPF_LDX ? insn->src_reg : insn->dst_reg,
+		 access_bits(insn), class == BPF_LDX || acquires ? insn->src_reg : insn->dst_reg,
 		 insn->off < 0 ? '-' : '+', abs(insn->off));
 	if (class == BPF_LDX && (mode == BPF_MEM || mode == BPF_MEMSX))
 		PUT("r%d = %s", insn->dst_reg, place);
@@ -72,6 +78,10 @@ static void format_access(const struct bpf_insn *insn, char *text)
 		PUT("%s = r%d", place, insn->src_reg);
 	else if (class != BPF_STX || mode != BPF_ATOMIC)
 		return;
+	else if (acquires)
+		PUT("r%d = load_acquire(%s)", insn->dst_reg, place + strlen("*"));
+	else if (insn->imm == BPF_STORE_REL)
+		PUT("store_release(%s, r%d)", place + strlen("*"), insn->src_reg);
 	else if (insn->imm == BPF_XCHG)
 		PUT("r%d = xchg(%s, r%d)", insn->src_reg, place, insn->src_reg);
 	else if (insn->imm == BPF_CMPXCHG)

@@ -1,251 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Links one function of a clang object into a program: the entry first, then
- * each function that it reaches. The read-only sections that they refer to are
- * joined into one block of constants.
+ * each function that it reaches.
  */
-#include <fcntl.h>
-#include <gelf.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "linker.h"
+#include "signature.h"
 
-#include "lines.h"
-#include "result.h"
+#define STRING_LENGTH_INSNS 7
 
-#define INSN_SIZE	sizeof(struct bpf_insn)
-#define WIDE_LOAD	(BPF_LD | BPF_IMM | BPF_DW)
-
-/* What is known of one instruction of a code section. */
-struct slot {
-	u32 relocation;			/* the symbol that it refers to, or 0 */
-	u32 function_length;		/* if a function starts here */
-	u32 position;			/* in the program, if placed */
-	bool placed;
-};
-
-struct section {
-	const char *name;
-	GElf_Shdr header;
-	struct pju_bytes bytes;
-	Elf_Data *data;
-	struct slot *slots;		/* code only */
-	size_t slot_count;
-	bool has_pointers;		/* data only, like the next two */
-	bool placed;
-	u32 position;			/* among the constants */
-};
-
-/* Where an instruction of the program came from. */
-struct origin {
-	struct section *section;
-	u32 slot;
-};
-
-struct object {
-	Elf *elf;
-	struct section *sections;
-	size_t section_count;
-	struct section *symbols;
-	size_t symbol_count;
-	struct pju_program *program;
-	struct origin *origins;
-	u32 capacity;			/* of origins and of the program */
-};
-
-static int bad_part(const char *part)
+static int append(struct pju_linker *ld, struct bpf_insn insn, struct pju_origin origin)
 {
-	return pju_fail(EINVAL, "the object is damaged: bad %s", part);
-}
+	struct pju_program *program = ld->program;
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
-static struct section *section_at(const struct object *obj, size_t index)
-{
-	return index && index < obj->section_count ? &obj->sections[index] : NULL;
-}
-
-static struct section *section_named(const struct object *obj, const char *name)
-{
-	for (size_t i = 1; i < obj->section_count; i++)
-		if (!strcmp(obj->sections[i].name, name))
-			return &obj->sections[i];
-	return NULL;
-}
-
-/* Reads a symbol and returns its name. One that does not exist reads as undefined. */
-static const char *read_symbol(const struct object *obj, size_t index, GElf_Sym *symbol)
-{
-	const struct section *section;
-
-	if (!gelf_getsym(obj->symbols->data, index, symbol))
-		*symbol = (GElf_Sym) {};
-	section = section_at(obj, symbol->st_shndx);
-	if (GELF_ST_TYPE(symbol->st_info) == STT_SECTION && section)
-		return section->name;
-	return elf_strptr(obj->elf, obj->symbols->header.sh_link, symbol->st_name) ?: "";
-}
-
-static int read_header(struct object *obj)
-{
-	GElf_Ehdr header;
-
-	if (!obj->elf || !gelf_getehdr(obj->elf, &header))
-		return pju_fail(ENOEXEC, "not an ELF object; use clang -O2 -target bpf -c");
-	if (header.e_machine != EM_BPF || header.e_type != ET_REL)
-		return pju_fail(ENOEXEC, "not a BPF object; use clang -O2 -target bpf -c");
-	obj->program->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+	if (program->count == ld->capacity)
+		return pju_fail(E2BIG, "the program has more than %u instructions", PJ_MAX_INSNS);
+	ld->origins[program->count] = origin;
+	program->insns[program->count++] = insn;
 	return 0;
 }
 
-static int read_section(struct object *obj, size_t index, size_t names)
+/* Where clang takes a path for unreachable, it may let it run off the function's end. */
+static bool runs_off_the_end(const struct pju_program *program, u32 start)
 {
-	struct section *section = &obj->sections[index];
-	Elf_Scn *handle = elf_getscn(obj->elf, index);
-
-	if (!gelf_getshdr(handle, &section->header))
-		return bad_part("section header");
-	section->name = elf_strptr(obj->elf, names, section->header.sh_name);
-	section->data = elf_getdata(handle, NULL);
-	if (!section->name || !section->data)
-		return bad_part("section");
-	if (section->data->d_buf)
-		section->bytes = (struct pju_bytes) { section->data->d_buf, section->data->d_size };
-
-	if (section->header.sh_type == SHT_SYMTAB) {
-		obj->symbols = section;
-		obj->symbol_count = section->bytes.size / sizeof(Elf64_Sym);
-	} else if (section->header.sh_flags & SHF_EXECINSTR) {
-		section->slot_count = section->bytes.size / INSN_SIZE;
-		section->slots = calloc(section->slot_count + 1, sizeof(*section->slots));
-		if (!section->slots)
-			return pju_no_memory();
-	}
-	return 0;
+	for (u32 i = start; i < program->count; i++)
+		if (pju_is_direct_jump(&program->insns[i]) &&
+		    pj_target_of(&program->insns[i], i) == program->count)
+			return true;
+	return pju_falls_through(&program->insns[program->count - 1]);
 }
 
-static int read_sections(struct object *obj)
+/* Appends a function to the program, unless it is there already. Returns its position. */
+static int place_function(struct pju_linker *ld, struct pju_section *section, u64 offset)
 {
-	size_t count, names;
-	int err = 0;
+	struct pju_word *first = pju_word_at(section, offset);
+	struct pju_origin origin = { section, first };
+	int err;
 
-	if (elf_getshdrnum(obj->elf, &count) || elf_getshdrstrndx(obj->elf, &names) || !count)
-		return bad_part("section table");
-	obj->sections = calloc(count, sizeof(*obj->sections));
-	if (!obj->sections)
-		return pju_no_memory();
-	obj->section_count = count;
-	for (size_t i = 1; !err && i < count; i++)
-		err = read_section(obj, i, names);
-	if (!err && !obj->symbols)
-		return pju_fail(EINVAL, "the object has no symbols; strip it with -g only");
-	return err;
-}
-
-/* The instruction at byte @offset of @section, if that is code. */
-static struct slot *slot_at(const struct section *section, u64 offset)
-{
-	if (!section || offset % INSN_SIZE || offset / INSN_SIZE >= section->slot_count)
-		return NULL;
-	return &section->slots[offset / INSN_SIZE];
-}
-
-static int read_relocations(struct object *obj)
-{
-	for (size_t i = 1; i < obj->section_count; i++) {
-		struct section *table = &obj->sections[i];
-		struct section *section = section_at(obj, table->header.sh_info);
-		GElf_Rel relocation;
-
-		if (table->header.sh_type != SHT_REL || !section)
-			continue;
-		section->has_pointers = !section->slots;
-		for (int n = 0; section->slots && gelf_getrel(table->data, n, &relocation); n++) {
-			struct slot *slot = slot_at(section, relocation.r_offset);
-
-			if (!slot)
-				return bad_part("relocation");
-			slot->relocation = GELF_R_SYM(relocation.r_info);
-		}
-	}
-	return 0;
-}
-
-static bool is_function(const GElf_Sym *symbol)
-{
-	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
-}
-
-static int read_functions(struct object *obj)
-{
-	for (size_t i = 1; i < obj->symbol_count; i++) {
-		struct section *section;
-		struct slot *slot;
-		GElf_Sym symbol;
-
-		read_symbol(obj, i, &symbol);
-		if (!is_function(&symbol) || !symbol.st_size)
-			continue;
-		section = section_at(obj, symbol.st_shndx);
-		slot = slot_at(section, symbol.st_value);
-		if (!slot || symbol.st_size % INSN_SIZE ||
-		    symbol.st_size > section->bytes.size - symbol.st_value)
-			return bad_part("function symbol");
-		slot->function_length = symbol.st_size / INSN_SIZE;
-	}
-	return 0;
-}
-
-/* Makes room for a function at the end of the program, unless it is there already. */
-static int place_function(struct object *obj, struct section *section, u64 offset)
-{
-	struct pju_program *program = obj->program;
-	struct slot *first = slot_at(section, offset);
-
-	if (!first || !first->function_length)
-		return pju_fail(EINVAL, "a call or symbol leads to no function");
+	if (!first || !section->is_code || !first->length)
+		return pju_fail(EINVAL, "a call or symbol leads to no function, or an empty one");
 	if (first->placed)
 		return first->position;
-	if (first->function_length > obj->capacity - program->count)
-		return pju_fail(E2BIG, "the program has more than %u instructions", PJ_MAX_INSNS);
 
-	for (struct slot *slot = first; slot < first + first->function_length; slot++) {
-		u32 index = slot - section->slots;
+	for (origin.word = first; origin.word < first + first->length; origin.word++) {
+		const u8 *bytes = section->bytes.data + pju_offset_of(section, origin.word);
 
-		if (slot->placed)
-			return bad_part("function symbol");
-		slot->placed = true;
-		slot->position = program->count++;
-		obj->origins[slot->position] = (struct origin) { section, index };
-		program->insns[slot->position] =
-			pju_decode_insn(section->bytes.data + index * INSN_SIZE,
-					program->big_endian);
+		if (origin.word->placed)
+			return pju_damaged("function symbol");
+		origin.word->placed = true;
+		origin.word->position = ld->program->count;
+		err = append(ld, pju_decode_insn(bytes, ld->file.big_endian), origin);
+		if (err)
+			return err;
 	}
-	return first->position;
+	ld->jumps.marks[first->position].starts_function = true;
+	if (!runs_off_the_end(ld->program, first->position))
+		return first->position;
+	origin = (struct pju_origin) { .added_for = ld->program->count - 1 };
+	return append(ld, PJU_TRAP, origin) ?: first->position;
 }
 
-static int place_entry(struct object *obj, const char *wanted)
+static int place_entry(struct pju_linker *ld, const char *wanted)
 {
-	struct pju_program *program = obj->program;
+	struct pju_program *program = ld->program;
+	struct pju_symbol entry = {};
 	char choices[256] = "";
 	unsigned int found = 0;
-	GElf_Sym symbol;
-	size_t entry = 0;
 
-	for (size_t i = 1; i < obj->symbol_count; i++) {
-		const char *name = read_symbol(obj, i, &symbol);
-		bool global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+	for (size_t i = 1; i < ld->file.symbol_count; i++) {
+		struct pju_symbol symbol = pju_elf_symbol(&ld->file, i);
 		size_t used = strlen(choices);
 
-		if (!is_function(&symbol))
+		if (!symbol.is_function)
 			continue;
-		if (global)
+		if (symbol.is_global)
 			snprintf(choices + used, sizeof(choices) - used, "%s%s", used ? ", " : "",
-				 name);
-		if (wanted ? !strcmp(name, wanted) : global) {
-			entry = i;
+				 symbol.name);
+		if (wanted ? !strcmp(symbol.name, wanted) : symbol.is_global) {
+			entry = symbol;
 			found++;
 		}
 	}
@@ -257,87 +88,66 @@ static int place_entry(struct object *obj, const char *wanted)
 	if (found > 1)
 		return pju_fail(EINVAL, "several functions; choose one with --function: %s",
 				choices);
+	/* Its address is then that of the next function. */
+	if (!entry.size)
+		return pju_fail(EINVAL, "'%s' is empty: clang found its behaviour undefined",
+				entry.name);
 
-	program->function = strdup(read_symbol(obj, entry, &symbol));
-	if (place_function(obj, section_at(obj, symbol.st_shndx), symbol.st_value) < 0)
-		return -EINVAL;
-	program->section = strdup(obj->origins[0].section->name);
-	return program->function && program->section ? 0 : pju_no_memory();
-}
-
-static int place_constants(struct pju_program *program, struct section *section)
-{
-	size_t start = ALIGN(program->constants_size, 8), size = section->bytes.size;
-	u8 *constants;
-
-	if (section->placed)
-		return 0;
-	if (section->has_pointers)
-		return pju_fail(EOPNOTSUPP, "%s holds pointers; store indices or arrays instead",
-				section->name);
-	if (size > PJ_MAX_CONSTANTS - start)
-		return pju_fail(E2BIG, "more than %u bytes of read-only data", PJ_MAX_CONSTANTS);
-	if (!size)
-		return bad_part("read-only section");
-	constants = realloc(program->constants, start + size);
-	if (!constants)
+	program->function = strdup(entry.name);
+	program->section = strdup(entry.section->name);
+	if (!program->function || !program->section)
 		return pju_no_memory();
-	memset(constants + program->constants_size, 0, start - program->constants_size);
-	memcpy(constants + start, section->bytes.data, size);
-	program->constants = constants;
-	program->constants_size = start + size;
-	section->placed = true;
-	section->position = start;
-	return 0;
+	return place_function(ld, entry.section, entry.offset);
 }
 
-static int undefined(const char *name)
+/* clang 22 makes a call of strlen() or wcslen() out of a loop that looks for a zero. */
+static int place_string_length(struct pju_linker *ld, u32 caller, u8 size_code)
 {
-	return pju_fail(ENOENT, "'%s' is used but not defined in the object", name);
+	const struct bpf_insn code[STRING_LENGTH_INSNS] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+		{ BPF_LDX | BPF_MEM | size_code, BPF_REG_2, BPF_REG_1 },
+		{ BPF_JMP | BPF_JEQ | BPF_K, BPF_REG_2, .off = 3 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_1, .imm = pj_access_size(size_code) },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_0, .imm = 1 },
+		{ BPF_JMP | BPF_JA, .off = -5 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	int position = ld->program->count, err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(code); i++)
+		err = append(ld, code[i], (struct pju_origin) { .added_for = caller });
+	return err ?: position;
 }
 
-static int link_address(struct object *obj, struct bpf_insn *insn, u32 symbol_index)
+static int place_undefined(struct pju_linker *ld, u32 caller, const char *name)
 {
-	GElf_Sym symbol;
-	const char *name = read_symbol(obj, symbol_index, &symbol);
-	struct section *section = section_at(obj, symbol.st_shndx);
-	int err;
-
-	if (!section)
-		return undefined(name);
-	if (section->slots)
-		return pju_fail(EOPNOTSUPP, "the address of a function is taken; call it directly");
-	if (!starts_with(section->name, ".rodata"))
-		return pju_fail(EOPNOTSUPP, "'%s' is %s, which only the kernel provides; %s", name,
-				strstr(section->name, "maps") ? "a map" :
-				"writable data, kept in a map", PJU_USE_BOOST);
-	err = place_constants(obj->program, section);
-	if (err)
-		return err;
-	insn[0].src_reg = BPF_PSEUDO_MAP_IDX_VALUE;
-	insn[1].imm = section->position + symbol.st_value + insn[0].imm;
-	insn[0].imm = 0;
-	return 0;
+	if (!strcmp(name, "strlen"))
+		return place_string_length(ld, caller, BPF_B);
+	if (!strcmp(name, "wcslen"))
+		return place_string_length(ld, caller, BPF_W);
+	return pju_undefined(name);
 }
 
 /* A call counts from the symbol that it is relocated against, or else from itself. */
-static int link_call(struct object *obj, u32 position, u32 symbol_index)
+static int link_call(struct pju_linker *ld, u32 position, u32 symbol_index)
 {
-	struct section *section = obj->origins[position].section;
-	struct bpf_insn *insn = &obj->program->insns[position];
-	u64 base = (u64)obj->origins[position].slot * INSN_SIZE;
+	const struct pju_origin *origin = &ld->origins[position];
+	struct bpf_insn *insn = &ld->program->insns[position];
+	struct pju_symbol base = {
+		.section = origin->section,
+		.offset = pju_offset_of(origin->section, origin->word),
+	};
 	int callee;
 
-	if (symbol_index) {
-		GElf_Sym symbol;
-		const char *name = read_symbol(obj, symbol_index, &symbol);
-
-		section = section_at(obj, symbol.st_shndx);
-		if (!section)
-			return undefined(name);
-		base = symbol.st_value;
+	if (symbol_index)
+		base = pju_elf_symbol(&ld->file, symbol_index);
+	if (!base.section && !strcmp(base.name, "__bpf_trap")) {
+		*insn = PJU_TRAP;
+		return 0;
 	}
-	callee = place_function(obj, section, base + ((s64)insn->imm + 1) * INSN_SIZE);
+	base.offset += ((s64)insn->imm + 1) * PJU_WORD_SIZE;
+	callee = base.section ? place_function(ld, base.section, base.offset) :
+				place_undefined(ld, position, base.name);
 	if (callee < 0)
 		return callee;
 	insn->imm = callee - position - 1;
@@ -345,102 +155,104 @@ static int link_call(struct object *obj, u32 position, u32 symbol_index)
 }
 
 /* Callees join the program as they are met, so one sweep reaches them all. */
-static int link_program(struct object *obj)
+static int link_program(struct pju_linker *ld)
 {
-	struct pju_program *program = obj->program;
+	struct pju_program *program = ld->program;
 	int err = 0;
 
 	for (u32 i = 0; !err && i < program->count; i++) {
-		u32 symbol = obj->origins[i].section->slots[obj->origins[i].slot].relocation;
+		u32 symbol = ld->origins[i].word ? ld->origins[i].word->relocation : 0;
 		struct bpf_insn *insn = &program->insns[i];
 
-		if (insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL)
-			err = link_call(obj, i, symbol);
-		else if (symbol && insn->code == WIDE_LOAD && i + 1 < program->count)
-			err = link_address(obj, insn, symbol);
+		if (pj_is_local_call(insn))
+			err = link_call(ld, i, symbol);
+		else if (symbol && insn->code == PJ_WIDE_LOAD && i + 1 < program->count)
+			err = pju_link_address(ld, i, symbol);
 		else if (symbol)
-			err = bad_part("relocation");
+			err = pju_damaged("relocation");
 	}
 	return err;
 }
 
-static void note_line(void *owner, const char *section, u32 offset, struct pju_line line)
+static void note_line(void *owner, const char *name, u32 offset, struct pju_line line)
 {
-	struct object *obj = owner;
-	struct slot *slot = slot_at(section_named(obj, section), offset);
+	struct pju_linker *ld = owner;
+	struct pju_section *section = pju_elf_section(&ld->file, name);
+	struct pju_word *word = pju_word_at(section, offset);
 
-	if (slot && slot->placed)
-		obj->program->lines[slot->position] = line;
+	if (word && section->is_code && word->placed)
+		ld->program->lines[word->position] = line;
 }
 
-static int read_lines(struct object *obj)
+static int read_btf(struct pju_linker *ld)
 {
-	struct section *btf = section_named(obj, ".BTF"), *ext = section_named(obj, ".BTF.ext");
-	struct pju_program *program = obj->program;
+	struct pju_section *btf = pju_elf_section(&ld->file, ".BTF");
+	struct pju_section *ext = pju_elf_section(&ld->file, ".BTF.ext");
+	struct pju_program *program = ld->program;
+	int err = btf ? pju_read_signature(btf->bytes, program) : 0;
 
-	if (!btf || !ext)
-		return 0;
+	if (err || !btf || !ext)
+		return err;
 	program->lines = calloc(program->count, sizeof(*program->lines));
 	if (!program->lines)
 		return pju_no_memory();
-	pju_read_lines(btf->bytes, ext->bytes, program, note_line, obj);
+	pju_read_lines(btf->bytes, ext->bytes, program, note_line, ld);
 
 	/* A record holds until the next one. */
 	for (u32 i = 1; i < program->count; i++)
-		if (!program->lines[i].number)
+		if (!ld->origins[i].word)
+			program->lines[i] = program->lines[ld->origins[i].added_for];
+		else if (!program->lines[i].number && !ld->jumps.marks[i].starts_function)
 			program->lines[i] = program->lines[i - 1];
 	return 0;
 }
 
-static int read_result_type(struct object *obj)
+static int lower_gotox(struct pju_linker *ld)
 {
-	struct section *btf = section_named(obj, ".BTF");
-
-	return btf ? pju_read_result_type(btf->bytes.data, btf->bytes.size, obj->program) : 0;
+	ld->jumps.program = ld->program;
+	ld->jumps.count = ld->program->count;
+	for (u32 i = 0; i < ld->program->count; i++)
+		if (ld->program->insns[i].code == PJU_GOTOX)
+			return pju_find_jump_targets(&ld->jumps) ?: pju_build_jump_trees(&ld->jumps);
+	return 0;
 }
 
-static int allocate_program(struct object *obj)
+static int allocate_program(struct pju_linker *ld)
 {
-	size_t count = 0;
+	/* Each function may get a trap, and each call a copy of strlen(). */
+	size_t count = ld->file.symbol_count + 1;
 
-	for (size_t i = 1; i < obj->section_count; i++)
-		count += obj->sections[i].slot_count;
-	obj->capacity = min_t(size_t, count + 1, PJ_MAX_INSNS);
-	obj->origins = calloc(obj->capacity, sizeof(*obj->origins));
-	obj->program->insns = calloc(obj->capacity, INSN_SIZE);
-	return obj->origins && obj->program->insns ? 0 : pju_no_memory();
+	pju_for_each_section(section, &ld->file)
+		if (section->is_code)
+			count += section->word_count + section->relocation_count * STRING_LENGTH_INSNS;
+	ld->capacity = min_t(size_t, count, PJ_MAX_INSNS);
+	ld->program->insns = calloc(ld->capacity, sizeof(*ld->program->insns));
+	ld->origins = calloc(ld->capacity, sizeof(*ld->origins));
+	ld->jumps.marks = calloc(ld->capacity, sizeof(*ld->jumps.marks));
+	ld->jumps.tables = calloc(ld->capacity, sizeof(*ld->jumps.tables));
+	if (!ld->program->insns || !ld->origins || !ld->jumps.marks || !ld->jumps.tables)
+		return pju_no_memory();
+	return 0;
 }
 
 int pju_read_object(const char *path, const char *function, struct pju_program *program)
 {
-	struct object obj = { .program = program };
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat file;
-	int err;
+	struct pju_linker ld = { .program = program };
+	int err = pju_elf_open(&ld.file, path);
 
-	*program = (struct pju_program) { .door = PJ_DOOR_RAW };
-	if (fd < 0)
-		return pju_fail(errno, "%s: %m", path);
-	if (fstat(fd, &file) || !S_ISREG(file.st_mode)) {
-		close(fd);
-		return pju_fail(EINVAL, "%s: not a regular file", path);
-	}
-	elf_version(EV_CURRENT);
-	obj.elf = elf_begin(fd, ELF_C_READ, NULL);
+	*program = (struct pju_program) { .door = PJ_DOOR_RAW, .big_endian = ld.file.big_endian };
+	if (err)
+		return pju_fail(-err, "%s: %s", path, pju_error());
 
-	err = read_header(&obj) ?: read_sections(&obj) ?: read_relocations(&obj) ?:
-	      read_functions(&obj) ?: allocate_program(&obj) ?: place_entry(&obj, function) ?:
-	      link_program(&obj) ?: read_result_type(&obj) ?: read_lines(&obj);
+	err = allocate_program(&ld) ?: place_entry(&ld, function) ?: link_program(&ld) ?:
+	      read_btf(&ld) ?: lower_gotox(&ld);
 	if (err) {
 		pju_set_error("%s: %s", path, pju_error());
 		pju_program_free(program);
 	}
-
-	for (size_t i = 0; i < obj.section_count; i++)
-		free(obj.sections[i].slots);
-	free(obj.sections);
-	free(obj.origins);
-	elf_end(obj.elf);
-	close(fd);
+	free(ld.origins);
+	free(ld.jumps.marks);
+	free(ld.jumps.tables);
+	pju_elf_close(&ld.file);
 	return err;
 }

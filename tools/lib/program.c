@@ -23,6 +23,17 @@ struct bpf_insn pju_decode_insn(const u8 *bytes, bool big_endian)
 	};
 }
 
+u32 pju_origin(const struct pju_program *program, u32 insn)
+{
+	return program->origins && insn < program->count ? program->origins[insn] : insn;
+}
+
+void pju_set_result_bits(struct pju_program *program, unsigned int bits)
+{
+	program->knows_result = true;
+	program->result_bits = bits % 64;
+}
+
 void pju_program_free(struct pju_program *program)
 {
 	free(program->insns);
@@ -31,5 +42,7 @@ void pju_program_free(struct pju_program *program)
 	free(program->section);
 	free(program->lines);
 	free(program->strings);
+	free(program->origins);
+	free(program->written);
 	*program = (struct pju_program) {};
 }

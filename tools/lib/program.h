@@ -26,11 +26,24 @@ struct pju_program {
 	bool big_endian;		/* of the object, and so of its constants */
 	u8 *constants;
 	u32 constants_size;
-	u8 result_bits;			/* of the entry's return type; 0 for 64, or if unknown */
+	bool knows_result;		/* the width of the entry's return type */
+	u8 result_bits;			/* that width; 0 for 64, or if unknown */
 	char *function, *section;	/* where the entry came from */
 	struct pju_line *lines;		/* by instruction; NULL without line information */
 	char *strings;
+	/*
+	 * Both NULL unless compares were appended for jump tables. Messages name an
+	 * instruction's origin, and quote that as it was written. Lines go by origin.
+	 */
+	u32 *origins;
+	struct bpf_insn *written;
 };
+
+/* The instruction of the object that @insn stands for. */
+u32 pju_origin(const struct pju_program *program, u32 insn);
+
+/* @bits is from 1 to 64. */
+void pju_set_result_bits(struct pju_program *program, unsigned int bits);
 
 /*
  * Links @function of a clang object, or with NULL its only global function,

@@ -3,8 +3,9 @@
 
 pju-cflags := -D_GNU_SOURCE $(addprefix -I$(PJ_ROOT)/,tools/lib kmod/compiler include/uapi)
 
-pju-sources := $(addprefix tools/lib/,error.c program.c text.c notation.c device.c)
+pju-sources := $(addprefix tools/lib/,error.c program.c text.c insn.c notation.c device.c)
 # These need libelf and libbpf.
-pju-object-sources := $(addprefix tools/lib/,object.c lines.c result.c)
+pju-object-sources := $(addprefix tools/lib/,elf_file.c object.c constants.c jump_targets.c \
+	jump_tree.c lines.c signature.c)
 # This needs the compiler with every back end.
 pju-target-sources := tools/lib/target.c

@@ -24,7 +24,7 @@ int uses_pointers(const char *data, unsigned long length)
 
 int uses_undefined(const char *data)
 {
-	return __builtin_strlen(data) + 1;
+	return __builtin_memcmp(data, data + 64, *data) + 1;
 }
 
 int wild_pointer(const char *const *data)
