@@ -7,6 +7,8 @@ MODULES=(veth tun dummy 8021q bridge macvlan vrf ifb pppoe ipip sit ip_gre ip6_g
 	sch_ingress sch_htb sch_fq_codel sch_cake cls_bpf cls_matchall cls_u32 act_bpf act_gact
 	act_mirred act_vlan)
 
+EXCERPT_SOURCE=/usr/src/linux-source-6.12.tar.xz
+
 # untar TARBALL [PATTERN...]: without the top folder.
 untar() {
 	tar -xf "$1" --use-compress-program='xz -T0' --strip-components=1 --wildcards \
@@ -23,8 +25,7 @@ kernel_excerpt() {
 	local paths=(COPYING CREDITS Kbuild MAINTAINERS Makefile README '*/Makefile' arch/Kconfig
 		LICENSES include/linux lib/test_bpf.c scripts tools/include tools/testing/selftests)
 
-	cached "src/linux-excerpt-$(digest "${paths[@]}")" untar /usr/src/linux-source-6.12.tar.xz \
-		"${paths[@]/#/*/}"
+	cached "src/linux-excerpt-$(digest "${paths[@]}")" untar "$EXCERPT_SOURCE" "${paths[@]/#/*/}"
 }
 
 fragments() {
