@@ -14,6 +14,7 @@ CFLAGS ?= -O1 -g -Werror
 include $(PJ_ROOT)/kmod/compiler/sources.mk
 include $(PJ_ROOT)/tools/lib/sources.mk
 include $(PJ_ROOT)/selftests/oracle/sources.mk
+include $(PJ_ROOT)/selftests/host/sources.mk
 
 own = $(patsubst %.c,$(O)/obj/selftests/compiler/%.o,$(1))
 borrowed := $(oracle-sources) selftests/host/mock_kernel.c
@@ -50,8 +51,7 @@ $(O)/properties: $(common) \
 		$(call own,properties.c meaning.c predicates.c facts.c division.c allocation.c corpus.c)
 	$(link) -Wl,--wrap=pj_allocate
 
-$(O)/edges: $(common) $(call own,edges.c) \
-		$(patsubst %,$(O)/obj/selftests/host/%.o,compile emulated worker)
+$(O)/edges: $(common) $(call own,edges.c) $(host-sources:%.c=$(O)/obj/%.o)
 	$(link)
 
 $(O)/words: $(common) $(call own,words.c corpus.c)

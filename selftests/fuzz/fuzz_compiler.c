@@ -35,6 +35,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 			.target = &pju_targets[target_count],
 			.runners = runners,
 			.in_process = true,
+			.checks_ir = true,
 		};
 		emulated_open(&testers[target_count]);
 	}
@@ -65,6 +66,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	tester = decode(data, size, &header, &trial.program);
 	rng.state = header.input_seed;
 	trial.layout = header.layout;
+	trial.takes_budget = true;
+	trial.short_budget = header.input_seed % 4 * 1000;
 	if (header.disabled_pass < 64)
 		trial.disabled_passes = BIT_ULL(header.disabled_pass) & tester->optional_passes;
 	add_random_inputs(&rng, &tester->machine, &trial, USUAL_LENGTH);

@@ -8,6 +8,8 @@
 #   make coverage  counting the compiler's lines for gcov
 #   make libfuzzer ../fuzz/fuzz_compiler.c instead, in $(O)/libfuzzer
 #   make objects   clang's objects for the suite of that name, in $(O)/objects
+#   make cases     the same for "cases", in $(O)/cases
+#   make csmith    the same for "csmith": CSMITH_COUNT seeds from CSMITH_SEED, in $(O)/csmith
 #   make check     a seeded slice of every suite, as TAP
 
 PJ_ROOT ?= $(abspath ../..)
@@ -18,10 +20,11 @@ VECTORS ?= $(PJ_ROOT)/../shared/vectors
 include $(PJ_ROOT)/kmod/compiler/sources.mk
 include $(PJ_ROOT)/tools/lib/sources.mk
 include $(PJ_ROOT)/selftests/oracle/sources.mk
+include $(PJ_ROOT)/selftests/host/sources.mk
 
 compiler-sources := $(pj-compiler-sources) $(call pj-backend-sources,*)
 tester-sources := $(oracle-sources) $(pju-sources) $(pju-object-sources) $(pju-target-sources) \
-	$(addprefix selftests/host/,compile.c emulated.c mock_kernel.c worker.c)
+	$(host-sources)
 tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
 libraries := -lpcap -lcapstone -lbpf -lelf -lz
 
@@ -46,7 +49,7 @@ runners := $(addprefix $(O)/runner-,arm thumb2 mips mipsel mips64el ppc32 ppc64l
 runner-base = $(if $(findstring 64,$*),0x210000000,0x10000000)
 runner-family = $(if $(findstring mips,$*),mips,$(if $(findstring ppc,$*),powerpc,arm))
 
-.PHONY: $(flavours) tuned libfuzzer runners objects check
+.PHONY: $(flavours) tuned libfuzzer runners objects cases csmith check
 $(flavours): %: $(O)/%/difftest runners
 runners: $(runners)
 
@@ -90,6 +93,19 @@ $(O)/objects/%.$(1).o: $(O)/objects/%.c
 	$(call clang-for,$(1)) -c $$< -o $$@
 endef
 $(foreach name,$(LEVELS),$(eval $(call level,$(name))))
+
+cases := $(O)/cases
+case-orders := bpfel bpfeb
+include $(PJ_ROOT)/selftests/oracle/cases.mk
+cases: $(case-files)
+
+CSMITH_SEED ?= 1
+CSMITH_COUNT ?= 8
+csmith: $(O)/csmith/seeds-$(CSMITH_SEED)-$(CSMITH_COUNT)
+$(O)/csmith/seeds-%: csmith.py
+	rm -rf $(@D)
+	./csmith.py $(@D) $(subst -, ,$*)
+	touch $@
 
 # Linux's cases are read from its source, which the board harness unpacks.
 linux-source = $(shell bash -c '. ../boards/lib.sh; . ../boards/kernel.sh; kernel_excerpt')
@@ -139,16 +155,20 @@ $(O)/libfuzzer/fuzz_compiler: $(compiler-sources:%.c=$(O)/libfuzzer/%.o) $(teste
 
 # Every CPU level takes the suites that depend on it; the others need one target of each kind.
 levels := armv6,armv7,mips32r1,mips64r1,ppc32-classic,ppc64le-base
-folders := $(if $(VECTORS),--vectors $(VECTORS)) --objects $(O)/objects
+folders := $(if $(VECTORS),--vectors $(VECTORS)) \
+	$(foreach suite,objects cases csmith,--$(suite) $(O)/$(suite))
+generated := raw,boost,mutants,frames,classic,expressions
 
-check: fast asan objects
+check: fast asan objects cases csmith
 	@status=0; \
-	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 60 \
-		--suite refusals,promises,raw,boost,mutants,classic,expressions,out-of-memory || \
-		status=1; \
+	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 40 \
+		--suite refusals,promises,$(generated),out-of-memory || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 100 \
-		--suite operations,objects,linux,raw,boost,mutants,classic,expressions || status=1; \
-	$(O)/fast/difftest --target armv5,mips,ppc32 --suite shapes || status=1; \
-	$(O)/fast/difftest --target $(levels) $(folders) --seed 2000 --count 100 \
+		--suite miscompiles,cases,budget,objects,csmith,$(generated) || status=1; \
+	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \
+	$(O)/fast/difftest --target armv5,mips,ppc32 --no-ir --suite shapes || status=1; \
+	$(O)/fast/difftest --target $(levels) $(folders) --no-ir --seed 2000 --count 100 \
 		--suite vectors,operations,raw,classic || status=1; \
+	$(O)/fast/difftest --target arm,mips,ppc64le --ir-only --seed 3000 --count 500 \
+		--suite raw,boost,mutants,classic || status=1; \
 	exit $$status

@@ -69,7 +69,11 @@ static void do_job(struct emulated *emulated)
 	running_job = job;
 	job->allocations = 0;
 	request.insns = insns;
+	request.inspect = job->checks_ir ? ir_check_pass : NULL;
+	request.inspect_owner = &job->ir;
 	job->error = pj_compile(&request, &image);
+	if (job->checks_ir)
+		ir_check_finish(&job->ir);
 	job->image = image;
 	if (!job->error) {
 		/* Linking a second time must undo the first. */
@@ -129,8 +133,10 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.constants_size = program->constants_size,
 		.constants_address = guest(emulated, mailbox->constants_page) + constants,
 		.versions = is_raw(trial) ? LAYOUT_VERSIONS(trial->layout) : PJ_BOTH_VERSIONS,
-		.skb = &emulated->kernel.skb,
-		.boost = &emulated->kernel.boost,
+		.takes_budget = trial->takes_budget && !trial->boost,
+		.budget = trial->takes_budget ? trial->short_budget : 0,
+		.skb = &job->kernel.skb,
+		.boost = &job->kernel.boost,
 		.reserve_address = area,
 		.reserve_size = trial->layout & LAYOUT_ANYWHERE ? 0 : MAX_CODE_SIZE,
 		.disabled_passes = trial->disabled_passes,
@@ -142,6 +148,12 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	};
 	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
 		job->request.routines[i] = guest(emulated, mailbox->routines[i]);
+	if (emulated->ir_only)
+		job->request.constants_address =
+			ir_constants_address(&job->request.target, trial->layout,
+					     program->constants_size);
+	if (trial->boost)
+		mock_kernel_verify(&job->kernel, program, job->insns);
 	job->log[0] = 0;
 }
 
@@ -170,6 +182,7 @@ void compile_trial(struct emulated *emulated, const struct trial *trial, struct 
 		job->error = -EFAULT;
 		sprintf(job->log, "%s", answer == HUNG ? "it hung" : cause_of_death(status));
 	}
+	job->checks_ir = false;
 	out->error = job->error;
 	out->refused_insn = job->image.refused_insn;
 	sprintf(out->log, "%s", job->log);

@@ -12,18 +12,21 @@
 static const char usage[] =
 "usage: difftest [--target T,...|boards|all] [--suite S,...|all] [OPTION...]\n"
 "       difftest --target T --hex H|--classic C|--object FILE [OPTION...]\n"
-"Compiles programs, runs the code under qemu-user, compares it with the reference\n"
-"interpreter, and shrinks what differs. The default suite is raw.\n"
+"Compiles programs, runs the IR after each pass and the code under qemu-user, compares\n"
+"both with the reference interpreter, and shrinks what differs. The default suite is raw.\n"
 "\n"
 "  --seed N --count N     the first seed (1) and how many programs (1000)\n"
 "  --statements N         the size of those programs\n"
 "  --vectors DIR          the public vectors; alone, it chooses their suites\n"
 "  --objects DIR          clang's objects, for the suite of that name\n"
+"  --cases DIR --csmith DIR   the folders of those two suites\n"
 "  --thorough             the largest shapes, and every form of every operation\n"
 "  --each-pass            switch off each optional pass in turn, not one at random\n"
 "  --all-on               never switch a pass off\n"
-"  --sample N             switch passes off, and let the compiler check itself,\n"
-"                         for only one program in N (1)\n"
+"  --sample N             switch passes off, run the IR and let the compiler check\n"
+"                         itself, for only one program in N (1)\n"
+"  --ir-only              do not run the code, which needs no emulator\n"
+"  --no-ir                do not run the IR\n"
 "  --failures N           stop a suite after N failures (1)\n"
 "  --whole                do not shrink\n"
 "  --dump PASS,...|all    with the code, show the IR after these passes\n"
@@ -32,6 +35,7 @@ static const char usage[] =
 "  --mem HEX --length N   the input; the bytes repeat to fill the length\n"
 "  --place N --layout N   where the input and the code lie; a raw program gets both\n"
 "                         versions, the usual or the general one by its layout % 3\n"
+"  --budget N --short N   the run's budget, and the one that short loops must fit\n"
 "  --fragment N --constants HEX --boost --disable MASK|PASS,...\n"
 "  --list                 show the code even if it is right\n"
 "Suites:";
@@ -39,7 +43,8 @@ static const char usage[] =
 enum {
 	TARGET, SUITE, SEED, COUNT, STATEMENTS, VECTORS, EACH_PASS, ALL_ON, FAILURES, WHOLE, DUMP,
 	IN_PROCESS, HEX, CLASSIC, OBJECT, MEM, LENGTH, PLACE, LAYOUT, FRAGMENT, CONSTANTS, BOOST,
-	DISABLE, LIST, OBJECTS, THOROUGH, SAMPLE, OPTION_COUNT
+	DISABLE, LIST, OBJECTS, THOROUGH, SAMPLE, CASES, CSMITH, IR_ONLY, NO_IR, BUDGET, SHORT,
+	OPTION_COUNT
 };
 
 static const struct option options[OPTION_COUNT + 1] = {
@@ -70,11 +75,18 @@ static const struct option options[OPTION_COUNT + 1] = {
 	[THOROUGH] = { "thorough" },
 	[SAMPLE] = { "sample", required_argument },
 	[LIST] = { "list" },
+	[CASES] = { "cases", required_argument },
+	[CSMITH] = { "csmith", required_argument },
+	[IR_ONLY] = { "ir-only" },
+	[NO_IR] = { "no-ir" },
+	[BUDGET] = { "budget", required_argument },
+	[SHORT] = { "short", required_argument },
 };
 
 /* Of all suites on one target. */
 struct tally {
 	u64 programs, refusals, with_passes_off, runs, compared_runs, failures;
+	u64 excused[EXCUSES];
 };
 
 static const struct suite host_suites[] = {
@@ -148,6 +160,9 @@ static void read_trial(struct trial *trial)
 	trial->boost = given[BOOST];
 	trial->layout = number_of(LAYOUT, 0, U32_MAX);
 	trial->disabled_passes = passes(DISABLE);
+	trial->takes_budget = given[BUDGET];
+	trial->short_budget = number_of(SHORT, 0, PJ_LOOP_BUDGET);
+	input->budget = number_of(BUDGET, 0, PJ_LOOP_BUDGET);
 	trial->input_count = given[MEM] || given[LENGTH];
 	input->pattern_size = bytes_of(MEM, input->pattern, MAX_PATTERN);
 	input->length = number_of(LENGTH, input->pattern_size, PJ_MAX_BUFFER);
@@ -200,15 +215,18 @@ static void run_suites(const struct suite *list, struct tester *tester, const st
 		tally->runs += tester->runs;
 		tally->compared_runs += tester->compared_runs;
 		tally->failures += tester->failures;
+		for (enum excuse why = 0; why < EXCUSES; why++)
+			tally->excused[why] += tester->excused[why];
 	}
 }
 
-static void print_tally(const struct pju_target *target, const struct tally *tally)
+static void print_tally(const struct pju_target *target, const struct tally *tally, u64 ir_runs)
 {
 	printf("# %s: %llu programs, %llu accepted, %llu also with passes off; ", target->name,
 	       tally->programs, tally->programs - tally->refusals, tally->with_passes_off);
-	printf("%llu runs, %llu compared; %llu failures\n", tally->runs, tally->compared_runs,
-	       tally->failures);
+	printf("%llu runs, %llu compared; %llu runs of the IR; %llu failures\n", tally->runs,
+	       tally->compared_runs, ir_runs, tally->failures);
+	print_excuses(tally->excused);
 }
 
 static bool test_target(const struct pju_target *target, const char *runners, u32 *tests)
@@ -221,6 +239,8 @@ static bool test_target(const struct pju_target *target, const char *runners, u3
 		.statements = number_of(STATEMENTS, 0, 1000),
 		.vectors = given[VECTORS],
 		.objects = given[OBJECTS],
+		.cases = given[CASES],
+		.csmith = given[CSMITH],
 		.thorough = given[THOROUGH],
 	};
 	struct emulated emulated = {
@@ -232,6 +252,8 @@ static bool test_target(const struct pju_target *target, const char *runners, u3
 		.runners = runners,
 		.dump_passes = passes(DUMP),
 		.in_process = given[IN_PROCESS],
+		.checks_ir = !given[NO_IR],
+		.ir_only = given[IR_ONLY],
 	};
 
 	emulated_open(&emulated);
@@ -242,7 +264,7 @@ static bool test_target(const struct pju_target *target, const char *runners, u3
 	} else {
 		run_suites(suites, &emulated.tester, &plan, tests, &tally);
 		run_suites(host_suites, &emulated.tester, &plan, tests, &tally);
-		print_tally(target, &tally);
+		print_tally(target, &tally, emulated.job->ir.runs);
 	}
 	if (emulated_close(&emulated))
 		return !tally.failures;
@@ -281,6 +303,8 @@ int main(int argc, char **argv)
 		given[option] = optarg ?: "";
 	if (status != -1 || optind < argc)
 		misuse();
+	if (given[IR_ONLY] && (given[NO_IR] || given[SAMPLE]))
+		errx(2, "--ir-only goes with neither --no-ir nor --sample");
 	for (const struct pju_target *target = pju_targets; target->name; target++)
 		if (listed(given[TARGET], target->name) ||
 		    (listed(given[TARGET], "boards") && !strcmp(target->name, target->board)))

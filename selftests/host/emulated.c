@@ -85,7 +85,7 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	const struct pj_image *image = &emulated->job->image;
 	u64 area = guest(emulated, emulated->mailbox->buffer_areas[PLACE_AREA(input->place)]);
 	u32 size = input->length - input->fragment, offset = buffer_offset(input->place, size);
-	u32 before = min_t(u32, offset, MARGIN + offset % 8), word = cpu->word_bits / 8;
+	u32 before = min_t(u32, offset, MARGIN + offset % 8);
 	u32 window = min_t(u32, ALIGN(before + size + MARGIN, 8),
 			   BUFFER_AREA_SIZE - offset + before);
 	bool usual = is_well_placed(input) && ~input->place & PLACE_GENERAL_ENTRY;
@@ -100,16 +100,14 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	memset(slot->window, MARGIN_BYTE(trial), window);
 	memcpy(slot->window + before, run->buffer, size);
 	memcpy(slot->map, run->map, MOCK_MAP_SIZE);
+	if (emulated->job->request.takes_budget)
+		slot->budget = guest(emulated, run->budget);
 	if (trial->program.classic) {
 		memcpy(slot->packet, run->buffer, input->length);
-		mock_skb_fill(&emulated->kernel, cpu, slot->context, area + offset, input->length,
-			      input->fragment);
+		mock_skb_fill(&emulated->job->kernel, cpu, slot->context, area + offset,
+			      input->length, input->fragment);
 	} else {
-		memcpy(slot->context, run->context, MOCK_CONTEXT_SIZE);
-		store_bytes(slot->context + MOCK_CONTEXT_DATA, word, cpu->big_endian,
-			    area + offset);
-		store_bytes(slot->context + MOCK_CONTEXT_END, word, cpu->big_endian,
-			    area + offset + size);
+		mock_context_fill(cpu, slot->context, run->context, area + offset, size);
 	}
 }
 
@@ -162,6 +160,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 
 	run->result = guest(emulated, slot->result);
 	run->fault = pju_read_integer((const u8 *)&slot->fault, 4, cpu->big_endian);
+	run->frames_limited = emulated->job->image.frames_limited;
 	describe_misconduct(emulated, slot, run->misconduct);
 	if (run->misconduct[0])
 		return;
@@ -169,6 +168,9 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 		sprintf(run->misconduct, "the result %#llx is not extended as a u32", run->result);
 	if (!raw)
 		run->result = (u32)run->result;
+	if (fls64(run->result) > emulated->job->image.result_width)
+		sprintf(run->misconduct, "the result %#llx is wider than result_width, %u",
+			run->result, emulated->job->image.result_width);
 	inspect_margin(trial, slot->window + before, -before, 0, run);
 	inspect_margin(trial, slot->window + before, size, window - before, run);
 	if (raw && !emulated->job->image.writes_buffer &&
@@ -176,8 +178,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 		sprintf(run->misconduct, "the buffer was written, but writes_buffer is false");
 	memcpy(run->buffer, slot->window + before, size);
 	memcpy(run->map, slot->map, MOCK_MAP_SIZE);
-	memcpy(run->context + MOCK_CONTEXT_PLAIN, slot->context + MOCK_CONTEXT_PLAIN,
-	       MOCK_CONTEXT_SIZE - MOCK_CONTEXT_PLAIN);
+	mock_context_collect(run->context, slot->context);
 }
 
 static bool declines(const struct job *job, const struct trial *trial, const struct input *input,
@@ -187,21 +188,20 @@ static bool declines(const struct job *job, const struct trial *trial, const str
 	if (job->request.versions == PJ_USUAL_VERSION && job->image.usual_only &&
 	    !is_well_placed(input))
 		return true;
-	/* Using up a meter takes long, and a missing meter is the likelier fault. */
-	return run->endless && job->image.metered_loops && (trial->layout % 8 || trial->hasty);
+	/* Using up the largest budget takes long, and a missing meter is the likelier fault. */
+	return run->endless && job->image.metered_loops && run->budget == PJ_LOOP_BUDGET &&
+	       (trial->layout % 32 || trial->hasty);
 }
 
-static void execute(struct tester *tester, const struct trial *trial, struct execution *out)
+static void run_code(struct emulated *emulated, const struct trial *trial, struct execution *out)
 {
-	struct emulated *emulated = (struct emulated *)tester;
 	struct mailbox *mailbox = emulated->mailbox;
 	u32 inputs[MAILBOX_RUNS], count = 0, done;
 	enum answer answer;
 
 	if (!emulated->runner.pid)
 		start_runner(emulated);
-	compile_trial(emulated, trial, out);
-	for (u32 i = 0; i < trial->input_count && !out->error; i++) {
+	for (u32 i = 0; i < trial->input_count; i++) {
 		if (declines(emulated->job, trial, &trial->inputs[i], &out->runs[i]))
 			out->runs[i].wanted = false;
 		if (!out->runs[i].wanted)
@@ -227,6 +227,24 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 			answer == HUNG ? "the code hung" : "the code wrecked the runner");
 	if (answer != ANSWERED || done < count)
 		worker_stop(&emulated->runner);
+}
+
+static void execute(struct tester *tester, const struct trial *trial, struct execution *out)
+{
+	struct emulated *emulated = (struct emulated *)tester;
+	bool checks_ir = emulated->checks_ir && !trial->hasty;
+	struct job *job = emulated->job;
+
+	job->checks_ir = checks_ir;
+	if (checks_ir)
+		ir_check_post(&job->ir, trial, out->runs);
+	compile_trial(emulated, trial, out);
+	if (out->error)
+		return;
+	if (checks_ir)
+		ir_check_collect(&job->ir, out->runs, emulated->ir_only);
+	if (!emulated->ir_only && !(checks_ir && job->ir.failed))
+		run_code(emulated, trial, out);
 }
 
 static void explain(struct tester *tester, const struct trial *trial)
@@ -274,6 +292,20 @@ static bool has_strict_alignment(const struct pj_target *cpu)
 	       (cpu->backend == &pj_arm_backend && !(cpu->features & PJ_ARM_V6));
 }
 
+/* Without a runner, any distinct addresses will do. */
+static void make_up_addresses(struct emulated *emulated)
+{
+	struct mailbox *mailbox = emulated->mailbox;
+	u64 address = 0x10000000;
+
+	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
+		mailbox->routines[i] = guest(emulated, address += 64);
+	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
+		mailbox->callees[i] = guest(emulated, address += 64);
+	for (u32 i = 0; i < CODE_AREAS; i++)
+		mailbox->code_areas[i] = guest(emulated, address += 0x800000 << 7 * i);
+}
+
 void emulated_open(struct emulated *emulated)
 {
 	struct tester *tester = &emulated->tester;
@@ -283,6 +315,7 @@ void emulated_open(struct emulated *emulated)
 	tester->machine.word_bits = emulated->target->cpu.word_bits;
 	tester->machine.big_endian = emulated->target->cpu.big_endian;
 	tester->machine.strict_alignment = has_strict_alignment(&emulated->target->cpu);
+	tester->runs_no_code = emulated->ir_only;
 	tester->execute = execute;
 	tester->explain = explain;
 	for (u32 pass = 0; pj_pass_name(pass); pass++)
@@ -294,10 +327,15 @@ void emulated_open(struct emulated *emulated)
 	emulated->mailbox = map_shared(sizeof(struct mailbox), emulated->mailbox_fd);
 	emulated->job = map_shared(sizeof(struct job), -1);
 	emulated->job->quiet = true;
-	start_runner(emulated);
+	emulated->job->ir.request = &emulated->job->request;
+	emulated->job->ir.kernel = &emulated->job->kernel;
+	if (emulated->ir_only)
+		make_up_addresses(emulated);
+	else
+		start_runner(emulated);
 	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
 		callees[i] = guest(emulated, emulated->mailbox->callees[i]);
-	mock_kernel_init(&emulated->kernel, callees);
+	mock_kernel_init(&emulated->job->kernel, callees);
 }
 
 bool emulated_close(struct emulated *emulated)

@@ -6,7 +6,7 @@
 #ifndef EMULATED_H
 #define EMULATED_H
 
-#include "mock_kernel.h"
+#include "ir_check.h"
 #include "runner/mailbox.h"
 #include "suite.h"
 #include "target.h"
@@ -17,6 +17,9 @@
 /* Shared with the compiling worker. */
 struct job {
 	struct pj_request request;
+	struct mock_kernel kernel;
+	bool checks_ir;
+	struct ir_check ir;
 	bool list;			/* print the code */
 	bool quiet;			/* crash without a sanitizer's report */
 	u32 failing_allocation;		/* counted from 1; 0 for none */
@@ -33,15 +36,16 @@ struct emulated {
 	const char *runners;		/* the folder that has them */
 	u64 dump_passes;
 	bool in_process;		/* compile without a worker, for a debugger */
+	bool checks_ir;			/* whenever the compiler checks itself */
+	bool ir_only;			/* the code is not run, so there is no runner */
 
-	struct mock_kernel kernel;
 	struct worker compiler, runner;
 	struct job *job;
 	struct mailbox *mailbox;
 	int mailbox_fd;
 };
 
-/* The caller sets the fields from target to in_process, and the tester's options. */
+/* The caller sets the fields from target to ir_only, and the tester's options. */
 void emulated_open(struct emulated *emulated);
 /* Returns false if the compiler leaked. */
 bool emulated_close(struct emulated *emulated);

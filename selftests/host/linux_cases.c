@@ -42,7 +42,7 @@ static inline u64 div64_u64_rem(u64 dividend, u64 divisor, u64 *remainder)
 
 #include "test_bpf_table.h"
 
-enum excuse { APPLIES, TOO_LONG, LEFT_OUT, NEEDS_LINUX, EXCUSES };
+enum fate { APPLIES, TOO_LONG, LEFT_OUT, NEEDS_LINUX, FATES };
 
 static void read_program(struct bpf_test *test, struct program *program)
 {
@@ -97,7 +97,7 @@ static bool needs_linux(const struct program *program)
 	return false;
 }
 
-static enum excuse check_case(struct tester *tester, const struct bpf_test *test,
+static enum fate check_case(struct tester *tester, const struct bpf_test *test,
 			      struct trial *trial)
 {
 	struct machine machine = tester->machine;
@@ -136,7 +136,7 @@ static enum excuse check_case(struct tester *tester, const struct bpf_test *test
 
 const char *linux_cases(struct tester *tester, const struct plan *plan)
 {
-	u32 counts[EXCUSES] = {};
+	u32 counts[FATES] = {};
 
 	for (u32 i = 0; i < ARRAY_SIZE(tests) && !gave_up(tester); i++) {
 		struct trial trial = {};

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+
 #include "mock_kernel.h"
 
 #define UNKNOWN_EXTENT (-1)
@@ -25,6 +27,10 @@ static const struct pj_callee callees[MOCK_CALLEE_COUNT] = {
 	[MOCK_STIR_8] = { 0, { 64 }, 64, { 8 } },
 	[MOCK_STIR] = { 0, { 0, 64, 32 }, 64, { 0, UNKNOWN_EXTENT } },
 	[MOCK_LOOKUP] = { 0, { 32 }, 64 },
+	[MOCK_FOLLOW] = { 0, { 64 }, 64, { 8 } },
+	[MOCK_UNKNOWN] = { 0, { 64, 64, 64, 64, 64 }, 64,
+			   { UNKNOWN_EXTENT, UNKNOWN_EXTENT, UNKNOWN_EXTENT, UNKNOWN_EXTENT,
+			     UNKNOWN_EXTENT } },
 };
 
 void mock_kernel_init(struct mock_kernel *kernel, const u64 callee_addresses[MOCK_CALLEE_COUNT])
@@ -42,6 +48,62 @@ void mock_kernel_init(struct mock_kernel *kernel, const u64 callee_addresses[MOC
 		.packet_fields = { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END },
 		.packet_field_count = 2,
 	};
+}
+
+/* No less than Linux would find: the lowest offset that the function at @start names. */
+static u16 stack_depth(const struct bpf_insn *insns, u32 count, u32 start, const bool *starts)
+{
+	s32 lowest = -8;
+
+	for (u32 at = start; at < count && (at == start || !starts[at]); at++) {
+		u8 class = BPF_CLASS(insns[at].code);
+		s32 offset = class >= BPF_LDX && class <= BPF_STX ? insns[at].off : 0;
+
+		if (insns[at].code == (BPF_ALU64 | BPF_ADD | BPF_K))
+			offset = insns[at].imm;
+		if (offset >= -PJ_FRAME_SIZE)
+			lowest = min(lowest, offset);
+	}
+	return ALIGN(-lowest, 8);
+}
+
+void mock_kernel_verify(struct mock_kernel *kernel, const struct program *program,
+			struct bpf_insn *insns)
+{
+	bool *starts = calloc(program->count + 1, sizeof(*starts));
+
+	if (!starts)
+		err(2, "finding functions");
+	kernel->boost.follows_pointers = false;
+	for (u32 at = 0; at < program->count; at++) {
+		if (insns[at].code != CALL)
+			continue;
+		if (insn_has_target(&insns[at]))
+			starts[min_t(u64, insn_target(program, at), program->count)] = true;
+		else if (insns[at].imm == MOCK_FOLLOW || insns[at].imm == MOCK_UNKNOWN)
+			kernel->boost.follows_pointers = true;
+	}
+	kernel->boost.stack_depth = stack_depth(insns, program->count, 0, starts);
+	for (u32 at = 0; at < program->count; at++)
+		if (insns[at].code == CALL && insn_has_target(&insns[at]))
+			insns[at].off = stack_depth(insns, program->count, insn_target(program, at),
+						    starts);
+	free(starts);
+}
+
+void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,
+		       u32 length)
+{
+	memcpy(context, plain, MOCK_CONTEXT_SIZE);
+	store_bytes(context + MOCK_CONTEXT_DATA, target->word_bits / 8, target->big_endian, data);
+	store_bytes(context + MOCK_CONTEXT_END, target->word_bits / 8, target->big_endian,
+		    data + length);
+}
+
+void mock_context_collect(u8 *plain, const u8 *context)
+{
+	memcpy(plain + MOCK_CONTEXT_PLAIN, context + MOCK_CONTEXT_PLAIN,
+	       MOCK_CONTEXT_SIZE - MOCK_CONTEXT_PLAIN);
 }
 
 void mock_skb_fill(const struct mock_kernel *kernel, const struct pj_target *target, u8 *skb,

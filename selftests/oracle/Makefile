@@ -12,6 +12,7 @@ include sources.mk
 
 TEST_GEN_PROGS := compiler_test
 TEST_FILES := settings
+TEST_GEN_FILES := cases
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -19,7 +20,7 @@ include $(KSELFTEST)/lib.mk
 CFLAGS += -Wall -Werror $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(oracle-cflags) \
 	-U_GNU_SOURCE -D_GNU_SOURCE=
 objects := $(patsubst %.c,$(OUTPUT)/%.o,$(addprefix selftests/oracle/board/,compiler_test.c \
-	kernel_jit.c) $(oracle-sources) $(pju-sources) $(pju-object-sources))
+	kernel_jit.c xdp_cases.c) $(oracle-sources) $(pju-sources) $(pju-object-sources))
 
 $(OUTPUT)/%.o: $(PJ_ROOT)/%.c
 	@mkdir -p $(@D)
@@ -27,5 +28,16 @@ $(OUTPUT)/%.o: $(PJ_ROOT)/%.c
 
 $(TEST_GEN_PROGS): $(objects)
 	$(CC) $(LDFLAGS) $^ -lpcap -lbpf -lelf -lz -o $@
+
+cases := $(OUTPUT)/cases
+case-orders := $(if $(shell $(CC) -dM -E - </dev/null | grep '__BYTE_ORDER__.*BIG'),bpfeb,bpfel)
+include cases.mk
+$(cases): $(case-files) $(cases)/three_frames.bpf.o
+
+# The host's C library picks its headers by the host's name.
+$(cases)/%.bpf.o: cases/%.bpf.c
+	@mkdir -p $(@D)
+	clang-19 -target $(case-orders) -mcpu=v3 -O2 -g -Wall -Werror $(CPPFLAGS) \
+		-idirafter /usr/include/$(shell gcc -print-multiarch) -c $< -o $@
 
 -include $(objects:.o=.d)

@@ -19,8 +19,11 @@
 #define STORE(size, dst, off, imm)	INSN(BPF_ST | BPF_MEM | BPF_##size, dst, 0, off, imm)
 #define STORE_REG(size, dst, off, src)	INSN(BPF_STX | BPF_MEM | BPF_##size, dst, src, off, 0)
 #define ATOMIC(size, op, dst, off, src)	INSN(BPF_STX | BPF_ATOMIC | BPF_##size, dst, src, off, op)
+#define ACQUIRE(size, dst, src, off)	ATOMIC(size, BPF_LOAD_ACQ, dst, off, src)
+#define RELEASE(size, dst, off, src)	ATOMIC(size, BPF_STORE_REL, dst, off, src)
 #define HELPER(number)			INSN(CALL, 0, 0, 0, number)
 #define FUNCTION(skip)			INSN(CALL, 0, BPF_PSEUDO_CALL, 0, skip)
+#define TRAP				INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PJ_KFUNC_TRAP)
 #define RETURN				INSN(EXIT, 0, 0, 0, 0)
 /* A wide load is WIDE() or CONSTANTS(), and then REST(). */
 #define WIDE(dst, low)			INSN(WIDE_LOAD, dst, 0, 0, low)

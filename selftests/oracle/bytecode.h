@@ -36,6 +36,18 @@ u32 emit_wide(struct program *program, u8 dst, u64 value);
 u32 emit_constants_pointer(struct program *program, u8 dst, u32 offset);
 u32 emit_classic(struct program *program, u16 code, u8 jt, u8 jf, u32 k);
 
+static inline bool is_trap(const struct bpf_insn *insn)
+{
+	return insn->code == CALL && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
+	       insn->imm == PJ_KFUNC_TRAP;
+}
+
+static inline bool is_load_acquire(const struct bpf_insn *insn)
+{
+	return BPF_CLASS(insn->code) == BPF_STX && BPF_MODE(insn->code) == BPF_ATOMIC &&
+	       insn->imm == BPF_LOAD_ACQ;
+}
+
 /* Whether it is a jump or a call within the program. */
 bool insn_has_target(const struct bpf_insn *insn);
 s64 insn_target(const struct program *program, u32 at);

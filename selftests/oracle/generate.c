@@ -28,7 +28,10 @@ static const struct statement_kind {
 	{ gen_indexed_loop, 2, false, true },
 	{ gen_stepping_loop, 2, false, true },
 	{ gen_conveyor, 1, true },
-	{ gen_tangle, 2, true, true },
+	{ gen_irreducible_loop, 2, true, true },
+	{ gen_state_machine, 1, true, true },
+	{ gen_repeated_test, 3, true },
+	{ gen_trap, 1 },
 	{ gen_check_chain, 2 },
 	{ gen_alignment_test, 1 },
 	{ gen_helper_call, 2 },
@@ -40,6 +43,12 @@ static const struct statement_kind {
 	{ gen_any_region, 3, true },
 	{ gen_buffer_loop, 2, true, true },
 	{ gen_wild_access, 1 },
+	{ gen_pointer_difference, 3, true },
+	{ gen_length_as_index, 1, true },
+	{ gen_pointer_compare, 2 },
+	{ gen_pointer_table, 2, true },
+	{ gen_pointer_copy, 1, true },
+	{ gen_constants_store, 1 },
 };
 
 u8 any_number(struct generator *g)
@@ -90,6 +99,11 @@ void op_imm(struct generator *g, u8 code, u8 dst, s32 imm)
 void op_reg(struct generator *g, u8 code, u8 dst, u8 src)
 {
 	emit(g->program, code | BPF_X, dst, src, 0, 0);
+}
+
+void copy_reg(struct generator *g, u8 dst, u8 src)
+{
+	op_reg(g, BPF_ALU64 | BPF_MOV, dst, src);
 }
 
 void fold(struct generator *g, u8 dst, u8 src)
@@ -177,7 +191,7 @@ static void choose_registers(struct generator *g)
 		f->numbers |= BIT(random_member(g->rng, unused));
 }
 
-static void open_context(struct generator *g)
+void open_context(struct generator *g)
 {
 	u8 load_word = BPF_LDX | BPF_MEM | size_code(g->machine->word_bits / 8);
 
@@ -291,6 +305,13 @@ static void function(struct generator *g, u32 index, u32 size)
 	}
 }
 
+void link_calls(struct program *program, const u32 *starts)
+{
+	for (u32 at = 0; at < program->count; at++)
+		if (program->insns[at].code == CALL && insn_has_target(&program->insns[at]))
+			insn_set_target(program, at, starts[program->insns[at].imm]);
+}
+
 u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 size,
 		  struct program *program)
 {
@@ -315,9 +336,7 @@ u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 size,
 		starts[i] = program->count;
 		function(&g, i, i ? size / 2 + 1 : size);
 	}
-	for (u32 at = 0; at < program->count; at++)
-		if (program->insns[at].code == CALL && program->insns[at].src_reg)
-			insn_set_target(program, at, starts[program->insns[at].imm]);
+	link_calls(program, starts);
 	return g.length;
 }
 

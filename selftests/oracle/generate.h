@@ -19,6 +19,10 @@
 u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 statements,
 		  struct program *program);
 
+/* The same, but a chain of calls with at most 512 bytes of stack in all, and few numbers. */
+void generate_frames(struct rng *rng, const struct machine *machine, u32 statements,
+		     struct program *program);
+
 /* A classic filter that Linux accepts. */
 void generate_classic(struct rng *rng, const struct machine *machine, u32 statements,
 		      struct program *program);

@@ -13,7 +13,7 @@ u8 jump_class(u8 alu_class)
 	return alu_class == BPF_ALU ? BPF_JMP32 : BPF_JMP;
 }
 
-static u8 any_condition(struct generator *g)
+u8 any_condition(struct generator *g)
 {
 	if (below(g->rng, 5) < 3)
 		return any_order(g);
@@ -25,13 +25,15 @@ void jump_always(struct generator *g, struct label *label)
 	jump_to(g, label, one_in(g->rng, 8) ? LONG_GOTO : GOTO, 0, 0, 0);
 }
 
-/* Often nearly the last compare again, so that one implies or can serve the other. */
+/* Often the last compare again, or nearly, so that one implies or can serve the other. */
 static struct bpf_insn any_compare(struct generator *g)
 {
 	struct bpf_insn compare = g->last_compare;
 	u32 reads = BIT(compare.dst_reg) | BIT(compare.src_reg);
 
 	if (compare.code && !(reads & ~g->function.numbers) && one_in(g->rng, 2)) {
+		if (one_in(g->rng, 4))
+			return compare;
 		compare.code = (compare.code & 0xf) | any_condition(g);
 		if (one_in(g->rng, 8))
 			compare.code ^= BPF_JMP ^ BPF_JMP32;
@@ -120,6 +122,13 @@ void jump_sometimes(struct generator *g, struct label *label)
 	default:
 		jump_on_compare(g, label);
 	}
+}
+
+/* What this skips runs seldom, but the compiler cannot tell. */
+void jump_mostly(struct generator *g, struct label *label)
+{
+	jump_to(g, label, BPF_JMP | BPF_JSET, any_number(g), 0, 7 << below(g->rng, 4));
+	jump_sometimes(g, label);
 }
 
 void gen_if(struct generator *g)
@@ -230,6 +239,17 @@ void gen_escape(struct generator *g)
 	bind(g, &stay);
 }
 
+void gen_trap(struct generator *g)
+{
+	struct label skip = {};
+
+	if (g->machine->boost)
+		return gen_escape(g);
+	jump_mostly(g, &skip);
+	emit(g->program, CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PJ_KFUNC_TRAP);
+	bind(g, &skip);
+}
+
 /* Spills r0 and what must outlast a call. Returns which registers that is. */
 static u32 save_registers(struct generator *g)
 {
@@ -288,6 +308,13 @@ static void call_mock(struct generator *g)
 	} else if (callee == MOCK_STIR) {
 		point_at_stack(g, BPF_REG_2, below(g->rng, STACK_DATA_SIZE / 2));
 		bound_number(g, BPF_REG_3, STACK_DATA_SIZE / 2);
+	} else if (callee == MOCK_FOLLOW) {
+		/* The slot lies below the saved registers. */
+		s16 slot = g->function.next_slot - 8 * BPF_REG_6;
+
+		point_at_stack(g, BPF_REG_1, below(g->rng, STACK_DATA_SIZE - 7));
+		store_slot(g, BPF_REG_1, slot);
+		point_at_stack(g, BPF_REG_1, slot - g->function.stack_data);
 	}
 	emit(g->program, CALL, 0, 0, 0, callee);
 	if (callee == MOCK_LOOKUP)

@@ -2,9 +2,7 @@
 /* Statements that loop. Most end soon; a few end in a failed guard, or never. */
 #include "generator.h"
 
-/* Slots stay above this, clear of stack data at the bottom of the frame and of a call's spills. */
-#define LOWEST_SLOT	(-340)
-#define MAX_TANGLE	5
+#define MAX_STATES	5
 
 /* The counter goes from @start by @step, and the loop repeats while @condition holds. */
 struct count {
@@ -272,10 +270,10 @@ void gen_conveyor(struct generator *g)
 }
 
 /* Blocks that jump to each other at will, and burn fuel on nearly every way back. */
-void gen_tangle(struct generator *g)
+void gen_irreducible_loop(struct generator *g)
 {
-	u32 count = between(g->rng, 2, MAX_TANGLE), starts[MAX_TANGLE];
-	struct label forward[MAX_TANGLE + 1] = {};
+	u32 count = between(g->rng, 2, MAX_STATES), starts[MAX_STATES];
+	struct label forward[MAX_STATES + 1] = {};
 	u8 class = any_alu_class(g), fuel = take(g);
 
 	op_imm(g, class | BPF_MOV, fuel, 0);
@@ -300,4 +298,132 @@ void gen_tangle(struct generator *g)
 	}
 	bind(g, &forward[count]);
 	give_back(g, fuel);
+}
+
+/* A tokenizer: each state takes a byte of the buffer, which chooses the next state. */
+void gen_state_machine(struct generator *g)
+{
+	u32 count = between(g->rng, 2, MAX_STATES), starts[MAX_STATES];
+	struct label states[MAX_STATES] = {}, done = {};
+	u8 index = take(g), byte = take(g);
+	struct program *p = g->program;
+
+	op_imm(g, BPF_ALU64 | BPF_MOV, index, below(g->rng, USUAL_LENGTH));
+	jump_sometimes(g, &states[between(g->rng, 1, count - 1)]);
+	for (u32 i = 0; i < count; i++) {
+		bind(g, &states[i]);
+		starts[i] = g->program->count;
+		if (g->function.limit == NO_REG || g->function.limit_is_end || one_in(g->rng, 2))
+			jump_to(g, &done, BPF_JMP | BPF_JGE, index, 0, USUAL_LENGTH);
+		else
+			jump_to(g, &done, BPF_JMP | BPF_JEQ | BPF_X, index, g->function.limit, 0);
+		copy_reg(g, byte, g->function.base);
+		op_reg(g, BPF_ALU64 | BPF_ADD, byte, index);
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_B, byte, byte, 0, 0);
+		op_imm(g, BPF_ALU64 | BPF_ADD, index, 1);
+		fold(g, any_number(g), byte);
+		if (one_in(g->rng, 3))
+			statements(g, 1);
+		for (u32 left = between(g->rng, 1, 3); left; left--) {
+			u8 code = BPF_JMP | any_condition(g);
+			u32 next = below(g->rng, count);
+			s32 value = (u8)any_constant(g);
+
+			if (next > i)
+				jump_to(g, &states[next], code, byte, 0, value);
+			else
+				insn_set_target(p, emit(p, code, byte, 0, 0, value), starts[next]);
+		}
+	}
+	insn_set_target(g->program, emit(g->program, GOTO, 0, 0, 0, 0), starts[0]);
+	bind(g, &done);
+	give_back(g, index);
+	give_back(g, byte);
+}
+
+/* A test of @value, perhaps after an operation on it. Each loop has the very same one. */
+struct shared_test {
+	u8 value, scratch;
+	u8 operation, jump;		/* the operation may be BPF_MOV, for none */
+	s32 operand, bound;
+	bool against_length;
+};
+
+static void emit_shared_test(struct generator *g, const struct shared_test *test,
+			     struct label *label)
+{
+	copy_reg(g, test->scratch, test->value);
+	if (BPF_OP(test->operation) != BPF_MOV)
+		op_imm(g, test->operation, test->scratch, test->operand);
+	if (test->against_length)
+		jump_to(g, label, BPF_JMP | BPF_JGT | BPF_X, test->scratch, g->function.limit, 0);
+	else
+		jump_to(g, label, test->jump, test->scratch, 0, test->bound);
+}
+
+static void access_at(struct generator *g, u8 address, u8 index, u8 dst, bool stores)
+{
+	copy_reg(g, address, g->function.base);
+	op_reg(g, BPF_ALU64 | BPF_ADD, address, index);
+	if (stores)
+		emit(g->program, BPF_STX | BPF_MEM | BPF_B, address, dst, 0, 0);
+	emit(g->program, BPF_LDX | BPF_MEM | BPF_B, address, address, 0, 0);
+	fold(g, dst, address);
+}
+
+static void loop_with_test(struct generator *g, const struct shared_test *test, u8 counter,
+			   bool changes_value)
+{
+	u8 total = other_number(g, test->scratch);
+	struct label next = {}, out = {};
+	u32 top;
+
+	op_imm(g, BPF_ALU64 | BPF_MOV, counter, 0);
+	top = g->program->count;
+	if (changes_value && one_in(g->rng, 4)) {
+		op_imm(g, BPF_ALU64 | BPF_ADD, test->value, pick(g->rng, 1, 1, 4, -1));
+	} else if (changes_value) {
+		copy_reg(g, test->value, g->function.base);
+		op_reg(g, BPF_ALU64 | BPF_ADD, test->value, counter);
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_B, test->value, test->value, 0, 0);
+	} else if (one_in(g->rng, 3)) {
+		access_at(g, test->scratch, counter, total, one_in(g->rng, 2));
+	}
+	emit_shared_test(g, test, one_in(g->rng, 4) == changes_value ? &out : &next);
+	if (test->against_length && !g->machine->boost && one_in(g->rng, 2))
+		access_at(g, test->scratch, test->value, total, one_in(g->rng, 2));
+	else
+		op_imm(g, BPF_ALU64 | BPF_ADD, total, pick(g->rng, 1, 256));
+	bind(g, &next);
+	op_imm(g, BPF_ALU64 | BPF_ADD, counter, 1);
+	emit(g->program, BPF_JMP | BPF_JLT, counter, 0, 0,
+	     pick(g->rng, 2, 4, 16, 20, 32, USUAL_LENGTH, between(g->rng, 1, USUAL_LENGTH)));
+	insn_set_target(g->program, g->program->count - 1, top);
+	bind(g, &out);
+}
+
+/* Later loops test what an earlier one left, so the compiler reuses nodes from within that. */
+void gen_repeated_test(struct generator *g)
+{
+	const struct function *f = &g->function;
+	u8 counter = take(g);
+	struct shared_test test = { .value = take(g) };
+
+	test.scratch = any_number(g);
+	test.against_length = f->limit != NO_REG && !f->limit_is_end && one_in(g->rng, 2);
+	test.operation = any_alu_class(g) | pick(g->rng, BPF_MOV, BPF_MOV, BPF_ADD, BPF_AND);
+	if (test.against_length)
+		test.operation = BPF_ALU64 | BPF_ADD;
+	test.operand = between(g->rng, 1, 15);
+	test.jump = jump_class(any_alu_class(g)) | any_condition(g);
+	test.bound = pick(g->rng, 0, 10, 128, (u8)any_constant(g));
+	fold(g, other_number(g, test.scratch), test.scratch);
+	loop_with_test(g, &test, counter, true);
+	for (u32 left = pick(g->rng, 1, 1, 2); left; left--) {
+		if (one_in(g->rng, 4))
+			statements(g, 1);
+		loop_with_test(g, &test, counter, one_in(g->rng, 8));
+	}
+	give_back(g, counter);
+	give_back(g, test.value);
 }

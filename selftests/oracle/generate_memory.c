@@ -2,14 +2,6 @@
 /* Statements that make pointers, check them more or less well, and use them. */
 #include "generator.h"
 
-/* The bytes from @reg + @start that a statement believes it may touch. */
-struct window {
-	u8 reg;
-	s16 start;
-	u32 size;
-	bool read_only;
-};
-
 static u32 any_size(struct generator *g, const struct window *w)
 {
 	return min_t(u32, 1 << below(g->rng, 4), 1 << (fls64(w->size) - 1));
@@ -61,6 +53,18 @@ static void atomic_on(struct generator *g, const struct window *w)
 	     op | pick(g->rng, 0, BPF_FETCH));
 }
 
+static void ordered_access(struct generator *g, const struct window *w)
+{
+	u32 size = any_size(g, w);
+	s16 off = w->start + ALIGN_DOWN(below(g->rng, w->size - size + 1), size);
+	u8 code = BPF_STX | BPF_ATOMIC | size_code(size);
+
+	if (w->read_only || one_in(g->rng, 2))
+		emit(g->program, code, any_number(g), w->reg, off, BPF_LOAD_ACQ);
+	else
+		emit(g->program, code, w->reg, any_number(g), off, BPF_STORE_REL);
+}
+
 /* A wider value moved a byte at a time, in either order, sometimes with a flaw. */
 static void byte_by_byte(struct generator *g, const struct window *w, bool stores)
 {
@@ -97,7 +101,10 @@ static void access_window(struct generator *g, const struct window *w)
 	u32 choice = below(g->rng, w->read_only ? 8 : 16);
 	u8 reg = any_number(g);
 
-	if (choice == 0 || choice == 8) {
+	/* The kernels that the tests boot do not know these yet. */
+	if (one_in(g->rng, 24) && !boosts_on_linux(g->machine)) {
+		ordered_access(g, w);
+	} else if (choice == 0 || choice == 8) {
 		byte_by_byte(g, w, choice);
 	} else if (choice < 8) {
 		if (one_in(g->rng, 2))
@@ -322,35 +329,53 @@ void gen_cursor(struct generator *g)
 	finish_cursor(g, w.reg);
 }
 
-/* Points @w at the start of some region of at least USUAL_LENGTH bytes. */
-static void point_anywhere(struct generator *g, struct window *w)
+void point_at_object(struct generator *g, struct window *w)
 {
 	u32 choice = below(g->rng, 4);
 
 	if (choice == 0 && g->program->constants_size) {
 		emit_constants_pointer(g->program, w->reg, 0);
 		w->read_only = true;
-	} else if (choice == 0 && boosts_on_mock(g->machine)) {
-		emit_wide(g->program, w->reg, MOCK_MAP_ADDRESS);
 	} else if (choice == 1) {
-		op_reg(g, BPF_ALU64 | BPF_MOV, w->reg, g->function.base);
+		copy_reg(g, w->reg, g->function.base);
 	} else {
-		op_reg(g, BPF_ALU64 | BPF_MOV, w->reg, BPF_REG_10);
+		copy_reg(g, w->reg, BPF_REG_10);
 		op_imm(g, BPF_ALU64 | BPF_ADD, w->reg, g->function.stack_data);
 	}
+}
+
+void point_anywhere(struct generator *g, struct window *w)
+{
+	if (boosts_on_mock(g->machine) && one_in(g->rng, 3))
+		emit_wide(g->program, w->reg, MOCK_MAP_ADDRESS);
+	else
+		point_at_object(g, w);
+}
+
+void choose_region(struct generator *g, struct window *w)
+{
+	struct label chosen = {};
+
+	point_anywhere(g, w);
+	if (one_in(g->rng, 3)) {
+		jump_sometimes(g, &chosen);
+		point_anywhere(g, w);
+		bind(g, &chosen);
+	}
+}
+
+void finish_window(struct generator *g, const struct window *w)
+{
+	use_window(g, w);
+	load_from(g, w, w->reg);
+	give_back(g, w->reg);
 }
 
 void gen_any_region(struct generator *g)
 {
 	struct window w = { take(g), 0, USUAL_LENGTH };
-	struct label chosen = {};
 
-	point_anywhere(g, &w);
-	if (one_in(g->rng, 3)) {
-		jump_sometimes(g, &chosen);
-		point_anywhere(g, &w);
-		bind(g, &chosen);
-	}
+	choose_region(g, &w);
 	if (!one_in(g->rng, 4)) {
 		u8 index = any_number(g);
 
@@ -358,9 +383,7 @@ void gen_any_region(struct generator *g)
 		op_reg(g, BPF_ALU64 | BPF_ADD, w.reg, index);
 		w.size = USUAL_LENGTH / 2 + (g->machine->boost ? 0 : pick(g->rng, 0, 1, 1, 2, 8));
 	}
-	use_window(g, &w);
-	load_from(g, &w, w.reg);
-	give_back(g, w.reg);
+	finish_window(g, &w);
 }
 
 void gen_buffer_loop(struct generator *g)

@@ -16,6 +16,17 @@
 /* Bytes of each frame that statements access at any size and offset. */
 #define STACK_DATA_SIZE	64
 
+/* Slots stay above this, clear of stack data at the bottom of the frame and of a call's spills. */
+#define LOWEST_SLOT	(-340)
+
+/* The bytes from @reg + @start that a statement believes it may touch. */
+struct window {
+	u8 reg;
+	s16 start;
+	u32 size;
+	bool read_only;
+};
+
 /* Jumps that await their target, chained through their offsets. */
 struct label {
 	u32 last;
@@ -64,12 +75,17 @@ u8 any_alu_class(struct generator *g);
 u64 any_constant(struct generator *g);
 void op_imm(struct generator *g, u8 code, u8 dst, s32 imm);
 void op_reg(struct generator *g, u8 code, u8 dst, u8 src);
+void copy_reg(struct generator *g, u8 dst, u8 src);
 void fold(struct generator *g, u8 dst, u8 src);
 void load_slot(struct generator *g, u8 reg, s16 slot);
 void store_slot(struct generator *g, u8 reg, s16 slot);
 void jump_to(struct generator *g, struct label *label, u8 code, u8 dst, u8 src, s32 imm);
 void bind(struct generator *g, struct label *label);
 void statements(struct generator *g, u32 most);
+/* Gives a boosted program on the mock kernel what a raw one has in r1 and r2. */
+void open_context(struct generator *g);
+/* Turns each call's imm from a function's number into its distance. */
+void link_calls(struct program *program, const u32 *starts);
 
 /* generate_arithmetic.c */
 void set_constant(struct generator *g, u8 reg);
@@ -87,11 +103,14 @@ void gen_wide_product(struct generator *g);
 u8 jump_class(u8 alu_class);
 void jump_always(struct generator *g, struct label *label);
 void jump_sometimes(struct generator *g, struct label *label);
+void jump_mostly(struct generator *g, struct label *label);
+u8 any_condition(struct generator *g);
 void gen_if(struct generator *g);
 void gen_select(struct generator *g);
 void gen_min_max(struct generator *g);
 void gen_switch(struct generator *g);
 void gen_escape(struct generator *g);
+void gen_trap(struct generator *g);
 void gen_helper_call(struct generator *g);
 void gen_function_call(struct generator *g);
 
@@ -101,11 +120,19 @@ void gen_bit_loop(struct generator *g);
 void gen_indexed_loop(struct generator *g);
 void gen_stepping_loop(struct generator *g);
 void gen_conveyor(struct generator *g);
-void gen_tangle(struct generator *g);
+void gen_irreducible_loop(struct generator *g);
+void gen_state_machine(struct generator *g);
+void gen_repeated_test(struct generator *g);
 
 /* generate_memory.c */
 void load_input(struct generator *g, u8 reg);
 void check_length(struct generator *g, struct label *too_short, u8 start, s32 bytes);
+/* Each points @w at the start of at least USUAL_LENGTH bytes. The last may branch. */
+void point_at_object(struct generator *g, struct window *w);
+void point_anywhere(struct generator *g, struct window *w);
+void choose_region(struct generator *g, struct window *w);
+/* Uses @w, and gives its register back. */
+void finish_window(struct generator *g, const struct window *w);
 void gen_buffer_access(struct generator *g);
 void gen_check_chain(struct generator *g);
 void gen_alignment_test(struct generator *g);
@@ -115,5 +142,15 @@ void gen_cursor(struct generator *g);
 void gen_any_region(struct generator *g);
 void gen_buffer_loop(struct generator *g);
 void gen_wild_access(struct generator *g);
+
+/* generate_pointers.c */
+void compare_objects(struct generator *g, u8 a, u8 b, u8 spare, s32 size);
+void choose_slot(struct generator *g, u8 reg, u8 chooser, s16 first, u32 count);
+void gen_pointer_difference(struct generator *g);
+void gen_length_as_index(struct generator *g);
+void gen_pointer_compare(struct generator *g);
+void gen_pointer_table(struct generator *g);
+void gen_pointer_copy(struct generator *g);
+void gen_constants_store(struct generator *g);
 
 #endif

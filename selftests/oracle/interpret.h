@@ -14,6 +14,7 @@ struct machine {
 	bool strict_alignment;	/* which Linux's verifier demands of a boosted program */
 	bool traceable;		/* no pointer in the program can come from two frames */
 	u32 max_steps, watched_insn;
+	u32 orders;		/* bit N answers the Nth question of which region lies lower */
 };
 
 /* Such a program starts with the mock context and calls mock callees; any other starts as raw. */
@@ -36,14 +37,45 @@ enum ending {
 	ENDING_MALFORMED,	/* it reached something that must be refused */
 };
 
+/* Why a run is not compared, or not all of it. */
+enum excuse {
+	EXCUSE_NONE,
+	EXCUSE_RETURNED_ADDRESS,	/* with these two, all else is compared */
+	EXCUSE_STORED_ADDRESS,
+	EXCUSE_ADDRESS_BITS,
+	EXCUSE_ORDER,
+	EXCUSE_NO_POINTER,
+	EXCUSE_DEAD_FRAME,
+	EXCUSE_OTHER_FRAME,
+	EXCUSE_LIMITED_FRAMES,
+	EXCUSE_HELPER,
+	EXCUSE_UNVERIFIABLE,
+	EXCUSE_TOO_LONG,
+	EXCUSE_BUDGET,
+	EXCUSES
+};
+
+extern const char *const excuse_names[EXCUSES];
+
 struct outcome {
 	enum ending ending;
+	enum excuse excuse;
 	u64 result;
 	u32 fault;		/* a fault word, or 0 */
-	bool may_exhaust_budget, completed_watched;
+	u32 addresses_start, addresses_end;	/* these bytes of the buffer may hold addresses */
+	u32 steps, trips;	/* instructions run, and backward jumps among them, taken or not */
+	u32 orders_asked;
+	bool completed_watched;
+	bool may_exhaust_budget;	/* these two from bound_budget() */
+	u64 most_steps;			/* that a run can make within its budget; 0 for any */
 	bool linux_only;	/* classic: libpcap has other rules for something it did */
 	u8 context[MOCK_CONTEXT_SIZE], map[MOCK_MAP_SIZE];
 };
+
+static inline bool has_ended(const struct outcome *outcome)
+{
+	return outcome->ending == ENDING_RETURNED || outcome->ending == ENDING_FAULTED;
+}
 
 /* Changes @buffer in place. @misalignment is the buffer's run-time address modulo 8. */
 void interpret(const struct machine *machine, const struct program *program, u8 *buffer,

@@ -133,7 +133,7 @@ static bool well_formed_jump(const struct bpf_insn *insn)
 					(insn->code == LONG_GOTO && !insn->off));
 	case BPF_CALL:
 		return insn->code == CALL && !insn->dst_reg && !insn->off &&
-		       insn->src_reg <= BPF_PSEUDO_CALL;
+		       (insn->src_reg <= BPF_PSEUDO_CALL || is_trap(insn));
 	case BPF_EXIT:
 		return insn->code == EXIT && no_registers && !insn->off && !insn->imm;
 	default:
@@ -145,6 +145,10 @@ static bool well_formed_atomic(const struct bpf_insn *insn)
 {
 	s32 op = insn->imm & ~BPF_FETCH;
 
+	if (insn->imm == BPF_LOAD_ACQ)
+		return insn->dst_reg != BPF_REG_10;
+	if (insn->imm == BPF_STORE_REL)
+		return true;
 	if (access_bytes(insn->code) < 4)
 		return false;
 	if (insn->imm == BPF_CMPXCHG)

@@ -15,6 +15,8 @@
 #define MOCK_CONTEXT_PLAIN	16
 #define MOCK_CONTEXT_SIZE	64
 
+#define MOCK_SKB_SIZE		256
+
 #define MOCK_MAP_ADDRESS	0x2468fff0
 #define MOCK_MAP_SIZE		64
 
@@ -24,8 +26,12 @@ enum mock_callee {
 	MOCK_STIR_8,		/* (pointer): changes 8 bytes there */
 	MOCK_STIR,		/* (unread, pointer, u32 size) */
 	MOCK_LOOKUP,		/* (u32 key): changes the map; its address, or 0 for an odd key */
+	MOCK_FOLLOW,		/* (pointer to a pointer): reads MOCK_FOLLOWED_SIZE bytes there */
+	MOCK_UNKNOWN,		/* (), but the compiler is told nothing of it */
 	MOCK_CALLEE_COUNT
 };
+
+#define MOCK_FOLLOWED_SIZE	8
 
 #define MOCK_CPU		0x80000003
 #define MOCK_NETWORK_OFFSET	14
@@ -60,6 +66,32 @@ static inline u64 mock_stir(u8 *bytes, u32 size)
 		bytes[i] = sum >> 56;
 	}
 	return sum;
+}
+
+static inline u64 mock_digest(const u8 *bytes)
+{
+	u64 sum = 0;
+
+	for (u32 i = 0; i < MOCK_FOLLOWED_SIZE; i++)
+		sum = mock_mix(sum, bytes[i]);
+	return sum;
+}
+
+/* What the atomic operation @op leaves in memory. */
+static inline u64 mock_updated(u64 old, u64 operand, u32 op, bool equal)
+{
+	switch (op & ~BPF_FETCH) {
+	case BPF_ADD:
+		return old + operand;
+	case BPF_OR:
+		return old | operand;
+	case BPF_AND:
+		return old & operand;
+	case BPF_XOR:
+		return old ^ operand;
+	default:
+		return op == BPF_XCHG || equal ? operand : old;
+	}
 }
 
 static inline u64 mock_lookup(u8 *map, u32 key)

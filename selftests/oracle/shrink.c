@@ -27,11 +27,17 @@ static bool same_but_for_numbers(const char *a, const char *b)
 	}
 }
 
+/* Up to its first number or address, a message says what went wrong and after which pass. */
+static bool same_start(const char *a, const char *b)
+{
+	return !strncmp(a, b, strcspn(a, "0123456789"));
+}
+
 /* Shrinking soon earns a refusal honestly, unless the refused instruction is seen to work. */
 static bool completes(const struct shrinker *s, u32 insn)
 {
 	struct machine machine = s->tester->machine;
-	bool completed = insn == PJ_NO_INSN || s->candidate.program.classic;
+	bool completed = s->candidate.program.classic;
 
 	machine.watched_insn = insn;
 	for (u32 i = 0; i < s->candidate.input_count && !completed; i++) {
@@ -39,7 +45,10 @@ static bool completes(const struct shrinker *s, u32 insn)
 		struct outcome outcome;
 
 		reference(&machine, &s->candidate, i, buffer, &outcome);
-		completed = outcome.completed_watched && outcome.ending != ENDING_MALFORMED;
+		if (insn == PJ_NO_INSN)
+			completed = outcome.ending == ENDING_RETURNED;
+		else
+			completed = outcome.completed_watched && outcome.ending != ENDING_MALFORMED;
 		free(buffer);
 	}
 	return completed;
@@ -64,6 +73,8 @@ static bool attempt(struct shrinker *s)
 		judge(s->tester, &s->candidate, &verdict);
 	same = verdict.finding == s->verdict->finding &&
 	       (!verdict.error || same_but_for_numbers(verdict.message, s->verdict->message)) &&
+	       (verdict.finding != FOUND_MISCONDUCT ||
+		same_start(verdict.message, s->verdict->message)) &&
 	       (verdict.finding != FOUND_REFUSAL || completes(s, verdict.refused_insn));
 	if (same) {
 		copy_trial(s->best, &s->candidate);
@@ -139,6 +150,8 @@ static void simplify_input(struct shrinker *s)
 	s->candidate.program.constants_size = 0;
 	attempt(s);
 	s->candidate.layout = 0;
+	attempt(s);
+	s->candidate.takes_budget = false;
 	attempt(s);
 	input->fragment = 0;
 	attempt(s);

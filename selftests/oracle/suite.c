@@ -8,12 +8,16 @@ const struct suite suites[] = {
 	{ "refusals", refusal_messages },
 	{ "promises", raw_promises },
 	{ "miscompiles", known_miscompiles },
+	{ "cases", known_cases },
+	{ "budget", budget_promises },
 	{ "operations", every_operation },
 	{ "shapes", large_shapes },
 	{ "objects", clang_objects },
+	{ "csmith", csmith_programs },
 	{ "raw", random_raw },
 	{ "boost", random_boost },
 	{ "mutants", random_mutants },
+	{ "frames", random_frames },
 	{ "classic", random_classic },
 	{ "expressions", random_expressions },
 	{}
@@ -61,6 +65,7 @@ bool run_suite(const struct suite *suite, struct tester *tester, const struct pl
 	tester->failures = 0;
 	tester->programs = tester->refusals = tester->with_passes_off = 0;
 	tester->runs = tester->compared_runs = tester->faulting_runs = 0;
+	memset(tester->excused, 0, sizeof(tester->excused));
 	skipped = suite->run(tester, plan);
 	if (skipped) {
 		printf("ok %u %s %s # SKIP %s\n", number, tester->name, suite->name, skipped);
@@ -73,5 +78,6 @@ bool run_suite(const struct suite *suite, struct tester *tester, const struct pl
 	       tester->programs, tester->refusals);
 	printf("%llu runs, %llu compared, %llu to a fault\n", tester->runs, tester->compared_runs,
 	       tester->faulting_runs);
+	print_excuses(tester->excused);
 	return !tester->failures;
 }

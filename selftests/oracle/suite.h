@@ -11,6 +11,7 @@ struct plan {
 	u32 statements;		/* in each of them; 0 for a mixture */
 	const char *vectors;	/* the folder of public vectors, or NULL */
 	const char *objects;	/* a folder of clang's objects, or NULL */
+	const char *cases, *csmith;	/* folders with an expected.tsv, or NULL */
 	bool thorough;		/* the largest shapes, and every form of every operation */
 };
 
@@ -44,12 +45,16 @@ const char *classic_vectors(struct tester *tester, const struct plan *plan);
 const char *refusal_messages(struct tester *tester, const struct plan *plan);
 const char *raw_promises(struct tester *tester, const struct plan *plan);
 const char *known_miscompiles(struct tester *tester, const struct plan *plan);
+const char *budget_promises(struct tester *tester, const struct plan *plan);
 const char *every_operation(struct tester *tester, const struct plan *plan);
 const char *large_shapes(struct tester *tester, const struct plan *plan);
+const char *known_cases(struct tester *tester, const struct plan *plan);
+const char *csmith_programs(struct tester *tester, const struct plan *plan);
 const char *clang_objects(struct tester *tester, const struct plan *plan);
 const char *random_raw(struct tester *tester, const struct plan *plan);
 const char *random_boost(struct tester *tester, const struct plan *plan);
 const char *random_mutants(struct tester *tester, const struct plan *plan);
+const char *random_frames(struct tester *tester, const struct plan *plan);
 const char *random_classic(struct tester *tester, const struct plan *plan);
 const char *random_expressions(struct tester *tester, const struct plan *plan);
 

@@ -8,6 +8,7 @@
 
 #define BOUNDS(insn)	.fault = PJ_FAULT_WORD(PJ_FAULT_BOUNDS, insn)
 #define MISALIGNED(insn) .fault = PJ_FAULT_WORD(PJ_FAULT_ALIGNMENT, insn)
+#define TRAPS(insn)	.fault = PJ_FAULT_WORD(PJ_FAULT_TRAP, insn)
 #define ENDLESS		.fault = PJ_FAULT_BUDGET
 
 /* Each runs on LENGTH bytes of 1, aligned, and then on random inputs against the reference. */
@@ -105,6 +106,30 @@ static const struct example promises[] = {
 	  1 },
 	{ "bounds come before alignment", EBPF(ATOMIC(W, BPF_ADD, 1, LENGTH - 1, 2), RETURN),
 	  BOUNDS(0) },
+	{ "a trap", EBPF(STORE(B, 1, 0, 7), TRAP), TRAPS(1) },
+	{ "a trap that ends a function",
+	  EBPF(FUNCTION(2), OP64(MOV, 0, 7), RETURN, IF64(JEQ, 2, LENGTH, 1), RETURN, TRAP),
+	  TRAPS(5) },
+	{ "a trap that is not reached",
+	  EBPF(IF64(JGE, 2, 4, 1), TRAP, OP64(MOV, 0, 3), RETURN), 3 },
+	{ "a load-acquire finds a store-release",
+	  EBPF(OP64(MOV, 3, -2), RELEASE(H, 1, 2, 3), ACQUIRE(H, 0, 1, 2), RETURN), 0xfffe },
+	{ "a load-acquire from the stack",
+	  EBPF(STORE(DW, 10, -8, -3), ACQUIRE(DW, 0, 10, -8), RETURN), -3 },
+	{ "a load-acquire from the constants",
+	  EBPF(CONSTANTS(3), REST(0), OP64(MOV, 0, 9), ACQUIRE(W, 0, 3, 0), RETURN) },
+	{ "a load-acquire past the end", EBPF(ACQUIRE(B, 0, 1, LENGTH), RETURN), BOUNDS(0) },
+	{ "a misaligned load-acquire", EBPF(ACQUIRE(W, 0, 1, 2), RETURN), MISALIGNED(0) },
+	{ "a misaligned store-release", EBPF(RELEASE(H, 1, 1, 2), RETURN), MISALIGNED(0) },
+	{ "a store to the constants on a path that does not run",
+	  EBPF(IF64(JNE, 2, 3, 3), CONSTANTS(3), REST(0), STORE(B, 3, 0, 0), OP64(MOV, 0, 4),
+	       RETURN), 4 },
+	{ "a store to the constants on a path that runs",
+	  EBPF(IF64(JNE, 2, LENGTH, 3), CONSTANTS(3), REST(0), STORE(B, 3, 0, 0), RETURN),
+	  BOUNDS(3) },
+	{ "a pointer comes back from the buffer",
+	  EBPF(STORE(W, 10, -4, 6), STORE_REG(DW, 1, 0, 10), LOAD(DW, 3, 1, 0), STORE(DW, 1, 0, 0),
+	       LOAD(W, 0, 3, -4), RETURN), 6 },
 	{ "unreachable code", EBPF(RETURN, LOAD(B, 0, 0, 0), SKIP(-2)) },
 	{ "an empty endless loop", EBPF(SKIP(-1)), ENDLESS },
 	{ "a counter that misses its end", EBPF(OP64(ADD, 0, 2), IF64(JNE, 0, 7, -2), RETURN),
@@ -223,20 +248,31 @@ static const struct {
 	{ "a bit test ignores stale upper halves", IF64(JSET, 0, 0, 0) },
 };
 
-static void check_endless(struct tester *tester, struct trial *trial, const char *name)
+static void check_stopped(struct tester *tester, const struct trial *trial, const char *name)
 {
 	struct verdict verdict;
 
-	trial->endless = true;
-	tester->programs++;
 	judge(tester, trial, &verdict);
 	if (verdict.finding)
 		fail(tester, "%s: %s", name, verdict.message);
-	else if (PJ_FAULT_KIND(verdict.fault) != PJ_FAULT_BUDGET)
+	else if (verdict.runs && PJ_FAULT_KIND(verdict.fault) != PJ_FAULT_BUDGET)
 		fail(tester, "%s: the budget did not stop it", name);
 }
 
-static void check_example(struct tester *tester, const struct example *example)
+/* Using up the fixed budget takes long under emulation. */
+static void check_endless(struct tester *tester, struct trial *trial, const char *name,
+			  bool thorough)
+{
+	tester->programs++;
+	trial->endless = true;
+	if (thorough)
+		check_stopped(tester, trial, name);
+	trial->takes_budget = true;
+	trial->inputs[0].budget = PJ_BUDGET_BASE;
+	check_stopped(tester, trial, name);
+}
+
+static void check_example(struct tester *tester, const struct example *example, bool thorough)
 {
 	struct trial trial = { .program.constants_size = CONSTANTS_SIZE, .traceable = true };
 	struct rng rng = { example->listing.count };
@@ -247,7 +283,7 @@ static void check_example(struct tester *tester, const struct example *example)
 	add_input(&trial, memset(ones, 1, LENGTH), LENGTH, 0);
 	reference(&tester->machine, &trial, 0, ones, &outcome);
 	if (example->fault == PJ_FAULT_BUDGET) {
-		check_endless(tester, &trial, example->name);
+		check_endless(tester, &trial, example->name, thorough);
 	} else if (outcome.result != example->result || outcome.fault != example->fault) {
 		fail(tester, "%s: the reference gives %#llx with fault word %#x", example->name,
 		     outcome.result, outcome.fault);
@@ -262,14 +298,14 @@ static void check_example(struct tester *tester, const struct example *example)
 const char *raw_promises(struct tester *tester, const struct plan *plan)
 {
 	for (u32 i = 0; i < ARRAY_SIZE(promises) && !gave_up(tester); i++)
-		check_example(tester, &promises[i]);
+		check_example(tester, &promises[i], plan->thorough);
 	return NULL;
 }
 
 const char *known_miscompiles(struct tester *tester, const struct plan *plan)
 {
 	for (u32 i = 0; i < ARRAY_SIZE(miscompiled_programs) && !gave_up(tester); i++)
-		check_example(tester, &miscompiled_programs[i]);
+		check_example(tester, &miscompiled_programs[i], plan->thorough);
 	for (u32 i = 0; i < ARRAY_SIZE(miscompiled_operations) && !gave_up(tester); i++) {
 		struct bpf_insn op = miscompiled_operations[i].op;
 

@@ -2,6 +2,8 @@
 /* Suites of generated programs. A seed gives one program, whatever came before it. */
 #include "suite.h"
 
+#define ENOUGH_PROGRAMS 40
+
 typedef void trial_maker(struct rng *rng, const struct machine *machine, u32 statements,
 			 struct trial *trial);
 
@@ -15,17 +17,31 @@ static void make_raw(struct rng *rng, const struct machine *machine, u32 stateme
 	add_random_inputs(rng, machine, trial, length);
 }
 
-static void make_boost(struct rng *rng, const struct machine *machine, u32 statements,
-		       struct trial *trial)
+static void make_frames(struct rng *rng, const struct machine *machine, u32 statements,
+			struct trial *trial)
+{
+	generate_frames(rng, machine, statements, &trial->program);
+	add_random_inputs(rng, machine, trial, USUAL_LENGTH);
+}
+
+static void make_boosted(struct rng *rng, const struct machine *machine, u32 statements,
+			 struct trial *trial, trial_maker *make)
 {
 	struct machine boosting = *machine;
 
 	boosting.boost = trial->boost = true;
-	make_raw(rng, &boosting, statements, trial);
+	make(rng, &boosting, statements, trial);
 	/* In a kernel the buffer is a map's value. */
 	for (u32 i = 0; i < trial->input_count; i++)
 		if (machine->real_kernel || machine->strict_alignment)
 			trial->inputs[i].place &= ~7;
+}
+
+static void make_boost(struct rng *rng, const struct machine *machine, u32 statements,
+		       struct trial *trial)
+{
+	make_boosted(rng, machine, statements, trial,
+		     one_in(rng, 8) && !machine->real_kernel ? make_frames : make_raw);
 }
 
 static void make_mutant(struct rng *rng, const struct machine *machine, u32 statements,
@@ -72,6 +88,16 @@ static void make_expression(struct rng *rng, const struct machine *machine, u32 
 	fragment_some(rng, trial);
 }
 
+/* A few budgets are small enough to run out. */
+static void choose_budgets(struct rng *rng, struct trial *trial)
+{
+	trial->takes_budget = !trial->boost && !one_in(rng, 4);
+	trial->short_budget = pick(rng, 0, 0, PJ_LOOP_BUDGET, 1 << below(rng, 16));
+	for (u32 i = 0; i < trial->input_count; i++)
+		if (one_in(rng, 16))
+			trial->inputs[i].budget = 1 << below(rng, 20);
+}
+
 static const char *run_random(struct tester *tester, const struct plan *plan, trial_maker *make)
 {
 	for (u64 seed = plan->seed; seed - plan->seed < plan->count && !gave_up(tester); seed++) {
@@ -81,10 +107,15 @@ static const char *run_random(struct tester *tester, const struct plan *plan, tr
 		char name[32];
 
 		make(&rng, &tester->machine, plan->statements ?: usual, &trial);
+		choose_budgets(&rng, &trial);
 		sprintf(name, "seed %llu", seed);
 		check(tester, &trial, name);
 		program_free(&trial.program);
 	}
+	/* Some programs earn their refusals, but a suite of those alone shows nothing. */
+	if (tester->programs >= ENOUGH_PROGRAMS && !tester->failures &&
+	    tester->compared_runs < tester->programs / 2)
+		fail(tester, "nearly every program was refused or excused");
 	return NULL;
 }
 
@@ -97,15 +128,20 @@ const char *random_boost(struct tester *tester, const struct plan *plan)
 {
 	if (tester->lacks_boost)
 		return "the kernel has no BPF system call";
-	run_random(tester, plan, make_boost);
-	if (tester->programs >= 20 && tester->refusals > tester->programs * 9 / 10)
-		fail(tester, "the kernel's verifier took almost nothing");
-	return NULL;
+	return run_random(tester, plan, make_boost);
 }
 
 const char *random_mutants(struct tester *tester, const struct plan *plan)
 {
-	return run_random(tester, plan, make_mutant);
+	run_random(tester, plan, make_mutant);
+	if (tester->programs >= ENOUGH_PROGRAMS && tester->refusals > tester->programs / 2)
+		fail(tester, "most mutants were refused");
+	return NULL;
+}
+
+const char *random_frames(struct tester *tester, const struct plan *plan)
+{
+	return run_random(tester, plan, make_frames);
 }
 
 const char *random_classic(struct tester *tester, const struct plan *plan)

@@ -17,6 +17,7 @@ static const struct refusal {
 	{ EINVAL, 0, "r11", EBPF(OP64_REG(MOV, 0, 11), RETURN) },
 	{ EINVAL, 0, "read-only", EBPF(OP64(ADD, 10, 8), RETURN) },
 	{ EINVAL, 0, "read-only", EBPF(ATOMIC(DW, BPF_XCHG, 1, 0, 10), RETURN) },
+	{ EINVAL, 0, "read-only", EBPF(ACQUIRE(DW, 10, 1, 0), RETURN) },
 	{ EINVAL, 0, "atomic", EBPF(ATOMIC(W, BPF_MUL, 1, 0, 2), RETURN) },
 	{ EINVAL, 0, "outside the program", EBPF(SKIP(1), RETURN) },
 	{ EINVAL, 0, "outside the program", EBPF(IF32(JEQ, 2, 0, -2), RETURN) },
@@ -38,7 +39,7 @@ static const struct refusal {
 	{ EOPNOTSUPP, 0, "boost",
 	  EBPF(INSN(WIDE_LOAD, 1, BPF_PSEUDO_MAP_FD, 0, 3), REST(0), RETURN) },
 	{ EOPNOTSUPP, 0, "kernel function",
-	  EBPF(INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, 1), RETURN) },
+	  EBPF(INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PJ_KFUNC_TRAP + 1), RETURN) },
 	{ EOPNOTSUPP, 0, "legacy", EBPF(INSN(BPF_LD | BPF_ABS | BPF_H, 0, 0, 0, 12), RETURN) },
 
 	{ EINVAL, 0, "opcode", CLASSIC(BPF_STMT(BPF_RET | BPF_X, 0)) },

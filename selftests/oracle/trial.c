@@ -4,7 +4,9 @@
 #include "pcap_peer.h"
 #include "trial.h"
 
-#define MAX_STEPS 200000
+#define MAX_STEPS	200000
+/* For a run that would otherwise take long to exhaust its budget. */
+#define SMALL_BUDGET	5000
 
 u8 *input_bytes(const struct input *input)
 {
@@ -27,6 +29,7 @@ struct input *add_input(struct trial *trial, const u8 *bytes, u32 length, u32 pl
 	input->pattern_size = length;
 	input->place = place;
 	input->fragment = 0;
+	input->budget = 0;
 	if (length)
 		memcpy(input->pattern, bytes, length);
 	return input;
@@ -50,20 +53,51 @@ void add_random_inputs(struct rng *rng, const struct machine *machine, struct tr
 	}
 }
 
+static bool agree(const struct outcome *a, const struct outcome *b)
+{
+	return a->ending == b->ending && a->excuse == b->excuse && a->result == b->result &&
+	       a->fault == b->fault && a->addresses_start == b->addresses_start &&
+	       a->addresses_end == b->addresses_end &&
+	       !memcmp(a->context, b->context, sizeof(a->context)) &&
+	       !memcmp(a->map, b->map, sizeof(a->map));
+}
+
+/* A program may ask which of two objects lies lower, as long as every answer ends alike. */
+static void try_other_orders(struct machine *machine, const struct program *program,
+			     const struct input *input, const u8 *buffer, struct outcome *outcome)
+{
+	while (++machine->orders < BIT(outcome->orders_asked) && has_ended(outcome)) {
+		u8 *other_buffer = input_bytes(input);
+		struct outcome other;
+
+		interpret(machine, program, other_buffer, input->length, input->place % 8, &other);
+		outcome->orders_asked = max(outcome->orders_asked, other.orders_asked);
+		outcome->steps = min(outcome->steps, other.steps);
+		outcome->trips = max(outcome->trips, other.trips);
+		if (!agree(outcome, &other) || memcmp(buffer, other_buffer, input->length)) {
+			outcome->ending = ENDING_UNSPECIFIED;
+			outcome->excuse = EXCUSE_ORDER;
+		}
+		free(other_buffer);
+	}
+	/* Another order may end sooner. */
+	if (outcome->orders_asked && !has_ended(outcome))
+		outcome->steps = 0;
+}
+
 static void reference_within(u32 steps, const struct machine *machine, const struct trial *trial,
 			     u32 index, u8 *buffer, struct outcome *outcome)
 {
 	const struct input *input = &trial->inputs[index];
 	struct machine with_door = *machine;
 
+	if (trial->program.classic)
+		return interpret_classic(&trial->program, buffer, input->length, outcome);
 	with_door.boost = trial->boost;
 	with_door.traceable = trial->traceable;
-	with_door.max_steps = max(steps, 2 * trial->program.count);
-	if (trial->program.classic)
-		interpret_classic(&trial->program, buffer, input->length, outcome);
-	else
-		interpret(&with_door, &trial->program, buffer, input->length, input->place % 8,
-			  outcome);
+	with_door.max_steps = max(trial->max_steps ?: steps, 2 * trial->program.count);
+	interpret(&with_door, &trial->program, buffer, input->length, input->place % 8, outcome);
+	try_other_orders(&with_door, &trial->program, input, buffer, outcome);
 }
 
 void reference(const struct machine *machine, const struct trial *trial, u32 index, u8 *buffer,
@@ -85,59 +119,24 @@ __printf(3, 4) static void find(struct verdict *verdict, enum finding finding,
 	va_end(arguments);
 }
 
-static void compare_memory(struct verdict *verdict, const char *what, const u8 *got,
-			   const u8 *expected, u32 size)
+static void compare(const struct trial *trial, const struct run *run, struct verdict *verdict)
 {
-	u32 at = 0;
-
-	if (!memcmp(got, expected, size))
-		return;
-	while (got[at] == expected[at])
-		at++;
-	find(verdict, FOUND_DIFFERENCE, "byte %u of the %s is %#x, not %#x", at, what, got[at],
-	     expected[at]);
-}
-
-static const char *describe_fault(u32 fault, char *text)
-{
-	static const char *const kinds[] = { "nameless", "bounds", "alignment", "budget" };
-
-	sprintf(text, "%s fault at %u", kinds[PJ_FAULT_KIND(fault)], PJ_FAULT_INSN(fault));
-	return fault ? text : "no fault";
-}
-
-static void compare(const struct trial *trial, const struct run *run, const u8 *expected_buffer,
-		    struct verdict *verdict)
-{
-	const struct outcome *expected = &verdict->expected;
 	u32 length = trial->inputs[verdict->input].length;
-	char texts[2][40];
+	char message[MESSAGE_SIZE] = "";
+	enum excuse excuse = compare_run(run, length, trial->boost, message);
 
 	verdict->runs++;
+	verdict->excused[excuse]++;
+	verdict->compared_runs += !excuse;
+	verdict->faulting_runs += !excuse && run->fault;
+	verdict->result = run->result;
 	verdict->fault = run->fault;
 	if (run->misconduct[0])
 		find(verdict, FOUND_MISCONDUCT, "%s", run->misconduct);
-	if (expected->ending == ENDING_UNSPECIFIED || expected->ending == ENDING_TOO_LONG ||
-	    (expected->may_exhaust_budget && PJ_FAULT_KIND(run->fault) == PJ_FAULT_BUDGET))
-		return;
-
-	verdict->compared_runs++;
-	verdict->faulting_runs += !!expected->fault;
-	if (run->fault != expected->fault)
-		find(verdict, FOUND_DIFFERENCE, "%s, expected %s",
-		     describe_fault(run->fault, texts[0]),
-		     describe_fault(expected->fault, texts[1]));
-	if (run->result != expected->result)
-		find(verdict, FOUND_DIFFERENCE, "result %#llx, expected %#llx", run->result,
-		     expected->result);
-	compare_memory(verdict, "buffer", run->buffer, expected_buffer, length);
-	if (trial->boost) {
-		compare_memory(verdict, "context", run->context, expected->context,
-			       MOCK_CONTEXT_SIZE);
-		compare_memory(verdict, "map", run->map, expected->map, MOCK_MAP_SIZE);
-	}
-	if (trial->program.classic && !expected->linux_only &&
-	    libpcap_filter(&trial->program, expected_buffer, length) != run->result)
+	if (message[0])
+		find(verdict, FOUND_DIFFERENCE, "%s", message);
+	if (trial->program.classic && !excuse && !run->fault && !run->expected->linux_only &&
+	    libpcap_filter(&trial->program, run->expected_buffer, length) != run->result)
 		find(verdict, FOUND_DIFFERENCE, "libpcap disagrees with result %#llx", run->result);
 }
 
@@ -152,18 +151,12 @@ static bool should_run(const struct trial *trial, enum ending ending)
 /* A run that the reference gave up on must still end. A kernel could not stop it. */
 static bool can_try_endless(const struct tester *tester, const struct trial *trial)
 {
-	/* The runner divides slowly enough to look hung. */
-	for (u32 at = 0; at < trial->program.count; at++)
-		if (BPF_OP(trial->program.insns[at].code) == BPF_DIV ||
-		    BPF_OP(trial->program.insns[at].code) == BPF_MOD)
-			return false;
-	return !tester->machine.real_kernel && !trial->boost;
+	return !tester->machine.real_kernel && !trial->boost && !trial->endless;
 }
 
-static void prepare_run(struct run *run, const struct input *input, bool wanted)
+void prepare_run(struct run *run, const struct input *input)
 {
 	run->buffer = input_bytes(input);
-	run->wanted = wanted;
 	mock_fill(run->context, run->map);
 }
 
@@ -177,7 +170,9 @@ static void look_for_leak(struct tester *tester, const struct trial *trial, cons
 	struct trial dirtier = *trial;
 
 	dirtier.dirt++;
-	prepare_run(second, input, true);
+	prepare_run(second, input);
+	second->wanted = true;
+	second->budget = first->budget;
 	tester->execute(tester, &dirtier, &execution);
 	if (second->result != first->result || second->fault != first->fault ||
 	    memcmp(second->buffer, first->buffer, input->length))
@@ -185,13 +180,23 @@ static void look_for_leak(struct tester *tester, const struct trial *trial, cons
 	free(second->buffer);
 }
 
+/* A store to the constants is refused only if no run can get past it. */
+static bool is_fair_refusal(const struct trial *trial, const struct execution *execution)
+{
+	if (execution->error == -E2BIG)
+		return trial->may_exceed && strstr(execution->log, trial->may_exceed);
+	for (u32 i = 0; i < trial->input_count; i++)
+		if (execution->runs[i].expected->ending == ENDING_RETURNED)
+			return false;
+	return strstr(execution->log, "read-only constants");
+}
+
 static void judge_compiler(const struct trial *trial, const struct execution *execution,
 			   bool malformed, struct verdict *verdict)
 {
 	int error = execution->error;
 	bool excused = trial->may_refuse || malformed || error == -EUNVERIFIED ||
-		       (error == -E2BIG && trial->may_exceed &&
-			strstr(execution->log, trial->may_exceed));
+		       is_fair_refusal(trial, execution);
 
 	*verdict = (struct verdict){ .error = error, .refused_insn = execution->refused_insn };
 	if (error == -EFAULT || (error && !execution->log[0]))
@@ -202,47 +207,74 @@ static void judge_compiler(const struct trial *trial, const struct execution *ex
 		find(verdict, FOUND_ACCEPTANCE, "a malformed program was accepted");
 }
 
-void judge(struct tester *tester, const struct trial *trial, struct verdict *verdict)
+static u32 budget_of(const struct trial *trial, const struct input *input, bool endless)
 {
-	bool malformed = !well_formed_program(&trial->program);
-	bool try_endless = !trial->endless && can_try_endless(tester, trial);
-	bool look_for_leaks = !tester->machine.real_kernel;
-	struct outcome expected[MAX_INPUTS];
-	struct execution execution = {};
-	u8 *buffers[MAX_INPUTS];
+	if (!trial->takes_budget)
+		return PJ_LOOP_BUDGET;
+	return endless ? SMALL_BUDGET : input->budget ?: PJ_LOOP_BUDGET;
+}
+
+/* Fills in each run, with what the reference expects of it. Returns false if it is malformed. */
+static bool prepare_runs(const struct tester *tester, const struct trial *trial, struct run *runs,
+			 struct outcome *expected)
+{
+	bool valid = well_formed_program(&trial->program);
+	bool try_endless = can_try_endless(tester, trial);
+	u64 cost = valid ? program_cost(&trial->program) : 0;
 	u32 steps = MAX_STEPS;
 
 	for (u32 i = 0; i < trial->input_count; i++) {
-		buffers[i] = input_bytes(&trial->inputs[i]);
-		reference_within(steps, &tester->machine, trial, i, buffers[i], &expected[i]);
+		const struct input *input = &trial->inputs[i];
+		u8 *buffer = input_bytes(input);
+		struct run *run = &runs[i];
+
+		reference_within(steps, &tester->machine, trial, i, buffer, &expected[i]);
 		/* What is endless on one input mostly is on the rest. */
 		if (expected[i].ending == ENDING_TOO_LONG && trial->hasty)
 			steps = MAX_STEPS / 20;
-		malformed |= expected[i].ending == ENDING_MALFORMED;
-		prepare_run(&execution.runs[i], &trial->inputs[i],
-			    !malformed && should_run(trial, expected[i].ending));
-		if (try_endless && expected[i].ending == ENDING_TOO_LONG) {
-			execution.runs[i].wanted = execution.runs[i].endless = true;
-			try_endless = false;
-		}
+		valid &= expected[i].ending != ENDING_MALFORMED;
+		prepare_run(run, input);
+		run->expected = &expected[i];
+		run->expected_buffer = buffer;
+		run->endless = try_endless && expected[i].ending == ENDING_TOO_LONG;
+		run->wanted = valid && (run->endless || should_run(trial, expected[i].ending));
+		run->budget = budget_of(trial, input, run->endless);
+		bound_budget(trial, cost, input->length, run->budget, &expected[i]);
+		try_endless &= !run->endless;
 	}
-	tester->execute(tester, trial, &execution);
-	judge_compiler(trial, &execution, malformed, verdict);
+	return valid;
+}
 
-	for (u32 i = 0; i < trial->input_count; i++) {
+void judge(struct tester *tester, const struct trial *given, struct verdict *verdict)
+{
+	bool look_for_leaks = !tester->machine.real_kernel && !tester->runs_no_code;
+	struct outcome expected[MAX_INPUTS];
+	struct execution execution = {};
+	struct trial trial = *given;
+	bool valid;
+
+	if (tester->always_budgets) {
+		trial.takes_budget = true;
+		trial.short_budget = 0;
+	}
+	valid = prepare_runs(tester, &trial, execution.runs, expected);
+	tester->execute(tester, &trial, &execution);
+	judge_compiler(&trial, &execution, !valid, verdict);
+
+	for (u32 i = 0; i < trial.input_count; i++) {
 		const struct run *run = &execution.runs[i];
 
 		if (run->wanted && !verdict->finding && !verdict->error) {
 			verdict->input = i;
 			verdict->expected = expected[i];
-			compare(trial, run, buffers[i], verdict);
-			if (look_for_leaks && expected[i].ending == ENDING_UNSPECIFIED) {
-				look_for_leak(tester, trial, run, verdict);
+			compare(&trial, run, verdict);
+			if (look_for_leaks && expected[i].excuse && !run->endless) {
+				look_for_leak(tester, &trial, run, verdict);
 				look_for_leaks = false;
 			}
 		}
 		free(run->buffer);
-		free(buffers[i]);
+		free((u8 *)run->expected_buffer);
 	}
 }
 
@@ -267,6 +299,9 @@ static void print_replay(const struct tester *tester, const struct trial *trial,
 	       trial->boost ? " --boost" : "", trial->layout, input->place, input->length);
 	if (trial->disabled_passes)
 		printf(" --disable %#llx", trial->disabled_passes);
+	if (trial->takes_budget)
+		printf(" --budget %u --short %u", input->budget ?: PJ_LOOP_BUDGET,
+		       trial->short_budget);
 	if (input->fragment)
 		printf(" --fragment %u", input->fragment);
 	if (input->pattern_size)
@@ -302,18 +337,26 @@ static void report(struct tester *tester, const struct trial *original, struct v
 	program_free(&trial.program);
 }
 
+bool check_with_verdict(struct tester *tester, const struct trial *trial, const char *name,
+			struct verdict *verdict)
+{
+	judge(tester, trial, verdict);
+	tester->runs += verdict->runs;
+	tester->compared_runs += verdict->compared_runs;
+	tester->faulting_runs += verdict->faulting_runs;
+	for (enum excuse why = 0; why < EXCUSES; why++)
+		tester->excused[why] += verdict->excused[why];
+	tester->refusals += verdict->error && !trial->disabled_passes;
+	if (verdict->finding)
+		report(tester, trial, verdict, name);
+	return !verdict->finding;
+}
+
 bool check_once(struct tester *tester, const struct trial *trial, const char *name)
 {
 	struct verdict verdict;
 
-	judge(tester, trial, &verdict);
-	tester->runs += verdict.runs;
-	tester->compared_runs += verdict.compared_runs;
-	tester->faulting_runs += verdict.faulting_runs;
-	tester->refusals += verdict.error && !trial->disabled_passes;
-	if (verdict.finding)
-		report(tester, trial, &verdict, name);
-	return !verdict.finding;
+	return check_with_verdict(tester, trial, name, &verdict);
 }
 
 bool check(struct tester *tester, struct trial *trial, const char *name)

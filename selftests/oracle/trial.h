@@ -19,6 +19,7 @@ struct input {
 	/* The address modulo 8. The tester may give the higher bits a meaning. */
 	u32 place;
 	u32 fragment;			/* classic: final bytes outside the linear part */
+	u32 budget;			/* if the trial takes one; 0 for the most */
 	u32 pattern_size;
 	u8 pattern[MAX_PATTERN];	/* repeats to fill the length */
 };
@@ -26,10 +27,13 @@ struct input {
 struct trial {
 	struct program program;
 	bool boost, traceable;		/* as in struct machine */
+	bool takes_budget;
+	u32 short_budget;		/* the request's budget */
 	bool may_refuse;
 	const char *may_exceed;		/* words of a limit that it may be refused for, or NULL */
 	bool endless;			/* it is meant to be, and must be run all the same */
 	bool hasty;			/* no self-checks; less patience with endless loops */
+	u32 max_steps;			/* for the reference; 0 for the usual */
 	u32 layout;			/* seeds where the tester puts the code */
 	u8 dirt;			/* varies what it leaves in registers, stack and margins */
 	u64 disabled_passes;
@@ -40,9 +44,14 @@ struct trial {
 struct run {
 	bool wanted;
 	bool endless;			/* or at least long; the tester may decline it */
+	u32 budget;
+	/* For a tester that looks at more than the end of the run. They may be NULL. */
+	const struct outcome *expected;
+	const u8 *expected_buffer;
 	u8 *buffer;			/* in and out */
 	u64 result;
 	u32 fault;
+	bool frames_limited;		/* as in the image, where the tester can see that */
 	u8 context[MOCK_CONTEXT_SIZE], map[MOCK_MAP_SIZE];	/* boost: in and out */
 	char misconduct[MESSAGE_SIZE];	/* a crash, a hang or a broken ABI */
 };
@@ -62,6 +71,8 @@ struct tester {
 	struct machine machine;
 	u64 optional_passes;
 	bool lacks_boost;
+	bool runs_no_code;		/* only the IR */
+	bool always_budgets;		/* it compiles every program as for a device */
 	void (*execute)(struct tester *tester, const struct trial *trial, struct execution *out);
 	/* May be NULL. Prints whatever else helps with a failure. */
 	void (*explain)(struct tester *tester, const struct trial *trial);
@@ -72,6 +83,7 @@ struct tester {
 	u32 max_failures;		/* a suite stops after this many */
 	u32 failures;
 	u64 programs, refusals, with_passes_off, runs, compared_runs, faulting_runs;
+	u64 excused[EXCUSES];		/* the runs that were not wholly compared */
 };
 
 enum finding {
@@ -88,8 +100,10 @@ struct verdict {
 	int error;
 	u32 input, refused_insn;
 	u32 runs, compared_runs, faulting_runs;
+	u8 excused[EXCUSES];
 	struct outcome expected;	/* of the last input that was looked at */
-	u32 fault;			/* that its run gave */
+	u64 result;			/* these two are what its run gave */
+	u32 fault;
 	char message[MESSAGE_SIZE];
 };
 
@@ -100,15 +114,30 @@ struct input *add_input(struct trial *trial, const u8 *bytes, u32 length, u32 pl
 void add_random_inputs(struct rng *rng, const struct machine *machine, struct trial *trial,
 		       u32 length);
 
+/* budget.c. What a well-formed program costs if each instruction runs once, calls inlined. */
+u64 program_cost(const struct program *program);
+u32 device_budget(u32 length);
+void bound_budget(const struct trial *trial, u64 cost, u32 length, u32 budget,
+		  struct outcome *outcome);
+
+/* compare.c. Writes to @message if @run differs from what it expects. Returns what it excused. */
+enum excuse compare_run(const struct run *run, u32 length, bool boost, char *message);
+
+void prepare_run(struct run *run, const struct input *input);
 void reference(const struct machine *machine, const struct trial *trial, u32 input, u8 *buffer,
 	       struct outcome *outcome);
 void judge(struct tester *tester, const struct trial *trial, struct verdict *verdict);
 void shrink(struct tester *tester, struct trial *trial, struct verdict *verdict);
 
+/* Prints a TAP comment, unless all the counts are 0. */
+void print_excuses(const u64 excused[EXCUSES]);
+
 /* Counts a failure and prints it as a TAP comment. Returns false. */
 __printf(2, 3) bool fail(struct tester *tester, const char *format, ...);
 
 /* Judges the trial as it stands; shrinks and prints a failure under @name. */
+bool check_with_verdict(struct tester *tester, const struct trial *trial, const char *name,
+			struct verdict *verdict);
 bool check_once(struct tester *tester, const struct trial *trial, const char *name);
 /*
  * The same with all passes on, and then with passes off. Of every tester->sample

@@ -17,7 +17,6 @@
 #define BUFFER_AREAS	4
 #define BUFFER_AREA_SIZE (PJ_MAX_BUFFER + 2 * GUEST_PAGE)
 #define MARGIN		32		/* at least this much is watched on each side of a buffer */
-#define MOCK_SKB_SIZE	256
 
 enum misconduct {
 	BEHAVED,
@@ -34,6 +33,7 @@ struct mailbox_run {
 	/* The window is the buffer and its margins, in u64s, copied to its address and back. */
 	u64 window_address, window_size;
 	u64 buffer, length;
+	u64 budget;			/* 0 if the code takes none */
 	u64 misconduct, detail, crash_pc, crash_address;
 	u64 result;
 	u32 fault, unused;

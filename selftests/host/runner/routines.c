@@ -54,29 +54,13 @@ static u64 udiv64(u64 dividend, u64 divisor)
 	return spoil(quotient(dividend, divisor));
 }
 
-static u64 updated(u64 old, u64 operand, u32 op, bool equal)
-{
-	switch (op & ~BPF_FETCH) {
-	case BPF_ADD:
-		return old + operand;
-	case BPF_OR:
-		return old | operand;
-	case BPF_AND:
-		return old & operand;
-	case BPF_XOR:
-		return old ^ operand;
-	default:
-		return op == BPF_XCHG || equal ? operand : old;
-	}
-}
-
 static u64 atomic32(u64 address, u64 operand, u64 op, u64 r0)
 {
 	u32 *at = as_pointer(address), old = *at;
 
 	if (address & 3)
 		current_run->misconduct = MISALIGNED_ATOMIC;
-	*at = updated(old, operand, op, old == (u32)r0);
+	*at = mock_updated(old, operand, op, old == (u32)r0);
 	return spoil(GARBAGE | old);
 }
 
@@ -86,13 +70,41 @@ static u64 atomic64(u64 address, u64 operand, u64 op, u64 r0)
 
 	if (address & 7)
 		current_run->misconduct = MISALIGNED_ATOMIC;
-	*at = updated(old, operand, op, old == r0);
+	*at = mock_updated(old, operand, op, old == r0);
 	return spoil(old);
 }
 
 static u64 add64(u64 address, u64 operand)
 {
 	atomic64(address, operand, BPF_ADD, 0);
+	return spoil(GARBAGE);
+}
+
+static u64 load_acquire(u64 address, u64 size)
+{
+	const void *at = as_pointer(address);
+
+	if ((u32)address & (size - 1))
+		current_run->misconduct = MISALIGNED_ATOMIC;
+	if ((u32)size < 4)
+		return spoil((u32)size == 1 ? *(u8 *)at : *(u16 *)at);
+	return spoil((u32)size == 4 ? *(u32 *)at : *(u64 *)at);
+}
+
+static u64 store_release(u64 address, u64 size, u64 value)
+{
+	void *at = as_pointer(address);
+
+	if ((u32)address & (size - 1))
+		current_run->misconduct = MISALIGNED_ATOMIC;
+	if ((u32)size == 1)
+		*(u8 *)at = value;
+	else if ((u32)size == 2)
+		*(u16 *)at = value;
+	else if ((u32)size == 4)
+		*(u32 *)at = value;
+	else
+		*(u64 *)at = value;
 	return spoil(GARBAGE);
 }
 
@@ -141,6 +153,11 @@ static u64 lookup(u64 key)
 	return spoil(mock_lookup(as_pointer(MOCK_MAP_ADDRESS), key));
 }
 
+static u64 follow(u64 slot)
+{
+	return spoil(mock_digest(as_pointer(*(u64 *)as_pointer(slot))));
+}
+
 void publish_routines(struct mailbox *mailbox)
 {
 	mailbox->routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime;
@@ -151,6 +168,8 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->routines[PJ_ROUTINE_ATOMIC32] = (unsigned long)atomic32;
 	mailbox->routines[PJ_ROUTINE_ATOMIC64] = (unsigned long)atomic64;
 	mailbox->routines[PJ_ROUTINE_ADD64] = (unsigned long)add64;
+	mailbox->routines[PJ_ROUTINE_LOAD_ACQUIRE] = (unsigned long)load_acquire;
+	mailbox->routines[PJ_ROUTINE_STORE_RELEASE] = (unsigned long)store_release;
 	mailbox->routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)packet_load;
 	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
 	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;
@@ -158,4 +177,6 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->callees[MOCK_STIR_8] = (unsigned long)stir_8;
 	mailbox->callees[MOCK_STIR] = (unsigned long)stir;
 	mailbox->callees[MOCK_LOOKUP] = (unsigned long)lookup;
+	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
+	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
 }

@@ -153,12 +153,15 @@ static void prepare(struct mailbox_run *run)
 	cpu.in[STACK_POINTER] = STACK + STACK_SIZE - CALLER_STACK;
 	cpu.entry = run->entry;
 	if (mailbox->door == PJ_DOOR_RAW) {
-		arguments[0] = run->buffer;
-		arguments[1] = run->length;
-		arguments[2] = (unsigned long)&run->fault;
+		*arguments++ = run->buffer;
+		*arguments++ = run->length;
 	} else {
-		arguments[0] = (unsigned long)run->context;
+		*arguments++ = (unsigned long)run->context;
 	}
+	if (mailbox->door == PJ_DOOR_RAW || run->budget)
+		*arguments++ = (unsigned long)&run->fault;
+	if (run->budget)
+		*arguments = run->budget;
 	helper_calls = 0;
 }
 

@@ -5,7 +5,8 @@
  *   compiler_test [SUITE...]
  *
  * PREDJIT_COUNT and PREDJIT_SEED choose the random programs, PREDJIT_THOROUGH
- * the largest shapes, and VECTORS the folder of public vectors.
+ * the largest shapes, VECTORS the folder of public vectors, and CSMITH a folder
+ * that csmith.py has filled. The folder "cases" lies in the current one.
  */
 #include <bpf/bpf.h>
 #include <err.h>
@@ -15,7 +16,7 @@
 #include "assemble.h"
 #include "device.h"
 #include "kernel_jit.h"
-#include "suite.h"
+#include "xdp_cases.h"
 
 /* The map value that a boosted program has for a buffer: its length, then the bytes. */
 #define VALUE_HEADER	8
@@ -23,7 +24,7 @@
 #define MAX_BOOST_LENGTH 255
 
 /* These compile so much that emulated boards run them only when asked. */
-static const char slow_suites[] = "operations shapes objects";
+static const char slow_suites[] = "operations shapes objects csmith budget";
 
 static int device, map;
 
@@ -46,6 +47,7 @@ static void run_once(int program, bool classic, const struct input *input, struc
 		.buffer = pju_pointer(run->buffer),
 		.size = input->length,
 		.misalignment = input->place % 8,
+		.budget = run->budget,
 	};
 
 	if (classic)
@@ -209,13 +211,21 @@ static bool wanted(const struct suite *suite, char **names)
 
 int main(int argc, char **argv)
 {
-	struct tester tester = { .name = "kernel", .execute = execute, .max_failures = 1 };
+	struct tester tester = {
+		.name = "kernel",
+		.always_budgets = true,
+		.execute = execute,
+		.max_failures = 1,
+	};
 	struct plan plan = {
 		.seed = strtoull(getenv("PREDJIT_SEED") ?: "1", NULL, 0),
 		.count = strtoul(getenv("PREDJIT_COUNT") ?: "50", NULL, 0),
 		.vectors = getenv("VECTORS") ?: "/vectors",
+		.cases = "cases",
+		.csmith = getenv("CSMITH"),
 		.thorough = getenv("PREDJIT_THOROUGH"),
 	};
+	static const struct suite xdp = { "xdp-cases", xdp_cases };
 	struct predjit_target target;
 	bool passed = true;
 	u32 count = 0;
@@ -234,6 +244,8 @@ int main(int argc, char **argv)
 	for (const struct suite *suite = suites; suite->name; suite++)
 		if (wanted(suite, argv + 1))
 			passed &= run_suite(suite, &tester, &plan, ++count);
+	if (wanted(&xdp, argv + 1))
+		passed &= run_suite(&xdp, &tester, &plan, ++count);
 	if (peer.same || peer.different || peer.without_interpreter)
 		passed &= report_peer(++count);
 	printf("1..%u\n", count);
