@@ -17,8 +17,9 @@ endif
 obj-m := predjit.o
 
 predjit-y := $(addprefix kmod/,main.o device.o program.o reserve.o routines.o skb.o run.o)
-predjit-y += kmod/hook.o kmod/handler.o arch/$(SRCARCH)/kernel/cpu.o
-predjit-y += $(if $(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS),,kmod/general.o)
+predjit-y += $(addprefix kmod/net/,hook.o link.o handler.o datapath.o gso.o judge.o vlan.o)
+predjit-y += $(if $(and $(CONFIG_IFB),$(CONFIG_NET_CLS_ACT)),kmod/net/ifb.o)
+predjit-y += arch/$(SRCARCH)/kernel/cpu.o
 predjit-y += $(patsubst %.c,%.o,$(pj-compiler-sources) $(call pj-backend-sources,$(SRCARCH)))
 predjit-y := $(filter-out %/print.o,$(predjit-y))
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,boost.o calls.o translate.o helpers.o)
@@ -28,13 +29,16 @@ ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
 
 # Boards have little flash. Only what each packet runs, and the compiler's core, is built for speed.
-pj-fast := kmod/handler.o kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
+pj-fast := kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
+pj-fast += $(addprefix kmod/net/,datapath.o judge.o vlan.o)
 pj-fast += kmod/compiler/ir/% kmod/compiler/analysis/%
 pj-small := -Os
 # gcc would restore registers through routines that only a kernel built for size has. They all
 # end with r31, so it cannot if that register is taken.
 pj-small += $(if $(CONFIG_PPC32),$(call cc-option,-ffixed-r31))
 $(foreach object,$(filter-out $(pj-fast),$(predjit-y)),$(eval CFLAGS_$(object) += $(pj-small)))
+# A canary for the fault word, which is no array, would cost every packet.
+CFLAGS_kmod/net/datapath.o += -fno-stack-protector
 ccflags-y += -fno-ident
 ccflags-$(CONFIG_MIPS) += $(call cc-option,-Wa$(comma)-mno-pdr)
 

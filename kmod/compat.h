@@ -27,9 +27,11 @@
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(name)
 #endif
 
-/* The queue's earlier name draws a warning in Linux 7. */
-#if !PJ_LINUX_AT_LEAST(6, 17)
-#define system_dfl_wq		system_unbound_wq
+/* What a device's ingress has while tc is set up on it. */
+#if PJ_LINUX_AT_LEAST(6, 6)
+#define PJ_TC_INGRESS(dev)	((dev)->tcx_ingress)
+#else
+#define PJ_TC_INGRESS(dev)	((dev)->miniq_ingress)
 #endif
 
 /* A bit once said that a VLAN tag is present; now a non-zero tag or protocol does. */

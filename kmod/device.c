@@ -11,10 +11,11 @@
 
 #include "boost/boost.h"
 #include "device.h"
-#include "hook.h"
 #include "machine.h"
+#include "net/hook.h"
 #include "program.h"
 #include "reserve.h"
+#include "runtime.h"
 
 union argument {
 	struct predjit_target target;
@@ -26,6 +27,7 @@ union argument {
 	struct predjit_list list;
 	struct predjit_boost boost;
 	struct predjit_unboost unboost;
+	struct predjit_link link;
 };
 
 static int release_program(struct inode *inode, struct file *file)
@@ -83,19 +85,23 @@ static int ioctl_target(union argument *argument)
 	return 0;
 }
 
-static struct predjit_prog *compile_raw(const struct bpf_insn *insns, u32 count,
-					struct predjit_options *options)
+/* Like vmemdup_user(), which may wake the OOM killer. */
+static void *duplicate_from_user(u64 address, size_t size)
 {
-	return pj_prog_compile(&(struct pj_source) {
-		.request = { .door = PJ_DOOR_RAW, .insns = insns, .count = count },
-		.options = options,
-		.from_ioctl = true,
-	});
+	void *copy = kvmalloc(size, PJ_GFP);
+
+	if (!copy)
+		return ERR_PTR(-ENOMEM);
+	if (!copy_from_user(copy, u64_to_user_ptr(address), size))
+		return copy;
+	kvfree(copy);
+	return ERR_PTR(-EFAULT);
 }
 
 static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 					     struct predjit_options *options)
 {
+	struct pj_source source = { .options = options, .from_ioctl = true };
 	struct predjit_prog *prog;
 	void *insns, *constants;
 	int error;
@@ -104,27 +110,33 @@ static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 		error = pj_refuse_load(options, -EINVAL, "the door must be raw or classic");
 	else if (!memchr(load->name, 0, sizeof(load->name)))
 		error = pj_refuse_load(options, -EINVAL, "the name does not end in a NUL");
+	else if (load->reserved)
+		error = pj_refuse_load(options, -EINVAL, "a reserved field is set");
+	else if (load->budget > PREDJIT_MAX_BUDGET)
+		error = pj_refuse_load(options, -EINVAL, "the budget is %u; the limit is %u",
+				       load->budget, PREDJIT_MAX_BUDGET);
 	else
 		error = pj_check_size(load->insn_count, options);
 	if (error)
 		return ERR_PTR(error);
 
 	static_assert(sizeof(struct bpf_insn) == sizeof(struct sock_filter));
-	insns = vmemdup_user(u64_to_user_ptr(load->insns),
-			     load->insn_count * sizeof(struct bpf_insn));
+	insns = duplicate_from_user(load->insns, load->insn_count * sizeof(struct bpf_insn));
 	if (IS_ERR(insns))
 		return ERR_CAST(insns);
-	constants = vmemdup_user(u64_to_user_ptr(load->constants), load->constants_size);
+	constants = duplicate_from_user(load->constants, load->constants_size);
 	if (IS_ERR(constants)) {
 		kvfree(insns);
 		return ERR_CAST(constants);
 	}
 
 	options->constants = constants;
-	if (load->door == PREDJIT_DOOR_RAW)
-		prog = compile_raw(insns, load->insn_count, options);
-	else
-		prog = predjit_compile_classic(insns, load->insn_count, options);
+	source.request.door = load->door;
+	source.request.insns = insns;
+	source.request.count = load->insn_count;
+	source.request.budget = load->budget;
+	source.request.skb = &pj_skb_layout;
+	prog = pj_prog_compile(&source);
 	kvfree(constants);
 	kvfree(insns);
 	return prog;
@@ -150,6 +162,8 @@ static int ioctl_load(union argument *argument)
 		return -EFAULT;
 	prog = compile_for_user(load, &options);
 	load->refused_insn = options.refused_insn;
+	if (prog == ERR_PTR(-ENOMEM) && !log[0])
+		pj_refuse_load(&options, -ENOMEM, "the kernel has too little memory for it");
 	if (IS_ERR(prog))
 		return put_log(load->log, load->log_size, log) ?: PTR_ERR(prog);
 
@@ -178,7 +192,7 @@ static int ioctl_info(union argument *argument)
 	int error = 0;
 	u32 size;
 
-	if (info->flags & ~PREDJIT_INFO_BOOSTED || info->reserved)
+	if (info->flags & ~PREDJIT_INFO_BOOSTED || info->reserved || info->reserved2)
 		return -EINVAL;
 	prog = info->flags ? pj_boost_get_program(info->prog) : get_program(info->prog);
 	if (IS_ERR(prog))
@@ -194,30 +208,55 @@ static int ioctl_info(union argument *argument)
 	return error;
 }
 
-static int ioctl_attach(union argument *argument)
+static int ioctl_link(union argument *argument)
 {
-	const struct predjit_attach *attach = &argument->attach;
-	struct predjit_prog *prog;
+	struct predjit_link *link = &argument->link;
+	const char *reason = "";
 	int error;
 
-	if (attach->flags & ~PREDJIT_ATTACH_REPLACE || attach->reserved ||
-	    attach->direction > PREDJIT_EGRESS || attach->action > PREDJIT_ACTION_KEEP)
+	if (link->flags || link->direction > PREDJIT_EGRESS)
+		return -EINVAL;
+	error = pj_hook_describe_link(link, &reason);
+	return put_log(link->log, link->log_size, reason) ?: error;
+}
+
+static int ioctl_attach(union argument *argument)
+{
+	const u32 placement = PREDJIT_ATTACH_REPLACE | PREDJIT_ATTACH_ADD;
+	const struct predjit_attach *attach = &argument->attach;
+	struct predjit_prog *prog;
+	const char *reason = "";
+	int error;
+
+	if (put_log(attach->log, attach->log_size, reason))
+		return -EFAULT;
+	if (attach->flags & ~(placement | PREDJIT_ATTACH_WIRE_VLAN) ||
+	    (attach->flags & placement) == placement || attach->reserved ||
+	    attach->direction > PREDJIT_EGRESS || attach->action > PREDJIT_ACTION_KEEP ||
+	    attach->budget > PREDJIT_MAX_BUDGET || !memchr(attach->name, 0, sizeof(attach->name)))
 		return -EINVAL;
 	prog = get_program(attach->prog_fd);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
-	error = pj_hook_attach(prog, attach);
+	error = pj_hook_attach(prog, attach, &reason);
 	predjit_free(prog);
-	return error;
+	return error ? put_log(attach->log, attach->log_size, reason) ?: error : 0;
 }
 
 static int ioctl_detach(union argument *argument)
 {
 	const struct predjit_detach *detach = &argument->detach;
 
-	if (detach->flags || detach->reserved || detach->direction > PREDJIT_EGRESS)
+	if (detach->reserved || detach->direction > PREDJIT_EGRESS ||
+	    !memchr(detach->name, 0, sizeof(detach->name)))
 		return -EINVAL;
-	return pj_hook_detach(detach->ifindex, detach->direction);
+	if (!detach->flags)
+		return pj_hook_detach(detach);
+	if (detach->flags != PREDJIT_DETACH_ALL || detach->ifindex || detach->direction ||
+	    detach->name[0])
+		return -EINVAL;
+	pj_hook_detach_all();
+	return 0;
 }
 
 /* A snapshot is taken first, so that no lock is held while user memory faults in. */
@@ -298,6 +337,7 @@ static const struct command {
 	{ PREDJIT_IOC_BOOST, ioctl_boost },
 	{ PREDJIT_IOC_UNBOOST, ioctl_unboost },
 	{ PREDJIT_IOC_LIST_BOOSTS, ioctl_list_boosts },
+	{ PREDJIT_IOC_LINK, ioctl_link },
 };
 
 static long device_ioctl(struct file *file, unsigned int number, unsigned long address)

@@ -8,6 +8,6 @@ int pj_device_init(void);
 void pj_device_exit(void);
 
 /* PREDJIT_IOC_RUN, but for finding the program. */
-int pj_run_for_user(const struct predjit_prog *prog, struct predjit_run *run);
+int pj_run_for_user(struct predjit_prog *prog, struct predjit_run *run);
 
 #endif

@@ -6,8 +6,8 @@
 
 #include "boost/boost.h"
 #include "device.h"
-#include "hook.h"
 #include "machine.h"
+#include "net/hook.h"
 #include "program.h"
 #include "reserve.h"
 

@@ -6,7 +6,6 @@
 #include <linux/ktime.h>
 #include <linux/rcupdate.h>
 
-#include "general.h"
 #include "machine.h"
 #include "program.h"
 #include "reserve.h"
@@ -24,6 +23,10 @@ SAME(DOOR_BOOST);
 SAME(FAULT_BOUNDS);
 SAME(FAULT_ALIGNMENT);
 SAME(FAULT_BUDGET);
+SAME(FAULT_TRAP);
+SAME(KFUNC_TRAP);
+SAME(BUDGET_BASE);
+SAME(BUDGET_PER_BYTE);
 SAME(ARM_V6);
 SAME(ARM_V7);
 SAME(ARM_IDIV);
@@ -32,6 +35,7 @@ SAME(PPC_ISEL);
 SAME(PPC_LWSYNC);
 SAME(PPC_LDBRX);
 SAME(PPC_POPCNT);
+static_assert(PREDJIT_MAX_BUDGET == PJ_LOOP_BUDGET);
 
 struct workqueue_struct *pj_release_queue;
 
@@ -63,15 +67,16 @@ int pj_check_size(u32 insn_count, struct predjit_options *options)
 
 void *pj_duplicate(const void *bytes, size_t size)
 {
-	void *copy = kvmalloc(size, GFP_KERNEL);
+	void *copy = kvmalloc(size, PJ_GFP);
 
 	return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 static void destroy(struct predjit_prog *prog)
 {
-	if (PJ_ALIGNMENTS > 1 && prog->general)
-		pj_general_free(prog->general);
+	kvfree(prog->unaligned.request);
+	if (prog->unaligned.code)
+		pj_reserve_free(prog->unaligned.code, prog->unaligned.size);
 	if (prog->block)
 		pj_reserve_free(prog->block, prog->block_size);
 	kvfree(prog->constants);
@@ -112,6 +117,112 @@ static void finish_releases(void)
 	}
 }
 
+static void *alloc_block(u32 size, struct predjit_options *options)
+{
+	void *block = pj_reserve_alloc(size);
+
+	if (!block) {
+		finish_releases();
+		block = pj_reserve_alloc(size);
+	}
+	if (!block)
+		pj_refuse_load(options, -ENOSPC,
+			       "the code reserve is full: %u bytes needed in one piece, %zu of %zu free",
+			       size, pj_reserve_free_bytes(), pj_reserve_size());
+	return block;
+}
+
+/* This ends by interrupting every CPU, so whoever then finds the code needs no barrier. */
+static void write_image(void *code, struct pj_image *image)
+{
+	pj_link(&pj_machine, image, (unsigned long)code);
+	pj_reserve_write(code, image->code, image->size);
+}
+
+static void fill_missing_entries(struct predjit_prog *prog, void *entry)
+{
+	for (int i = 0; i < PJ_ALIGNMENTS; i++)
+		if (!prog->entries[i])
+			WRITE_ONCE(prog->entries[i], entry);
+}
+
+static int add_unaligned_image(struct predjit_prog *prog, struct pj_request *request,
+			       struct predjit_options *options)
+{
+	struct pj_image image;
+	int error;
+
+	request->versions = PJ_GENERAL_VERSION;
+	error = pj_compile(request, &image);
+	if (error)
+		return error;
+	prog->unaligned.size = image.size;
+	prog->unaligned.code = alloc_block(image.size, options);
+	if (prog->unaligned.code) {
+		write_image(prog->unaligned.code, &image);
+		fill_missing_entries(prog, prog->unaligned.code + image.entry);
+	}
+	pj_image_free(&image);
+	return prog->unaligned.code ? 0 : -ENOSPC;
+}
+
+int pj_prog_compile_unaligned(struct predjit_prog *prog)
+{
+	int error = 0;
+
+	if (PJ_ALIGNMENTS == 1)
+		return 0;
+	if (mutex_lock_killable(&prog->unaligned.lock))
+		return -EINTR;
+	if (prog->unaligned.request)
+		error = add_unaligned_image(prog, prog->unaligned.request,
+					    &(struct predjit_options) {});
+	/* There is no second try, or each of many runs could compile in vain. */
+	if (error != -EINTR) {
+		kvfree(prog->unaligned.request);
+		prog->unaligned.request = NULL;
+	}
+	mutex_unlock(&prog->unaligned.lock);
+	return error;
+}
+
+/* Keeps a copy of the request, with the instructions behind it. */
+static int postpone_unaligned_image(struct predjit_prog *prog, const struct pj_request *request)
+{
+	size_t size = request->count * sizeof(*request->insns);
+	struct pj_request *copy = kvmalloc(sizeof(*copy) + size, PJ_GFP);
+
+	if (!copy)
+		return -ENOMEM;
+	*copy = *request;
+	copy->insns = memcpy(copy + 1, request->insns, size);
+	copy->log = NULL;
+	copy->log_size = 0;
+	prog->unaligned.request = copy;
+	return 0;
+}
+
+static bool has_atomics(const struct pj_request *request)
+{
+	for (u32 i = 0; i < request->count; i++) {
+		u8 code = request->insns[i].code;
+
+		if (BPF_CLASS(code) == BPF_STX && BPF_MODE(code) == BPF_ATOMIC)
+			return true;
+	}
+	return false;
+}
+
+static int serve_unaligned_buffers(struct predjit_prog *prog, struct pj_source *source)
+{
+	if (source->options->flags & PREDJIT_COMPILE_USUAL_ONLY)
+		return 0;
+	/* An aligned copy must be able to stand in, but it would change which atomics fault. */
+	if (source->from_ioctl && !has_atomics(&source->request))
+		return postpone_unaligned_image(prog, &source->request);
+	return add_unaligned_image(prog, &source->request, source->options);
+}
+
 static int install(struct predjit_prog *prog, struct pj_image *image,
 		   const struct pj_source *source)
 {
@@ -120,44 +231,25 @@ static int install(struct predjit_prog *prog, struct pj_image *image,
 		return -ENOMEM;
 
 	prog->block_size = max(source->headroom + image->size, source->min_block_size);
-	prog->block = pj_reserve_alloc(prog->block_size);
-	if (!prog->block) {
-		finish_releases();
-		prog->block = pj_reserve_alloc(prog->block_size);
-	}
+	prog->block = alloc_block(prog->block_size, source->options);
 	if (!prog->block)
-		return pj_refuse_load(source->options, -ENOSPC,
-				      "the code reserve is full: %u bytes needed in one piece, %zu of %zu free",
-				      prog->block_size, pj_reserve_free_bytes(), pj_reserve_size());
+		return -ENOSPC;
 
 	prog->code = prog->block + source->headroom;
 	prog->code_size = image->size;
 	prog->entry = image->entry;
-	pj_link(&pj_machine, image, (unsigned long)prog->code);
-	pj_reserve_write(prog->code, image->code, image->size);
+	write_image(prog->code, image);
 
-	for (int i = 0; i < PJ_ALIGNMENTS; i++) {
-		if (i == PJ_USUAL_MISALIGNMENT)
-			prog->entries[i] = prog->code + image->usual_entry;
-		else if (!image->usual_only)
-			prog->entries[i] = prog->code + image->entry;
-	}
+	prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS] = prog->code + image->entry;
+	if (prog->door != PJ_DOOR_RAW)
+		fill_missing_entries(prog, prog->code + image->entry);
 	prog->writes_buffer = image->writes_buffer;
 	prog->frame_size = image->frame_size;
 	prog->guards = image->guards;
 	prog->metered_loops = image->metered_loops;
+	prog->result_width = image->result_width;
 	prog->compile_memory = image->peak_memory;
 	return 0;
-}
-
-static enum pj_versions versions_at_load(const struct pj_source *source)
-{
-	if (PJ_ALIGNMENTS == 1)
-		return PJ_BOTH_VERSIONS;
-	if (source->options->flags & PREDJIT_COMPILE_USUAL_ONLY ||
-	    (source->from_ioctl && pj_can_run_on_a_copy(&source->request)))
-		return PJ_USUAL_VERSION;
-	return PJ_BOTH_VERSIONS;
 }
 
 static int build(struct predjit_prog *prog, struct pj_source *source)
@@ -170,7 +262,8 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 
 	prog->door = request->door;
 	prog->insn_count = request->count;
-	prog->name = kstrndup(options->name ?: "", PREDJIT_NAME_SIZE - 1, GFP_KERNEL);
+	prog->budget = request->budget;
+	prog->name = kstrndup(options->name ?: "", PREDJIT_NAME_SIZE - 1, PJ_GFP);
 	if (!prog->name)
 		return -ENOMEM;
 	/* Constants stay out of the reserve, where they would be executable. */
@@ -195,7 +288,9 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->disabled_passes = options->disabled_passes;
 	request->check = options->flags & PREDJIT_COMPILE_CHECK;
 	request->result_bits = FIELD_GET(PREDJIT_COMPILE_RESULT_MASK, options->flags);
-	request->versions = versions_at_load(source);
+	request->versions = PJ_ALIGNMENTS > 1 ? PJ_USUAL_VERSION : PJ_GENERAL_VERSION;
+	request->takes_budget = source->from_ioctl;
+	request->extended = options->flags & PREDJIT_COMPILE_EXTENDED;
 	request->log = options->log;
 	request->log_size = options->log ? options->log_size : 0;
 	pj_get_routines(request->routines);
@@ -209,9 +304,9 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	prog->compile_ns = ktime_get_ns() - start;
 
 	error = install(prog, &image, source);
-	if (PJ_ALIGNMENTS > 1 && !error && image.usual_only && source->from_ioctl)
-		error = pj_general_postpone(prog, request);
 	pj_image_free(&image);
+	if (PJ_ALIGNMENTS > 1 && !error && prog->door == PJ_DOOR_RAW)
+		error = serve_unaligned_buffers(prog, source);
 	return error;
 }
 
@@ -223,11 +318,15 @@ static int check_options(const struct pj_source *source)
 
 	if (raw && !source->from_ioctl)
 		unknown &= ~PREDJIT_COMPILE_USUAL_ONLY;
+	if (source->from_ioctl)
+		unknown &= ~PREDJIT_COMPILE_EXTENDED;
 	if (unknown)
 		return pj_refuse_load(options, -EINVAL, "unknown flags %#x", unknown);
 	if (!raw && options->flags & PREDJIT_COMPILE_RESULT_MASK)
 		return pj_refuse_load(options, -EINVAL,
 				      "only a raw program's result can be narrowed");
+	if (raw && options->flags & PREDJIT_COMPILE_EXTENDED)
+		return pj_refuse_load(options, -EINVAL, "only a classic program can be extended");
 	if (!raw && options->constants_size)
 		return pj_refuse_load(options, -EINVAL, "only a raw program can have constants");
 	return 0;
@@ -244,10 +343,11 @@ struct predjit_prog *pj_prog_compile(struct pj_source *source)
 	if (error)
 		return ERR_PTR(error);
 
-	prog = kzalloc(sizeof(*prog), GFP_KERNEL);
+	prog = kzalloc(sizeof(*prog), PJ_GFP);
 	if (!prog)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&prog->refs);
+	mutex_init(&prog->unaligned.lock);
 
 	error = build(prog, source);
 	if (error) {
@@ -312,7 +412,9 @@ EXPORT_SYMBOL_GPL(predjit_run);
 
 u32 predjit_run_skb(const struct predjit_prog *prog, const struct sk_buff *skb)
 {
-	return likely(prog->door == PJ_DOOR_CLASSIC) ? pj_classic_entry(prog)(skb) : 0;
+	predjit_classic_fn entry = pj_classic_entry(prog);
+
+	return likely(prog->door == PJ_DOOR_CLASSIC) ? entry(skb) : 0;
 }
 EXPORT_SYMBOL_GPL(predjit_run_skb);
 
@@ -333,13 +435,14 @@ void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info
 	info->code_size = prog->code_size;
 	info->code_address = (unsigned long)prog->code;
 	info->entry = prog->entry;
-	info->usual_entry = (void *)pj_usual_entry(prog) - prog->code;
+	info->usual_entry = prog->entry;
 	info->door = prog->door;
 	info->insn_count = prog->insn_count;
 	info->frame_size = prog->frame_size;
 	info->guards = prog->guards;
 	info->metered_loops = prog->metered_loops;
 	info->writes_buffer = prog->writes_buffer;
+	info->result_width = prog->result_width;
 	info->compile_memory = prog->compile_memory;
 	info->compile_ns = prog->compile_ns;
 	strscpy_pad(info->name, prog->name, sizeof(info->name));

@@ -3,22 +3,31 @@
 #define PJ_PROGRAM_H
 
 #include <linux/kref.h>
+#include <linux/mutex.h>
 #include <linux/predjit.h>
 #include <linux/workqueue.h>
 
 #include "compiler.h"
 
-/* Where it matters, a raw program has an entry for each position of its buffer in a word. */
+/* For all that a request allocates. It fails rather than wake the OOM killer. */
+#define PJ_GFP		(GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/*
+ * On a CPU that cannot load from any address, a raw program has an entry for each
+ * position of its buffer in a word. Its code is for PJ_USUAL_MISALIGNMENT, and a
+ * second, slower image serves the other positions.
+ */
 #define PJ_ALIGNMENTS	(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) ? 1 : 4)
 
-struct pj_general;
+/* How the code of a program that came through the ioctl is called. */
+typedef u64 (*pj_raw_fn)(void *buffer, unsigned long size, u32 *fault, unsigned long budget);
+typedef u32 (*pj_classic_fn)(const struct sk_buff *skb, u32 *fault, unsigned long budget);
 
-/* Installed code, which outlives its last reference by a grace period. Only general.c adds to it. */
+/* Installed code, which outlives its last reference by a grace period. */
 struct predjit_prog {
 	enum pj_door door;
-	bool writes_buffer;		/* it might, in either version */
-	void *entries[PJ_ALIGNMENTS];	/* NULL while there is no code for that position */
-	struct pj_general *general;	/* if the general version was left for later */
+	bool writes_buffer;		/* it might */
+	void *entries[PJ_ALIGNMENTS];	/* NULL if there is no code for that position */
 
 	void *block, *code;		/* the code lies within this block of the reserve */
 	u32 block_size, code_size;
@@ -27,8 +36,17 @@ struct predjit_prog {
 	struct sock_filter *filter;	/* a classic program's source */
 	u32 *origins;
 	const char *name;
-	u32 insn_count, frame_size, guards, metered_loops, compile_memory;
+	u32 insn_count, frame_size, guards, metered_loops, result_width, compile_memory;
+	u32 budget;			/* that loops were proven to stay within; 0 by size */
 	u64 compile_ns;
+
+	/* The second image. */
+	struct {
+		struct mutex lock;
+		struct pj_request *request;	/* until it has been tried */
+		void *code;
+		u32 size;
+	} unaligned;
 
 	struct kref refs;
 	struct rcu_work release;
@@ -38,7 +56,7 @@ struct predjit_prog {
 struct pj_source {
 	struct pj_request request;
 	struct predjit_options *options;
-	bool from_ioctl;		/* so its general version can wait; see general.h */
+	bool from_ioctl;		/* so it takes a budget, and its second image can wait */
 	u32 headroom;			/* bytes of the block to leave before the code */
 	u32 min_block_size;
 };
@@ -50,6 +68,11 @@ int pj_programs_init(void);
 void pj_programs_exit(void);
 
 struct predjit_prog *pj_prog_compile(struct pj_source *source);
+/*
+ * Compiles the second image, unless that has been tried. If it fails, the program
+ * must run on an aligned copy of a buffer for which it has no entry.
+ */
+int pj_prog_compile_unaligned(struct predjit_prog *prog);
 int pj_check_size(u32 insn_count, struct predjit_options *options);
 /* A copy for kvfree(), or NULL. */
 void *pj_duplicate(const void *bytes, size_t size);
@@ -64,17 +87,12 @@ static inline struct predjit_prog *pj_prog_get(struct predjit_prog *prog)
 	return prog;
 }
 
-static inline predjit_raw_fn pj_raw_entry(const struct predjit_prog *prog, const void *buffer)
+static inline void *pj_raw_entry(const struct predjit_prog *prog, const void *buffer)
 {
 	return READ_ONCE(prog->entries[(unsigned long)buffer % PJ_ALIGNMENTS]);
 }
 
-static inline predjit_raw_fn pj_usual_entry(const struct predjit_prog *prog)
-{
-	return prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS];
-}
-
-static inline predjit_classic_fn pj_classic_entry(const struct predjit_prog *prog)
+static inline void *pj_classic_entry(const struct predjit_prog *prog)
 {
 	return prog->entries[0];
 }

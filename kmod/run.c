@@ -9,29 +9,31 @@
 #include <linux/uaccess.h>
 
 #include "device.h"
-#include "general.h"
 #include "program.h"
 
 #define MISALIGNMENTS	8
 
 /*
  * @input is the buffer of a raw program, or the sk_buff of a classic one.
- * If there is a @rival, it runs instead.
+ * If there is a @baseline, it runs instead.
  */
-static int repeat(const struct predjit_prog *prog, const struct bpf_prog *rival, void *input,
+static int repeat(const struct predjit_prog *prog, const struct bpf_prog *baseline, void *input,
 		  struct predjit_run *run)
 {
 	const struct net_device *dev = prog->filter ? ((struct sk_buff *)input)->dev : NULL;
+	pj_classic_fn classic = pj_classic_entry(prog);
+	pj_raw_fn raw = pj_raw_entry(prog, input);
+	u32 budget = run->budget ?: PREDJIT_MAX_BUDGET;
 	u64 start = run->repeat ? ktime_get_ns() : 0;
 	u32 left = run->repeat ?: 1, fault = 0;
 
 	for (;;) {
-		if (rival)
-			run->result = rival->bpf_func(input, rival->insnsi);
+		if (baseline)
+			run->result = baseline->bpf_func(input, baseline->insnsi);
 		else if (prog->door == PJ_DOOR_RAW)
-			run->result = pj_raw_entry(prog, input)(input, run->size, &fault);
+			run->result = raw(input, run->size, &fault, budget);
 		else
-			run->result = pj_classic_entry(prog)(input);
+			run->result = classic(input, &fault, budget);
 		if (fault || !--left)
 			break;
 		if (fatal_signal_pending(current))
@@ -48,7 +50,7 @@ static int repeat(const struct predjit_prog *prog, const struct bpf_prog *rival,
 	}
 
 	run->elapsed_ns = run->repeat ? ktime_get_ns() - start : 0;
-	run->kernel_jited = rival && rival->jited;
+	run->kernel_jited = baseline && baseline->jited;
 	run->fault = PJ_FAULT_KIND(fault);
 	run->fault_insn = fault ? PJ_FAULT_INSN(fault) : PREDJIT_NO_INSN;
 	return 0;
@@ -77,8 +79,7 @@ static struct sk_buff *make_skb(const void *bytes, const struct predjit_run *run
 	struct sk_buff *skb;
 	int error;
 
-	skb = alloc_skb_with_frags(headroom + linear, packet->fragment_size, 0, &error,
-				   GFP_KERNEL | __GFP_NOWARN);
+	skb = alloc_skb_with_frags(headroom + linear, packet->fragment_size, 0, &error, PJ_GFP);
 	if (!skb)
 		return ERR_PTR(error == -EMSGSIZE ? error : -ENOMEM);
 	skb_reserve(skb, headroom);
@@ -102,16 +103,16 @@ static int repeat_as_kernel(const struct predjit_prog *prog, struct sk_buff *skb
 			    struct predjit_run *run)
 {
 	struct sock_fprog_kern source = { .len = prog->insn_count, .filter = prog->filter };
-	struct bpf_prog *rival;
+	struct bpf_prog *baseline;
 	int error;
 
 	if (prog->insn_count > BPF_MAXINSNS)
 		return -E2BIG;
-	error = bpf_prog_create(&rival, &source);
+	error = bpf_prog_create(&baseline, &source);
 	if (error)
 		return error;
-	error = repeat(prog, rival, skb, run);
-	bpf_prog_destroy(rival);
+	error = repeat(prog, baseline, skb, run);
+	bpf_prog_destroy(baseline);
 	return error;
 }
 
@@ -143,22 +144,23 @@ static int run_classic(const struct predjit_prog *prog, const void *bytes, struc
 	return error;
 }
 
-int pj_run_for_user(const struct predjit_prog *prog, struct predjit_run *run)
+int pj_run_for_user(struct predjit_prog *prog, struct predjit_run *run)
 {
 	void *memory, *buffer;
 	int error;
 
-	if (run->flags & ~PREDJIT_RUN_KERNEL || run->misalignment >= MISALIGNMENTS)
+	if (run->flags & ~PREDJIT_RUN_KERNEL || run->misalignment >= MISALIGNMENTS ||
+	    run->budget > PREDJIT_MAX_BUDGET || run->reserved)
 		return -EINVAL;
 	if (run->size > PJ_MAX_BUFFER)
 		return -E2BIG;
-	memory = kvmalloc(run->size + MISALIGNMENTS, GFP_KERNEL);
+	memory = kvmalloc(run->size + MISALIGNMENTS, PJ_GFP);
 	if (!memory)
 		return -ENOMEM;
 
 	buffer = memory + run->misalignment;
 	if (PJ_ALIGNMENTS > 1 && !pj_raw_entry(prog, buffer)) {
-		pj_general_compile(prog->general);
+		pj_prog_compile_unaligned(prog);
 		/* A program that has been loaded always runs, also with the reserve full. */
 		if (!pj_raw_entry(prog, buffer))
 			buffer = memory + PJ_USUAL_MISALIGNMENT;

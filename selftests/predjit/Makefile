@@ -18,12 +18,13 @@ include ../oracle/sources.mk
 linux-programs := $(wildcard \
 	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
 
-TEST_GEN_PROGS := abi_test hook_test classic_test expression_test module_test boost_test \
-	boost_calls_test boost_results_test miscompiles_test versions_test
+handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
+TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
+	boost_calls_test boost_results_test miscompiles_test alignment_test $(handler-tests)
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
-	$(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
+	handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -46,6 +47,10 @@ $(OUTPUT)/expression_test: LDLIBS += -lpcap
 $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
 $(OUTPUT)/boost_calls_test: $(OUTPUT)/calls.o
 
+$(addprefix $(OUTPUT)/,$(handler-tests)): LDLIBS += -lbpf -lelf -lz
+$(addprefix $(OUTPUT)/,$(handler-tests)): $(OUTPUT)/net_support.o \
+	$(patsubst tools/lib/%.c,$(OUTPUT)/%.o,$(pju-sources) $(pju-object-sources))
+
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	stress)
 $(libbpf-users): $(OUTPUT)/bpf_support.o
@@ -60,6 +65,7 @@ bpf-cpu := v3
 # Linux 6.12's PPC32 JIT loses some 32-bit moves.
 $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
 $(OUTPUT)/contend.bpf.o: progs/contend.h
+$(OUTPUT)/handlers.bpf.o: progs/handlers.h
 
 $(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)
 	$(bpf-cc) -Wall -Werror -c $< -o $@

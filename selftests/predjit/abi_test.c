@@ -14,7 +14,7 @@
 static const unsigned long every_ioctl[] = {
 	PREDJIT_IOC_TARGET, PREDJIT_IOC_LOAD, PREDJIT_IOC_RUN, PREDJIT_IOC_INFO,
 	PREDJIT_IOC_ATTACH, PREDJIT_IOC_DETACH, PREDJIT_IOC_LIST_HOOKS, PREDJIT_IOC_BOOST,
-	PREDJIT_IOC_UNBOOST, PREDJIT_IOC_LIST_BOOSTS,
+	PREDJIT_IOC_UNBOOST, PREDJIT_IOC_LIST_BOOSTS, PREDJIT_IOC_LINK,
 };
 
 static struct bpf_insn answer[] = { MOV(0, 42), EXIT };
@@ -26,7 +26,7 @@ static struct predjit_load loading(const struct bpf_insn *insns, u32 count)
 
 TEST(layout_is_the_same_on_every_board)
 {
-	static const size_t sizes[] = { 24, 312, 88, 352, 296, 272, 24, 40, 8, 24 };
+	static const size_t sizes[] = { 24, 320, 88, 352, 296, 272, 24, 40, 8, 24, 32 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(every_ioctl); i++)
 		EXPECT_EQ(sizes[i], _IOC_SIZE(every_ioctl[i]));
@@ -85,6 +85,9 @@ TEST(load_refuses_bad_arguments)
 
 	EXPECT_EQ(-EINVAL, LOAD_WITH(flags, 1U << 31));
 	EXPECT_EQ(-EINVAL, LOAD_WITH(door, PREDJIT_DOOR_BOOST));
+	EXPECT_EQ(-EINVAL, LOAD_WITH(flags, PREDJIT_COMPILE_EXTENDED));
+	EXPECT_EQ(-EINVAL, LOAD_WITH(budget, PREDJIT_MAX_BUDGET + 1));
+	EXPECT_EQ(-EINVAL, LOAD_WITH(reserved, 1));
 	EXPECT_EQ(-EINVAL, LOAD_WITH(insn_count, 0));
 	EXPECT_EQ(-E2BIG, LOAD_WITH(insn_count, PREDJIT_MAX_INSNS + 1));
 	EXPECT_EQ(-E2BIG, LOAD_WITH(constants_size, PREDJIT_MAX_CONSTANTS + 1));
@@ -260,6 +263,8 @@ TEST(run_refuses_bad_arguments)
 	EXPECT_EQ(-EINVAL, RUN_WITH(raw, .flags = PREDJIT_RUN_KERNEL));
 	EXPECT_EQ(-EINVAL, RUN_WITH(raw, .misalignment = 8));
 	EXPECT_EQ(-EINVAL, RUN_WITH(raw, .packet.mark = 1));
+	EXPECT_EQ(-EINVAL, RUN_WITH(raw, .budget = PREDJIT_MAX_BUDGET + 1));
+	EXPECT_EQ(-EINVAL, RUN_WITH(raw, .reserved = 1));
 	EXPECT_EQ(-E2BIG, RUN_WITH(raw, .size = PREDJIT_MAX_BUFFER + 1));
 	EXPECT_EQ(-EFAULT, RUN_WITH(raw, .buffer = UNMAPPED, .size = 1));
 	EXPECT_EQ(-EINVAL, RUN_WITH(classic, .packet.fragment_size = 1));
@@ -277,6 +282,7 @@ TEST(info_gives_the_code)
 	EXPECT_EQ(PREDJIT_DOOR_RAW, info.door);
 	EXPECT_EQ(3, info.insn_count);
 	EXPECT_EQ(0, info.writes_buffer);
+	EXPECT_EQ(8, info.result_width);
 	EXPECT_LT(info.entry, info.code_size);
 	EXPECT_LT(info.usual_entry, info.code_size);
 	for (u32 i = 0; i < info.code_size / 4; i++)
@@ -317,6 +323,7 @@ TEST(strings_are_padded_with_zeros)
 	EXPECT_STREQ("lo", hook.device);
 	EXPECT_TRUE(only_zeros_follow(hook.device, sizeof(hook.device)));
 	EXPECT_TRUE(only_zeros_follow(hook.name, sizeof(hook.name)));
+	EXPECT_TRUE(only_zeros_follow(hook.handler_name, sizeof(hook.handler_name)));
 }
 
 /* Leaves LITTER on this task's kernel stack, and in freed memory of every size. */
@@ -399,10 +406,13 @@ TEST(other_ioctls_refuse_unknown_flags)
 	int prog = load_raw(answer, ARRAY_SIZE(answer));
 
 	enter_namespace();
-	EXPECT_EQ(-EINVAL, attach(prog, 1, PREDJIT_INGRESS, PREDJIT_ACTION_COUNT, 2));
+	EXPECT_EQ(-EINVAL, attach(prog, 1, PREDJIT_INGRESS, PREDJIT_ACTION_COUNT, 8));
+	EXPECT_EQ(-EINVAL, attach(prog, 1, PREDJIT_INGRESS, PREDJIT_ACTION_COUNT,
+				  PREDJIT_ATTACH_ADD | PREDJIT_ATTACH_REPLACE));
+	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_LINK, &(struct predjit_link){ 1, .flags = 1 }));
 	EXPECT_EQ(-EINVAL, attach(prog, 1, 2, PREDJIT_ACTION_COUNT, 0));
 	EXPECT_EQ(-EINVAL, attach(prog, 1, PREDJIT_INGRESS, 3, 0));
-	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_DETACH, &(struct predjit_detach){ .flags = 1 }));
+	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_DETACH, &(struct predjit_detach){ .flags = 2 }));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_INFO, &(struct predjit_info){ prog, .flags = 2 }));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_LIST_HOOKS, &(struct predjit_list){ .flags = 1 }));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = 2 }));

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "harness.h"
+#include "net_support.h"
 
 FIXTURE(hook) {
 	struct link link;
@@ -34,11 +35,6 @@ FIXTURE_TEARDOWN(hook)
 	attach(prog, self->ifindex, variant->direction, action, PREDJIT_ATTACH_REPLACE)
 #define HOOK()		read_hook(self->ifindex, variant->direction)
 #define SEEN(count)	EVENTUALLY(HOOK().packets == (count))
-
-static bool nothing_waits(int receiver)
-{
-	return recv(receiver, NULL, 0, MSG_DONTWAIT) < 0;
-}
 
 TEST_F(hook, each_action_on_whole_and_fragmented_frames)
 {
@@ -81,19 +77,6 @@ TEST_F(hook, buffer_starts_at_the_link_header_and_any_bit_matches)
 	send_frame(&self->link, FRAME_SIZE, 0);
 	ASSERT_TRUE(SEEN(3));
 	EXPECT_EQ(3, HOOK().matches);
-}
-
-TEST_F(hook, failed_guard_passes_and_is_counted)
-{
-	ASSERT_EQ(0, REPLACE(RAW(LOAD(BPF_B, 0, 1, FRAME_SIZE), EXIT), PREDJIT_ACTION_KEEP));
-	send_frame(&self->link, FRAME_SIZE, 3);
-	EXPECT_EQ(3, receive_last_byte(self->link.receiver));
-	/* The fault must not cling to the next packet. */
-	send_frame(&self->link, FRAME_SIZE + 1, 0);
-	ASSERT_TRUE(SEEN(2));
-	EXPECT_TRUE(nothing_waits(self->link.receiver));
-	EXPECT_EQ(1, HOOK().faults);
-	EXPECT_EQ(0, HOOK().matches);
 }
 
 TEST_F(hook, writes_reach_the_packet_but_no_clone)

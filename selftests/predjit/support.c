@@ -125,11 +125,15 @@ int count_boosts(void)
 	return count_entries(PREDJIT_IOC_LIST_BOOSTS);
 }
 
+int list_handlers(struct predjit_hook **hooks)
+{
+	return MUST(pju_list(device(), PREDJIT_IOC_LIST_HOOKS, sizeof(**hooks), (void **)hooks));
+}
+
 struct predjit_hook read_hook(int ifindex, enum predjit_direction direction)
 {
 	struct predjit_hook found = {}, *hooks;
-	int count = MUST(
-		pju_list(device(), PREDJIT_IOC_LIST_HOOKS, sizeof(found), (void **)&hooks));
+	int count = list_handlers(&hooks);
 
 	while (count--)
 		if (hooks[count].ifindex == (u32)ifindex && hooks[count].direction == direction)
@@ -234,9 +238,9 @@ void open_link(struct link *link)
 	link->receiver = open_packet_socket(link->far, TEST_PROTOCOL);
 }
 
-int open_tunnel(int *ifindex)
+static int open_tun_device(int *ifindex, short flags)
 {
-	struct ifreq tunnel = { .ifr_name = "tunnel", .ifr_flags = IFF_TUN | IFF_NO_PI };
+	struct ifreq tunnel = { .ifr_name = "tunnel", .ifr_flags = flags | IFF_NO_PI };
 	int fd;
 
 	/* Until the driver is loaded, there is no node whose opening would load it. */
@@ -247,6 +251,16 @@ int open_tunnel(int *ifindex)
 	ip("link set tunnel up");
 	*ifindex = if_nametoindex("tunnel");
 	return fd;
+}
+
+int open_tunnel(int *ifindex)
+{
+	return open_tun_device(ifindex, IFF_TUN);
+}
+
+int open_tap(int *ifindex)
+{
+	return open_tun_device(ifindex, IFF_TAP | IFF_VNET_HDR);
 }
 
 size_t fragmented_size(void)
@@ -271,7 +285,7 @@ u8 *make_frame(size_t size, u8 last)
 
 void send_bytes(int sender, const void *frame, size_t size)
 {
-	if (send(sender, frame, size, 0) < 0 && errno != ENOBUFS)
+	if (write(sender, frame, size) < 0 && errno != ENOBUFS)
 		err(1, "send");
 }
 

@@ -67,7 +67,9 @@ int attach(int prog, int ifindex, enum predjit_direction direction, enum predjit
 int detach(int ifindex, enum predjit_direction direction);
 int count_hooks(void);
 int count_boosts(void);
-/* All zero if there is no such hook. */
+/* Returns the number of *@hooks, which the caller frees. */
+int list_handlers(struct predjit_hook **hooks);
+/* The first handler there; all zero if there is none. */
 struct predjit_hook read_hook(int ifindex, enum predjit_direction direction);
 
 /* predjit.ko and the test module lie beside the tests. */
@@ -95,6 +97,8 @@ void open_link(struct link *link);
 __printf(1, 2) void ip(const char *format, ...);
 /* A tun device, whose packets have no link header. Returns its descriptor. */
 int open_tunnel(int *ifindex);
+/* A tap device, which takes each frame behind a struct virtio_net_hdr. */
+int open_tap(int *ifindex);
 int open_packet_socket(int ifindex, u16 protocol);
 
 /* A packet socket puts all but the header of a frame this long in page fragments. */

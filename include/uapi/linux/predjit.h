@@ -77,6 +77,12 @@ struct predjit_load {
 	__u32 log_size;
 	__u32 refused_insn;		/* out, or PREDJIT_NO_INSN */
 	char name[PREDJIT_NAME_SIZE];	/* any text, such as the filter's expression */
+	/*
+	 * The budget that its runs will have, or 0 for a packet's default. A loop that
+	 * is sure to stay within this is not charged, whatever a run is given.
+	 */
+	__u32 budget;
+	__u32 reserved;
 };
 
 /* Why a run ended without a result. All but PREDJIT_FAULT_BUDGET are failed guards. */
@@ -159,8 +165,8 @@ struct predjit_target {
  * PREDJIT_IOC_INFO describes a program. It fills code and origins as far as
  * code_capacity allows, so a first call with capacity 0 gives the size.
  *
- * It covers what was compiled at load. On MIPS and ARMv5 that is usually just
- * the version at usual_entry, which entry then equals.
+ * On MIPS and ARMv5 it covers a raw program's code for a buffer that starts 2
+ * bytes past a multiple of 4, and not the second image that serves the others.
  */
 struct predjit_info {
 	__u32 prog;
@@ -174,7 +180,7 @@ struct predjit_info {
 	__u32 code_size;
 	__aligned_u64 code_address;
 	__u32 entry;			/* offset into the code */
-	__u32 usual_entry;		/* for a buffer 2 bytes past a multiple of 4 */
+	__u32 usual_entry;		/* the same */
 	__u32 door;
 	__u32 insn_count;
 	__u32 frame_size;
@@ -244,8 +250,9 @@ enum predjit_action {
  * A device has a list of handlers for each direction. They run in order until one
  * drops the packet, and each sees what those before it wrote. Without REPLACE or
  * ADD, PREDJIT_IOC_ATTACH is EEXIST unless the list is empty. A new handler's
- * counters start at zero. After a refusal, log has one NUL-terminated line that
- * says why, or is empty if the error number says it all.
+ * counters start at zero. Its budget must be at least that of PREDJIT_IOC_LOAD. After
+ * a refusal, log has one NUL-terminated line that says why, or is empty if the
+ * error number says it all.
  */
 struct predjit_attach {
 	__s32 prog_fd;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * On MIPS and ARMv5, the general version of a raw program is compiled at first
- * need. Packets on a tun device start on a word, so they all need it.
+ * On MIPS and ARMv5, a raw program gets a second image, for unaligned buffers, when
+ * it is attached or first run on one. Packets on a tun device all need it.
  */
 #include "harness.h"
 
@@ -20,11 +20,11 @@
 #define POINT_AT_END		ADD(1, 2)
 #define MARK_LAST_BYTE		STORE(BPF_B, 1, -1, MARK)
 
-FIXTURE(versions) {
+FIXTURE(alignment) {
 	int tunnel, ifindex, receiver;
 };
 
-static bool has_two_versions(void)
+static bool needs_alignment(void)
 {
 	struct predjit_target target;
 
@@ -33,10 +33,10 @@ static bool has_two_versions(void)
 	       (target.family == PREDJIT_FAMILY_ARM && !(target.features & PREDJIT_ARM_V6));
 }
 
-FIXTURE_SETUP(versions)
+FIXTURE_SETUP(alignment)
 {
-	if (!has_two_versions())
-		SKIP(return, "this CPU needs only one version");
+	if (!needs_alignment())
+		SKIP(return, "this CPU loads from any address");
 	reload_predjit(RESERVE);
 	enter_namespace();
 	self->tunnel = open_tunnel(&self->ifindex);
@@ -44,9 +44,9 @@ FIXTURE_SETUP(versions)
 }
 
 /* By now the test's descriptors, and so its tunnel and its handler, have gone. */
-FIXTURE_TEARDOWN_PARENT(versions)
+FIXTURE_TEARDOWN_PARENT(alignment)
 {
-	if (has_two_versions()) {
+	if (needs_alignment()) {
 		EXPECT_TRUE(EVENTUALLY(reserve_free() == RESERVE_SIZE));
 		reload_predjit("");
 	}
@@ -78,14 +78,10 @@ static int inject_pair(int tunnel, int receiver, size_t size)
 
 #define INJECT_PAIR(size)	inject_pair(self->tunnel, self->receiver, size)
 
-/* Returns the descriptor of a program that takes the last block. */
-static int fill_reserve(void)
+static void fill_reserve(void)
 {
-	int prog = -1;
-
 	while (reserve_free())
-		prog = RAW(MOV(0, 0), EXIT);
-	return prog;
+		RAW(MOV(0, 0), EXIT);
 }
 
 static struct predjit_run run_at(int prog, u32 misalignment, u8 *bytes, u32 size)
@@ -101,7 +97,7 @@ static struct predjit_run run_at(int prog, u32 misalignment, u8 *bytes, u32 size
 	return run;
 }
 
-TEST_F(versions, run_compiles_once_and_only_at_need)
+TEST_F(alignment, run_compiles_once_and_only_at_need)
 {
 	int prog = RAW(COPY(0, 1), ALU(BPF_AND, 0, 3), EXIT);
 
@@ -114,7 +110,7 @@ TEST_F(versions, run_compiles_once_and_only_at_need)
 	}
 }
 
-TEST_F(versions, run_needs_no_room)
+TEST_F(alignment, run_needs_no_room)
 {
 	int prog = RAW(LOAD_KEY, POINT_AT_END, MARK_LAST_BYTE, EXIT);
 
@@ -127,36 +123,51 @@ TEST_F(versions, run_needs_no_room)
 	}
 }
 
-TEST_F(versions, atomics_see_the_true_address)
+TEST_F(alignment, atomics_see_the_true_address)
 {
 	int prog = RAW(MOV(0, 1), INSN(BPF_STX | BPF_ATOMIC | BPF_W, 1, 0, 0, BPF_ADD), EXIT);
 
-	DROP_MATCHES(prog);
 	fill_reserve();
+	DROP_MATCHES(prog);
 	inject(self->tunnel, PACKET_SIZE, 0, 0);
 	ASSERT_TRUE(EVENTUALLY(HOOK().packets == 1));
 	EXPECT_EQ(1, HOOK().matches);
 }
 
-TEST_F(versions, packets_are_judged_before_and_after)
-{
-	u32 room, pairs = 0;
+/* It matches by the key, and leaves its buffer's position in the last byte. */
+#define POSITION_REPORTER() RAW(LOAD_KEY, COPY(3, 1), ALU(BPF_AND, 3, 3), POINT_AT_END, \
+				INSN(BPF_STX | BPF_MEM | BPF_B, 1, 3, -1, 0), EXIT)
 
-	DROP_MATCHES(RAW(LOAD_KEY, EXIT));
+TEST_F(alignment, attach_compiles_once_and_packets_need_no_copy)
+{
+	int prog = POSITION_REPORTER();
+	u32 room = reserve_free();
+
+	DROP_MATCHES(prog);
+	EXPECT_LT(reserve_free(), room);
 	room = reserve_free();
-	ASSERT_EQ(2, INJECT_PAIR(PACKET_SIZE));
-	ASSERT_TRUE(EVENTUALLY(reserve_free() < room));
-	while (++pairs < 10)
-		ASSERT_EQ(2, INJECT_PAIR(PACKET_SIZE));
-	EXPECT_EQ(2 * pairs, HOOK().packets);
-	EXPECT_EQ(pairs, HOOK().matches);
-	EXPECT_EQ(room - SMALLEST_BLOCK, reserve_free());
+	DROP_MATCHES(prog);
+	EXPECT_EQ(room, reserve_free());
+	EXPECT_EQ(0, INJECT_PAIR(PACKET_SIZE));
 }
 
-TEST_F(versions, copies_serve_while_the_reserve_is_full)
+TEST_F(alignment, reader_gets_an_aligned_copy_without_room)
 {
-	DROP_MATCHES(RAW(LOAD_KEY, POINT_AT_END, MARK_LAST_BYTE, EXIT));
+	int prog = RAW(COPY(0, 1), ALU(BPF_AND, 0, 2), EXIT);
+
 	fill_reserve();
+	DROP_MATCHES(prog);
+	inject(self->tunnel, PACKET_SIZE, 0, 0);
+	ASSERT_TRUE(EVENTUALLY(HOOK().packets == 1));
+	EXPECT_EQ(1, HOOK().matches);
+}
+
+TEST_F(alignment, copies_serve_while_the_reserve_is_full)
+{
+	int prog = RAW(LOAD_KEY, POINT_AT_END, MARK_LAST_BYTE, EXIT);
+
+	fill_reserve();
+	DROP_MATCHES(prog);
 	EXPECT_EQ(MARK, INJECT_PAIR(PACKET_SIZE));
 	EXPECT_EQ(MARK, INJECT_PAIR(HUGE_SIZE));
 	/* Too short for the key. */
@@ -167,22 +178,7 @@ TEST_F(versions, copies_serve_while_the_reserve_is_full)
 	EXPECT_EQ(1, HOOK().faults);
 }
 
-/* The program leaves its buffer's position in the last byte, which shows whether it got a copy. */
-TEST_F(versions, handler_changes_over_once_there_is_room)
-{
-	int filler;
-
-	DROP_MATCHES(RAW(LOAD_KEY, COPY(3, 1), ALU(BPF_AND, 3, 3), POINT_AT_END,
-			 INSN(BPF_STX | BPF_MEM | BPF_B, 1, 3, -1, 0), EXIT));
-	filler = fill_reserve();
-	for (int i = 0; i < 5; i++, usleep(10000))
-		ASSERT_EQ(2, INJECT_PAIR(PACKET_SIZE));
-	close(filler);
-	EXPECT_TRUE(EVENTUALLY(INJECT_PAIR(PACKET_SIZE) == 0));
-	EXPECT_EQ(0, INJECT_PAIR(PACKET_SIZE));
-}
-
-TEST_F(versions, write_in_the_general_version_alone_reaches_no_clone)
+TEST_F(alignment, write_to_an_unaligned_buffer_alone_reaches_no_clone)
 {
 	int prog = RAW(MOV(0, 0), COPY(3, 1), ALU(BPF_AND, 3, 3),
 		       INSN(BPF_JMP | BPF_JEQ | BPF_K, 3, 0, 2, 2), POINT_AT_END, MARK_LAST_BYTE,
@@ -197,37 +193,13 @@ TEST_F(versions, write_in_the_general_version_alone_reaches_no_clone)
 	EXPECT_EQ(1, receive_last_byte(tap));
 }
 
-/* With the reserve full, each program goes while its next try is still to come. */
-TEST_F(versions, programs_and_the_module_go_with_work_queued)
+TEST(bad_access_for_an_unaligned_buffer_alone_is_guarded)
 {
-	int progs[4];
+	int prog = RAW(COPY(3, 1), ALU(BPF_AND, 3, 3), INSN(BPF_JMP | BPF_JEQ | BPF_K, 3, 0, 1, 2),
+		       LOAD(BPF_B, 0, 6, 0), EXIT);
 
-	for (size_t i = 0; i < ARRAY_SIZE(progs); i++)
-		progs[i] = RAW(LOAD_KEY, EXIT);
-	fill_reserve();
-	for (size_t i = 0; i < ARRAY_SIZE(progs); i++) {
-		run_at(progs[i], 0, NULL, 0);
-		DROP_MATCHES(progs[i]);
-		ASSERT_EQ(2, INJECT_PAIR(PACKET_SIZE));
-	}
-	close_device();
-	MUST(close_range(progs[0], ~0U, 0));
-	MUST(remove_module("predjit"));
-	/* Work that had been left behind would now jump into the missing module. */
-	usleep(500000);
-	MUST(insert_module("predjit.ko", RESERVE));
-}
-
-TEST(load_refuses_what_only_a_misplaced_buffer_would_reach)
-{
-	struct bpf_insn insns[] = {
-		COPY(3, 1), ALU(BPF_AND, 3, 3), INSN(BPF_JMP | BPF_JEQ | BPF_K, 3, 0, 1, 2),
-		LOAD(BPF_B, 0, 6, 0), EXIT,
-	};
-	struct pju_program program = { .insns = insns, .count = ARRAY_SIZE(insns) };
-
-	EXPECT_EQ(-EINVAL, pju_load(device(), &program, &(struct predjit_load){}));
-	EXPECT_CONTAINS(pju_error(), "not a pointer");
+	EXPECT_EQ(PREDJIT_FAULT_NONE, run_at(prog, 2, NULL, 0).fault);
+	EXPECT_EQ(PREDJIT_FAULT_BOUNDS, run_at(prog, 0, NULL, 0).fault);
 }
 
 TEST(load_refuses_the_flag_for_drivers)
