@@ -11,6 +11,7 @@
 
 #include "boost.h"
 #include "compat.h"
+#include "depth.h"
 #include "helpers.h"
 #include "machine.h"
 #include "reserve.h"
@@ -201,6 +202,8 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	error = pj_learn_helpers(bpf->type);
 	if (error)
 		return error;
+	if (!bpf->jited)
+		pj_learn_interpreters();
 
 	prog = compile(bpf, options);
 	if (IS_ERR(prog))

@@ -111,8 +111,7 @@ static int write_probe(struct bpf_insn *insns, const struct pj_signature *signat
 	struct bpf_insn *insn = insns;
 	int i;
 
-	/* The PPC32 JIT overruns its buffer if a call comes before the first use of r5. */
-	*insn++ = BPF_MOV64_IMM(BPF_REG_5, 0);
+	*insn++ = PJ_PROBE_PROLOGUE;
 	*insn++ = BPF_MOV64_REG(BPF_REG_6, BPF_REG_1);
 	*insn++ = BPF_ST_MEM(BPF_DW, BPF_REG_FP, -PROBE_BYTES, 0);
 	*insn++ = BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_prandom_u32);
@@ -149,26 +148,34 @@ static int write_probe(struct bpf_insn *insns, const struct pj_signature *signat
 	return insn - insns;
 }
 
-static int load_probe(enum bpf_prog_type type, const struct pj_signature *signature,
-		      const int maps[2], unsigned long *address)
+struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
 {
-	struct bpf_insn insns[PROBE_INSNS];
-	const struct bpf_insn *call;
 	union bpf_attr attr;
 	struct bpf_prog *bpf;
 	int fd;
 
 	memset(&attr, 0, sizeof(attr));
 	attr.prog_type = type;
-	attr.insn_cnt = write_probe(insns, signature, maps);
+	attr.insn_cnt = count;
 	attr.insns = (unsigned long)insns;
 	attr.license = (unsigned long)"GPL";
 	strscpy(attr.prog_name, "predjit_probe", sizeof(attr.prog_name));
 	fd = kern_sys_bpf(BPF_PROG_LOAD, &attr, sizeof(attr));
 	if (fd < 0)
-		return fd;
+		return ERR_PTR(fd);
 	bpf = bpf_prog_get_type(fd, type);
 	close_fd(fd);
+	return bpf;
+}
+
+static int find_address(enum bpf_prog_type type, const struct pj_signature *signature,
+			const int maps[2], unsigned long *address)
+{
+	struct bpf_insn insns[PROBE_INSNS];
+	const struct bpf_insn *call;
+	struct bpf_prog *bpf;
+
+	bpf = pj_load_probe(type, insns, write_probe(insns, signature, maps));
 	if (IS_ERR(bpf))
 		return PTR_ERR(bpf);
 
@@ -193,7 +200,7 @@ static int probe(enum bpf_prog_type type, const struct pj_signature *signature,
 			count++;
 	}
 	if (!error)
-		error = load_probe(type, signature, maps, address);
+		error = find_address(type, signature, maps, address);
 	while (count)
 		close_fd(maps[--count]);
 	return error;

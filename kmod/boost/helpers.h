@@ -30,6 +30,12 @@ struct pj_signature {
 /* Exported for the kernel's preloaded programs, and declared in no header. */
 int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
 
+/* The PPC32 JIT overruns its buffer if a call comes before the first use of r5. */
+#define PJ_PROBE_PROLOGUE	BPF_MOV64_IMM(BPF_REG_5, 0)
+
+/* Has the kernel load a program, only to see what the verifier makes of it. */
+struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
+
 /* Callers of these two exclude one another. */
 
 /* Finds the addresses of the common helpers of one type of program. */

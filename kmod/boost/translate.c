@@ -13,6 +13,7 @@
 #include <net/xdp.h>
 
 #include "calls.h"
+#include "depth.h"
 #include "helpers.h"
 #include "runtime.h"
 #include "translate.h"
@@ -263,6 +264,14 @@ static void translate_helper_call(struct translator *t, const struct bpf_insn *i
 	emit_call(t, &callee);
 }
 
+/* The compiler takes the size of the callee's frame in off. mend_jumps() sets the distance. */
+static void translate_subprogram_call(struct translator *t, const struct bpf_insn *insn)
+{
+	u16 depth = pj_callee_stack_depth(t->bpf, insn, pj_verified_target(t->functions, t->index));
+
+	emit(t, BPF_RAW_INSN(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, depth, 0));
+}
+
 /* Whether these bytes lie in a map that neither programs nor user space can write again. */
 static bool is_frozen(const struct translator *t, u64 address, u32 size)
 {
@@ -357,7 +366,7 @@ static void copy_instructions(struct translator *t)
 		if (is_helper_call(insn))
 			translate_helper_call(t, insn);
 		else if (pj_is_subprogram_call(insn))
-			emit(t, BPF_CALL_REL(0));
+			translate_subprogram_call(t, insn);
 		else if (BPF_CLASS(insn->code) == BPF_LDX)
 			translate_load(t, insn);
 		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X))
@@ -438,6 +447,7 @@ static int translate(struct translator *t)
 	if (!out->insns || !out->kernel_indices || !out->callees)
 		return -ENOMEM;
 	out->facts.callees = out->callees;
+	out->facts.stack_depth = max(t->bpf->aux->stack_depth, 1U);
 	describe_context(t->bpf->type, &out->facts);
 
 	t->may_grow = true;

@@ -24,7 +24,7 @@ TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
-	handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
+	calls.bpf.o handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -52,7 +52,7 @@ $(addprefix $(OUTPUT)/,$(handler-tests)): $(OUTPUT)/net_support.o \
 	$(patsubst tools/lib/%.c,$(OUTPUT)/%.o,$(pju-sources) $(pju-object-sources))
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
-	stress)
+	boost_calls_test stress)
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
@@ -63,7 +63,7 @@ bpf-cc = $(CLANG) -target $(if $(big-endian),bpfeb,bpfel) -mcpu=$(bpf-cpu) -O2 -
 
 bpf-cpu := v3
 # Linux 6.12's PPC32 JIT loses some 32-bit moves.
-$(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
+$(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
 $(OUTPUT)/contend.bpf.o: progs/contend.h
 $(OUTPUT)/handlers.bpf.o: progs/handlers.h
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How boost reads the subprogram calls that the verifier has rewritten. */
+/* How boost reads the subprogram calls that the verifier has rewritten, and sizes their frames. */
+#include <sched.h>
+
+#include "bpf_support.h"
 #include "calls.h"
 #include "harness.h"
 
@@ -91,6 +94,65 @@ TEST(distance_beyond_16_bits)
 	EXPECT_EQ(far, target_of((struct bpf_insn)COMPILED(2, far - 1), insns, length, 0));
 	/* The kernel looks the number up by the cut distance, and so finds function 1. */
 	EXPECT_EQ(PJ_NO_JUMP, target_of((struct bpf_insn)COMPILED(1, 1), insns, length, 0));
+}
+
+FIXTURE(frames) {
+	struct bpf_object *object;
+	int old_jit;
+};
+
+FIXTURE_VARIANT(frames) {
+	bool jit;
+};
+
+FIXTURE_VARIANT_ADD(frames, interpreted) { false };
+FIXTURE_VARIANT_ADD(frames, jited) { true };
+
+FIXTURE_SETUP(frames)
+{
+	const char *obstacle;
+
+#if defined(__powerpc__) && !defined(__powerpc64__)
+	if (variant->jit)
+		SKIP(return, "the kernel's PPC32 JIT can overrun its buffer on these programs");
+#endif
+	obstacle = choose_kernel_jit(variant->jit, &self->old_jit);
+	if (obstacle)
+		SKIP(return, "%s", obstacle);
+	self->object = load_object("calls.bpf.o");
+}
+
+FIXTURE_TEARDOWN(frames)
+{
+	set_jit("enable", self->old_jit);
+	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
+}
+
+/* Boosts a program, and runs it on ETH_ZLEN bytes of which the first is 7. */
+static u32 run_boosted(const struct bpf_object *object, const char *name)
+{
+	u8 packet[ETH_ZLEN] = { 7 };
+	int bpf = program_fd(object, name);
+
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = sizeof(packet));
+
+	if (boost(bpf))
+		errx(1, "%s: %s", name, pju_error());
+	MUST(bpf_prog_test_run_opts(bpf, &run));
+	return run.retval;
+}
+
+TEST_F(frames, stay_small_around_any_helper)
+{
+	stay_on_this_cpu();
+	EXPECT_EQ(1 + 7 + sched_getcpu(), run_boosted(self->object, "known_helper"));
+	EXPECT_EQ(1 + 7 + ETH_ZLEN, run_boosted(self->object, "other_helper"));
+}
+
+TEST_F(frames, take_the_size_that_the_verifier_found)
+{
+	EXPECT_EQ(12 * ETH_ZLEN + 22 * (ETH_ZLEN + 1) + 6 * (ETH_ZLEN + 2) + 30 * (ETH_ZLEN + 3),
+		  run_boosted(self->object, "walk_down"));
 }
 
 TEST_HARNESS_MAIN
