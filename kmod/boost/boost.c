@@ -215,7 +215,7 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 		predjit_free(prog);
 		return error;
 	}
-	boost = kzalloc(sizeof(*boost), GFP_KERNEL);
+	boost = kzalloc(sizeof(*boost), PJ_GFP);
 	if (!boost) {
 		predjit_free(prog);
 		return -ENOMEM;
@@ -305,7 +305,7 @@ void *pj_boost_snapshot(u32 *count)
 	list_for_each_entry(boost, &boosts, node)
 		++*count;
 
-	entries = kvcalloc(*count, sizeof(*entries), GFP_KERNEL);
+	entries = kvcalloc(*count, sizeof(*entries), PJ_GFP);
 	entry = entries;
 	list_for_each_entry(boost, &boosts, node) {
 		if (!entries)

@@ -430,9 +430,9 @@ static int translate(struct translator *t)
 	size_t room;
 	int error;
 
-	t->targets = bitmap_zalloc(t->bpf->len, GFP_KERNEL);
-	t->positions = kvcalloc(t->bpf->len, sizeof(*t->positions), GFP_KERNEL);
-	t->functions = kmalloc(sizeof(*t->functions), GFP_KERNEL);
+	t->targets = bitmap_zalloc(t->bpf->len, PJ_GFP);
+	t->positions = kvcalloc(t->bpf->len, sizeof(*t->positions), PJ_GFP);
+	t->functions = kmalloc(sizeof(*t->functions), PJ_GFP);
 	if (!t->targets || !t->positions || !t->functions)
 		return -ENOMEM;
 	pj_find_functions(t->functions, t->bpf->insnsi, t->bpf->len);
@@ -441,9 +441,9 @@ static int translate(struct translator *t)
 		return error;
 
 	room = t->bpf->len + t->calls * (CALL_GROWTH - 1) + t->loads * (LOAD_GROWTH - 1);
-	out->insns = kvcalloc(room, sizeof(*out->insns), GFP_KERNEL);
-	out->kernel_indices = kvcalloc(room, sizeof(*out->kernel_indices), GFP_KERNEL);
-	out->callees = kvcalloc(t->calls, sizeof(*out->callees), GFP_KERNEL);
+	out->insns = kvcalloc(room, sizeof(*out->insns), PJ_GFP);
+	out->kernel_indices = kvcalloc(room, sizeof(*out->kernel_indices), PJ_GFP);
+	out->callees = kvcalloc(t->calls, sizeof(*out->callees), PJ_GFP);
 	if (!out->insns || !out->kernel_indices || !out->callees)
 		return -ENOMEM;
 	out->facts.callees = out->callees;
