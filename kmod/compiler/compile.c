@@ -74,6 +74,9 @@ static const struct pass pipeline[] = {
 	{ "layout",	pj_lay_out,		ALL },
 	{ "slots",	pj_fill_delay_slots,	ALL | OPTIONAL },
 	{ "emit",	pj_emit,		ALL },
+
+	/* This runs within "read", before there is any IR. Its row only gives it a number. */
+	{ "tests",	NULL,			OPTIONAL },
 };
 
 static bool same_pass(unsigned int row, unsigned int other)
@@ -124,10 +127,24 @@ bool pj_pass_optional(unsigned int pass)
 	return row && row->when & OPTIONAL;
 }
 
+bool pj_pass_enabled(const struct pj_compiler *c, const char *name)
+{
+	u8 numbers[ARRAY_SIZE(pipeline)];
+	unsigned int row = 0;
+
+	if (!c->request->disabled_passes)
+		return true;
+	while (strcmp(pipeline[row].name, name))
+		row++;
+	number_passes(numbers);
+	return !(c->request->disabled_passes & BIT_ULL(numbers[row]));
+}
+
 static void check_limits(struct pj_compiler *c)
 {
 	const struct pj_request *request = c->request;
-	u32 limit = request->door == PJ_DOOR_CLASSIC ? BPF_MAXINSNS : PJ_MAX_INSNS;
+	bool is_short = request->door == PJ_DOOR_CLASSIC && !request->extended;
+	u32 limit = is_short ? BPF_MAXINSNS : PJ_MAX_INSNS;
 
 	if (!request->count)
 		pj_refuse(c, -EINVAL, PJ_NO_INSN, "the program is empty");

@@ -5,6 +5,9 @@
 
 #include "ir/ir.h"
 
+/* compile.c */
+bool pj_pass_enabled(const struct pj_compiler *c, const char *name);
+
 /* front/ */
 void pj_read_ebpf(struct pj_compiler *c);
 void pj_read_classic(struct pj_compiler *c);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Random classic filters, random tcpdump expressions, and packets for them. */
+/* Random classic filters. */
 #include "generate.h"
 
 #define SCRATCH_USED 3
@@ -79,12 +79,29 @@ static void any_arithmetic(struct rng *rng, struct program *program)
 		     0, k);
 }
 
+/* The same loads and tests again give jump threading its work. */
+static void repeat_steps(struct rng *rng, struct program *program)
+{
+	u32 first = below(rng, program->count), end = min(first + between(rng, 2, 6), program->count);
+
+	for (u32 at = first; at < end; at++) {
+		struct sock_filter step = program->filter[at];
+
+		if (BPF_CLASS(step.code) == BPF_JMP && one_in(rng, 3))
+			step.k += between(rng, -1, 1);
+		emit_classic(program, step.code, step.jt, step.jf, step.k);
+	}
+}
+
 static void any_step(struct rng *rng, const struct machine *machine, struct program *program,
 		     u32 favourite)
 {
-	switch (below(rng, 16)) {
+	switch (below(rng, 19)) {
 	case 0 ... 4:
 		any_load(rng, machine, program);
+		break;
+	case 16 ... 18:
+		repeat_steps(rng, program);
 		break;
 	case 5 ... 7:
 		any_arithmetic(rng, program);
@@ -141,124 +158,4 @@ void generate_classic(struct rng *rng, const struct machine *machine, u32 statem
 		step->jt = min_t(u32, step->jt, farthest);
 		step->jf = min_t(u32, step->jf, farthest);
 	}
-}
-
-#define pick_text(rng, ...) ({							\
-	static const char *const __texts[] = { __VA_ARGS__ };			\
-	__texts[below(rng, ARRAY_SIZE(__texts))];				\
-})
-
-static u32 any_port(struct rng *rng)
-{
-	return pick(rng, 0, 21, 22, 23, 25, 53, 80, 255, 256, 443, 1023, 1024, 32768, 65535);
-}
-
-static u32 any_address(struct rng *rng)
-{
-	return pick(rng, 0x0a000000, 0xc0000200, 0xcb007100, 0xe0000000) + below(rng, 3);
-}
-
-static void print_field(struct rng *rng, FILE *out)
-{
-	fprintf(out, "%s[%u:%d]", pick_text(rng, "ether", "ip", "ip", "ip6", "tcp", "udp"),
-		below(rng, 24), 1 << below(rng, 3));
-	if (one_in(rng, 2))
-		fprintf(out, " %s %d",
-			pick_text(rng, "&", "&", "+", "-", "*", "/", "%", "|", "^", "<<", ">>"),
-			between(rng, 1, 31));
-}
-
-static void print_primitive(struct rng *rng, FILE *out)
-{
-	const char *direction = pick_text(rng, "", "", "src ", "dst ");
-	u32 address = any_address(rng), port = any_port(rng);
-
-	switch (below(rng, 8)) {
-	case 0:
-		fputs(pick_text(rng, "ip", "ip6", "arp", "tcp", "udp", "icmp", "icmp6", "vlan",
-				"vlan 100", "ether broadcast", "ip multicast", "less 60",
-				"greater 64", "ip6 net 2001:db8::/32",
-				"tcp[tcpflags] & tcp-syn != 0", "ether src 2:2:2:2:2:2",
-				"ip[ip[0] & 15] > 1"),
-		      out);
-		break;
-	case 1 ... 3:
-		fprintf(out, "%s%sport %u", pick_text(rng, "", "tcp ", "udp "), direction, port);
-		break;
-	case 4:
-		fprintf(out, "%sportrange %u-%u", direction, port, any_port(rng));
-		break;
-	case 5:
-		fprintf(out, "%s%s %u.%u.%u", direction, one_in(rng, 2) ? "net" : "ip net",
-			address >> 24, address >> 16 & 255, address >> 8 & 255);
-		if (one_in(rng, 2))
-			fprintf(out, ".%u", address & 255);
-		break;
-	default:
-		print_field(rng, out);
-		fprintf(out, " %s ", pick_text(rng, "==", "!=", "<", "<=", ">", ">="));
-		if (one_in(rng, 4))
-			print_field(rng, out);
-		else
-			fprintf(out, "%u", (u32)pick(rng, 0, 6, port, edge_number(rng)));
-	}
-}
-
-static void print_expression(struct rng *rng, FILE *out, u32 primitives)
-{
-	u32 left = between(rng, 1, primitives - (primitives > 1));
-
-	fputs(one_in(rng, 5) ? "not (" : "(", out);
-	if (primitives == 1) {
-		print_primitive(rng, out);
-	} else {
-		print_expression(rng, out, left);
-		fputs(pick_text(rng, " and ", " or ", " or "), out);
-		print_expression(rng, out, primitives - left);
-	}
-	fputc(')', out);
-}
-
-void generate_expression(struct rng *rng, struct pcap *live, struct program *program)
-{
-	char text[2048];
-
-	/* libpcap refuses expressions that it finds can never match. */
-	do {
-		FILE *out = fmemopen(text, sizeof(text), "w");
-
-		print_expression(rng, out, between(rng, 1, 7));
-		fclose(out);
-	} while (!libpcap_compile(live, text, !one_in(rng, 4), program));
-}
-
-u32 generate_packet(struct rng *rng, u8 *packet)
-{
-	u32 type = pick(rng, 0x0800, 0x0800, 0x0800, 0x86dd, 0x0806), at = 12, header;
-	u8 protocol = pick(rng, 6, 6, 17, 17, 1, 58, 132, 44);
-
-	for (u32 i = 0; i < 128; i++)
-		packet[i] = edge_number(rng);
-	memset(packet, pick(rng, 2, 0xff, 4), 12);
-	if (one_in(rng, 8)) {
-		store_bytes(packet + at, 4, true, 0x81000000 + pick(rng, 100, 101, 0xe064));
-		at += 4;
-	}
-	store_bytes(packet + at, 2, true, type);
-	at += 2;
-	if (type == 0x86dd) {
-		header = 40;
-		packet[at + 6] = protocol;
-		store_bytes(packet + at + pick(rng, 8, 24), 4, true, 0x20010db8);
-	} else {
-		header = pick(rng, 20, 20, 20, 24, 60, 0);
-		packet[at] = 0x40 | header / 4;
-		store_bytes(packet + at + 6, 2, true, pick(rng, 0, 0, 0x4000, 0x2000, 1));
-		packet[at + 9] = protocol;
-		store_bytes(packet + at + 12, 4, true, any_address(rng));
-		store_bytes(packet + at + 16, 4, true, any_address(rng));
-	}
-	store_bytes(packet + at + header, 2, true, any_port(rng));
-	store_bytes(packet + at + header + 2, 2, true, any_port(rng));
-	return pick(rng, 128, at + header + 20, at + header + below(rng, 6), below(rng, 64));
 }

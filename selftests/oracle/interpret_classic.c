@@ -74,7 +74,7 @@ void interpret_classic(const struct program *program, const u8 *packet, u32 leng
 			break;
 		case BPF_JMP:
 			if (op == BPF_JA)
-				pc += step->k;
+				pc += (s32)step->k;
 			else if (evaluate_condition(step->code, s.a, value))
 				pc += step->jt;
 			else

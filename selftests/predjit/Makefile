@@ -40,8 +40,8 @@ $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
 		$(addprefix $(OUTPUT)/,support.o kernel_jit.o device.o error.o)
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-$(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_classic pcap_peer random bytecode \
-	print program text notation)
+$(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_expression pcap_peer random \
+	bytecode print program text notation)
 $(OUTPUT)/expression_test: LDLIBS += -lpcap
 
 $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost

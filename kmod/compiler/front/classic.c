@@ -8,26 +8,60 @@
  * random number a filter has no effects, so starting again is right. That frees a
  * guard to test for more than its own load needs, and one test serves a run of loads.
  */
-#include "front.h"
+#include "classic.h"
 #include "passes.h"
 
-enum variable { A, X, SCRATCH, VARIABLES = SCRATCH + BPF_MEMWORDS };
+enum { A = PJ_CLASSIC_A, X = PJ_CLASSIC_X, SCRATCH = PJ_CLASSIC_SCRATCH };
 
 /* The shortest common frames, ARP and empty UDP over IPv4, end here. */
 #define SHORT_FRAME	42
 
+/*
+ * Nearly every packet has the headers that a filter reads. On Ethernet they end
+ * so far from the frame's start with IPv6 and UDP, and so far from the length of
+ * the IPv4 header with TCP.
+ */
+#define ABSOLUTE_HEADERS	62
+#define INDEXED_HEADERS		34
+#define LONGEST_IP_HEADER	60
+
 /* How far past its own load a guard looks, from the packet's start or from X. */
 #define ABSOLUTE_AHEAD	20
 #define INDEXED_AHEAD	8
-#define LOOKAHEAD	64		/* instructions */
+#define LOOKAHEAD	32		/* blocks */
 
 /* What a load through the routine adds to the limits on memory and work, in instructions. */
 #define CALL_LENGTH	4
 
+/* The general version keeps so many loads for reuse, and makes the commonest at its start. */
+#define MAX_KEPT	24
+#define COMMON		16
+
+/* A load through the routine. It has no effect until its result is tested. */
+struct kept_load {
+	const struct pj_classic_value *value;
+	struct pj_node *result;
+	struct pj_block *made, *tested;
+	u32 count;			/* of the instructions that load it */
+};
+
+/* A guard that fails for ordinary packets, such as those without a payload. */
+struct payload_guard {
+	struct payload_guard *next;
+	struct pj_node *guard, *index;
+	u32 end;			/* of its own load, from @index */
+};
+
 struct filter {
 	struct pj_variables vars;
 	struct pj_compiler *c;
+	struct pj_classic_filter source;
+	struct pj_classic_block **blocks;	/* by the id of the IR's block */
+	struct pj_classic_block *block;		/* the one at hand */
 	struct pj_node *skb, *data, *linear;
+	struct payload_guard *payload_guards;
+	struct kept_load kept[MAX_KEPT];
+	unsigned int kept_count;
 };
 
 static struct pj_node *skb_field(struct filter *t, unsigned int offset, unsigned int size)
@@ -66,49 +100,67 @@ static struct pj_node *ancillary(struct filter *t, u32 which)
 	return pj_build_imm(c, PJ_SHR, value, field->shift);
 }
 
-static bool loads_packet(const struct sock_filter *f)
+static bool reads_header(const struct pj_classic_value *load)
 {
-	unsigned int mode = BPF_MODE(f->code);
-
-	if (BPF_CLASS(f->code) > BPF_LDX || pj_is_ancillary(f))
-		return false;
-	return mode == BPF_ABS || mode == BPF_IND || mode == BPF_MSH;
+	if (!load->a.base)
+		return pj_load_end(load) <= ABSOLUTE_HEADERS;
+	return load->a.base->may <= LONGEST_IP_HEADER && pj_load_end(load) <= INDEXED_HEADERS;
 }
 
-static bool is_indexed(const struct sock_filter *f)
+/* How far past the end of @load its guard may look. */
+static u32 horizon(const struct pj_classic_value *load)
 {
-	return BPF_MODE(f->code) == BPF_IND;
+	u32 end = pj_load_end(load);
+
+	if (!load->a.base)
+		return end <= SHORT_FRAME ? SHORT_FRAME - end : ABSOLUTE_AHEAD;
+	return reads_header(load) ? min_t(u32, INDEXED_HEADERS - end, INDEXED_AHEAD) : INDEXED_AHEAD;
 }
 
-/* How far a guard may look, for a load that ends at @end. */
-static u32 horizon(const struct sock_filter *f, u32 end)
+/* How much further than the load at hand a later one like it ends, within the horizon. */
+static u32 anticipate(struct filter *t)
 {
-	if (is_indexed(f))
-		return end + INDEXED_AHEAD;
-	return end <= SHORT_FRAME ? SHORT_FRAME : end + ABSOLUTE_AHEAD;
-}
+	const struct pj_classic_value *load = t->source.values[t->c->insn];
+	const struct pj_classic_block *queue[LOOKAHEAD] = { t->block };
+	u32 limit = horizon(load), furthest = 0, count = 1;
 
-/* Where the load at hand ends, or a later one like it that ends only a little further. */
-static u32 anticipate(const struct sock_filter *f)
-{
-	u32 end = f->k + pj_access_size(f->code);
-	u32 limit = horizon(f, end);
-	u64 reachable = 1;		/* bit N: the instruction N past @next */
+	for (u32 i = 0; i < count && pj_work(t->c, 1 + min(queue[i]->count, 64U)); i++) {
+		const struct pj_classic_block *b = queue[i];
+		u32 first = i ? b->first : t->c->insn;
 
-	for (const struct sock_filter *next = f; reachable; next++, reachable >>= 1) {
-		if (!(reachable & 1) || BPF_CLASS(next->code) == BPF_RET)
-			continue;
-		if (loads_packet(next) && is_indexed(next) == is_indexed(f) &&
-		    next->k <= limit - pj_access_size(next->code))
-			end = max(end, next->k + pj_access_size(next->code));
-		for (unsigned int taken = 0; taken < 2; taken++) {
-			u32 step = 1 + pj_classic_skip(next, taken);
+		for (u32 pc = first; pc < min(b->first + b->count, first + 64); pc++) {
+			const struct pj_classic_value *later = t->source.values[pc];
 
-			if (next - f + step < LOOKAHEAD)
-				reachable |= BIT_ULL(step);
+			if (pj_loads_packet(&t->source.insns[pc]) && later->a.base == load->a.base &&
+			    pj_load_end(later) - pj_load_end(load) <= limit)
+				furthest = max(furthest, pj_load_end(later) - pj_load_end(load));
+		}
+		for (unsigned int edge = 0; edge < 2 && b->next[edge] && count < LOOKAHEAD; edge++) {
+			u32 seen = 0;
+
+			while (seen < count && queue[seen] != b->next[edge])
+				seen++;
+			if (seen == count)
+				queue[count++] = b->next[edge];
 		}
 	}
-	return end;
+	return furthest;
+}
+
+/* Is @length less than "index + end"? */
+static struct pj_node *falls_short(struct pj_compiler *c, struct pj_node *length,
+				   struct pj_node *index, u32 end)
+{
+	/* The sum must not wrap. */
+	struct pj_node *sum = pj_resize(c, index, index->fact.umax <= S32_MAX ? 32 : 64);
+
+	sum = pj_build_imm(c, PJ_ADD, sum, end);
+	return pj_compare(c, PJ_LT, pj_resize(c, length, sum->bits), sum);
+}
+
+static struct pj_node *guard_linear(struct filter *t, struct pj_node *index, u32 end)
+{
+	return pj_effect(t->c, PJ_GUARD, falls_short(t->c, t->linear, index, end), NULL);
 }
 
 static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f,
@@ -116,29 +168,100 @@ static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f
 {
 	unsigned int size = pj_access_size(f->code);
 	struct pj_compiler *c = t->c;
-	struct pj_node *end, *address;
+	struct pj_node *address, *guard = NULL;
 
-	/* The sum must not wrap. */
-	end = pj_resize(c, index, index->fact.umax <= S32_MAX ? 32 : 64);
-	end = pj_build_imm(c, PJ_ADD, end, anticipate(f));
-	pj_effect(c, PJ_GUARD, pj_compare(c, PJ_LT, pj_resize(c, t->linear, end->bits), end), NULL);
+	if (!t->block->loads_succeed)
+		guard = guard_linear(t, index, f->k + size + anticipate(t));
+	if (guard && pj_is_near_load(&t->source, c->insn) &&
+	    !reads_header(t->source.values[c->insn])) {
+		struct payload_guard *payload = pj_scratch(c, struct payload_guard);
+
+		*payload = (struct payload_guard){ t->payload_guards, guard, index, f->k + size };
+		t->payload_guards = payload;
+	}
 	address = pj_build(c, PJ_ADD, t->data, pj_resize(c, index, c->word_bits));
 	address = pj_build_imm(c, PJ_ADD, address, f->k);
 	return from_big_endian(c, pj_load(c, address, size, PJ_IMMUTABLE), size);
+}
+
+/* If the whole packet is too short for the load, it is rejected without starting again. */
+static void reject_early(struct filter *t, const struct payload_guard *payload)
+{
+	struct pj_compiler *c = t->c;
+	struct pj_block *cold = pj_new_block(c);
+	struct pj_node *is_short;
+
+	cold->cold = true;
+	pj_seek_end(c, cold);
+	c->insn = payload->guard->insn;
+	is_short = falls_short(c, skb_field(t, c->request->skb->len, 4), payload->index,
+			       payload->end);
+	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, is_short, 0), NULL);
+	pj_effect(c, PJ_RETURN, pj_const(c, 32, 0), NULL);
+	pj_branch_at(c, payload->guard, cold);
+}
+
+static struct pj_node *call_loader(struct filter *t, struct pj_node *offset, unsigned int size)
+{
+	struct pj_compiler *c = t->c;
+	struct pj_node *args[] = { t->skb, offset, pj_const(c, 32, size) };
+
+	c->length += CALL_LENGTH;
+	return pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
+}
+
+/* Returns NULL if @value is not one to keep. */
+static struct kept_load *find_kept(struct filter *t, const struct pj_classic_value *value)
+{
+	for (unsigned int i = 0; i < t->kept_count; i++) {
+		if (t->kept[i].value == value)
+			return &t->kept[i];
+	}
+	if (!value->invariant || t->kept_count == MAX_KEPT)
+		return NULL;
+	t->kept[t->kept_count].value = value;
+	return &t->kept[t->kept_count++];
+}
+
+/* A list of IPv6 addresses would otherwise have a call for each word of each. */
+static void make_common_loads(struct filter *t)
+{
+	struct pj_compiler *c = t->c;
+	struct pj_classic_block *b;
+
+	pj_for_classic_blocks(b, &t->source) {
+		pj_for_classic_insns(pc, b) {
+			const struct pj_classic_value *load = t->source.values[pc];
+			struct kept_load *kept;
+
+			if (!pj_loads_packet(&t->source.insns[pc]))
+				continue;
+			kept = find_kept(t, load);
+			if (!kept || ++kept->count != COMMON || load->a.base)
+				continue;
+			kept->result = call_loader(t, pj_const(c, 32, load->a.offset),
+						   pj_access_size(load->code));
+			kept->made = c->block;
+		}
+	}
 }
 
 static struct pj_node *load_anywhere(struct filter *t, const struct sock_filter *f,
 				     struct pj_node *index)
 {
 	struct pj_compiler *c = t->c;
-	struct pj_node *offset = pj_build_imm(c, PJ_ADD, index, f->k);
-	struct pj_node *args[] = { t->skb, offset, pj_const(c, 32, pj_access_size(f->code)) };
-	struct pj_node *result;
+	struct kept_load unkept = {}, *kept = find_kept(t, t->source.values[c->insn]) ?: &unkept;
 
-	c->length += CALL_LENGTH;
-	result = pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
-	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, result, 0), NULL);
-	return pj_resize(c, result, 32);
+	if (!kept->made || !pj_dominates(kept->made, c->block)) {
+		kept->result = call_loader(t, pj_build_imm(c, PJ_ADD, index, f->k),
+					   pj_access_size(f->code));
+		kept->made = c->block;
+	}
+	if (!t->block->loads_succeed && !(kept->tested && pj_dominates(kept->tested, c->block))) {
+		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, kept->result, 0), NULL);
+		kept->tested = c->block;
+	}
+	return pj_resize(c, kept->result, 32);
 }
 
 static struct pj_node *load(struct filter *t, const struct sock_filter *f)
@@ -156,7 +279,7 @@ static struct pj_node *load(struct filter *t, const struct sock_filter *f)
 	}
 	if (pj_is_ancillary(f))
 		return ancillary(t, f->k - SKF_AD_OFF);
-	index = is_indexed(f) ? t->vars.now[X] : pj_const(c, 32, 0);
+	index = BPF_MODE(f->code) == BPF_IND ? t->vars.now[X] : pj_const(c, 32, 0);
 	if (c->usual && f->k <= U16_MAX)
 		value = load_linear(t, f, index);
 	else
@@ -171,23 +294,18 @@ static struct pj_node *operand(struct filter *t, const struct sock_filter *f)
 	return BPF_SRC(f->code) == BPF_X ? t->vars.now[X] : pj_const(t->c, 32, f->k);
 }
 
-static bool may_divide_by_zero(const struct sock_filter *f)
-{
-	return f->code == (BPF_ALU | BPF_DIV | BPF_X) || f->code == (BPF_ALU | BPF_MOD | BPF_X);
-}
-
 static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
 {
 	struct pj_compiler *c = t->c;
 
 	if (BPF_OP(f->code) == BPF_NEG)
 		return pj_build(c, PJ_SUB, pj_const(c, 32, 0), t->vars.now[A]);
-	if (may_divide_by_zero(f))
+	if (pj_divides_by_x(f))
 		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, operand(t, f), 0), NULL);
 	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.now[A], operand(t, f));
 }
 
-static void translate(struct filter *t, const struct sock_filter *f, struct pj_block *b)
+static void translate(struct filter *t, const struct sock_filter *f)
 {
 	struct pj_node **now = t->vars.now;
 	struct pj_compiler *c = t->c;
@@ -206,7 +324,8 @@ static void translate(struct filter *t, const struct sock_filter *f, struct pj_b
 		break;
 	case BPF_JMP:
 		if (BPF_OP(f->code) != BPF_JA)
-			pj_end_with(b, PJ_BRANCH, pj_jump_test(c, f->code, now[A], operand(t, f)));
+			pj_end_with(c->block, PJ_BRANCH,
+				    pj_jump_test(c, f->code, now[A], operand(t, f)));
 		break;
 	case BPF_RET:
 		if (BPF_RVAL(f->code) != BPF_A)
@@ -226,25 +345,25 @@ static unsigned int useful_alignment(struct pj_compiler *c)
 	unsigned int alignment = 1;
 
 	for (u32 pc = 0; pc < c->request->count && c->cpu.strict_alignment; pc++) {
-		if (loads_packet(&c->request->filter[pc]))
+		if (pj_loads_packet(&c->request->filter[pc]))
 			alignment = max(alignment, pj_access_size(c->request->filter[pc].code));
 	}
 	return alignment;
 }
 
 /* To start again would then be to draw again, and a sampler would pass too few packets. */
-static bool guards_after_draw(const struct pj_request *request)
+static bool guards_after_draw(const struct pj_classic_filter *source)
 {
 	bool drawn = false;
 
-	for (u32 pc = 0; pc < request->count; pc++) {
-		const struct sock_filter *f = &request->filter[pc];
+	for (u32 pc = 0; pc < source->c->request->count; pc++) {
+		const struct sock_filter *f = &source->insns[pc];
 
-		if (drawn && (loads_packet(f) || may_divide_by_zero(f)))
+		if (drawn && (pj_loads_packet(f) || pj_divides_by_x(f)))
 			return true;
-		drawn |= pj_is_ancillary(f) && f->k - SKF_AD_OFF == SKF_AD_RANDOM;
+		drawn |= pj_draws_random(f);
 	}
-	return false;
+	return drawn && source->has_loops;
 }
 
 static void start(struct filter *t)
@@ -257,12 +376,13 @@ static void start(struct filter *t)
 
 	c->insn = PJ_NO_INSN;
 	t->vars.now[A] = pj_const(c, 32, 0);
-	for (unsigned int i = X; i < VARIABLES; i++)
+	for (unsigned int i = X; i < PJ_CLASSIC_REGISTERS; i++)
 		t->vars.now[i] = t->vars.now[A];
 	t->skb = pj_argument(c, 0);
-	c->usual = c->usual && !guards_after_draw(c->request);
-	if (!c->usual)
+	if (!c->usual) {
+		make_common_loads(t);
 		return;
+	}
 
 	length = skb_field(t, layout->len, 4);
 	length = pj_build(c, PJ_SUB, length, skb_field(t, layout->data_len, 4));
@@ -277,48 +397,80 @@ static void start(struct filter *t)
 	t->data = pj_assume(c, t->data, PJ_PROMISE(PJ_PACKET, alignment, remainder));
 }
 
-/* One block an instruction, which "simplify" joins, and one exit, so that results can merge. */
-static void build_graph(struct pj_compiler *c)
+/* All returns lead to one exit, so that results can merge. */
+static void build_graph(struct filter *t)
 {
-	struct pj_block **blocks = pj_scratch_table(c, struct pj_block *, c->request->count);
-	struct pj_block *exit = pj_bytecode_block(c, c->request->count - 1, NULL);
+	struct pj_compiler *c = t->c;
+	struct pj_block *exit = pj_bytecode_block(c, c->request->count - 1, NULL), *made;
+	struct pj_classic_block *b;
 
-	for (u32 pc = c->request->count; pc-- && pj_work(c, 1);) {
-		const struct sock_filter *f = &c->request->filter[pc];
-
-		blocks[pc] = pj_bytecode_block(c, pc, NULL);
-		if (BPF_CLASS(f->code) == BPF_RET) {
-			pj_connect(c, &blocks[pc]->out[0], exit);
-			continue;
-		}
-		pj_connect(c, &blocks[pc]->out[0], blocks[pc + 1 + pj_classic_skip(f, true)]);
-		if (BPF_CLASS(f->code) == BPF_JMP && BPF_OP(f->code) != BPF_JA)
-			pj_connect(c, &blocks[pc]->out[1], blocks[pc + 1 + f->jf]);
+	t->blocks = pj_scratch_table(c, struct pj_classic_block *,
+				     c->blocks_made + t->source.block_count);
+	pj_for_classic_blocks(b, &t->source) {
+		made = pj_bytecode_block(c, b->last, NULL);
+		made->length = b->count + 1;
+		t->blocks[made->id] = b;
+		b->data = made;
+	}
+	pj_for_classic_blocks(b, &t->source) {
+		made = b->data;
+		pj_connect(c, &made->out[0], b->next[0] ? b->next[0]->data : exit);
+		if (b->next[1])
+			pj_connect(c, &made->out[1], b->next[1]->data);
 	}
 	if (c->error)
 		return;
 	c->entry = pj_bytecode_block(c, 0, NULL);
-	pj_connect(c, c->entry->out, blocks[0]);
+	pj_connect(c, c->entry->out, t->source.entry->data);
+}
+
+static void translate_source(struct filter *t, struct pj_classic_block *b)
+{
+	struct pj_compiler *c = t->c;
+
+	t->block = b;
+	if (b->guard)
+		guard_linear(t, pj_const(c, 32, 0), b->guard);
+	for (c->insn = b->first; c->insn < b->first + b->count && pj_work(c, 1); c->insn++)
+		translate(t, &t->source.insns[c->insn]);
+	c->insn = b->last;
+	if (b->shift)
+		translate(t, &(struct sock_filter){ .code = BPF_ALU | BPF_RSH, .k = b->shift });
+	translate(t, &(struct sock_filter){ .code = b->code, .k = b->k });
 }
 
 static void translate_block(struct pj_variables *vars, struct pj_block *b)
 {
 	struct filter *t = container_of(vars, struct filter, vars);
-	struct pj_compiler *c = t->c;
 
-	if (b == c->entry)
+	if (b == t->c->entry)
 		start(t);
 	else if (!b->out[0].to)
 		pj_end_with(b, PJ_RETURN, vars->now[A]);
 	else
-		translate(t, &c->request->filter[c->insn], b);
+		translate_source(t, t->blocks[b->id]);
 }
 
 void pj_read_classic(struct pj_compiler *c)
 {
-	struct filter t = { .c = c, .vars = { .c = c, .count = VARIABLES } };
+	struct filter *t = pj_scratch(c, struct filter);
 
+	t->c = c;
+	t->vars = (struct pj_variables){ .c = c, .count = PJ_CLASSIC_REGISTERS };
+	t->source.c = c;
 	pj_validate_classic(c);
-	build_graph(c);
-	pj_translate_blocks(&t.vars, translate_block);
+	pj_find_classic_blocks(&t->source);
+	pj_number_classic_values(&t->source);
+	c->usual = c->usual && !guards_after_draw(&t->source);
+	c->retries_with_budget = t->source.has_loops && c->request->takes_budget;
+	if (pj_pass_enabled(c, "tests")) {
+		pj_thread_classic_jumps(&t->source);
+		pj_share_classic_blocks(&t->source);
+		pj_build_search_trees(&t->source);
+	}
+	build_graph(t);
+	pj_translate_blocks(&t->vars, translate_block);
+	pj_stop_numbering(c);
+	for (struct payload_guard *g = t->payload_guards; g && pj_work(c, 1); g = g->next)
+		reject_early(t, g);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks a classic filter by the rules that Linux has for socket filters. */
-#include "front.h"
+/*
+ * Checks a classic filter by the rules that Linux has for socket filters. In an
+ * extended filter, "ja" may also jump backward.
+ */
+#include "classic.h"
 
 static const char *const ancillary_names[SKF_AD_MAX / 4] = {
 	"protocol", "pkttype", "ifindex", "nlattr", "nlattr_nest", "mark", "queue", "hatype",
@@ -60,10 +63,16 @@ static void check_ancillary(struct pj_compiler *c, u32 pc, u32 which)
 			  ancillary_names[which / 4]);
 }
 
+static bool lands_inside(const struct pj_request *request, u32 pc, bool taken)
+{
+	u32 target = pj_classic_target(&request->filter[pc], pc, taken);
+
+	return target < request->count && (target > pc || request->extended);
+}
+
 static void check_instruction(struct pj_compiler *c, u32 pc)
 {
 	const struct sock_filter *f = &c->request->filter[pc];
-	u32 following = c->request->count - pc - 1;
 	u16 code = f->code;
 
 	if (!is_known(code))
@@ -75,15 +84,36 @@ static void check_instruction(struct pj_compiler *c, u32 pc)
 	else if ((reads_scratch(f) || writes_scratch(f)) && f->k >= BPF_MEMWORDS)
 		pj_refuse(c, -EINVAL, pc, "there is no scratch word M[%u]", f->k);
 	else if (BPF_CLASS(code) == BPF_JMP &&
-		 (pj_classic_skip(f, true) >= following || pj_classic_skip(f, false) >= following))
+		 !(lands_inside(c->request, pc, true) && lands_inside(c->request, pc, false)))
 		pj_refuse(c, -EINVAL, pc, "a jump past the end of the filter");
-	else if (!following && BPF_CLASS(code) != BPF_RET)
+	else if (pc == c->request->count - 1 && BPF_CLASS(code) != BPF_RET)
 		pj_refuse(c, -EINVAL, pc, "the filter does not end with a return");
 	else if (pj_is_ancillary(f))
 		check_ancillary(c, pc, f->k - SKF_AD_OFF);
 }
 
-/* Like Linux, this lets what is unwritten at a return carry over to the next instruction. */
+/*
+ * Like Linux, this lets what is unwritten at a return carry over to the next
+ * instruction. Returns true if a backward jump has found more to be unwritten.
+ */
+static bool propagate_unwritten(struct pj_compiler *c, u16 *unwritten)
+{
+	bool again = false;
+
+	for (u32 pc = 0; pc < c->request->count && pj_work(c, 1); pc++) {
+		const struct sock_filter *f = &c->request->filter[pc];
+		u16 after = unwritten[pc] & ~(writes_scratch(f) ? BIT(f->k) : 0);
+		u32 target = pj_classic_target(f, pc, true);
+
+		if (reads_scratch(f) && after & BIT(f->k))
+			pj_refuse(c, -EINVAL, pc, "M[%u] may be read before it is written", f->k);
+		again |= target <= pc && after & ~unwritten[target];
+		unwritten[target] |= after;
+		unwritten[pj_classic_target(f, pc, false)] |= after;
+	}
+	return again;
+}
+
 static void check_scratch(struct pj_compiler *c)
 {
 	u16 *unwritten = pj_scratch_table(c, u16, c->request->count);
@@ -91,15 +121,8 @@ static void check_scratch(struct pj_compiler *c)
 	if (!unwritten)
 		return;
 	unwritten[0] = U16_MAX;
-	for (u32 pc = 0; pc < c->request->count; pc++) {
-		const struct sock_filter *f = &c->request->filter[pc];
-		u16 after = unwritten[pc] & ~(writes_scratch(f) ? BIT(f->k) : 0);
-
-		if (reads_scratch(f) && after & BIT(f->k))
-			pj_refuse(c, -EINVAL, pc, "M[%u] may be read before it is written", f->k);
-		unwritten[pc + 1 + pj_classic_skip(f, true)] |= after;
-		unwritten[pc + 1 + pj_classic_skip(f, false)] |= after;
-	}
+	while (propagate_unwritten(c, unwritten))
+		;
 }
 
 void pj_validate_classic(struct pj_compiler *c)

@@ -59,22 +59,6 @@ static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
 	return (s64)pc + 1 + (in_imm ? insn->imm : insn->off);
 }
 
-/* How many instructions a classic one jumps over. */
-static inline u32 pj_classic_skip(const struct sock_filter *f, bool taken)
-{
-	if (BPF_CLASS(f->code) != BPF_JMP)
-		return 0;
-	if (BPF_OP(f->code) == BPF_JA)
-		return f->k;
-	return taken ? f->jt : f->jf;
-}
-
-static inline bool pj_is_ancillary(const struct sock_filter *f)
-{
-	return BPF_CLASS(f->code) == BPF_LD && BPF_MODE(f->code) == BPF_ABS &&
-	       f->k >= (u32)SKF_AD_OFF;
-}
-
 /* common.c */
 enum pj_op pj_alu_op(unsigned int code);
 struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj_node *a,
@@ -85,10 +69,9 @@ struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, struct pj_fram
 void pj_translate_blocks(struct pj_variables *vars,
 			 void (*translate)(struct pj_variables *vars, struct pj_block *b));
 
-/* validate.c, classic_validate.c */
+/* validate.c */
 int pj_helper_routine(s32 helper);
 void pj_validate_ebpf(struct pj_compiler *c);
-void pj_validate_classic(struct pj_compiler *c);
 
 /* inline.c */
 void pj_inline_ebpf(struct pj_compiler *c);

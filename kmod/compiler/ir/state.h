@@ -22,6 +22,7 @@ struct pj_compiler {
 	unsigned int word_bits;
 	bool usual;			/* the version for well-placed packets */
 	bool needs_both;		/* the program's other version must be compiled too */
+	bool retries_with_budget;	/* classic: the general version may have metered loops */
 	int error;			/* the first; once set, passes wind up */
 
 	struct pj_arena lasting;

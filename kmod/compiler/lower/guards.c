@@ -2,6 +2,15 @@
 /* Turns each guard into a branch to a cold exit. */
 #include "passes.h"
 
+static void build_retry(struct pj_compiler *c)
+{
+	struct pj_node *retry = pj_effect(c, PJ_RETRY, pj_argument(c, 0), NULL);
+
+	if (c->retries_with_budget)
+		pj_set_args(retry, pj_argument(c, 0), pj_argument(c, 1), pj_argument(c, 2));
+	c->needs_both = true;
+}
+
 /* A guard that has no fault word is a classic filter's. */
 static struct pj_block *build_exit(struct pj_compiler *c, bool reports_fault)
 {
@@ -16,8 +25,7 @@ static struct pj_block *build_exit(struct pj_compiler *c, bool reports_fault)
 		pj_store(c, fault, 4, pj_new_phi(c, exit, 32))->flags |= PJ_ALIGNED;
 		pj_effect(c, PJ_RETURN, zero, NULL);
 	} else if (c->usual) {
-		pj_effect(c, PJ_RETRY, pj_argument(c, 0), NULL);
-		c->needs_both = true;
+		build_retry(c);
 	} else {
 		pj_effect(c, PJ_RETURN, zero, NULL);
 	}

@@ -74,7 +74,7 @@ static bool needs_nothing(const struct pj_edge *e)
 	const struct pj_block *b = e->from;
 
 	for (unsigned int i = 0; e->to->cold && pj_forks(e->to); i++, e = &e->to->out[1]) {
-		if (i == PJ_MAX_LINKS || !is_independent(e->to->out, b))
+		if (i == PJ_MAX_LINKS || !ignores(e->to, b) || !is_independent(e->to->out, b))
 			return false;
 	}
 	return is_independent(e, b);

@@ -280,13 +280,16 @@ void pj_meter(struct pj_compiler *c)
 	struct pj_variables budget = { .c = c, .count = 1 };
 	struct meter m = { .c = c };
 	struct pj_block *b;
+	u32 metered;
 
 	if (!c->has_loops)
 		return;
 	m.paths = pj_scratch_table(c, struct paths, c->block_count);
 	find_worst_cases(&m);
-	c->image->metered_loops = choose_metered(&m);
-	if (!c->image->metered_loops)
+	metered = choose_metered(&m);
+	/* The versions of a program share the count. */
+	c->image->metered_loops = max(c->image->metered_loops, metered);
+	if (!metered)
 		return;
 	/* Each block may get a new one on an edge. */
 	m.charges = pj_scratch_table(c, u32, c->blocks_made + c->block_count);
