@@ -15,6 +15,7 @@ CFLAGS ?= -O2 -g
 
 include $(PJ_ROOT)/kmod/compiler/sources.mk
 include $(PJ_ROOT)/tools/lib/sources.mk
+include $(PJ_ROOT)/tools/filter/sources.mk
 
 VERSION := $(file < $(PJ_ROOT)/packaging/version)
 
@@ -24,6 +25,7 @@ flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmiss
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \
 	-D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' $(pju-cflags)
 libraries := -lpcap -lbpf -lelf -lz
+sources += $(expression-sources)
 
 ifeq ($(CAPSTONE),1)
 flags += -DWITH_CAPSTONE
@@ -34,7 +36,7 @@ ifeq ($(TARGETS),1)
 sources += tools/offline.c $(pju-target-sources) $(pj-compiler-sources) \
 	$(foreach family,arm mips powerpc,$(call pj-backend-sources,$(family)))
 else
-sources += tools/no_offline.c
+sources += tools/no_offline.c $(expression-compiler-sources)
 endif
 
 objects := $(sources:%.c=$(O)/obj/%.o)

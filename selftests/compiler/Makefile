@@ -13,6 +13,7 @@ CFLAGS ?= -O1 -g -Werror
 
 include $(PJ_ROOT)/kmod/compiler/sources.mk
 include $(PJ_ROOT)/tools/lib/sources.mk
+include $(PJ_ROOT)/tools/filter/sources.mk
 include $(PJ_ROOT)/selftests/oracle/sources.mk
 include $(PJ_ROOT)/selftests/host/sources.mk
 
@@ -20,7 +21,7 @@ own = $(patsubst %.c,$(O)/obj/selftests/compiler/%.o,$(1))
 borrowed := $(oracle-sources) selftests/host/mock_kernel.c
 # The tests link the very objects that the command is made of.
 product := $(pj-compiler-sources) $(call pj-backend-sources,*) $(pju-sources) \
-	$(pju-object-sources) $(pju-target-sources)
+	$(pju-object-sources) $(pju-target-sources) $(expression-sources)
 common := $(borrowed:%.c=$(O)/obj/%.o) $(product:%.c=$(O)/tools/obj/%.o)
 link = $(CC) $(CFLAGS) $^ -lpcap -lcapstone -lbpf -lelf -lz -o $@
 
@@ -48,7 +49,8 @@ $(O)/obj/%.o: $(PJ_ROOT)/%.c
 	$(CC) -Wall $(CFLAGS) -MMD -MP $(pju-cflags) $(oracle-cflags) -I../host -c $< -o $@
 
 $(O)/properties: $(common) \
-		$(call own,properties.c meaning.c predicates.c facts.c division.c allocation.c corpus.c)
+		$(call own,properties.c meaning.c predicates.c facts.c division.c allocation.c corpus.c) \
+		$(call own,expressions.c)
 	$(link) -Wl,--wrap=pj_allocate
 
 $(O)/edges: $(common) $(call own,edges.c) $(host-sources:%.c=$(O)/obj/%.o)

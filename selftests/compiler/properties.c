@@ -15,6 +15,7 @@ int main(int argc, char **argv)
 {
 	static const struct property *const tables[] = {
 		predicate_properties, fact_properties, division_properties, allocation_properties,
+		expression_properties,
 	};
 	u32 effort = argc > 1 ? atoi(argv[1]) : 1, count = 0;
 	bool passed = true;

@@ -25,6 +25,6 @@ bool first_failures(void);
 
 /* Each ends with a NULL name. */
 extern const struct property predicate_properties[], fact_properties[], division_properties[],
-	allocation_properties[];
+	allocation_properties[], expression_properties[];
 
 #endif

@@ -21,6 +21,7 @@ struct pju_program {
 		struct sock_filter *filter;
 	};
 	u32 count;
+	bool wire_vlan;			/* it expects VLAN tags in the frame, as a capture has them */
 
 	/* The rest is for objects only. */
 	bool big_endian;		/* of the object, and so of its constants */
