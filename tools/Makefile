@@ -19,7 +19,8 @@ include $(PJ_ROOT)/tools/filter/sources.mk
 
 VERSION := $(file < $(PJ_ROOT)/packaging/version)
 
-sources := $(addprefix tools/,main.c output.c source.c link.c filter.c input.c run.c dump.c \
+sources := $(addprefix tools/,main.c output.c source.c text_option.c expression.c name.c \
+	netdev.c link.c filter.c input.c run.c dump.c \
 	listing.c attach.c list.c boost.c bench.c peer.c) $(pju-sources) $(pju-object-sources)
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \
@@ -46,6 +47,8 @@ settings := $(compile) $(LDFLAGS) $(LDLIBS) $(sources)
 $(O)/predjit: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(LDLIBS)
 
+objects: $(objects)
+
 $(O)/obj/%.o: $(PJ_ROOT)/%.c $(O)/obj/settings
 	@mkdir -p $(@D)
 	$(compile) -MMD -MP -c -o $@ $<
@@ -68,6 +71,6 @@ install: $(O)/predjit
 	install -D -m 644 $(PJ_ROOT)/include/uapi/linux/predjit.h \
 		$(DESTDIR)$(PREFIX)/include/linux/predjit.h
 
-.PHONY: install
+.PHONY: objects install
 
 -include $(objects:.o=.d)

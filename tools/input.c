@@ -5,6 +5,7 @@
 #include "input.h"
 #include "link.h"
 #include "output.h"
+#include "text_option.h"
 
 static int parse_memory(const char *text, void *result)
 {
@@ -32,13 +33,14 @@ static int open_capture(struct input *input)
 static int open_input(const struct arguments *args, struct input *input)
 {
 	const char *memory = args->option[OPT_MEM];
+	struct text_option option = { "mem", memory ?: "", parse_memory, input };
 
 	input->path = args->option[OPT_PCAP];
 	if (input->path && memory)
 		return misuse("give one input: --pcap or --mem");
 	if (input->path)
 		return open_capture(input);
-	return parse_text_or_file("mem", memory ?: "", parse_memory, input);
+	return parse_option(&option);
 }
 
 int next_input(struct input *input)
@@ -89,10 +91,22 @@ static void report_fault(const struct job *job, const struct predjit_run *run)
 		pju_set_error("instruction %u: %s",
 			      pju_origin(&job->source.program, run->fault_insn), pju_error());
 	point_at(&job->source.program, run->fault_insn);
-	if (job->input.capture)
-		complain("packet %llu: a guard failed: %s", job->input.number, pju_error());
+	if (run->fault == PREDJIT_FAULT_BUDGET)
+		pju_set_error("out of budget: %s; it had %u, and --budget gives up to %u",
+			      pju_error(), run->budget, PREDJIT_MAX_BUDGET);
 	else
-		complain("a guard failed: %s", pju_error());
+		pju_set_error("a guard failed: %s", pju_error());
+	if (job->input.capture)
+		complain("packet %llu: %s", job->input.number, pju_error());
+	else
+		complain("%s", pju_error());
+}
+
+/* What a device gives a packet of @size bytes. */
+static u32 packet_budget(size_t size)
+{
+	return min_t(u64, PREDJIT_BUDGET_BASE + (u64)PREDJIT_BUDGET_PER_BYTE * size,
+		     PREDJIT_MAX_BUDGET);
 }
 
 int run_input(const struct job *job, struct predjit_run *run)
@@ -106,6 +120,7 @@ int run_input(const struct job *job, struct predjit_run *run)
 				sizeof(copy));
 	run->buffer = pju_pointer(memcpy(copy, input->bytes, input->size));
 	run->size = input->size;
+	run->budget = job->source.budget ?: packet_budget(input->size);
 	run->misalignment = input->capture ? PJ_USUAL_MISALIGNMENT : 0;
 	if (job->source.program.door == PJ_DOOR_CLASSIC)
 		describe_packet(input, &run->packet);
@@ -128,6 +143,7 @@ int with_job(const struct arguments *args,
 	if (err)
 		return err;
 	setting.capture = job.input.capture;
+	setting.budget = setting.capture ? 0 : PREDJIT_MAX_BUDGET;
 	err = setting.capture ? use_capture_link(args, &setting) : use_named_link(args, &setting);
 	job.input.link_type = setting.link_type;
 	err = err ?: read_source(args, &setting, &job.source);

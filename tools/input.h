@@ -34,7 +34,7 @@ int next_input(struct input *input);
 /*
  * Runs the program on a copy of the current buffer. @run brings prog_fd, flags,
  * repeat and packet.mark. Returns 0, an error, or FAILED after it has reported a
- * failed guard.
+ * failed guard or an exhausted budget.
  */
 int run_input(const struct job *job, struct predjit_run *run);
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <net/if.h>
 #include <net/if_arp.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "link.h"
 #include "output.h"
@@ -22,76 +19,93 @@ int use_named_link(const struct arguments *args, struct setting *setting)
 	return 0;
 }
 
-/* Only an expression is compiled for the link type. Other programs mostly assume Ethernet. */
-static bool may_be_misled(const struct arguments *args, int type)
+static bool is_cooked(int type)
 {
-	return type != DLT_EN10MB && !args->option[OPT_FILTER] && !args->option[OPT_LINK];
+	return type == DLT_LINUX_SLL || type == DLT_LINUX_SLL2;
+}
+
+/* Changes the link type from the named one to @type, which the packets from @origin have. */
+static int use_link(const struct arguments *args, const char *origin, int type,
+		    struct setting *setting)
+{
+	const char *description = pcap_datalink_val_to_description_or_dlt(type);
+
+	if (setting->link_type == type)
+		return 0;
+	if (args->option[OPT_LINK])
+		return pju_fail(EINVAL, "%s has link type %s (%s), not %s", origin, name_of(type),
+				description, name_of(setting->link_type));
+	setting->link_type = type;
+
+	/* Only an expression is compiled for the link type. */
+	if (args->option[OPT_FILTER])
+		return 0;
+	if (is_cooked(type))
+		complain("warning: %s has link type %s, a cooked header that no handler meets; %s",
+			 origin, name_of(type), "capture on one Ethernet device, not on 'any'");
+	else
+		complain("warning: %s has link type %s (%s), not Ethernet; %s", origin,
+			 name_of(type), description, "if the program expects that, give --link");
+	return 0;
 }
 
 int use_capture_link(const struct arguments *args, struct setting *setting)
 {
-	const char *path = args->option[OPT_PCAP];
-	int type = pcap_datalink(setting->capture), err = use_named_link(args, setting);
-
-	if (err)
-		return err;
-	if (args->option[OPT_LINK] && setting->link_type != type)
-		return pju_fail(EINVAL, "%s has link type %s, not %s", path, name_of(type),
-				name_of(setting->link_type));
-	setting->link_type = type;
-	if (!may_be_misled(args, type))
-		return 0;
-	if (type == DLT_LINUX_SLL || type == DLT_LINUX_SLL2)
-		complain("warning: %s has link type %s, a cooked header that no handler meets; %s",
-			 path, name_of(type), "capture on one Ethernet device, not on 'any'");
-	else
-		complain("warning: %s has link type %s (%s), not Ethernet; %s", path, name_of(type),
-			 pcap_datalink_val_to_description_or_dlt(type),
-			 "if the program expects that, say so with --link");
-	return 0;
+	return use_named_link(args, setting) ?:
+	       use_link(args, args->option[OPT_PCAP], pcap_datalink(setting->capture), setting);
 }
 
 /*
- * libpcap would capture on some devices behind a made-up header, but a handler
- * sees the device's own.
+ * What a handler sees, or -1 if libpcap's name for that is not known here. A
+ * capture on the same device may have a made-up header instead.
  */
-static int device_link_type(const char *device)
+static int type_of_link(const struct predjit_link *link)
 {
-	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), err = 0;
-	struct ifreq request = {};
-
-	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", device);
-	if (fd < 0 || ioctl(fd, SIOCGIFHWADDR, &request))
-		err = pju_fail(errno, "%s: %m", device);
-	close(fd);
-	if (err)
-		return err;
-
-	switch (request.ifr_hwaddr.sa_family) {
-	case ARPHRD_ETHER:
-	case ARPHRD_LOOPBACK:
+	if (link->header == PREDJIT_HEADER_ETHERNET)
 		return DLT_EN10MB;
-	case ARPHRD_NONE:
-	case ARPHRD_RAWIP:
-	case ARPHRD_PPP:
-	case ARPHRD_TUNNEL:
-	case ARPHRD_TUNNEL6:
-	case ARPHRD_SIT:
+	if (link->header == PREDJIT_HEADER_NETWORK)
 		return DLT_RAW;
+	switch (link->type) {
 	case ARPHRD_IEEE80211:
 		return DLT_IEEE802_11;
+	case ARPHRD_IEEE80211_PRISM:
+		return DLT_PRISM_HEADER;
 	case ARPHRD_IEEE80211_RADIOTAP:
 		return DLT_IEEE802_11_RADIO;
 	default:
-		return pju_fail(EOPNOTSUPP, "%s: unknown link type %u; name it with --link", device,
-				request.ifr_hwaddr.sa_family);
+		return -1;
 	}
 }
 
-int use_device_link(const struct arguments *args, struct setting *setting)
+static int check_unknown_link(const struct arguments *args, const struct predjit_link *link,
+			      int named)
 {
-	if (args->option[OPT_LINK] || !args->option[OPT_FILTER])
-		return use_named_link(args, setting);
-	setting->link_type = device_link_type(setting->device);
-	return min(setting->link_type, 0);
+	const char *device = args->subject;
+
+	if (link->header == PREDJIT_HEADER_SWITCH) {
+		if (!strncmp(name_of(named), "DSA_TAG_", strlen("DSA_TAG_")))
+			return 0;
+		return pju_fail(EINVAL, "frames on %s hold a switch's tag; %s", device,
+				"attach to the switch's ports, or name a DSA_TAG type with --link");
+	}
+	if (named != DLT_EN10MB && named != DLT_RAW && !is_cooked(named))
+		return 0;
+	if (args->option[OPT_LINK] || args->option[OPT_FILTER])
+		return pju_fail(EINVAL, "%s has a header of its own (ARPHRD %u), not %s; %s", device,
+				link->type, name_of(named), "name its link type with --link");
+	complain("warning: %s has a header of its own (ARPHRD %u), not Ethernet's", device,
+		 link->type);
+	return 0;
+}
+
+int use_device_link(const struct arguments *args, const struct predjit_link *link,
+		    struct setting *setting)
+{
+	int type = type_of_link(link), err = use_named_link(args, setting);
+
+	if (err)
+		return err;
+	if (type < 0)
+		return check_unknown_link(args, link, setting->link_type);
+	return use_link(args, args->subject, type, setting);
 }

@@ -10,6 +10,7 @@ int use_named_link(const struct arguments *args, struct setting *setting);
 
 /* These check that --link fits, and tell if a program for Ethernet would be misled. */
 int use_capture_link(const struct arguments *args, struct setting *setting);
-int use_device_link(const struct arguments *args, struct setting *setting);
+int use_device_link(const struct arguments *args, const struct predjit_link *link,
+		    struct setting *setting);
 
 #endif

@@ -5,6 +5,18 @@
 #include "boost.h"
 #include "command.h"
 
+/* One long expression should not push every row's last cell off the screen. */
+#define MAX_NAME_WIDTH 40
+
+static int longest_name(const struct predjit_hook *hooks, int count)
+{
+	int longest = strlen("name");
+
+	for (int i = 0; i < count; i++)
+		longest = max_t(int, longest, strlen(hooks[i].handler_name));
+	return min(longest, MAX_NAME_WIDTH);
+}
+
 static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 {
 	static const char *const actions[] = {
@@ -12,13 +24,19 @@ static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 		[PREDJIT_ACTION_DROP] = "drop",
 		[PREDJIT_ACTION_KEEP] = "keep",
 	};
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "device", 10 }, { "direction", 9 }, { "action", 6 }, { "code_size", 9 },
-		{ "packets", 10 }, { "matches", 10 }, { "faults", 6 }, { "program", 0 }, {}
+		{ "packets", 10 }, { "matches", 10 }, { "faults", 6 }, { "failed_guards", 13 },
+		{ "unjudged", 8 }, { "budget", 8 }, { "order", 5 },
+		{ "name", longest_name(hooks, count) }, { "program", 0 }, {}
 	};
 	struct table table = { .columns = columns, .json = json, .then = "," };
+	u32 order = 0;
 
 	for (const struct predjit_hook *hook = hooks; hook < hooks + count; hook++) {
+		if (order && (hook->ifindex != hook[-1].ifindex ||
+			      hook->direction != hook[-1].direction))
+			order = 0;
 		cell_text(&table, hook->device);
 		cell_text(&table, hook->direction == PREDJIT_EGRESS ? "egress" : "ingress");
 		cell_text(&table, hook->action < ARRAY_SIZE(actions) ? actions[hook->action] : "");
@@ -26,7 +44,15 @@ static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 		cell_number(&table, hook->packets);
 		cell_number(&table, hook->matches);
 		cell_number(&table, hook->faults);
-		cell_text(&table, hook->name);
+		cell_number(&table, hook->failed_guards);
+		cell_number(&table, hook->unjudged);
+		if (hook->budget)
+			cell_number(&table, hook->budget);
+		else
+			cell_none(&table);
+		cell_number(&table, ++order);
+		cell_text(&table, hook->handler_name);
+		cell_text(&table, json || strcmp(hook->name, hook->handler_name) ? hook->name : "");
 	}
 	table_end(&table);
 }

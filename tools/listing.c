@@ -4,6 +4,7 @@
 #endif
 
 #include "listing.h"
+#include "name.h"
 #include "output.h"
 #include "source.h"
 
@@ -112,7 +113,7 @@ static void print_line(const struct pju_line *line, struct pju_line *shown)
 		return;
 	*shown = *line;
 	fputs("; ", stdout);
-	print_text(stdout, basename(line->file));
+	print_text(stdout, file_name(line->file));
 	printf(":%u: ", line->number);
 	print_text(stdout, line->text + strspn(line->text, " \t"));
 	putchar('\n');

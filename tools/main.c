@@ -14,7 +14,9 @@ static const char help[] =
 	"                  [--target CPU] [--bytecode] [--ir PASS,...]\n"
 	"  predjit dump    --boosted ID\n"
 	"  predjit attach  DEV PROGRAM --drop|--keep|--count [--egress]\n"
-	"  predjit detach  DEV [--egress]\n"
+	"                  [--name NAME] [--replace]\n"
+	"  predjit detach  DEV [NAME] [--egress]  remove one handler, or all of them\n"
+	"  predjit detach  --all\n"
 	"  predjit list                           show handlers and boosted programs\n"
 	"  predjit boost   ID|--all|--watch       recompile programs that the kernel runs\n"
 	"  predjit unboost ID|--all\n"
@@ -22,13 +24,17 @@ static const char help[] =
 	"                  [--repeat N] [--no-kernel]\n"
 	"  predjit passes | targets               name the compiler's passes, or its CPUs\n"
 	"\n"
-	"  PROGRAM  FILE [--function NAME]        an object from clang -target bpf\n"
-	"           --filter EXPR [--link TYPE]   a tcpdump expression\n"
+	"  PROGRAM  FILE [--function NAME]        an object from clang -g -target bpf\n"
+	"           --filter EXPR|FILE            a tcpdump expression\n"
 	"           --classic TEXT|FILE           the output of tcpdump -ddd\n"
 	"           --hex BYTES|FILE              eBPF in its little-endian encoding\n"
 	"  INPUT    --pcap FILE | --mem BYTES|FILE\n"
 	"\n"
-	"--disable PASS,... switches passes off. Whatever prints a table takes --json.\n"
+	"  --link TYPE         the header that the program expects, such as EN10MB or RAW\n"
+	"  --result-bits N     the width of the return type, for an object built without -g\n"
+	"  --budget N          how much work loops may do for each packet\n"
+	"  --disable PASS,...  switch passes off\n"
+	"  --json              print a table as JSON\n"
 	"\n"
 	"Examples:\n"
 	"  predjit attach eth0 --filter 'udp port 19' --drop\n"
@@ -46,6 +52,8 @@ static const struct option options[OPTION_TOTAL + 1] = {
 	[OPT_FILTER] = { "filter", required_argument, NULL, LONG(OPT_FILTER) },
 	[OPT_LINK] = { "link", required_argument, NULL, LONG(OPT_LINK) },
 	[OPT_DISABLE] = { "disable", required_argument, NULL, LONG(OPT_DISABLE) },
+	[OPT_RESULT_BITS] = { "result-bits", required_argument, NULL, LONG(OPT_RESULT_BITS) },
+	[OPT_BUDGET] = { "budget", required_argument, NULL, LONG(OPT_BUDGET) },
 	[OPT_PCAP] = { "pcap", required_argument, NULL, LONG(OPT_PCAP) },
 	[OPT_MEM] = { "mem", required_argument, NULL, LONG(OPT_MEM) },
 	[OPT_REPEAT] = { "repeat", required_argument, NULL, LONG(OPT_REPEAT) },
@@ -58,6 +66,8 @@ static const struct option options[OPTION_TOTAL + 1] = {
 	[OPT_KEEP] = { "keep", no_argument, NULL, LONG(OPT_KEEP) },
 	[OPT_COUNT] = { "count", no_argument, NULL, LONG(OPT_COUNT) },
 	[OPT_EGRESS] = { "egress", no_argument, NULL, LONG(OPT_EGRESS) },
+	[OPT_NAME] = { "name", required_argument, NULL, LONG(OPT_NAME) },
+	[OPT_REPLACE] = { "replace", no_argument, NULL, LONG(OPT_REPLACE) },
 	[OPT_ALL] = { "all", no_argument, NULL, LONG(OPT_ALL) },
 	[OPT_WATCH] = { "watch", no_argument, NULL, LONG(OPT_WATCH) },
 	[OPT_JSON] = { "json", no_argument, NULL, LONG(OPT_JSON) },
@@ -65,8 +75,8 @@ static const struct option options[OPTION_TOTAL + 1] = {
 };
 
 #define PROGRAM	(BIT(OPT_FUNCTION) | BIT(OPT_HEX) | BIT(OPT_CLASSIC) | BIT(OPT_FILTER) | \
-		 BIT(OPT_DISABLE))
-#define INPUT	(BIT(OPT_PCAP) | BIT(OPT_MEM) | BIT(OPT_LINK))
+		 BIT(OPT_LINK) | BIT(OPT_DISABLE) | BIT(OPT_RESULT_BITS) | BIT(OPT_BUDGET))
+#define INPUT	(BIT(OPT_PCAP) | BIT(OPT_MEM))
 
 static const struct command {
 	const char *name;
@@ -75,11 +85,11 @@ static const struct command {
 	unsigned long options;
 } commands[] = {
 	{ "run", do_run, false, PROGRAM | INPUT },
-	{ "dump", do_dump, false, PROGRAM | BIT(OPT_LINK) | BIT(OPT_TARGET) | BIT(OPT_IR) |
-				  BIT(OPT_BYTECODE) | BIT(OPT_BOOSTED) },
-	{ "attach", do_attach, true, PROGRAM | BIT(OPT_LINK) | BIT(OPT_DROP) | BIT(OPT_KEEP) |
-				     BIT(OPT_COUNT) | BIT(OPT_EGRESS) },
-	{ "detach", do_detach, true, BIT(OPT_EGRESS) },
+	{ "dump", do_dump, false, PROGRAM | BIT(OPT_TARGET) | BIT(OPT_IR) | BIT(OPT_BYTECODE) |
+				  BIT(OPT_BOOSTED) },
+	{ "attach", do_attach, true, PROGRAM | BIT(OPT_DROP) | BIT(OPT_KEEP) | BIT(OPT_COUNT) |
+				     BIT(OPT_EGRESS) | BIT(OPT_NAME) | BIT(OPT_REPLACE) },
+	{ "detach", do_detach, true, BIT(OPT_EGRESS) | BIT(OPT_NAME) | BIT(OPT_ALL) },
 	{ "list", do_list, false, BIT(OPT_JSON) },
 	{ "boost", do_boost, true, BIT(OPT_ALL) | BIT(OPT_WATCH) | BIT(OPT_DISABLE) |
 				   BIT(OPT_JSON) },
@@ -119,7 +129,9 @@ static int take_word(const struct command *command, const char *word, struct arg
 {
 	if (command->has_subject && !args->subject)
 		args->subject = word;
-	else if (args->option[OPT_FILTER])
+	else if (command->run == do_detach && !args->option[OPT_NAME])
+		args->option[OPT_NAME] = word;
+	else if (args->option[OPT_FILTER] || command->run == do_detach)
 		return misuse("unexpected '%s'; put the whole expression in quotes", word);
 	else if (command->options & BIT(OPT_FUNCTION) && !args->file)
 		args->file = word;

@@ -127,6 +127,9 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 		.result_bits = program->result_bits,
 		.versions = PJ_USUAL_VERSION,	/* as the module does at first */
 		.skb = &skb,
+		.extended = program->door == PJ_DOOR_CLASSIC,
+		.takes_budget = true,
+		.budget = source->budget,
 		.disabled_passes = source->disabled_passes,
 		.check = true,
 		.log = log,

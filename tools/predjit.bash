@@ -13,18 +13,47 @@ _predjit_boosted()
 	"${COMP_WORDS[0]}" list --json 2>/dev/null | sed -n 's/^  {"id": \([0-9]*\).*/\1/p'
 }
 
+# Device and handler names may hold anything, so compgen must not expand them.
+# Takes the word to complete, and the names on the standard input.
+_predjit_quoted()
+{
+	local name
+
+	COMPREPLY=()
+	while IFS= read -r name; do
+		[[ $name != "$1"* ]] || COMPREPLY+=("$(printf %q "$name")")
+	done
+}
+
+_predjit_devices()
+{
+	local device
+
+	for device in /sys/class/net/*/; do
+		device=${device%/}
+		printf '%s\n' "${device##*/}"
+	done
+}
+
+# The handlers of a device, apart from those whose names JSON must escape.
+_predjit_handlers()
+{
+	"${COMP_WORDS[0]}" list --json 2>/dev/null | grep -F "{\"device\": \"$1\"" |
+		sed -n 's/.*, "name": "\([^"\\]*\)", "program": .*/\1/p'
+}
+
 # Leaves COMPREPLY empty where a file name is wanted, and bash then completes that.
 _predjit()
 {
-	local word=$2 previous=$3 command=${COMP_WORDS[1]} options words device
-	local program='--function --filter --link --classic --hex --disable'
+	local word=$2 previous=$3 command=${COMP_WORDS[1]} options words
+	local program='--function --filter --link --classic --hex --disable --result-bits --budget'
 
 	case $command in
 	run)		options="$program --pcap --mem" ;;
 	bench)		options="$program --pcap --mem --repeat --no-kernel --json" ;;
 	dump)		options="$program --target --bytecode --ir --boosted" ;;
-	attach)		options="$program --drop --keep --count --egress" ;;
-	detach)		options=--egress ;;
+	attach)		options="$program --drop --keep --count --egress --name --replace" ;;
+	detach)		options='--egress --all' ;;
 	boost)		options='--all --watch --disable --json' ;;
 	unboost)	options=--all ;;
 	*)		options=--json ;;
@@ -35,20 +64,18 @@ _predjit()
 		words+=' --help --version'
 	elif [[ $word == -* ]]; then
 		words=$options
+	elif [[ $command == detach ]] && ((COMP_CWORD == 3)); then
+		_predjit_quoted "$word" < <(_predjit_handlers "$previous")
+		return
 	else
 		case $previous in
 		--target)		words=$(_predjit_names targets) ;;
 		--ir | --disable)	words="all $(_predjit_names passes)" ;;
 		--link)			words='EN10MB RAW IEEE802_11 IEEE802_11_RADIO' ;;
 		--boosted | unboost)	words=$(_predjit_boosted) ;;
+		--result-bits)		words='8 16 32 64' ;;
 		attach | detach)
-			# Device names may hold anything, so compgen must not expand them.
-			COMPREPLY=()
-			for device in /sys/class/net/"$word"*/; do
-				[[ -d $device ]] || continue
-				device=${device%/}
-				COMPREPLY+=("$(printf %q "${device##*/}")")
-			done
+			_predjit_quoted "$word" < <(_predjit_devices)
 			return
 			;;
 		esac

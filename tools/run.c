@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "input.h"
+#include "output.h"
 
 static const struct sock_filter load_mark =
 	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + SKF_AD_MARK);
@@ -44,6 +45,10 @@ static int run_all(const struct arguments *args, struct job *job)
 	int outcome = DONE, for_cut_packets = -1, err;
 	struct input *input = &job->input;
 
+	if (result_is_unknown(&job->source))
+		complain("warning: %s has no BTF, so this is all of r0, %s; %s", job->source.name,
+			 "with any stray bits above the return type",
+			 "build with -g, or give --result-bits");
 	while ((err = next_input(input)) > 0) {
 		struct predjit_run run = { .prog_fd = job->program };
 

@@ -1,54 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "name.h"
 #include "offline.h"
 #include "source.h"
-
-/* Room for the largest buffer or program, at "0x00, " a byte and then some. */
-#define MAX_TEXT (8 * PREDJIT_MAX_BUFFER)
-
-static int read_text(FILE *file, char *text)
-{
-	size_t size = fread(text, 1, MAX_TEXT + 1, file);
-
-	if (ferror(file))
-		return pju_fail(errno, "%m");
-	if (size > MAX_TEXT)
-		return pju_fail(E2BIG, "larger than %u bytes", MAX_TEXT);
-	text[size] = '\0';
-	if (strlen(text) != size)
-		return pju_fail(EINVAL, "binary or UTF-16; save it as plain text");
-	return 0;
-}
-
-static int parse_file(const char *path, int (*parse)(const char *, void *), void *result)
-{
-	FILE *file = fopen(strcmp(path, "-") ? path : "/dev/stdin", "re");
-	char *text;
-	int err;
-
-	if (!file)
-		return pju_fail(errno, "%s: %m", path);
-	text = malloc(MAX_TEXT + 1);
-	err = text ? read_text(file, text) ?: parse(text, result) : pju_no_memory();
-	free(text);
-	fclose(file);
-	return err ? pju_fail(-err, "%s: %s", path, pju_error()) : 0;
-}
-
-int parse_text_or_file(const char *option, const char *value,
-		       int (*parse)(const char *text, void *result), void *result)
-{
-	int err = parse(value, result);
-
-	if (!err)
-		return 0;
-	if (!strcmp(value, "-") || strchr(value, '/') || !access(value, F_OK))
-		return parse_file(value, parse, result);
-	if (*value && !strpbrk(value, " ,\n"))
-		return pju_fail(-err, "--%s: no such file, and as text: %s", option, pju_error());
-	return pju_fail(-err, "--%s: %s", option, pju_error());
-}
+#include "text_option.h"
 
 static int parse_ebpf(const char *text, void *program)
 {
@@ -88,39 +44,81 @@ static int read_object(const char *path, const char *function, bool big_endian,
 	else if (program->big_endian != big_endian)
 		err = pju_fail(ENOEXEC, "%s: built for the other byte order; use clang -target %s",
 			       path, big_endian ? "bpfeb" : "bpfel");
-	if (err)
+	if (err) {
 		pju_program_free(program);
-	else
-		snprintf(source->name, sizeof(source->name), "%s:%s", basename(path),
-			 program->function);
+		return err;
+	}
+	source->path = path;
+	snprintf(source->name, sizeof(source->name), "%s:%s", file_name(path), program->function);
+	return 0;
+}
+
+static int read_code(const struct arguments *args, struct source *source)
+{
+	struct text_option option = { "hex", args->option[OPT_HEX], parse_ebpf, &source->program };
+	int err;
+
+	if (!option.value)
+		option = (struct text_option) {
+			"classic", args->option[OPT_CLASSIC], parse_classic, &source->program
+		};
+	err = parse_option(&option);
+	source->path = option.from_file ? option.value : NULL;
+	snprintf(source->name, sizeof(source->name), "(%s)", option.name);
 	return err;
+}
+
+/* A bool has one bit, but takes a byte. */
+static int state_result_bits(struct pju_program *program, u32 bits)
+{
+	u32 known = program->result_bits ?: 64;
+
+	if (!program->knows_result)
+		pju_set_result_bits(program, bits);
+	else if (bits != known && bits != ALIGN(known, 8))
+		return pju_fail(EINVAL, "%s() returns %u bits, not %u; leave out --result-bits",
+				program->function, ALIGN(known, 8), bits);
+	return 0;
+}
+
+bool result_is_unknown(const struct source *source)
+{
+	return source->program.function && !source->program.knows_result;
 }
 
 int read_source(const struct arguments *args, const struct setting *setting,
 		struct source *source)
 {
-	const char *hex = args->option[OPT_HEX], *classic = args->option[OPT_CLASSIC];
-	const char *filter = args->option[OPT_FILTER];
+	const char *hex = args->option[OPT_HEX], *filter = args->option[OPT_FILTER];
+	const char *bits = args->option[OPT_RESULT_BITS], *budget = args->option[OPT_BUDGET];
+	u32 result_bits;
 	int err;
 
-	*source = (struct source) {};
-	if (!!args->file + !!hex + !!classic + !!filter != 1)
+	*source = (struct source) { .budget = setting->budget };
+	if (!!args->file + !!hex + !!args->option[OPT_CLASSIC] + !!filter != 1)
 		return misuse("give one program: an object file, --filter, --classic or --hex");
 	if (args->option[OPT_FUNCTION] && !args->file)
 		return misuse("--function goes with an object file");
+	if (bits && !args->file && !hex)
+		return misuse("--result-bits goes with an object file or --hex");
+	if ((bits && parse_number(bits, "--result-bits", 64, &result_bits)) ||
+	    (budget && parse_number(budget, "--budget", PREDJIT_MAX_BUDGET, &source->budget)))
+		return MISUSED;
 	err = parse_passes(args->option[OPT_DISABLE], true, &source->disabled_passes);
 	if (err)
 		return err;
 
 	if (args->file)
-		return read_object(args->file, args->option[OPT_FUNCTION], setting->big_endian,
-				   source);
-	snprintf(source->name, sizeof(source->name), "%s", filter ?: hex ? "(hex)" : "(classic)");
-	if (filter)
-		return compile_filter(filter, setting, &source->program);
-	if (hex)
-		return parse_text_or_file("hex", hex, parse_ebpf, &source->program);
-	return parse_text_or_file("classic", classic, parse_classic, &source->program);
+		err = read_object(args->file, args->option[OPT_FUNCTION], setting->big_endian,
+				  source);
+	else
+		err = filter ? read_expression(filter, setting, source) : read_code(args, source);
+	if (err || !bits)
+		return err;
+	err = state_result_bits(&source->program, result_bits);
+	if (err)
+		pju_program_free(&source->program);
+	return err;
 }
 
 /* libpcap's line, without its leading "(000) " and its padding. */
@@ -161,14 +159,16 @@ void point_at(const struct pju_program *program, u32 insn)
 	format_insn(program, insn, text);
 	pju_set_error("%s [%s]", pju_error(), text);
 	if (line)
-		pju_set_error("%s at %s:%u: %s", pju_error(), basename(line->file), line->number,
+		pju_set_error("%s at %s:%u: %s", pju_error(), file_name(line->file), line->number,
 			      line->text + strspn(line->text, " \t"));
 }
 
 int load_source(int device, const struct source *source)
 {
 	struct predjit_load load = {
+		.flags = source->program.door == PJ_DOOR_CLASSIC ? PREDJIT_COMPILE_EXTENDED : 0,
 		.disabled_passes = source->disabled_passes,
+		.budget = source->budget,
 		.refused_insn = PREDJIT_NO_INSN,
 	};
 	int fd;

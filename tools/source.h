@@ -14,17 +14,23 @@ struct setting {
 	int link_type;			/* DLT_* */
 	pcap_t *capture;		/* the packets, if they come from a file */
 	const char *device;		/* or from a device */
+	u32 budget;			/* unless --budget is given */
 };
 
 struct source {
 	struct pju_program program;
 	u64 disabled_passes;
-	char name[PREDJIT_NAME_SIZE];
+	u32 budget;			/* of each run; 0 if it goes by the packet's length */
+	char name[PREDJIT_NAME_SIZE];	/* of the program */
+	const char *path;		/* of its file, or NULL */
 };
 
 /* On success the caller ends with pju_program_free(&source->program). */
 int read_source(const struct arguments *args, const struct setting *setting,
 		struct source *source);
+
+/* Was the program an object that does not tell how wide its result is? */
+bool result_is_unknown(const struct source *source);
 
 /* Returns the program's descriptor. */
 int load_source(int device, const struct source *source);
@@ -37,12 +43,8 @@ void format_insn(const struct pju_program *program, u32 insn, char text[PJU_INSN
 /* The line of C behind @insn, or NULL. */
 const struct pju_line *line_of(const struct pju_program *program, u32 insn);
 
-/*
- * Gives @parse the value of --@option, or else the text of the file that the
- * value names; "-" is the standard input.
- */
-int parse_text_or_file(const char *option, const char *value,
-		       int (*parse)(const char *text, void *result), void *result);
+/* expression.c: the program and the names of --filter @value. */
+int read_expression(const char *value, const struct setting *setting, struct source *source);
 
 /* filter.c */
 int compile_filter(const char *expression, const struct setting *setting,

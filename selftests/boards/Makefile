@@ -55,7 +55,7 @@ bench: stage
 demo: stage
 	mkdir -p $(demo)
 	ln -sfn ../root ../module $(demo)
-	$(CLANG) -target bpf$(byte-order) -O2 -mcpu=v3 -DAS_RAW -Iselftests/bench/workloads \
+	$(CLANG) -target bpf$(byte-order) -O2 -g -mcpu=v3 -DAS_RAW -Iselftests/bench/workloads \
 		-c -o $(demo)/flood.o $(harness)/demo/flood.c
 	$(boot) --data $(harness)/demo --copy $(demo)/flood.o:/data/flood.o $(harness)/demo/demo.sh
 	$(bench) $(demo) --workloads $(harness)/demo

@@ -67,10 +67,11 @@ test_clangs() {
 test_return_types() {
 	for name in word choice half byte; do
 		capture predjit run narrow_bare.o --function $name --mem 00
-		[ "$status" = 0 ] && [ "$output" != 0 ]
+		[ "$status" = 0 ] && [ "$output" != 0 ] && matches "$errors" 'no BTF*all of r0'
 		verdict "$name: all of r0 without BTF"
 		prints "$name: the C result with BTF" 0 predjit run narrow.o --function $name --mem 00
 	done
+	prints 'a stated width' 0 predjit run narrow_bare.o --function word --result-bits 32 --mem 00
 	prints 'a bool' 1 predjit run narrow.o --function truth --mem 00
 	prints 'all of a 32-bit result' $((1 << 31)) predjit run narrow.o --function word
 	prints 'a 64-bit result' $((1 << 32)) predjit run narrow.o --function wide --mem 00
@@ -98,6 +99,23 @@ test_captures() {
 		00000001 00000014 00650000 0000ffff 00000014 \
 		00000006 0000003c 00000000 "$(packet "${ip_frame#"${macs}"0800}")" 0000003c >"$file"
 	prints 'pcapng of raw IP' 65535 predjit run --filter 'udp port 19' --pcap "$file"
+}
+
+test_budget() {
+	# It counts down from the first byte times 256.
+	countdown='7112000000000000 6702000008000000 5502010000000000 9500000000000000
+		1702000001000000 0500fcff00000000'
+	file=$scratch/capture
+
+	pcap "$(packet 01)" "$(packet ff)" "$(packet "ff$(printf %0400d 0)")" >"$file"
+	capture predjit run --hex "$countdown" --pcap "$file"
+	[ "$status" = 1 ] && [ "$output" = "$(lines 0 0)" ] &&
+		matches "$errors" 'packet 2: out of budget*it had 18432, and --budget'
+	verdict "a capture has a device's budget"
+	prints 'a larger budget' "$(lines 0 0 0)" \
+		predjit run --hex "$countdown" --pcap "$file" --budget 1000000
+	prints 'a buffer has the largest budget' 0 predjit run --hex "$countdown" --mem ff
+	fails 1 'a smaller budget' 'it had 100,' predjit run --hex "$countdown" --mem ff --budget 100
 }
 
 # test_expression LINE RESULTS
@@ -163,12 +181,12 @@ test_hooks() {
 	ip -n predjit-there link set far up
 
 	passes 'count lets packets pass' 56
-	shows list 'near *ingress *count * 1  *0  *icmp' here predjit list
-	prints 'replace with the example' '' here predjit attach near big_ping.o --drop
+	shows list 'near *ingress *count * 1  *0  *0  *0  *-  *1  *icmp' here predjit list
+	prints 'replace with the example' '' here predjit attach near big_ping.o --drop --replace
 	passes 'the example passes a small ping' 56
 	is_dropped 'the example drops a large ping' 1000
 	shows 'list as JSON' \
-		'"action": "drop"*"matches": 1, "faults": 0, "program": "big_ping.o:big_ping"' \
+		'"action": "drop"*"matches": 1, "faults": 0*"program": "big_ping.o:big_ping"' \
 		here predjit list --json
 	prints detach '' here predjit detach near
 	passes 'a large ping passes again' 1000
@@ -188,9 +206,13 @@ test_hooks() {
 
 	here predjit attach near --filter 'ip broadcast' --count
 	ip netns exec predjit-there ping -q -c 1 -W 1 192.0.2.255 >/dev/null
-	shows "the device's netmask" ' 1  *0  *ip broadcast' here predjit list
+	shows "the device's netmask" ' 1  *0  *0  *0  *-  *2  *ip broadcast' here predjit list
 
 	test_vlan
+	test_names
+	test_faults
+	test_devices
+	test_tunnel
 	ip -n predjit-here link delete near
 	shows 'handlers go with their device' '"handlers": [[]],' here predjit list --json
 	ip netns delete predjit-here
@@ -202,9 +224,117 @@ test_vlan() {
 		skip 'a stripped VLAN tag' 'the kernel has no VLAN devices'
 		return
 	fi
-	here predjit attach near --filter 'vlan 100 and arp' --count
+	here predjit attach near --filter 'vlan 100 and arp' --count --replace
 	ip netns exec predjit-there arping -q -D -c 1 -w 1 -I tagged 192.0.2.9
-	shows 'a stripped VLAN tag' ' 1  *0  *vlan 100 and arp' here predjit list
+	shows 'a stripped VLAN tag' ' 1  *0  *0  *0  *-  *1  *vlan 100 and arp' here predjit list
+}
+
+attach() {
+	here predjit attach near "$@"
+}
+
+# Each handler's order and name.
+# shellcheck disable=SC2317
+names() {
+	here predjit list --json | sed -n 's/.*"order": \([0-9]*\), "name": "\(.*\)", "prog.*/\1 \2/p'
+}
+
+test_names() {
+	prints 'detach all' '' here predjit detach --all
+	prints 'nothing is left' '' names
+	prints 'detach all twice' '' here predjit detach --all
+
+	attach --filter 'icmp and greater 500' --drop
+	attach --filter 'udp port 19' --drop
+	is_dropped 'a second rule leaves the first' 1000
+	attach --filter 'icmp and greater 500' --count
+	attach --filter tcp --count --name 'my rule'
+	attach --filter arp --count --egress
+	prints 'a name keeps its place' \
+		"$(lines '1 icmp and greater 500' '2 udp port 19' '3 my rule' '1 arp')" names
+	passes 'and gets the new action' 1000
+	prints 'detach by name' '' here predjit detach near 'udp port 19'
+	fails 1 'an unknown name' "no ingress handler 'arp'" here predjit detach near arp
+	prints 'the others stay' "$(lines '1 icmp and greater 500' '2 my rule' '1 arp')" names
+	here predjit detach near --egress
+
+	mkdir "$scratch/a" "$scratch/b"
+	cp big_ping.o "$scratch/a"
+	cp big_ping.o "$scratch/b"
+	echo arp >"$scratch/a/rules"
+	attach "$scratch/a/big_ping.o" --count --replace
+	attach "$scratch/b/big_ping.o" --count
+	(cd "$scratch/b" && attach ./big_ping.o --count && attach --filter ../a/rules --count)
+	echo 'udp # from a pipe' | attach --filter - --count
+	prints 'files are told apart by their folders' "$(lines "1 $scratch/a/big_ping.o:big_ping" \
+		"2 $scratch/b/big_ping.o:big_ping" "3 $scratch/a/rules" '4 udp')" names
+	fails 1 'a short name for two' 'give one in full' here predjit detach near big_ping.o:big_ping
+	prints 'a short name for one' '' here predjit detach near b/big_ping.o:big_ping
+
+	long=$(seq 30 | sed 's/.*/port & or/' | tr '\n' ' ')
+	attach --filter "${long}arp" --count --replace
+	attach --filter "${long}tcp" --count
+	for program in $length $second_byte $length; do
+		attach --hex "$program" --count
+	done
+	attach --classic '1,6 0 0 0' --count
+	attach --classic '1,6 0 0 1' --count
+	shows 'long and nameless programs stay apart' '1 port*2 port*3 hex:*4 hex:*5 classic:*6 cl' names
+	prints 'detach by a long name' '' here predjit detach near "${long}tcp"
+	here predjit detach near
+}
+
+test_faults() {
+	fails 1 'a result of unknown width' 'no BTF*build with -g*--result-bits' \
+		attach narrow_bare.o --function half --drop
+	prints 'a result of at most 8 bits' '' attach narrow_bare.o --function truth --count
+	prints 'a result of a stated width' '' \
+		attach narrow_bare.o --function half --result-bits 16 --count
+
+	attach --hex '7110e80300000000 9500000000000000' --keep --replace
+	is_dropped 'keep drops a packet that fails a guard' 56
+	shows 'which is counted' '"failed_guards": [1-9]*"unjudged": 0' here predjit list --json
+	attach --hex '0500ffff00000000' --drop --budget 1000 --replace
+	is_dropped 'drop drops a packet that is not judged' 56
+	shows 'which is counted too' '"failed_guards": 0, "unjudged": [1-9]*"budget": 1000' \
+		here predjit list --json
+	here predjit detach near
+}
+
+test_devices() {
+	altname=$(printf 'a%0126d' 0)
+	ip -n predjit-here link property add dev near altname "$altname"
+	prints 'a long alternative name' '' here predjit attach "$altname" --filter 'ip broadcast' --count
+	prints 'is the same device' '' here predjit detach near
+	fails 1 'a link type that does not fit' 'near has link type EN10MB (Ethernet), not RAW' \
+		attach --filter udp --link RAW --drop
+
+	ip -n predjit-here link add shaper type ifb
+	fails 1 "the module's reason" 'cannot attach to shaper: *ifb' \
+		here predjit attach shaper --filter udp --drop
+}
+
+# This end has no remote, which gives its captures a header that a handler does not see.
+test_tunnel() {
+	ip -n predjit-here link add tunnel up type gre local 192.0.2.1
+	ip -n predjit-here address add 198.51.100.1/24 dev tunnel
+	ip -n predjit-here neighbour add 198.51.100.2 lladdr 192.0.2.2 dev tunnel
+	ip -n predjit-there link add tunnel up type gre local 192.0.2.2 remote 192.0.2.1
+	ip -n predjit-there address add 198.51.100.2/24 dev tunnel
+
+	here predjit attach tunnel --filter 'icmp and dst host 198.51.100.1' --count
+	ip netns exec predjit-there predjit attach tunnel --filter 'src host 198.51.100.1' --count
+	ip netns exec predjit-there ping -q -c 1 -W 10 198.51.100.1 >/dev/null
+	shows 'GRE without a remote' '"matches": 1,' here predjit list --json
+	shows 'GRE with a remote' '"matches": 1,' ip netns exec predjit-there predjit list --json
+
+	fails 1 'a tunnel has no Ethernet header' 'tunnel has link type RAW' \
+		here predjit attach tunnel --filter udp --link EN10MB --drop
+	capture here predjit attach tunnel big_ping.o --count
+	[ "$status" = 0 ] && matches "$errors" 'warning: tunnel has link type RAW'
+	verdict 'a handler on a tunnel'
+	prints 'a handler for a tunnel' '' here predjit attach tunnel big_ping.o --count --link RAW
+	ip -n predjit-here link delete tunnel
 }
 
 test_boost() {
@@ -271,6 +401,7 @@ test_run
 test_clangs
 test_return_types
 test_captures
+test_budget
 test_workloads
 test_hooks
 test_boost

@@ -42,6 +42,16 @@ test_command_line() {
 	fails 2 'id and all' 'either' predjit unboost 1 --all
 	fails 2 'unknown target' 'predjit targets' predjit dump --target vax --filter arp
 	fails 2 'unknown pass' "no optional pass 'nap'" dump --filter arp --disable nap
+	fails 2 'an empty name' 'name is empty' predjit detach lo ''
+	fails 2 'an unquoted name' 'in quotes' predjit detach lo udp port 19
+	fails 2 'a device and all' 'stands alone' predjit detach lo --all
+	fails 2 'no budget' 'from 1 to 67108864' dump --filter arp --budget 0
+	fails 2 'too large a budget' 'from 1 to 67108864' dump --filter arp --budget 67108865
+	fails 2 'too wide a result' 'from 1 to 64' dump --hex "$length" --result-bits 65
+	fails 2 "a filter's width" 'goes with an object' dump --filter arp --result-bits 8
+	fails 1 'an address label' "'lo:1' is no device but an address label" \
+		predjit attach lo:1 --filter arp --drop
+	fails 1 'too long a device' 'no such device' predjit detach "$(printf 'x%.0s' {1..200})"
 	fails 1 'unknown device' "no such device 'absent0'" predjit detach absent0
 	fails 1 'bad expression' 'syntax error' dump --filter 'udp port'
 	fails 1 'missing capture' 'absent.pcap' predjit run --filter arp --pcap absent.pcap
@@ -69,12 +79,6 @@ test_text_programs() {
 	fails 1 'half an instruction' 'each instruction takes 8' dump --hex 95000000
 	fails 1 'hex words' 'byte order is unknown' dump --hex '0x000000bf 0x00000095'
 	fails 1 'not hex' "line 2: 'zz' is not hex" dump --hex $'00\nzz'
-	fails 1 'a dump from Wireshark' 'start with offsets' \
-		dump --hex "0000   $(printf '00 %.0s' {1..16})"$'\r\n0010   95 00 00 00'
-	fails 1 'a dump from tcpdump' 'start with offsets' \
-		dump --hex $'\t0x0000:  0200 0000\n\t0x0010:  9500 0000'
-	fails 1 'groups that only look like offsets' 'unknown opcode 0x00' \
-		dump --hex $'0000 0000\n0010 0000'
 
 	code=$(dump --filter arp)
 	prints 'classic with commas' "$code" dump --classic "$arp,"
@@ -93,6 +97,86 @@ test_text_programs() {
 	shows 'link type' 'ldb ?0?' dump --filter ip6 --link RAW --bytecode
 }
 
+# refuses_dumps NAME COMMAND...: what it prints of 1 to 40 bytes, at offset 0 or 32, is refused.
+refuses_dumps() {
+	local name=$1 size text
+	shift
+
+	for size in 1 2 4 8 16 17 40; do
+		text=$("$@" < <(head -c $size "$scratch/bytes"))
+		capture dump --hex "$text"
+		errors+=" in: $text"
+		matches "$errors" 'start with offsets' || break
+	done
+	matches "$errors" 'start with offsets'
+	verdict "a dump from $name"
+}
+
+# table OFFSET-FORMAT FIRST WIDTH GROUP: a dump of the standard input, without characters.
+# shellcheck disable=SC2317
+table() {
+	xxd -p -c "$3" | sed -E "s/(..){$4}/& /g" |
+		awk -v format="$1" -v at="$2" -v width="$3" '{ printf format "%s\n", at, $0; at += width }'
+}
+
+# takes_as_bytes TEXT: it is read, and has no multiple of 8 bytes.
+takes_as_bytes() {
+	fails 1 "no dump: ${1@Q}" 'bytes are no program' dump --hex "$1"
+}
+
+test_dumps() {
+	local text
+
+	# These characters are hex digits too.
+	printf 'abcdef0123%.0s' 1 2 3 4 >"$scratch/bytes"
+	refuses_dumps xxd xxd
+	refuses_dumps 'xxd with wide groups' xxd -g 4 -c 8 -o 4096
+	refuses_dumps 'xxd without groups' xxd -g 0 -c 32
+	refuses_dumps od od -v
+	refuses_dumps 'od in hex' od -v -Ax -tx1 -w8
+	refuses_dumps 'od with words' od -v -Ax -tx4
+	refuses_dumps 'hexdump -C' table '%08x  ' 32 16 1
+	refuses_dumps 'tcpdump -x' table '\t0x%04x:  ' 0 16 2
+	refuses_dumps Wireshark table '%04x   ' 0 16 1
+	refuses_dumps 'the middle of a packet' table '%04x   ' 32 8 1
+	refuses_dumps lspci table '%02x: ' 0 16 1
+	for text in '0000  4500 0054' $'0000 4500 0054\n0004 0000' $'00 01 02\r\n02 03' \
+		    $'000020 01 02\n000022' $'0016 0102 0304 0506 0708\n0024 0000'; do
+		fails 1 "a dump: ${text@Q}" 'start with offsets' dump --hex "$text"
+	done
+
+	for text in '00 00 01' '00:00:01' '00: 00: 01' '0000 0000 0001' '0800 45 00 00' '0000' \
+		    '000000000000 000000000000 0800' '0000  0001  0002' '0102  0304' \
+		    $'0000 0000\n0010 0000 01' $'00 01 02\n03 04 05' $'0000\n0000' 0000:0000:01; do
+		takes_as_bytes "$text"
+	done
+}
+
+test_filter_files() {
+	local code
+
+	code=$(dump --filter 'udp port 19 or net 192.0.2.0/24')
+	cd "$scratch" || return
+	printf '\xef\xbb\xbf# chargen\r\nudp port 19 # é\r\n\r\n\tor net\r\n192.0.2.0/24#' >rules.txt
+	prints 'a filter in a file from Windows' "$code" dump --filter rules.txt
+	prints 'a filter from a pipe' "$code" dump --filter - <rules.txt
+	cp rules.txt arp
+	cp rules.txt 'port 19'
+	prints 'a keyword is no file' "$(dump --filter '(arp)')" dump --filter arp
+	prints 'a file named like a keyword' "$code" dump --filter ./arp
+	fails 1 'a file named like an expression' 'is a file, and may be' dump --filter 'port 19'
+	prints 'its path' "$code" dump --filter './port 19'
+	shows 'a slash makes no path' ldh dump --filter 'ip[2:2]/4=5' --bytecode
+	fails 1 'a missing path' 'No such file' dump --filter './port 20'
+	fails 1 'a missing file' 'no such file, and as text' dump --filter absent.txt
+	fails 1 'a folder' 'Is a directory' dump --filter ./
+	echo '# udp' >rules.txt
+	fails 1 'a file of comments' 'rules.txt: it holds no expression' dump --filter rules.txt
+	echo 'udp port' >rules.txt
+	fails 1 'a bad expression in a file' 'rules.txt: *syntax error' dump --filter rules.txt
+	cd "$OLDPWD" || return
+}
+
 # capture_of LINKTYPE: a capture without packets.
 capture_of() {
 	xxd -r -p <<<"a1b2c3d4 00020004 00000000 00000000 0000ffff $(printf %08x "$1")"
@@ -106,7 +190,7 @@ test_link_types() {
 	fails 1 'a capture on any' 'LINUX_SLL2, a cooked header' "${run[@]}" < <(capture_of 276)
 	fails 1 'a capture of raw IP' 'RAW*not Ethernet' "${run[@]}" < <(capture_of 101)
 	fails 1 'a capture with radiotap' 'radiotap*not Ethernet' "${run[@]}" < <(capture_of 127)
-	fails 1 'a capture of another type' 'has link type EN10MB, not RAW' \
+	fails 1 'a capture of another type' 'has link type EN10MB (Ethernet), not RAW' \
 		"${run[@]}" --link RAW < <(capture_of 1)
 	capture "${run[@]}" < <(capture_of 1)
 	! matches "$errors" 'link type'
@@ -226,6 +310,11 @@ test_return_types() {
 		shows "$order: a byte result is cut" 'andi *, 0x80' \
 			predjit dump --target "$target" "$order/narrow.o" --function byte
 	done
+	code=$(dump bpfel/narrow.o --function half)
+	prints 'a stated width' "$code" dump bpfel/narrow_bare.o --function half --result-bits 16
+	prints 'a width that BTF confirms' "$code" dump bpfel/narrow.o --function half --result-bits 16
+	fails 1 'a width that BTF denies' 'returns 16 bits, not 32' \
+		dump bpfel/narrow.o --function half --result-bits 32
 	LC_ALL=C sed 's/\x9f\xeb\x01/BAD/' bpfel/narrow.o >"$scratch/damaged.o"
 	fails 1 'damaged BTF' 'BTF is damaged' dump "$scratch/damaged.o" --function byte
 }
@@ -307,9 +396,50 @@ test_installed_files() {
 	prints 'manual page' '' mandoc -T lint -W warning "$root/tools/predjit.8"
 }
 
+# boot_with SYSTEM LINE...: runs a boot script of these lines as the system would.
+# shellcheck disable=SC2317
+boot_with() {
+	local system=$1
+	shift
+
+	lines "$@" >"$scratch/handlers"
+	if [[ $system == hotplug ]]; then
+		echo 'ACTION=ifup; logger() { cat; }'
+		cat "$root/packaging/openwrt/files/hotplug"
+	else
+		sed -n "s/^$system=//p" "$root/packaging/predjit.service"
+	fi | sed "s|/etc/predjit|$scratch|g" >"$scratch/boot"
+	sh "$scratch/boot"
+}
+
+test_boot_script() {
+	local system
+
+	for system in ExecStart ExecReload hotplug; do
+		prints "$system: every line runs once" $'one\ntwo' \
+			boot_with $system 'echo one' 'false || true' 'echo two'
+		capture boot_with $system 'predjit detach absent0' 'echo two'
+		[[ $status == 1 && $output$errors == *absent0* && $output == *two* ]]
+		verdict "$system: a line fails, and the next still runs"
+	done
+}
+
+# musl has only the headers of the C library. Those of Linux and the others are borrowed.
+test_musl() {
+	mkdir "$scratch/include"
+	ln -s /usr/include/{linux,asm-generic,pcap,bpf,capstone,{libelf,gelf,zlib,zconf}.h} \
+		"/usr/include/$(gcc -print-multiarch)/asm" "$scratch/include"
+	prints 'the command compiles with musl' '' make -s -C "$root/tools" O="$scratch/musl" \
+		CC=musl-gcc CPPFLAGS="-isystem $scratch/include" CFLAGS='-Werror -fsyntax-only' objects
+	# Debian's musl is older than 1.2.5, which stopped declaring it in <string.h>.
+	fails 1 'and does without basename()' '' grep -rw basename "$root/tools" --include='*.[ch]'
+}
+
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 test_command_line
 test_text_programs
+test_dumps
+test_filter_files
 test_link_types
 test_objects
 test_clangs
@@ -320,4 +450,6 @@ test_damaged_object bpfel/linked.o tables
 test_damaged_object clang/bpfel/traps.22-O2-v4.o leaves_its_table
 test_dump
 test_installed_files
+test_boot_script
+test_musl
 finish

@@ -55,6 +55,24 @@ int pju_boost(int device, struct predjit_boost *boost)
 	return with_reason(pju_ioctl(device, PREDJIT_IOC_BOOST, boost), log);
 }
 
+int pju_link(int device, struct predjit_link *link)
+{
+	char log[PREDJIT_LOG_SIZE] = "";
+
+	link->log = pju_pointer(log);
+	link->log_size = sizeof(log);
+	return with_reason(pju_ioctl(device, PREDJIT_IOC_LINK, link), log);
+}
+
+int pju_attach(int device, struct predjit_attach *attach)
+{
+	char log[PREDJIT_LOG_SIZE] = "";
+
+	attach->log = pju_pointer(log);
+	attach->log_size = sizeof(log);
+	return with_reason(pju_ioctl(device, PREDJIT_IOC_ATTACH, attach), log);
+}
+
 int pju_read_code(int device, struct predjit_info *info, u8 **code, u32 **origins)
 {
 	int err = pju_ioctl(device, PREDJIT_IOC_INFO, info);

@@ -22,8 +22,10 @@ int pju_ioctl(int device, unsigned long request, void *argument);
  */
 int pju_load(int device, const struct pju_program *program, struct predjit_load *load);
 
-/* Boosts the BPF program in @boost; a refusal's reason is the module's log. */
+/* The requests of these names. A refusal's reason is the module's log. */
 int pju_boost(int device, struct predjit_boost *boost);
+int pju_link(int device, struct predjit_link *link);
+int pju_attach(int device, struct predjit_attach *attach);
 
 /* Completes @info, and gives its code and origins, which the caller frees. */
 int pju_read_code(int device, struct predjit_info *info, u8 **code, u32 **origins);

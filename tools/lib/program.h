@@ -62,6 +62,9 @@ int pju_parse_classic(const char *text, struct pju_program *program);
 /* Bytes in hex, with or without separators. The caller frees *@bytes. */
 int pju_parse_hex(const char *text, u8 **bytes, size_t *size);
 
+/* Some editors start a text file with one. */
+const char *pju_skip_byte_order_mark(const char *text);
+
 /* One instruction from its eight bytes, as a machine of the given order stores it. */
 struct bpf_insn pju_decode_insn(const u8 *bytes, bool big_endian);
 

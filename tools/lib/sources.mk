@@ -3,7 +3,7 @@
 
 pju-cflags := -D_GNU_SOURCE $(addprefix -I$(PJ_ROOT)/,tools/lib kmod/compiler include/uapi)
 
-pju-sources := $(addprefix tools/lib/,error.c program.c text.c insn.c notation.c device.c)
+pju-sources := $(addprefix tools/lib/,error.c program.c text.c offsets.c insn.c notation.c device.c)
 # These need libelf and libbpf.
 pju-object-sources := $(addprefix tools/lib/,elf_file.c object.c constants.c jump_targets.c \
 	jump_tree.c lines.c signature.c)

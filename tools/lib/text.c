@@ -3,14 +3,13 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "offsets.h"
 #include "program.h"
 
 #define SEPARATORS	" \t\r\n,;:"
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define MAX_QUOTED	24
-#define DUMP_LINE_BYTES	16
-#define MIN_OFFSET_DIGITS 4
 
 struct scanner {
 	const char *word;
@@ -18,11 +17,16 @@ struct scanner {
 	unsigned int line;
 };
 
+const char *pju_skip_byte_order_mark(const char *text)
+{
+	size_t length = strlen(BYTE_ORDER_MARK);
+
+	return strncmp(text, BYTE_ORDER_MARK, length) ? text : text + length;
+}
+
 static struct scanner scan(const char *text)
 {
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
-	return (struct scanner) { .word = text, .line = 1 };
+	return (struct scanner) { .word = pju_skip_byte_order_mark(text), .line = 1 };
 }
 
 static bool next_word(struct scanner *s)
@@ -82,30 +86,6 @@ static int hex_word(const struct scanner *s, bool alone, u8 *bytes, size_t *size
 	return 0;
 }
 
-/* Is the current word @offset, in hex, as it would stand before a line of a dump? */
-static bool is_offset(const struct scanner *s, u64 offset)
-{
-	struct scanner data = *s;
-	char *end;
-
-	return s->length >= MIN_OFFSET_DIGITS && strtoull(s->word, &end, 16) == offset &&
-	       end == s->word + s->length && next_word(&data) && data.length != s->length;
-}
-
-/* The offsets that xxd, tcpdump and Wireshark print could pass for bytes. */
-static bool has_offsets(const char *text)
-{
-	struct scanner s = scan(text);
-	unsigned int first_line;
-
-	if (!next_word(&s) || !is_offset(&s, 0))
-		return false;
-	for (first_line = s.line; s.line == first_line;)
-		if (!next_word(&s))
-			return false;
-	return is_offset(&s, DUMP_LINE_BYTES);
-}
-
 int pju_parse_hex(const char *text, u8 **bytes, size_t *size)
 {
 	bool alone = count_words(text) == 1;
@@ -114,8 +94,9 @@ int pju_parse_hex(const char *text, u8 **bytes, size_t *size)
 
 	*size = 0;
 	*bytes = NULL;
-	if (has_offsets(text))
-		return pju_fail(EINVAL, "its lines start with offsets; give the bytes alone");
+	if (pju_has_offsets(s.word))
+		return pju_fail(EINVAL, "its lines seem to start with offsets; %s",
+				"give the bytes alone and unbroken, as xxd -p does");
 	*bytes = malloc(strlen(text) / 2 + 1);
 	if (!*bytes)
 		return pju_no_memory();
@@ -188,7 +169,7 @@ int pju_parse_classic(const char *text, struct pju_program *program)
 	*program = (struct pju_program) { .door = PJ_DOOR_CLASSIC };
 	if (!words)
 		return pju_fail(EINVAL, "the filter is empty");
-	err = next_number(&s, "the number of instructions", BPF_MAXINSNS, &count);
+	err = next_number(&s, "the number of instructions", PJ_MAX_INSNS, &count);
 	if (err)
 		return err;
 	if (!count)
