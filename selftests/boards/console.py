@@ -42,7 +42,6 @@ def write(stream: BinaryIO, text: bytes) -> None:
 def relay(console: Iterable[bytes], log: list[bytes]) -> tuple[int, int] | None:
     """Returns the script's exit status and the kernel's taints, if the script ended."""
     running = False
-    result = None
     for line in without_kernel_messages(console, log):
         mark = MARK.search(line)
         text = line[: mark.start()] if mark else line
@@ -52,15 +51,15 @@ def relay(console: Iterable[bytes], log: list[bytes]) -> tuple[int, int] | None:
             log.append(text)
         if not mark:
             continue
-        running = mark[1] != b"end"
+        running = True
         if mark[1] == b"begin":
             log.append(SCRIPT_BEGINS)
         elif mark[1] == b"stderr":
             write(sys.stderr.buffer, mark[2] + b"\n")
         else:
             status, taints = mark[2].split()
-            result = int(status), int(taints)
-    return result
+            return int(status), int(taints)
+    return None
 
 
 def main() -> int:
