@@ -4,8 +4,8 @@
 
 # What a board gets of a Debian kernel's modules. The kernel loads them on demand.
 MODULES=(veth tun dummy 8021q bridge macvlan vrf ifb pppoe ipip sit ip_gre ip6_gre vxlan nf_tables
-	sch_ingress sch_htb sch_fq_codel sch_cake cls_bpf cls_matchall cls_u32 act_bpf act_gact
-	act_mirred act_vlan)
+	nft_fwd_netdev sch_ingress sch_htb sch_fq_codel sch_cake cls_bpf cls_matchall cls_u32 act_bpf
+	act_gact act_mirred act_vlan)
 
 EXCERPT_SOURCE=/usr/src/linux-source-6.12.tar.xz
 
