@@ -41,7 +41,7 @@ $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 $(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_expression pcap_peer random \
-	bytecode print program text notation)
+	bytecode print program text offsets notation)
 $(OUTPUT)/expression_test: LDLIBS += -lpcap
 
 $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
