@@ -192,7 +192,7 @@ static int ioctl_info(union argument *argument)
 	int error = 0;
 	u32 size;
 
-	if (info->flags & ~PREDJIT_INFO_BOOSTED || info->reserved || info->reserved2)
+	if (info->flags & ~PREDJIT_INFO_BOOSTED || info->reserved)
 		return -EINVAL;
 	prog = info->flags ? pj_boost_get_program(info->prog) : get_program(info->prog);
 	if (IS_ERR(prog))

@@ -156,9 +156,10 @@ static int add_unaligned_image(struct predjit_prog *prog, struct pj_request *req
 	error = pj_compile(request, &image);
 	if (error)
 		return error;
-	prog->unaligned.size = image.size;
 	prog->unaligned.code = alloc_block(image.size, options);
 	if (prog->unaligned.code) {
+		WRITE_ONCE(prog->unaligned.size, image.size);
+		prog->unaligned.metered_loops = image.metered_loops;
 		write_image(prog->unaligned.code, &image);
 		fill_missing_entries(prog, prog->unaligned.code + image.entry);
 	}
@@ -443,6 +444,7 @@ void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info
 	info->metered_loops = prog->metered_loops;
 	info->writes_buffer = prog->writes_buffer;
 	info->result_width = prog->result_width;
+	info->unaligned_size = READ_ONCE(prog->unaligned.size);
 	info->compile_memory = prog->compile_memory;
 	info->compile_ns = prog->compile_ns;
 	strscpy_pad(info->name, prog->name, sizeof(info->name));

@@ -45,7 +45,7 @@ struct predjit_prog {
 		struct mutex lock;
 		struct pj_request *request;	/* until it has been tried */
 		void *code;
-		u32 size;
+		u32 size, metered_loops;
 	} unaligned;
 
 	struct kref refs;

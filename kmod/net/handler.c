@@ -30,7 +30,8 @@ static enum pj_fast_path choose_fast_path(const struct pj_handler *handler)
 {
 	const struct predjit_prog *prog = handler->prog;
 
-	if (prog->metered_loops || prog->writes_buffer || handler->wire_vlan)
+	if (prog->metered_loops || prog->unaligned.metered_loops || prog->writes_buffer ||
+	    handler->wire_vlan)
 		return PJ_FAST_NONE;
 	if (prog->door == PJ_DOOR_CLASSIC)
 		return reads_packet_type(prog) ? PJ_FAST_NONE : PJ_FAST_CLASSIC;

@@ -236,9 +236,13 @@ static int place_handler(struct pj_handler *handler, const struct predjit_attach
 		return PTR_ERR(dev);
 	hook = find_hook(dev, attach->direction);
 	handler->dev = dev;
-	handler->header = hook ? hook->header : pj_link_header(dev);
+	handler->header = pj_link_header(dev);
 	if (!hook)
 		return add_hook(dev, handler);
+	if (hook->header != handler->header) {
+		*reason = "the device's link type has changed; first detach its handlers";
+		return -EBUSY;
+	}
 	if (attach->flags & PREDJIT_ATTACH_ADD)
 		return add_by_name(hook, handler, reason);
 	if (!(attach->flags & PREDJIT_ATTACH_REPLACE))

@@ -37,7 +37,7 @@ $(OUTPUT)/%.o: %.c | $(OUTPUT)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
-		$(addprefix $(OUTPUT)/,support.o kernel_jit.o device.o error.o)
+		$(addprefix $(OUTPUT)/,support.o kernel_jit.o $(notdir $(pju-sources:.c=.o)))
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 $(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_expression pcap_peer random \
@@ -47,9 +47,10 @@ $(OUTPUT)/expression_test: LDLIBS += -lpcap
 $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
 $(OUTPUT)/boost_calls_test: $(OUTPUT)/calls.o
 
-$(addprefix $(OUTPUT)/,$(handler-tests)): LDLIBS += -lbpf -lelf -lz
-$(addprefix $(OUTPUT)/,$(handler-tests)): $(OUTPUT)/net_support.o \
-	$(patsubst tools/lib/%.c,$(OUTPUT)/%.o,$(pju-sources) $(pju-object-sources))
+network-users := $(addprefix $(OUTPUT)/,$(handler-tests) stress)
+$(network-users): LDLIBS += -lbpf -lelf -lz
+$(network-users): $(OUTPUT)/net_support.o \
+	$(patsubst tools/lib/%.c,$(OUTPUT)/%.o,$(pju-object-sources))
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)

@@ -141,10 +141,14 @@ TEST_F(alignment, atomics_see_the_true_address)
 TEST_F(alignment, attach_compiles_once_and_packets_need_no_copy)
 {
 	int prog = POSITION_REPORTER();
+	struct predjit_info info = { .prog = prog };
 	u32 room = reserve_free();
 
 	DROP_MATCHES(prog);
 	EXPECT_LT(reserve_free(), room);
+	MUST(request(PREDJIT_IOC_INFO, &info));
+	EXPECT_GT(info.unaligned_size, 0);
+	EXPECT_LE(info.unaligned_size, room - reserve_free());
 	room = reserve_free();
 	DROP_MATCHES(prog);
 	EXPECT_EQ(room, reserve_free());

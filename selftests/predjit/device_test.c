@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Handlers on each kind of device, and behind tc's redirect to an ifb. */
 #include <net/if.h>
+#include <net/if_arp.h>
 #include <netinet/in.h>
 #include <linux/if_pppox.h>
+#include <linux/if_tun.h>
 #include <linux/ppp-ioctl.h>
 
 #include "harness.h"
@@ -10,6 +12,7 @@
 
 #define IPV4_ENDS(self, other)	"local 10.0.1." #self " remote 10.0.1." #other
 #define IPV6_ENDS(self, other)	"local fd01::" #self " remote fd01::" #other
+#define CAKE			"cake bandwidth 1gbit"
 #define INNER_SENDER		"10.9.0.1"
 #define INNER_ROUTER		"10.9.0.2"
 
@@ -47,18 +50,19 @@ static const struct tunnel {
 	{ "gre " IPV4_ENDS(1, 2), "gre " IPV4_ENDS(2, 1), "", PREDJIT_HEADER_NETWORK },
 	{ "gre key 5 " IPV4_ENDS(1, 2), "gre key 5 local 10.0.1.2",
 	  "neighbour add " INNER_SENDER " lladdr 10.0.1.1 dev pipe", PREDJIT_HEADER_NETWORK },
-	{ "ip6gre " IPV6_ENDS(1, 2), "ip6gre " IPV6_ENDS(2, 1), "", PREDJIT_HEADER_NETWORK },
 	{ "ip6gre " IPV6_ENDS(1, 2), "ip6gre local fd01::2", "", PREDJIT_HEADER_NETWORK, true },
+	{ "sit mode any " IPV4_ENDS(1, 2), "sit mode any local 10.0.1.2",
+	  "route add " INNER_SENDER " via 10.0.1.1 dev pipe onlink", PREDJIT_HEADER_NETWORK },
+	{ "gretap " IPV4_ENDS(1, 2), "gretap " IPV4_ENDS(2, 1), "", PREDJIT_HEADER_ETHERNET },
+#define QUICK_TUNNELS 5		/* the rest need PREDJIT_THOROUGH */
+	{ "ip6gre " IPV6_ENDS(1, 2), "ip6gre " IPV6_ENDS(2, 1), "", PREDJIT_HEADER_NETWORK },
 	{ "ipip " IPV4_ENDS(1, 2), "ipip " IPV4_ENDS(2, 1), "", PREDJIT_HEADER_NETWORK },
 	{ "ipip " IPV4_ENDS(1, 2), "ipip local 10.0.1.2",
 	  "route add " INNER_SENDER " via 10.0.1.1 dev pipe onlink", PREDJIT_HEADER_NETWORK },
 	{ "sit mode any " IPV4_ENDS(1, 2), "sit mode any " IPV4_ENDS(2, 1), "",
 	  PREDJIT_HEADER_NETWORK },
-	{ "sit mode any " IPV4_ENDS(1, 2), "sit mode any local 10.0.1.2",
-	  "route add " INNER_SENDER " via 10.0.1.1 dev pipe onlink", PREDJIT_HEADER_NETWORK },
 	{ "ip6tnl mode any " IPV6_ENDS(1, 2), "ip6tnl mode any " IPV6_ENDS(2, 1), "",
 	  PREDJIT_HEADER_NETWORK },
-	{ "gretap " IPV4_ENDS(1, 2), "gretap " IPV4_ENDS(2, 1), "", PREDJIT_HEADER_ETHERNET },
 	{ "vxlan id 1 dstport 4789 " IPV4_ENDS(1, 2), "vxlan id 1 dstport 4789 " IPV4_ENDS(2, 1),
 	  "", PREDJIT_HEADER_ETHERNET },
 };
@@ -112,7 +116,9 @@ static void check_link(struct __test_metadata *_metadata, const FIXTURE_DATA(hos
 
 TEST_F_TIMEOUT(hosts, tunnels_show_the_inner_packet, 300)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tunnels); i++) {
+	size_t count = getenv("PREDJIT_THOROUGH") ? ARRAY_SIZE(tunnels) : QUICK_TUNNELS;
+
+	for (size_t i = 0; i < count; i++) {
 		const char *first = i ? "link del pipe\n" : "";
 
 		enter(SENDER);
@@ -208,20 +214,20 @@ TEST(devices_whose_traffic_skips_hooks_are_refused)
 	EXPECT_EQ(-ENODEV, ask_link(1000, PREDJIT_INGRESS, log));
 }
 
-/* What SQM does to shape all that a device of the router receives. */
-static void start_sqm(const char *device)
+TEST(change_of_link_type_is_reported)
 {
-	char *commands;
+	int prog = load_last_byte(PREDJIT_DOOR_CLASSIC), log = open_kernel_log(), ifindex, tap;
 
-	enter(ROUTER);
-	ip("link add shaper up type ifb");
-	MUST(asprintf(&commands, "tc -batch - <<END\n"
-		      "qdisc add dev shaper root cake bandwidth 1gbit\n"
-		      "qdisc add dev %s ingress\n"
-		      "filter add dev %s parent ffff: protocol all prio 10 u32 match u32 0 0 \\\n"
-		      "action mirred egress redirect dev shaper\nEND", device, device));
-	if (system(commands))
-		errx(1, "tc failed");
+	enter_namespace();
+	tap = open_tap(&ifindex);
+	ASSERT_EQ(0, ADD_HANDLER(prog, ifindex, PREDJIT_INGRESS, "", DROP));
+	ip("link set tunnel down");
+	MUST(ioctl(tap, TUNSETLINK, ARPHRD_IEEE80211_RADIOTAP));
+	EXPECT_EQ(1, count_log_lines(log, "tunnel: predjit: the link type has changed"));
+	EXPECT_EQ(PREDJIT_HEADER_OTHER, ask_link(ifindex, PREDJIT_INGRESS, NULL));
+	EXPECT_EQ(-EBUSY, ADD_HANDLER(prog, ifindex, PREDJIT_INGRESS, "", DROP));
+	detach_all();
+	EXPECT_EQ(0, ADD_HANDLER(prog, ifindex, PREDJIT_INGRESS, "", DROP));
 }
 
 #define DROP_BAD_PORT(device, way) \
@@ -237,7 +243,7 @@ static void start_sqm(const char *device)
 
 TEST_F(hosts, sqm_before_attach)
 {
-	start_sqm("far");
+	start_sqm("far", CAKE);
 	DROP_BAD_PORT("far", PREDJIT_INGRESS);
 	EXPECT_FILTERED(1);
 
@@ -257,10 +263,9 @@ TEST_F(hosts, sqm_after_attach_and_restarted)
 {
 	DROP_BAD_PORT("far", PREDJIT_INGRESS);
 	for (int round = 1; round <= 2; round++) {
-		start_sqm("far");
+		start_sqm("far", CAKE);
 		EXPECT_FILTERED(2 * round - 1);
-		ASSERT_EQ(0, system("tc qdisc del dev far ingress"));
-		ip("link del shaper");
+		stop_sqm("far");
 		EXPECT_FILTERED(2 * round);
 	}
 }
@@ -269,7 +274,7 @@ TEST_F(hosts, sqm_on_ppp)
 {
 	open_ppp("near", 2);
 	open_ppp("far", 1);
-	start_sqm("ppp0");
+	start_sqm("ppp0", CAKE);
 	check_link(_metadata, self, "ppp0",
 		   &(struct tunnel){ .router = "ppp", .header = PREDJIT_HEADER_NETWORK });
 }
@@ -279,9 +284,8 @@ TEST_F(hosts, sqm_with_datagrams_and_writes)
 	int sender = open_gso_sender(RECEIVER_IPV6, 100);
 	u8 bytes[300] = { [0] = 1, [100] = 2, [199] = POISON, [200] = 3 }, datagram[100];
 
-	start_sqm("far");
-	/* Or the qdisc would split the packet. */
-	ASSERT_EQ(0, system("tc qdisc replace dev shaper root fq_codel"));
+	/* Unlike CAKE, this leaves the packet whole. */
+	start_sqm("far", "fq_codel");
 	MUST(ADD_HANDLER(load_handler("ends_in_poison"), enter_device("far"), PREDJIT_INGRESS,
 			 "poison", DROP));
 	MUST(ADD_HANDLER(load_handler("stamp"), enter_device("far"), PREDJIT_INGRESS, "stamp",

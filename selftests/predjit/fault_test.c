@@ -50,6 +50,28 @@ static bool passes(const struct link *link, const void *frame, size_t size,
 
 #define PASSES(frame, size)	passes(&self->link, frame, size, &hook)
 
+static int load_extended(struct sock_filter *filter, u32 count)
+{
+	struct predjit_load load = {
+		.door = PREDJIT_DOOR_CLASSIC,
+		.flags = PREDJIT_COMPILE_EXTENDED,
+		.insns = pju_pointer(filter),
+		.insn_count = count,
+	};
+
+	return MUST(request(PREDJIT_IOC_LOAD, &load));
+}
+
+/* Squares the first byte of the payload until it is 0: for an odd byte, for ever. */
+static int load_classic_loop(void)
+{
+	return LOAD_LIST(load_extended, struct sock_filter,
+			 BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 14),
+			 BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 3, 0),
+			 BPF_STMT(BPF_MISC | BPF_TAX, 0), BPF_STMT(BPF_ALU | BPF_MUL | BPF_X, 0),
+			 BPF_STMT(BPF_JMP | BPF_JA, -4), BPF_STMT(BPF_RET | BPF_K, 1));
+}
+
 TEST_F(fault, failed_guard_is_no_match)
 {
 	const struct {
@@ -110,7 +132,7 @@ TEST_F(fault, allow_list_holds_against_ip_options)
 
 TEST_F(fault, endless_loop_is_dropped_unless_counting)
 {
-	const int progs[] = { load_handler("has_md5") };
+	const int progs[] = { load_handler("has_md5"), load_classic_loop() };
 	u8 *frame = make_frame(58, 0);
 	int log = open_kernel_log();
 	struct predjit_hook hook;
@@ -194,12 +216,12 @@ TEST_F(fault, writer_gives_up_on_too_many_segments)
 {
 	struct {
 		struct virtio_net_hdr offload;
-		u8 frame[1000];
+		u8 frame[5000];
 	} packet = { {
 		.flags = VIRTIO_NET_HDR_F_NEEDS_CSUM, .gso_type = VIRTIO_NET_HDR_GSO_TCPV4,
-		.hdr_len = 54, .gso_size = 1, .csum_start = 34, .csum_offset = 16,
+		.hdr_len = 54, .gso_size = 8, .csum_start = 34, .csum_offset = 16,
 	}, {
-		[12] = 0x08, [14] = 0x45, [16] = 986 >> 8, 986 & 0xff, [23] = IPPROTO_TCP,
+		[12] = 0x08, [14] = 0x45, [16] = 4986 >> 8, 4986 & 0xff, [23] = IPPROTO_TCP,
 		[46] = 0x50,
 	} };
 	int log = open_kernel_log(), prog = load_handler("stamp");
@@ -229,6 +251,17 @@ TEST_F(fault, log_is_limited_and_names_stay_text)
 	ASSERT_TRUE(EVENTUALLY(read_hook(self->ifindex, variant->direction).faults == 100));
 	/* The log's reader gets each backslash escaped once more. */
 	EXPECT_EQ(5, count_log_lines(log, "handler 'a\\x5cx0a\\x5cx1b[2J%s' dropped"));
+}
+
+TEST(run_reports_the_budget_of_a_classic_loop)
+{
+	int prog = load_classic_loop();
+	u8 bytes[16] = { [14] = 2 };
+
+	EXPECT_EQ(PREDJIT_FAULT_NONE, run_fault(prog, bytes, sizeof(bytes), 1000));
+	EXPECT_EQ(PREDJIT_FAULT_BUDGET, run_fault(prog, bytes, sizeof(bytes), 4));
+	bytes[14] = 3;
+	EXPECT_EQ(PREDJIT_FAULT_BUDGET, run_fault(prog, bytes, sizeof(bytes), 1000));
 }
 
 TEST(run_has_the_largest_budget_by_default)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packets that stand for several: UDP GSO, TCP GSO, and what GRO makes of both. */
-#include <linux/if_packet.h>
 #include <netinet/udp.h>
 
 #include "harness.h"
@@ -53,6 +52,11 @@ FIXTURE_TEARDOWN(gso)
 #define ATTACH(prog, ...) \
 	MUST(ADD_HANDLER(prog, self->ifindex, variant->direction, __VA_ARGS__))
 
+/* The checks share one set of hosts, which takes longer to make than they do to run. */
+#define CHECK(name) \
+	static void name(struct __test_metadata *_metadata, const FIXTURE_DATA(gso) * const self, \
+			 const FIXTURE_VARIANT(gso) * const variant)
+
 static int size_of(int datagram)
 {
 	return datagram == DATAGRAMS - 1 ? LAST_SIZE : SIZE;
@@ -97,7 +101,7 @@ static int load_longer_than(u32 size)
 		       BPF_STMT(BPF_RET | BPF_K, 1), BPF_STMT(BPF_RET | BPF_K, 0));
 }
 
-TEST_F(gso, each_datagram_gets_its_own_verdict)
+CHECK(each_datagram_gets_its_own_verdict)
 {
 	static const u32 patterns[] = { 0x02, 0x01, 0x20, 0x3f, 0x1d, 0 };
 	int poison = load_handler("ends_in_poison"), long_ones = load_longer_than(SIZE);
@@ -147,8 +151,9 @@ static int open_late_tap(int family)
 	return open_packet_socket(enter_device("back"), family ? ETH_P_IPV6 : ETH_P_IP);
 }
 
-TEST_F(gso, writes_reach_each_datagram)
+CHECK(writes_reach_each_datagram)
 {
+	enter_device(variant->device);
 	ATTACH(load_handler("stamp"), "stamp", COUNT);
 	for (int family = 0; family < 2; family++) {
 		int tap = open_late_tap(family);
@@ -179,7 +184,7 @@ static int stream(int listener, const char *address)
 	return stamps;
 }
 
-TEST_F(gso, tcp_is_split_only_for_a_writer)
+CHECK(tcp_is_split_only_for_a_writer)
 {
 	int listener = listen_on(RECEIVER, SOCK_STREAM, GOOD_PORT);
 
@@ -202,37 +207,88 @@ TEST_F(gso, tcp_is_split_only_for_a_writer)
 	}
 }
 
-TEST(packet_stays_whole_if_no_datagram_is_dropped)
+TEST_F_TIMEOUT(gso, segments_are_judged_and_written, 120)
 {
-	int receiver, sender, far;
-	u8 bytes[DATAGRAMS * SIZE];
-
-	open_hosts();
-	receiver = listen_on(RECEIVER, SOCK_DGRAM, GOOD_PORT);
-	MUST(setsockopt(receiver, SOL_UDP, UDP_GRO, &(int){ 1 }, sizeof(int)));
-	sender = open_gso_sender(RECEIVER_IPV4, SIZE);
-	far = enter_device("far");
-	MUST(ADD_HANDLER(load_handler("ends_in_poison"), far, PREDJIT_INGRESS, "poison", DROP));
-	send_datagrams(sender, 0);
-	EXPECT_EQ((DATAGRAMS - 1) * SIZE + LAST_SIZE, receive(receiver, bytes, sizeof(bytes)));
+	each_datagram_gets_its_own_verdict(_metadata, self, variant);
+	writes_reach_each_datagram(_metadata, self, variant);
+	tcp_is_split_only_for_a_writer(_metadata, self, variant);
 }
 
-/* The test module drops all that "far" receives, from a later netfilter hook. */
-TEST(datagrams_still_meet_later_hooks)
+/* Whether, of datagrams with some poisoned, exactly the others arrive. */
+static bool only_innocent_arrive(int sender, int receiver, u32 poisoned)
 {
-	int receiver, sender, far;
+	send_datagrams(sender, poisoned);
+	for (int n = 0; n < DATAGRAMS; n++)
+		if (!(poisoned & BIT(n)) && receive_datagram(receiver, n) != n)
+			return false;
+	return nothing_waits(receiver);
+}
 
+FIXTURE(plain) {
+	int poison;
+};
+
+FIXTURE_SETUP(plain)
+{
 	open_hosts();
-	receiver = listen_on(RECEIVER, SOCK_DGRAM, GOOD_PORT);
-	sender = open_gso_sender(RECEIVER_IPV4, SIZE);
-	far = enter_device("far");
-	MUST(ADD_HANDLER(load_handler("ends_in_poison"), far, PREDJIT_INGRESS, "poison", DROP));
+	self->poison = load_handler("ends_in_poison");
+}
+
+FIXTURE_TEARDOWN(plain)
+{
+}
+
+TEST_F_TIMEOUT(plain, datagrams_in_tunnels_and_behind_tags, 120)
+{
+	static const struct {
+		const char *device;
+		enum predjit_direction direction;
+		const char *address;
+	} cases[] = {
+		{ "far", PREDJIT_INGRESS, "10.7.0.2" }, { "near", PREDJIT_EGRESS, "10.7.0.2" },
+		{ "far", PREDJIT_INGRESS, "10.9.0.2" }, { "near", PREDJIT_EGRESS, "10.9.0.2" },
+		{ "exit", PREDJIT_INGRESS, "10.9.0.2" }, { "entry", PREDJIT_EGRESS, "10.9.0.2" },
+	};
+	int receiver = listen_on(ROUTER, SOCK_DGRAM, GOOD_PORT);
+
+	ip("link add exit up type gre local 10.0.1.2\n"
+	   "address add 10.9.0.2/24 dev exit\n"
+	   "address add 10.7.0.2/24 dev far");
+	enter(SENDER);
+	ip("link add entry up type gre local 10.0.1.1\n"
+	   "address add 10.9.0.1/24 dev entry\n"
+	   "neighbour add 10.9.0.2 lladdr 10.0.1.2 dev entry\n"
+	   "link add outer link near up type vlan protocol 802.1ad id 0\n"
+	   "link add inner link outer up type vlan id 0\n"
+	   "address add 10.7.0.1/24 dev inner\n"
+	   "neighbour add 10.7.0.2 lladdr 02:00:00:00:01:02 dev inner");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		int sender = open_gso_sender(cases[i].address, SIZE);
+
+		MUST(ADD_HANDLER(self->poison, enter_device(cases[i].device), cases[i].direction,
+				 "poison", DROP));
+		EXPECT_TRUE(only_innocent_arrive(sender, receiver, 0x16)) TH_LOG("case %zu", i);
+		detach_all();
+	}
+}
+
+TEST_F(plain, ingress_keeps_packets_whole_and_later_hooks_working)
+{
+	int receiver = listen_on(RECEIVER, SOCK_DGRAM, GOOD_PORT);
+	int sender = open_gso_sender(RECEIVER_IPV4, SIZE);
+	u8 bytes[DATAGRAMS * SIZE];
+
+	MUST(setsockopt(receiver, SOL_UDP, UDP_GRO, &(int){ 1 }, sizeof(int)));
+	MUST(ADD_HANDLER(self->poison, enter_device("far"), PREDJIT_INGRESS, "poison", DROP));
+	send_datagrams(sender, 0);
+	EXPECT_EQ((DATAGRAMS - 1) * SIZE + LAST_SIZE, receive(receiver, bytes, sizeof(bytes)));
+
+	/* The test module drops all that "far" receives, from a later netfilter hook. */
 	ASSERT_EQ(0, insert_module("predjit_test.ko", "check=rival"));
 	send_datagrams(sender, 0x01);
 	EXPECT_TRUE(EVENTUALLY(read_handler("poison").matches == 1));
 	ASSERT_EQ(0, remove_module("predjit_test"));
-	send_datagrams(sender, 0x1f);
-	EXPECT_EQ(DATAGRAMS - 1, receive_datagram(receiver, DATAGRAMS - 1));
+	EXPECT_TRUE(only_innocent_arrive(sender, receiver, 0x1f));
 }
 
 TEST_HARNESS_MAIN

@@ -154,6 +154,23 @@ void set_feature(const char *device, const char *feature, bool on)
 	free(change);
 }
 
+void start_sqm(const char *device, const char *qdisc)
+{
+	enter(ROUTER);
+	ip("link add shaper up type ifb");
+	tc("qdisc add dev shaper root %s\n"
+	   "qdisc add dev %s ingress\n"
+	   "filter add dev %s ingress u32 match u32 0 0 action mirred egress redirect dev shaper",
+	   qdisc, device, device);
+}
+
+void stop_sqm(const char *device)
+{
+	enter(ROUTER);
+	tc("qdisc del dev %s ingress", device);
+	ip("link del shaper");
+}
+
 int listen_on(enum host host, int type, int port)
 {
 	struct sockaddr_in6 any = { .sin6_family = AF_INET6, .sin6_port = htons(port) };

@@ -47,6 +47,10 @@ void enter(enum host host);
 int enter_device(const char *name);
 void set_feature(const char *device, const char *feature, bool on);
 
+/* Shapes all that a device of the router receives as SQM does, on an ifb called "shaper". */
+void start_sqm(const char *device, const char *qdisc);
+void stop_sqm(const char *device);
+
 /* A socket of @host, bound to the port, or else connected to that port of the address. */
 int listen_on(enum host host, int type, int port);
 int connect_to(enum host host, int type, const char *address, int port);

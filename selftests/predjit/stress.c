@@ -10,8 +10,10 @@
 
 #include "bpf_support.h"
 #include "harness.h"
+#include "net_support.h"
 
 #define WORKERS		4
+#define HALF		100			/* of a packet of two datagrams */
 #define HOURS		(6 * 3600)
 #define ODD_SIZE	(FRAME_SIZE + 1)	/* which the XDP program passes */
 /* The last allocations of an insmod. Those before them are the loader's, not the module's. */
@@ -157,6 +159,36 @@ STRESS(replace_under_constant_traffic)
 	TH_LOG("%d replaces under %u packets", rounds(1), sent);
 }
 
+/* Others come and go around a rule, which is itself replaced, and must hold throughout. */
+STRESS(list_changes_under_constant_traffic)
+{
+	int progs[] = { load_last_byte(PREDJIT_DOOR_RAW), load_last_byte(PREDJIT_DOOR_CLASSIC) };
+	struct predjit_detach other = {};
+	struct link link;
+	u32 sent;
+
+	open_link(&link);
+	other.ifindex = link.far;
+	MUST(ADD_HANDLER(progs[0], link.far, PREDJIT_INGRESS, "a", COUNT));
+	MUST(ADD_HANDLER(progs[0], link.far, PREDJIT_INGRESS, "rule", DROP));
+	if (!MUST(fork())) {
+		for (int round = 0; round < rounds(1); round++) {
+			int prog = progs[rand() % 2];
+
+			other.name[0] = "ab"[rand() % 2];
+			if (!request(PREDJIT_IOC_DETACH, &other))
+				MUST(ADD_HANDLER(prog, link.far, PREDJIT_INGRESS, "rule", DROP));
+			else if (other.name[0] == 'a')
+				MUST(ADD_HANDLER(prog, link.far, PREDJIT_INGRESS, "a", COUNT));
+			else
+				MUST(ADD_HANDLER(prog, link.far, PREDJIT_INGRESS, "b", COUNT));
+		}
+		_exit(0);
+	}
+	sent = judge_traffic(&link, 1, 0);
+	TH_LOG("%d changes under %u packets", rounds(1), sent);
+}
+
 /* The child floods its link until it is killed. */
 static pid_t flood(const struct link *link)
 {
@@ -203,6 +235,41 @@ STRESS(devices_and_namespaces_go_under_handlers)
 		close(link.sender);
 		close(link.receiver);
 	}
+}
+
+/* Each packet is two datagrams, of which only the second may arrive. */
+STRESS(shapers_come_and_go_under_segmented_traffic)
+{
+	int poison = load_handler("ends_in_poison"), stamp = load_handler("stamp");
+	int receiver, sender, far;
+	u8 datagram[HALF];
+	pid_t child;
+
+	open_hosts();
+	receiver = listen_on(RECEIVER, SOCK_DGRAM, GOOD_PORT);
+	sender = open_gso_sender(RECEIVER_IPV4, HALF);
+	far = enter_device("far");
+	MUST(ADD_HANDLER(poison, far, PREDJIT_INGRESS, "poison", DROP));
+	MUST(ADD_HANDLER(stamp, enter_device("out"), PREDJIT_EGRESS, "stamp", COUNT));
+	child = MUST(fork());
+	if (!child) {
+		for (int round = 0; round < rounds(500); round++) {
+			start_sqm("far", "fq_codel");
+			stop_sqm("far");
+		}
+		_exit(0);
+	}
+	/* A shaper that goes takes its queue with it, so packets may be lost. */
+	while (!MUST(waitpid(child, NULL, WNOHANG))) {
+		u8 pair[2 * HALF] = { [0] = 1, [HALF - 1] = POISON, [HALF] = 2 };
+
+		send_bytes(sender, pair, sizeof(pair));
+		while (recv(receiver, datagram, sizeof(datagram), MSG_DONTWAIT) > 0) {
+			ASSERT_EQ(2, datagram[0]);
+			ASSERT_EQ(STAMP, datagram[HALF - 1]);
+		}
+	}
+	EXPECT_GT(read_handler("stamp").matches, 0);
 }
 
 STRESS(module_comes_and_goes_under_traffic)

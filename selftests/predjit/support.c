@@ -12,7 +12,6 @@
 #include "support.h"
 
 #define MAX_FRAME	(1 << 17)
-#define IP_BATCH	"exec ip -batch -"
 #define TUN_DEVICE	"/dev/net/tun"
 #define PATIENCE_MS	20000
 
@@ -188,9 +187,9 @@ void stay_on_this_cpu(void)
 	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
-void ip(const char *format, ...)
+void run_batch(const char *tool, const char *format, ...)
 {
-	FILE *commands = popen(IP_BATCH, "w");
+	FILE *commands = popen(tool, "w");
 	va_list args;
 
 	if (!commands)

@@ -94,7 +94,9 @@ struct link {
 void enter_namespace(void);
 void open_link(struct link *link);
 /* Runs iproute2 commands, one to a line. */
-__printf(1, 2) void ip(const char *format, ...);
+__printf(2, 3) void run_batch(const char *tool, const char *format, ...);
+#define ip(...)	run_batch("exec ip -batch -", __VA_ARGS__)
+#define tc(...)	run_batch("exec tc -batch -", __VA_ARGS__)
 /* A tun device, whose packets have no link header. Returns its descriptor. */
 int open_tunnel(int *ifindex);
 /* A tap device, which takes each frame behind a struct virtio_net_hdr. */

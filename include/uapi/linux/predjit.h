@@ -192,7 +192,7 @@ struct predjit_info {
 	__aligned_u64 compile_ns;
 	char name[PREDJIT_NAME_SIZE];
 	__u32 result_width;		/* only this many low bits of the result can be set */
-	__u32 reserved2;
+	__u32 unaligned_size;		/* bytes of the second image, once there is one */
 };
 
 enum predjit_direction { PREDJIT_INGRESS, PREDJIT_EGRESS };

@@ -57,7 +57,7 @@ static int compile_ours(struct subject *subject, struct probe_load *load, const 
 	if (IS_ERR(constants))
 		return PTR_ERR(constants);
 	options.constants = constants;
-	/* That is what the load ioctl compiles, until a packet lies elsewhere. */
+	/* That is what the load ioctl compiles, and all that aligned packets run. */
 	if (load->subject == PROBE_RAW || load->subject == PROBE_RAW_CALL)
 		options.flags |= PREDJIT_COMPILE_USUAL_ONLY;
 	if (is_classic(load->subject))
@@ -70,7 +70,7 @@ static int compile_ours(struct subject *subject, struct probe_load *load, const 
 
 	subject->ours = prog;
 	predjit_describe(prog, &info);
-	load->code_size = info.code_size;
+	load->code_size = info.code_size + info.unaligned_size;
 	load->compile_memory = info.compile_memory;
 	return 0;
 }
