@@ -71,7 +71,8 @@ test_return_types() {
 		verdict "$name: all of r0 without BTF"
 		prints "$name: the C result with BTF" 0 predjit run narrow.o --function $name --mem 00
 	done
-	prints 'a stated width' 0 predjit run narrow_bare.o --function word --result-bits 32 --mem 00
+	prints 'a stated width' 0 \
+		predjit run narrow_bare.o --function word --result-bits 32 --mem 00
 	prints 'a bool' 1 predjit run narrow.o --function truth --mem 00
 	prints 'all of a 32-bit result' $((1 << 31)) predjit run narrow.o --function word
 	prints 'a 64-bit result' $((1 << 32)) predjit run narrow.o --function wide --mem 00
@@ -115,7 +116,8 @@ test_budget() {
 	prints 'a larger budget' "$(lines 0 0 0)" \
 		predjit run --hex "$countdown" --pcap "$file" --budget 1000000
 	prints 'a buffer has the largest budget' 0 predjit run --hex "$countdown" --mem ff
-	fails 1 'a smaller budget' 'it had 100,' predjit run --hex "$countdown" --mem ff --budget 100
+	fails 1 'a smaller budget' 'it had 100,' \
+		predjit run --hex "$countdown" --mem ff --budget 100
 }
 
 # test_expression LINE RESULTS
@@ -236,7 +238,8 @@ attach() {
 # Each handler's order and name.
 # shellcheck disable=SC2317
 names() {
-	here predjit list --json | sed -n 's/.*"order": \([0-9]*\), "name": "\(.*\)", "prog.*/\1 \2/p'
+	here predjit list --json |
+		sed -n 's/.*"order": \([0-9]*\), "name": "\(.*\)", "prog.*/\1 \2/p'
 }
 
 test_names() {
@@ -268,7 +271,8 @@ test_names() {
 	echo 'udp # from a pipe' | attach --filter - --count
 	prints 'files are told apart by their folders' "$(lines "1 $scratch/a/big_ping.o:big_ping" \
 		"2 $scratch/b/big_ping.o:big_ping" "3 $scratch/a/rules" '4 udp')" names
-	fails 1 'a short name for two' 'give one in full' here predjit detach near big_ping.o:big_ping
+	fails 1 'a short name for two' 'give one in full' \
+		here predjit detach near big_ping.o:big_ping
 	prints 'a short name for one' '' here predjit detach near b/big_ping.o:big_ping
 
 	long=$(seq 30 | sed 's/.*/port & or/' | tr '\n' ' ')
@@ -279,7 +283,8 @@ test_names() {
 	done
 	attach --classic '1,6 0 0 0' --count
 	attach --classic '1,6 0 0 1' --count
-	shows 'long and nameless programs stay apart' '1 port*2 port*3 hex:*4 hex:*5 classic:*6 cl' names
+	shows 'long and nameless programs stay apart' \
+		'1 port*2 port*3 hex:*4 hex:*5 classic:*6 cl' names
 	prints 'detach by a long name' '' here predjit detach near "${long}tcp"
 	here predjit detach near
 }
@@ -304,7 +309,8 @@ test_faults() {
 test_devices() {
 	altname=$(printf 'a%0126d' 0)
 	ip -n predjit-here link property add dev near altname "$altname"
-	prints 'a long alternative name' '' here predjit attach "$altname" --filter 'ip broadcast' --count
+	prints 'a long alternative name' '' \
+		here predjit attach "$altname" --filter 'ip broadcast' --count
 	prints 'is the same device' '' here predjit detach near
 	fails 1 'a link type that does not fit' 'near has link type EN10MB (Ethernet), not RAW' \
 		attach --filter udp --link RAW --drop

@@ -116,7 +116,8 @@ refuses_dumps() {
 # shellcheck disable=SC2317
 table() {
 	xxd -p -c "$3" | sed -E "s/(..){$4}/& /g" |
-		awk -v format="$1" -v at="$2" -v width="$3" '{ printf format "%s\n", at, $0; at += width }'
+		awk -v format="$1" -v at="$2" -v width="$3" \
+			'{ printf format "%s\n", at, $0; at += width }'
 }
 
 # takes_as_bytes TEXT: it is read, and has no multiple of 8 bytes.
@@ -157,7 +158,8 @@ test_filter_files() {
 
 	code=$(dump --filter 'udp port 19 or net 192.0.2.0/24')
 	cd "$scratch" || return
-	printf '\xef\xbb\xbf# chargen\r\nudp port 19 # é\r\n\r\n\tor net\r\n192.0.2.0/24#' >rules.txt
+	printf '\xef\xbb\xbf# chargen\r\nudp port 19 # é\r\n\r\n\tor net\r\n192.0.2.0/24#' \
+		>rules.txt
 	prints 'a filter in a file from Windows' "$code" dump --filter rules.txt
 	prints 'a filter from a pipe' "$code" dump --filter - <rules.txt
 	cp rules.txt arp
@@ -312,7 +314,8 @@ test_return_types() {
 	done
 	code=$(dump bpfel/narrow.o --function half)
 	prints 'a stated width' "$code" dump bpfel/narrow_bare.o --function half --result-bits 16
-	prints 'a width that BTF confirms' "$code" dump bpfel/narrow.o --function half --result-bits 16
+	prints 'a width that BTF confirms' "$code" \
+		dump bpfel/narrow.o --function half --result-bits 16
 	fails 1 'a width that BTF denies' 'returns 16 bits, not 32' \
 		dump bpfel/narrow.o --function half --result-bits 32
 	LC_ALL=C sed 's/\x9f\xeb\x01/BAD/' bpfel/narrow.o >"$scratch/damaged.o"
@@ -430,7 +433,8 @@ test_musl() {
 	ln -s /usr/include/{linux,asm-generic,pcap,bpf,capstone,{libelf,gelf,zlib,zconf}.h} \
 		"/usr/include/$(gcc -print-multiarch)/asm" "$scratch/include"
 	prints 'the command compiles with musl' '' make -s -C "$root/tools" O="$scratch/musl" \
-		CC=musl-gcc CPPFLAGS="-isystem $scratch/include" CFLAGS='-Werror -fsyntax-only' objects
+		CC=musl-gcc CPPFLAGS="-isystem $scratch/include" \
+		CFLAGS='-Werror -fsyntax-only' objects
 	# Debian's musl is older than 1.2.5, which stopped declaring it in <string.h>.
 	fails 1 'and does without basename()' '' grep -rw basename "$root/tools" --include='*.[ch]'
 }
