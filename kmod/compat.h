@@ -27,11 +27,11 @@
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(name)
 #endif
 
-/* What a device's ingress has while tc is set up on it. */
+/* From 6.6, tc can run BPF programs on a device's ingress without a qdisc. */
 #if PJ_LINUX_AT_LEAST(6, 6)
-#define PJ_TC_INGRESS(dev)	((dev)->tcx_ingress)
+#define PJ_HAS_TCX_INGRESS(dev)	(!!rcu_access_pointer((dev)->tcx_ingress))
 #else
-#define PJ_TC_INGRESS(dev)	((dev)->miniq_ingress)
+#define PJ_HAS_TCX_INGRESS(dev)	false
 #endif
 
 /* A bit once said that a VLAN tag is present; now a non-zero tag or protocol does. */

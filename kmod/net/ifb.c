@@ -29,8 +29,15 @@ static struct net_device *find_source(const struct sk_buff *skb, const struct ne
 	if (!skb->redirected || !skb->from_ingress || skb->mac_len > skb_headlen(skb))
 		return NULL;
 	source = dev_get_by_index_rcu(dev_net(ifb), skb->skb_iif);
-	/* Without tc it was nftables that sent the packet here, which comes after handlers. */
-	return source && rcu_access_pointer(PJ_TC_INGRESS(source)) ? source : NULL;
+	if (!source)
+		return NULL;
+	/*
+	 * Without tc it was nftables that sent the packet here, after the handlers. The
+	 * ingress queue outlives its qdisc, as do the packets that wait in the shaper.
+	 */
+	if (!rcu_access_pointer(source->ingress_queue) && !PJ_HAS_TCX_INGRESS(source))
+		return NULL;
+	return source;
 }
 
 static void judge_and_queue(struct sk_buff *skb, struct net_device *source, struct net_device *ifb)

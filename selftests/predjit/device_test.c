@@ -270,6 +270,18 @@ TEST_F(hosts, sqm_after_attach_and_restarted)
 	}
 }
 
+TEST_F(hosts, sqm_stops_with_packets_in_its_queue)
+{
+	DROP_BAD_PORT("far", PREDJIT_INGRESS);
+	/* At this rate, the second bad probe waits for over a second. */
+	start_sqm("far", "cake bandwidth 1000bit rtt 100s flowblind");
+	for (int i = 0; i < 2; i++)
+		send_probes(SENDER, RECEIVER_IPV4);
+	enter(ROUTER);
+	tc("qdisc del dev far ingress");
+	EXPECT_TRUE(EVENTUALLY(read_handler("bad").matches == 2));
+}
+
 TEST_F(hosts, sqm_on_ppp)
 {
 	open_ppp("near", 2);
