@@ -37,16 +37,18 @@ run: stage
 shell: stage
 	$(boot) --tools $(if $(FILES),--data "$$FILES")
 
+# When ARM frees a module or a BPF image, it flushes the TLB page by page across all of memory,
+# which is slow to emulate. So the tests get little.
+test-memory := $(if $(filter arm,$(ARCH)),--memory 256)
+
 # A board that stands for some kind of kernel first shows that it is one.
 check: stage-tests
 	printf '%s\n' "$${PREMISE:-true} || { echo 'not ok the premise of $(BOARD)'; exit 1; }" \
-		/kselftest/run_kselftest.sh | $(boot) --tools $(test-files) /dev/stdin
+		/kselftest/run_kselftest.sh | $(boot) --tools $(test-files) $(test-memory) /dev/stdin
 
-# Freeing a module or a BPF image flushes the TLB page by page across all of memory, which is slow
-# to emulate on two CPUs. So the board gets little.
 stress: stage-tests
 	echo 'cd /kselftest/predjit && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
-		$(boot) --root $(tests) --memory 256 --timeout 86400 /dev/stdin
+		$(boot) --root $(tests) $(test-memory) --timeout 86400 /dev/stdin
 
 bench: stage
 	$(bench) $(OUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)
