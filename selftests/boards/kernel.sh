@@ -93,7 +93,7 @@ unpack_kernel() {
 	image=$(dependencies "$DEBIAN_ARCH" "linux-image-$DEBIAN_KERNEL" ^linux-image)
 	release=${image#linux-image-}
 	headers=linux-headers-$release
-	common=$(dependencies "$DEBIAN_ARCH" "$headers" '^linux-headers.*-common$')
+	common=$(dependencies "$DEBIAN_ARCH" "$headers" '^linux-headers.*-common')
 	scripts=$(dependencies "$DEBIAN_ARCH" "$headers" ^linux-kbuild)
 	unpack "$DEBIAN_ARCH" "$image" "$headers" "$common"
 	unpack "$(dpkg --print-architecture)" "$scripts"
