@@ -56,7 +56,7 @@ static bool matches(const struct program *program, const u8 *frame, u32 length)
 static void compare_with_whole(struct rng *rng, const char *text)
 {
 	struct program ours = {}, whole = {};
-	bool is_valid = libpcap_compile(NULL, text, false, &whole);
+	bool is_valid = libpcap_compile(text, false, &whole);
 	int err = compile(text, &ours);
 	u8 frame[FRAME_SIZE];
 
@@ -137,8 +137,8 @@ static void contradictions(struct rng *rng, u32 effort)
 	for (u32 i = 0; i < 2000 * effort; i++) {
 		text = text_of(print_expression(rng, out, between(rng, 1, 3)), fputs(" and ", out),
 			       print_expression(rng, out, between(rng, 1, 3)));
-		if (libpcap_compile(NULL, text, false, &program) &&
-		    !libpcap_compile(NULL, text, true, &program))
+		if (libpcap_compile(text, false, &program) &&
+		    !libpcap_compile(text, true, &program))
 			expect(is_refused(text, "never match"), "%s", text);
 		free(text);
 	}
@@ -157,7 +157,7 @@ static void print_satisfied(struct rng *rng, FILE *out)
 		char *term = text_of(fputs(i % 2 ? "not " : "", out),
 				     print_expression(rng, out, between(rng, 1, 2)));
 
-		if (!strstr(term, "vlan") && libpcap_compile(NULL, term, false, &program) &&
+		if (!strstr(term, "vlan") && libpcap_compile(term, false, &program) &&
 		    libpcap_filter(&program, frame, length))
 			fprintf(out, " and %s", term);
 		free(term);

@@ -133,6 +133,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.constants_size = program->constants_size,
 		.constants_address = guest(emulated, mailbox->constants_page) + constants,
 		.versions = is_raw(trial) ? LAYOUT_VERSIONS(trial->layout) : PJ_BOTH_VERSIONS,
+		.extended = program->extended,
 		.takes_budget = trial->takes_budget && !trial->boost,
 		.budget = trial->takes_budget ? trial->short_budget : 0,
 		.skb = &job->kernel.skb,

@@ -161,6 +161,7 @@ static void read_trial(struct trial *trial)
 	trial->layout = number_of(LAYOUT, 0, U32_MAX);
 	trial->disabled_passes = passes(DISABLE);
 	trial->takes_budget = given[BUDGET];
+	trial->program.extended = trial->program.classic && trial->takes_budget;
 	trial->short_budget = number_of(SHORT, 0, PJ_LOOP_BUDGET);
 	input->budget = number_of(BUDGET, 0, PJ_LOOP_BUDGET);
 	trial->input_count = given[MEM] || given[LENGTH];

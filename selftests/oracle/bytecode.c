@@ -27,6 +27,7 @@ void program_copy(struct program *to, const struct program *from)
 	memcpy(to->insns, from->insns, from->count * sizeof(*from->insns));
 	to->count = from->count;
 	to->classic = from->classic;
+	to->extended = from->extended;
 	to->constants_size = from->constants_size;
 	memcpy(to->constants, from->constants, from->constants_size);
 }
@@ -142,7 +143,7 @@ void program_delete(struct program *program, u32 first, u32 count)
 		if (at - first < count)
 			continue;
 		if (program->classic && step->code == GOTO) {
-			step->k = shortened(at, step->k, first, count);
+			step->k = shortened(at, (s32)step->k, first, count);
 		} else if (program->classic && BPF_CLASS(step->code) == BPF_JMP) {
 			step->jt = shortened(at, step->jt, first, count);
 			step->jf = shortened(at, step->jf, first, count);

@@ -21,6 +21,7 @@ struct program {
 	};
 	u32 count, capacity;
 	bool classic;
+	bool extended;			/* a classic one that may jump backward, under a budget */
 	u32 constants_size;
 	u8 constants[MAX_TEST_CONSTANTS];
 };

@@ -23,12 +23,12 @@ u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 statements
 void generate_frames(struct rng *rng, const struct machine *machine, u32 statements,
 		     struct program *program);
 
-/* A classic filter that Linux accepts. */
+/* A classic filter that Linux accepts, or an extended one with loops. */
 void generate_classic(struct rng *rng, const struct machine *machine, u32 statements,
 		      struct program *program);
 
-/* A random tcpdump expression, as libpcap_compile() compiles it for @live. */
-void generate_expression(struct rng *rng, struct pcap *live, struct program *program);
+/* A random tcpdump expression, as libpcap compiles it with or without its optimiser. */
+void generate_expression(struct rng *rng, struct program *program);
 
 /* An Ethernet frame that such expressions often match. Returns its length, at most 128. */
 u32 generate_packet(struct rng *rng, u8 *packet);

@@ -2,7 +2,10 @@
 /* Random classic filters. */
 #include "generate.h"
 
-#define SCRATCH_USED 3
+#define SCRATCH_USED	3
+/* These two are not among them. */
+#define TRIPS		15
+#define SAVED		13
 
 static u32 any_offset(struct rng *rng)
 {
@@ -87,6 +90,8 @@ static void repeat_steps(struct rng *rng, struct program *program)
 	for (u32 at = first; at < end; at++) {
 		struct sock_filter step = program->filter[at];
 
+		if (step.code == GOTO)
+			continue;
 		if (BPF_CLASS(step.code) == BPF_JMP && one_in(rng, 3))
 			step.k += between(rng, -1, 1);
 		emit_classic(program, step.code, step.jt, step.jf, step.k);
@@ -126,13 +131,32 @@ static void any_step(struct rng *rng, const struct machine *machine, struct prog
 	}
 }
 
+/* Goes back to anywhere from @first on, a few times in all. A jump into this may make it endless. */
+static void any_loop(struct rng *rng, struct program *program, u32 first)
+{
+	u32 target = between(rng, first, program->count);
+
+	emit_classic(program, BPF_ST, 0, 0, SAVED);
+	emit_classic(program, BPF_LD | BPF_MEM, 0, 0, TRIPS);
+	emit_classic(program, BPF_ALU | BPF_ADD, 0, 0, 1);
+	emit_classic(program, BPF_ST, 0, 0, TRIPS);
+	emit_classic(program, BPF_JMP | BPF_JGT, 2, 0, pick(rng, 1, 3, 8, 300));
+	emit_classic(program, BPF_LD | BPF_MEM, 0, 0, SAVED);
+	emit_classic(program, GOTO, 0, 0, target - program->count - 1);
+}
+
 void generate_classic(struct rng *rng, const struct machine *machine, u32 statements,
 		      struct program *program)
 {
-	u32 favourite = edge_number(rng);
+	u32 favourite = edge_number(rng), first;
 
 	program->count = 0;
 	program->constants_size = 0;
+	program->extended = one_in(rng, 4);
+	if (program->extended) {
+		emit_classic(program, BPF_ST, 0, 0, TRIPS);
+		emit_classic(program, BPF_ST, 0, 0, SAVED);
+	}
 	/* X keeps it while a load may start the filter again, which must not show. */
 	if (one_in(rng, 8)) {
 		emit_classic(program, BPF_LD | BPF_ABS, 0, 0,
@@ -144,8 +168,12 @@ void generate_classic(struct rng *rng, const struct machine *machine, u32 statem
 			emit_classic(program, BPF_LD | BPF_B | BPF_ABS, 0, 0, below(rng, 20));
 		emit_classic(program, BPF_ST, 0, 0, i * 7);
 	}
-	for (u32 i = 0; i < 2 * statements; i++)
+	first = program->count;
+	for (u32 i = 0; i < 2 * statements; i++) {
 		any_step(rng, machine, program, favourite);
+		if (program->extended && one_in(rng, min(statements, 10U)))
+			any_loop(rng, program, first);
+	}
 	emit_classic(program, BPF_ALU | BPF_ADD | BPF_X, 0, 0, 0);
 	emit_classic(program, BPF_RET | BPF_A, 0, 0, 0);
 
@@ -153,7 +181,7 @@ void generate_classic(struct rng *rng, const struct machine *machine, u32 statem
 		struct sock_filter *step = &program->filter[at];
 		u32 farthest = program->count - at - 2;
 
-		if (step->code == GOTO)
+		if (step->code == GOTO && (s32)step->k >= 0)
 			step->k = min(step->k, farthest);
 		step->jt = min_t(u32, step->jt, farthest);
 		step->jf = min_t(u32, step->jf, farthest);

@@ -183,7 +183,7 @@ void print_list(struct rng *rng, FILE *out, u32 terms)
 		print_expression(rng, out, between(rng, 1, 2));
 }
 
-void generate_expression(struct rng *rng, struct pcap *live, struct program *program)
+void generate_expression(struct rng *rng, struct program *program)
 {
 	char text[8192];
 
@@ -197,7 +197,7 @@ void generate_expression(struct rng *rng, struct pcap *live, struct program *pro
 		else
 			print_expression(rng, out, between(rng, 1, 7));
 		fclose(out);
-		if (!libpcap_compile(live, text, !is_list && one_in(rng, 3), program))
+		if (!libpcap_compile(text, !is_list && one_in(rng, 3), program))
 			program->count = 0;
 	} while (!program->count || program->count > BPF_MAXINSNS);
 }

@@ -2,6 +2,8 @@
 /* The reference interpreter for classic filters, by the rules of Linux's socket filters. */
 #include "interpret.h"
 
+#define MAX_STEPS 200000
+
 struct filter_state {
 	const u8 *packet;
 	u32 length, draws;
@@ -54,6 +56,12 @@ void interpret_classic(const struct program *program, const u8 *packet, u32 leng
 		u64 value = BPF_SRC(step->code) == BPF_X ? s.x : step->k;
 		u8 class = BPF_CLASS(step->code), op = BPF_OP(step->code);
 
+		if (++outcome->steps > MAX_STEPS) {
+			outcome->ending = ENDING_TOO_LONG;
+			outcome->excuse = EXCUSE_TOO_LONG;
+			return;
+		}
+		outcome->trips += step->code == GOTO && (s32)step->k < 0;
 		switch (class) {
 		case BPF_LD:
 		case BPF_LDX:

@@ -241,13 +241,19 @@ static bool well_formed_filter(const struct program *program)
 		const struct sock_filter *step = &program->filter[at];
 		bool branches = BPF_CLASS(step->code) == BPF_JMP && step->code != GOTO;
 		u32 next = at + 1 + (step->code == GOTO ? step->k : 0);
+		bool loops = program->extended && step->code == GOTO && next <= at;
 
-		if (!well_formed_step(step, program->count - at - 1))
+		if (!loops && !well_formed_step(step, program->count - at - 1))
 			return false;
 		if (step->code == BPF_ST || step->code == BPF_STX)
 			unwritten[at] &= ~BIT(step->k);
 		if ((step->code & ~BPF_LDX) == BPF_MEM && unwritten[at] & BIT(step->k))
 			return false;
+		if (loops && unwritten[at] & ~unwritten[next]) {
+			unwritten[next] |= unwritten[at];
+			at = next - 1;
+			continue;
+		}
 		/* Linux takes a return to fall through. */
 		unwritten[next + (branches ? step->jt : 0)] |= unwritten[at];
 		unwritten[next + (branches ? step->jf : 0)] |= unwritten[at];

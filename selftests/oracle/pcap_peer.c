@@ -1,32 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
-
 #include "../../tools/libpcap.h"
 #include "pcap_peer.h"
 
-struct pcap *libpcap_open_live(const char *device)
+bool libpcap_compile(const char *expression, bool optimise, struct program *program)
 {
-	char error[PCAP_ERRBUF_SIZE];
-	pcap_t *pcap = pcap_create(device, error);
-
-	if (!pcap)
-		errx(2, "%s", error);
-	pcap_set_protocol_linux(pcap, U16_MAX);
-	pcap_set_buffer_size(pcap, 1);
-	if (pcap_activate(pcap) < 0)
-		errx(2, "%s", pcap_geterr(pcap));
-	return pcap;
-}
-
-bool libpcap_compile(struct pcap *live, const char *expression, bool optimise,
-		     struct program *program)
-{
-	pcap_t *pcap = live ?: pcap_open_dead(DLT_EN10MB, U16_MAX);
+	pcap_t *pcap = pcap_open_dead(DLT_EN10MB, U16_MAX);
 	struct bpf_program compiled;
 	int error = pcap_compile(pcap, &compiled, expression, optimise, PCAP_NETMASK_UNKNOWN);
 
-	if (!live)
-		pcap_close(pcap);
+	pcap_close(pcap);
 	if (error)
 		return false;
 	program->count = 0;

@@ -5,14 +5,8 @@
 
 #include "bytecode.h"
 
-struct pcap;
-
-/* A handle that captures nothing. Its filters also find a VLAN tag that the kernel has stripped. */
-struct pcap *libpcap_open_live(const char *device);
-
-/* For @live, or for Ethernet if that is NULL. Returns false if libpcap refuses the expression. */
-bool libpcap_compile(struct pcap *live, const char *expression, bool optimise,
-		     struct program *program);
+/* For Ethernet. Returns false if libpcap refuses the expression. */
+bool libpcap_compile(const char *expression, bool optimise, struct program *program);
 u32 libpcap_filter(const struct program *program, const u8 *packet, u32 length);
 
 /* Reads packet @index of a capture, or else its last. Returns the length, or -1. */

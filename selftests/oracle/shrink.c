@@ -151,7 +151,7 @@ static void simplify_input(struct shrinker *s)
 	attempt(s);
 	s->candidate.layout = 0;
 	attempt(s);
-	s->candidate.takes_budget = false;
+	s->candidate.takes_budget = s->candidate.program.extended;
 	attempt(s);
 	input->fragment = 0;
 	attempt(s);

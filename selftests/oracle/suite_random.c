@@ -77,7 +77,7 @@ static void make_expression(struct rng *rng, const struct machine *machine, u32 
 {
 	u8 packet[128];
 
-	generate_expression(rng, NULL, &trial->program);
+	generate_expression(rng, &trial->program);
 	if (one_in(rng, 4))
 		mutate(rng, &trial->program);
 	while (trial->input_count < MAX_INPUTS) {
@@ -91,7 +91,7 @@ static void make_expression(struct rng *rng, const struct machine *machine, u32 
 /* A few budgets are small enough to run out. */
 static void choose_budgets(struct rng *rng, struct trial *trial)
 {
-	trial->takes_budget = !trial->boost && !one_in(rng, 4);
+	trial->takes_budget = (!trial->boost && !one_in(rng, 4)) || trial->program.extended;
 	trial->short_budget = pick(rng, 0, 0, PJ_LOOP_BUDGET, 1 << below(rng, 16));
 	for (u32 i = 0; i < trial->input_count; i++)
 		if (one_in(rng, 16))

@@ -12,6 +12,7 @@ PREDJIT_BUILD ?= $(PJ_ROOT)
 CLANG ?= clang
 
 include $(PJ_ROOT)/tools/lib/sources.mk
+include $(PJ_ROOT)/tools/filter/sources.mk
 include ../oracle/sources.mk
 
 # Programs that the kernel's authors wrote, for boost to take, from as many as the tree has.
@@ -41,7 +42,9 @@ $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 $(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_expression pcap_peer random \
-	bytecode print program text offsets notation)
+	bytecode print) $(patsubst %.c,$(OUTPUT)/%.o,$(notdir $(pju-sources) $(expression-sources) \
+	$(expression-compiler-sources)))
+vpath %.c $(addprefix $(PJ_ROOT)/,$(sort $(dir $(expression-sources) $(expression-compiler-sources))))
 $(OUTPUT)/expression_test: LDLIBS += -lpcap
 
 $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost

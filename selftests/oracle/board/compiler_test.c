@@ -76,7 +76,10 @@ static void execute_loaded(const struct trial *trial, struct execution *out)
 		.constants = program->constants_size ? (u8 *)program->constants : NULL,
 		.constants_size = program->constants_size,
 	};
-	struct predjit_load load = { .disabled_passes = trial->disabled_passes };
+	struct predjit_load load = {
+		.flags = program->extended ? PREDJIT_COMPILE_EXTENDED : 0,
+		.disabled_passes = trial->disabled_passes,
+	};
 	int fd = pju_load(device, &source, &load);
 
 	if (fd < 0)
