@@ -22,6 +22,7 @@ struct bench {
 	struct job *job;
 	u32 repeat;
 	int programs[SUBJECT_COUNT];
+	int optimised;				/* an expression for the kernel, or -1 */
 	struct peer peers[SUBJECT_COUNT];	/* for a raw program */
 	bool with_kernel, kernel_jited;
 	char note[256];				/* why it is without */
@@ -47,6 +48,8 @@ static int time_once(struct bench *bench, enum engine engine, enum subject subje
 	if (engine == KERNEL && !is_classic(bench))
 		return peer_time(&bench->peers[subject], input->bytes, input->size, bench->repeat,
 				 ns);
+	if (engine == KERNEL && subject == REAL && bench->optimised >= 0)
+		run.prog_fd = bench->optimised;
 	err = run_input(bench->job, &run);
 	*ns = (double)run.elapsed_ns / bench->repeat;
 	if (engine == KERNEL && subject == REAL)
@@ -146,6 +149,19 @@ static int open_peers(struct bench *bench, const struct pju_program *empty)
 	return err;
 }
 
+/* The kernel relies on libpcap's optimiser, which predjit does without. */
+static void load_optimised(struct bench *bench)
+{
+	const struct job *job = bench->job;
+	struct source source = {};
+
+	if (!optimise_filter(&job->source.program, job->input.link_type, &source.program))
+		bench->optimised = load_source(job->device, &source);
+	pju_program_free(&source.program);
+	if (bench->optimised < 0)
+		drop_kernel(bench);
+}
+
 static int measure(struct bench *bench, const struct pju_program *empty)
 {
 	bool with_peers = bench->with_kernel && !is_classic(bench);
@@ -155,7 +171,11 @@ static int measure(struct bench *bench, const struct pju_program *empty)
 		drop_kernel(bench);
 		with_peers = false;
 	}
+	if (bench->with_kernel && bench->job->source.program.expression)
+		load_optimised(bench);
 	err = time_packets(bench);
+	if (bench->optimised >= 0)
+		close(bench->optimised);
 	for (enum subject subject = 0; with_peers && subject < SUBJECT_COUNT; subject++)
 		peer_close(&bench->peers[subject]);
 	return err;
@@ -172,6 +192,7 @@ static int bench_job(const struct arguments *args, struct job *job)
 		.job = job,
 		.repeat = DEFAULT_REPEAT,
 		.programs[REAL] = job->program,
+		.optimised = -1,
 		.with_kernel = !args->option[OPT_NO_KERNEL],
 	};
 	int err;

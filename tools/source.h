@@ -50,4 +50,7 @@ int read_expression(const char *value, const struct setting *setting, struct sou
 int compile_filter(const char *expression, const struct setting *setting,
 		   struct pju_program *program);
 
+/* What tcpdump would give the kernel for the expression behind @plain. */
+int optimise_filter(const struct pju_program *plain, int link_type, struct pju_program *program);
+
 #endif

@@ -118,14 +118,16 @@ class Board:
         return self.add_object(source, "-g", f"-I{SAMPLES}/maps", f"-I/usr/{triplet}/include",
                                f"-I{os.environ['SYSROOT']}/include", *flags)
 
-    def add_filter(self, expression: str, packets: bytes) -> str:
-        return self.add_file(run("tcpdump", "-r", "-", "-ddd", "--", expression,
-                                 stdin=packets).encode())
+    def add_filter(self, expression: str, packets: bytes, optimised: bool = False) -> str:
+        """The predjit command leaves libpcap's optimiser off. tcpdump turns it on."""
+        return self.add_file(run("tcpdump", "-r", "-", "-ddd", *["-O"] * (not optimised), "--",
+                                 expression, stdin=packets).encode())
 
-    def add_program(self, workload: Workload, door: str, level: str) -> str:
+    def add_program(self, workload: Workload, door: str, level: str,
+                    for_kernel: bool = False) -> str:
         """For boost, this is also the program that the kernel's own engines run."""
         if door == "classic":
-            return self.add_filter(workload.expression, workload.packets.read_bytes())
+            return self.add_filter(workload.expression, workload.packets.read_bytes(), for_kernel)
         if workload.kind is Kind.MAPS:
             return self.add_libbpf_object(workload.source, f"-mcpu={level}")
         if door in ("raw", "general"):

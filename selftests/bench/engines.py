@@ -29,7 +29,7 @@ class Contest:
             self.jobs["general"] = predjit_job(board, workload, "general", level, passes)
         packets = board.add_packets(workload)
         mode = "kernel-classic" if workload.kind is Kind.CLASSIC else "loaded"
-        program = board.add_program(workload, workload.doors[-1], level)
+        program = board.add_program(workload, workload.doors[-1], level, for_kernel=True)
         self.jobs["interp"] = Job(f"./runner {mode} {program} {packets}", jit=False)
         self.jobs["kernel"] = Job(f"./runner {mode} {program} {packets}")
         if workload in board.natives:

@@ -340,7 +340,9 @@ int compile_expression(const char *text, const struct expression_target *target,
 	struct word *words;
 	int err = split_words(text, &words);
 
-	*program = (struct pju_program) { .door = PJ_DOOR_CLASSIC };
+	*program = (struct pju_program) { .door = PJ_DOOR_CLASSIC, .expression = strdup(text) };
+	if (!program->expression)
+		err = pju_no_memory();
 	if (err >= 0) {
 		struct range all = { words, words + err };
 

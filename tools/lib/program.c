@@ -37,6 +37,7 @@ void pju_set_result_bits(struct pju_program *program, unsigned int bits)
 void pju_program_free(struct pju_program *program)
 {
 	free(program->insns);
+	free(program->expression);
 	free(program->constants);
 	free(program->function);
 	free(program->section);

@@ -21,6 +21,7 @@ struct pju_program {
 		struct sock_filter *filter;
 	};
 	u32 count;
+	char *expression;		/* that it was compiled from, or NULL */
 	bool wire_vlan;			/* it expects VLAN tags in the frame, as a capture has them */
 
 	/* The rest is for objects only. */
