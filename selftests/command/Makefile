@@ -32,12 +32,15 @@ check: $(call programs,bpfel) $(call programs,bpfeb) $(O)/bpfel/acl-O2-v3.o $(na
 
 install: $(call programs,$(BPF)) $(workloads) $(O)/pin $(natives) \
 	 $(call clang-objects,$(BPF),$(board-builds))
-	$(MAKE) -C $(PJ_ROOT)/examples O=$(O)/examples BPF=$(BPF) CLANG=$(CLANG)
+	./addresses.sh 50000 >$(O)/addresses.txt
+	$(MAKE) -C $(PJ_ROOT)/examples O=$(O)/examples BPF=$(BPF) CLANG=$(CLANG) \
+		LIST=$(abspath $(O))/addresses.txt
 	install -d $(INSTALL_PATH)/workloads
-	install board.sh $(O)/pin $(natives) $(INSTALL_PATH)
+	install board.sh long_lists.sh addresses.sh $(PJ_ROOT)/examples/block_list.sh $(INSTALL_PATH)
+	install $(O)/pin $(natives) $(INSTALL_PATH)
 	install -m 644 $(call clang-objects,$(BPF),$(board-builds)) $(INSTALL_PATH)
 	install -m 644 tap.sh $(call programs,$(BPF)) $(O)/examples/big_ping.o \
-		$(O)/examples/module/predjit_example.ko $(INSTALL_PATH)
+		$(O)/examples/block_list.o $(O)/examples/module/predjit_example.ko $(INSTALL_PATH)
 	install -m 644 $(workloads) $(addprefix $(WORKLOADS)/,*.pcap expected.tsv classic.txt) \
 		$(INSTALL_PATH)/workloads
 
@@ -71,5 +74,6 @@ $(O)/%.o: $(WORKLOADS)/$$(call part,1).c $(WORKLOADS)/workload.h
 
 emit_tests:
 	@echo $(COLLECTION):board.sh
+	@echo $(COLLECTION):long_lists.sh
 
 .PHONY: check install emit_tests
