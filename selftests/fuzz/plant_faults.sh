@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Usage: plant_faults.sh FOLDER [FAULT-NUMBER...]
 # Shows that the differential tester can fail. Plants each fault of faults.tsv in a copy of the
-# compiler, and prints as TAP which suite caught it.
+# compiler, and prints as TAP which suite caught it. SUITES and COUNT say what is tried.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -10,7 +10,7 @@ root=$(realpath "$here/../..")
 work=$(realpath -m "${1:?usage: plant_faults.sh FOLDER [FAULT-NUMBER...]}")
 tree=$work/tree
 chosen=" ${*:2} "
-suites=promises,miscompiles,operations,raw,boost,mutants,classic,expressions
+suites=${SUITES:-promises,miscompiles,budget,operations,raw,boost,mutants,frames,classic}
 
 build() {
 	make -s --no-print-directory -C "$tree/selftests/host" O="$work" WERROR=-w fast
@@ -18,7 +18,7 @@ build() {
 
 # first_failure FLAVOUR TARGET SUITES COUNT: prints "SUITE PROGRAMS" if a suite fails.
 first_failure() {
-	"$work/$1/difftest" --target "$2" --suite "$3" --count "$4" --sample 4 --whole |
+	"$work/$1/difftest" --target "$2" --suite "$3" --count "$4" --whole |
 		sed -n '/^not ok/{s/://;p;q}' | cut -d' ' -f5,6 || true
 }
 
@@ -30,18 +30,24 @@ build
 install -D "$work/fast/difftest" "$work/sound/difftest"
 
 number=0 status=0
-while IFS=$'\t' read -r file target right wrong; do
+while IFS=$'\t' read -r -a row; do
+	file=${row[0]} target=${row[1]}
 	((++number))
 	[[ $chosen == '  ' || $chosen == *" $number "* ]] || continue
 	text=$(<"$tree/$file")
-	if [[ $text != *"$right"* ]]; then
-		echo "not ok $number $file no longer has: $right"
-		status=1
-		continue
-	fi
-	printf '%s\n' "${text/"$right"/"$wrong"}" >"$tree/$file"
+	faulty=$text
+	for ((at = 2; at < ${#row[@]}; at += 2)); do
+		right=${row[at]} wrong=${row[at + 1]}
+		if [[ $faulty != *"$right"* ]]; then
+			echo "not ok $number $file no longer has: $right"
+			status=1
+			continue 2
+		fi
+		faulty=${faulty/"$right"/"$wrong"}
+	done
+	printf '%s\n' "$faulty" >"$tree/$file"
 	build
-	read -r suite programs <<<"$(first_failure fast "$target" $suites "${COUNT:-3000}")"
+	read -r suite programs <<<"$(first_failure fast "$target" "$suites" "${COUNT:-3000}")"
 	printf '%s\n' "$text" >"$tree/$file"
 	if [[ ! $suite ]]; then
 		echo "not ok $number $file: missed: $wrong"
