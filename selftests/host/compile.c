@@ -154,7 +154,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 			ir_constants_address(&job->request.target, trial->layout,
 					     program->constants_size);
 	if (trial->boost)
-		mock_kernel_verify(&job->kernel, program, job->insns);
+		mock_kernel_verify(&job->kernel, program, emulated->deepest, job->insns);
 	job->log[0] = 0;
 }
 

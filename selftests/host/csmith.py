@@ -28,8 +28,8 @@ SIZES = {
     "small": "--max-funcs 5 --max-block-depth 1 --max-block-size 3 --max-expr-complexity 3",
 }
 FLAGS = ["-w", "-ffreestanding", "-fno-strict-aliasing", "-I/usr/include/csmith"]
-# What clang says of C that BPF cannot express.
-BPF_LIMITS = "stack limit|built-in function 'mem(cpy|set)'"
+# What clang says of C that BPF cannot express, and when clang 22 loses an array's initial value.
+BPF_LIMITS = "stack limit|built-in function 'mem(cpy|set)'|Undefined temporary symbol"
 
 PRELUDE = """\
 #include <stdint.h>

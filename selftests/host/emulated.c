@@ -235,6 +235,10 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 	bool checks_ir = emulated->checks_ir && !trial->hasty;
 	struct job *job = emulated->job;
 
+	emulated->deepest = 0;
+	for (u32 i = 0; i < trial->input_count; i++)
+		if (out->runs[i].expected)
+			emulated->deepest = max(emulated->deepest, out->runs[i].expected->deepest);
 	job->checks_ir = checks_ir;
 	if (checks_ir)
 		ir_check_post(&job->ir, trial, out->runs);

@@ -39,6 +39,7 @@ struct emulated {
 	bool checks_ir;			/* whenever the compiler checks itself */
 	bool ir_only;			/* the code is not run, so there is no runner */
 
+	u32 deepest;			/* as in the outcomes of the latest trial */
 	struct worker compiler, runner;
 	struct job *job;
 	struct mailbox *mailbox;

@@ -50,10 +50,11 @@ void mock_kernel_init(struct mock_kernel *kernel, const u64 callee_addresses[MOC
 	};
 }
 
-/* No less than Linux would find: the lowest offset that the function at @start names. */
-static u16 stack_depth(const struct bpf_insn *insns, u32 count, u32 start, const bool *starts)
+/* The lowest offset that the function at @start names, or that a run reaches. */
+static u16 stack_depth(const struct bpf_insn *insns, u32 count, u32 start, const bool *starts,
+		       u32 reached)
 {
-	s32 lowest = -8;
+	s32 lowest = -max(reached, 8U);
 
 	for (u32 at = start; at < count && (at == start || !starts[at]); at++) {
 		u8 class = BPF_CLASS(insns[at].code);
@@ -68,7 +69,7 @@ static u16 stack_depth(const struct bpf_insn *insns, u32 count, u32 start, const
 }
 
 void mock_kernel_verify(struct mock_kernel *kernel, const struct program *program,
-			struct bpf_insn *insns)
+			u32 reached, struct bpf_insn *insns)
 {
 	bool *starts = calloc(program->count + 1, sizeof(*starts));
 
@@ -83,11 +84,11 @@ void mock_kernel_verify(struct mock_kernel *kernel, const struct program *progra
 		else if (insns[at].imm == MOCK_FOLLOW || insns[at].imm == MOCK_UNKNOWN)
 			kernel->boost.follows_pointers = true;
 	}
-	kernel->boost.stack_depth = stack_depth(insns, program->count, 0, starts);
+	kernel->boost.stack_depth = stack_depth(insns, program->count, 0, starts, reached);
 	for (u32 at = 0; at < program->count; at++)
 		if (insns[at].code == CALL && insn_has_target(&insns[at]))
 			insns[at].off = stack_depth(insns, program->count, insn_target(program, at),
-						    starts);
+						    starts, reached);
 	free(starts);
 }
 

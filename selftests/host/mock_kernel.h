@@ -14,9 +14,12 @@ struct mock_kernel {
 
 void mock_kernel_init(struct mock_kernel *kernel, const u64 callee_addresses[MOCK_CALLEE_COUNT]);
 
-/* Adds to @kernel, and to @insns, a copy of @program's, what the module would tell the compiler. */
+/*
+ * Adds to @kernel, and to @insns, a copy of @program's, what the module would tell
+ * the compiler. The runs have @reached so many bytes into a frame.
+ */
 void mock_kernel_verify(struct mock_kernel *kernel, const struct program *program,
-			struct bpf_insn *insns);
+			u32 reached, struct bpf_insn *insns);
 
 /* Makes a boosted program's context from one without pointers, and the other way round. */
 void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,

@@ -2,6 +2,9 @@
 /* Compares one run with the reference's, as far as the program's meaning is defined. */
 #include "trial.h"
 
+/* A frame that is cut down keeps at least so many bytes. */
+#define LIMITED_FRAME 128
+
 static bool differs(char *message, const char *what, const u8 *got, const u8 *expected, u32 from,
 		    u32 to)
 {
@@ -58,8 +61,8 @@ enum excuse compare_run(const struct run *run, u32 length, bool boost, char *mes
 		return expected->excuse;
 	if (expected->may_exhaust_budget && exhausted)
 		return EXCUSE_BUDGET;
-	if (run->frames_limited && PJ_FAULT_KIND(run->fault) == PJ_FAULT_BOUNDS &&
-	    run->fault != expected->fault)
+	if (run->frames_limited && expected->deepest > LIMITED_FRAME &&
+	    PJ_FAULT_KIND(run->fault) == PJ_FAULT_BOUNDS && run->fault != expected->fault)
 		return EXCUSE_LIMITED_FRAMES;
 
 	if (run->fault != expected->fault)

@@ -65,12 +65,32 @@ static void mix(struct generator *g, u8 reg)
 	fold(g, SUM, reg);
 }
 
+/* Leaves FIRST as it was, after a copy in the table has come down to it from the object's end. */
+static void walk_down(struct generator *g, const struct layout *frame)
+{
+	op_imm(g, BPF_ALU64 | BPF_ADD, FIRST, OBJECT_SIZE);
+	store_slot(g, FIRST, frame->table);
+	store_slot(g, FIRST, frame->table + 8);
+	point_at_table(g, frame, SECOND, true);
+	copy_reg(g, SPARE, SUM);
+	choose_slot(g, SECOND, SPARE, 0, 2);
+	for (u32 left = OBJECT_SIZE; left; left -= 8) {
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, FIRST, SECOND, 0, 0);
+		op_imm(g, BPF_ALU64 | BPF_ADD, FIRST, -8);
+		emit(g->program, BPF_STX | BPF_MEM | BPF_DW, SECOND, FIRST, 0, 0);
+	}
+	store_slot(g, FIRST, frame->table);
+	store_slot(g, FIRST, frame->table + 8);
+}
+
 static void use_data(struct generator *g, const struct layout *frame)
 {
 	u32 size = 1 << below(g->rng, 4);
 	s16 off = size * below(g->rng, OBJECT_SIZE / size);
 
 	point_at_data(g, frame, FIRST, true);
+	if (g->walks_down && one_in(g->rng, 2))
+		walk_down(g, frame);
 	if (one_in(g->rng, 2)) {
 		emit(g->program, BPF_STX | BPF_MEM | size_code(size), FIRST, SUM, off, 0);
 	} else {
@@ -189,6 +209,7 @@ void generate_frames(struct rng *rng, const struct machine *machine, u32 stateme
 	u32 starts[PJ_MAX_CALL_DEPTH];
 
 	program_free(program);
+	g.walks_down = one_in(rng, 3);
 	g.function_count = pick(rng, 2, 3, 4, 5, between(rng, 2, PJ_MAX_CALL_DEPTH));
 	for (u32 i = 0; i < g.function_count; i++) {
 		u32 most = PJ_FRAME_SIZE / GRANULE / g.function_count;

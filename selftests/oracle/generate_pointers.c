@@ -150,7 +150,7 @@ void compare_objects(struct generator *g, u8 a, u8 b, u8 spare, s32 size)
 		jump_to(g, &apart, BPF_JMP | BPF_JGE | BPF_X, b, a, 0);
 	}
 	op_imm(g, BPF_ALU64 | BPF_MOV, a, 0x1111);
-	jump_always(g, &done);
+	jump_to(g, &done, GOTO, 0, 0, 0);
 	bind(g, &apart);
 	op_imm(g, BPF_ALU64 | BPF_MOV, a, 0x70);
 	bind(g, &done);
@@ -232,10 +232,11 @@ void gen_pointer_table(struct generator *g)
 
 	if (first < LOWEST_SLOT)
 		return gen_any_region(g);
-	w = (struct window){ take(g), 0, USUAL_LENGTH / 2 };
+	/* The cursors may point past what they touch, and move either way. */
+	w = (struct window){ take(g), pick(g->rng, 0, 0, -8, -32), USUAL_LENGTH / 2 };
 	for (u32 i = 0; i < count; i++) {
 		point_anywhere(g, &w);
-		op_imm(g, BPF_ALU64 | BPF_ADD, w.reg, 8 * below(g->rng, 3));
+		op_imm(g, BPF_ALU64 | BPF_ADD, w.reg, 8 * between(g->rng, 1, 2) - w.start);
 		store_slot(g, w.reg, first + 8 * i);
 	}
 	f->next_slot = first - 8;
@@ -246,7 +247,7 @@ void gen_pointer_table(struct generator *g)
 	spare = any_number(g);
 	copy_reg(g, w.reg, BPF_REG_10);
 	choose_slot(g, w.reg, spare, first, count);
-	take_pointer(g, w.reg, spare, 8);
+	take_pointer(g, w.reg, spare, pick(g->rng, 8, -8));
 	load_input(g, spare);
 	finish_window(g, &w);
 	f->next_slot = top;
@@ -256,25 +257,35 @@ void gen_pointer_table(struct generator *g)
 void gen_pointer_copy(struct generator *g)
 {
 	u32 size = pick(g->rng, 8, 8, 4, 1);
-	bool on_stack = one_in(g->rng, 2);
+	bool on_stack = one_in(g->rng, 2), by_shifts = one_in(g->rng, 3);
 	u8 holder = on_stack ? BPF_REG_10 : g->function.base, piece;
 	s16 from = on_stack ? g->function.stack_data : 0, to = from + 8 * between(g->rng, 1, 3);
+	struct program *p = g->program;
 	struct window w;
 
 	if (g->machine->boost)
 		return gen_pointer_table(g);
-	w = (struct window){ take(g), 0, USUAL_LENGTH };
+	w = (struct window){ take(g), pick(g->rng, 0, -USUAL_LENGTH), USUAL_LENGTH };
 	piece = take(g);
 	choose_region(g, &w);
-	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, holder, w.reg, from, 0);
+	op_imm(g, BPF_ALU64 | BPF_SUB, w.reg, w.start);
+	if (!by_shifts)
+		emit(p, BPF_STX | BPF_MEM | BPF_DW, holder, w.reg, from, 0);
 	for (u32 at = 0; at < 8; at += size) {
-		emit(g->program, BPF_LDX | BPF_MEM | size_code(size), piece, holder, from + at, 0);
-		emit(g->program, BPF_STX | BPF_MEM | size_code(size), holder, piece, to + at, 0);
+		u32 below_it = g->machine->big_endian ? 8 - size - at : at;
+
+		if (by_shifts) {
+			copy_reg(g, piece, w.reg);
+			op_imm(g, BPF_ALU64 | BPF_RSH, piece, 8 * below_it);
+		} else {
+			emit(p, BPF_LDX | BPF_MEM | size_code(size), piece, holder, from + at, 0);
+		}
+		emit(p, BPF_STX | BPF_MEM | size_code(size), holder, piece, to + at, 0);
 	}
-	emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, w.reg, holder, to, 0);
+	emit(p, BPF_LDX | BPF_MEM | BPF_DW, w.reg, holder, to, 0);
 	set_constant(g, piece);
-	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, holder, any_number(g), from, 0);
-	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, holder, piece, to, 0);
+	emit(p, BPF_STX | BPF_MEM | BPF_DW, holder, any_number(g), from, 0);
+	emit(p, BPF_STX | BPF_MEM | BPF_DW, holder, piece, to, 0);
 	give_back(g, piece);
 	finish_window(g, &w);
 }

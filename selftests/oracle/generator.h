@@ -55,6 +55,7 @@ struct generator {
 	u32 statements_left, depth;
 	u32 narrow_percent;	/* of operations that are 32 bits wide */
 	u32 length;
+	bool walks_down;	/* pointers that are kept in memory may */
 	u64 kinds;		/* the statements that this program uses */
 	u64 favourites[4];
 	struct bpf_insn last_compare;

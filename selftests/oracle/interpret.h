@@ -65,6 +65,7 @@ struct outcome {
 	u32 addresses_start, addresses_end;	/* these bytes of the buffer may hold addresses */
 	u32 steps, trips;	/* instructions run, and backward jumps among them, taken or not */
 	u32 orders_asked;
+	u32 deepest;		/* of its accesses to frames, in bytes below r10 */
 	bool completed_watched;
 	bool may_exhaust_budget;	/* these two from bound_budget() */
 	u64 most_steps;			/* that a run can make within its budget; 0 for any */

@@ -7,7 +7,7 @@
 /* A byte's tag: it is a plain number, was never set, or is one of a stored value's bytes. */
 #define PLAIN			0
 #define UNSET			1
-#define PIECE(index)		(2 + (index))	/* as it would lie in 8 bytes */
+#define PIECE(index)		(2 + (index))	/* 0 for its lowest */
 
 struct place {
 	struct memory *memory;
@@ -95,6 +95,8 @@ static bool locate(struct state *s, struct value base, s16 off, u64 size, bool w
 	    (memory->region == CONTEXT && offset < MOCK_CONTEXT_PLAIN))
 		return fault(s, PJ_FAULT_BOUNDS);
 	memory->lowest = min_t(u32, memory->lowest, offset);
+	if (is_frame(memory))
+		s->outcome->deepest = max_t(u32, s->outcome->deepest, memory->size - offset);
 	*place = (struct place){ memory, offset, size };
 	return true;
 }
@@ -118,39 +120,45 @@ static bool is_same(const struct value *a, const struct value *b)
 	       !memcmp(a->terms, b->terms, sizeof(a->terms));
 }
 
-/* Neighbouring bytes of one value, perhaps all of them. */
-static struct value read_stored(const struct place *place)
+/* Where the byte lies that is @index up from the lowest. */
+static u32 byte_at(const struct state *s, const struct place *place, u32 index)
 {
-	const struct value *values = place->memory->values + place->offset;
-	const u8 *tags = place->memory->tags + place->offset;
-	struct value v;
+	return place->offset + (s->machine->big_endian ? place->size - 1 - index : index);
+}
 
-	if (memchr(tags, UNSET, place->size))
+/* Neighbouring bytes of one value, perhaps all of them. */
+static struct value read_stored(const struct state *s, const struct place *place)
+{
+	const struct value *values = place->memory->values;
+	const u8 *tags = place->memory->tags;
+	u32 lowest = byte_at(s, place, 0);
+
+	if (memchr(tags + place->offset, UNSET, place->size))
 		return unknown(EXCUSE_UNVERIFIABLE);
-	for (u32 i = 0; i < place->size; i++)
-		if (tags[i] == PLAIN || tags[i] != tags[0] + i || !is_same(&values[i], values))
+	for (u32 i = 0; i < place->size; i++) {
+		u32 at = byte_at(s, place, i);
+
+		if (tags[at] == PLAIN || tags[at] != tags[lowest] + i ||
+		    !is_same(&values[at], &values[lowest]))
 			return unknown(EXCUSE_ADDRESS_BITS);
-	v = values[0];
-	if (place->size == 8 || v.unknown)
-		return v;
-	v.unknown = EXCUSE_ADDRESS_BITS;
-	v.piece_start = tags[0] - PIECE(0);
-	v.piece_size = place->size;
-	return v;
+	}
+	if (place->size == 8 || values[lowest].unknown)
+		return values[lowest];
+	return piece_of(values[lowest], tags[lowest] - PIECE(0), place->size);
 }
 
 static struct value read_place(struct state *s, const struct place *place)
 {
 	if (!is_plain(place))
-		return read_stored(place);
+		return read_stored(s, place);
 	return number(pju_read_integer(place->memory->bytes + place->offset, place->size,
 				       s->machine->big_endian));
 }
 
 static void write_place(struct state *s, const struct place *place, struct value v)
 {
-	u32 start = s->machine->big_endian ? 8 - place->size : 0;
 	struct memory *memory = place->memory;
+	u32 start = v.piece_start;
 
 	store_bytes(memory->bytes + place->offset, place->size, s->machine->big_endian, v.number);
 	if (is_number(v)) {
@@ -160,15 +168,11 @@ static void write_place(struct state *s, const struct place *place, struct value
 	}
 	if (s->machine->boost && !is_frame(memory))
 		excuse(s, v.unknown ?: EXCUSE_UNVERIFIABLE);
-	if (v.piece_size == place->size) {
-		start = v.piece_start;
-		v = whole_of(v);
-	} else if (v.piece_size) {
-		v = unknown(v.unknown);
-	}
+	if (v.piece_size)
+		v = v.piece_size >= place->size ? whole_of(v) : unknown(v.unknown);
 	add_tags(memory);
 	for (u32 i = 0; i < place->size; i++) {
-		memory->tags[place->offset + i] = PIECE(start + i);
+		memory->tags[byte_at(s, place, i)] = PIECE(start + i);
 		memory->values[place->offset + i] = v;
 	}
 }

@@ -132,11 +132,29 @@ static bool is_verifiable(const struct bpf_insn *insn, struct value a, struct va
 }
 
 /* The low half of an address is as good as the whole for a 32-bit operation. */
-static struct value for_width(const struct state *s, struct value v, bool wide)
+static struct value for_width(struct value v, bool wide)
 {
-	bool is_low_half = v.piece_size == 4 && v.piece_start == (s->machine->big_endian ? 4 : 0);
+	return !wide && v.piece_size >= 4 && !v.piece_start ? whole_of(v) : v;
+}
 
-	return !wide && is_low_half ? whole_of(v) : v;
+/* Clang cuts and shifts a pointer to store it where it may not be aligned. */
+static bool takes_bytes(const struct state *s, const struct bpf_insn *insn, struct value a,
+			struct value b, struct value *result)
+{
+	bool moves = BPF_OP(insn->code) == BPF_MOV && !insn->off;
+	struct value v = moves ? b : a;
+	u32 size = min_t(u32, v.piece_size ?: 8, BPF_CLASS(insn->code) == BPF_ALU64 ? 8 : 4);
+	u64 bits = moves ? 0 : b.number;
+
+	if (!moves && (BPF_OP(insn->code) != BPF_RSH || !is_number(b)))
+		return false;
+	if (s->machine->boost || bits % 8 || bits >= 8 * size || (v.unknown && !v.piece_size))
+		return false;
+	/* A 32-bit address is all there still. */
+	if (moves && s->machine->word_bits == 32 && !v.piece_size)
+		return false;
+	*result = piece_of(v, bits / 8, size - bits / 8);
+	return true;
 }
 
 struct value compute(struct state *s, const struct bpf_insn *insn, struct value a, struct value b)
@@ -151,10 +169,12 @@ struct value compute(struct state *s, const struct bpf_insn *insn, struct value 
 		b = number(0);
 	if (is_number(a) && is_number(b))
 		return number(evaluate_alu(insn, a.number, b.number, s->machine->big_endian));
-	if (op == BPF_MOV && !insn->off && (wide || (b.piece_size && b.piece_size <= 4)))
+	if (op == BPF_MOV && !insn->off && wide)
 		return b;
-	a = for_width(s, a, wide);
-	b = for_width(s, b, wide);
+	if (takes_bytes(s, insn, a, b, &result))
+		return result;
+	a = for_width(a, wide);
+	b = for_width(b, wide);
 	if (a.unknown || b.unknown)
 		return unknown(a.unknown ?: b.unknown);
 	if (insn->off || (wide && (a.truncated || b.truncated)))
@@ -278,8 +298,8 @@ bool decide(struct state *s, u8 code, struct value a, struct value b)
 
 	if (is_number(a) && is_number(b))
 		return evaluate_condition(code, a.number, b.number);
-	a = for_width(s, a, wide);
-	b = for_width(s, b, wide);
+	a = for_width(a, wide);
+	b = for_width(b, wide);
 	difference = a;
 	if (a.unknown || b.unknown)
 		return excuse(s, a.unknown ?: b.unknown);

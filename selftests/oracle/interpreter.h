@@ -29,7 +29,7 @@ struct value {
 	} terms[MAX_TERMS];		/* those with a weight come first */
 	bool truncated;			/* the sum is cut to 32 bits */
 	u8 unknown;			/* enum excuse: why nothing is known of it */
-	/* If set, it is unknown but for being these bytes of the sum, which it can be stored as. */
+	/* With a size, it is unknown but for being these bytes of the sum, from the lowest up. */
 	u8 piece_start, piece_size;
 };
 
@@ -86,6 +86,15 @@ static inline bool is_number(struct value v)
 static inline bool is_pointer(struct value v)
 {
 	return !v.unknown && v.terms[0].weight == 1 && !v.terms[1].weight && !v.truncated;
+}
+
+/* So a pointer can be copied in pieces. @v is a whole sum, or a piece that has those bytes. */
+static inline struct value piece_of(struct value v, u32 start, u32 size)
+{
+	v.unknown = EXCUSE_ADDRESS_BITS;
+	v.piece_start += start;
+	v.piece_size = size;
+	return v;
 }
 
 static inline struct value whole_of(struct value piece)

@@ -40,8 +40,7 @@ static void make_boosted(struct rng *rng, const struct machine *machine, u32 sta
 static void make_boost(struct rng *rng, const struct machine *machine, u32 statements,
 		       struct trial *trial)
 {
-	make_boosted(rng, machine, statements, trial,
-		     one_in(rng, 8) && !machine->real_kernel ? make_frames : make_raw);
+	make_boosted(rng, machine, statements, trial, one_in(rng, 8) ? make_frames : make_raw);
 }
 
 static void make_mutant(struct rng *rng, const struct machine *machine, u32 statements,

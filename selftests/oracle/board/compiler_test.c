@@ -24,7 +24,7 @@
 #define MAX_BOOST_LENGTH 255
 
 /* These compile so much that emulated boards run them only when asked. */
-static const char slow_suites[] = "operations shapes objects csmith budget";
+static const char slow_suites[] = "operations shapes objects csmith";
 
 static int device, map;
 
