@@ -4,8 +4,7 @@
  * reads the sk_buff itself. A raw program needs one buffer that it has code for and,
  * if it writes, that no clone shares. Otherwise it runs on a copy.
  */
-#include <linux/preempt.h>	/* local_lock.h needs it, and may not include it */
-#include <linux/irqflags.h>
+#include <linux/spinlock.h>	/* local_lock.h needs it, and does not include it */
 #include <linux/local_lock.h>
 #include <linux/netdevice.h>
 #include <linux/sizes.h>
