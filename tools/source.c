@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "filter/expression.h"
 #include "name.h"
 #include "offline.h"
 #include "source.h"
@@ -178,5 +179,7 @@ int load_source(int device, const struct source *source)
 	if (fd >= 0)
 		return fd;
 	point_at(&source->program, load.refused_insn);
+	if (fd == -ENOMEM && source->program.expression)
+		pju_set_error("%s; %s", pju_error(), TOO_LONG);
 	return pju_fail(-fd, "refused: %s", pju_error());
 }

@@ -297,6 +297,7 @@ static void limits(struct rng *rng, u32 effort)
 		{ "", "vlan %u or ", "vlan", 200, "depend on each other" },
 		{ "len = ", "%u + ", "0", 4000, "depend on each other" },
 		{ "", "port %u or ", "port 70000", 100, "in 'port 70000'" },
+		{ "", "port %u or ", "(port 70000)", 100, "65535" },
 	};
 	struct program program = {};
 

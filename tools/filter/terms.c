@@ -218,7 +218,7 @@ static bool is_group(struct range words)
 
 static int link_piece(struct linker *l, struct range words, struct jumps *jumps)
 {
-	struct range none = {}, own = qualifiers_of(words);
+	struct range none = {};
 	struct bpf_program code;
 	int err;
 
@@ -227,10 +227,10 @@ static int link_piece(struct linker *l, struct range words, struct jumps *jumps)
 				MAX_PIECE_TERMS, MAX_PIECE_WORDS, TOO_LONG);
 	/* Only libpcap knows a keyword from a name. It refuses a bare name without looking it up. */
 	err = run_libpcap(l, none, words, &code);
-	if (err == -EINVAL && is_empty(own) && !is_empty(l->qualifiers))
+	if (err == -EINVAL && !count_words(words, QUALIFIERS) && !is_empty(l->qualifiers))
 		err = run_libpcap(l, l->qualifiers, words, &code);
 	else if (!is_group(words))
-		l->qualifiers = own;
+		l->qualifiers = qualifiers_of(words);
 	if (err)
 		return err;
 	err = append_piece(l, &code, jumps);
