@@ -247,6 +247,8 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 		return;
 	if (checks_ir)
 		ir_check_collect(&job->ir, out->runs, emulated->ir_only);
+	for (u32 i = 0; emulated->ir_only && !checks_ir && i < trial->input_count; i++)
+		out->runs[i].wanted = false;
 	if (!emulated->ir_only && !(checks_ir && job->ir.failed))
 		run_code(emulated, trial, out);
 }

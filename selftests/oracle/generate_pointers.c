@@ -253,40 +253,82 @@ void gen_pointer_table(struct generator *g)
 	f->next_slot = top;
 }
 
-/* A pointer goes through the buffer or the stack, whole or in pieces. */
+/* Eight bytes at an offset from @holder move through @piece, @size at a time. */
+struct pieces {
+	u8 holder, piece;
+	u32 size;
+};
+
+static s16 place_of_piece(struct generator *g, const struct pieces *in, u32 shift)
+{
+	return g->machine->big_endian ? 8 - in->size - shift : shift;
+}
+
+static void access_piece(struct generator *g, const struct pieces *in, u8 class, s16 off)
+{
+	bool loads = class == BPF_LDX;
+
+	emit(g->program, class | BPF_MEM | size_code(in->size), loads ? in->piece : in->holder,
+	     loads ? in->holder : in->piece, off, 0);
+}
+
+static void store_by_shifts(struct generator *g, const struct pieces *in, u8 reg, s16 to)
+{
+	for (u32 shift = 0; shift < 8; shift += in->size) {
+		copy_reg(g, in->piece, reg);
+		op_imm(g, BPF_ALU64 | BPF_RSH, in->piece, 8 * shift);
+		access_piece(g, in, BPF_STX, to + place_of_piece(g, in, shift));
+	}
+}
+
+static void load_by_shifts(struct generator *g, const struct pieces *in, u8 reg, s16 from)
+{
+	op_imm(g, BPF_ALU64 | BPF_MOV, reg, 0);
+	for (u32 shift = 0; shift < 8; shift += in->size) {
+		access_piece(g, in, BPF_LDX, from + place_of_piece(g, in, shift));
+		op_imm(g, BPF_ALU64 | BPF_LSH, in->piece, 8 * shift);
+		op_reg(g, BPF_ALU64 | BPF_OR, reg, in->piece);
+	}
+}
+
+/* A pointer goes through the buffer or the stack, whole or in pieces, as in a packed structure. */
 void gen_pointer_copy(struct generator *g)
 {
-	u32 size = pick(g->rng, 8, 8, 4, 1);
-	bool on_stack = one_in(g->rng, 2), by_shifts = one_in(g->rng, 3);
-	u8 holder = on_stack ? BPF_REG_10 : g->function.base, piece;
+	bool on_stack = one_in(g->rng, 2);
+	struct pieces in = { on_stack ? BPF_REG_10 : g->function.base, 0, pick(g->rng, 8, 4, 1) };
 	s16 from = on_stack ? g->function.stack_data : 0, to = from + 8 * between(g->rng, 1, 3);
-	struct program *p = g->program;
+	struct label chosen = {};
 	struct window w;
 
 	if (g->machine->boost)
 		return gen_pointer_table(g);
 	w = (struct window){ take(g), pick(g->rng, 0, -USUAL_LENGTH), USUAL_LENGTH };
-	piece = take(g);
+	in.piece = take(g);
 	choose_region(g, &w);
 	op_imm(g, BPF_ALU64 | BPF_SUB, w.reg, w.start);
-	if (!by_shifts)
-		emit(p, BPF_STX | BPF_MEM | BPF_DW, holder, w.reg, from, 0);
-	for (u32 at = 0; at < 8; at += size) {
-		u32 below_it = g->machine->big_endian ? 8 - size - at : at;
-
-		if (by_shifts) {
-			copy_reg(g, piece, w.reg);
-			op_imm(g, BPF_ALU64 | BPF_RSH, piece, 8 * below_it);
-		} else {
-			emit(p, BPF_LDX | BPF_MEM | size_code(size), piece, holder, from + at, 0);
+	if (one_in(g->rng, 2)) {
+		store_by_shifts(g, &in, w.reg, to);
+	} else {
+		emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, w.reg, from, 0);
+		for (u32 at = 0; at < 8; at += in.size) {
+			access_piece(g, &in, BPF_LDX, from + at);
+			access_piece(g, &in, BPF_STX, to + at);
 		}
-		emit(p, BPF_STX | BPF_MEM | size_code(size), holder, piece, to + at, 0);
 	}
-	emit(p, BPF_LDX | BPF_MEM | BPF_DW, w.reg, holder, to, 0);
-	set_constant(g, piece);
-	emit(p, BPF_STX | BPF_MEM | BPF_DW, holder, any_number(g), from, 0);
-	emit(p, BPF_STX | BPF_MEM | BPF_DW, holder, piece, to, 0);
-	give_back(g, piece);
+	if (one_in(g->rng, 2))
+		load_by_shifts(g, &in, w.reg, to);
+	else
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, w.reg, in.holder, to, 0);
+	set_constant(g, in.piece);
+	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, any_number(g), from, 0);
+	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, in.piece, to, 0);
+	give_back(g, in.piece);
+	if (one_in(g->rng, 3)) {
+		jump_sometimes(g, &chosen);
+		point_anywhere(g, &w);
+		op_imm(g, BPF_ALU64 | BPF_SUB, w.reg, w.start);
+		bind(g, &chosen);
+	}
 	finish_window(g, &w);
 }
 

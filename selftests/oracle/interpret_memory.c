@@ -114,12 +114,6 @@ static bool is_plain(const struct place *place)
 	return true;
 }
 
-static bool is_same(const struct value *a, const struct value *b)
-{
-	return a->number == b->number && a->truncated == b->truncated && a->unknown == b->unknown &&
-	       !memcmp(a->terms, b->terms, sizeof(a->terms));
-}
-
 /* Where the byte lies that is @index up from the lowest. */
 static u32 byte_at(const struct state *s, const struct place *place, u32 index)
 {
@@ -139,12 +133,12 @@ static struct value read_stored(const struct state *s, const struct place *place
 		u32 at = byte_at(s, place, i);
 
 		if (tags[at] == PLAIN || tags[at] != tags[lowest] + i ||
-		    !is_same(&values[at], &values[lowest]))
+		    !is_same_sum(&values[at], &values[lowest]))
 			return unknown(EXCUSE_ADDRESS_BITS);
 	}
 	if (place->size == 8 || values[lowest].unknown)
 		return values[lowest];
-	return piece_of(values[lowest], tags[lowest] - PIECE(0), place->size);
+	return piece_of(values[lowest], tags[lowest] - PIECE(0), BIT(place->size) - 1);
 }
 
 static struct value read_place(struct state *s, const struct place *place)
@@ -158,7 +152,7 @@ static struct value read_place(struct state *s, const struct place *place)
 static void write_place(struct state *s, const struct place *place, struct value v)
 {
 	struct memory *memory = place->memory;
-	u32 start = v.piece_start;
+	s32 start = v.shift;
 
 	store_bytes(memory->bytes + place->offset, place->size, s->machine->big_endian, v.number);
 	if (is_number(v)) {
@@ -168,8 +162,12 @@ static void write_place(struct state *s, const struct place *place, struct value
 	}
 	if (s->machine->boost && !is_frame(memory))
 		excuse(s, v.unknown ?: EXCUSE_UNVERIFIABLE);
-	if (v.piece_size)
-		v = v.piece_size >= place->size ? whole_of(v) : unknown(v.unknown);
+	if (v.mask && ~v.mask & (BIT(place->size) - 1)) {
+		v = unknown(v.unknown);
+		start = 0;
+	} else if (v.mask) {
+		v = whole_of(v);
+	}
 	add_tags(memory);
 	for (u32 i = 0; i < place->size; i++) {
 		memory->tags[byte_at(s, place, i)] = PIECE(start + i);

@@ -134,26 +134,40 @@ static bool is_verifiable(const struct bpf_insn *insn, struct value a, struct va
 /* The low half of an address is as good as the whole for a 32-bit operation. */
 static struct value for_width(struct value v, bool wide)
 {
-	return !wide && v.piece_size >= 4 && !v.piece_start ? whole_of(v) : v;
+	return !wide && (v.mask & 0xf) == 0xf && !v.shift ? whole_of(v) : v;
 }
 
-/* Clang cuts and shifts a pointer to store it where it may not be aligned. */
-static bool takes_bytes(const struct state *s, const struct bpf_insn *insn, struct value a,
+static bool join_pieces(struct value a, struct value b, u8 width, struct value *result)
+{
+	if (is_number(a))
+		swap(a, b);
+	if (!a.mask || (is_number(b) ? b.number :
+			!b.mask || a.mask & b.mask || a.shift != b.shift || !is_same_sum(&a, &b)))
+		return false;
+	a.mask |= b.mask;
+	*result = piece_of(a, 0, width);
+	return true;
+}
+
+/* Where a pointer may not be aligned in memory, clang takes it apart and puts it together. */
+static bool moves_bytes(const struct state *s, const struct bpf_insn *insn, struct value a,
 			struct value b, struct value *result)
 {
-	bool moves = BPF_OP(insn->code) == BPF_MOV && !insn->off;
-	struct value v = moves ? b : a;
-	u32 size = min_t(u32, v.piece_size ?: 8, BPF_CLASS(insn->code) == BPF_ALU64 ? 8 : 4);
-	u64 bits = moves ? 0 : b.number;
+	bool wide = BPF_CLASS(insn->code) == BPF_ALU64;
+	u8 op = BPF_OP(insn->code), width = wide ? 0xff : 0xf;
+	s32 shift = b.number / 8;
 
-	if (!moves && (BPF_OP(insn->code) != BPF_RSH || !is_number(b)))
+	if (op == BPF_OR)
+		return join_pieces(a, b, width, result);
+	if (op == BPF_MOV && !insn->off) {
+		/* A 32-bit address is all there still. */
+		*result = piece_of(b, 0, width);
+		return b.mask || (!b.unknown && s->machine->word_bits == 64);
+	}
+	if ((op != BPF_RSH && op != BPF_LSH) || !is_number(b) || b.number % 8 ||
+	    b.number >= (wide ? 64 : 32) || (a.unknown && !a.mask))
 		return false;
-	if (s->machine->boost || bits % 8 || bits >= 8 * size || (v.unknown && !v.piece_size))
-		return false;
-	/* A 32-bit address is all there still. */
-	if (moves && s->machine->word_bits == 32 && !v.piece_size)
-		return false;
-	*result = piece_of(v, bits / 8, size - bits / 8);
+	*result = op == BPF_RSH ? piece_of(a, shift, width >> shift) : piece_of(a, -shift, width);
 	return true;
 }
 
@@ -171,7 +185,7 @@ struct value compute(struct state *s, const struct bpf_insn *insn, struct value 
 		return number(evaluate_alu(insn, a.number, b.number, s->machine->big_endian));
 	if (op == BPF_MOV && !insn->off && wide)
 		return b;
-	if (takes_bytes(s, insn, a, b, &result))
+	if (!s->machine->boost && moves_bytes(s, insn, a, b, &result))
 		return result;
 	a = for_width(a, wide);
 	b = for_width(b, wide);

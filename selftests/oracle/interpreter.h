@@ -29,8 +29,12 @@ struct value {
 	} terms[MAX_TERMS];		/* those with a weight come first */
 	bool truncated;			/* the sum is cut to 32 bits */
 	u8 unknown;			/* enum excuse: why nothing is known of it */
-	/* With a size, it is unknown but for being these bytes of the sum, from the lowest up. */
-	u8 piece_start, piece_size;
+	/*
+	 * With a mask it is a piece, which counts as unknown: each byte N in the mask
+	 * is byte N + shift of the sum, and the others are zero.
+	 */
+	u8 mask;
+	s8 shift;
 };
 
 struct memory {
@@ -88,21 +92,31 @@ static inline bool is_pointer(struct value v)
 	return !v.unknown && v.terms[0].weight == 1 && !v.terms[1].weight && !v.truncated;
 }
 
-/* So a pointer can be copied in pieces. @v is a whole sum, or a piece that has those bytes. */
-static inline struct value piece_of(struct value v, u32 start, u32 size)
-{
-	v.unknown = EXCUSE_ADDRESS_BITS;
-	v.piece_start += start;
-	v.piece_size = size;
-	return v;
-}
-
 static inline struct value whole_of(struct value piece)
 {
 	piece.unknown = EXCUSE_NONE;
-	piece.piece_start = 0;
-	piece.piece_size = 0;
+	piece.mask = 0;
+	piece.shift = 0;
 	return piece;
+}
+
+/* The bytes in @mask of @v, a sum or a piece, once it is shifted down by @shift bytes. */
+static inline struct value piece_of(struct value v, s32 shift, u8 mask)
+{
+	u8 bytes = v.mask ?: 0xff;
+
+	v.mask = (shift < 0 ? bytes << -shift : bytes >> shift) & mask;
+	v.shift += shift;
+	v.unknown = EXCUSE_ADDRESS_BITS;
+	if (!v.mask)
+		return number(0);
+	return v.mask == 0xff ? whole_of(v) : v;
+}
+
+static inline bool is_same_sum(const struct value *a, const struct value *b)
+{
+	return a->number == b->number && a->truncated == b->truncated && a->unknown == b->unknown &&
+	       !memcmp(a->terms, b->terms, sizeof(a->terms));
 }
 
 /* NULL for a frame whose function has returned. */
