@@ -19,6 +19,8 @@
 /* Beside the regions, a value can be these. */
 #define NUMBER		BIT(PJ_NOWHERE)		/* in boost, also the address of a map */
 #define ANY_EXPOSED	BIT(PJ_REGION_COUNT)
+#define PIECES		BIT(PJ_REGION_COUNT + 1)	/* a NUMBER made from parts of pointers */
+#define NO_POINTER	(NUMBER | PIECES)
 
 #define UNBOUNDED	(-2 * PJ_DEEPEST_FRAME)
 #define FRAME_SLACK	128
@@ -51,6 +53,7 @@ struct analysis {
 	struct escape *escapes;		/* by frame */
 	struct use *uses, **last_use;
 	unsigned int exposed;		/* regions */
+	unsigned int holders;		/* regions that pointers, or pieces of them, are stored in */
 	s16 stored_drift;
 	bool again;			/* a value that was already used has changed */
 	void (*note)(void *owner, const struct pj_reach *reach);
@@ -132,17 +135,23 @@ static bool have_same_base(const struct pj_node *n)
 /* Lets the regions of @n's operands be exposed. */
 static struct origin scramble(struct analysis *a, const struct pj_node *n)
 {
-	unsigned int regions = 0;
+	struct origin all = { NUMBER };
 	struct pj_node **arg;
 
 	pj_for_args(arg, n) {
-		regions |= origin_of(a, *arg).regions;
+		merge(&all, origin_of(a, *arg));
 		pass_on(a, *arg, PJ_NOWHERE);
 	}
-	a->exposed |= regions;
-	if (regions & ~NUMBER)
-		return (struct origin){ NUMBER | ANY_EXPOSED, UNBOUNDED };
-	return (struct origin){ NUMBER };
+	a->exposed |= all.regions & ~PIECES;
+	if (all.regions & ~NO_POINTER)
+		return (struct origin){ (all.regions & NO_POINTER) | ANY_EXPOSED, UNBOUNDED };
+	return all;
+}
+
+/* For a value that is too small to be a pointer. */
+static struct origin as_number(struct origin origin)
+{
+	return (struct origin){ origin.regions & ~NUMBER ? NO_POINTER : NUMBER, origin.drift };
 }
 
 static struct origin sum(struct analysis *a, const struct pj_node *n)
@@ -156,8 +165,8 @@ static struct origin sum(struct analysis *a, const struct pj_node *n)
 	for (unsigned int i = 0; i < 2; i++) {
 		parts[i] = origin_of(a, n->arg[i]);
 		if (known->near_zero[i])
-			parts[i] = (struct origin){ NUMBER };
-		regions[i] = parts[i].regions & ~(NUMBER | ANY_EXPOSED);
+			parts[i] = as_number(parts[i]);
+		regions[i] = parts[i].regions & ~(NO_POINTER | ANY_EXPOSED);
 		pass_on(a, n->arg[i], n->fact.base);
 	}
 	/* Two pointers into the one buffer, packet or table differ by a number. */
@@ -172,39 +181,69 @@ static struct origin sum(struct analysis *a, const struct pj_node *n)
 
 		if (i && n->op == PJ_SUB)
 			drift = UNBOUNDED;
-		if (parts[i].regions & ~NUMBER)
-			merge(&result, (struct origin){ parts[i].regions & ~NUMBER, drift });
+		if (parts[i].regions & ~NO_POINTER)
+			merge(&result, (struct origin){ parts[i].regions & ~NO_POINTER, drift });
 	}
 	/* A large number that is subtracted may be the address of a map. */
 	if (parts[0].regions & parts[1].regions & NUMBER || result.regions & ANY_EXPOSED ||
 	    (n->op == PJ_SUB && !known->near_zero[1]))
-		result.regions |= NUMBER;
+		result.regions |= NUMBER | ((parts[0].regions | parts[1].regions) & PIECES);
 	return result;
 }
 
-static bool may_hold_pointers(struct origin address)
+/* Linux's verifier lets no boosted program put a pointer together from pieces. */
+static bool may_rebuild_pointers(const struct analysis *a)
 {
-	return address.regions & ~(NUMBER | BIT(PJ_CONSTANTS_REGION) | BIT(PJ_PACKET));
+	return a->flow.c->request->door == PJ_DOOR_RAW;
+}
+
+/* A raw program has no other memory, so a large number can only be a rebuilt pointer. */
+static struct origin origin_of_address(const struct analysis *a, const struct pj_node *address)
+{
+	struct origin origin = origin_of(a, address);
+
+	if ((origin.regions & PIECES || origin.regions == NUMBER) &&
+	    !pj_is_near_zero(&address->fact) && may_rebuild_pointers(a))
+		merge(&origin, (struct origin){ ANY_EXPOSED, UNBOUNDED });
+	origin.regions &= ~PIECES;
+	return origin;
+}
+
+/* The regions that @access may touch, of those that can hold pointers. */
+static unsigned int writable_regions(const struct analysis *a, const struct pj_node *access)
+{
+	unsigned int regions = origin_of_address(a, access->arg[0]).regions;
+
+	return (regions & ANY_EXPOSED ? ~0 : regions) &
+	       ~(NUMBER | BIT(PJ_CONSTANTS_REGION) | BIT(PJ_PACKET));
 }
 
 static struct origin load(struct analysis *a, const struct pj_node *n)
 {
-	if (n->size < 8 || !may_hold_pointers(origin_of(a, n->arg[0])))
-		return (struct origin){ NUMBER };
-	return (struct origin){ NUMBER | ANY_EXPOSED, a->stored_drift };
+	unsigned int regions = writable_regions(a, n);
+
+	if (n->size == 8 && regions)
+		return (struct origin){ NUMBER | ANY_EXPOSED, a->stored_drift };
+	return (struct origin){ NUMBER | (regions & a->holders ? PIECES : 0) };
 }
 
 static void store(struct analysis *a, const struct pj_node *n)
 {
-	struct origin value = origin_of(a, n->arg[1]);
 	bool adds = n->op == PJ_ATOMIC && (n->imm & ~BPF_FETCH) == BPF_ADD;
+	unsigned int regions = writable_regions(a, n);
+	const struct pj_node *value = n->arg[1];
+	struct origin origin = origin_of(a, value);
 
-	a->exposed |= value.regions;
-	pass_on(a, n->arg[1], PJ_NOWHERE);
-	if (n->size < 8 || a->stored_drift || !may_hold_pointers(origin_of(a, n->arg[0])))
+	a->exposed |= origin.regions & ~PIECES;
+	pass_on(a, value, PJ_NOWHERE);
+	if (!regions || (n->size < 8 && !may_rebuild_pointers(a)))
 		return;
+	if (origin.regions & ~NUMBER && regions & ~a->holders && may_rebuild_pointers(a)) {
+		a->holders |= regions;
+		a->again = true;
+	}
 	/* What is stored can be loaded, moved down and stored again without end. */
-	if (value.drift || (adds && n->arg[1]->fact.smin < 0)) {
+	if (!a->stored_drift && (origin.drift || (adds && value->fact.smin < 0))) {
 		a->stored_drift = UNBOUNDED;
 		a->again = true;
 	}
@@ -266,7 +305,12 @@ static struct origin refine(struct analysis *a, const struct pj_node *n, struct 
 {
 	if (pj_is_near_base(&n->fact))
 		return (struct origin){ base_region(a->flow.c, &n->fact) };
-	return pj_is_near_zero(&n->fact) ? (struct origin){ NUMBER } : origin;
+	if (pj_is_near_zero(&n->fact))
+		return as_number(origin);
+	/* Where a rebuilt pointer lies in its frame is not followed. */
+	if (origin.regions & PIECES && !pj_fits_u32(&n->fact))
+		origin.drift = UNBOUNDED;
+	return origin;
 }
 
 static void follow_edge(struct analysis *a, const struct pj_edge *e)
@@ -329,18 +373,9 @@ static void touch(struct analysis *a, const struct use *use, struct pj_place pla
 
 static struct origin origin_of_use(const struct analysis *a, const struct use *use)
 {
-	const struct pj_node *pointer;
-	struct origin origin;
-
 	if (use->operand == PJ_STORED_POINTERS)
 		return (struct origin){ ANY_EXPOSED, a->stored_drift };
-	pointer = use->node->arg[use->operand];
-	origin = origin_of(a, pointer);
-	/* A raw program has no other memory, so this can only be a pointer rebuilt from bytes. */
-	if (origin.regions == NUMBER && !pj_is_near_zero(&pointer->fact) &&
-	    a->flow.c->request->door == PJ_DOOR_RAW)
-		return (struct origin){ ANY_EXPOSED, UNBOUNDED };
-	return origin;
+	return origin_of_address(a, use->node->arg[use->operand]);
 }
 
 static void resolve(struct analysis *a, const struct use *use)
