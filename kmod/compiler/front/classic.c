@@ -189,13 +189,14 @@ static void reject_early(struct filter *t, const struct payload_guard *payload)
 {
 	struct pj_compiler *c = t->c;
 	struct pj_block *cold = pj_new_block(c);
-	struct pj_node *is_short;
+	struct pj_node *length, *is_short;
 
 	cold->cold = true;
 	pj_seek_end(c, cold);
 	c->insn = payload->guard->insn;
-	is_short = falls_short(c, skb_field(t, c->request->skb->len, 4), payload->index,
-			       payload->end);
+	/* As an immutable load it would be kept in a register from the start. */
+	length = pj_load(c, pj_build_imm(c, PJ_ADD, t->skb, c->request->skb->len), 4, PJ_ALIGNED);
+	is_short = falls_short(c, length, payload->index, payload->end);
 	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, is_short, 0), NULL);
 	pj_effect(c, PJ_RETURN, pj_const(c, 32, 0), NULL);
 	pj_branch_at(c, payload->guard, cold);
