@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Usage: plant_faults.sh FOLDER [FAULT-NUMBER...]
 # Shows that the differential tester can fail. Plants each fault of faults.tsv in a copy of the
-# compiler, and prints as TAP which suite caught it. SUITES and COUNT say what is tried.
+# compiler, and prints as TAP what caught it. SUITES and COUNT say what is tried.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -16,10 +16,11 @@ build() {
 	make -s --no-print-directory -C "$tree/selftests/host" O="$work" WERROR=-w fast
 }
 
-# first_failure FLAVOUR TARGET SUITES COUNT: prints "SUITE PROGRAMS" if a suite fails.
+# first_failure FLAVOUR TARGET COUNT: prints the first failure's message. The broken pipe then ends
+# the tester, which would go on to explain it.
 first_failure() {
-	"$work/$1/difftest" --target "$2" --suite "$3" --count "$4" --whole |
-		sed -n '/^not ok/{s/://;p;q}' | cut -d' ' -f5,6 || true
+	"$work/$1/difftest" --target "$2" --suite "$suites" --count "$3" --whole |
+		sed -n '/^# FAILED/{s/[^:]*: //;p;q}' || true
 }
 
 mkdir -p "$tree"
@@ -47,16 +48,18 @@ while IFS=$'\t' read -r -a row; do
 	done
 	printf '%s\n' "$faulty" >"$tree/$file"
 	build
-	read -r suite programs <<<"$(first_failure fast "$target" "$suites" "${COUNT:-3000}")"
+	failure=$(first_failure fast "$target" "${COUNT:-3000}")
 	printf '%s\n' "$text" >"$tree/$file"
-	if [[ ! $suite ]]; then
+	programs=1
+	[[ $failure =~ ^seed\ ([0-9]+) ]] && programs=${BASH_REMATCH[1]}
+	if [[ ! $failure ]]; then
 		echo "not ok $number $file: missed: $wrong"
 		status=1
-	elif [[ $(first_failure sound "$target" "$suite" "$programs") ]]; then
-		echo "not ok $number $file: $suite fails on $target without the fault too"
+	elif [[ $(first_failure sound "$target" "$programs") ]]; then
+		echo "not ok $number $file: $target fails without the fault too"
 		status=1
 	else
-		echo "ok $number $file: caught by $suite at program $programs"
+		echo "ok $number $file: $failure"
 	fi
 done < <(grep -v '^#' "$here/faults.tsv")
 echo "1..$number"
