@@ -26,10 +26,12 @@ first_failure() {
 mkdir -p "$tree"
 cp -ru "$root"/{arch,include,kmod,selftests,tools} "$tree"
 # An interrupted run may have left its fault behind.
-cp -r "$root"/{arch,kmod} "$tree"
+rsync -rc "$root"/{arch,kmod} "$tree"
 build
 install -D "$work/fast/difftest" "$work/sound/difftest"
 
+# For each target, how many programs of each suite are known to pass without a fault.
+declare -A sound
 number=0 status=0
 while IFS=$'\t' read -r -a row; do
 	file=${row[0]} target=${row[1]}
@@ -55,11 +57,12 @@ while IFS=$'\t' read -r -a row; do
 	if [[ ! $failure ]]; then
 		echo "not ok $number $file: missed: $wrong"
 		status=1
-	elif [[ $(first_failure sound "$target" "$programs") ]]; then
+	elif ((programs > ${sound[$target]:-0})) && [[ $(first_failure sound "$target" "$programs") ]]; then
 		echo "not ok $number $file: $target fails without the fault too"
 		status=1
 	else
 		echo "ok $number $file: $failure"
+		((programs < ${sound[$target]:-0})) || sound[$target]=$programs
 	fi
 done < <(grep -v '^#' "$here/faults.tsv")
 echo "1..$number"

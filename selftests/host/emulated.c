@@ -5,8 +5,8 @@
 
 #include "emulated.h"
 
-/* Enough to use up the loop budget on the slowest emulated instructions, with the host busy. */
-#define RUN_SECONDS	120
+/* Of CPU time. It is enough for every run of a trial to use up the largest budget. */
+#define RUN_SECONDS	20
 #define MARGIN_BYTE(trial) ((u8)(0xc5 + (trial)->dirt))
 
 /* Above its misalignment, an input's place says where the buffer lies and how it is run. */

@@ -268,7 +268,8 @@ void judge(struct tester *tester, const struct trial *given, struct verdict *ver
 			verdict->input = i;
 			verdict->expected = expected[i];
 			compare(&trial, run, verdict);
-			if (look_for_leaks && expected[i].excuse && !run->endless) {
+			if (look_for_leaks && !verdict->finding && expected[i].excuse &&
+			    expected[i].ending != ENDING_TOO_LONG) {
 				look_for_leak(tester, &trial, run, verdict);
 				look_for_leaks = false;
 			}
