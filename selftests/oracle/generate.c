@@ -47,7 +47,7 @@ static const struct statement_kind {
 	{ gen_length_as_index, 1, true },
 	{ gen_pointer_compare, 2 },
 	{ gen_pointer_table, 2, true },
-	{ gen_pointer_copy, 1, true },
+	{ gen_disguised_pointer, 2, true },
 	{ gen_constants_store, 1 },
 };
 

@@ -291,44 +291,87 @@ static void load_by_shifts(struct generator *g, const struct pieces *in, u8 reg,
 	}
 }
 
-/* A pointer goes through the buffer or the stack, whole or in pieces, as in a packed structure. */
-void gen_pointer_copy(struct generator *g)
+/* @reg goes through the buffer or the stack, whole or in pieces, as in a packed structure. */
+static void copy_pointer(struct generator *g, u8 reg, u8 piece)
 {
 	bool on_stack = one_in(g->rng, 2);
-	struct pieces in = { on_stack ? BPF_REG_10 : g->function.base, 0, pick(g->rng, 8, 4, 1) };
+	u8 holder = on_stack ? BPF_REG_10 : g->function.base;
+	struct pieces in = { holder, piece, pick(g->rng, 8, 4, 1) };
 	s16 from = on_stack ? g->function.stack_data : 0, to = from + 8 * between(g->rng, 1, 3);
-	struct label chosen = {};
-	struct window w;
 
-	if (g->machine->boost)
-		return gen_pointer_table(g);
-	w = (struct window){ take(g), pick(g->rng, 0, -USUAL_LENGTH), USUAL_LENGTH };
-	in.piece = take(g);
-	choose_region(g, &w);
-	op_imm(g, BPF_ALU64 | BPF_SUB, w.reg, w.start);
 	if (one_in(g->rng, 2)) {
-		store_by_shifts(g, &in, w.reg, to);
+		store_by_shifts(g, &in, reg, to);
 	} else {
-		emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, w.reg, from, 0);
+		emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, reg, from, 0);
 		for (u32 at = 0; at < 8; at += in.size) {
 			access_piece(g, &in, BPF_LDX, from + at);
 			access_piece(g, &in, BPF_STX, to + at);
 		}
 	}
 	if (one_in(g->rng, 2))
-		load_by_shifts(g, &in, w.reg, to);
+		load_by_shifts(g, &in, reg, to);
 	else
-		emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, w.reg, in.holder, to, 0);
-	set_constant(g, in.piece);
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, reg, in.holder, to, 0);
+	set_constant(g, piece);
 	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, any_number(g), from, 0);
-	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, in.piece, to, 0);
-	give_back(g, in.piece);
-	if (one_in(g->rng, 3)) {
+	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, piece, to, 0);
+}
+
+/* One more thing that hides where @w points. */
+static void disguise(struct generator *g, struct window *w, u8 spare)
+{
+	s32 distance = pick(g->rng, 8, -8, -USUAL_LENGTH, USUAL_LENGTH);
+	s16 slot = g->function.next_slot;
+	struct label chosen = {};
+
+	switch (below(g->rng, 6)) {
+	case 0:
+		op_imm(g, BPF_ALU64 | BPF_ADD, w->reg, distance);
+		w->start -= distance;
+		break;
+	case 1:
 		jump_sometimes(g, &chosen);
-		point_anywhere(g, &w);
-		op_imm(g, BPF_ALU64 | BPF_SUB, w.reg, w.start);
+		point_anywhere(g, w);
+		op_imm(g, BPF_ALU64 | BPF_SUB, w->reg, w->start);
 		bind(g, &chosen);
+		break;
+	case 2:
+		/* It is loaded through another pointer, which has been copied. */
+		store_slot(g, w->reg, slot);
+		copy_reg(g, w->reg, BPF_REG_10);
+		op_imm(g, BPF_ALU64 | BPF_ADD, w->reg, slot);
+		copy_pointer(g, w->reg, spare);
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, w->reg, w->reg, 0, 0);
+		break;
+	case 3:
+		/* Its low bits make way for a tag, and come back. */
+		copy_reg(g, spare, w->reg);
+		op_imm(g, BPF_ALU64 | BPF_AND, spare, 7);
+		op_imm(g, BPF_ALU64 | BPF_OR, w->reg, 5);
+		if (one_in(g->rng, 2))
+			pass_through_memory(g, w->reg);
+		op_imm(g, BPF_ALU64 | BPF_AND, w->reg, -8);
+		add(g, w->reg, spare);
+		break;
+	default:
+		copy_pointer(g, w->reg, spare);
 	}
+}
+
+void gen_disguised_pointer(struct generator *g)
+{
+	struct window w;
+	u8 spare;
+
+	if (g->machine->boost)
+		return gen_pointer_table(g);
+	w = (struct window){ take(g), pick(g->rng, 0, -USUAL_LENGTH), USUAL_LENGTH };
+	spare = take(g);
+	choose_region(g, &w);
+	op_imm(g, BPF_ALU64 | BPF_SUB, w.reg, w.start);
+	for (u32 left = between(g->rng, 1, 4); left; left--)
+		disguise(g, &w, spare);
+	give_back(g, spare);
 	finish_window(g, &w);
 }
 

@@ -151,7 +151,7 @@ void gen_pointer_difference(struct generator *g);
 void gen_length_as_index(struct generator *g);
 void gen_pointer_compare(struct generator *g);
 void gen_pointer_table(struct generator *g);
-void gen_pointer_copy(struct generator *g);
+void gen_disguised_pointer(struct generator *g);
 void gen_constants_store(struct generator *g);
 
 #endif
