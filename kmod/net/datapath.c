@@ -11,7 +11,7 @@
 #include "datapath.h"
 #include "gso.h"
 #include "judge.h"
-#include "vlan.h"
+#include "link.h"
 
 /* Holds a jumbo frame, and is far below the largest buffer that a program takes. */
 #define FAST_PATH_SIZE	SZ_16K

@@ -11,6 +11,13 @@ enum predjit_header pj_link_header(const struct net_device *dev);
 /* NULL, or why a handler would miss the device's traffic. It needs the RTNL lock. */
 const char *pj_link_obstacle(struct net_device *dev, enum predjit_direction direction);
 
+/* Like __skb_push(), but a negative size pulls. */
+static inline void pj_skb_push(struct sk_buff *skb, int size)
+{
+	skb->data -= size;
+	skb->len += size;
+}
+
 /* How far before skb->data a handler's buffer starts. */
 static inline int pj_link_offset(const struct sk_buff *skb, enum predjit_header header,
 				 enum predjit_direction direction)

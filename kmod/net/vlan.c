@@ -3,18 +3,24 @@
  * Adds or hides VLAN tags for as long as a handler runs. Tags follow the two MAC
  * addresses, so moving those 12 bytes is enough, however many tags there are.
  */
+#include "link.h"
 #include "vlan.h"
 
-#define ADDRESSES	(2 * ETH_ALEN)
+#define ADDRESSES	sizeof(struct pj_addresses)
 
 /* A tag as it lies in a frame. */
 struct tag {
 	__be16 protocol, tci;
 };
 
+static struct pj_addresses *start_of(const struct sk_buff *skb)
+{
+	return (struct pj_addresses *)skb->data;
+}
+
 static void move_addresses(struct sk_buff *skb, int shift, struct pj_vlan_undo *undo)
 {
-	u8 addresses[ADDRESSES];
+	struct pj_addresses addresses = *start_of(skb);
 
 	undo->shift = shift;
 	undo->tagged = skb_vlan_tag_present(skb);
@@ -24,10 +30,9 @@ static void move_addresses(struct sk_buff *skb, int shift, struct pj_vlan_undo *
 	undo->mac_header = skb->mac_header;
 	undo->network_header = skb->network_header;
 
-	memcpy(addresses, skb->data, ADDRESSES);
 	pj_skb_push(skb, -shift);
-	memcpy(undo->covered, skb->data, ADDRESSES);
-	memcpy(skb->data, addresses, ADDRESSES);
+	undo->covered = *start_of(skb);
+	*start_of(skb) = addresses;
 	skb_reset_mac_header(skb);
 }
 
@@ -93,7 +98,7 @@ bool pj_vlan_show_as_delivered(struct sk_buff *skb, struct pj_vlan_undo *undo)
 void pj_vlan_undo(struct sk_buff *skb, const struct pj_vlan_undo *undo)
 {
 	const struct tag *tag = (const struct tag *)(skb->data + ADDRESSES);
-	u8 addresses[ADDRESSES];
+	struct pj_addresses addresses = *start_of(skb);
 
 	if (undo->shift < 0)
 		__vlan_hwaccel_put_tag(skb, eth_type_vlan(tag->protocol) ? tag->protocol :
@@ -106,8 +111,7 @@ void pj_vlan_undo(struct sk_buff *skb, const struct pj_vlan_undo *undo)
 	skb->mac_header = undo->mac_header;
 	skb->network_header = undo->network_header;
 
-	memcpy(addresses, skb->data, ADDRESSES);
-	memcpy(skb->data, undo->covered, ADDRESSES);
+	*start_of(skb) = undo->covered;
 	pj_skb_push(skb, undo->shift);
-	memcpy(skb->data, addresses, ADDRESSES);
+	*start_of(skb) = addresses;
 }

@@ -4,17 +4,15 @@
 
 #include <linux/if_vlan.h>
 
-/* Like __skb_push(), but a negative size pulls. */
-static inline void pj_skb_push(struct sk_buff *skb, int size)
-{
-	skb->data -= size;
-	skb->len += size;
-}
+/* A frame's two MAC addresses. As a structure they are copied without a call. */
+struct pj_addresses {
+	u16 words[ETH_ALEN];
+};
 
 /* What it takes to undo a change to a frame's tags. */
 struct pj_vlan_undo {
 	int shift;			/* how far the frame's start has moved; 0 if not at all */
-	u8 covered[2 * ETH_ALEN];	/* what lay where the addresses now are */
+	struct pj_addresses covered;	/* what lay where the addresses now are */
 	bool tagged;
 	__be16 protocol, vlan_proto;
 	u16 vlan_tci, mac_header, network_header;
