@@ -44,7 +44,8 @@ test-memory := $(if $(filter arm,$(ARCH)),--memory 256)
 # A board that stands for some kind of kernel first shows that it is one.
 check: stage-tests
 	printf '%s\n' "$${PREMISE:-true} || { echo 'not ok the premise of $(BOARD)'; exit 1; }" \
-		/kselftest/run_kselftest.sh | $(boot) --tools $(test-files) $(test-memory) /dev/stdin
+		/kselftest/run_kselftest.sh | \
+		$(boot) --tools $(test-files) $(test-memory) --timeout $(or $(TIMEOUT),1800) /dev/stdin
 
 stress: stage-tests
 	echo 'cd /kselftest/predjit && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
