@@ -237,7 +237,9 @@ STRESS(devices_and_namespaces_go_under_handlers)
 	}
 }
 
-/* Each packet is two datagrams, of which only the second may arrive. */
+/* Two datagrams, of which only the second may arrive. */
+static const u8 pair[2 * HALF] = { [0] = 1, [HALF - 1] = POISON, [HALF] = 2 };
+
 STRESS(shapers_come_and_go_under_segmented_traffic)
 {
 	int poison = load_handler("ends_in_poison"), stamp = load_handler("stamp");
@@ -261,8 +263,6 @@ STRESS(shapers_come_and_go_under_segmented_traffic)
 	}
 	/* A shaper that goes takes its queue with it, so packets may be lost. */
 	while (!MUST(waitpid(child, NULL, WNOHANG))) {
-		u8 pair[2 * HALF] = { [0] = 1, [HALF - 1] = POISON, [HALF] = 2 };
-
 		send_bytes(sender, pair, sizeof(pair));
 		while (recv(receiver, datagram, sizeof(datagram), MSG_DONTWAIT) > 0) {
 			ASSERT_EQ(2, datagram[0]);
@@ -499,6 +499,29 @@ STRESS(each_allocation_fails_in_turn)
 	EXPECT_NE(XDP_ABORTED, verdict(bpf, 0));
 	EXPECT_GT(failures, 20);
 	TH_LOG("%d allocations failed", failures);
+}
+
+STRESS(packets_are_dropped_when_memory_fails)
+{
+	int receiver, sender, near, left = 0;
+	u8 datagram[HALF];
+
+	if (!let_slabs_fail())
+		SKIP(return, "the kernel lacks fault injection");
+	open_hosts();
+	receiver = listen_on(RECEIVER, SOCK_DGRAM, GOOD_PORT);
+	sender = open_gso_sender(RECEIVER_IPV4, HALF);
+	near = enter_device("near");
+	MUST(ADD_HANDLER(load_handler("ends_in_poison"), near, PREDJIT_EGRESS, "poison", DROP));
+	for (int nth = 1; !left; nth++) {
+		int control = plant_failure(nth);
+
+		send(sender, pair, sizeof(pair), 0);
+		left = withdraw_failure(control);
+		while (recv(receiver, datagram, sizeof(datagram), MSG_DONTWAIT) > 0)
+			ASSERT_EQ(2, datagram[0]);
+	}
+	EXPECT_GT(read_handler("poison").unjudged, 0);
 }
 
 STRESS(nothing_has_leaked)
