@@ -24,7 +24,7 @@ struct scratch {
 	u8 *bytes;
 };
 
-static DEFINE_PER_CPU(struct scratch, scratch) = { .lock = INIT_LOCAL_LOCK(scratch.lock) };
+static DEFINE_PER_CPU(struct scratch, scratch);
 static DEFINE_MUTEX(scratch_alloc_lock);
 
 /* What came of running a program. */
@@ -204,8 +204,11 @@ static int alloc_scratch(void)
 	for_each_possible_cpu(cpu) {
 		struct scratch *own = per_cpu_ptr(&scratch, cpu);
 
-		if (!own->bytes)
-			own->bytes = __vmalloc(SCRATCH_SIZE, PJ_GFP);
+		if (own->bytes)
+			continue;
+		/* Not statically: older kernels do not relocate a module's per-CPU pointers. */
+		local_lock_init(&own->lock);
+		own->bytes = __vmalloc(SCRATCH_SIZE, PJ_GFP);
 		if (!own->bytes) {
 			error = -ENOMEM;
 			break;
