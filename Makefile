@@ -97,7 +97,8 @@ job-host-%:
 	@$(MAKE) -s -C selftests/$* O=$(output)/host/$* check
 
 job-board-%:
-	+@$(call for-board,$*) -k check $(if $(filter $*,$(sparse-boards)),sparse)
+	+@$(call for-board,$*) -k check $(if $(filter $*,$(sparse-boards)),sparse) \
+		$(if $(filter $*,mipsel armv5),low-memory)
 
 job-sparse-%:
 	+@$(call for-board,$*) sparse

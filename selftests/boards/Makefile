@@ -47,6 +47,10 @@ check: stage-tests
 		/kselftest/run_kselftest.sh | \
 		$(boot) --tools $(test-files) $(test-memory) --timeout $(or $(TIMEOUT),1800) /dev/stdin
 
+low-memory: stage
+	echo ./low_memory.sh | $(boot) --memory 64 \
+		$(foreach file,low_memory.sh tap.sh,--copy selftests/command/$(file):/data/$(file)) /dev/stdin
+
 stress: stage-tests
 	echo 'cd /kselftest/predjit && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
 		$(boot) --root $(tests) $(test-memory) --timeout 86400 /dev/stdin
@@ -101,5 +105,5 @@ sparse: stage
 build-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
-.PHONY: run shell check stress bench demo sparse stage stage-tests
+.PHONY: run shell check low-memory stress bench demo sparse stage stage-tests
 .PHONY: build-sparse build-module build-command build-tests
