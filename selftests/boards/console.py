@@ -17,6 +17,8 @@ KERNEL_FAULT = re.compile(
     rb"WARNING:|BUG[: ]|Oops|Kernel panic|Call [Tt]race|Internal error|Unable to handle|UBSAN:"
     rb"|INFO: (rcu|task)|suspected memory leaks|unregister_netdevice: waiting"
 )
+# The kernel goes on booting with whatever fitted in memory.
+FILES_MISSING = b"Initramfs unpacking failed"
 SCRIPT_BEGINS = b"The script begins.\n"
 # Bad page, oops, warning and soft lockup.
 FAULT_TAINTS = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
@@ -27,6 +29,8 @@ def without_kernel_messages(console: Iterable[bytes], log: list[bytes]) -> Itera
     for line in console:
         if message := KERNEL_MESSAGE.search(line):
             log.append(message[0].replace(b"\r", b""))
+            if FILES_MISSING in message[0]:
+                return
             start += line[: message.start()]
         else:
             yield start + line

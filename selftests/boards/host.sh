@@ -45,6 +45,8 @@ expect 'standard error inside a line' 'ab|0' "$(console 'a\036stderr x\nb\036end
 expect 'the script fails' '|3' "$(console '\036end 3 0\n')"
 expect 'a warning' '|125' "$(console "$kernel WARNING: CPU: 0\r\n\036end 0 0\n")"
 expect 'a taint with the console silenced' '|125' "$(console '\036end 0 512\n')"
+expect 'files that do not fit' '|125' \
+	"$(console "$kernel Initramfs unpacking failed\r\n\036end 0 0\n")"
 expect 'a hang' 'a|125' "$(console 'a')"
 
 summary='1 selftests: predjit: test\n'
