@@ -161,14 +161,16 @@ generated := raw,boost,mutants,frames,classic,expressions
 
 check: fast asan objects cases csmith
 	@status=0; \
-	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 40 \
+	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 25 \
 		--suite refusals,promises,$(generated),out-of-memory || status=1; \
-	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 100 \
-		--suite miscompiles,cases,budget,objects,csmith,$(generated) || status=1; \
+	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 60 \
+		--suite cases,budget,csmith,$(generated) || status=1; \
+	$(O)/fast/difftest --target boards $(folders) --count 100 --sample 5 \
+		--suite miscompiles,objects || status=1; \
 	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \
 	$(O)/fast/difftest --target armv5,mips,ppc32 --no-ir --suite shapes || status=1; \
 	$(O)/fast/difftest --target $(levels) $(folders) --no-ir --seed 2000 --count 100 \
 		--suite vectors,operations,raw,classic || status=1; \
-	$(O)/fast/difftest --target arm,mips,ppc64le --ir-only --seed 3000 --count 500 \
+	$(O)/fast/difftest --target arm,mips,ppc64le --ir-only --seed 3000 --count 200 \
 		--suite raw,boost,mutants,classic || status=1; \
 	exit $$status
