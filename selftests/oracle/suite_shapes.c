@@ -123,7 +123,7 @@ static void loops_in_a_row(struct program *p, u32 size)
 	return_numbers(p);
 }
 
-static void tangle(struct program *p, u32 size)
+static void irreducible_loops(struct program *p, u32 size)
 {
 	struct rng rng = { size };
 	u32 first;
@@ -240,7 +240,7 @@ static const struct shape {
 	{ "dominating compares", dominating_compares, 300, 16000, MAY_BE_TOO_COMPLEX },
 	{ "huge phis", huge_phis, 200, 10000, MAY_BE_TOO_COMPLEX },
 	{ "a deep loop nest", loop_nest, 60, 5000, MAY_BE_TOO_COMPLEX },
-	{ "a tangle of loops", tangle, 100, 10000, MAY_BE_TOO_COMPLEX },
+	{ "irreducible loops", irreducible_loops, 100, 10000, MAY_BE_TOO_COMPLEX },
 	{ "a bucket brigade", bucket_brigade, 64, 64, MAY_BE_TOO_COMPLEX },
 	{ "too long a program", straight_line, PJ_MAX_INSNS + 1, PJ_MAX_INSNS + 1, PAST_A_LIMIT },
 	{ "too long a filter", address_list, BPF_MAXINSNS + 1, BPF_MAXINSNS + 1, PAST_A_LIMIT },
