@@ -152,7 +152,7 @@ static int add_unaligned_image(struct predjit_prog *prog, struct pj_request *req
 	struct pj_image image;
 	int error;
 
-	request->versions = PJ_GENERAL_VERSION;
+	request->ip_aligned = false;
 	error = pj_compile(request, &image);
 	if (error)
 		return error;
@@ -161,7 +161,7 @@ static int add_unaligned_image(struct predjit_prog *prog, struct pj_request *req
 		WRITE_ONCE(prog->unaligned.size, image.size);
 		prog->unaligned.metered_loops = image.metered_loops;
 		write_image(prog->unaligned.code, &image);
-		fill_missing_entries(prog, prog->unaligned.code + image.entry);
+		fill_missing_entries(prog, prog->unaligned.code);
 	}
 	pj_image_free(&image);
 	return prog->unaligned.code ? 0 : -ENOSPC;
@@ -238,12 +238,11 @@ static int install(struct predjit_prog *prog, struct pj_image *image,
 
 	prog->code = prog->block + source->headroom;
 	prog->code_size = image->size;
-	prog->entry = image->entry;
 	write_image(prog->code, image);
 
-	prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS] = prog->code + image->entry;
+	prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS] = prog->code;
 	if (prog->door != PJ_DOOR_RAW)
-		fill_missing_entries(prog, prog->code + image->entry);
+		fill_missing_entries(prog, prog->code);
 	prog->writes_buffer = image->writes_buffer;
 	prog->frame_size = image->frame_size;
 	prog->guards = image->guards;
@@ -289,7 +288,7 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->disabled_passes = options->disabled_passes;
 	request->check = options->flags & PREDJIT_COMPILE_CHECK;
 	request->result_bits = FIELD_GET(PREDJIT_COMPILE_RESULT_MASK, options->flags);
-	request->versions = PJ_ALIGNMENTS > 1 ? PJ_USUAL_VERSION : PJ_GENERAL_VERSION;
+	request->ip_aligned = PJ_ALIGNMENTS > 1;
 	request->takes_budget = source->from_ioctl;
 	request->extended = options->flags & PREDJIT_COMPILE_EXTENDED;
 	request->log = options->log;
@@ -435,8 +434,8 @@ void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info
 {
 	info->code_size = prog->code_size;
 	info->code_address = (unsigned long)prog->code;
-	info->entry = prog->entry;
-	info->usual_entry = prog->entry;
+	info->entry = 0;
+	info->usual_entry = 0;
 	info->door = prog->door;
 	info->insn_count = prog->insn_count;
 	info->frame_size = prog->frame_size;

@@ -31,7 +31,6 @@ struct predjit_prog {
 
 	void *block, *code;		/* the code lies within this block of the reserve */
 	u32 block_size, code_size;
-	u32 entry;			/* offset into the code */
 	void *constants;
 	struct sock_filter *filter;	/* a classic program's source */
 	u32 *origins;

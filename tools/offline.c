@@ -86,8 +86,6 @@ static int keep_image(const struct pj_request *request, const struct pj_image *i
 		},
 		.info = {
 			.code_size = image->size,
-			.entry = image->entry,
-			.usual_entry = image->usual_entry,
 			.insn_count = request->count,
 			.frame_size = image->frame_size,
 			.guards = image->guards,
@@ -125,7 +123,7 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 		.constants = program->constants,
 		.constants_size = program->constants_size,
 		.result_bits = program->result_bits,
-		.versions = PJ_USUAL_VERSION,	/* as the module does at first */
+		.ip_aligned = true,	/* as the module does at first */
 		.skb = &skb,
 		.extended = program->door == PJ_DOOR_CLASSIC,
 		.takes_budget = true,

@@ -1,268 +1,228 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The pipeline, and the versions of a program that go through it. */
+/* The pipeline, and the driver that takes each function of a program through it. */
 #include "back/backend.h"
+#include "front/front.h"
 #include "passes.h"
 
-enum {
-	RAW		= BIT(PJ_DOOR_RAW),
-	CLASSIC		= BIT(PJ_DOOR_CLASSIC),
-	BOOST		= BIT(PJ_DOOR_BOOST),
-	EBPF		= RAW | BOOST,
-	ALL		= RAW | CLASSIC | BOOST,
-	OPTIONAL	= BIT(7),
-};
-
-struct pass {
+static const struct {
 	const char *name;
+	bool optional;
+} passes[PJ_PASS_COUNT] = {
+	[PJ_PASS_READ]		= { "read" },
+	[PJ_PASS_SIMPLIFY]	= { "simplify" },
+	[PJ_PASS_PROMOTE]	= { "promote", true },
+	[PJ_PASS_NARROW]	= { "narrow", true },
+	[PJ_PASS_HOIST]		= { "hoist", true },
+	[PJ_PASS_RANGES]	= { "ranges", true },
+	[PJ_PASS_VERIFY]	= { "verify" },
+	[PJ_PASS_METER]		= { "meter" },
+	[PJ_PASS_UNROLL]	= { "unroll", true },
+	[PJ_PASS_FRAMES]	= { "frames" },
+	[PJ_PASS_WIDEN]		= { "widen", true },
+	[PJ_PASS_DIVIDE]	= { "divide" },
+	[PJ_PASS_GUARDS]	= { "guards" },
+	[PJ_PASS_ABI]		= { "abi" },
+	[PJ_PASS_SPLIT]		= { "split" },
+	[PJ_PASS_UNALIGNED]	= { "unaligned" },
+	[PJ_PASS_IDIOMS]	= { "idioms", true },
+	[PJ_PASS_MERGE]		= { "merge", true },
+	[PJ_PASS_IFCONVERT]	= { "ifconvert", true },
+	[PJ_PASS_THREAD]	= { "thread", true },
+	[PJ_PASS_BOOLEANS]	= { "booleans", true },
+	[PJ_PASS_RETURNS]	= { "returns", true },
+	[PJ_PASS_ESTIMATE]	= { "estimate" },
+	[PJ_PASS_SINK]		= { "sink", true },
+	[PJ_PASS_UNIFY]		= { "unify", true },
+	[PJ_PASS_SELECT]	= { "select" },
+	[PJ_PASS_REUSE]		= { "reuse", true },
+	[PJ_PASS_CONSTANTS]	= { "constants" },
+	[PJ_PASS_ALLOCATE]	= { "allocate" },
+	[PJ_PASS_ENCODE]	= { "encode" },
+	[PJ_PASS_EXITS]		= { "exits", true },
+	[PJ_PASS_PREDICATE]	= { "predicate", true },
+	[PJ_PASS_LAYOUT]	= { "layout" },
+	[PJ_PASS_SLOTS]		= { "slots", true },
+	[PJ_PASS_EMIT]		= { "emit" },
+	/* These two are part of "read". */
+	[PJ_PASS_TESTS]		= { "tests", true },
+	[PJ_PASS_INLINE]	= { "inline", true },
+};
+
+/* One run of a pass. */
+struct step {
+	u8 pass;			/* enum pj_pass */
 	void (*run)(struct pj_compiler *c);
-	u8 when;
+	u8 only_with;			/* the front end's traits that call for it */
+	/* These are sets of enum pj_property. A step that a front end skips gives its own anyway. */
+	u16 needs, gives;
+	u16 keeps;			/* of ANALYSES */
 };
 
-/* Rows with one name are one pass to the user, and are switched off together. */
-static const struct pass pipeline[] = {
-	{ "read",	pj_read_ebpf,		EBPF },
-	{ "read",	pj_read_classic,	CLASSIC },
-	{ "simplify",	pj_simplify,		ALL },
-	{ "promote",	pj_promote,		EBPF | OPTIONAL },
-	{ "simplify",	pj_prune,		EBPF },
-	{ "narrow",	pj_narrow,		EBPF | OPTIONAL },
-	{ "hoist",	pj_hoist,		EBPF | OPTIONAL },
-	{ "ranges",	pj_use_ranges,		CLASSIC | BOOST | OPTIONAL },
+/* Nothing notices when a change outdates these, so they last only through steps that keep them. */
+#define ANALYSES	PJ_HAS_TRIP_COUNTS
+#define RESTORABLE	(PJ_HAS_CLEAN_GRAPH | PJ_HAS_FOLDED_NODES | ANALYSES)
 
-	{ "verify",	pj_find_regions,	EBPF },
-	{ "verify",	pj_verify,		RAW },
-	{ "meter",	pj_meter,		RAW | CLASSIC },
-	{ "meter",	pj_assume_usual_alignment, RAW },
-	{ "unroll",	pj_unroll,		EBPF | OPTIONAL },
-	{ "simplify",	pj_simplify,		ALL },
-	{ "promote",	pj_promote,		EBPF | OPTIONAL },
-	{ "frames",	pj_clear_frames,	EBPF },
+#define EBPF		PJ_STACK_AND_CALLS
+#define CLEAN		PJ_HAS_CLEAN_GRAPH
+#define FOLDED		PJ_HAS_FOLDED_NODES
+#define TRIPS		PJ_HAS_TRIP_COUNTS
+#define SAFE		PJ_HAS_SAFE_ACCESSES
+#define WORDS		PJ_HAS_ONLY_WORDS
 
-	{ "widen",	pj_widen_loads,		ALL | OPTIONAL },
-	{ "divide",	pj_lower_division,	ALL },
-	{ "guards",	pj_lower_guards,	RAW | CLASSIC },
-	{ "abi",	pj_lower_abi,		ALL },
-	{ "split",	pj_split,		ALL },
+static void read_function(struct pj_compiler *c)
+{
+	c->front->read(c);
+}
 
-	{ "simplify",	pj_prune,		ALL },
-	{ "narrow",	pj_narrow,		ALL | OPTIONAL },
-	{ "ranges",	pj_use_ranges,		ALL | OPTIONAL },
-	{ "unaligned",	pj_lower_unaligned,	ALL },
-	{ "simplify",	pj_prune,		ALL },
-	{ "idioms",	pj_find_idioms,		EBPF | OPTIONAL },
-	{ "merge",	pj_merge_branches,	ALL | OPTIONAL },
-	{ "simplify",	pj_prune,		ALL },
-	{ "ifconvert",	pj_if_convert,		ALL | OPTIONAL },
-	{ "simplify",	pj_prune,		ALL },
-	{ "thread",	pj_thread_jumps,	ALL | OPTIONAL },
-	{ "simplify",	pj_prune,		ALL },
-	{ "booleans",	pj_branch_on_booleans,	EBPF | OPTIONAL },
-	{ "simplify",	pj_simplify,		ALL },
-	{ "hoist",	pj_hoist,		EBPF | OPTIONAL },
-	{ "returns",	pj_copy_returns,	ALL | OPTIONAL },
-	{ "estimate",	pj_estimate,		ALL },
-	{ "sink",	pj_sink,		ALL | OPTIONAL },
-	{ "unify",	pj_unify_compares,	ALL | OPTIONAL },
+static const struct step pipeline[] = {
+	{ PJ_PASS_READ,		read_function },
+	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
+	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN },
+	{ PJ_PASS_HOIST,	pj_hoist,		EBPF },
+	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES,
+	  .needs = CLEAN, .keeps = TRIPS },
 
-	{ "select",	pj_select,		ALL },
-	{ "reuse",	pj_reuse,		ALL | OPTIONAL },
-	{ "constants",	pj_place_constants,	ALL },
-	{ "allocate",	pj_allocate,		ALL },
-	{ "encode",	pj_encode,		ALL },
-	{ "exits",	pj_share_exits,		ALL | OPTIONAL },
-	{ "predicate",	pj_predicate,		ALL | OPTIONAL },
-	{ "layout",	pj_lay_out,		ALL },
-	{ "slots",	pj_fill_delay_slots,	ALL | OPTIONAL },
-	{ "emit",	pj_emit,		ALL },
+	{ PJ_PASS_VERIFY,	pj_find_regions,	EBPF,
+	  .gives = PJ_HAS_REGIONS, .keeps = TRIPS },
+	{ PJ_PASS_VERIFY,	pj_verify,		PJ_UNSAFE_ACCESSES,
+	  .needs = PJ_HAS_REGIONS, .gives = SAFE, .keeps = TRIPS },
+	{ PJ_PASS_METER,	pj_meter,		PJ_UNBOUNDED_LOOPS,
+	  .needs = TRIPS, .keeps = TRIPS },
+	{ PJ_PASS_UNROLL,	pj_unroll,		EBPF, .needs = SAFE | TRIPS },
+	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN | FOLDED },
+	{ PJ_PASS_FRAMES,	pj_clear_frames,	EBPF,
+	  .needs = SAFE, .gives = PJ_HAS_SIZED_FRAMES },
 
-	/* This runs within "read", before there is any IR. Its row only gives it a number. */
-	{ "tests",	NULL,			OPTIONAL },
+	{ PJ_PASS_WIDEN,	pj_widen_loads,		.needs = SAFE | CLEAN },
+	{ PJ_PASS_DIVIDE,	pj_lower_division,	.gives = PJ_HAS_NO_DIVISION },
+	{ PJ_PASS_GUARDS,	pj_lower_guards,	.needs = SAFE, .gives = PJ_HAS_NO_GUARDS },
+	{ PJ_PASS_ABI,		pj_lower_abi,
+	  .needs = PJ_HAS_SIZED_FRAMES | PJ_HAS_NO_DIVISION | PJ_HAS_NO_GUARDS,
+	  .gives = PJ_HAS_NATIVE_ABI },
+	{ PJ_PASS_SPLIT,	pj_split,		.needs = PJ_HAS_NATIVE_ABI, .gives = WORDS },
+
+	{ PJ_PASS_NARROW,	pj_narrow,		.needs = CLEAN },
+	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES, .needs = WORDS },
+	{ PJ_PASS_UNALIGNED,	pj_lower_unaligned,
+	  .needs = WORDS, .gives = PJ_HAS_LEGAL_ALIGNMENT },
+	{ PJ_PASS_IDIOMS,	pj_find_idioms,		EBPF, .needs = WORDS | CLEAN },
+	{ PJ_PASS_MERGE,	pj_merge_branches,	.needs = WORDS | CLEAN },
+	{ PJ_PASS_IFCONVERT,	pj_if_convert,		.needs = WORDS | CLEAN },
+	{ PJ_PASS_THREAD,	pj_thread_jumps,	.needs = CLEAN },
+	{ PJ_PASS_BOOLEANS,	pj_branch_on_booleans,	EBPF, .needs = WORDS },
+	{ PJ_PASS_SIMPLIFY,	pj_fold_nodes },
+	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = WORDS | CLEAN },
+	{ PJ_PASS_RETURNS,	pj_copy_returns,	.needs = PJ_HAS_NATIVE_ABI },
+	{ PJ_PASS_SIMPLIFY,	pj_drop_idle_nodes },
+	{ PJ_PASS_UNIFY,	pj_unify_compares,	.needs = WORDS },
 };
 
-static bool same_pass(unsigned int row, unsigned int other)
-{
-	const char *a = pipeline[row].name, *b = pipeline[other].name;
-
-	/* Every compilation numbers the passes, and the first letter saves most of the calls. */
-	return a[0] == b[0] && !strcmp(a, b);
-}
-
-/* Sets each row's pass number. Passes are numbered as they first appear. */
-static void number_passes(u8 *numbers)
-{
-	unsigned int count = 0;
-
-	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline); row++) {
-		unsigned int first = 0;
-
-		while (!same_pass(first, row))
-			first++;
-		numbers[row] = first == row ? count++ : numbers[first];
-	}
-}
-
-static const struct pass *find_pass(unsigned int pass)
-{
-	u8 numbers[ARRAY_SIZE(pipeline)];
-
-	number_passes(numbers);
-	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline); row++) {
-		if (numbers[row] == pass)
-			return &pipeline[row];
-	}
-	return NULL;
-}
+/* These run, in this order, before a step that needs what they give. */
+static const struct step restorers[] = {
+	{ PJ_PASS_SIMPLIFY,	pj_fold_nodes,		.gives = FOLDED },
+	{ PJ_PASS_SIMPLIFY,	pj_clean_graph,		.gives = CLEAN },
+	{ PJ_PASS_SIMPLIFY,	pj_find_trip_counts,	.gives = TRIPS },
+};
 
 const char *pj_pass_name(unsigned int pass)
 {
-	const struct pass *row = find_pass(pass);
-
-	return row ? row->name : NULL;
+	return pass < PJ_PASS_COUNT ? passes[pass].name : NULL;
 }
 
 bool pj_pass_optional(unsigned int pass)
 {
-	const struct pass *row = find_pass(pass);
-
-	return row && row->when & OPTIONAL;
+	return pass < PJ_PASS_COUNT && passes[pass].optional;
 }
 
-bool pj_pass_enabled(const struct pj_compiler *c, const char *name)
-{
-	u8 numbers[ARRAY_SIZE(pipeline)];
-	unsigned int row = 0;
-
-	if (!c->request->disabled_passes)
-		return true;
-	while (strcmp(pipeline[row].name, name))
-		row++;
-	number_passes(numbers);
-	return !(c->request->disabled_passes & BIT_ULL(numbers[row]));
-}
-
-static void check_limits(struct pj_compiler *c)
+static void show(struct pj_compiler *c, enum pj_pass pass)
 {
 	const struct pj_request *request = c->request;
-	bool is_short = request->door == PJ_DOOR_CLASSIC && !request->extended;
-	u32 limit = is_short ? BPF_MAXINSNS : PJ_MAX_INSNS;
 
-	if (!request->count)
-		pj_refuse(c, -EINVAL, PJ_NO_INSN, "the program is empty");
-	else if (request->count > limit)
-		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u instructions; the limit is %u", request->count,
-			  limit);
-	else if (request->constants_size > PJ_MAX_CONSTANTS)
-		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u bytes of constants; the limit is %d",
-			  request->constants_size, PJ_MAX_CONSTANTS);
+	if (PJ_CAN_PRINT && request->dump && request->dump_passes & BIT_ULL(pass) && !c->error)
+		pj_print(c, passes[pass].name);
+	if (request->check && !c->error)
+		pj_check(c, passes[pass].name);
+	if (PJ_CAN_PRINT && request->inspect && !c->error)
+		request->inspect(request->inspect_owner, c, passes[pass].name);
 }
 
-static void run_pipeline(struct pj_compiler *c)
+static void run_step(struct pj_compiler *c, const struct step *step)
 {
-	const struct pj_request *request = c->request;
-	u8 numbers[ARRAY_SIZE(pipeline)];
+	if (step->needs & ~RESTORABLE & ~c->graph.properties)
+		pj_refuse(c, -EFAULT, PJ_NO_INSN, "internal error: %s runs too early",
+			  passes[step->pass].name);
+	if (c->error)
+		return;
+	step->run(c);
+	pj_stop_numbering(c);
+	c->builder.open = false;
+	pj_clean_up(c);
+	c->graph.properties &= step->keeps | ~ANALYSES;
+	c->graph.properties |= step->gives;
+	show(c, step->pass);
+	pj_empty(c, &c->resources.scratch);
+}
 
-	number_passes(numbers);
-	for (unsigned int row = 0; row < ARRAY_SIZE(pipeline) && !c->error; row++) {
-		const struct pass *pass = &pipeline[row];
-		u64 bit = BIT_ULL(numbers[row]);
-
-		if (!(pass->when & BIT(request->door)))
+static void compile_function(struct pj_compiler *c)
+{
+	for (const struct step *step = pipeline; step < pipeline + ARRAY_SIZE(pipeline); step++) {
+		if (step->only_with & ~c->front->traits) {
+			c->graph.properties |= step->gives;
 			continue;
-		if (pass->when & OPTIONAL && request->disabled_passes & bit)
+		}
+		if (passes[step->pass].optional && !pj_is_enabled(c, step->pass))
 			continue;
-		pass->run(c);
-		if (request->check && pass->run == pj_allocate)
-			pj_check_allocation(c);
-		pj_tidy(c);
-		pj_empty(c, &c->scratch);
-		if (PJ_CAN_PRINT && request->dump && request->dump_passes & bit && !c->error)
-			pj_print(c, pass->name);
-		if (request->check && !c->allocated)
-			pj_check(c, pass->name);
-		if (PJ_CAN_PRINT && request->inspect && !c->error)
-			request->inspect(request->inspect_owner, c, pass->name);
+		for (unsigned int i = 0; i < ARRAY_SIZE(restorers); i++) {
+			if (step->needs & restorers[i].gives & ~c->graph.properties)
+				run_step(c, &restorers[i]);
+		}
+		run_step(c, step);
 	}
+	pj_free_graph(c);
 }
 
-static void start(struct pj_compiler *c, const struct pj_request *request, struct pj_image *image,
-		  bool usual)
+static void compile_unit(struct pj_compiler *c, const struct pj_request *request,
+			 struct pj_image *image)
 {
+	const struct pj_front_end *fronts[] = {
+		[PJ_DOOR_RAW] = pj_raw_front,
+		[PJ_DOOR_CLASSIC] = pj_classic_front,
+		[PJ_DOOR_BOOST] = pj_boost_front,
+	};
+
 	*c = (struct pj_compiler){
 		.request = request,
+		.front = fronts[request->door],
 		.target = &request->target,
 		.backend = request->target.backend,
 		.word_bits = request->target.word_bits,
 		.image = image,
-		.usual = usual,
-		.length = request->count,
+		.resources.allowance = request->count,
 	};
-	c->backend->describe(c->target, &c->cpu);
-	image->refused_insn = PJ_NO_INSN;
 	if (request->log_size)
 		request->log[0] = '\0';
-}
-
-/* Appends one version to @image. Sets @again if the other is needed too. */
-static int compile_version(const struct pj_request *request, struct pj_image *image, bool usual,
-			   bool *again)
-{
-	struct pj_compiler c;
-
-	for (;;) {
-		start(&c, request, image, usual);
-		check_limits(&c);
-		run_pipeline(&c);
-		pj_free_memory(&c);
-		if (!c.frames_too_large || image->frames_limited || request->door != PJ_DOOR_RAW)
-			break;
-		image->frames_limited = true;
-	}
-	*again = c.needs_both;
-	return c.error;
-}
-
-/* A classic filter starts in its usual version, which may fall back on the general one. */
-static int compile_filter(const struct pj_request *request, struct pj_image *image)
-{
-	bool again;
-	int error = compile_version(request, image, true, &again);
-
-	return error || !again ? error : compile_version(request, image, false, &again);
-}
-
-static bool has_strict_alignment(const struct pj_target *target)
-{
-	struct pj_cpu cpu = {};
-
-	target->backend->describe(target, &cpu);
-	return cpu.strict_alignment;
-}
-
-/* Of the two versions of a raw program, its caller chooses. */
-static int compile_ebpf(const struct pj_request *request, struct pj_image *image)
-{
-	bool again;
-	int error;
-
-	image->usual_only = request->door == PJ_DOOR_RAW && request->versions == PJ_USUAL_VERSION &&
-			    has_strict_alignment(&request->target);
-	error = compile_version(request, image, image->usual_only, &again);
-	if (error || !again || request->versions != PJ_BOTH_VERSIONS)
-		return error;
-	image->usual_entry = image->size;
-	return compile_version(request, image, true, &again);
+	c->backend->describe(c->target, &c->cpu);
+	c->main = pj_alloc(c, &c->resources.unit, sizeof(*c->main));
+	c->front->prepare(c);
+	pj_empty(c, &c->resources.scratch);
+	for (; c->function && !c->error; c->function = c->function->next)
+		compile_function(c);
+	pj_free_arena(c, &c->resources.scratch);
+	pj_free_arena(c, &c->resources.unit);
+	if (c->error)
+		pj_image_free(image);
 }
 
 int pj_compile(const struct pj_request *request, struct pj_image *image)
 {
-	int error;
+	struct pj_compiler c;
 
-	*image = (struct pj_image){};
-	if (request->door == PJ_DOOR_CLASSIC)
-		error = compile_filter(request, image);
-	else
-		error = compile_ebpf(request, image);
-	if (error)
-		pj_image_free(image);
-	return error;
+	*image = (struct pj_image){ .refused_insn = PJ_NO_INSN };
+	compile_unit(&c, request, image);
+	/* Guards can keep a program to smaller frames than it might otherwise reach. */
+	if (c.resources.stack_exceeded && c.front->traits & PJ_UNSAFE_ACCESSES) {
+		*image = (struct pj_image){ .refused_insn = PJ_NO_INSN, .frames_limited = true };
+		compile_unit(&c, request, image);
+	}
+	return c.error;
 }

@@ -9,7 +9,8 @@
 
 #include "env.h"
 
-#define PJ_MAX_INSNS		131072	/* also after every call is inlined */
+#define PJ_MAX_INSNS		131072	/* also with the copies that inlining makes */
+#define PJ_MAX_INSNS_WITH_CALLS	(1 << 20)	/* if every call were inlined */
 #define PJ_MAX_CALL_DEPTH	8	/* frames, the first included */
 #define PJ_FRAME_SIZE		512	/* of each bytecode function */
 #define PJ_MAX_NATIVE_FRAME	2048	/* of the compiled program, spills included */
@@ -161,11 +162,17 @@ struct pj_boost {
 	bool follows_pointers;
 };
 
-/* Which versions of a raw program to compile, on a CPU that cannot load from any address. */
-enum pj_versions {
-	PJ_BOTH_VERSIONS,		/* the usual one only if alignment turns out to matter */
-	PJ_USUAL_VERSION,
-	PJ_GENERAL_VERSION,
+/* Passes, as users name them and switch them off. The numbers are ABI: add at the end. */
+enum pj_pass {
+	PJ_PASS_READ, PJ_PASS_SIMPLIFY, PJ_PASS_PROMOTE, PJ_PASS_NARROW, PJ_PASS_HOIST,
+	PJ_PASS_RANGES, PJ_PASS_VERIFY, PJ_PASS_METER, PJ_PASS_UNROLL, PJ_PASS_FRAMES,
+	PJ_PASS_WIDEN, PJ_PASS_DIVIDE, PJ_PASS_GUARDS, PJ_PASS_ABI, PJ_PASS_SPLIT,
+	PJ_PASS_UNALIGNED, PJ_PASS_IDIOMS, PJ_PASS_MERGE, PJ_PASS_IFCONVERT, PJ_PASS_THREAD,
+	PJ_PASS_BOOLEANS, PJ_PASS_RETURNS, PJ_PASS_ESTIMATE, PJ_PASS_SINK, PJ_PASS_UNIFY,
+	PJ_PASS_SELECT, PJ_PASS_REUSE, PJ_PASS_CONSTANTS, PJ_PASS_ALLOCATE, PJ_PASS_ENCODE,
+	PJ_PASS_EXITS, PJ_PASS_PREDICATE, PJ_PASS_LAYOUT, PJ_PASS_SLOTS, PJ_PASS_EMIT,
+	PJ_PASS_TESTS, PJ_PASS_INLINE,
+	PJ_PASS_COUNT
 };
 
 struct pj_compiler;
@@ -188,7 +195,7 @@ struct pj_request {
 	u32 constants_size;
 	u64 constants_address;
 	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
-	enum pj_versions versions;	/* raw */
+	bool ip_aligned;		/* raw: each buffer starts PJ_USUAL_MISALIGNMENT past a word */
 
 	/* Classic: it may be longer than BPF_MAXINSNS, and jump backward. Needs takes_budget. */
 	bool extended;
@@ -230,16 +237,8 @@ struct pj_request {
 struct pj_link;
 
 struct pj_image {
-	u8 *code;			/* in the target's byte order */
+	u8 *code;			/* in the target's byte order; it is entered at its start */
 	u32 size;
-	/*
-	 * Offsets into code. On CPUs that cannot load from any address,
-	 * usual_entry is a faster version of a raw program, only for a buffer
-	 * that starts PJ_USUAL_MISALIGNMENT past a multiple of 4. Otherwise
-	 * the two are equal.
-	 */
-	u32 entry, usual_entry;
-	bool usual_only;		/* no other buffer may be given to either entry */
 	u32 *origins;			/* by word: its bytecode instruction, or PJ_NO_INSN */
 	u32 frame_size;
 	u32 guards, metered_loops;	/* left to check at run time */
@@ -268,7 +267,7 @@ void pj_image_free(struct pj_image *image);
 /* A word that traps, in the target's byte order, to fill unused code memory. */
 void pj_trap(const struct pj_target *target, u8 word[4]);
 
-/* Passes are numbered from 0 in the order they run; the name past the last is NULL. */
+/* For an enum pj_pass. The name past the last is NULL. */
 const char *pj_pass_name(unsigned int pass);
 bool pj_pass_optional(unsigned int pass);
 

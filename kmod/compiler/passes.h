@@ -1,26 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every pass, in the order of the folders. compile.c says when each runs. */
+/* Every pass, in the order of the folders. compile.c says when each runs, and what it needs. */
 #ifndef PJ_PASSES_H
 #define PJ_PASSES_H
 
 #include "ir/ir.h"
 
-/* compile.c */
-bool pj_pass_enabled(const struct pj_compiler *c, const char *name);
-
-/* front/ */
-void pj_read_ebpf(struct pj_compiler *c);
-void pj_read_classic(struct pj_compiler *c);
+/* analysis/ */
+void pj_find_regions(struct pj_compiler *c);
+void pj_find_trip_counts(struct pj_compiler *c);
 
 /* verify/ */
-void pj_find_regions(struct pj_compiler *c);
 void pj_verify(struct pj_compiler *c);
 void pj_meter(struct pj_compiler *c);
 void pj_clear_frames(struct pj_compiler *c);
 
 /* opt/ */
-void pj_prune(struct pj_compiler *c);
-void pj_simplify(struct pj_compiler *c);
+void pj_clean_graph(struct pj_compiler *c);
+void pj_fold_nodes(struct pj_compiler *c);
+void pj_drop_idle_nodes(struct pj_compiler *c);
 void pj_promote(struct pj_compiler *c);
 void pj_narrow(struct pj_compiler *c);
 void pj_use_ranges(struct pj_compiler *c);
@@ -38,24 +35,9 @@ void pj_unify_compares(struct pj_compiler *c);
 
 /* lower/ */
 void pj_lower_division(struct pj_compiler *c);
-void pj_assume_usual_alignment(struct pj_compiler *c);
 void pj_lower_unaligned(struct pj_compiler *c);
 void pj_split(struct pj_compiler *c);
 void pj_lower_guards(struct pj_compiler *c);
 void pj_lower_abi(struct pj_compiler *c);
-
-/* back/ */
-void pj_estimate(struct pj_compiler *c);
-void pj_select(struct pj_compiler *c);
-void pj_reuse(struct pj_compiler *c);
-void pj_place_constants(struct pj_compiler *c);
-void pj_allocate(struct pj_compiler *c);
-void pj_check_allocation(struct pj_compiler *c);
-void pj_encode(struct pj_compiler *c);
-void pj_predicate(struct pj_compiler *c);
-void pj_share_exits(struct pj_compiler *c);
-void pj_lay_out(struct pj_compiler *c);
-void pj_fill_delay_slots(struct pj_compiler *c);
-void pj_emit(struct pj_compiler *c);
 
 #endif

@@ -10,11 +10,11 @@
 
 #define COMPILE_SECONDS 30
 
-/* A trial's layout says where its code lies, and which versions of it are compiled. */
+/* A trial's layout says where its code lies, and whether it is only for aligned buffers. */
 #define LAYOUT_AREA(layout)	((layout) % CODE_AREAS)
 #define LAYOUT_ANYWHERE		2	/* the compiler is not told the area */
 #define LAYOUT_OFFSET(layout)	((layout) / 4 % 256 * 0x1c0)
-#define LAYOUT_VERSIONS(layout)	((layout) % (PJ_GENERAL_VERSION + 1))
+#define LAYOUT_IP_ALIGNED(layout) ((layout) % 3 == 1)
 
 struct job *running_job;
 
@@ -48,8 +48,6 @@ static void list_code(const struct pj_target *cpu, const struct pj_image *image)
 			sprintf(text, "%s %s", insn->mnemonic, insn->op_str);
 			cs_free(insn, 1);
 		}
-		if (at == image->entry || at == image->usual_entry)
-			puts(at == image->entry ? "# entry:" : "# usual entry:");
 		printf(origin == PJ_NO_INSN ? "# %6x:  %s\n" : "# %6x:  %-36s ; %u\n", at, text,
 		       origin);
 	}
@@ -132,7 +130,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.constants = mailbox->constants + constants,
 		.constants_size = program->constants_size,
 		.constants_address = guest(emulated, mailbox->constants_page) + constants,
-		.versions = is_raw(trial) ? LAYOUT_VERSIONS(trial->layout) : PJ_BOTH_VERSIONS,
+		.ip_aligned = is_raw(trial) && LAYOUT_IP_ALIGNED(trial->layout),
 		.extended = program->extended,
 		.takes_budget = trial->takes_budget && !trial->boost,
 		.budget = trial->takes_budget ? trial->short_budget : 0,

@@ -12,7 +12,6 @@
 /* Above its misalignment, an input's place says where the buffer lies and how it is run. */
 #define PLACE_POSITION(place)	((place) >> 3 & 3)
 #define PLACE_AREA(place)	((place) >> 5 & 3)
-#define PLACE_GENERAL_ENTRY	0x180	/* both bits: even where the usual entry would do */
 
 enum position { AT_END, AT_START, ACROSS_MIDDLE };
 
@@ -82,17 +81,14 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 		     const struct input *input, const struct run *run, struct mailbox_run *slot)
 {
 	const struct pj_target *cpu = &emulated->target->cpu;
-	const struct pj_image *image = &emulated->job->image;
 	u64 area = guest(emulated, emulated->mailbox->buffer_areas[PLACE_AREA(input->place)]);
 	u32 size = input->length - input->fragment, offset = buffer_offset(input->place, size);
 	u32 before = min_t(u32, offset, MARGIN + offset % 8);
 	u32 window = min_t(u32, ALIGN(before + size + MARGIN, 8),
 			   BUFFER_AREA_SIZE - offset + before);
-	bool usual = is_well_placed(input) && ~input->place & PLACE_GENERAL_ENTRY;
 
 	memset(slot, 0, offsetof(struct mailbox_run, window));
-	slot->entry = guest(emulated, guest(emulated, emulated->mailbox->code_address) +
-			    (usual ? image->usual_entry : image->entry));
+	slot->entry = emulated->mailbox->code_address;
 	slot->buffer = guest(emulated, area + offset);
 	slot->length = guest(emulated, input->length);
 	slot->window_address = guest(emulated, area + offset - before);
@@ -184,9 +180,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 static bool declines(const struct job *job, const struct trial *trial, const struct input *input,
 		     const struct run *run)
 {
-	/* The request is asked too, so that an image cannot excuse itself. */
-	if (job->request.versions == PJ_USUAL_VERSION && job->image.usual_only &&
-	    !is_well_placed(input))
+	if (job->request.ip_aligned && !is_well_placed(input))
 		return true;
 	/* Using up the largest budget takes long, and a missing meter is the likelier fault. */
 	return run->endless && job->image.metered_loops && run->budget == PJ_LOOP_BUDGET &&

@@ -146,7 +146,7 @@ static u64 operand(const struct ir_machine *m, const struct ir_node *n, u32 inde
 u64 ir_call(struct ir_machine *m, const struct ir_node *n)
 {
 	bool in_pairs = m->ir->stage.native_frame && m->request->target.word_bits == 32;
-	u64 args[MAX_ARGUMENTS], *results = &m->registers[m->ir->stage.first_result], result;
+	u64 args[MAX_ARGUMENTS], *results = m->registers, result;
 	u32 low = ir_big_endian(m), high = !low;
 
 	for (u32 i = 0; i < MAX_ARGUMENTS; i++)

@@ -21,14 +21,6 @@ static bool fits_offset(const struct ir_machine *m, const struct ir_node *n, u64
 	return ((value - base_address(m, f) - f->low) & pj_ones(n->bits)) <= (u64)f->high - f->low;
 }
 
-/* Of a pointer into the buffer, or of an index. */
-static s64 room_after(const struct ir_machine *m, const struct ir_fact *f, u64 value)
-{
-	const struct ir_area *buffer = &m->areas[IR_BUFFER];
-
-	return buffer->size - (f->base == PJ_BUFFER ? value - buffer->address : value);
-}
-
 void ir_check_fact(struct ir_machine *m, const struct ir_node *n, u64 value)
 {
 	const struct ir_fact *f = &n->fact;
@@ -46,9 +38,6 @@ void ir_check_fact(struct ir_machine *m, const struct ir_node *n, u64 value)
 	else if (f->base && !fits_offset(m, n, value))
 		ir_wrong(m, n, "a false base and offset", "%#llx is not region %u + [%lld, %lld]",
 			 value, f->base, f->low, f->high);
-	else if (f->room != PJ_NO_ROOM && room_after(m, f, value) < f->room)
-		ir_wrong(m, n, "false room", "%lld bytes are left, not %d", room_after(m, f, value),
-			 f->room);
 }
 
 /* @trips counts, for each header, the back edges taken since its loop was entered. */

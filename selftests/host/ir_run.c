@@ -109,8 +109,11 @@ static u64 evaluate(struct ir_machine *m, const struct ir_node *n)
 		return m->areas[IR_CONSTANTS].address;
 	case PJ_STACK:
 		return m->areas[IR_STACK].address;
-	case PJ_INCOMING:
+	case PJ_PARAMETER:
+	case PJ_RESULT:
 		return m->registers[n->imm];
+	case PJ_ARGUMENT:
+		return 0;
 	case PJ_ASSUME:
 		return arg(m, n, 0);
 	case PJ_ADD_HIGH:
@@ -118,6 +121,7 @@ static u64 evaluate(struct ir_machine *m, const struct ir_node *n)
 	case PJ_SUB_HIGH:
 		return (whole_arg(m, n, 0) - whole_arg(m, n, 1)) >> 32;
 	case PJ_CMP:
+	case PJ_CMP_PAIR:
 		return is_true(n->cond, n->arg[2] ? 64 : m->ir->nodes[n->arg[0]].bits,
 			       whole_arg(m, n, 0), whole_arg(m, n, 1));
 	case PJ_SELECT:
@@ -141,7 +145,7 @@ static u64 evaluate(struct ir_machine *m, const struct ir_node *n)
 	case PJ_RETURN:
 		leave(m, n);
 		return 0;
-	case PJ_RETRY:
+	case PJ_TAIL_CALL:
 		retry(m, n);
 		return 0;
 	default:
@@ -190,7 +194,7 @@ static const struct ir_block *follow(struct ir_machine *m, const struct ir_edge 
 
 static void pass_arguments(struct ir_machine *m)
 {
-	u64 *next = &m->registers[m->ir->stage.first_argument];
+	u64 *next = m->registers;
 
 	for (u32 i = 0; i < IR_REGISTERS; i++)
 		m->registers[i] = IR_GARBAGE;

@@ -5,36 +5,34 @@
 #include "ir/ir.h"
 #include "ir_snapshot.h"
 
-_Static_assert(PJ_CALL_ARGS <= IR_MAX_ARGS, "a call's operands must fit");
+_Static_assert(PJ_CALL_WORDS <= IR_MAX_ARGS, "a call's operands must fit");
 
 struct copier {
 	const struct pj_compiler *c;
 	struct ir_snapshot *ir;
 	u32 *index;			/* by node id */
 	u32 node_capacity;
-	bool has_trip_counts, has_room;
+	bool has_trip_counts;
 };
 
 bool ir_advance(struct ir_stage *stage, const struct pj_compiler *c, const char *pass)
 {
-	if (!strcmp(pass, "read")) {
+	bool raw = c->request->door == PJ_DOOR_RAW;
+
+	if (!strcmp(pass, "read"))
 		memset(stage, 0, sizeof(*stage));
-		stage->guarded = c->request->door != PJ_DOOR_RAW;
-	}
-	/* The first step of "verify" finds the regions, and the second adds the guards. */
-	stage->guarded |= stage->has_regions;
-	stage->has_regions |= !strcmp(pass, "verify");
+	stage->guarded = !raw || pj_has_property(c, PJ_HAS_SAFE_ACCESSES);
+	stage->has_regions = c->front->traits & PJ_STACK_AND_CALLS && pj_has_property(c, PJ_HAS_REGIONS);
 	stage->metered |= !strcmp(pass, "meter");
-	stage->unrolled |= !strcmp(pass, "unroll") || !strcmp(pass, "divide");
-	stage->native_frame |= !strcmp(pass, "abi");
-	stage->aligned |= !strcmp(pass, "unaligned");
-	stage->fast_version = c->usual;
+	stage->native_frame = pj_has_property(c, PJ_HAS_NATIVE_ABI);
+	stage->aligned = pj_has_property(c, PJ_HAS_LEGAL_ALIGNMENT);
+	stage->fast_version = raw ? c->request->ip_aligned : !!c->function->fallback;
 	stage->strict_alignment = c->cpu.strict_alignment;
-	stage->first_argument = c->cpu.first_argument;
-	stage->first_result = c->cpu.first_result;
 	stage->frames_limited = c->image->frames_limited;
-	stage->stack_size = stage->native_frame ? c->frame_bytes : c->call_depth * IR_FRAME_STRIDE;
-	return !c->selected;
+	stage->stack_size = stage->native_frame ? c->graph.local_bytes :
+						  c->graph.call_depth * IR_FRAME_STRIDE;
+	/* A snapshot holds one function. */
+	return !c->function->is_local && !c->graph.call_bytes;
 }
 
 static u32 top_of(const struct copier *copier, const struct pj_frame *frame)
@@ -49,12 +47,20 @@ static u64 immediate_of(const struct copier *copier, const struct pj_node *n)
 {
 	if (n->op == PJ_FRAME)
 		return top_of(copier, n->frame);
-	return n->op == PJ_ENTER ? n->frame->depth : n->imm;
+	if (n->op == PJ_ENTER)
+		return n->frame->depth;
+	if (n->op == PJ_PARAMETER || n->op == PJ_RESULT)
+		return n->index;
+	if (n->op == PJ_CALL)
+		return n->arg[0]->imm;
+	if (n->op == PJ_ATOMIC)
+		return n->access.operation;
+	return pj_is_const(n) ? n->imm : 0;
 }
 
 static void copy_fact(const struct copier *copier, struct ir_fact *to, const struct pj_node *n)
 {
-	const struct pj_fact *f = &n->fact;
+	const struct pj_known *f = &n->known;
 
 	to->may = f->may;
 	to->must = f->must;
@@ -64,19 +70,20 @@ static void copy_fact(const struct copier *copier, struct ir_fact *to, const str
 	to->smax = f->smax;
 	to->base = min_t(u32, f->base, PJ_FRAME_REGION);
 	if (f->base >= PJ_FRAME_REGION)
-		to->frame_top = top_of(copier, copier->c->frames[f->base - PJ_FRAME_REGION]);
+		to->frame_top = top_of(copier, copier->c->graph.frames[f->base - PJ_FRAME_REGION]);
 	to->low = f->base ? f->low : 0;
 	to->high = f->base ? f->high : 0;
-	to->room = copier->has_room && n->op == PJ_PHI ? f->room : PJ_NO_ROOM;
 }
 
 static void copy_access(struct ir_node *to, const struct pj_node *n)
 {
-	to->size = n->size;
-	to->sign_extends = n->flags & PJ_SIGN_EXTENDS;
-	to->immutable = n->flags & PJ_IMMUTABLE;
-	to->aligned = n->flags & PJ_ALIGNED;
-	to->may_misalign = n->flags & PJ_UNALIGNED;
+	to->size = n->access.size;
+	to->regions = n->access.regions;
+	to->depth = n->access.frame ? n->access.frame->depth : 0;
+	to->sign_extends = n->access.flags & PJ_SIGN_EXTENDS;
+	to->immutable = n->access.flags & PJ_IMMUTABLE;
+	to->aligned = n->access.flags & PJ_ALIGNED;
+	to->may_misalign = n->access.flags & PJ_UNALIGNED;
 	to->private = pj_is_private(n);
 }
 
@@ -97,15 +104,13 @@ static u32 add_node(struct copier *copier, const struct pj_node *n)
 	to->op = n->op;
 	to->bits = n->bits;
 	to->argc = n->argc;
-	to->cond = n->cond;
+	to->cond = pj_is_compare(n) ? n->cond : 0;
 	to->imm = immediate_of(copier, n);
-	to->regions = n->regions;
 	to->insn = n->insn;
-	to->depth = n->frame ? n->frame->depth : 0;
 	to->readable = n->op == PJ_BRANCH ? n->readable : 0;
 	if (n->bits)
 		copy_fact(copier, &to->fact, n);
-	if (pj_is_access(n))
+	if (pj_is_access(n) || n->op == PJ_ARGUMENT)
 		copy_access(to, n);
 	copier->index[n->id] = ir->node_count;
 	return ir->node_count++;
@@ -136,6 +141,24 @@ static void add_block(struct copier *copier, struct pj_block *b)
 	copier->ir->value_count += b->in_count * (to->body - to->phis);
 }
 
+/* A call takes its arguments as operands, and the regions that they may touch. */
+static void copy_arguments(struct copier *copier, const struct pj_node *call)
+{
+	u32 index = copier->index[call->id];
+
+	copier->ir->nodes[index].arg[0] = IR_NONE;
+	for (const struct pj_node *n = call->prev; n && n->op == PJ_ARGUMENT; n = n->prev) {
+		u32 operand = index_of_node(copier, n->arg[0]);
+		struct ir_node *to = &copier->ir->nodes[index];
+
+		if (operand)
+			to->arg[n->access.index] = operand;
+		to->argc = max_t(u8, to->argc, n->access.index + 1);
+		to->regions |= n->access.regions;
+		to->depth = n->access.frame ? n->access.frame->depth : 0;
+	}
+}
+
 static void copy_operands(struct copier *copier, struct pj_block *b)
 {
 	struct pj_node *n;
@@ -146,6 +169,8 @@ static void copy_operands(struct copier *copier, struct pj_block *b)
 
 			copier->ir->nodes[copier->index[n->id]].arg[i] = operand;
 		}
+		if (n->op == PJ_CALL)
+			copy_arguments(copier, n);
 	}
 }
 
@@ -162,7 +187,7 @@ static void copy_edges(struct copier *copier, struct pj_block *b)
 		to->back = pj_is_back_edge(e);
 		to->values = ir->value_count;
 		pj_for_phis(phi, e->to)
-			ir->values[ir->value_count++] = index_of_node(copier, pj_value(e, phi));
+			ir->values[ir->value_count++] = index_of_node(copier, pj_incoming(e, phi));
 	}
 }
 
@@ -172,16 +197,16 @@ static void copy_trip_count(const struct copier *copier, const struct pj_block *
 	bool counted = copier->has_trip_counts && pj_is_header(b) && !b->irreducible;
 	const struct pj_edge *stay;
 
-	blocks[index_of_block(b)].max_trips = counted ? b->max_turns : U32_MAX;
+	blocks[index_of_block(b)].max_trips = counted ? b->trips.max : U32_MAX;
 	blocks[index_of_block(b)].trips_past_length =
-		counted && b->scales_with_buffer ? PJ_EXTRA_TRIPS : U32_MAX;
-	if (!counted || !b->counter || !pj_in_loop(b->counter, b->loop))
+		counted && b->trips.scales_with_buffer ? PJ_EXTRA_TRIPS : U32_MAX;
+	if (!counted || !b->trips.exit || !pj_in_loop(b->trips.exit, b->loop))
 		return;
-	stay = pj_staying_edge(b->counter, b->loop);
+	stay = pj_staying_edge(b->trips.exit, b->loop);
 	if (!stay)
 		return;
-	blocks[index_of_block(b->counter)].counts_for = index_of_block(b);
-	blocks[index_of_block(b->counter)].exit_edge = pj_is_true_edge(stay);
+	blocks[index_of_block(b->trips.exit)].counts_for = index_of_block(b);
+	blocks[index_of_block(b->trips.exit)].exit_edge = pj_is_true_edge(stay);
 }
 
 static void *zeroed(size_t count, size_t size)
@@ -199,30 +224,28 @@ void ir_snapshot_take(struct ir_snapshot *ir, const struct ir_stage *stage,
 	struct copier copier = {
 		.c = c,
 		.ir = ir,
-		.index = zeroed(c->nodes_made, sizeof(*copier.index)),
+		.index = zeroed(c->graph.node_ids, sizeof(*copier.index)),
 		.node_capacity = 64,
-		/* Unrolling is the last pass to rely on the counts that earlier ones leave. */
-		.has_trip_counts = !stage->unrolled || !strcmp(pass, "ranges"),
-		.has_room = !strcmp(pass, "verify"),
+		.has_trip_counts = pj_has_property(c, PJ_HAS_TRIP_COUNTS),
 	};
 
 	*ir = (struct ir_snapshot){
-		.entry = index_of_block(c->entry),
+		.entry = index_of_block(c->graph.entry),
 		.node_count = 1,
-		.block_count = c->block_count + 1,
+		.block_count = c->graph.block_count + 1,
 		.nodes = zeroed(copier.node_capacity, sizeof(*ir->nodes)),
-		.blocks = zeroed(c->block_count, sizeof(*ir->blocks)),
+		.blocks = zeroed(c->graph.block_count, sizeof(*ir->blocks)),
 	};
 	memcpy(&ir->stage, stage, sizeof(*stage));
-	for (u32 i = 0; i < c->block_count; i++)
-		add_block(&copier, c->blocks[i]);
+	for (u32 i = 0; i < c->graph.block_count; i++)
+		add_block(&copier, c->graph.blocks[i]);
 	ir->first_floating = ir->node_count;
 	ir->values = zeroed(ir->value_count, sizeof(*ir->values));
 	ir->value_count = 0;
-	for (u32 i = 0; i < c->block_count; i++) {
-		copy_operands(&copier, c->blocks[i]);
-		copy_edges(&copier, c->blocks[i]);
-		copy_trip_count(&copier, c->blocks[i]);
+	for (u32 i = 0; i < c->graph.block_count; i++) {
+		copy_operands(&copier, c->graph.blocks[i]);
+		copy_edges(&copier, c->graph.blocks[i]);
+		copy_trip_count(&copier, c->graph.blocks[i]);
 	}
 	free(copier.index);
 }

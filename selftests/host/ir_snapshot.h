@@ -20,11 +20,9 @@ struct ir_stage {
 	bool has_regions;		/* each access claims those that it may touch */
 	bool guarded;			/* a bad access is now the compiler's fault */
 	bool metered;			/* every run must end */
-	bool unrolled;			/* trip counts are used up */
 	bool native_frame;		/* the bytecode's frames lie above the stack pointer */
 	bool aligned;			/* no plain access may be misaligned on a strict CPU */
 	bool strict_alignment, frames_limited;
-	u8 first_argument, first_result;	/* registers */
 	u32 stack_size;
 };
 
@@ -33,7 +31,6 @@ struct ir_fact {
 	u64 may, must, umin, umax;
 	s64 smin, smax;
 	s64 low, high;			/* from the base */
-	s32 room;			/* to the buffer's end; PJ_NO_ROOM for no claim */
 	u32 frame_top;			/* where in the stack a frame that is the base has r10 */
 	u8 base;			/* PJ_FRAME_REGION for every frame */
 };
@@ -79,7 +76,7 @@ struct ir_snapshot {
 	u32 *values;
 };
 
-/* Updates @stage from that of the pass before. Returns false once the IR is machine code. */
+/* Updates @stage from that of the pass before. Returns false if the IR cannot be run. */
 bool ir_advance(struct ir_stage *stage, const struct pj_compiler *c, const char *pass);
 /* The IR must have passed pj_check(). */
 void ir_snapshot_take(struct ir_snapshot *ir, const struct ir_stage *stage,

@@ -170,7 +170,7 @@ bool can_match(const struct sock_filter *insns, u32 count)
 	};
 	struct pj_request request = { .filter = insns, .count = count, .extended = true, .skb = &skb };
 	struct pj_image image = {};
-	struct pj_compiler c = { .request = &request, .image = &image, .length = count };
+	struct pj_compiler c = { .request = &request, .image = &image, .resources.allowance = count };
 	struct search s = { .filter.c = &c };
 	struct pj_classic_block *b;
 	struct frame *path;
@@ -187,6 +187,6 @@ bool can_match(const struct sock_filter *insns, u32 count)
 	path = pj_scratch_table(&c, struct frame, s.filter.block_count);
 	/* What is wrong with a filter is for the compiler to say. */
 	found = c.error || search(&s, path);
-	pj_free_memory(&c);
+	pj_free_arena(&c, &c.resources.scratch);
 	return found;
 }

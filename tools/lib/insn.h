@@ -3,7 +3,7 @@
 #ifndef PJU_INSN_H
 #define PJU_INSN_H
 
-#include "front/front.h"
+#include "front/ebpf.h"
 
 #define PJU_GOTOX	(BPF_JMP | BPF_JA | BPF_X)
 #define PJU_TRAP	((struct bpf_insn) { BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, \

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The walk. Outside loops each block is seen once. On reaching an outermost
- * loop, the walk first goes round it in private, assuming the best of its
- * phis and widening until the back edges bear the assumption out. The client
- * sees only the last round, in which every fact is true.
+ * The walk. Outside loops each block is seen once. On reaching an outermost loop,
+ * the walk first iterates it to a fixed point: it assumes the best of its phis, and
+ * widens until the back edges bear the assumption out. The client sees only the
+ * round after that, in which all that is known is true.
  */
 #include "flow.h"
+#include "passes.h"
 
 #define WIDENING_ROUNDS	8		/* then what still moves is given up */
 #define MAX_ROUNDS	11		/* then everything is */
 #define MAX_ROOM	4096
 
-struct state {
-	const struct pj_undo *undo;	/* the newest lessons at the block's end */
+struct pj_flow_block {
+	const struct pj_undo *undo;	/* the newest constraints at the block's end */
 	const struct pj_relation *relations;
 	bool entered;			/* a forward edge has come since the last visit */
 	bool visited;
@@ -20,69 +21,43 @@ struct state {
 	bool assuming;			/* header: its phis have assumptions */
 };
 
-static struct state *state_of(const struct pj_block *b)
+static struct pj_flow_block *state_of(const struct pj_flow *flow, const struct pj_block *b)
 {
-	return b->data;
+	return &flow->blocks[b->index];
 }
 
-static bool is_settled_header(const struct pj_block *b)
+static bool is_natural_header(const struct pj_block *b)
 {
 	return pj_is_header(b) && !b->irreducible;
-}
-
-void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fact *f)
-{
-	int verdict;
-
-	pj_derive(n, f);
-	if (!pj_is_simple_compare(n) || pj_fact_is_const(f))
-		return;
-	verdict = pj_decide(flow, n->cond, n->arg[0], n->arg[1]);
-	if (verdict >= 0)
-		pj_fact_const(f, 32, verdict);
-}
-
-/* A value from before a test may gain from what the test taught about its operand. */
-void pj_refresh(struct pj_flow *flow, struct pj_node *n)
-{
-	struct pj_fact __uninitialized f;
-
-	if (!pj_is_cast(n) && n->op != PJ_CMP && !pj_with_const(n, PJ_ADD))
-		return;
-	pj_flow_derive(flow, n, &f);
-	pj_learn(flow, n, &f);
 }
 
 static void fold(struct pj_flow *flow, struct pj_node *n)
 {
 	struct pj_node *test = n->arg[0], *same;
 
-	if ((n->op == PJ_BRANCH || n->op == PJ_GUARD) && pj_fact_is_const(&test->fact)) {
-		n->arg[0] = pj_const(flow->c, 32, test->fact.umin);
-		flow->c->changed = true;
-		flow->c->reshaped |= n->op == PJ_BRANCH;
-		if (n->op == PJ_GUARD && !test->fact.umin)
+	if (n->bits) {
+		n->stale = true;
+		same = pj_refold(flow->c, n);
+		if (same != n)
+			pj_refine(flow, same, &n->known);
+	} else if ((n->op == PJ_BRANCH || n->op == PJ_GUARD) && pj_known_is_const(&test->known)) {
+		pj_set_arg(flow->c, n, 0, pj_const(flow->c, 32, test->known.umin));
+		if (n->op == PJ_GUARD && !test->known.umin)
 			pj_remove(flow->c, n);
-		return;
 	}
-	same = pj_refold(flow->c, n);
-	if (same != n)
-		pj_learn(flow, same, &n->fact);
 }
 
 static void walk_node(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_node **arg;
+	struct pj_node *arg;
 
 	pj_for_args(arg, n) {
-		*arg = pj_resolve(*arg);
-		if ((*arg)->block != n->block)
-			pj_refresh(flow, *arg);
+		if (arg->block && arg->block != n->block)
+			pj_refresh(flow, arg);
 	}
 	if (n->bits)
-		pj_flow_derive(flow, n, &n->fact);
-	n->stale = false;
-	if (!flow->settling) {
+		pj_flow_infer(flow, n, &n->known);
+	if (!flow->solving) {
 		pj_seek(flow->c, n);
 		if (flow->visit)
 			flow->visit(flow, n);
@@ -91,6 +66,11 @@ static void walk_node(struct pj_flow *flow, struct pj_node *n)
 	}
 	if (n->op == PJ_GUARD && n->block)
 		pj_assume_test(flow, n->arg[0], false);
+}
+
+static bool has_room(const struct pj_flow *flow, const struct pj_node *phi)
+{
+	return flow->in_address && flow->in_address[phi->id];
 }
 
 /*
@@ -113,43 +93,49 @@ static void assume_room(struct pj_flow *flow, struct pj_node *phi)
 	struct pj_linear sum;
 	s64 least;
 
-	if (phi->fact.room == PJ_NO_ROOM || !pj_room_after(flow, phi, &sum))
+	if (!has_room(flow, phi) || flow->rooms[phi->id] == PJ_NO_ROOM ||
+	    !pj_room_after(flow, phi, &sum))
 		return;
-	sum.constant -= phi->fact.room;
+	sum.constant -= flow->rooms[phi->id];
 	if (!pj_linear_least(flow, &sum, &least) || least < 0)
 		pj_relate(flow, &sum);
 }
 
-/* The fact that gathers what @e brings to @phi. A header keeps its two kinds of edge apart. */
-static struct pj_fact *gathered(struct pj_node *phi, const struct pj_edge *e)
+static void merge(struct pj_flow *flow, struct pj_known *known, s32 *room, struct pj_node *value,
+		  bool first)
 {
-	struct pj_induction *induction = pj_induction_of(phi);
-
-	if (!induction)
-		return &phi->fact;
-	return pj_is_back_edge(e) ? &induction->back : &induction->entry;
+	/* The room after a pointer and that after an index are measured from different places. */
+	if (room && first)
+		*room = measure_room(flow, value, MAX_ROOM);
+	else if (room && known->base == value->known.base)
+		*room = min(*room, measure_room(flow, value, *room));
+	else if (room)
+		*room = PJ_NO_ROOM;
+	if (first)
+		*known = value->known;
+	else
+		pj_known_join(known, &value->known);
 }
 
+/* Adds what @e brings to each phi. A header keeps its two kinds of edge apart. */
 static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 {
 	struct pj_node *phi;
 
 	pj_for_phis(phi, e->to) {
-		struct pj_node *value = pj_value(e, phi);
-		struct pj_fact *into = gathered(phi, e);
-		s32 room = PJ_NO_ROOM;
+		struct pj_induction *induction = pj_induction_of(flow, phi);
+		struct pj_node *value = pj_incoming(e, phi);
+		bool room = has_room(flow, phi);
+		struct pj_merge *side;
 
 		pj_refresh(flow, value);
-		if (phi->flags & PJ_ADDRESSES)
-			room = measure_room(flow, value, first ? MAX_ROOM : into->room);
-		if (first) {
-			*into = value->fact;
-		} else {
-			room = into->base == value->fact.base ? min(room, into->room) : PJ_NO_ROOM;
-			pj_fact_join(into, &value->fact);
+		flow->c->resources.work++;
+		if (!induction) {
+			merge(flow, &phi->known, room ? &flow->rooms[phi->id] : NULL, value, first);
+			continue;
 		}
-		into->room = room;
-		flow->c->work++;
+		side = pj_is_back_edge(e) ? &induction->back : &induction->entry;
+		merge(flow, &side->known, room ? &side->room : NULL, value, first);
 	}
 }
 
@@ -157,22 +143,22 @@ static bool is_never_taken(const struct pj_edge *e)
 {
 	const struct pj_node *end = e->from->body.last;
 
-	return end->op == PJ_BRANCH && pj_fact_is_const(&end->arg[0]->fact) &&
-	       end->arg[0]->fact.umin != pj_is_true_edge(e);
+	return end->op == PJ_BRANCH && pj_known_is_const(&end->arg[0]->known) &&
+	       end->arg[0]->known.umin != pj_is_true_edge(e);
 }
 
 static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 {
-	struct state *from = state_of(e->from), *to = state_of(e->to);
+	struct pj_flow_block *from = state_of(flow, e->from), *to = state_of(flow, e->to);
 	bool back = pj_is_back_edge(e), *seen = back ? &to->returned : &to->entered;
 
 	if (is_never_taken(e))
 		return;
-	if (flow->settling && !pj_in_loop(e->to, flow->settling))
+	if (flow->solving && !pj_in_loop(e->to, flow->solving))
 		return;
 	if (!e->to->irreducible && e->to->phis.first) {
 		pj_assume_edge(flow, e);
-		if (back && !flow->settling)
+		if (back && !flow->solving)
 			pj_note_progress(flow, e);
 		else
 			gather(flow, e, !*seen);
@@ -181,34 +167,45 @@ static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 	*seen = true;
 }
 
-static void start_turn(struct pj_flow *flow, struct pj_block *header)
+/* Room is never assumed: each way in must show it by its own check. */
+static s32 room_at_header(const struct pj_flow *flow, const struct pj_induction *induction,
+			  bool returned)
 {
-	struct state *state = state_of(header);
+	const struct pj_merge *entry = &induction->entry, *back = &induction->back;
+
+	if (flow->solving || (returned && entry->known.base != back->known.base))
+		return PJ_NO_ROOM;
+	return returned ? min(entry->room, back->room) : entry->room;
+}
+
+static void start_iteration(struct pj_flow *flow, struct pj_block *header)
+{
+	struct pj_flow_block *state = state_of(flow, header);
 	struct pj_node *phi;
 
-	pj_count_turns(flow, header->loop);
+	pj_count_trips(flow, header->loop);
 	pj_for_phis(phi, header) {
-		struct pj_induction *induction = pj_induction_of(phi);
+		struct pj_induction *induction = pj_induction_of(flow, phi);
 
-		if (state->assuming && flow->settling)
-			pj_fact_join(&induction->assumed, &induction->entry);
+		if (state->assuming && flow->solving)
+			pj_known_join(&induction->assumed, &induction->entry.known);
 		else
-			induction->assumed = induction->entry;
-		/* The settled back edges bound the phi better than what was assumed. */
-		if (!flow->settling && state->returned)
-			pj_fact_join(&induction->assumed, &induction->back);
-		if (!induction->turn)
-			phi->fact = induction->assumed;
-		else if (!flow->settling)
-			pj_fact_meet(&phi->fact, &induction->assumed);
+			induction->assumed = induction->entry.known;
+		/* At the fixed point, the back edges bound the phi better than what was assumed. */
+		if (!flow->solving && state->returned)
+			pj_known_join(&induction->assumed, &induction->back.known);
+		if (!induction->iteration)
+			phi->known = induction->assumed;
+		else if (!flow->solving)
+			pj_known_try_intersect(&phi->known, &induction->assumed);
 		/*
-		 * Folding may have removed the evidence for what was known. The walks
-		 * of "promote", which do not fold, may have known it by a wrong guess.
+		 * Folding may have removed the evidence for what was known. A walk that does
+		 * not fold may be on trial, and then an earlier trial's result cannot be trusted.
 		 */
-		if (flow->folds && !pj_fact_covers(&induction->known, &phi->fact))
-			pj_fact_meet(&phi->fact, &induction->known);
-		/* Room is never assumed: each way in must show it by its own check. */
-		phi->fact.room = flow->settling ? PJ_NO_ROOM : induction->assumed.room;
+		if (flow->folds && !pj_known_contains(&induction->before, &phi->known))
+			pj_known_try_intersect(&phi->known, &induction->before);
+		if (has_room(flow, phi))
+			flow->rooms[phi->id] = room_at_header(flow, induction, state->returned);
 	}
 	state->assuming = true;
 	state->returned = false;
@@ -217,7 +214,8 @@ static void start_turn(struct pj_flow *flow, struct pj_block *header)
 /* Returns false if @b is never reached. */
 static bool enter(struct pj_flow *flow, struct pj_block *b)
 {
-	struct state *state = state_of(b), *above = b->idom ? state_of(b->idom) : NULL;
+	struct pj_flow_block *state = state_of(flow, b);
+	const struct pj_flow_block *above = b->idom ? state_of(flow, b->idom) : NULL;
 
 	state->visited = !above || (above->visited && (state->entered || b->irreducible));
 	if (above && state->visited)
@@ -227,7 +225,7 @@ static bool enter(struct pj_flow *flow, struct pj_block *b)
 
 static void walk_block(struct pj_flow *flow, struct pj_block *b)
 {
-	struct state *state = state_of(b);
+	struct pj_flow_block *state = state_of(flow, b);
 	struct pj_edge *e;
 	struct pj_node *n;
 
@@ -235,12 +233,13 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 		pj_assume_edge(flow, b->in);
 	if (b->irreducible) {
 		pj_for_phis(n, b)
-			pj_fact_any(&n->fact, n->bits);
-	} else if (pj_is_header(b)) {
-		start_turn(flow, b);
+			pj_known_any(&n->known, n->bits);
+	} else {
+		if (pj_is_header(b))
+			start_iteration(flow, b);
+		pj_for_phis(n, b)
+			assume_room(flow, n);
 	}
-	pj_for_phis(n, b)
-		assume_room(flow, n);
 	pj_for_body(n, b) {
 		if (!pj_work(flow->c, 4))
 			return;
@@ -253,44 +252,44 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 }
 
 /* Returns true if some phi's assumption proved too bold. */
-static bool widen(struct pj_block *header, unsigned int round)
+static bool widen(struct pj_flow *flow, struct pj_block *header, unsigned int round)
 {
 	struct pj_node *phi;
 	bool moved = false;
 
 	pj_for_phis(phi, header) {
-		struct pj_induction *induction = pj_induction_of(phi);
-		struct pj_fact *assumed = &induction->assumed;
+		struct pj_induction *induction = pj_induction_of(flow, phi);
+		struct pj_known *assumed = &induction->assumed;
 
 		if (round >= MAX_ROUNDS) {
-			struct pj_fact any;
+			struct pj_known any;
 
-			pj_fact_any(&any, phi->bits);
-			moved |= !pj_fact_covers(assumed, &any);
+			pj_known_any(&any, phi->bits);
+			moved |= !pj_known_contains(assumed, &any);
 			*assumed = any;
 		}
-		if (!state_of(header)->returned || induction->turn ||
-		    pj_fact_covers(assumed, &induction->back))
+		if (!state_of(flow, header)->returned || induction->iteration ||
+		    pj_known_contains(assumed, &induction->back.known))
 			continue;
 		moved = true;
 		if (!round && !induction->step)
-			pj_fact_join(assumed, &induction->back);
+			pj_known_join(assumed, &induction->back.known);
 		else if (round < WIDENING_ROUNDS)
-			pj_fact_widen(assumed, &induction->back);
+			pj_known_widen(assumed, &induction->back.known);
 		else
-			pj_fact_any(assumed, phi->bits);
+			pj_known_any(assumed, phi->bits);
 	}
 	return moved;
 }
 
-static void settle(struct pj_flow *flow, struct pj_loop *loop)
+static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_block **blocks = flow->c->blocks;
+	struct pj_block **blocks = flow->c->graph.blocks;
 	const struct pj_relation *relations = flow->relations;
 	const struct pj_undo *undo = flow->undo;
 	bool moved = true;
 
-	flow->settling = loop;
+	flow->solving = loop;
 	for (unsigned int round = 0; moved && pj_work(flow->c, 1); round++) {
 		for (u32 i = loop->header->index; i <= loop->last && pj_work(flow->c, 1); i++) {
 			struct pj_block *b = blocks[i];
@@ -303,46 +302,56 @@ static void settle(struct pj_flow *flow, struct pj_loop *loop)
 				walk_block(flow, b);
 			/* The header's way in is not walked again; all others must be. */
 			if (b != loop->header)
-				state_of(b)->entered = false;
+				state_of(flow, b)->entered = false;
 		}
 		pj_rewind(flow, undo, relations);
 		moved = false;
 		for (u32 i = loop->header->index; i <= loop->last; i++) {
-			if (is_settled_header(blocks[i]) && pj_in_loop(blocks[i], loop) &&
-			    state_of(blocks[i])->visited)
-				moved |= widen(blocks[i], round);
+			if (is_natural_header(blocks[i]) && pj_in_loop(blocks[i], loop) &&
+			    state_of(flow, blocks[i])->visited)
+				moved |= widen(flow, blocks[i], round);
 		}
-		flow->c->work += loop->last - loop->header->index;
+		flow->c->resources.work += loop->last - loop->header->index;
 	}
-	flow->settling = NULL;
+	flow->solving = NULL;
 }
 
-/* Leaves each node's fact as it is where the node stands, and each header's max_turns. */
+/* Leaves with each node what is known where it stands, and gives the graph its trip counts. */
 void pj_run_flow(struct pj_flow *flow)
 {
 	struct pj_compiler *c = flow->c;
-	struct state *states = pj_scratch_table(c, struct state, c->block_count);
 	struct pj_block *b;
 
+	flow->blocks = pj_scratch_table(c, struct pj_flow_block, c->graph.block_count);
+	flow->iterations = pj_scratch_table(c, struct pj_node *, c->graph.loop_count);
+	if (flow->in_address)
+		flow->rooms = pj_scratch_table(c, s32, c->graph.node_ids);
+	if (c->error)
+		return;
 	pj_for_blocks(b, c) {
-		b->data = &states[b->index];
-		b->max_turns = PJ_UNBOUNDED;
-		b->counter = NULL;
-		b->scales_with_buffer = false;
-		if (is_settled_header(b))
+		b->trips = (struct pj_trip_count){ PJ_UNBOUNDED };
+		if (is_natural_header(b))
 			pj_find_steps(flow, b->loop);
 	}
-	c->numbering = flow->folds;
+	c->builder.numbering = flow->folds;
 	pj_for_blocks(b, c) {
 		if (!enter(flow, b))
 			continue;
 		if (pj_is_header(b) && !b->loop->parent)
-			settle(flow, b->loop);
+			find_fixed_point(flow, b->loop);
 		walk_block(flow, b);
 	}
 	pj_rewind(flow, NULL, NULL);
+	pj_stop_numbering(c);
 	pj_for_blocks(b, c) {
-		if (is_settled_header(b) && state_of(b)->visited)
-			pj_bound_by_progress(b->loop);
+		if (is_natural_header(b) && state_of(flow, b)->visited)
+			pj_bound_by_progress(flow, b->loop);
 	}
+	c->graph.properties |= PJ_HAS_TRIP_COUNTS;
+}
+
+void pj_find_trip_counts(struct pj_compiler *c)
+{
+	if (c->graph.loop_count)
+		pj_run_flow(&(struct pj_flow){ .c = c });
 }

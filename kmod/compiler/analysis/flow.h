@@ -41,22 +41,26 @@ struct pj_relation {
 	struct pj_linear sum;		/* is not negative */
 };
 
-/* A phi of a loop header; its node->data. */
-struct pj_induction {
-	struct pj_fact known;		/* before the walk */
-	struct pj_fact entry, back, assumed;
-	struct pj_node *first;		/* its value on entry, if there is only one */
-	struct pj_node *turn;		/* if counted: it is first + step * turn */
-	s64 step;			/* 0 unless every turn adds the same constant */
-	s64 least_change, most_change;	/* in one turn */
-	bool sheds_bits;		/* on every turn, so that it must reach zero */
-	bool stays_in_buffer;		/* or nearly, as a pointer or an index */
+#define PJ_NO_ROOM	S32_MIN
+
+/* What the edges into a block bring to one phi. */
+struct pj_merge {
+	struct pj_known known;
+	s32 room;			/* bytes from it to the buffer's end, at least */
 };
 
-static inline struct pj_induction *pj_induction_of(const struct pj_node *phi)
-{
-	return phi->data;
-}
+/* A phi of a loop header. */
+struct pj_induction {
+	struct pj_known before;		/* the walk */
+	struct pj_known assumed;
+	struct pj_merge entry, back;
+	struct pj_edge *entry_edge;	/* if there is only one */
+	struct pj_node *iteration;	/* if counted: it is its first value + step * iteration */
+	s64 step;			/* 0 unless every iteration adds the same constant */
+	s64 least_change, most_change;	/* in one iteration */
+	bool sheds_bits;		/* in every iteration, so that it must reach zero */
+	bool stays_in_buffer;		/* or nearly, as a pointer or an index */
+};
 
 struct pj_flow {
 	struct pj_compiler *c;
@@ -64,26 +68,39 @@ struct pj_flow {
 	void (*visit)(struct pj_flow *flow, struct pj_node *n);
 
 	struct pj_node *length;		/* of the buffer, if phis are to keep their room */
-	bool keeps_phis;		/* sums name a counted phi, not its turn */
+	const bool *in_address;		/* with length, by node id: the phis that need it */
+	bool keeps_phis;		/* sums name a counted phi, not its iteration */
+
+	/* The walk's own */
 	struct pj_relation *relations, *spare_relations;
 	struct pj_undo *undo, *spare_undo;
-	struct pj_loop *settling;	/* that the walk is going round in private */
+	struct pj_loop *solving;	/* whose fixed point is being found, unseen by the client */
+	struct pj_flow_block *blocks;	/* by index */
+	struct pj_map inductions;	/* by the phi's id */
+	struct pj_node **iterations;	/* by loop */
+	s32 *rooms;			/* by the phi's id */
 };
+
+/* NULL unless @phi belongs to the header of a natural loop. */
+static inline struct pj_induction *pj_induction_of(const struct pj_flow *flow,
+						   const struct pj_node *phi)
+{
+	return pj_map_get(&flow->inductions, phi->id);
+}
 
 /* flow.c */
 void pj_run_flow(struct pj_flow *flow);
-void pj_flow_derive(struct pj_flow *flow, const struct pj_node *n, struct pj_fact *f);
-void pj_refresh(struct pj_flow *flow, struct pj_node *n);
 
-/* assume.c */
-void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
-void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f);
+/* constraints.c */
+void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *f);
+void pj_refresh(struct pj_flow *flow, struct pj_node *n);
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f);
+void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f);
 void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative);
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth);
 void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e);
 void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo,
 	       const struct pj_relation *relation);
-int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b);
 
 /* linear.c */
 bool pj_linear_add(struct pj_linear *sum, const struct pj_linear *other, s32 scale);
@@ -104,11 +121,12 @@ bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear
 /* induction.c */
 s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi);
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop);
-void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop);
+void pj_count_trips(struct pj_flow *flow, struct pj_loop *loop);
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back);
-void pj_bound_by_progress(struct pj_loop *loop);
+void pj_bound_by_progress(struct pj_flow *flow, struct pj_loop *loop);
 
 /* offsets.c */
 void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n);
+void pj_note_readable(struct pj_node *n, const struct pj_node *length);
 
 #endif

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * How often a loop can turn. Either a test on a stepping variable counts the
- * turns, which also bounds every other variable that steps, or some variable
+ * trips, which also bounds every other variable that steps, or some variable
  * makes progress on each turn within a known range.
  */
 #include "flow.h"
 
 #define MAX_STEP	U16_MAX
-#define MAX_PEELS	6
+#define MAX_STRIPPED	6
 #define MAX_TESTS	32		/* blocks searched for one that ends the loop */
 
 /* A loop goes on while "origin + phi + offset cond limit", in @bits bits. */
@@ -20,17 +20,16 @@ struct test {
 };
 
 /* @n less constants, and less the casts that do not matter in @bits bits. */
-static struct pj_node *peel(struct pj_node *n, unsigned int bits, s64 *offset)
+static struct pj_node *strip(struct pj_node *n, unsigned int bits, s64 *offset)
 {
 	u64 total = 0;
 
-	n = pj_resolve(n);
-	for (unsigned int i = 0; i < MAX_PEELS; i++) {
+	for (unsigned int i = 0; i < MAX_STRIPPED; i++) {
 		if (pj_with_const(n, PJ_ADD))
 			total += n->arg[1]->imm;
 		else if (!pj_is_cast(n) || bits == 64)
 			break;
-		n = pj_resolve(n->arg[0]);
+		n = n->arg[0];
 	}
 	*offset = pj_signed(total, bits);
 	return n;
@@ -45,7 +44,7 @@ s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 	pj_for_in(e, loop->header) {
 		if (!pj_is_back_edge(e))
 			continue;
-		if (peel(pj_value(e, phi), phi->bits, &offset) != phi)
+		if (strip(pj_incoming(e, phi), phi->bits, &offset) != phi)
 			return 0;
 		if (!offset || !pj_is_within(offset, MAX_STEP) || (step && offset != step))
 			return 0;
@@ -57,23 +56,23 @@ s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 /* Gives each phi of the header its struct pj_induction, and the loop its turn. */
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_node *turn = pj_new_node(flow->c, PJ_TURN, 64), *phi;
+	struct pj_node *iteration = pj_scratch(flow->c, struct pj_node), *phi;
 	struct pj_edge *entry = pj_loop_entry(loop);
 
-	loop->data = turn;
+	iteration->op = PJ_ITERATION;
+	iteration->bits = 64;
+	flow->iterations[loop->index] = iteration;
 	pj_for_phis(phi, loop->header) {
 		struct pj_induction *induction = pj_scratch(flow->c, struct pj_induction);
 
-		phi->data = induction;
-		induction->known = phi->fact;
+		pj_map_set(flow->c, &flow->inductions, phi->id, induction);
+		induction->before = phi->known;
 		induction->sheds_bits = true;
 		induction->stays_in_buffer = true;
 		induction->least_change = S64_MAX;
 		induction->most_change = S64_MIN;
-		if (entry) {
-			induction->first = pj_value(entry, phi);
-			induction->step = pj_step_of(loop, phi);
-		}
+		induction->entry_edge = entry;
+		induction->step = entry ? pj_step_of(loop, phi) : 0;
 		pj_work(flow->c, loop->header->in_count);
 	}
 }
@@ -82,16 +81,17 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 static bool split_origin(const struct pj_loop *loop, struct test *test)
 {
 	const struct pj_node *sum = test->phi;
-	unsigned int side = pj_is_invariant(pj_resolve(sum->arg[0]), loop);
+	unsigned int side = pj_is_invariant(sum->arg[0], loop);
 	s64 inner;
 
-	test->origin = pj_resolve(sum->arg[!side]);
-	test->phi = peel(sum->arg[side], test->bits, &inner);
+	test->origin = sum->arg[!side];
+	test->phi = strip(sum->arg[side], test->bits, &inner);
 	/* Folding has moved any constant outwards. */
 	return !inner && pj_is_invariant(test->origin, loop);
 }
 
-static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct test *test)
+static bool match_test(const struct pj_flow *flow, const struct pj_loop *loop, struct pj_block *b,
+		       struct test *test)
 {
 	const struct pj_edge *stay = pj_staying_edge(b, loop);
 	struct pj_node *compare, *counter;
@@ -99,13 +99,13 @@ static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct te
 
 	if (!stay)
 		return false;
-	compare = pj_resolve(b->body.last->arg[0]);
-	if (!pj_is_simple_compare(compare))
+	compare = b->body.last->arg[0];
+	if (compare->op != PJ_CMP)
 		return false;
-	side = pj_is_invariant(pj_resolve(compare->arg[0]), loop);
-	counter = pj_resolve(compare->arg[side]);
+	side = pj_is_invariant(compare->arg[0], loop);
+	counter = compare->arg[side];
 	test->block = b;
-	test->limit = pj_resolve(compare->arg[!side]);
+	test->limit = compare->arg[!side];
 	test->cond = pj_cond_if(compare->cond, pj_is_true_edge(stay));
 	if (side)
 		test->cond = pj_mirror(test->cond);
@@ -113,25 +113,25 @@ static bool match_test(const struct pj_loop *loop, struct pj_block *b, struct te
 	if (!pj_is_invariant(test->limit, loop))
 		return false;
 
-	if (counter->op == PJ_ZEXT && pj_fits_u32(&test->limit->fact)) {
+	if (counter->op == PJ_ZEXT && pj_fits_u32(&test->limit->known)) {
 		test->cond &= ~PJ_SIGNED;
 		test->bits = 32;
-	} else if (counter->op == PJ_SEXT && pj_fits_s32(&test->limit->fact)) {
+	} else if (counter->op == PJ_SEXT && pj_fits_s32(&test->limit->known)) {
 		test->bits = 32;
 	}
-	test->phi = peel(counter, test->bits, &test->offset);
+	test->phi = strip(counter, test->bits, &test->offset);
 	test->origin = NULL;
 	if (test->phi->op == PJ_ADD && !split_origin(loop, test))
 		return false;
 	return test->phi->op == PJ_PHI && test->phi->block == loop->header &&
-	       pj_induction_of(test->phi)->step && pj_is_within(test->offset, PJ_SMALL);
+	       pj_induction_of(flow, test->phi)->step && pj_is_within(test->offset, PJ_SMALL);
 }
 
 static bool is_multiple(const struct pj_linear *sum, u32 stride)
 {
 	for (unsigned int i = 0; i < sum->count; i++) {
 		const struct pj_term *term = &sum->terms[i];
-		s32 factor = term->base ? 1 : pj_fact_alignment(&term->node->fact);
+		s32 factor = term->base ? 1 : pj_known_alignment(&term->node->known);
 
 		if (term->scale * factor % (s32)stride)
 			return false;
@@ -143,7 +143,7 @@ static bool is_multiple(const struct pj_linear *sum, u32 stride)
 static bool first_value(struct pj_flow *flow, const struct test *test, bool is_signed,
 			struct pj_linear *first)
 {
-	struct pj_node *start = pj_resolve(pj_induction_of(test->phi)->first);
+	struct pj_node *start = pj_incoming(pj_induction_of(flow, test->phi)->entry_edge, test->phi);
 	struct pj_linear index;
 
 	if (!pj_exact(flow, test->origin ?: start, test->offset, test->bits, is_signed, first))
@@ -151,7 +151,7 @@ static bool first_value(struct pj_flow *flow, const struct test *test, bool is_s
 	if (!test->origin)
 		return true;
 	/* Either reading of the start will do, as long as the sum fits. */
-	return pj_exact(flow, start, 0, test->bits, !start->fact.base, &index) &&
+	return pj_exact(flow, start, 0, test->bits, !start->known.base, &index) &&
 	       pj_linear_add(first, &index, 1) &&
 	       pj_linear_fits(flow, first, test->bits, is_signed);
 }
@@ -160,7 +160,7 @@ static bool first_value(struct pj_flow *flow, const struct test *test, bool is_s
 static bool measure(struct pj_flow *flow, const struct test *test, bool is_signed,
 		    struct pj_linear *room)
 {
-	const struct pj_induction *induction = pj_induction_of(test->phi);
+	const struct pj_induction *induction = pj_induction_of(flow, test->phi);
 	s64 step = induction->step, stride = step < 0 ? -step : step, overshoot;
 	unsigned int toward = step > 0 ? PJ_LT : PJ_GT;
 	struct pj_linear first, limit;
@@ -187,84 +187,84 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 
 static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct test *test)
 {
-	s64 step = pj_induction_of(test->phi)->step, most;
+	s64 step = pj_induction_of(flow, test->phi)->step, most;
 	struct pj_linear room, moved = { .count = 1 };
 	struct pj_block *header = loop->header;
 	bool exact;
-	u64 turns;
+	u64 trips;
 
-	moved.terms[0].node = loop->data;
+	moved.terms[0].node = flow->iterations[loop->index];
 	moved.terms[0].scale = step < 0 ? -step : step;
 	if (!measure(flow, test, test->cond & PJ_SIGNED, &room) &&
 	    (test->cond != PJ_NE || !measure(flow, test, true, &room)))
 		return;
 	if (!pj_linear_most(flow, &room, &most))
 		return;
-	turns = most < 0 ? 0 : div64_u64(most, moved.terms[0].scale);
-	if (turns >= PJ_UNBOUNDED)
+	trips = most < 0 ? 0 : div64_u64(most, moved.terms[0].scale);
+	if (trips >= PJ_UNBOUNDED)
 		return;
 
 	/* A constant room gives the exact count, which wins a tie. */
 	exact = !room.count;
-	if (turns < header->max_turns || (exact && turns == header->max_turns)) {
-		header->max_turns = turns;
-		header->counter = exact ? test->block : NULL;
+	if (trips < header->trips.max || (exact && trips == header->trips.max)) {
+		header->trips.max = trips;
+		header->trips.exit = exact ? test->block : NULL;
 	}
 	/* Otherwise the turns so far have at least used no more than the room. */
 	if (!exact && pj_prove(flow, &room, 0) && pj_linear_add(&room, &moved, -1))
 		pj_relate(flow, &room);
 }
 
-static void bound_induction(struct pj_node *phi, struct pj_node *turn)
+static void bound_induction(struct pj_flow *flow, struct pj_node *phi, struct pj_node *iteration)
 {
-	struct pj_induction *induction = pj_induction_of(phi);
-	struct pj_fact turns, step, moved;
+	struct pj_induction *induction = pj_induction_of(flow, phi);
+	struct pj_known trips, step, moved;
 
-	pj_fact_range(&turns, phi->bits, 0, turn->fact.umax);
-	pj_fact_const(&step, phi->bits, induction->step & pj_ones(phi->bits));
-	pj_fact_apply(&moved, PJ_MUL, phi->bits, &turns, &step);
-	pj_fact_apply(&phi->fact, PJ_ADD, phi->bits, &induction->entry, &moved);
-	induction->turn = turn;
+	pj_known_range(&trips, phi->bits, 0, iteration->known.umax);
+	pj_known_const(&step, phi->bits, induction->step & pj_ones(phi->bits));
+	pj_known_apply(&moved, PJ_MUL, phi->bits, &trips, &step);
+	pj_known_apply(&phi->known, PJ_ADD, phi->bits, &induction->entry.known, &moved);
+	induction->iteration = iteration;
 }
 
 /* On entering the header: sets max_turns, and the fact of each phi that it can count. */
-void pj_count_turns(struct pj_flow *flow, struct pj_loop *loop)
+void pj_count_trips(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_node *turn = loop->data, *phi;
+	struct pj_node *iteration = flow->iterations[loop->index], *phi;
 	struct pj_block *header = loop->header, *b = NULL;
 	struct pj_edge *e;
 	struct test test;
 
-	header->max_turns = PJ_UNBOUNDED;
-	header->counter = NULL;
-	pj_fact_range(&turn->fact, 64, 0, PJ_UNBOUNDED);
+	header->trips.max = PJ_UNBOUNDED;
+	header->trips.exit = NULL;
+	pj_known_range(&iteration->known, 64, 0, PJ_UNBOUNDED);
 	pj_for_phis(phi, header)
-		pj_induction_of(phi)->turn = NULL;
+		pj_induction_of(flow, phi)->iteration = NULL;
 	pj_for_in(e, header) {
 		if (pj_is_back_edge(e))
 			b = pj_common_dominator(flow->c, b, e->from);
 	}
 	/* Only a test that every turn passes can count them. */
 	for (unsigned int i = 0; b != header->idom && i < MAX_TESTS; i++, b = b->idom) {
-		if (match_test(loop, b, &test))
+		if (match_test(flow, loop, b, &test))
 			count_by(flow, loop, &test);
 	}
-	if (header->max_turns == PJ_UNBOUNDED)
+	if (header->trips.max == PJ_UNBOUNDED)
 		return;
-	pj_fact_range(&turn->fact, 64, 0, header->max_turns);
+	pj_known_range(&iteration->known, 64, 0, header->trips.max);
 	pj_for_phis(phi, header) {
-		if (pj_induction_of(phi)->step)
-			bound_induction(phi, turn);
+		if (pj_induction_of(flow, phi)->step)
+			bound_induction(flow, phi, iteration);
 	}
 }
 
 /* Is @next the non-zero @phi shifted right, or without its lowest set bit? */
 static bool sheds_a_bit(const struct pj_node *phi, const struct pj_node *next)
 {
-	if (!next->fact.umin && !phi->fact.umin)
+	if (!next->known.umin && !phi->known.umin)
 		return false;
 	if (next->op == PJ_SHR)
-		return next->arg[0] == phi && next->arg[1]->fact.umin;
+		return next->arg[0] == phi && next->arg[1]->known.umin;
 	return pj_clears_lowest_bit(next, phi);
 }
 
@@ -274,7 +274,7 @@ static bool is_near_buffer(struct pj_flow *flow, struct pj_node *phi)
 	s64 margin = PJ_EXTRA_TRIPS / 2 - 1;
 	struct pj_linear room;
 
-	if (phi->fact.base == PJ_BUFFER && phi->fact.low < -margin)
+	if (phi->known.base == PJ_BUFFER && phi->known.low < -margin)
 		return false;
 	return pj_room_after(flow, phi, &room) && pj_prove(flow, &room, -margin);
 }
@@ -285,8 +285,8 @@ void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 	struct pj_node *phi;
 
 	pj_for_phis(phi, back->to) {
-		struct pj_induction *induction = pj_induction_of(phi);
-		struct pj_node *next = pj_value(back, phi);
+		struct pj_induction *induction = pj_induction_of(flow, phi);
+		struct pj_node *next = pj_incoming(back, phi);
 		s64 least = S64_MIN, most = S64_MAX;
 
 		if (pj_difference(flow, next, phi, false, &change)) {
@@ -303,7 +303,7 @@ void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 }
 
 /* After the walk, which has shown pj_note_progress() every back edge that can be taken. */
-void pj_bound_by_progress(struct pj_loop *loop)
+void pj_bound_by_progress(struct pj_flow *flow, struct pj_loop *loop)
 {
 	struct pj_block *header = loop->header;
 	struct pj_node *phi;
@@ -312,23 +312,23 @@ void pj_bound_by_progress(struct pj_loop *loop)
 	if (!pj_loop_entry(loop))
 		return;
 	pj_for_phis(phi, header) {
-		const struct pj_induction *induction = pj_induction_of(phi);
-		const struct pj_fact *f = &phi->fact;
+		const struct pj_induction *induction = pj_induction_of(flow, phi);
+		const struct pj_known *f = &phi->known;
 		u64 span = pj_offset_is_exact(f) ? (u64)(f->high - f->low) : f->umax - f->umin;
-		u64 turns = PJ_UNBOUNDED;
+		u64 trips = PJ_UNBOUNDED;
 
 		if (induction->least_change > 0)
-			turns = div64_u64(span, induction->least_change);
+			trips = div64_u64(span, induction->least_change);
 		else if (induction->most_change < 0)
-			turns = div64_u64(span, -(u64)induction->most_change);
+			trips = div64_u64(span, -(u64)induction->most_change);
 		if (induction->stays_in_buffer &&
 		    (induction->least_change > 0 || induction->most_change < 0))
-			header->scales_with_buffer = true;
+			header->trips.scales_with_buffer = true;
 		if (induction->sheds_bits)
-			turns = min_t(u64, turns, fls64(f->umax));
-		if (turns < header->max_turns) {
-			header->max_turns = turns;
-			header->counter = NULL;
+			trips = min_t(u64, trips, fls64(f->umax));
+		if (trips < header->trips.max) {
+			header->trips.max = trips;
+			header->trips.exit = NULL;
 		}
 	}
 }

@@ -69,13 +69,13 @@ void pj_linear_negate(struct pj_linear *sum)
 /* S64_MAX if there is none, on either side. */
 static s64 term_bound(const struct pj_flow *flow, const struct pj_term *term, bool upper)
 {
-	const struct pj_fact *f;
+	const struct pj_known *f;
 
 	if (!term->node && flow->c->word_bits == 64)
 		return S64_MAX;
 	if (!term->node)
 		return upper ? U32_MAX - pj_headroom(term->base) : PJ_LOW_GAP;
-	f = &term->node->fact;
+	f = &term->node->known;
 	if (term->base && f->base != term->base)
 		return S64_MAX;
 	if (term->base)
@@ -183,9 +183,9 @@ bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 minimum)
 
 static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsigned int bits)
 {
-	const struct pj_fact *f = &n->fact;
+	const struct pj_known *f = &n->known;
 
-	if (pj_fact_is_const(f))
+	if (pj_known_is_const(f))
 		return add_constant(sum, pj_signed(f->umin, bits), scale);
 	if (f->base && !add_term(sum, NULL, f->base, scale))
 		return false;
@@ -196,7 +196,7 @@ static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsign
 
 static bool is_small(const struct pj_node *n)
 {
-	return n->fact.base || pj_is_small(&n->fact);
+	return n->known.base || pj_is_small(&n->known);
 }
 
 struct part {
@@ -208,46 +208,45 @@ struct part {
 static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 			       struct part parts[2])
 {
-	struct pj_node *a = n->arg[0] ? pj_resolve(n->arg[0]) : NULL;
-	struct pj_node *b = n->arg[1] ? pj_resolve(n->arg[1]) : NULL;
-	const struct pj_induction *induction = n->data;
+	struct pj_node *a = n->arg[0], *b = n->arg[1];
+	const struct pj_induction *induction;
 
 	parts[0] = (struct part){ a, 1 };
 	parts[1] = (struct part){ b, n->op == PJ_SUB ? -1 : 1 };
 	switch (n->op) {
 	case PJ_OR:
 		/* With no bit in common it is a sum. */
-		if (a->fact.may & b->fact.may)
+		if (a->known.may & b->known.may)
 			return 0;
 		return is_small(a) && is_small(b) ? 2 : 0;
 	case PJ_ADD:
-		if (n->bits == 32 && !pj_is_const(b) && !n->fact.base &&
-		    a->fact.umax + b->fact.umax > U32_MAX)
+		if (n->bits == 32 && !pj_is_const(b) && !n->known.base &&
+		    a->known.umax + b->known.umax > U32_MAX)
 			return 0;
 		fallthrough;
 	case PJ_SUB:
 		return is_small(a) && is_small(b) ? 2 : 0;
 	case PJ_SHL:
 	case PJ_MUL:
-		if (!pj_is_const(b) || b->imm > (n->op == PJ_SHL ? 16 : U16_MAX) || a->fact.base)
+		if (!pj_is_const(b) || b->imm > (n->op == PJ_SHL ? 16 : U16_MAX) || a->known.base)
 			return 0;
 		parts[0].scale = n->op == PJ_SHL ? BIT(b->imm) : b->imm;
-		if (n->bits == 32 && a->fact.umax * parts[0].scale > U32_MAX)
+		if (n->bits == 32 && a->known.umax * parts[0].scale > U32_MAX)
 			return 0;
 		return is_small(a) ? 1 : 0;
 	case PJ_TRUNC:
-		return a->fact.base || pj_fits_u32(&a->fact) || pj_fits_s32(&a->fact) ? 1 : 0;
+		return a->known.base || pj_fits_u32(&a->known) || pj_fits_s32(&a->known) ? 1 : 0;
 	case PJ_ZEXT:
 	case PJ_SEXT:
 		return bits == 32 ? 1 : 0;
-	case PJ_LOAD:
-		parts[0].node = b;
-		return pj_guess_of(n) ? 1 : 0;
+	case PJ_COPY:
+		return 1;
 	case PJ_PHI:
-		if (!induction || !induction->turn || flow->keeps_phis)
+		induction = pj_induction_of(flow, n);
+		if (!induction || !induction->iteration || flow->keeps_phis)
 			return 0;
-		parts[0].node = pj_resolve(induction->first);
-		parts[1] = (struct part){ induction->turn, induction->step };
+		parts[0].node = pj_incoming(induction->entry_edge, n);
+		parts[1] = (struct part){ induction->iteration, induction->step };
 		return 2;
 	default:
 		return 0;
@@ -271,7 +270,7 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 		if (!pj_is_within(whole.scale, MAX_SCALE))
 			return false;
 		if (expansions++ < MAX_EXPANSIONS && count + 2 <= MAX_PENDING &&
-		    !pj_fact_is_const(&whole.node->fact))
+		    !pj_known_is_const(&whole.node->known))
 			found = take_apart(flow, whole.node, bits, parts);
 		/* The end of a long sum stays whole, to leave terms for a base and a limit. */
 		if (found == 2 && !pj_is_const(parts[1].node) &&
@@ -358,7 +357,7 @@ static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linea
 
 		if (!extension || !pj_is_extension(extension))
 			continue;
-		narrow = pj_resolve(extension->arg[0]);
+		narrow = extension->arg[0];
 		is_signed = extension->op == PJ_SEXT;
 		if (!(expand(flow, narrow, 32, &inner) && fits(flow, &inner, 32, is_signed)) &&
 		    !exact_as_leaf(flow, narrow, 0, 32, is_signed, &inner))
@@ -378,7 +377,7 @@ bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int 
 {
 	bool expanded = bits == 64 ? expand_wide(flow, n, sum) : expand(flow, n, 32, sum);
 
-	flow->c->work += 4;
+	flow->c->resources.work += 4;
 	if (expanded && add_constant(sum, addend, 1) && fits(flow, sum, bits, is_signed))
 		return true;
 	return exact_as_leaf(flow, n, addend, bits, is_signed, sum);
@@ -406,10 +405,10 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struc
 /* Sets @sum equal to the bytes from @place, a pointer or an index, to the end of the buffer. */
 bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum)
 {
-	bool is_pointer = place->fact.base == PJ_BUFFER;
+	bool is_pointer = place->known.base == PJ_BUFFER;
 	struct pj_linear from;
 
-	if (!flow->length || (!is_pointer && place->fact.umax > PJ_HIGH_GAP))
+	if (!flow->length || (!is_pointer && place->known.umax > PJ_HIGH_GAP))
 		return false;
 	if (!pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) ||
 	    !pj_exact(flow, place, 0, place->bits, false, &from))

@@ -18,8 +18,8 @@ static bool is_difference(const struct pj_linear *sum)
 
 static bool compares_pointers(const struct pj_node *n)
 {
-	return pj_is_simple_compare(n) && !(n->cond & PJ_SIGNED) && n->arg[0]->fact.base &&
-	       n->arg[1]->fact.base;
+	return n->op == PJ_CMP && !(n->cond & PJ_SIGNED) && n->arg[0]->known.base &&
+	       n->arg[1]->known.base;
 }
 
 void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
@@ -30,7 +30,7 @@ void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
 	u8 cond = n->cond;
 	bool exact;
 
-	if (c->split || !compares_pointers(n) || pj_fact_is_const(&n->fact))
+	if (pj_has_property(c, PJ_HAS_ONLY_WORDS) || !compares_pointers(n) || pj_known_is_const(&n->known))
 		return;
 	flow->keeps_phis = true;
 	exact = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
@@ -53,9 +53,15 @@ void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
 		left = pj_build_imm(c, PJ_ADD, left, sum.constant);
 	}
 	/* The terms are small, so the signed sums are exact. */
-	if (!pj_is_small(&left->fact))
+	if (!pj_is_small(&left->known))
 		return;
 	n->cond = pj_is_equality(cond) ? cond : cond | PJ_SIGNED;
-	pj_set_args(n, left, right, NULL);
-	c->changed = true;
+	pj_set_args(c, n, left, right);
+}
+
+/* A load that a branch does not protect may then run before it, in its delay slot. */
+void pj_note_readable(struct pj_node *n, const struct pj_node *length)
+{
+	if (n->op == PJ_BRANCH || n->op == PJ_GUARD)
+		n->readable = min_t(u64, length->known.umin, U16_MAX);
 }

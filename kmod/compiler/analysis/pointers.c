@@ -34,11 +34,10 @@ struct origin {
 	bool near_zero[2];
 };
 
-/* An operand through which a node may touch memory. */
+/* A node that may touch memory. */
 struct use {
 	struct use *next;
 	struct pj_node *node;
-	unsigned int operand;
 	struct pj_place place;		/* with no frame if its value does not show one */
 };
 
@@ -65,12 +64,12 @@ static s16 clamp_offset(s64 offset)
 	return max_t(s64, min_t(s64, offset, 0), UNBOUNDED);
 }
 
-static struct pj_frame *base_frame(const struct pj_compiler *c, const struct pj_fact *f)
+static struct pj_frame *base_frame(const struct pj_compiler *c, const struct pj_known *f)
 {
-	return f->base >= PJ_FRAME_REGION ? c->frames[f->base - PJ_FRAME_REGION] : NULL;
+	return f->base >= PJ_FRAME_REGION ? c->graph.frames[f->base - PJ_FRAME_REGION] : NULL;
 }
 
-static unsigned int base_region(const struct pj_compiler *c, const struct pj_fact *f)
+static unsigned int base_region(const struct pj_compiler *c, const struct pj_known *f)
 {
 	return base_frame(c, f) ? pj_frame_region(base_frame(c, f)) : BIT(f->base);
 }
@@ -79,29 +78,27 @@ static struct origin origin_of(const struct analysis *a, const struct pj_node *n
 {
 	if (n->block)
 		return a->origins[n->id];
-	return (struct origin){ base_region(a->flow.c, &n->fact) };
+	return (struct origin){ base_region(a->flow.c, &n->known) };
 }
 
 /* Records what holds only at the place of @n. */
 static void visit(struct pj_flow *flow, struct pj_node *n)
 {
 	struct analysis *a = container_of(flow, struct analysis, flow);
-	unsigned int operands = pj_pointer_operands(flow->c, n);
 	struct origin *origin = &a->origins[n->id];
 
 	for (unsigned int i = 0; i < 2 && (n->op == PJ_ADD || n->op == PJ_SUB); i++) {
-		const struct pj_fact *f = &n->arg[i]->fact;
+		const struct pj_known *f = &n->arg[i]->known;
 
 		origin->least[i] = clamp_offset(i && n->op == PJ_SUB ? -max(f->smax, 0LL) : f->smin);
 		origin->near_zero[i] = pj_is_near_zero(f);
 	}
-	for (; operands; operands &= operands - 1) {
+	if (pj_touches_memory(n)) {
 		struct use *use = pj_scratch(flow->c, struct use);
 
 		use->node = n;
-		use->operand = __ffs(operands);
 		if (a->escapes)
-			pj_locate(flow, n, use->operand, &use->place);
+			pj_locate(flow, n, &use->place);
 		*a->last_use = use;
 		a->last_use = &use->next;
 	}
@@ -110,14 +107,14 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 /* @value goes into something whose base is @base. */
 static void pass_on(struct analysis *a, const struct pj_node *value, u32 base)
 {
-	struct pj_frame *frame = base_frame(a->flow.c, &value->fact);
+	struct pj_frame *frame = base_frame(a->flow.c, &value->known);
 	struct escape *escape;
 
-	if (!frame || value->fact.base == base || !a->escapes)
+	if (!frame || value->known.base == base || !a->escapes)
 		return;
 	escape = &a->escapes[frame->index];
 	escape->happens = true;
-	escape->low = min(escape->low, clamp_offset(value->fact.low));
+	escape->low = min(escape->low, clamp_offset(value->known.low));
 	frame->observed |= !a->note;
 }
 
@@ -129,18 +126,18 @@ static void merge(struct origin *into, struct origin other)
 
 static bool have_same_base(const struct pj_node *n)
 {
-	return n->arg[0]->fact.base && n->arg[0]->fact.base == n->arg[1]->fact.base;
+	return n->arg[0]->known.base && n->arg[0]->known.base == n->arg[1]->known.base;
 }
 
 /* Lets the regions of @n's operands be exposed. */
 static struct origin scramble(struct analysis *a, const struct pj_node *n)
 {
 	struct origin all = { NUMBER };
-	struct pj_node **arg;
+	struct pj_node *arg;
 
 	pj_for_args(arg, n) {
-		merge(&all, origin_of(a, *arg));
-		pass_on(a, *arg, PJ_NOWHERE);
+		merge(&all, origin_of(a, arg));
+		pass_on(a, arg, PJ_NOWHERE);
 	}
 	a->exposed |= all.regions & ~PIECES;
 	if (all.regions & ~NO_POINTER)
@@ -167,7 +164,7 @@ static struct origin sum(struct analysis *a, const struct pj_node *n)
 		if (known->near_zero[i])
 			parts[i] = as_number(parts[i]);
 		regions[i] = parts[i].regions & ~(NO_POINTER | ANY_EXPOSED);
-		pass_on(a, n->arg[i], n->fact.base);
+		pass_on(a, n->arg[i], n->known.base);
 	}
 	/* Two pointers into the one buffer, packet or table differ by a number. */
 	if (n->op == PJ_SUB && parts[0].regions == parts[1].regions &&
@@ -194,7 +191,7 @@ static struct origin sum(struct analysis *a, const struct pj_node *n)
 /* Linux's verifier lets no boosted program put a pointer together from pieces. */
 static bool may_rebuild_pointers(const struct analysis *a)
 {
-	return a->flow.c->request->door == PJ_DOOR_RAW;
+	return a->flow.c->front->traits & PJ_UNSAFE_ACCESSES;
 }
 
 /* A raw program has no other memory, so a large number can only be a rebuilt pointer. */
@@ -203,7 +200,7 @@ static struct origin origin_of_address(const struct analysis *a, const struct pj
 	struct origin origin = origin_of(a, address);
 
 	if ((origin.regions & PIECES || origin.regions == NUMBER) &&
-	    !pj_is_near_zero(&address->fact) && may_rebuild_pointers(a))
+	    !pj_is_near_zero(&address->known) && may_rebuild_pointers(a))
 		merge(&origin, (struct origin){ ANY_EXPOSED, UNBOUNDED });
 	origin.regions &= ~PIECES;
 	return origin;
@@ -222,37 +219,50 @@ static struct origin load(struct analysis *a, const struct pj_node *n)
 {
 	unsigned int regions = writable_regions(a, n);
 
-	if (n->size == 8 && regions)
+	if (n->access.size == 8 && regions)
 		return (struct origin){ NUMBER | ANY_EXPOSED, a->stored_drift };
 	return (struct origin){ NUMBER | (regions & a->holders ? PIECES : 0) };
 }
 
 static void store(struct analysis *a, const struct pj_node *n)
 {
-	bool adds = n->op == PJ_ATOMIC && (n->imm & ~BPF_FETCH) == BPF_ADD;
+	bool adds = n->op == PJ_ATOMIC && (n->access.operation & ~BPF_FETCH) == BPF_ADD;
 	unsigned int regions = writable_regions(a, n);
 	const struct pj_node *value = n->arg[1];
 	struct origin origin = origin_of(a, value);
 
 	a->exposed |= origin.regions & ~PIECES;
 	pass_on(a, value, PJ_NOWHERE);
-	if (!regions || (n->size < 8 && !may_rebuild_pointers(a)))
+	if (!regions || (n->access.size < 8 && !may_rebuild_pointers(a)))
 		return;
 	if (origin.regions & ~NUMBER && regions & ~a->holders && may_rebuild_pointers(a)) {
 		a->holders |= regions;
 		a->again = true;
 	}
 	/* What is stored can be loaded, moved down and stored again without end. */
-	if (!a->stored_drift && (origin.drift || (adds && value->fact.smin < 0))) {
+	if (!a->stored_drift && (origin.drift || (adds && value->known.smin < 0))) {
 		a->stored_drift = UNBOUNDED;
 		a->again = true;
 	}
 }
 
+/* A local function may store or return any pointer that it is given, or that it can form. */
+static void call(struct analysis *a, const struct pj_node *n)
+{
+	for (const struct pj_node *arg = n->prev; arg && arg->op == PJ_ARGUMENT; arg = arg->prev) {
+		if (arg->access.index <= BPF_REG_5)
+			scramble(a, arg);
+	}
+	a->exposed |= n->function->argument_regions & ~BIT(PJ_CALLERS_FRAMES);
+	a->again |= !a->stored_drift || ~a->holders;
+	a->stored_drift = UNBOUNDED;
+	a->holders = ~0;
+}
+
 static void compare(struct analysis *a, const struct pj_node *n)
 {
 	for (unsigned int i = 0; i < 2 && !have_same_base(n); i++) {
-		struct pj_frame *frame = base_frame(a->flow.c, &n->arg[i]->fact);
+		struct pj_frame *frame = base_frame(a->flow.c, &n->arg[i]->known);
 
 		if (frame && !pj_is_const(n->arg[!i]))
 			frame->observed |= !a->note;
@@ -261,7 +271,7 @@ static void compare(struct analysis *a, const struct pj_node *n)
 
 static struct origin copy(struct analysis *a, const struct pj_node *n, const struct pj_node *value)
 {
-	pass_on(a, value, n->fact.base);
+	pass_on(a, value, n->known.base);
 	return origin_of(a, value);
 }
 
@@ -273,6 +283,7 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 	case PJ_ADD:
 	case PJ_SUB:
 		return sum(a, n);
+	case PJ_COPY:
 	case PJ_ZEXT:
 	case PJ_SEXT:
 	case PJ_TRUNC:
@@ -285,9 +296,20 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 		compare(a, n);
 		break;
 	case PJ_LOAD:
-		if (n->imm)
-			return (struct origin){ BIT(PJ_PROMISED_REGION(n->imm)) };
-		return pj_guess_of(n) ? copy(a, n, pj_guess_of(n)) : load(a, n);
+		if (n->access.flags & PJ_GIVES_PACKET)
+			return (struct origin){ BIT(PJ_PACKET) };
+		return load(a, n);
+	case PJ_LOCAL_CALL:
+		call(a, n);
+		break;
+	case PJ_PARAMETER:
+		if (a->flow.c->function->is_local && n->index >= BPF_REG_1 && n->index <= BPF_REG_5)
+			return (struct origin){ NUMBER | ANY_EXPOSED };
+		break;
+	case PJ_RESULT:
+		if (pj_call_of(n)->op == PJ_LOCAL_CALL && !n->index)
+			return (struct origin){ NUMBER | ANY_EXPOSED, UNBOUNDED };
+		break;
 	case PJ_STORE:
 	case PJ_ATOMIC:
 		if (n->arg[1])
@@ -303,12 +325,12 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 /* The value's own range overrules how it was computed. */
 static struct origin refine(struct analysis *a, const struct pj_node *n, struct origin origin)
 {
-	if (pj_is_near_base(&n->fact))
-		return (struct origin){ base_region(a->flow.c, &n->fact) };
-	if (pj_is_near_zero(&n->fact))
+	if (pj_is_near_base(&n->known))
+		return (struct origin){ base_region(a->flow.c, &n->known) };
+	if (pj_is_near_zero(&n->known))
 		return as_number(origin);
 	/* Where a rebuilt pointer lies in its frame is not followed. */
-	if (origin.regions & PIECES && !pj_fits_u32(&n->fact))
+	if (origin.regions & PIECES && !pj_fits_u32(&n->known))
 		origin.drift = UNBOUNDED;
 	return origin;
 }
@@ -318,7 +340,7 @@ static void follow_edge(struct analysis *a, const struct pj_edge *e)
 	struct pj_node *phi;
 
 	pj_for_phis(phi, e->to) {
-		struct origin value = refine(a, phi, copy(a, phi, pj_value(e, phi)));
+		struct origin value = refine(a, phi, copy(a, phi, pj_incoming(e, phi)));
 		struct origin *origin = &a->origins[phi->id];
 
 		if (pj_is_back_edge(e) && value.drift < origin->drift)
@@ -326,7 +348,7 @@ static void follow_edge(struct analysis *a, const struct pj_edge *e)
 		if (pj_is_back_edge(e))
 			a->again |= value.regions & ~origin->regions || value.drift < origin->drift;
 		merge(origin, value);
-		a->flow.c->work++;
+		a->flow.c->resources.work++;
 	}
 }
 
@@ -342,7 +364,7 @@ static void solve(struct analysis *a)
 		pj_for_blocks(b, c) {
 			pj_for_body(n, b) {
 				merge(&a->origins[n->id], refine(a, n, derive(a, n)));
-				c->work++;
+				c->resources.work++;
 			}
 			pj_for_out(e, b)
 				follow_edge(a, e);
@@ -364,18 +386,22 @@ static void touch(struct analysis *a, const struct use *use, struct pj_place pla
 		place.low = frame->named - FRAME_SLACK;
 	place.low = max_t(s32, place.low, frame->bottom);
 	if (!a->note) {
-		use->node->regions |= pj_frame_region(frame);
+		use->node->access.regions |= pj_frame_region(frame);
 		frame->window = min_t(s32, frame->window, place.low);
-	} else if (pj_reach_of(use->node, use->operand, &place, &reach)) {
+	} else if (pj_reach_of(use->node, &place, &reach)) {
 		a->note(a->owner, &reach);
 	}
 }
 
 static struct origin origin_of_use(const struct analysis *a, const struct use *use)
 {
-	if (use->operand == PJ_STORED_POINTERS)
+	const struct pj_node *pointer = use->node->arg[0], *callee = pj_call_of(use->node);
+
+	if (!pointer && callee->op == PJ_LOCAL_CALL && callee->function->reaches_down)
+		return (struct origin){ ANY_EXPOSED, UNBOUNDED };
+	if (!pointer)
 		return (struct origin){ ANY_EXPOSED, a->stored_drift };
-	return origin_of_address(a, use->node->arg[use->operand]);
+	return origin_of_address(a, pointer);
 }
 
 static void resolve(struct analysis *a, const struct use *use)
@@ -386,24 +412,30 @@ static void resolve(struct analysis *a, const struct use *use)
 
 	if (use->place.frame) {
 		touch(a, use, use->place);
-		return;
+		origin.regions = 0;
 	}
 	if (origin.regions & ANY_EXPOSED)
 		origin.regions = (origin.regions | a->exposed) & ~ANY_EXPOSED;
-	pj_for_live_frames(frame, a->escapes ? n->frame : NULL) {
+	pj_for_live_frames(frame, a->escapes ? n->access.frame : NULL) {
 		const struct escape *escape = &a->escapes[frame->index];
-		const struct pj_node *pointer = n->arg[use->operand];
+		const struct pj_node *pointer = n->arg[0];
 
 		if (!(origin.regions & pj_frame_region(frame)))
 			continue;
 		origin.regions &= ~pj_frame_region(frame);
-		if (pointer && pointer->fact.base == pj_frame_base(frame))
-			touch(a, use, (struct pj_place){ frame, clamp_offset(pointer->fact.low), 0 });
+		if (pointer && pointer->known.base == pj_frame_base(frame))
+			touch(a, use, (struct pj_place){ frame, clamp_offset(pointer->known.low), 0 });
 		else if (escape->happens)
 			touch(a, use, (struct pj_place){ frame, escape->low + origin.drift, 0 });
 	}
-	if (!a->note)
-		n->regions |= origin.regions;
+	if (a->note)
+		return;
+	n->access.regions |= origin.regions;
+	/* Only a boosted program's stack and packet are its own. Other CPUs may write the rest. */
+	if (n->op == PJ_LOAD && !(origin.regions & NUMBER))
+		n->access.flags |= PJ_PRIVATE;
+	if (origin.regions & BIT(PJ_CALLERS_FRAMES) && origin.drift)
+		a->flow.c->function->reaches_down = true;
 }
 
 /*
@@ -418,10 +450,14 @@ void pj_analyse_pointers(struct pj_compiler *c,
 	struct pj_node *n;
 
 	a.last_use = &a.uses;
-	a.origins = pj_scratch_table(c, struct origin, c->nodes_made);
+	a.exposed = c->function->argument_regions;
+	a.holders = c->function->argument_regions;
+	a.origins = pj_scratch_table(c, struct origin, c->graph.node_ids);
+	if (!a.origins)
+		return;
 	/* Only offsets within frames need the flow analysis. */
-	if (pj_uses_stack(c)) {
-		a.escapes = pj_scratch_table(c, struct escape, c->frame_count);
+	if (pj_uses_stack(c) || c->function->argument_regions & BIT(PJ_CALLERS_FRAMES)) {
+		a.escapes = pj_scratch_table(c, struct escape, c->graph.frame_count);
 		pj_run_flow(&a.flow);
 	} else {
 		pj_for_blocks(b, c) {
@@ -434,15 +470,7 @@ void pj_analyse_pointers(struct pj_compiler *c,
 		resolve(&a, use);
 }
 
-/* Only a boosted program's stack and packet are its own. Other CPUs may write the rest. */
-static void mark_private(struct pj_compiler *c, struct pj_node *n)
-{
-	if (n->regions && !(n->regions & NUMBER))
-		n->flags |= PJ_PRIVATE;
-}
-
 void pj_find_regions(struct pj_compiler *c)
 {
 	pj_analyse_pointers(c, NULL, NULL);
-	pj_visit_ops(c, PJ_LOAD, PJ_LOAD, mark_private);
 }

@@ -20,16 +20,10 @@ struct pj_reach {
 	bool certain;			/* it touches just these, every time */
 };
 
-/* A call's operand with this number stands for the pointers that it can find in memory. */
-#define PJ_STORED_POINTERS	5
-
 /* stack.c */
 bool pj_uses_stack(struct pj_compiler *c);
-unsigned int pj_pointer_operands(const struct pj_compiler *c, const struct pj_node *n);
-bool pj_locate(struct pj_flow *flow, const struct pj_node *n, unsigned int operand,
-	       struct pj_place *place);
-bool pj_reach_of(struct pj_node *n, unsigned int operand, const struct pj_place *place,
-		 struct pj_reach *reach);
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_place *place);
+bool pj_reach_of(struct pj_node *n, const struct pj_place *place, struct pj_reach *reach);
 
 /* pointers.c */
 void pj_analyse_pointers(struct pj_compiler *c,

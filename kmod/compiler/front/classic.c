@@ -9,8 +9,8 @@
  * guard to test for more than its own load needs, and one test serves a run of loads.
  */
 #include "classic.h"
-#include "passes.h"
 
+enum { SKB, FAULT, BUDGET };		/* the parameters */
 enum { A = PJ_CLASSIC_A, X = PJ_CLASSIC_X, SCRATCH = PJ_CLASSIC_SCRATCH };
 
 /* The shortest common frames, ARP and empty UDP over IPv4, end here. */
@@ -120,13 +120,13 @@ static u32 horizon(const struct pj_classic_value *load)
 /* How much further than the load at hand a later one like it ends, within the horizon. */
 static u32 anticipate(struct filter *t)
 {
-	const struct pj_classic_value *load = t->source.values[t->c->insn];
+	const struct pj_classic_value *load = t->source.values[t->c->builder.insn];
 	const struct pj_classic_block *queue[LOOKAHEAD] = { t->block };
 	u32 limit = horizon(load), furthest = 0, count = 1;
 
 	for (u32 i = 0; i < count && pj_work(t->c, 1 + min(queue[i]->count, 64U)); i++) {
 		const struct pj_classic_block *b = queue[i];
-		u32 first = i ? b->first : t->c->insn;
+		u32 first = i ? b->first : t->c->builder.insn;
 
 		for (u32 pc = first; pc < min(b->first + b->count, first + 64); pc++) {
 			const struct pj_classic_value *later = t->source.values[pc];
@@ -152,7 +152,7 @@ static struct pj_node *falls_short(struct pj_compiler *c, struct pj_node *length
 				   struct pj_node *index, u32 end)
 {
 	/* The sum must not wrap. */
-	struct pj_node *sum = pj_resize(c, index, index->fact.umax <= S32_MAX ? 32 : 64);
+	struct pj_node *sum = pj_resize(c, index, index->known.umax <= S32_MAX ? 32 : 64);
 
 	sum = pj_build_imm(c, PJ_ADD, sum, end);
 	return pj_compare(c, PJ_LT, pj_resize(c, length, sum->bits), sum);
@@ -172,8 +172,8 @@ static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f
 
 	if (!t->block->loads_succeed)
 		guard = guard_linear(t, index, f->k + size + anticipate(t));
-	if (guard && pj_is_near_load(&t->source, c->insn) &&
-	    !reads_header(t->source.values[c->insn])) {
+	if (guard && pj_is_near_load(&t->source, c->builder.insn) &&
+	    !reads_header(t->source.values[c->builder.insn])) {
 		struct payload_guard *payload = pj_scratch(c, struct payload_guard);
 
 		*payload = (struct payload_guard){ t->payload_guards, guard, index, f->k + size };
@@ -193,7 +193,7 @@ static void reject_early(struct filter *t, const struct payload_guard *payload)
 
 	cold->cold = true;
 	pj_seek_end(c, cold);
-	c->insn = payload->guard->insn;
+	c->builder.insn = payload->guard->insn;
 	/* As an immutable load it would be kept in a register from the start. */
 	length = pj_load(c, pj_build_imm(c, PJ_ADD, t->skb, c->request->skb->len), 4, PJ_ALIGNED);
 	is_short = falls_short(c, length, payload->index, payload->end);
@@ -207,7 +207,7 @@ static struct pj_node *call_loader(struct filter *t, struct pj_node *offset, uns
 	struct pj_compiler *c = t->c;
 	struct pj_node *args[] = { t->skb, offset, pj_const(c, 32, size) };
 
-	c->length += CALL_LENGTH;
+	c->resources.allowance += CALL_LENGTH;
 	return pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
 }
 
@@ -242,7 +242,7 @@ static void make_common_loads(struct filter *t)
 				continue;
 			kept->result = call_loader(t, pj_const(c, 32, load->a.offset),
 						   pj_access_size(load->code));
-			kept->made = c->block;
+			kept->made = c->builder.block;
 		}
 	}
 }
@@ -251,16 +251,16 @@ static struct pj_node *load_anywhere(struct filter *t, const struct sock_filter 
 				     struct pj_node *index)
 {
 	struct pj_compiler *c = t->c;
-	struct kept_load unkept = {}, *kept = find_kept(t, t->source.values[c->insn]) ?: &unkept;
+	struct kept_load unkept = {}, *kept = find_kept(t, t->source.values[c->builder.insn]) ?: &unkept;
 
-	if (!kept->made || !pj_dominates(kept->made, c->block)) {
+	if (!kept->made || !pj_dominates(kept->made, c->builder.block)) {
 		kept->result = call_loader(t, pj_build_imm(c, PJ_ADD, index, f->k),
 					   pj_access_size(f->code));
-		kept->made = c->block;
+		kept->made = c->builder.block;
 	}
-	if (!t->block->loads_succeed && !(kept->tested && pj_dominates(kept->tested, c->block))) {
+	if (!t->block->loads_succeed && !(kept->tested && pj_dominates(kept->tested, c->builder.block))) {
 		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, kept->result, 0), NULL);
-		kept->tested = c->block;
+		kept->tested = c->builder.block;
 	}
 	return pj_resize(c, kept->result, 32);
 }
@@ -281,7 +281,7 @@ static struct pj_node *load(struct filter *t, const struct sock_filter *f)
 	if (pj_is_ancillary(f))
 		return ancillary(t, f->k - SKF_AD_OFF);
 	index = BPF_MODE(f->code) == BPF_IND ? t->vars.now[X] : pj_const(c, 32, 0);
-	if (c->usual && f->k <= U16_MAX)
+	if (c->function->fallback && f->k <= U16_MAX)
 		value = load_linear(t, f, index);
 	else
 		value = load_anywhere(t, f, index);
@@ -325,7 +325,7 @@ static void translate(struct filter *t, const struct sock_filter *f)
 		break;
 	case BPF_JMP:
 		if (BPF_OP(f->code) != BPF_JA)
-			pj_end_with(c->block, PJ_BRANCH,
+			pj_end_with(c, c->builder.block, PJ_BRANCH,
 				    pj_jump_test(c, f->code, now[A], operand(t, f)));
 		break;
 	case BPF_RET:
@@ -375,19 +375,19 @@ static void start(struct filter *t)
 	struct pj_compiler *c = t->c;
 	struct pj_node *length, *low_bits;
 
-	c->insn = PJ_NO_INSN;
+	c->builder.insn = PJ_NO_INSN;
 	t->vars.now[A] = pj_const(c, 32, 0);
 	for (unsigned int i = X; i < PJ_CLASSIC_REGISTERS; i++)
 		t->vars.now[i] = t->vars.now[A];
-	t->skb = pj_argument(c, 0);
-	if (!c->usual) {
+	t->skb = pj_parameter(c, SKB, c->word_bits);
+	if (!c->function->fallback) {
 		make_common_loads(t);
 		return;
 	}
 
 	length = skb_field(t, layout->len, 4);
 	length = pj_build(c, PJ_SUB, length, skb_field(t, layout->data_len, 4));
-	t->linear = pj_assume(c, length, PJ_ANY_LENGTH);
+	t->linear = pj_assume(c, length, pj_length_up_to(U32_MAX));
 	t->data = skb_field(t, layout->data, c->word_bits / 8);
 	if (alignment > 1) {
 		/* Shifted to the top, these bits can share a branch with the test of the length. */
@@ -395,20 +395,20 @@ static void start(struct filter *t)
 		low_bits = pj_build_imm(c, PJ_SHL, low_bits, 32 - __ffs(alignment));
 		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_NE, low_bits, 0), NULL);
 	}
-	t->data = pj_assume(c, t->data, PJ_PROMISE(PJ_PACKET, alignment, remainder));
+	t->data = pj_assume(c, t->data, pj_start_of(PJ_PACKET, alignment, remainder));
 }
 
 /* All returns lead to one exit, so that results can merge. */
 static void build_graph(struct filter *t)
 {
 	struct pj_compiler *c = t->c;
-	struct pj_block *exit = pj_bytecode_block(c, c->request->count - 1, NULL), *made;
+	struct pj_block *exit = pj_new_jump_block(c, c->request->count - 1), *made;
 	struct pj_classic_block *b;
 
 	t->blocks = pj_scratch_table(c, struct pj_classic_block *,
-				     c->blocks_made + t->source.block_count);
+				     c->graph.block_ids + t->source.block_count);
 	pj_for_classic_blocks(b, &t->source) {
-		made = pj_bytecode_block(c, b->last, NULL);
+		made = pj_new_jump_block(c, b->last);
 		made->length = b->count + 1;
 		t->blocks[made->id] = b;
 		b->data = made;
@@ -421,8 +421,8 @@ static void build_graph(struct filter *t)
 	}
 	if (c->error)
 		return;
-	c->entry = pj_bytecode_block(c, 0, NULL);
-	pj_connect(c, c->entry->out, t->source.entry->data);
+	c->graph.entry = pj_new_jump_block(c, 0);
+	pj_connect(c, c->graph.entry->out, t->source.entry->data);
 }
 
 static void translate_source(struct filter *t, struct pj_classic_block *b)
@@ -432,9 +432,9 @@ static void translate_source(struct filter *t, struct pj_classic_block *b)
 	t->block = b;
 	if (b->guard)
 		guard_linear(t, pj_const(c, 32, 0), b->guard);
-	for (c->insn = b->first; c->insn < b->first + b->count && pj_work(c, 1); c->insn++)
-		translate(t, &t->source.insns[c->insn]);
-	c->insn = b->last;
+	for (c->builder.insn = b->first; c->builder.insn < b->first + b->count && pj_work(c, 1); c->builder.insn++)
+		translate(t, &t->source.insns[c->builder.insn]);
+	c->builder.insn = b->last;
 	if (b->shift)
 		translate(t, &(struct sock_filter){ .code = BPF_ALU | BPF_RSH, .k = b->shift });
 	translate(t, &(struct sock_filter){ .code = b->code, .k = b->k });
@@ -444,34 +444,51 @@ static void translate_block(struct pj_variables *vars, struct pj_block *b)
 {
 	struct filter *t = container_of(vars, struct filter, vars);
 
-	if (b == t->c->entry)
+	if (b == t->c->graph.entry)
 		start(t);
 	else if (!b->out[0].to)
-		pj_end_with(b, PJ_RETURN, vars->now[A]);
+		pj_end_with(t->c, b, PJ_RETURN, vars->now[A]);
 	else
 		translate_source(t, t->blocks[b->id]);
 }
 
-void pj_read_classic(struct pj_compiler *c)
+static void read_filter(struct pj_compiler *c)
 {
 	struct filter *t = pj_scratch(c, struct filter);
 
 	t->c = c;
 	t->vars = (struct pj_variables){ .c = c, .count = PJ_CLASSIC_REGISTERS };
 	t->source.c = c;
-	pj_validate_classic(c);
 	pj_find_classic_blocks(&t->source);
 	pj_number_classic_values(&t->source);
-	c->usual = c->usual && !guards_after_draw(&t->source);
-	c->retries_with_budget = t->source.has_loops && c->request->takes_budget;
-	if (pj_pass_enabled(c, "tests")) {
+	if (c->function == c->main && !guards_after_draw(&t->source)) {
+		c->main->fallback = pj_alloc(c, &c->resources.unit, sizeof(*c->main->fallback));
+		c->main->fallback->parameters = pj_mask(t->source.has_loops ? BUDGET + 1 : SKB + 1);
+	}
+	if (pj_is_enabled(c, PJ_PASS_TESTS)) {
 		pj_thread_classic_jumps(&t->source);
 		pj_share_classic_blocks(&t->source);
 		pj_build_search_trees(&t->source);
 	}
 	build_graph(t);
-	pj_translate_blocks(&t->vars, translate_block);
-	pj_stop_numbering(c);
+	pj_translate_blocks(&t->vars, c->request->count, translate_block);
 	for (struct payload_guard *g = t->payload_guards; g && pj_work(c, 1); g = g->next)
 		reject_early(t, g);
 }
+
+static void prepare(struct pj_compiler *c)
+{
+	pj_check_length(c, c->request->extended ? PJ_MAX_INSNS : BPF_MAXINSNS);
+	pj_validate_classic(c);
+	c->function = c->main;
+}
+
+static const struct pj_front_end classic = {
+	.prepare = prepare,
+	.read = read_filter,
+	.traits = PJ_TRUSTED_ACCESSES | PJ_UNBOUNDED_LOOPS,
+	.result_bits = 32,
+	.fault_parameter = FAULT,
+};
+
+const struct pj_front_end *const pj_classic_front = &classic;

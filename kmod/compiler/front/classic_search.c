@@ -74,7 +74,7 @@ static bool can_move(const struct list *list, const struct pj_classic_block *b, 
 		if (!pj_loads_packet(&filter->insns[pc]))
 			continue;
 		/* Only the usual version can leave a short packet to another. */
-		if (!filter->c->usual || !pj_is_near_load(filter, pc) || load->a.base ||
+		if (!filter->c->function->fallback || !pj_is_near_load(filter, pc) || load->a.base ||
 		    pj_load_end(load) > MAX_GUARD)
 			return false;
 		*guard = max(*guard, pj_load_end(load));

@@ -38,38 +38,37 @@ struct pj_node *pj_jump_test(struct pj_compiler *c, unsigned int code, struct pj
 	return pj_compare(c, conds[BPF_OP(code) >> 4], a, b);
 }
 
-/*
- * A block for the bytecode from @pc on, which is block->length long. Until it
- * is translated it holds only a jump that remembers @pc and @frame.
- */
-struct pj_block *pj_bytecode_block(struct pj_compiler *c, u32 pc, struct pj_frame *frame)
+void pj_check_length(struct pj_compiler *c, u32 limit)
 {
-	struct pj_node *end = pj_new_node(c, PJ_JUMP, 0);
-	struct pj_block *b = pj_new_block(c);
+	u32 count = c->request->count;
 
-	end->insn = pc;
-	end->frame = frame;
-	pj_link_node(b, NULL, end);
-	return b;
+	if (!count)
+		pj_refuse(c, -EINVAL, PJ_NO_INSN, "the program is empty");
+	else if (count > limit)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u instructions; the limit is %u", count, limit);
 }
 
-/* Shows @translate each such block in order, with the cursor in it and @vars as they are there. */
-void pj_translate_blocks(struct pj_variables *vars,
+/*
+ * The graph is made of blocks that hold only a jump, for @length instructions in all.
+ * Shows @translate each in order, with the cursor in it and @vars as they are there.
+ */
+void pj_translate_blocks(struct pj_variables *vars, u32 length,
 			 void (*translate)(struct pj_variables *vars, struct pj_block *b))
 {
 	struct pj_compiler *c = vars->c;
 	struct pj_block *b;
 
-	pj_start_builder(c);
+	pj_start_builder(c, length);
 	pj_order(c);
-	c->numbering = true;
-	c->uncounted = true;
+	if (!pj_variables_start(vars))
+		return;
+	c->builder.numbering = true;
+	c->builder.open = true;
 	pj_for_blocks(b, c) {
-		pj_seek_end(c, b);
 		pj_variables_enter(vars, b);
+		pj_seek_end(c, b);
 		translate(vars, b);
 		pj_variables_leave(vars, b);
 	}
-	/* Only now are the branches on constants known. */
-	c->reshaped = true;
+	pj_stop_numbering(c);
 }

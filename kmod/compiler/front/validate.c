@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that each instruction is one of RFC 9669's, reachable or not. */
-#include "front.h"
+#include "ebpf.h"
 
 /* The fields that an instruction gives a meaning to. The others must be zero. */
 enum field { DST = BIT(0), SRC = BIT(1), OFF = BIT(2), IMM = BIT(3), WRITES_DST = BIT(4) };
 
 struct check {
 	struct pj_compiler *c;
+	const struct pj_ebpf_front *front;
 	const struct bpf_insn *insn;
 	u32 pc;
 };
@@ -19,26 +20,6 @@ struct check {
 static unsigned int no_such_opcode(struct check *k)
 {
 	return REFUSE(k, -EINVAL, "unknown opcode 0x%02x", k->insn->code);
-}
-
-static bool is_boost(const struct check *k)
-{
-	return k->c->request->door == PJ_DOOR_BOOST;
-}
-
-/* Returns an enum pj_routine, or -1. */
-int pj_helper_routine(s32 helper)
-{
-	switch (helper) {
-	case BPF_FUNC_ktime_get_ns:
-		return PJ_ROUTINE_KTIME;
-	case BPF_FUNC_get_prandom_u32:
-		return PJ_ROUTINE_RANDOM;
-	case BPF_FUNC_get_smp_processor_id:
-		return PJ_ROUTINE_CPU;
-	default:
-		return -1;
-	}
 }
 
 static unsigned int check_arithmetic(struct check *k)
@@ -62,34 +43,26 @@ static unsigned int check_arithmetic(struct check *k)
 	case BPF_MOV:
 		if (by_register && (insn->off == 8 || insn->off == 16 || (wide && insn->off == 32)))
 			fields |= OFF;
-		/* The kernel's verifier marks its zero extensions with an imm of 1. */
-		return fields | (is_boost(k) && !wide && insn->imm == 1 ? IMM : 0);
+		return fields;
 	default:
 		return BPF_OP(insn->code) > BPF_END ? no_such_opcode(k) : fields;
 	}
-}
-
-static bool has_helper(const struct check *k, s32 helper)
-{
-	if (is_boost(k))
-		return (u32)helper < k->c->request->boost->callee_count;
-	return pj_helper_routine(helper) >= 0;
 }
 
 static unsigned int check_call(struct check *k)
 {
 	const struct bpf_insn *insn = k->insn;
 
-	if (pj_is_trap(insn) && !is_boost(k))
+	if (pj_is_trap(insn) && k->front->has_traps)
 		return SRC | IMM;
 	if (insn->src_reg == BPF_PSEUDO_KFUNC_CALL)
 		return REFUSE(k, -EOPNOTSUPP, "calls to kernel functions are not supported");
-	if (pj_is_local_call(insn) && is_boost(k) && insn->off >= 0)
+	if (pj_is_local_call(insn) && k->front->has_stack_depths && insn->off >= 0)
 		return SRC | IMM | OFF;
 	/* A stray field is the plainer fault, and is reported next. */
 	if (insn->src_reg || insn->dst_reg || insn->off)
 		return IMM | (insn->src_reg == BPF_PSEUDO_CALL ? SRC : 0);
-	if (!has_helper(k, insn->imm))
+	if (!k->front->has_helper(k->c, insn->imm))
 		return REFUSE(k, -EOPNOTSUPP, "helper %d is not available; " USE_BOOST, insn->imm);
 	return IMM;
 }
@@ -178,9 +151,9 @@ static unsigned int check_access(struct check *k)
 		 (BPF_MODE(insn->code) != BPF_MEMSX || !load || size == 8))
 		return no_such_opcode(k);
 	if ((load ? insn->src_reg : insn->dst_reg) == BPF_REG_10 &&
-	    (insn->off < -pj_frame_size(k->c) || insn->off + size > 0))
+	    (insn->off < -k->front->frame_size || insn->off + size > 0))
 		return REFUSE(k, -EINVAL, "%d bytes at r10%+d lie outside the %d-byte stack frame",
-			      size, insn->off, pj_frame_size(k->c));
+			      size, insn->off, k->front->frame_size);
 	return fields | (load ? WRITES_DST : 0);
 }
 
@@ -223,13 +196,13 @@ static void check_fields(struct check *k, unsigned int fields)
 	if (stray)
 		pj_refuse(k->c, -EINVAL, k->pc, "opcode 0x%02x has an invalid %s field", insn->code,
 			  stray);
-	else if (highest > (is_boost(k) ? PJ_EXTRA_REG : BPF_REG_10))
+	else if (highest > k->front->last_register)
 		pj_refuse(k->c, -EINVAL, k->pc, "there is no register r%u", highest);
 	else if (fields & WRITES_DST && insn->dst_reg == BPF_REG_10)
 		pj_refuse(k->c, -EINVAL, k->pc, "r10 is read-only");
 }
 
-static void check_target(struct check *k)
+static void check_target(struct check *k, bool *is_target)
 {
 	const struct pj_request *request = k->c->request;
 	s64 target = pj_target_of(k->insn, k->pc);
@@ -238,17 +211,20 @@ static void check_target(struct check *k)
 		pj_refuse(k->c, -EINVAL, k->pc, "goes to %lld, outside the program", target);
 	else if (target && request->insns[target - 1].code == PJ_WIDE_LOAD)
 		pj_refuse(k->c, -EINVAL, k->pc, "goes into the middle of a 64-bit load");
+	else
+		is_target[target] = true;
 }
 
-void pj_validate_ebpf(struct pj_compiler *c)
+/* Also marks each instruction that @is_target of a jump or a call. */
+void pj_validate_ebpf(struct pj_compiler *c, bool *is_target)
 {
-	struct check k = { .c = c };
+	struct check k = { c, pj_ebpf_front(c) };
 
 	for (; k.pc < c->request->count && pj_work(c, 1); k.pc++) {
 		k.insn = &c->request->insns[k.pc];
 		check_fields(&k, check_opcode(&k));
 		if (pj_has_target(k.insn))
-			check_target(&k);
+			check_target(&k, is_target);
 		if (k.insn->code == PJ_WIDE_LOAD)
 			k.pc++;
 	}

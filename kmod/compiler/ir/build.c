@@ -10,35 +10,41 @@
 #include "ir.h"
 
 #define NUMBER_WAYS	2		/* the newest two of each hash */
-#define MAX_NUMBERS	2048
+#define MAX_NUMBERS	1024
 #define MAX_REWRITES	8
 
 /* Reusing a value from further back would cost a register for too long. */
 #define NUMBER_REACH	400
 
-void pj_start_builder(struct pj_compiler *c)
-{
-	u32 size = 1 << fls64(c->length + 63);
+struct pj_number {
+	struct pj_node *node;
+	u32 position;			/* of its last use */
+};
 
-	c->floating_mask = size / 2 - 1;
-	c->numbers_mask = min_t(u32, 4 * size, MAX_NUMBERS) - 1;
-	c->floating = pj_table(c, &c->lasting, c->floating_mask + 1, sizeof(*c->floating));
-	c->numbers = pj_table(c, &c->lasting, c->numbers_mask + 1, sizeof(*c->numbers));
+/* For a function of about @length instructions. */
+void pj_start_builder(struct pj_compiler *c, u32 length)
+{
+	struct pj_builder *builder = &c->builder;
+	u32 size = 1 << fls64(length + 63), numbers = min_t(u32, 2 * size, MAX_NUMBERS);
+
+	builder->floating_mask = size / 2 - 1;
+	builder->numbers_mask = numbers - 1;
+	builder->floating = pj_table(c, &c->graph.arena, size / 2, sizeof(*builder->floating));
+	builder->numbers = pj_table(c, &c->graph.arena, numbers, sizeof(*builder->numbers));
 }
 
 void pj_seek(struct pj_compiler *c, struct pj_node *before)
 {
-	c->block = before->block;
-	c->before = before;
-	c->insn = before->insn;
-	c->frame = before->frame;
+	c->builder.block = before->block;
+	c->builder.before = before;
+	c->builder.insn = before->insn;
 }
 
 /* To the end of @b, but before its jump or branch if it has one yet. */
 void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 {
-	c->block = b;
-	c->before = NULL;
+	c->builder.block = b;
+	c->builder.before = NULL;
 	if (b->body.last)
 		pj_seek(c, b->body.last);
 }
@@ -52,7 +58,6 @@ void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
 
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			pj_resolve_args(n);
 			if (n->op >= first && n->op <= last && pj_work(c, 1)) {
 				pj_seek(c, n);
 				visit(c, n);
@@ -62,9 +67,9 @@ void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
 }
 
 /* No stack lies in the first or the last page. */
-static void describe_stack(struct pj_fact *f, unsigned int bits)
+static void describe_stack(struct pj_known *f, unsigned int bits)
 {
-	pj_fact_range(f, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);
+	pj_known_range(f, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);
 	f->may &= ~7ULL;
 }
 
@@ -72,107 +77,85 @@ static void describe_stack(struct pj_fact *f, unsigned int bits)
 struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm)
 {
 	u32 hash = pj_mix(pj_mix(bits, imm), imm >> 32);
-	struct pj_node **bucket = &c->floating[hash & c->floating_mask];
+	struct pj_node **bucket = &c->builder.floating[hash & c->builder.floating_mask];
 	struct pj_node *n;
 
-	for (n = *bucket; n; n = n->chain, c->work++) {
-		if (n->imm == imm && n->op == op && n->bits == bits)
+	for (n = *bucket; n; n = n->next, c->resources.work++) {
+		if (n->op == op && n->bits == bits && (op == PJ_FRAME ? n->frame->index : n->imm) == imm)
 			return n;
 	}
 	n = pj_new_node(c, op, bits);
-	n->imm = imm;
-	n->chain = *bucket;
+	n->next = *bucket;
 	*bucket = n;
-	n->frame = op == PJ_FRAME ? c->frames[imm] : NULL;
-	if (op == PJ_CONST)
-		pj_fact_const(&n->fact, bits, imm);
-	else if (op == PJ_CONSTANTS)
-		pj_fact_pointer(&n->fact, bits, PJ_CONSTANTS_REGION, 8, 0);
-	else if (op == PJ_FRAME)
-		pj_fact_pointer(&n->fact, bits, pj_frame_base(n->frame), 8, 0);
-	else
-		describe_stack(&n->fact, bits);
+	if (op == PJ_CONST) {
+		n->imm = imm;
+		pj_known_const(&n->known, bits, imm);
+	} else if (op == PJ_FRAME) {
+		n->frame = c->graph.frames[imm];
+		pj_known_pointer(&n->known, bits, pj_frame_base(n->frame), 8, 0);
+	} else if (op == PJ_CONSTANTS) {
+		pj_known_pointer(&n->known, bits, PJ_CONSTANTS_REGION, 8, 0);
+	} else {
+		describe_stack(&n->known, bits);
+	}
 	return n;
 }
 
-/* The word that the program's caller passed as argument @index. */
-struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index)
+/* Parameters stand at the start of the entry block, each at most once. */
+struct pj_node *pj_parameter(struct pj_compiler *c, unsigned int index, unsigned int bits)
 {
-	unsigned int reg = c->cpu.first_argument + index;
+	struct pj_block *entry = c->graph.entry;
 	struct pj_node *n;
 
-	for (n = c->entry->body.first; n && n->op == PJ_INCOMING; n = n->next) {
-		if (n->imm == reg)
+	for (n = entry->body.first; n->op == PJ_PARAMETER; n = n->next) {
+		if (n->index == index)
 			return n;
 	}
-	n = pj_new_node(c, PJ_INCOMING, c->word_bits);
-	n->imm = reg;
-	pj_link_node(c->entry, c->entry->body.first, n);
+	n = pj_new_node(c, PJ_PARAMETER, bits);
+	n->index = index;
+	n->insn = PJ_NO_INSN;
+	pj_known_any(&n->known, bits);
+	pj_insert_node(c, entry, entry->body.first, n);
 	return n;
-}
-
-/* A raw program's buffer (0) or length (1), with what its caller promises. */
-struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index)
-{
-	struct pj_node *word = pj_argument(c, index), *n;
-
-	for (n = word; n; n = n->next) {
-		if (n->op == PJ_ASSUME && n->arg[0] == word)
-			return n;
-	}
-	for (n = word; n->op == PJ_INCOMING;)
-		n = n->next;
-	pj_seek(c, n);
-	c->insn = PJ_NO_INSN;
-	if (index)
-		return pj_assume(c, word, PJ_BUFFER_LENGTH);
-	return pj_assume(c, word, PJ_PROMISE(PJ_BUFFER, 1, 0));
 }
 
 static bool equal(const struct pj_node *a, const struct pj_node *b)
 {
-	return pj_same_args(a, b) && a->op == b->op && a->bits == b->bits && a->cond == b->cond &&
-	       a->size == b->size && a->flags == b->flags && a->form == b->form &&
-	       a->imm == b->imm;
+	if (a->op != b->op || !pj_same_args(a, b) || a->bits != b->bits)
+		return false;
+	if (a->op == PJ_LOAD)
+		return a->access.size == b->access.size && a->access.flags == b->access.flags;
+	return !pj_is_compare(a) || a->cond == b->cond;
 }
 
-static bool is_shareable(const struct pj_node *n)
+/* Value numbering: returns an earlier node that computes the same, or remembers @n. */
+static struct pj_node *number(struct pj_compiler *c, struct pj_node *n)
 {
-	return n->op == PJ_MACHINE ? !pj_has_effect(n) : pj_is_repeatable(n);
-}
+	struct pj_builder *builder = &c->builder;
+	u32 position = builder->position++, hash;
+	struct pj_number *ways;
 
-/* Returns an earlier node that computes the same, or remembers @n and returns it. */
-struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n)
-{
-	struct pj_node **ways, **arg;
-	u32 hash = n->op;
-
-	n->position = c->position++;
-	if (!c->numbering || !is_shareable(n))
+	if (!builder->numbering || !pj_is_repeatable(n))
 		return n;
-	pj_for_args(arg, n)
-		hash = (hash << 10) + (*arg)->id;
-	ways = &c->numbers[pj_mix(hash, n->imm) & c->numbers_mask & -NUMBER_WAYS];
-	for (unsigned int i = 0; i < NUMBER_WAYS && ways[i]; i++) {
-		struct pj_node *old = ways[i];
-
-		if (equal(old, n) && old->block && pj_dominates(old->block, c->block) &&
-		    n->position - old->position < NUMBER_REACH) {
-			old->position = n->position;
-			return old;
+	hash = pj_mix(n->arg[0]->id << 8 | n->op, n->arg[1] ? n->arg[1]->id << 20 : 0);
+	ways = &builder->numbers[hash & builder->numbers_mask & -NUMBER_WAYS];
+	for (struct pj_number *way = ways; way < ways + NUMBER_WAYS && way->node; way++) {
+		if (position - way->position < NUMBER_REACH && equal(way->node, n) &&
+		    way->node->block && pj_dominates(way->node->block, builder->block)) {
+			way->position = position;
+			return way->node;
 		}
 	}
 	ways[1] = ways[0];
-	ways[0] = n;
+	ways[0] = (struct pj_number){ n, position };
 	return n;
 }
 
-/* Must come before building anywhere but in order. */
+/* Must come before building anywhere but in order. It leaves what is remembered out of reach. */
 void pj_stop_numbering(struct pj_compiler *c)
 {
-	if (c->numbering && !c->error)
-		memset(c->numbers, 0, (c->numbers_mask + 1) * sizeof(*c->numbers));
-	c->numbering = false;
+	c->builder.numbering = false;
+	c->builder.position += NUMBER_REACH;
 }
 
 /* Returns a simpler node with @n's value, or NULL. */
@@ -184,8 +167,8 @@ static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 		same = pj_identity(c, n);
 		if (same || !pj_rewrite(c, n))
 			return same;
-		c->changed = true;
-		pj_update_fact(n);
+		pj_refine_known(n);
+		pj_mark_users_stale(c, n);
 	}
 	return pj_identity(c, n);
 }
@@ -193,37 +176,35 @@ static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 /* Adds the new node @n at the cursor, unless @same or an earlier node has its value. */
 static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj_node *same)
 {
-	struct pj_node **arg;
-
-	same = same ?: pj_number(c, n);
+	same = same ?: number(c, n);
 	if (same != n) {
-		pj_recycle(c, n);
+		pj_discard(c, n);
 		return same;
 	}
-	pj_for_args(arg, n)
-		(*arg)->uses++;
-	c->changed = true;
-	/* Rules that need a sole user must not take it for that yet. */
-	if (c->uncounted)
-		n->uses = 2;
-	pj_link_node(c->block, c->before, n);
+	pj_insert_node(c, c->builder.block, c->builder.before, n);
+	/* Rules that need a sole user cannot apply yet, so folding may find more later. */
+	n->open = c->builder.open;
+	if (n->open)
+		pj_mark_stale(c, n);
 	return n;
 }
 
 /* Folds the new node @n and adds it at the cursor. Returns the node that has its value. */
 struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n)
 {
-	pj_derive(n, &n->fact);
+	pj_infer(n, &n->known);
 	return place(c, n, fold(c, n));
 }
 
-/* Folds @n again where it stands. Returns the node that has its value. */
+/* Folds @n again where it stands, if it is stale. Returns the node that has its value. */
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *same;
 
 	pj_seek(c, n);
-	same = fold(c, n) ?: pj_number(c, n);
+	same = n->stale ? fold(c, n) : NULL;
+	n->stale = false;
+	same = same ?: number(c, n);
 	if (same != n)
 		pj_replace(c, n, same);
 	return same;
@@ -249,13 +230,14 @@ static struct pj_node *operation(struct pj_compiler *c, enum pj_op op, unsigned 
 	struct pj_node *n = pj_new_node(c, op, result_bits(op, a));
 
 	n->cond = cond;
-	pj_set_args(n, a, b, NULL);
+	pj_set_args(c, n, a, b);
 	return n;
 }
 
 static struct pj_node *finish_plain(struct pj_compiler *c, struct pj_node *n)
 {
-	pj_derive(n, &n->fact);
+	pj_infer(n, &n->known);
+	pj_mark_stale(c, n);
 	return place(c, n, pj_identity(c, n));
 }
 
@@ -265,7 +247,8 @@ struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node
 {
 	struct pj_node *n = operation(c, op, 0, a, b);
 
-	pj_derive(n, &n->fact);
+	pj_infer(n, &n->known);
+	pj_mark_stale(c, n);
 	return place(c, n, NULL);
 }
 
@@ -298,7 +281,8 @@ struct pj_node *pj_choose(struct pj_compiler *c, struct pj_node *test, struct pj
 {
 	struct pj_node *n = pj_new_node(c, PJ_SELECT, yes->bits);
 
-	pj_set_args(n, test, yes, no);
+	pj_set_args(c, n, test, yes);
+	pj_set_arg(c, n, 2, no);
 	return pj_finish(c, n);
 }
 
@@ -311,7 +295,7 @@ struct pj_node *pj_resize(struct pj_compiler *c, struct pj_node *n, unsigned int
 	if (pj_is_const(n))
 		return pj_const(c, bits, n->imm);
 	if (pj_is_extension(n))
-		return pj_resolve(n->arg[0]);
+		return n->arg[0];
 	return pj_build(c, bits == 64 ? PJ_ZEXT : PJ_TRUNC, n, NULL);
 }
 
@@ -321,9 +305,8 @@ struct pj_node *pj_load(struct pj_compiler *c, struct pj_node *address, unsigned
 {
 	struct pj_node *n = pj_new_node(c, PJ_LOAD, pj_bits_for_size(size));
 
-	pj_set_args(n, address, NULL, NULL);
-	n->size = size;
-	n->flags = flags;
+	pj_set_arg(c, n, 0, address);
+	n->access = (struct pj_access){ c->builder.frame, size, .flags = flags };
 	return pj_finish(c, n);
 }
 
@@ -332,14 +315,15 @@ struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *
 {
 	struct pj_node *n = pj_new_node(c, op, 0);
 
-	pj_set_args(n, a, b, NULL);
-	return place(c, n, NULL);
+	pj_set_args(c, n, a, b);
+	pj_insert_node(c, c->builder.block, c->builder.before, n);
+	return n;
 }
 
 /* Ends the run with a fault at the cursor's instruction, if @fails is 1. */
-void pj_guard(struct pj_compiler *c, struct pj_node *fails, enum pj_fault kind)
+struct pj_node *pj_guard(struct pj_compiler *c, struct pj_node *fails, enum pj_fault kind)
 {
-	pj_effect(c, PJ_GUARD, fails, pj_const(c, 32, PJ_FAULT_WORD(kind, c->insn)));
+	return pj_effect(c, PJ_GUARD, fails, pj_const(c, 32, PJ_FAULT_WORD(kind, c->builder.insn)));
 }
 
 struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
@@ -348,29 +332,60 @@ struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigne
 	struct pj_node *stored = pj_resize(c, value, pj_bits_for_size(size));
 	struct pj_node *n = pj_effect(c, PJ_STORE, address, stored);
 
-	n->size = size;
+	n->access = (struct pj_access){ c->builder.frame, size };
 	return n;
 }
 
-struct pj_node *pj_assume(struct pj_compiler *c, struct pj_node *value, u32 promise)
+struct pj_node *pj_assume(struct pj_compiler *c, struct pj_node *value,
+			  struct pj_assumption assumption)
 {
 	struct pj_node *n = pj_new_node(c, PJ_ASSUME, value->bits);
 
-	pj_set_args(n, value, NULL, NULL);
-	n->imm = promise;
+	pj_set_arg(c, n, 0, value);
+	n->assumption = assumption;
 	return pj_finish(c, n);
 }
 
-/* An argument of 32 bits leaves the rest of its u64 undefined, and NULL all of it. */
+/* Nothing but other arguments may be built between it and its call. */
+struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index, struct pj_node *value)
+{
+	struct pj_node *n = pj_effect(c, PJ_ARGUMENT, value, NULL);
+
+	n->access = (struct pj_access){ c->builder.frame, .index = index };
+	return n;
+}
+
+/* Says that the next call may use any pointer that it finds in memory. */
+void pj_pass_stored_pointers(struct pj_compiler *c, unsigned int flags)
+{
+	struct pj_node *n = pj_argument(c, 0, NULL);
+
+	n->access.size = PJ_UNKNOWN_SIZE;
+	n->access.flags = flags;
+}
+
+/* Nothing but other results may be built between it and its call. */
+struct pj_node *pj_result(struct pj_compiler *c, unsigned int index, unsigned int bits)
+{
+	struct pj_node *n = pj_new_node(c, PJ_RESULT, bits);
+
+	n->index = index;
+	return pj_finish(c, n);
+}
+
+/*
+ * Calls a function that takes and returns u64, and returns its result. An argument
+ * of 32 bits leaves the rest of its u64 undefined, and NULL all of it.
+ */
 struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *const *args,
 			unsigned int count)
 {
-	struct pj_node *n = pj_new_node(c, PJ_CALL, 64);
-
-	for (n->argc = 0; n->argc < count; n->argc++)
-		n->arg[n->argc] = args[n->argc];
-	n->imm = address;
-	return pj_finish(c, n);
+	for (unsigned int i = 0; i < count; i++) {
+		if (args[i])
+			pj_argument(c, i, args[i]);
+	}
+	pj_effect(c, PJ_CALL, pj_const(c, c->word_bits, address), NULL);
+	return pj_result(c, 0, 64);
 }
 
 /* Reverses the low @size bytes, which are all of @n unless there are two. */
@@ -392,8 +407,7 @@ struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigne
 /* Moves @n up to the end of @b, where what held at its old place may not. */
 void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n)
 {
-	pj_move_node(b, b->body.last, n);
-	pj_resolve_args(n);
-	pj_derive(n, &n->fact);
-	c->changed = true;
+	pj_move_node(c, b, b->body.last, n);
+	pj_infer(n, &n->known);
+	pj_mark_stale(c, n);
 }

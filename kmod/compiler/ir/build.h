@@ -6,15 +6,13 @@
 #include "graph.h"
 
 /* build.c */
-void pj_start_builder(struct pj_compiler *c);
+void pj_start_builder(struct pj_compiler *c, u32 length);
 void pj_seek(struct pj_compiler *c, struct pj_node *before);
 void pj_seek_end(struct pj_compiler *c, struct pj_block *b);
 void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
 		  void (*visit)(struct pj_compiler *c, struct pj_node *n));
 struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int bits, u64 imm);
-struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index);
-struct pj_node *pj_raw_argument(struct pj_compiler *c, unsigned int index);
-struct pj_node *pj_number(struct pj_compiler *c, struct pj_node *n);
+struct pj_node *pj_parameter(struct pj_compiler *c, unsigned int index, unsigned int bits);
 void pj_stop_numbering(struct pj_compiler *c);
 struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n);
@@ -35,12 +33,16 @@ struct pj_node *pj_load(struct pj_compiler *c, struct pj_node *address, unsigned
 			unsigned int flags);
 struct pj_node *pj_store(struct pj_compiler *c, struct pj_node *address, unsigned int size,
 			 struct pj_node *value);
-struct pj_node *pj_assume(struct pj_compiler *c, struct pj_node *value, u32 promise);
+struct pj_node *pj_assume(struct pj_compiler *c, struct pj_node *value,
+			  struct pj_assumption assumption);
 struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *const *args,
 			unsigned int count);
+struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index, struct pj_node *value);
+void pj_pass_stored_pointers(struct pj_compiler *c, unsigned int flags);
+struct pj_node *pj_result(struct pj_compiler *c, unsigned int index, unsigned int bits);
 struct pj_node *pj_effect(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			  struct pj_node *b);
-void pj_guard(struct pj_compiler *c, struct pj_node *fails, enum pj_fault kind);
+struct pj_node *pj_guard(struct pj_compiler *c, struct pj_node *fails, enum pj_fault kind);
 struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned int size);
 struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigned int from);
 void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n);
@@ -80,9 +82,19 @@ static inline struct pj_node *pj_compare_imm(struct pj_compiler *c, unsigned int
 	return pj_compare(c, cond, a, pj_const(c, a->bits, value));
 }
 
+static inline struct pj_assumption pj_length_up_to(u32 max_length)
+{
+	return (struct pj_assumption){ .max_length = max_length };
+}
+
+static inline struct pj_assumption pj_start_of(enum pj_region region, u8 alignment, u8 remainder)
+{
+	return (struct pj_assumption){ 0, region, alignment, remainder };
+}
+
 /* transfer.c */
-void pj_derive(const struct pj_node *n, struct pj_fact *f);
-bool pj_update_fact(struct pj_node *n);
+void pj_infer(const struct pj_node *n, struct pj_known *f);
+bool pj_refine_known(struct pj_node *n);
 
 /* fold.c, fold_compare.c, fold_load.c */
 struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n);
@@ -90,6 +102,7 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n);
-bool pj_become(struct pj_node *n, enum pj_op op, struct pj_node *a, struct pj_node *b);
+bool pj_become(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
+	       struct pj_node *b);
 
 #endif

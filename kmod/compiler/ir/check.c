@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks between passes that the IR is well-formed, well-typed SSA. */
+/* Checks between passes that the IR keeps the invariants of docs/compiler.md. */
 #include "ir.h"
 
-static bool is_available(const struct pj_node *value, const struct pj_node *user)
+struct checker {
+	struct pj_compiler *c;
+	u32 *positions;			/* by node id, within its block */
+};
+
+static bool is_available(const struct checker *k, const struct pj_node *value,
+			 const struct pj_node *user)
 {
-	if (value->replacement || !value->bits)
+	if (!value || !value->bits)
 		return false;
 	if (!value->block)
-		return value->op <= PJ_STACK;
+		return value->op <= PJ_STACK &&
+		       !(pj_ops[value->op].removed_by & k->c->graph.properties);
 	if (value->block == user->block)
-		return value->position < user->position;
+		return k->positions[value->id] < k->positions[user->id];
 	return pj_dominates(value->block, user->block);
 }
 
@@ -24,14 +31,15 @@ static bool is_well_typed(const struct pj_node *n)
 	case PJ_TRUNC:
 		return n->bits == 32 && a->bits == 64;
 	case PJ_CMP:
-		return n->bits == 32 && a->bits == b->bits;
+		return n->bits == 32 && n->argc == 2 && a->bits == b->bits;
 	case PJ_SELECT:
-		return a->bits == 32 && b->bits == n->bits && n->arg[2]->bits == n->bits;
+		return a->known.umax <= 1 && a->bits == 32 && b->bits == n->bits &&
+		       n->arg[2]->bits == n->bits;
 	case PJ_BRANCH:
 	case PJ_GUARD:
 		return a->bits == 32;
 	case PJ_STORE:
-		return b->bits == pj_bits_for_size(n->size);
+		return b->bits == pj_bits_for_size(n->access.size);
 	default:
 		if (!pj_is_pure(n))
 			return true;
@@ -41,33 +49,65 @@ static bool is_well_typed(const struct pj_node *n)
 	}
 }
 
-static const char *check_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *n)
+static bool is_in_place(const struct pj_compiler *c, const struct pj_node *n)
 {
-	struct pj_node **arg;
+	const struct pj_node *prev = n->prev, *next = n->next;
 
-	if (n->block != b)
-		return "is listed in another block";
-	pj_for_args(arg, n) {
-		if (!is_available(*arg, n))
+	switch (n->op) {
+	case PJ_PHI:
+		return n->block->in_count > 1 && (!prev || prev->index < n->index);
+	case PJ_PARAMETER:
+		return n->block == c->graph.entry && (!prev || prev->op == PJ_PARAMETER);
+	case PJ_ARGUMENT:
+		return next->op == PJ_ARGUMENT || pj_is_call(next) || next->op == PJ_TAIL_CALL;
+	case PJ_RESULT:
+		return prev && (prev->op == PJ_RESULT || pj_is_call(prev));
+	default:
+		return (n->op >= PJ_JUMP) == !next;
+	}
+}
+
+static bool has_exact_uses(const struct pj_node *n)
+{
+	struct pj_use *use;
+	u32 count = 0;
+
+	pj_for_uses(use, n) {
+		const struct pj_node *user = use->user;
+
+		if (!user->block || (user->op != PJ_PHI && user->arg[use - user->use] != n))
+			return false;
+		count++;
+	}
+	return count == n->uses;
+}
+
+static const char *check_node(const struct checker *k, const struct pj_block *b,
+			      const struct pj_node *n)
+{
+	const struct pj_compiler *c = k->c;
+	const struct pj_node *value;
+
+	if (n->block != b || !is_in_place(c, n))
+		return "is out of place";
+	pj_for_args(value, n) {
+		if (!is_available(k, value, n))
 			return "uses a value that does not dominate it";
 	}
-	if (c->selected)
-		return NULL;
-	if ((n->op >= PJ_JUMP) != (n == b->body.last))
-		return "is out of place";
-	if (n->bits && n->fact.bits != n->bits)
-		return "has a fact of another width";
+	if (!has_exact_uses(n))
+		return "has a wrong list of uses";
+	if (!n->uses && !pj_has_effect(n))
+		return "is unused";
+	if (pj_ops[n->op].removed_by & c->graph.properties)
+		return "should have been lowered";
+	if (n->bits > c->word_bits && pj_has_property(c, PJ_HAS_ONLY_WORDS))
+		return "is wider than a register";
+	if (n->bits && n->known.bits != n->bits)
+		return "has a range of another width";
 	return is_well_typed(n) ? NULL : "has an operand of the wrong width";
 }
 
-static unsigned int successors_of(const struct pj_node *end)
-{
-	if (end->op == PJ_BRANCH)
-		return 2;
-	return end->op == PJ_JUMP ? 1 : 0;
-}
-
-static const char *check_edges(struct pj_compiler *c, struct pj_block *b)
+static const char *check_edges(const struct checker *k, struct pj_block *b)
 {
 	struct pj_node *end = b->body.last, *phi;
 	unsigned int count = 0;
@@ -76,37 +116,42 @@ static const char *check_edges(struct pj_compiler *c, struct pj_block *b)
 	pj_for_out(e, b) {
 		count++;
 		pj_for_phis(phi, e->to) {
-			if (!is_available(pj_value(e, phi), end))
+			if (phi->index >= e->capacity || !is_available(k, pj_incoming(e, phi), end))
 				return "passes a value that does not dominate it";
-			if (!c->selected && pj_value(e, phi)->bits != phi->bits)
+			if (pj_incoming(e, phi)->bits != phi->bits)
 				return "passes a value of the wrong width";
 		}
 	}
-	if (!c->selected && count != successors_of(end))
+	if (count != (end->op == PJ_BRANCH ? 2 : end->op == PJ_JUMP))
 		return "has the wrong number of successors";
 	return NULL;
 }
 
+static void report(struct pj_compiler *c, const char *pass, const struct pj_node *n,
+		   const char *fault)
+{
+	if (fault)
+		pj_refuse(c, -EFAULT, n->insn, "internal error after %s: %s v%u %s", pass,
+			  pj_ops[n->op].name, n->id, fault);
+}
+
 void pj_check(struct pj_compiler *c, const char *pass)
 {
-	const char *fault;
+	struct checker k = { c, pj_scratch_table(c, u32, c->graph.node_ids) };
 	struct pj_block *b;
 	struct pj_node *n;
 
+	if (!k.positions)
+		return;
 	pj_for_blocks(b, c) {
 		u32 position = 1;
 
-		pj_for_phis(n, b)
-			n->position = 0;
 		pj_for_body(n, b)
-			n->position = position++;
-		pj_for_body(n, b) {
-			fault = check_node(c, b, n);
-			if (!fault && n == b->body.last)
-				fault = check_edges(c, b);
-			if (fault)
-				pj_refuse(c, -EFAULT, n->insn, "internal error after %s: %s v%u %s",
-					  pass, pj_ops[n->op].name, n->id, fault);
-		}
+			k.positions[n->id] = position++;
+		pj_for_phis(n, b)
+			report(c, pass, n, check_node(&k, b, n));
+		pj_for_body(n, b)
+			report(c, pass, n, check_node(&k, b, n));
+		report(c, pass, b->body.last, check_edges(&k, b));
 	}
 }

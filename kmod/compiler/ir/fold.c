@@ -6,19 +6,18 @@
 #include "ir.h"
 
 /* Changes @n in place into another way to compute the same value. */
-bool pj_become(struct pj_node *n, enum pj_op op, struct pj_node *a, struct pj_node *b)
+bool pj_become(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
+	       struct pj_node *b)
 {
 	n->op = op;
-	if (op != PJ_CMP)
-		n->cond = 0;
-	pj_set_args(n, a, b, NULL);
+	pj_set_args(c, n, a, b);
 	return true;
 }
 
 static bool become_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
 		       struct pj_node *a, u64 value)
 {
-	return pj_become(n, op, a, pj_operand(c, op, a, value));
+	return pj_become(c, n, op, a, pj_operand(c, op, a, value));
 }
 
 /* For subtraction and exclusive or, which take away what @inverse has put in. */
@@ -39,9 +38,9 @@ static struct pj_node *subset_identity(struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (a == b || !(a->fact.may & ~b->fact.must))
+	if (a == b || !(a->known.may & ~b->known.must))
 		return n->op == PJ_AND ? a : b;
-	if (!(b->fact.may & ~a->fact.must))
+	if (!(b->known.may & ~a->known.must))
 		return n->op == PJ_AND ? b : a;
 	return NULL;
 }
@@ -49,16 +48,16 @@ static struct pj_node *subset_identity(struct pj_node *n)
 static struct pj_node *shift_identity(struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *count = n->arg[1];
-	const struct pj_fact *before;
+	const struct pj_known *before;
 	s64 limit;
 
 	/* Too large a count comes only from speculation, whose result is not used. */
-	if (pj_is(count, 0) || count->fact.umin >= n->bits)
+	if (pj_is(count, 0) || count->known.umin >= n->bits)
 		return a;
 	if (n->op != PJ_SAR || !pj_with_const(a, PJ_SHL) || a->arg[1] != count)
 		return NULL;
 	/* A sign extension of a value that fits already. */
-	before = &a->arg[0]->fact;
+	before = &a->arg[0]->known;
 	limit = pj_ones(n->bits) >> 1 >> (count->imm & 63);
 	return before->smax <= limit && before->smin >= ~limit ? a->arg[0] : NULL;
 }
@@ -70,11 +69,11 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 
 	if (!pj_is_pure(n))
 		return n->op == PJ_LOAD ? pj_fold_load(c, n) : NULL;
-	if (pj_fact_is_const(&n->fact))
-		return pj_const(c, n->bits, n->fact.umin);
+	if (pj_known_is_const(&n->known))
+		return pj_const(c, n->bits, n->known.umin);
 	if (pj_ops[n->op].traits & PJ_COMMUTES && pj_is_const(a)) {
 		swap(a, b);
-		pj_set_args(n, a, b, NULL);
+		pj_set_args(c, n, a, b);
 	}
 
 	switch (n->op) {
@@ -95,7 +94,7 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 			return a;
 		return pj_is(b, 0) ? b : NULL;
 	case PJ_UMOD:
-		return a->fact.umax < b->fact.umin ? a : NULL;
+		return a->known.umax < b->known.umin ? a : NULL;
 	case PJ_AND:
 	case PJ_OR:
 		return subset_identity(n);
@@ -107,18 +106,18 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n)
 	case PJ_SWAP:
 		return a->op == PJ_SWAP ? a->arg[0] : NULL;
 	case PJ_ZEXT:
-		return a->op == PJ_TRUNC && pj_fits_u32(&a->arg[0]->fact) ? a->arg[0] : NULL;
+		return a->op == PJ_TRUNC && pj_fits_u32(&a->arg[0]->known) ? a->arg[0] : NULL;
 	case PJ_SEXT:
-		return a->op == PJ_TRUNC && pj_fits_s32(&a->arg[0]->fact) ? a->arg[0] : NULL;
+		return a->op == PJ_TRUNC && pj_fits_s32(&a->arg[0]->known) ? a->arg[0] : NULL;
 	case PJ_TRUNC:
 		return pj_is_extension(a) ? a->arg[0] : NULL;
 	case PJ_CMP:
-		if (n->argc == 2 && n->cond == PJ_NE && pj_is(b, 0) && a->op == PJ_CMP)
+		if (n->cond == PJ_NE && pj_is(b, 0) && pj_is_compare(a))
 			return a;
 		return NULL;
 	case PJ_SELECT:
-		if (pj_fact_is_const(&a->fact))
-			return pj_select_arm(n, a->fact.umin);
+		if (pj_known_is_const(&a->known))
+			return pj_select_arm(n, a->known.umin);
 		if (n->bits == 32 && pj_is(b, 1) && pj_is(n->arg[2], 0))
 			return a;
 		return b == n->arg[2] ? b : NULL;
@@ -137,7 +136,7 @@ static bool narrow(struct pj_compiler *c, struct pj_node *n, enum pj_op extensio
 {
 	struct pj_node *a = low_half(c, n->arg[0]), *b = low_half(c, n->arg[1]);
 
-	return pj_become(n, extension, pj_plain(c, n->op, a, b), NULL);
+	return pj_become(c, n, extension, pj_plain(c, n->op, a, b), NULL);
 }
 
 /* If @n is @x shifted left by a constant, that count; else -1. */
@@ -155,20 +154,20 @@ static int left_shift_of(const struct pj_node *n, const struct pj_node *x)
 	return count > 0 && pj_is(n->arg[1], x->arg[1]->imm << count) ? count : -1;
 }
 
-static bool rewrite_rotation(struct pj_node *n)
+static bool rewrite_rotation(struct pj_compiler *c, struct pj_node *n)
 {
 	for (unsigned int side = 0; side < 2; side++) {
 		struct pj_node *right = n->arg[side], *left = n->arg[!side];
 
 		if (pj_with_const(right, PJ_SHR) &&
 		    left_shift_of(left, right->arg[0]) == n->bits - (int)right->arg[1]->imm)
-			return pj_become(n, PJ_ROR, right->arg[0], right->arg[1]);
+			return pj_become(c, n, PJ_ROR, right->arg[0], right->arg[1]);
 	}
 	return false;
 }
 
 /* A guess: a packet pointer has no base, but a range that keeps clear of the first page. */
-static bool looks_like_pointer(const struct pj_fact *f)
+static bool looks_like_pointer(const struct pj_known *f)
 {
 	return f->base || (f->umin >= PJ_LOW_GAP / 2 && f->umax > S32_MAX);
 }
@@ -177,7 +176,7 @@ static bool looks_like_pointer(const struct pj_fact *f)
 static bool floats_outwards(const struct pj_node *n, const struct pj_node *sum)
 {
 	return pj_with_const(n, PJ_ADD) &&
-	       (n->uses <= 1 || looks_like_pointer(&n->fact) || looks_like_pointer(&sum->fact));
+	       (pj_has_one_use(n) || looks_like_pointer(&n->known) || looks_like_pointer(&sum->known));
 }
 
 static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
@@ -189,34 +188,34 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 		if (subtract)
 			return become_imm(c, n, PJ_ADD, a, -b->imm);
 		if (a->op == PJ_SUB && pj_is_const(a->arg[0]))
-			return pj_become(n, PJ_SUB, pj_const(c, n->bits, a->arg[0]->imm + b->imm),
+			return pj_become(c, n, PJ_SUB, pj_const(c, n->bits, a->arg[0]->imm + b->imm),
 					 a->arg[1]);
 		return false;
 	}
 	if (pj_is_negation(b))
-		return pj_become(n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
+		return pj_become(c, n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
 	if (!subtract && pj_is_negation(a))
-		return pj_become(n, PJ_SUB, b, a->arg[1]);
+		return pj_become(c, n, PJ_SUB, b, a->arg[1]);
 	if (floats_outwards(a, n))
-		return pj_become(n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
+		return pj_become(c, n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
 	if (floats_outwards(b, n))
 		return become_imm(c, n, PJ_ADD, pj_plain(c, n->op, a, b->arg[0]),
 				  subtract ? -b->arg[1]->imm : b->arg[1]->imm);
-	return !subtract && rewrite_rotation(n);
+	return !subtract && rewrite_rotation(c, n);
 }
 
 static bool rewrite_logic(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (n->op == PJ_XOR && pj_is_simple_compare(a) && pj_is(b, 1)) {
+	if (n->op == PJ_XOR && a->op == PJ_CMP && pj_is(b, 1)) {
 		n->cond = pj_invert(a->cond);
-		return pj_become(n, PJ_CMP, a->arg[0], a->arg[1]);
+		return pj_become(c, n, PJ_CMP, a->arg[0], a->arg[1]);
 	}
 	/* clang adds a small offset to an aligned pointer with an OR. */
-	if (n->op == PJ_OR && (a->fact.base || b->fact.base) && !(a->fact.may & b->fact.may))
-		return pj_become(n, PJ_ADD, a, b);
-	if (n->op != PJ_AND && rewrite_rotation(n))
+	if (n->op == PJ_OR && (a->known.base || b->known.base) && !(a->known.may & b->known.may))
+		return pj_become(c, n, PJ_ADD, a, b);
+	if (n->op != PJ_AND && rewrite_rotation(c, n))
 		return true;
 	if (n->bits == 32)
 		return false;
@@ -232,11 +231,11 @@ static bool commutes_with_extension(const struct pj_node *n)
 {
 	enum pj_op extension = n->arg[0]->op;
 
-	if (n->arg[1]->fact.umax >= 32)
+	if (n->arg[1]->known.umax >= 32)
 		return false;
 	switch (n->op) {
 	case PJ_SHL:
-		return extension == PJ_ZEXT && n->fact.umax <= S32_MAX;
+		return extension == PJ_ZEXT && n->known.umax <= S32_MAX;
 	case PJ_SHR:
 		return extension == PJ_ZEXT;
 	case PJ_SAR:
@@ -263,7 +262,7 @@ static bool rewrite_shift_pair(struct pj_compiler *c, struct pj_node *n)
 	if (first == PJ_SHL && first_count == 32 && count >= 32 &&
 	    (second == PJ_SHR || second == PJ_SAR)) {
 		x = pj_plain_imm(c, second, low_half(c, x), count - 32);
-		return pj_become(n, second == PJ_SHR ? PJ_ZEXT : PJ_SEXT, x, NULL);
+		return pj_become(c, n, second == PJ_SHR ? PJ_ZEXT : PJ_SEXT, x, NULL);
 	}
 
 	/* There and back only clears bits. */
@@ -282,8 +281,8 @@ static bool rewrite_shift(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *count = n->arg[1];
 
-	if (n->op == PJ_SAR && a->fact.smin >= 0)
-		return pj_become(n, PJ_SHR, a, count);
+	if (n->op == PJ_SAR && a->known.smin >= 0)
+		return pj_become(c, n, PJ_SHR, a, count);
 	if (commutes_with_extension(n))
 		return narrow(c, n, a->op);
 	if (pj_is_const(count) && pj_is_shift(a->op) && pj_is_const(a->arg[1]))
@@ -301,13 +300,13 @@ static bool rewrite_division(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
 	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
-		return a->fact.smin >= 0 && b->fact.smin >= 0 &&
-		       pj_become(n, n->op == PJ_SDIV ? PJ_UDIV : PJ_UMOD, a, b);
+		return a->known.smin >= 0 && b->known.smin >= 0 &&
+		       pj_become(c, n, n->op == PJ_SDIV ? PJ_UDIV : PJ_UMOD, a, b);
 	if (is_power_of_two(b) && n->op == PJ_UDIV)
 		return become_imm(c, n, PJ_SHR, a, __ffs64(b->imm));
 	if (is_power_of_two(b))
 		return become_imm(c, n, PJ_AND, a, b->imm - 1);
-	return n->bits == 64 && pj_fits_u32(&a->fact) && pj_fits_u32(&b->fact) &&
+	return n->bits == 64 && pj_fits_u32(&a->known) && pj_fits_u32(&b->known) &&
 	       narrow(c, n, PJ_ZEXT);
 }
 
@@ -339,7 +338,7 @@ static bool is_associative(enum pj_op op)
 static bool is_field(const struct pj_compiler *c, const struct pj_node *n)
 {
 	return n->op == PJ_ADD && c->word_bits == 64 && n->arg[1]->imm <= S16_MAX &&
-	       !pj_fits_s32(&n->arg[0]->arg[1]->fact);
+	       !pj_fits_s32(&n->arg[0]->arg[1]->known);
 }
 
 /* Returns true if it changed @n in place. */
@@ -357,7 +356,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 		return rewrite_sum(c, n);
 	case PJ_MUL:
 		if (pj_is(b, -1))
-			return pj_become(n, PJ_SUB, pj_const(c, n->bits, 0), a);
+			return pj_become(c, n, PJ_SUB, pj_const(c, n->bits, 0), a);
 		return is_power_of_two(b) && become_imm(c, n, PJ_SHL, a, __ffs64(b->imm));
 	case PJ_UDIV:
 	case PJ_UMOD:
@@ -377,14 +376,15 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 	case PJ_SWAP:
 		return rewrite_swap(c, n);
 	case PJ_SEXT:
-		return a->fact.smin >= 0 && pj_become(n, PJ_ZEXT, a, NULL);
+		return a->known.smin >= 0 && pj_become(c, n, PJ_ZEXT, a, NULL);
 	case PJ_ADD_HIGH:
 		/* If the low halves cannot carry, or borrow, the high ones stand alone. */
-		return a->fact.umax + b->fact.umax <= U32_MAX &&
-		       pj_become(n, PJ_ADD, n->arg[2], n->arg[3]);
+		return a->known.umax + b->known.umax <= U32_MAX &&
+		       pj_become(c, n, PJ_ADD, n->arg[2], n->arg[3]);
 	case PJ_SUB_HIGH:
-		return a->fact.umin >= b->fact.umax && pj_become(n, PJ_SUB, n->arg[2], n->arg[3]);
+		return a->known.umin >= b->known.umax && pj_become(c, n, PJ_SUB, n->arg[2], n->arg[3]);
 	case PJ_CMP:
+	case PJ_CMP_PAIR:
 		return pj_rewrite_compare(c, n);
 	case PJ_SELECT:
 		return pj_rewrite_select(c, n);

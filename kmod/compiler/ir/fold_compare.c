@@ -5,16 +5,17 @@
  */
 #include "ir.h"
 
-static bool become(struct pj_node *n, unsigned int cond, struct pj_node *a, struct pj_node *b)
+static bool become(struct pj_compiler *c, struct pj_node *n, unsigned int cond, struct pj_node *a,
+		   struct pj_node *b)
 {
 	n->cond = pj_canonical_cond(cond);
-	return pj_become(n, PJ_CMP, a, b);
+	return pj_become(c, n, PJ_CMP, a, b);
 }
 
 static bool become_imm(struct pj_compiler *c, struct pj_node *n, unsigned int cond,
 		       struct pj_node *a, u64 value)
 {
-	return become(n, cond, a, pj_const(c, a->bits, value));
+	return become(c, n, cond, a, pj_const(c, a->bits, value));
 }
 
 static bool has_low_half(const struct pj_node *n)
@@ -30,12 +31,12 @@ static bool narrow(struct pj_compiler *c, struct pj_node *n)
 	if (c->word_bits == 64 && !(has_low_half(a) && has_low_half(b)))
 		return false;
 	/* Sign extension keeps both orders, and zero extension makes them one. */
-	if (pj_fits_u32(&a->fact) && pj_fits_u32(&b->fact))
+	if (pj_fits_u32(&a->known) && pj_fits_u32(&b->known))
 		cond &= ~PJ_SIGNED;
-	else if (!pj_fits_s32(&a->fact) || !pj_fits_s32(&b->fact))
+	else if (!pj_fits_s32(&a->known) || !pj_fits_s32(&b->known))
 		return false;
 	a = pj_plain(c, PJ_TRUNC, a, NULL);
-	return become(n, cond, a, pj_plain(c, PJ_TRUNC, b, NULL));
+	return become(c, n, cond, a, pj_plain(c, PJ_TRUNC, b, NULL));
 }
 
 /* Compares the bits @mask of a swapped value in the byte order that it came in. */
@@ -52,7 +53,7 @@ static bool is_worth_saving(struct pj_compiler *c, const struct pj_node *swap)
 {
 	if (c->cpu.reversed_loads && swap->arg[0]->op == PJ_LOAD)
 		return false;
-	return c->cpu.costly_swap || swap->uses <= 1;
+	return c->cpu.costly_swap || pj_has_one_use(swap);
 }
 
 /* Does @n keep all of a long value but its low byte or more, as a network's mask does? */
@@ -62,7 +63,7 @@ static bool keeps_prefix(const struct pj_node *n)
 
 	if (!pj_with_const(n, PJ_AND))
 		return false;
-	may = n->arg[0]->fact.may;
+	may = n->arg[0]->known.may;
 	mask = n->arg[1]->imm;
 	return may > U16_MAX && __ffs64(mask) >= 8 && !((may & ~mask) >> __ffs64(mask));
 }
@@ -73,7 +74,7 @@ static bool extracts_low_bit(const struct pj_node *n)
 	const struct pj_node *shift = n->arg[0];
 
 	return n->op == PJ_AND && pj_is(n->arg[1], 1) && pj_with_const(shift, PJ_SHR) &&
-	       shift->uses <= 1 && shift->arg[1]->imm < 16;
+	       pj_has_one_use(shift) && shift->arg[1]->imm < 16;
 }
 
 /* @n compares a, which is "x op y", with a constant. */
@@ -83,12 +84,12 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 	u64 value = n->arg[1]->imm, mask = pj_ones(a->bits);
 
 	/* The rules below drop bits of the constant that the operand cannot have. */
-	if (value & ~a->fact.may)
+	if (value & ~a->known.may)
 		return false;
-	if (pj_is_simple_compare(a))
-		return become(n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
+	if (a->op == PJ_CMP)
+		return become(c, n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
 	/* With only one bit that can be set, a test against zero says the same. */
-	if (value && value == a->fact.may && hweight64(value) == 1)
+	if (value && value == a->known.may && hweight64(value) == 1)
 		return become_imm(c, n, pj_invert(n->cond), a, 0);
 	if (pj_is_byte_swap(a))
 		return unswap(c, n, a, mask, value);
@@ -96,12 +97,12 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 		return unswap(c, n, x, y->imm, value);
 
 	/* The rest pay only if a is then dead. */
-	if (a->uses > 1)
+	if (!pj_has_one_use(a))
 		return false;
 	if (pj_with_const(a, PJ_SHR) && pj_is_byte_swap(x) && is_worth_saving(c, x))
 		return unswap(c, n, x, (mask << y->imm) & mask, value << y->imm);
 	/* A prefix: shifting it down needs no mask, and leaves a shorter constant. */
-	if (value && c->split && keeps_prefix(a)) {
+	if (value && pj_has_property(c, PJ_HAS_ONLY_WORDS) && keeps_prefix(a)) {
 		unsigned int count = __ffs64(y->imm);
 
 		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_SHR, x, count), value >> count);
@@ -111,7 +112,7 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 	if (pj_with_const(a, PJ_XOR))
 		return become_imm(c, n, n->cond, x, value ^ y->imm);
 	if (!value && (a->op == PJ_XOR || a->op == PJ_SUB))
-		return become(n, n->cond, x, y);
+		return become(c, n, n->cond, x, y);
 	if (!value && extracts_low_bit(a)) {
 		mask = BIT_ULL(x->arg[1]->imm);
 		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, x->arg[0], mask), 0);
@@ -122,12 +123,12 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 /* Is @n a mask that changes only values which are not below @limit either way? */
 static bool masks_only_above(const struct pj_node *n, u64 limit)
 {
-	const struct pj_fact *x;
+	const struct pj_known *x;
 	s64 size;
 
 	if (!pj_with_const(n, PJ_AND) || n->arg[1]->imm >= S32_MAX)
 		return false;
-	x = &n->arg[0]->fact;
+	x = &n->arg[0]->known;
 	size = n->arg[1]->imm + 1;
 	return hweight64(size) == 1 && limit < (u64)size && x->smax < size &&
 	       x->smin >= (s64)limit - size;
@@ -141,9 +142,9 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 	bool below = cond & PJ_LT;
 
 	if (pj_is_gt_or_le(cond))
-		return pj_nudge(&cond, a->bits, &value) && become_imm(c, n, cond, a, value);
+		return pj_adjust_constant(&cond, a->bits, &value) && become_imm(c, n, cond, a, value);
 	/* The sign of a narrower number is one of its bits. */
-	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && a->uses <= 1) {
+	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && pj_has_one_use(a)) {
 		u64 sign = BIT_ULL(pj_extended_bits(a) - 1);
 		struct pj_node *bit = pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], sign);
 
@@ -156,21 +157,21 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 	if (value == BIT_ULL(a->bits - 1))
 		return become_imm(c, n, pj_invert(cond) | PJ_SIGNED, a, 0);
 	if (masks_only_above(a, value))
-		return become(n, cond, a->arg[0], n->arg[1]);
+		return become(c, n, cond, a->arg[0], n->arg[1]);
 	return false;
 }
 
 /* "a + 1 > b" is "a >= b" if the sum cannot wrap. */
-static bool drop_increment(struct pj_node *n, unsigned int side)
+static bool drop_increment(struct pj_compiler *c, struct pj_node *n, unsigned int side)
 {
 	unsigned int cond = side ? pj_mirror(n->cond) : n->cond;
 	struct pj_node *sum = n->arg[side];
 
-	if (!pj_is_gt_or_le(cond) || sum->op != PJ_ADD || !pj_is(sum->arg[1], 1) || sum->uses > 1)
+	if (!pj_is_gt_or_le(cond) || sum->op != PJ_ADD || !pj_is(sum->arg[1], 1) || !pj_has_one_use(sum))
 		return false;
-	if (!pj_can_move(&sum->arg[0]->fact, 1, cond & PJ_SIGNED))
+	if (!pj_can_move(&sum->arg[0]->known, 1, cond & PJ_SIGNED))
 		return false;
-	return become(n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
+	return become(c, n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
 }
 
 bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
@@ -178,18 +179,18 @@ bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
 	/* Of two pairs with the same high half, the low halves decide. */
-	if (n->argc > 2)
-		return n->arg[2] == n->arg[3] && become(n, n->cond & ~PJ_SIGNED, a, b);
+	if (n->op == PJ_CMP_PAIR)
+		return n->arg[2] == n->arg[3] && become(c, n, n->cond & ~PJ_SIGNED, a, b);
 	if (pj_is_const(a))
-		return become(n, pj_mirror(n->cond), b, a);
+		return become(c, n, pj_mirror(n->cond), b, a);
 	if (a->bits == 64 && narrow(c, n))
 		return true;
-	if (n->cond & PJ_SIGNED && a->fact.smin >= 0 && b->fact.smin >= 0)
-		return become(n, n->cond & ~PJ_SIGNED, a, b);
+	if (n->cond & PJ_SIGNED && a->known.smin >= 0 && b->known.smin >= 0)
+		return become(c, n, n->cond & ~PJ_SIGNED, a, b);
 	if (!pj_is_const(b)) {
 		if (pj_is_equality(n->cond) && a->op == PJ_SWAP && b->op == PJ_SWAP)
-			return become(n, n->cond, a->arg[0], b->arg[0]);
-		return drop_increment(n, 0) || drop_increment(n, 1);
+			return become(c, n, n->cond, a->arg[0], b->arg[0]);
+		return drop_increment(c, n, 0) || drop_increment(c, n, 1);
 	}
 	if (a->op == PJ_SELECT && pj_is_const(a->arg[1]) && pj_is_const(a->arg[2])) {
 		bool yes = pj_holds(n->cond, a->bits, a->arg[1]->imm, b->imm);
@@ -223,8 +224,8 @@ static bool rewrite_sign_select(struct pj_compiler *c, struct pj_node *n)
 		return false;
 	sign = pj_plain_imm(c, PJ_SAR, x, x->bits - 1);
 	if (absolute)
-		return pj_become(n, PJ_SUB, pj_plain(c, PJ_XOR, x, sign), sign);
-	return pj_become(n, PJ_AND, x, pj_plain_imm(c, PJ_XOR, sign, -1));
+		return pj_become(c, n, PJ_SUB, pj_plain(c, PJ_XOR, x, sign), sign);
+	return pj_become(c, n, PJ_AND, x, pj_plain_imm(c, PJ_XOR, sign, -1));
 }
 
 bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
@@ -233,13 +234,13 @@ bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *a = test->arg[0], *b = test->arg[1];
 
 	if (n->bits == 32 && is_successor(yes, no) && !c->cpu.flag_fields)
-		return pj_become(n, PJ_ADD, no, test);
-	if (!pj_is_simple_compare(test))
+		return pj_become(c, n, PJ_ADD, no, test);
+	if (test->op != PJ_CMP)
 		return false;
 	if (n->bits == 32 && pj_is(yes, 0) && pj_is(no, 1))
-		return become(n, pj_invert(test->cond), a, b);
+		return become(c, n, pj_invert(test->cond), a, b);
 	if (n->bits == 32 && is_successor(no, yes) && !c->cpu.flag_fields)
-		return pj_become(n, PJ_ADD, yes, pj_plain_compare(c, pj_invert(test->cond), a, b));
+		return pj_become(c, n, PJ_ADD, yes, pj_plain_compare(c, pj_invert(test->cond), a, b));
 	if (test->cond & PJ_SIGNED && pj_is_lt_or_ge(test->cond) && pj_is(b, 0) &&
 	    n->bits <= c->word_bits)
 		return rewrite_sign_select(c, n);

@@ -7,52 +7,49 @@ static struct pj_node *read_constant(struct pj_compiler *c, const struct pj_node
 	const struct pj_request *request = c->request;
 	u64 value = 0;
 
-	if (offset < 0 || offset + n->size > request->constants_size)
+	if (offset < 0 || offset + n->access.size > request->constants_size)
 		return NULL;
-	for (unsigned int i = 0; i < n->size; i++) {
-		unsigned int byte = c->target->big_endian ? i : n->size - 1 - i;
+	for (unsigned int i = 0; i < n->access.size; i++) {
+		unsigned int byte = c->target->big_endian ? i : n->access.size - 1 - i;
 
 		value = value << 8 | request->constants[offset + byte];
 	}
-	if (n->flags & PJ_SIGN_EXTENDS)
-		value = sign_extend64(value, 8 * n->size - 1);
+	if (n->access.flags & PJ_SIGN_EXTENDS)
+		value = sign_extend64(value, 8 * n->access.size - 1);
 	return pj_const(c, n->bits, value);
-}
-
-/* A call's result can come in the same register, but is never the first node. */
-static bool is_context(const struct pj_compiler *c, const struct pj_node *n)
-{
-	return n == c->entry->body.first && n->op == PJ_INCOMING && n->imm == c->cpu.first_argument;
 }
 
 static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
 {
-	const struct pj_boost *boost = c->request->boost;
+	const struct pj_context_layout *context = &c->context;
 	struct pj_node *base;
 	s64 offset;
 
-	base = pj_peel(n->arg[0], &offset);
+	base = pj_split_offset(n->arg[0], &offset);
 	if (base->op == PJ_ZEXT)
-		base = pj_resolve(base->arg[0]);
-	if (8U * n->size != c->word_bits || !is_context(c, base))
+		base = base->arg[0];
+	if (8U * n->access.size != c->word_bits || base->op != PJ_PARAMETER || base->index ||
+	    c->function->is_local)
 		return false;
-	for (unsigned int i = 0; i < boost->packet_field_count; i++) {
-		if (offset == boost->packet_fields[i])
+	for (unsigned int i = 0; i < context->packet_field_count; i++) {
+		if (offset == context->packet_fields[i])
 			return true;
 	}
 	return false;
 }
 
-/* Returns the constant that @n loads, or NULL. A packet pointer gets its promise here. */
+/* Returns the constant that @n loads, or NULL. A load of a packet pointer is marked here. */
 struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 {
-	const struct pj_fact *address = &n->arg[0]->fact;
+	const struct pj_known *address = &n->arg[0]->known;
 
 	if (address->base == PJ_CONSTANTS_REGION && address->low == address->high)
 		return read_constant(c, n, address->low);
-	if (c->request->door == PJ_DOOR_BOOST && !n->imm && loads_packet_pointer(c, n)) {
-		n->imm = PJ_PROMISE(PJ_PACKET, 1, 0);
-		pj_derive(n, &n->fact);
+	if (c->context.packet_field_count && !(n->access.flags & PJ_GIVES_PACKET) &&
+	    loads_packet_pointer(c, n)) {
+		n->access.flags |= PJ_GIVES_PACKET;
+		pj_infer(n, &n->known);
+		pj_mark_users_stale(c, n);
 	}
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef PJ_FRAME_H
 #define PJ_FRAME_H
 
-#include "fact.h"
+#include "known.h"
 
 /* The kernel lets a program that it has rewritten go a little deeper. */
 #define PJ_DEEPEST_FRAME (PJ_FRAME_SIZE + 64)
@@ -11,7 +11,7 @@
 /* The frame of one inlined call. Offsets are from its r10, and so are not positive. */
 struct pj_frame {
 	struct pj_frame *caller;	/* NULL for the program's own */
-	u32 index;			/* in c->frames[]; a caller's is lower */
+	u32 index;			/* in graph.frames[]; a caller's is lower */
 	u8 depth;
 	s16 bottom;			/* the lowest offset that is allowed */
 	s16 named;			/* the lowest constant offset that the bytecode forms */
@@ -22,10 +22,10 @@ struct pj_frame {
 
 	/* From "frames": the part that is kept in memory, and from "abi": where r10 points */
 	s16 low, high;
-	u32 offset;			/* from the stack pointer */
+	u32 offset;			/* from the start of the function's frames */
 };
 
-/* What a fact calls the frame's r10. */
+/* What pj_known.base calls the frame's r10. */
 static inline u32 pj_frame_base(const struct pj_frame *frame)
 {
 	return PJ_FRAME_REGION + frame->index;

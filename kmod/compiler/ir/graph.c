@@ -1,189 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making, moving and joining nodes, blocks and edges. */
-#include "ir.h"
-
-static size_t node_size(enum pj_op op)
-{
-	return offsetof(struct pj_node, arg[op == PJ_CALL ? PJ_CALL_ARGS : PJ_MAX_ARGS]);
-}
-
-struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits)
-{
-	struct pj_node *n = c->spare;
-
-	if (n && op != PJ_CALL) {
-		c->spare = n->chain;
-		memset((void *)n + sizeof(n->fact), 0, node_size(op) - sizeof(n->fact));
-	} else {
-		n = pj_alloc(c, &c->lasting, node_size(op));
-	}
-	n->id = c->nodes_made++;
-	n->op = op;
-	n->bits = bits;
-	n->insn = c->insn;
-	n->frame = c->frame;
-	n->reg = PJ_NO_REG;
-	pj_fact_any(&n->fact, bits ?: 32);
-	c->work++;
-	return n;
-}
-
-/* The copy is in no block yet. */
-struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n)
-{
-	struct pj_node *copy = pj_new_node(c, n->op, n->bits);
-	u32 id = copy->id;
-
-	memcpy(copy, n, node_size(n->op));
-	c->changed = true;
-	copy->id = id;
-	copy->block = NULL;
-	copy->data = NULL;
-	return copy;
-}
-
-/* Nothing may refer to @n any more. */
-void pj_recycle(struct pj_compiler *c, struct pj_node *n)
-{
-	n->chain = c->spare;
-	c->spare = n;
-}
-
-void pj_set_args(struct pj_node *n, struct pj_node *a, struct pj_node *b, struct pj_node *third)
-{
-	n->arg[0] = a;
-	n->arg[1] = b;
-	n->arg[2] = third;
-	n->arg[3] = NULL;
-	n->argc = 3;
-	while (n->argc && !n->arg[n->argc - 1])
-		n->argc--;
-}
-
-static struct pj_list *list_of(struct pj_block *b, const struct pj_node *n)
-{
-	return n->op == PJ_PHI ? &b->phis : &b->body;
-}
-
-/* Makes two nodes neighbours. NULL stands for the list's end on that side. */
-static void adjoin(struct pj_list *list, struct pj_node *prev, struct pj_node *next)
-{
-	if (prev)
-		prev->next = next;
-	else
-		list->first = next;
-	if (next)
-		next->prev = prev;
-	else
-		list->last = prev;
-}
-
-/* With @before NULL, @n goes last. */
-void pj_link_node(struct pj_block *b, struct pj_node *before, struct pj_node *n)
-{
-	struct pj_list *list = list_of(b, n);
-
-	n->block = b;
-	adjoin(list, before ? before->prev : list->last, n);
-	adjoin(list, n, before);
-}
-
-void pj_unlink_node(struct pj_node *n)
-{
-	adjoin(list_of(n->block, n), n->prev, n->next);
-	n->block = NULL;
-}
-
-void pj_move_node(struct pj_block *b, struct pj_node *before, struct pj_node *n)
-{
-	pj_unlink_node(n);
-	pj_link_node(b, before, n);
-}
-
-void pj_remove(struct pj_compiler *c, struct pj_node *n)
-{
-	pj_unlink_node(n);
-	n->chain = c->retired;
-	c->retired = n;
-	c->changed = true;
-}
-
-/* Users still name @n until they are resolved, at the latest by pj_tidy(). */
-void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by)
-{
-	n->replacement = by;
-	by->uses += n->uses;
-	pj_remove(c, n);
-}
-
-void pj_resolve_args(struct pj_node *n)
-{
-	struct pj_node **arg;
-
-	pj_for_args(arg, n)
-		pj_resolve_arg(n, arg);
-}
-
-bool pj_uses(const struct pj_node *n, const struct pj_node *value)
-{
-	struct pj_node **arg;
-
-	pj_for_args(arg, n) {
-		if (*arg == value)
-			return true;
-	}
-	return false;
-}
+/* Making, connecting and joining blocks. */
+#include "graph.h"
 
 struct pj_block *pj_new_block(struct pj_compiler *c)
 {
-	struct pj_block *b = c->spare_blocks;
+	struct pj_graph *graph = &c->graph;
+	struct pj_block *b = graph->spare_blocks;
 
 	if (b) {
-		c->spare_blocks = b->chain;
+		graph->spare_blocks = b->next_block;
 		*b = (struct pj_block){ .id = b->id };
 	} else {
-		b = pj_alloc(c, &c->lasting, sizeof(*b));
-		b->id = c->blocks_made++;
+		b = pj_alloc(c, &graph->arena, sizeof(*b));
+		b->id = graph->block_ids++;
 	}
-	b->chain = c->all_blocks;
-	c->all_blocks = b;
+	b->next_block = graph->all_blocks;
+	graph->all_blocks = b;
 	b->out[0].from = b;
 	b->out[1].from = b;
-	b->max_turns = PJ_UNBOUNDED;
+	b->trips.max = PJ_UNBOUNDED;
 	return b;
 }
 
-/* The caller gives it a value on each edge. */
-struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned int bits)
+/* A block that holds only a jump, which leads nowhere yet. */
+struct pj_block *pj_new_jump_block(struct pj_compiler *c, u32 insn)
 {
-	struct pj_node *phi = pj_new_node(c, PJ_PHI, bits);
+	struct pj_node *jump = pj_new_node(c, PJ_JUMP, 0);
+	struct pj_block *b = pj_new_block(c);
 
-	c->changed = true;
-	phi->imm = b->phi_slots++;
-	pj_link_node(b, NULL, phi);
-	return phi;
+	jump->insn = insn;
+	pj_insert_node(c, b, NULL, jump);
+	return b;
 }
 
-void pj_set_value(struct pj_compiler *c, struct pj_edge *e, const struct pj_node *phi,
-		  struct pj_node *value)
-{
-	if (phi->imm >= e->capacity) {
-		u32 capacity = max(e->to->phi_slots, 2 * e->capacity);
-		struct pj_node **values = pj_alloc(c, &c->lasting, capacity * sizeof(*values));
-
-		if (e->capacity)
-			memcpy(values, e->values, e->capacity * sizeof(*values));
-		e->values = values;
-		e->capacity = capacity;
-	}
-	c->changed |= e->values[phi->imm] != value;
-	e->values[phi->imm] = value;
-	c->work++;
-}
-
-/* Points @e at @to, or at nothing. Its values are kept as they are. */
-void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
+static void relink(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 {
 	if (e->to) {
 		*e->link = e->next;
@@ -192,7 +42,7 @@ void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 		e->to->in_count--;
 	}
 	e->to = to;
-	c->reshaped = true;
+	c->graph.properties &= ~(PJ_HAS_ORDER | PJ_HAS_CLEAN_GRAPH);
 	if (!to)
 		return;
 	e->next = to->in;
@@ -203,30 +53,63 @@ void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 	to->in_count++;
 }
 
+/* Points @e at @to, or at nothing. The caller gives the phis there their values. */
+void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
+{
+	struct pj_node *phi;
+
+	if (e->to) {
+		pj_for_phis(phi, e->to)
+			pj_set_incoming(c, e, phi, NULL);
+	}
+	relink(c, e, to);
+}
+
 /* Sends @e where @model goes, with the same values. */
 void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_edge *model)
 {
 	struct pj_node *phi;
 
+	if (e == model)
+		return;
 	pj_connect(c, e, model->to);
-	if (e->to) {
-		pj_for_phis(phi, e->to)
-			pj_set_value(c, e, phi, pj_value(model, phi));
-	}
+	pj_for_phis(phi, e->to)
+		pj_set_incoming(c, e, phi, pj_incoming(model, phi));
 }
 
+/* Sends @e, with its values, to another copy of the block that it leads to. */
+void pj_connect_to_copy(struct pj_compiler *c, struct pj_edge *e, struct pj_block *copy)
+{
+	struct pj_node *phi, *twin = copy->phis.first;
+
+	pj_for_phis(phi, e->to) {
+		struct pj_node *value = pj_incoming(e, phi);
+
+		pj_set_incoming(c, e, phi, NULL);
+		pj_set_incoming(c, e, twin, value);
+		twin = twin->next;
+	}
+	relink(c, e, copy);
+}
+
+/* @e must lead nowhere. */
 static void take_edge(struct pj_compiler *c, struct pj_edge *e, struct pj_edge *from)
 {
-	pj_connect(c, e, from->to);
-	pj_connect(c, from, NULL);
-	swap(e->values, from->values);
+	relink(c, e, from->to);
+	relink(c, from, NULL);
+	swap(e->incoming, from->incoming);
 	swap(e->capacity, from->capacity);
+	for (u32 i = 0; i < e->capacity; i++)
+		e->incoming[i].edge = e;
 }
 
+/* Gives @b the outgoing edges of @from, in place of its own. */
 void pj_take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *from)
 {
-	take_edge(c, &b->out[0], &from->out[0]);
-	take_edge(c, &b->out[1], &from->out[1]);
+	for (unsigned int i = 0; i < 2; i++) {
+		pj_connect(c, &b->out[i], NULL);
+		take_edge(c, &b->out[i], &from->out[i]);
+	}
 }
 
 bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b)
@@ -236,17 +119,17 @@ bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b)
 	if (a->to != b->to)
 		return false;
 	pj_for_phis(phi, a->to) {
-		if (pj_value(a, phi) != pj_value(b, phi))
+		if (pj_incoming(a, phi) != pj_incoming(b, phi))
 			return false;
 	}
 	return true;
 }
 
 /* Changes the node that ends @b. The edges are left to the caller. */
-void pj_end_with(struct pj_block *b, enum pj_op op, struct pj_node *operand)
+void pj_end_with(struct pj_compiler *c, struct pj_block *b, enum pj_op op, struct pj_node *operand)
 {
 	b->body.last->op = op;
-	pj_set_args(b->body.last, operand, NULL, NULL);
+	pj_set_args(c, b->body.last, operand, NULL);
 }
 
 /* Turns the branch that ends @b into a jump to where @like goes. */
@@ -254,18 +137,14 @@ void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj
 {
 	pj_connect_like(c, &b->out[0], like);
 	pj_connect(c, &b->out[1], NULL);
-	pj_end_with(b, PJ_JUMP, NULL);
-	c->changed = true;
+	pj_end_with(c, b, PJ_JUMP, NULL);
 }
 
 /* Returns an empty block that now lies on @e. */
 struct pj_block *pj_split_edge(struct pj_compiler *c, struct pj_edge *e)
 {
-	struct pj_block *b = pj_new_block(c);
-	struct pj_node *jump = pj_new_node(c, PJ_JUMP, 0);
+	struct pj_block *b = pj_new_jump_block(c, e->from->body.last->insn);
 
-	jump->insn = e->from->body.last->insn;
-	pj_link_node(b, NULL, jump);
 	b->cold = e->from->cold || e->to->cold;
 	take_edge(c, &b->out[0], e);
 	pj_connect(c, e, b);
@@ -279,11 +158,11 @@ struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struc
 
 	rest->cold = b->cold;
 	while (guard->next)
-		pj_move_node(rest, NULL, guard->next);
+		pj_move_node(c, rest, NULL, guard->next);
 	pj_take_edges(c, rest, b);
 	pj_connect(c, &b->out[0], exit);
 	pj_connect(c, &b->out[1], rest);
-	pj_end_with(b, PJ_BRANCH, guard->arg[0]);
+	pj_end_with(c, b, PJ_BRANCH, guard->arg[0]);
 	return &b->out[0];
 }
 
@@ -294,12 +173,21 @@ void pj_join_blocks(struct pj_compiler *c, struct pj_block *b)
 	struct pj_node *n;
 
 	pj_for_phis(n, next)
-		pj_replace(c, n, pj_value(b->out, n));
+		pj_replace(c, n, pj_incoming(b->out, n));
 	pj_remove(c, b->body.last);
 	pj_for_body(n, next) {
-		pj_move_node(b, NULL, n);
-		c->work++;
+		pj_move_node(c, b, NULL, n);
+		c->resources.work++;
 	}
 	b->length += next->length;
 	pj_take_edges(c, b, next);
+}
+
+/* Leaves room for the next function. */
+void pj_free_graph(struct pj_compiler *c)
+{
+	pj_free_arena(c, &c->graph.arena);
+	pj_free_arena(c, &c->graph.order_arena);
+	c->graph = (struct pj_graph){};
+	c->builder = (struct pj_builder){};
 }

@@ -1,74 +1,82 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Blocks, edges and loops. A phi's operands ride on the edges that enter its
- * block, so an edge can be moved without touching any phi.
+ * Blocks, edges and loops, and the functions that change the graph. Those keep
+ * the use lists exact, and clear the properties that a change undoes.
+ *
+ * A phi's operands ride on the edges that enter its block, so an edge can be
+ * moved without touching any phi.
  */
 #ifndef PJ_GRAPH_H
 #define PJ_GRAPH_H
 
-#include "state.h"
+#include "unit.h"
 
 struct pj_list {
 	struct pj_node *first, *last;
 };
 
+/* What an edge brings to one phi. */
+struct pj_incoming {
+	struct pj_node *value;
+	struct pj_edge *edge;
+	struct pj_use use;
+};
+
 struct pj_edge {
 	struct pj_block *from, *to;
 	struct pj_edge *next, **link;	/* among those that enter @to */
-	struct pj_node **values;	/* by phi */
+	struct pj_incoming *incoming;	/* by the phi's index */
 	u32 capacity;
 };
 
+/* A natural loop. */
 struct pj_loop {
 	struct pj_block *header;
 	struct pj_loop *parent;
+	u32 index;			/* below graph.loop_count */
 	u32 depth;
 	u32 last;			/* the highest index of its blocks */
-	u32 hoisted;			/* values that the running pass has moved out */
-	void *data;
 };
 
 #define PJ_UNBOUNDED	U32_MAX
-/* A loop that scales with the buffer takes at most so many back edges more than that has bytes. */
 #define PJ_EXTRA_TRIPS	16
-#define PJ_CERTAIN	256		/* as a chance */
+#define PJ_CERTAIN	256		/* as a probability */
+
+/* How many back edges a loop takes each time it is entered. */
+struct pj_trip_count {
+	u32 max;			/* or PJ_UNBOUNDED */
+	struct pj_block *exit;		/* if set, its test leaves the loop after just so many */
+	bool scales_with_buffer;	/* also at most its length plus PJ_EXTRA_TRIPS */
+};
 
 struct pj_block {
 	struct pj_list phis, body;	/* the body ends in a jump, branch or exit */
 	struct pj_edge out[2];
 	struct pj_edge *in;
-	struct pj_block *chain;		/* among all blocks, or the spare ones */
-	struct pj_block *counter;	/* header: whose test fails on turn max_turns, if any */
 	u32 in_count;
-	u32 phi_slots;
-	u32 id;
+	u32 id;				/* dense, and unlike the index it never changes */
 	u32 length;			/* bytecode instructions */
-	u32 max_turns;			/* header: back edges taken each time it is entered */
+	struct pj_block *next_block;	/* among all blocks, or the spare ones */
 	u32 frequency;
-	u16 chance;			/* of out[0] */
+	u16 probability;		/* of out[0] */
 	bool cold;
-	bool scales_with_buffer;	/* header: see PJ_EXTRA_TRIPS */
 
-	/* From pj_order() */
+	/* With PJ_HAS_ORDER */
 	bool irreducible;		/* entered from a later block that it does not dominate */
 	u32 index, last_dominated;
-	u32 visit;
 	struct pj_block *idom;
 	struct pj_loop *loop;		/* the innermost */
 
-	void *data;			/* the running pass's own; NULL when it starts */
-
-	/* From encoding on */
-	struct pj_word *first_word, *last_word, *branch;
-	struct pj_block *follower;
-	u32 offset;
+	struct pj_trip_count trips;	/* of a header, with PJ_HAS_TRIP_COUNTS */
 };
 
-/* These two stop early once compiling has failed. */
-#define pj_for_blocks(b, c) \
-	for (u32 __i = 0; __i < (c)->block_count && ((b) = (c)->blocks[__i], pj_work(c, 1)); __i++)
-#define pj_for_blocks_reverse(b, c) \
-	for (u32 __i = (c)->block_count; __i-- && ((b) = (c)->blocks[__i], pj_work(c, 1));)
+/* These two need PJ_HAS_ORDER, and stop early once compiling has failed. */
+#define pj_for_blocks(b, c)								\
+	for (u32 __i = 0;								\
+	     __i < (c)->graph.block_count && ((b) = (c)->graph.blocks[__i], pj_work(c, 1)); __i++)
+#define pj_for_blocks_reverse(b, c)							\
+	for (u32 __i = (c)->graph.block_count;						\
+	     __i-- && ((b) = (c)->graph.blocks[__i], pj_work(c, 1));)
 #define pj_for_in(e, b)		for ((e) = (b)->in; (e); (e) = (e)->next)
 #define pj_for_out(e, b)	for ((e) = (b)->out; (e) < (b)->out + 2 && (e)->to; (e)++)
 
@@ -79,35 +87,54 @@ struct pj_block {
 #define pj_for_body(n, b)		pj_for_list(n, (b)->body.first, next)
 #define pj_for_body_reverse(n, b)	pj_for_list(n, (b)->body.last, prev)
 
-/* graph.c */
+/* node.c */
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits);
 struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n);
-void pj_recycle(struct pj_compiler *c, struct pj_node *n);
-void pj_set_args(struct pj_node *n, struct pj_node *a, struct pj_node *b, struct pj_node *third);
-void pj_link_node(struct pj_block *b, struct pj_node *before, struct pj_node *n);
-void pj_unlink_node(struct pj_node *n);
-void pj_move_node(struct pj_block *b, struct pj_node *before, struct pj_node *n);
-void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
+void pj_discard(struct pj_compiler *c, struct pj_node *n);
+void pj_insert_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *before,
+		    struct pj_node *n);
+void pj_move_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *before,
+		  struct pj_node *n);
 void pj_remove(struct pj_compiler *c, struct pj_node *n);
-void pj_resolve_args(struct pj_node *n);
-bool pj_uses(const struct pj_node *n, const struct pj_node *value);
-struct pj_block *pj_new_block(struct pj_compiler *c);
+void pj_set_arg(struct pj_compiler *c, struct pj_node *n, unsigned int i, struct pj_node *value);
+void pj_set_args(struct pj_compiler *c, struct pj_node *n, struct pj_node *a, struct pj_node *b);
+void pj_set_use(struct pj_compiler *c, struct pj_use *use, struct pj_node *value);
+void pj_set_incoming(struct pj_compiler *c, struct pj_edge *e, struct pj_node *phi,
+		     struct pj_node *value);
+void pj_replace_uses(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
+void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
+void pj_mark_stale(struct pj_compiler *c, struct pj_node *n);
+void pj_mark_users_stale(struct pj_compiler *c, const struct pj_node *n);
+void pj_unpin(struct pj_compiler *c, struct pj_node *n);
+void pj_delete_unused(struct pj_compiler *c);
 struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned int bits);
-void pj_set_value(struct pj_compiler *c, struct pj_edge *e, const struct pj_node *phi,
-		  struct pj_node *value);
+
+/* graph.c */
+struct pj_block *pj_new_block(struct pj_compiler *c);
+struct pj_block *pj_new_jump_block(struct pj_compiler *c, u32 insn);
 void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to);
 void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_edge *model);
+void pj_connect_to_copy(struct pj_compiler *c, struct pj_edge *e, struct pj_block *copy);
 void pj_take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *from);
 bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b);
-void pj_end_with(struct pj_block *b, enum pj_op op, struct pj_node *operand);
+void pj_end_with(struct pj_compiler *c, struct pj_block *b, enum pj_op op, struct pj_node *operand);
 void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj_edge *like);
 struct pj_block *pj_split_edge(struct pj_compiler *c, struct pj_edge *e);
 struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exit);
 void pj_join_blocks(struct pj_compiler *c, struct pj_block *b);
+void pj_free_graph(struct pj_compiler *c);
 
-static inline struct pj_node *pj_value(const struct pj_edge *e, const struct pj_node *phi)
+static inline struct pj_node *pj_incoming(const struct pj_edge *e, const struct pj_node *phi)
 {
-	return pj_resolve(e->values[(u32)phi->imm]);
+	return e->incoming[phi->index].value;
+}
+
+/* The node before which the value must be at hand. For a phi, that ends the edge's source. */
+static inline struct pj_node *pj_use_position(struct pj_use *use)
+{
+	if (use->user->op != PJ_PHI)
+		return use->user;
+	return container_of(use, struct pj_incoming, use)->edge->from->body.last;
 }
 
 /* Is @e the edge that its branch takes when the test holds? */
@@ -139,6 +166,7 @@ static inline bool pj_only_jumps(const struct pj_block *b)
 
 /* order.c */
 void pj_order(struct pj_compiler *c);
+void pj_clean_up(struct pj_compiler *c);
 struct pj_block *pj_common_dominator(struct pj_compiler *c, struct pj_block *a,
 				     const struct pj_block *b);
 bool pj_in_loop(const struct pj_block *b, const struct pj_loop *loop);

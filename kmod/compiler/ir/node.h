@@ -7,107 +7,97 @@
 #include "ops.h"
 #include "predicate.h"
 
-/*
- * A promise, the imm of PJ_ASSUME or of a load, says that the value is a length
- * or else a region's base, which lies @remainder past a multiple of @alignment.
- */
-#define PJ_PROMISE(region, alignment, remainder) ((region) | (alignment) << 8 | (remainder) << 16)
-#define PJ_PROMISED_REGION(promise)	((u8)(promise))
-#define PJ_PROMISED_ALIGNMENT(promise)	((u8)((promise) >> 8))
-#define PJ_PROMISED_REMAINDER(promise)	((promise) >> 16)
-#define PJ_BUFFER_LENGTH		PJ_PROMISE(PJ_NOWHERE, 0, 0)	/* to PJ_MAX_BUFFER */
-#define PJ_ANY_LENGTH			PJ_PROMISE(PJ_NOWHERE, 1, 0)	/* to U32_MAX */
+#define PJ_MAX_ARGS	4
 
-enum pj_node_flag {
+/* What is given about a value: that it is a length, or that it is the start of a region. */
+struct pj_assumption {
+	u32 max_length;
+	u8 region;			/* enum pj_region; PJ_NOWHERE for a length */
+	u8 alignment, remainder;	/* it lies so far past a multiple of that */
+};
+
+enum pj_access_flag {
 	PJ_SIGN_EXTENDS	= BIT(0),	/* load */
 	PJ_REVERSED	= BIT(1),	/* load: swaps the bytes */
-	PJ_IMMUTABLE	= BIT(2),	/* load: of memory that nothing writes meanwhile */
-	PJ_UNALIGNED	= BIT(3),	/* load, store: needs the back end's special form */
-	PJ_ALIGNED	= BIT(4),	/* load, store: whatever the facts say */
-	PJ_UNVERIFIED	= BIT(5),	/* load: stays even if unused, as it may yet fail */
-	PJ_ADDRESSES	= BIT(6),	/* phi: the verifier wants to know its room */
-	PJ_PRIVATE	= BIT(7),	/* load: of memory that only this program writes */
+	PJ_IMMUTABLE	= BIT(2),	/* load: nothing writes that memory meanwhile */
+	PJ_PRIVATE	= BIT(3),	/* load: only this program writes that memory */
+	PJ_GIVES_PACKET	= BIT(4),	/* load: the result points into the packet */
+	PJ_UNALIGNED	= BIT(5),	/* needs the CPU's special form */
+	PJ_ALIGNED	= BIT(6),	/* whatever is known of the address */
+	PJ_READ_ONLY	= BIT(7),	/* the memory is not written */
 };
 
-#define PJ_MAX_ARGS	4
-#define PJ_CALL_ARGS	10		/* five arguments of two words */
-#define PJ_NO_REG	0xff
+#define PJ_UNKNOWN_SIZE	-1
+
+/*
+ * The memory that a node touches. For an argument, it is what the callee touches
+ * through it; one without an operand stands for every pointer that is in memory.
+ */
+struct pj_access {
+	struct pj_frame *frame;		/* the innermost that is live here */
+	s16 size;			/* in bytes; an argument's may be 0 or PJ_UNKNOWN_SIZE */
+	u16 regions;			/* a bit for each enum pj_region that it may touch */
+	u8 flags;			/* enum pj_access_flag */
+	u8 index;			/* of an argument */
+	u16 operation;			/* of an atomic: the bytecode's imm */
+};
+
+/* An entry in a value's list of uses. */
+struct pj_use {
+	struct pj_node *user;
+	struct pj_use *next, **link;
+};
 
 struct pj_node {
-	struct pj_fact fact;		/* holds wherever the node can be used */
 	u8 op;				/* enum pj_op */
 	u8 bits;			/* of the result: 32, 64, or 0 without one */
-	u8 argc;			/* any of them may be NULL */
-	u8 flags;			/* enum pj_node_flag */
-	u8 cond;			/* enum pj_cond */
-	u8 size;			/* of a memory access, in bytes */
-	u8 form;			/* machine: index into the back end's forms */
-	u16 traits;			/* machine: enum pj_trait */
-	u16 regions;			/* that an access or a call may touch */
-	u16 readable;			/* bytes of the packet that a branch has, or a load needs */
-	u8 reg, arg_reg[PJ_MAX_ARGS];
-	u8 field;			/* machine: which flags it sets or reads */
-	bool stale;			/* it has a new operand or fact; see pj_is_stale() */
-	u8 variable;			/* see variables.c; 0 for none */
-	u16 mark;			/* pj_tidy()'s own */
-	u32 id;
-	u32 uses;			/* exact after pj_tidy(), then a guess */
+	u8 argc;
+	bool pinned:1;			/* it stays even if it is unused */
+	bool stale:1;			/* its operands have changed since it was folded */
+	bool open:1;			/* the running pass may give it more uses */
+	bool queued:1;			/* for pj_delete_unused() */
+	bool many_args:1;		/* it has room for PJ_MAX_ARGS uses, not for two */
+	u32 id;				/* dense, to index a pass's own tables */
 	u32 insn;			/* the bytecode that it came from */
-	union {				/* whoever uses one of these sets it first */
-		u32 position;		/* orders nodes */
-		u32 scope;		/* clone.c */
-		u32 in_address;		/* bounds.c */
-		u32 ready_at;		/* ifconvert.c */
-	};
-	u64 imm;
+	u32 uses;
+	struct pj_use *first_use;
+	struct pj_block *block;		/* NULL if it floats, or has been removed */
 	struct pj_node *prev, *next;
-	struct pj_block *block;		/* NULL for constants and other floating nodes */
-	struct pj_frame *frame;		/* of the call that the node came from */
-	struct pj_node *replacement;	/* see pj_replace() */
-	struct pj_node *chain;		/* in a hash bucket, a work list or a free list */
-	union {				/* the running pass's own; NULL when it starts */
-		struct pj_node *partner;
-		void *data;
+	struct pj_node *next_queued;
+
+	/* The payload. enum pj_op says which one a node has. */
+	union {
+		u64 imm;
+		u8 cond;		/* enum pj_cond */
+		u32 index;
+		u16 readable;		/* bytes that the packet is known to have here */
+		struct pj_assumption assumption;
+		struct pj_access access;
+		struct pj_frame *frame;
+		const struct pj_callee *callee;	/* NULL unless it is a helper of the kernel's */
+		struct pj_function *function;
+		struct { u64 words[2]; } payload;	/* whichever it is, to copy or clear */
 	};
-	const struct pj_callee *callee;	/* of a boosted program's call */
-	struct pj_node *arg[];		/* room for PJ_MAX_ARGS, or a call's PJ_CALL_ARGS */
+
+	/* The rest can only be read directly. graph.h has the functions that change operands. */
+	struct pj_node *arg[PJ_MAX_ARGS];	/* NULL from argc on */
+	struct pj_known known;		/* of the result, wherever it can be used */
+	struct pj_use use[];		/* by operand */
 };
 
-/* Skips the operands that are NULL. */
-#define pj_for_args(slot, n)									\
-	for (struct pj_node **__end = ((slot) = (struct pj_node **)(n)->arg) + (n)->argc;	\
-	     (slot) != __end; (slot)++)								\
-		if (*(slot))
+#define pj_for_args(value, n) \
+	for (unsigned int __a = 0; __a < (n)->argc && ((value) = (n)->arg[__a], true); __a++)
 
-static inline struct pj_node *pj_resolve(struct pj_node *n)
+/* The use at hand may be changed. */
+#define pj_for_uses(use, n) \
+	for (struct pj_use *__u = (n)->first_use; ((use) = __u) && (__u = (use)->next, true);)
+
+/* A node that is about to replace the one user of @n does not count yet. */
+static inline bool pj_has_one_use(const struct pj_node *n)
 {
-	while (n->replacement)
-		n = n->replacement;
-	return n;
+	return n->uses <= 1 && !n->open;
 }
 
-static inline struct pj_node *pj_resolve_arg(struct pj_node *user, struct pj_node **slot)
-{
-	if (unlikely((*slot)->replacement)) {
-		*slot = pj_resolve(*slot);
-		user->stale = true;
-	}
-	return *slot;
-}
-
-/* Might its operands now show more than its fact says? */
-static inline bool pj_is_stale(const struct pj_node *n)
-{
-	struct pj_node **arg;
-
-	pj_for_args(arg, n) {
-		if ((*arg)->stale)
-			return true;
-	}
-	return n->stale;
-}
-
-/* Not for calls. */
 static inline bool pj_same_args(const struct pj_node *a, const struct pj_node *b)
 {
 	return a->arg[0] == b->arg[0] && a->arg[1] == b->arg[1] &&
@@ -171,10 +161,9 @@ static inline struct pj_node *pj_clears_lowest_bit(const struct pj_node *n, cons
 	return less && pj_is_offset_from(less, x, -1) ? less : NULL;
 }
 
-/* A compare of two values, and not of two pairs of halves. */
-static inline bool pj_is_simple_compare(const struct pj_node *n)
+static inline bool pj_is_compare(const struct pj_node *n)
 {
-	return n->op == PJ_CMP && n->argc == 2;
+	return n->op == PJ_CMP || n->op == PJ_CMP_PAIR;
 }
 
 static inline bool pj_is_extension(const struct pj_node *n)
@@ -193,7 +182,7 @@ static inline bool pj_is_free_cast(const struct pj_node *n)
 	return n->op == PJ_ZEXT || n->op == PJ_TRUNC;
 }
 
-/* Is the high half of the 64-bit @n zero by its very form, whatever the facts say? */
+/* Is the high half of the 64-bit @n zero by its very form, whatever is known of it? */
 static inline bool pj_is_zero_extended(const struct pj_node *n)
 {
 	return n->op == PJ_ZEXT || (pj_is_const(n) && n->imm <= U32_MAX);
@@ -223,7 +212,7 @@ static inline bool pj_is_pure(const struct pj_node *n)
 /* Do its operands alone decide its value, so that it can be moved down or shared? */
 static inline bool pj_is_repeatable(const struct pj_node *n)
 {
-	return pj_is_pure(n) || n->flags & PJ_IMMUTABLE;
+	return pj_is_pure(n) || (n->op == PJ_LOAD && n->access.flags & PJ_IMMUTABLE);
 }
 
 static inline bool pj_is_cheap(const struct pj_node *n)
@@ -233,13 +222,12 @@ static inline bool pj_is_cheap(const struct pj_node *n)
 
 static inline bool pj_has_effect(const struct pj_node *n)
 {
-	return pj_ops[n->op].traits & PJ_EFFECT || n->flags & PJ_UNVERIFIED ||
-	       (n->op == PJ_MACHINE && (!n->bits || n->traits));
+	return pj_ops[n->op].traits & PJ_EFFECT || n->pinned;
 }
 
-static inline bool pj_promises_length(const struct pj_node *n)
+static inline bool pj_assumes_length(const struct pj_node *n)
 {
-	return n->op == PJ_ASSUME && PJ_PROMISED_REGION(n->imm) == PJ_NOWHERE;
+	return n->op == PJ_ASSUME && n->assumption.region == PJ_NOWHERE;
 }
 
 static inline bool pj_is_access(const struct pj_node *n)
@@ -247,21 +235,36 @@ static inline bool pj_is_access(const struct pj_node *n)
 	return n->op == PJ_LOAD || n->op == PJ_STORE || n->op == PJ_ATOMIC;
 }
 
-/* Can nothing but this program change the memory that the load @n reads? */
-static inline bool pj_is_private(const struct pj_node *n)
+/* An access, or an argument that the callee may use as a pointer. */
+static inline bool pj_touches_memory(const struct pj_node *n)
 {
-	return n->flags & (PJ_PRIVATE | PJ_IMMUTABLE);
+	return pj_is_access(n) || (n->op == PJ_ARGUMENT && n->access.size);
 }
 
 static inline bool pj_only_reads(const struct pj_node *access)
 {
-	return access->op == PJ_LOAD || (access->op == PJ_ATOMIC && access->imm == BPF_LOAD_ACQ);
+	return access->op == PJ_LOAD || access->access.flags & PJ_READ_ONLY;
 }
 
-/* While "promote" runs, what the load @n would give if its slot were in a register; or NULL. */
-static inline struct pj_node *pj_guess_of(const struct pj_node *n)
+/* Can nothing but this program change the memory that @load reads? */
+static inline bool pj_is_private(const struct pj_node *load)
 {
-	return n->arg[1];
+	return load->access.flags & (PJ_PRIVATE | PJ_IMMUTABLE);
+}
+
+static inline bool pj_is_call(const struct pj_node *n)
+{
+	return n->op == PJ_CALL || n->op == PJ_LOCAL_CALL;
+}
+
+/* The call that the argument or result @n belongs to. Any other node is its own. */
+static inline const struct pj_node *pj_call_of(const struct pj_node *n)
+{
+	while (n->op == PJ_ARGUMENT)
+		n = n->next;
+	while (n->op == PJ_RESULT)
+		n = n->prev;
+	return n;
 }
 
 static inline bool pj_is_negation(const struct pj_node *n)
@@ -277,8 +280,8 @@ static inline unsigned int pj_extended_bits(const struct pj_node *n)
 	return n->bits - n->arg[1]->imm;
 }
 
-/* @n less any constant that it adds, which goes into @offset. */
-static inline struct pj_node *pj_peel(struct pj_node *n, s64 *offset)
+/* Splits @n into a constant @offset and the base that is returned. */
+static inline struct pj_node *pj_split_offset(struct pj_node *n, s64 *offset)
 {
 	*offset = pj_with_const(n, PJ_ADD) ? pj_signed_imm(n->arg[1]) : 0;
 	return *offset ? n->arg[0] : n;

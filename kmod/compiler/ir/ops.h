@@ -1,78 +1,108 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The operations of the IR, with their operands. */
+/* The operations of the IR, and the properties that a function's IR can have. */
 #ifndef PJ_OPS_H
 #define PJ_OPS_H
 
 #include "compiler.h"
 
-/* A shift count has 32 bits and is less than the width that it shifts. */
+/*
+ * Each comment gives the operands, and after a semicolon the payload in struct
+ * pj_node. A shift count has 32 bits and is less than the width that it shifts.
+ */
 enum pj_op {
 	/* These four float: they lie in no block. */
-	PJ_CONST,		/* imm */
-	PJ_FRAME,		/* r10 of its frame, whose index is imm */
-	PJ_CONSTANTS,		/* their address */
-	PJ_STACK,		/* the native stack pointer */
+	PJ_CONST,		/* ; imm */
+	PJ_FRAME,		/* ; frame. Its r10. */
+	PJ_CONSTANTS,		/* The address of the read-only data. */
+	PJ_STACK,		/* The address of the function's native locals. */
 
-	PJ_TURN,		/* a loop's back edges taken so far */
-	PJ_PHI,			/* imm indexes each edge's values */
-	PJ_INCOMING,		/* register imm at entry or after a call */
-	PJ_ASSUME,		/* its operand, as PJ_PROMISE() says */
+	PJ_ITERATION,		/* Back edges taken so far. Only the flow analysis has these. */
+	PJ_PHI,			/* ; index among the values on each incoming edge */
+	PJ_PARAMETER,		/* ; index */
+	PJ_RESULT,		/* ; index. Of the call just before it. */
+	PJ_ASSUME,		/* value; assumption */
+	PJ_COPY,		/* value. It is never folded. */
+
 	PJ_ADD,
 	PJ_SUB,
 	PJ_MUL,
-	PJ_MULHI,		/* unsigned */
-	PJ_UDIV,		/* these four as in RFC 9669 */
+	PJ_MULHI,		/* Unsigned. */
+	PJ_UDIV,		/* These four are as in RFC 9669. */
 	PJ_UMOD,
 	PJ_SDIV,
 	PJ_SMOD,
-	PJ_QUOTIENT,		/* unsigned; anything for 0 */
+	PJ_QUOTIENT,		/* Unsigned; anything for a divisor of 0. */
 	PJ_AND,
 	PJ_OR,
 	PJ_XOR,
 	PJ_SHL,
 	PJ_SHR,
 	PJ_SAR,
-	PJ_ROR,			/* by a constant */
-	PJ_SWAP16,		/* the low two bytes, zero-extended */
+	PJ_ROR,			/* By a constant. */
+	PJ_SWAP16,		/* The low two bytes, zero-extended. */
 	PJ_SWAP,
 	PJ_CLZ,
 	PJ_POPCOUNT,
 	PJ_ZEXT,
 	PJ_SEXT,
 	PJ_TRUNC,
-	PJ_ADD_HIGH,		/* a low, b low, a high, b high */
+	PJ_CMP,			/* a, b; cond. 0 or 1. */
+	PJ_SELECT,		/* 0 or 1, value if 1, value if 0 */
+
+	/* These three take two 64-bit numbers as halves: a low, b low, a high, b high. */
+	PJ_ADD_HIGH,
 	PJ_SUB_HIGH,
-	PJ_CMP,			/* a, b, maybe their high halves */
-	PJ_SELECT,		/* 0 or 1, if 1, if 0 */
-	PJ_LOAD,		/* address, maybe a guess; imm may promise */
-	PJ_STORE,		/* address, value */
-	PJ_ATOMIC,		/* address, value, expected; BPF imm */
-	PJ_CALL,		/* of address imm */
-	PJ_ENTER,		/* its frame is fresh */
-	PJ_GUARD,		/* 1 to fail, fault word or none */
+	PJ_CMP_PAIR,		/* ; cond */
+
+	PJ_LOAD,		/* address; access */
+	PJ_STORE,		/* address, value; access */
+	PJ_ATOMIC,		/* address, value, expected value; access */
+	PJ_ARGUMENT,		/* value; access. Of the next call. */
+	PJ_CALL,		/* address; callee. It is indirect unless that is a constant. */
+	PJ_LOCAL_CALL,		/* ; function */
+	PJ_ENTER,		/* ; frame, which is fresh from here on */
+	PJ_GUARD,		/* 1 to fail, fault word or none; readable */
 
 	/* These four end a block. */
 	PJ_JUMP,
-	PJ_BRANCH,		/* 1 for out[0], 0 for out[1] */
-	PJ_RETURN,
-	PJ_RETRY,		/* start again in the general version */
+	PJ_BRANCH,		/* 1 for out[0] and 0 for out[1]; readable */
+	PJ_RETURN,		/* value, or its two words */
+	PJ_TAIL_CALL,		/* ; function */
+};
 
-	PJ_MACHINE,		/* imm is the instruction word */
-	PJ_MOVE,		/* these three from the allocator */
-	PJ_SPILL,		/* to the stack pointer plus imm */
-	PJ_RELOAD,
+/* What a pass can ask of the IR. The pipeline in compile.c says which pass needs which. */
+enum pj_property {
+	/* Dominators and loops are known, and no block is dead. Every pass starts with this. */
+	PJ_HAS_ORDER		= BIT(0),
+
+	/* A change can undo these. They are restored for the next pass that needs them. */
+	PJ_HAS_CLEAN_GRAPH	= BIT(1),	/* no empty blocks, and none that could be joined */
+	PJ_HAS_FOLDED_NODES	= BIT(2),	/* none is stale */
+	PJ_HAS_TRIP_COUNTS	= BIT(3),
+
+	/* One pass establishes each of these, and all later ones keep it. */
+	PJ_HAS_REGIONS		= BIT(4),	/* on each access */
+	PJ_HAS_SAFE_ACCESSES	= BIT(5),
+	PJ_HAS_SIZED_FRAMES	= BIT(6),
+	PJ_HAS_NO_DIVISION	= BIT(7),
+	PJ_HAS_NO_GUARDS	= BIT(8),
+	PJ_HAS_NATIVE_ABI	= BIT(9),
+	PJ_HAS_ONLY_WORDS	= BIT(10),	/* no value is wider than a register */
+	PJ_HAS_LEGAL_ALIGNMENT	= BIT(11),
 };
 
 enum pj_op_trait {
 	PJ_PURE		= BIT(0),	/* may be moved, shared and dropped */
 	PJ_COMMUTES	= BIT(1),
 	PJ_EFFECT	= BIT(2),	/* stays even if nothing uses it */
-	PJ_COSTLY	= BIT(3),	/* never run on speculation */
+	PJ_COSTLY	= BIT(3),	/* is never run speculatively */
+	PJ_MANY_ARGS	= BIT(4),	/* has more than two operands */
 };
 
 struct pj_op_info {
 	const char *name;
-	u8 traits;
+	u8 traits;			/* enum pj_op_trait */
+	u16 removed_by;			/* the enum pj_property that rules it out, if any */
 };
 
 extern const struct pj_op_info pj_ops[];

@@ -7,7 +7,7 @@
  * postorder. Dominance is then an interval test, and every edge goes forward
  * except those that close a cycle.
  */
-#include "ir.h"
+#include "graph.h"
 
 /* Indexed by depth-first preorder, as are the links. */
 struct vertex {
@@ -21,6 +21,7 @@ struct search {
 	struct pj_compiler *c;
 	struct vertex *v;
 	u32 *postorder, *path;
+	bool *reached;			/* by block id */
 	u32 count;
 };
 
@@ -30,13 +31,9 @@ static void discover(struct search *s, struct pj_block *b, u32 parent)
 	struct vertex *v = &s->v[s->count];
 
 	/* A branch on a constant goes here, so that what it cuts off is never found. */
-	if (end && end->op == PJ_BRANCH) {
-		const struct pj_node *test = pj_resolve(end->arg[0]);
-
-		if (pj_is_const(test))
-			pj_end_with_jump(s->c, b, pj_edge_if(b, test->imm));
-	}
-	b->visit = s->c->visit;
+	if (end->op == PJ_BRANCH && pj_is_const(end->arg[0]))
+		pj_end_with_jump(s->c, b, pj_edge_if(b, end->arg[0]->imm));
+	s->reached[b->id] = true;
 	b->index = s->count++;
 	v->block = b;
 	v->parent = parent;
@@ -51,8 +48,7 @@ static void search_depth_first(struct search *s)
 {
 	u32 at = 0, finished = 0;
 
-	s->c->visit++;
-	discover(s, s->c->entry, 0);
+	discover(s, s->c->graph.entry, 0);
 	while (finished < s->count) {
 		struct vertex *v = &s->v[at];
 		struct pj_block *next;
@@ -64,10 +60,41 @@ static void search_depth_first(struct search *s)
 		}
 		/* The taken edge goes first, so that the other comes first in the order. */
 		next = v->block->out[v->next_edge++].to;
-		if (next && next->visit != s->c->visit) {
+		if (next && !s->reached[next->id]) {
 			discover(s, next, at);
 			at = next->index;
 		}
+	}
+}
+
+static void empty_block(struct pj_compiler *c, struct pj_block *b)
+{
+	struct pj_node *n;
+
+	pj_connect(c, &b->out[0], NULL);
+	pj_connect(c, &b->out[1], NULL);
+	pj_for_phis(n, b)
+		pj_remove(c, n);
+	pj_for_body(n, b)
+		pj_remove(c, n);
+}
+
+static void drop_unreached(struct search *s)
+{
+	struct pj_graph *graph = &s->c->graph;
+	struct pj_block **link = &graph->all_blocks, *b;
+
+	while ((b = *link)) {
+		if (s->reached[b->id]) {
+			if (b->trips.exit && !s->reached[b->trips.exit->id])
+				b->trips.exit = NULL;
+			link = &b->next_block;
+			continue;
+		}
+		empty_block(s->c, b);
+		*link = b->next_block;
+		b->next_block = graph->spare_blocks;
+		graph->spare_blocks = b;
 	}
 }
 
@@ -95,15 +122,10 @@ static void find_dominators(struct search *s)
 	struct vertex *v = s->v;
 
 	for (u32 i = s->count - 1; i > 0; i--) {
-		struct pj_edge *e, *next;
+		struct pj_edge *e;
 
-		for (e = v[i].block->in; e; e = next) {
-			next = e->next;
-			if (e->from->visit == s->c->visit)
-				v[i].semi = min(v[i].semi, least_semi(s, e->from->index, i));
-			else
-				pj_connect(s->c, e, NULL);
-		}
+		pj_for_in(e, v[i].block)
+			v[i].semi = min(v[i].semi, least_semi(s, e->from->index, i));
 		v[i].best = v[i].semi;
 	}
 	for (u32 i = 1; i < s->count; i++) {
@@ -129,9 +151,9 @@ static void number_blocks(struct search *s)
 		b->last_dominated = b->index + self->dominated - 1;
 		b->loop = NULL;
 		b->irreducible = false;
-		s->c->blocks[b->index] = b;
+		s->c->graph.blocks[b->index] = b;
 	}
-	s->c->block_count = s->count;
+	s->c->graph.block_count = s->count;
 }
 
 /* Adds @b, or the outermost loop yet found around it, to @loop. Returns what it added. */
@@ -164,15 +186,15 @@ static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pendi
 	pj_for_in(e, header) {
 		if (!pj_is_back_edge(e))
 			continue;
-		c->has_loops = true;
 		if (!pj_dominates(header, e->from)) {
 			header->irreducible = true;
-			c->has_tangles = true;
+			c->graph.has_irreducible = true;
 			continue;
 		}
 		if (!loop) {
-			loop = pj_alloc(c, &c->shape, sizeof(*loop));
+			loop = pj_alloc(c, &c->graph.order_arena, sizeof(*loop));
 			loop->header = header;
+			loop->index = c->graph.loop_count++;
 			claim(c, loop, header);
 		}
 		added = claim(c, loop, e->from);
@@ -180,7 +202,7 @@ static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pendi
 			pending[count++] = added->index;
 	}
 	while (count) {
-		struct pj_block *b = c->blocks[pending[--count]];
+		struct pj_block *b = c->graph.blocks[pending[--count]];
 
 		pj_for_in(e, b) {
 			added = claim(c, loop, e->from);
@@ -190,35 +212,47 @@ static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pendi
 	}
 }
 
+/* Gives the graph PJ_HAS_ORDER. The blocks and loops that were known before are then invalid. */
 void pj_order(struct pj_compiler *c)
 {
+	struct pj_graph *graph = &c->graph;
 	struct search s = { .c = c };
 	struct pj_block *b;
 
-	pj_empty(c, &c->shape);
-	c->block_count = 0;
-	c->has_loops = false;
-	c->has_tangles = false;
-	c->blocks = pj_table(c, &c->shape, c->blocks_made, sizeof(*c->blocks));
-	s.v = pj_table(c, &c->search, c->blocks_made, sizeof(*s.v));
-	s.postorder = pj_table(c, &c->search, c->blocks_made, sizeof(*s.postorder));
-	s.path = pj_table(c, &c->search, c->blocks_made, sizeof(*s.path));
+	pj_empty(c, &graph->order_arena);
+	graph->block_count = 0;
+	graph->loop_count = 0;
+	graph->has_irreducible = false;
+	graph->blocks = pj_table(c, &graph->order_arena, graph->block_ids, sizeof(*graph->blocks));
+	s.v = pj_scratch_table(c, struct vertex, graph->block_ids);
+	s.postorder = pj_scratch_table(c, u32, graph->block_ids);
+	s.path = pj_scratch_table(c, u32, graph->block_ids);
+	s.reached = pj_scratch_table(c, bool, graph->block_ids);
 	if (c->error)
-		goto out;
+		return;
 
 	search_depth_first(&s);
+	drop_unreached(&s);
 	find_dominators(&s);
 	number_blocks(&s);
 	pj_for_blocks_reverse(b, c)
 		find_loop(c, b, s.path);
-	pj_for_blocks(b, c) {
+	for (u32 i = 0; i < graph->block_count && graph->loop_count; i++) {
+		b = graph->blocks[i];
 		if (pj_is_header(b))
 			b->loop->depth = b->loop->parent ? b->loop->parent->depth + 1 : 1;
 	}
-	c->reshaped = false;
-	c->changed = true;
-out:
-	pj_empty(c, &c->search);
+	graph->properties |= PJ_HAS_ORDER;
+}
+
+/* Restores what holds between passes: the blocks are in order, and no node is unused. */
+void pj_clean_up(struct pj_compiler *c)
+{
+	do {
+		if (!pj_has_property(c, PJ_HAS_ORDER))
+			pj_order(c);
+		pj_delete_unused(c);
+	} while (!pj_has_property(c, PJ_HAS_ORDER) && !c->error);
 }
 
 /* @a may be NULL, for none so far. */
@@ -226,9 +260,9 @@ struct pj_block *pj_common_dominator(struct pj_compiler *c, struct pj_block *a,
 				     const struct pj_block *b)
 {
 	if (!a)
-		return c->blocks[b->index];
+		return c->graph.blocks[b->index];
 	for (; !pj_dominates(a, b); a = a->idom)
-		c->work++;
+		c->resources.work++;
 	return a;
 }
 

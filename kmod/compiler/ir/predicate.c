@@ -23,7 +23,7 @@ bool pj_holds(unsigned int cond, unsigned int bits, u64 a, u64 b)
 }
 
 /* Restates "x < 5" as "x <= 4" and so on. Fails where the constant would wrap. */
-bool pj_nudge(u8 *cond, unsigned int bits, u64 *constant)
+bool pj_adjust_constant(u8 *cond, unsigned int bits, u64 *constant)
 {
 	bool down = pj_is_lt_or_ge(*cond);
 

@@ -6,7 +6,7 @@
 #ifndef PJ_PREDICATE_H
 #define PJ_PREDICATE_H
 
-#include "fact.h"
+#include "known.h"
 
 enum pj_cond {
 	PJ_LT = 1,
@@ -71,7 +71,7 @@ struct pj_interval {
 };
 
 bool pj_holds(unsigned int cond, unsigned int bits, u64 a, u64 b);
-bool pj_nudge(u8 *cond, unsigned int bits, u64 *constant);
+bool pj_adjust_constant(u8 *cond, unsigned int bits, u64 *constant);
 bool pj_interval_of(unsigned int cond, unsigned int bits, u64 constant, struct pj_interval *set);
 bool pj_interval_union(struct pj_interval *set, const struct pj_interval *other,
 		       unsigned int bits);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The IR as text. */
-#include "back/backend.h"
+#include "ir.h"
 
 #define MAX_DECIMAL 4095
 
@@ -38,67 +38,65 @@ static void add_value(struct line *line, const struct pj_node *n)
 {
 	if (n->block)
 		add(line, " v%u", n->id);
+	else if (n->op == PJ_FRAME)
+		add(line, " frame%u", n->frame->index);
 	else if (!pj_is_const(n))
-		add(line, " %s%llu", pj_ops[n->op].name, n->imm);
+		add(line, " %s", pj_ops[n->op].name);
 	else if (pj_is_within(pj_signed_imm(n), MAX_DECIMAL))
 		add(line, " %lld", pj_signed_imm(n));
 	else
 		add(line, " %#llx", n->imm);
 }
 
-static void add_edge(struct line *line, const struct pj_edge *e, bool with_values)
+static void add_edge(struct line *line, const struct pj_edge *e)
 {
 	struct pj_node *phi;
 
 	add(line, " b%u", e->to->id);
-	if (!with_values || !e->to->phis.first)
+	if (!e->to->phis.first)
 		return;
 	add(line, "(");
 	pj_for_phis(phi, e->to)
-		add_value(line, pj_value(e, phi));
+		add_value(line, pj_incoming(e, phi));
 	add(line, " )");
 }
 
-static void print_node(struct pj_compiler *c, struct line *line, const struct pj_node *n)
+static void add_payload(struct line *line, const struct pj_node *n)
 {
-	const struct pj_fact *f = &n->fact;
+	if (pj_is_compare(n))
+		add(line, ".%s", cond_names[n->cond]);
+	else if (pj_is_access(n))
+		add(line, ".%u", n->access.size);
+	else if (n->op == PJ_ARGUMENT && n->argc)
+		add(line, " #%u", n->access.index);
+	else if (n->op == PJ_PARAMETER || n->op == PJ_RESULT)
+		add(line, " #%u", n->index);
+	else if (n->op == PJ_ENTER)
+		add(line, " frame%u", n->frame->index);
+}
+
+static void print_node(struct line *line, const struct pj_node *n)
+{
+	const struct pj_known *f = &n->known;
+	const struct pj_node *arg;
 	const struct pj_edge *e;
 
 	add(line, "\t");
 	if (n->bits)
 		add(line, "v%u:%u = ", n->id, n->bits);
 	add(line, "%s", pj_ops[n->op].name);
-	if (n->op == PJ_CMP)
-		add(line, ".%s", cond_names[n->cond]);
-	else if (pj_is_access(n))
-		add(line, ".%u", n->size);
-	else if (n->op != PJ_PHI && (n->imm || !n->argc) && n->op != PJ_JUMP)
-		add(line, " #%#llx", n->imm);
-	for (unsigned int i = 0; i < n->argc; i++) {
-		if (n->arg[i])
-			add_value(line, n->arg[i]);
-	}
+	add_payload(line, n);
+	pj_for_args(arg, n)
+		add_value(line, arg);
 	if (n == n->block->body.last) {
 		pj_for_out(e, n->block)
-			add_edge(line, e, !c->allocated);
+			add_edge(line, e);
 	}
-	if (n->reg != PJ_NO_REG)
-		add(line, "\t; r%u", n->reg);
-	else if (n->bits && f->base)
+	if (n->bits && f->base)
 		add(line, "\t; region %u + [%lld, %lld]", f->base, f->low, f->high);
 	else if (n->bits && f->umax - f->umin < pj_ones(n->bits))
 		add(line, "\t; [%#llx, %#llx]", f->umin, f->umax);
 	flush(line);
-}
-
-static void print_words(struct line *line, const struct pj_block *b)
-{
-	for (const struct pj_word *w = b->first_word; w; w = w->next) {
-		add(line, "\t%08x", w->bits);
-		if (w->target)
-			add(line, " b%u", w->target->id);
-		flush(line);
-	}
 }
 
 void pj_print(struct pj_compiler *c, const char *pass)
@@ -107,19 +105,15 @@ void pj_print(struct pj_compiler *c, const char *pass)
 	struct pj_block *b;
 	struct pj_node *n;
 
-	add(&line, "after %s%s:", pass, c->image->size ? ", second version" : "");
+	add(&line, "after %s%s:", pass, c->function == c->main ? "" : ", another function");
 	flush(&line);
 	pj_for_blocks(b, c) {
 		add(&line, "b%u:%s%s", b->id, pj_is_header(b) ? " loop" : "",
 		    b->cold ? " cold" : "");
 		flush(&line);
-		if (c->encoded) {
-			print_words(&line, b);
-			continue;
-		}
 		pj_for_phis(n, b)
-			print_node(c, &line, n);
+			print_node(&line, n);
 		pj_for_body(n, b)
-			print_node(c, &line, n);
+			print_node(&line, n);
 	}
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory, time and refusals: what keeps any one compilation bounded. */
-#include "ir.h"
+#include "unit.h"
 
 #define FIRST_CHUNK		4096
 #define LATER_CHUNK		8192
@@ -29,7 +29,7 @@ void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, .
 	if (c->error)
 		return;
 	c->error = error;
-	c->next_pause = 0;
+	c->resources.next_pause = 0;
 	c->image->refused_insn = insn;
 	if (!request->log_size)
 		return;
@@ -48,17 +48,17 @@ bool pj_pause(struct pj_compiler *c)
 	cond_resched();
 	if (fatal_signal_pending(current))
 		pj_refuse(c, -EINTR, PJ_NO_INSN, "interrupted by a signal");
-	if (c->work > min_t(u64, WORK_BASE + (u64)WORK_PER_INSN * c->length, MAX_WORK))
+	if (c->resources.work > min_t(u64, WORK_BASE + (u64)WORK_PER_INSN * c->resources.allowance, MAX_WORK))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much work");
 	if (c->error)
 		return false;
-	c->next_pause = c->work + WORK_BETWEEN_PAUSES;
+	c->resources.next_pause = c->resources.work + WORK_BETWEEN_PAUSES;
 	return true;
 }
 
 static u64 memory_limit(const struct pj_compiler *c)
 {
-	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->length, MAX_MEMORY);
+	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->resources.allowance, MAX_MEMORY);
 }
 
 /*
@@ -69,10 +69,10 @@ void *pj_try_alloc(struct pj_compiler *c, size_t size)
 {
 	void *memory;
 
-	if ((c->memory + 3 * size) / 2 >> PAGE_SHIFT >= si_mem_available()) {
+	if ((c->resources.memory + 3 * size) / 2 >> PAGE_SHIFT >= si_mem_available()) {
 		pj_refuse(c, -ENOMEM, PJ_NO_INSN,
 			  "out of memory: compiling it takes over %zu KB, more than can be spared",
-			  (c->memory + size) / 1024);
+			  (c->resources.memory + size) / 1024);
 		return NULL;
 	}
 	memory = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
@@ -91,7 +91,7 @@ static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena,
 	struct pj_chunk *chunk = NULL;
 
 	size += sizeof(*chunk);
-	if (c->memory + size > memory_limit(c))
+	if (c->resources.memory + size > memory_limit(c))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
 	else
 		chunk = pj_try_alloc(c, size);
@@ -102,8 +102,8 @@ static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena,
 	chunk->size = size;
 	chunk->next = arena->chunks;
 	arena->chunks = chunk;
-	c->memory += size;
-	c->image->peak_memory = max_t(size_t, c->image->peak_memory, c->memory);
+	c->resources.memory += size;
+	c->image->peak_memory = max_t(size_t, c->image->peak_memory, c->resources.memory);
 	return chunk;
 }
 
@@ -151,13 +151,13 @@ void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size
 	return chunk ? chunk->data : NULL;
 }
 
-static void free_arena(struct pj_compiler *c, struct pj_arena *arena)
+void pj_free_arena(struct pj_compiler *c, struct pj_arena *arena)
 {
 	while (arena->chunks) {
 		struct pj_chunk *chunk = arena->chunks;
 
 		arena->chunks = chunk->next;
-		c->memory -= chunk->size;
+		c->resources.memory -= chunk->size;
 		kvfree(chunk);
 	}
 	*arena = (struct pj_arena){};
@@ -170,7 +170,7 @@ void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
 	size_t used;
 
 	if (!kept) {
-		free_arena(c, arena);
+		pj_free_arena(c, arena);
 		return;
 	}
 	used = arena->free - (u8 *)kept->data;
@@ -179,24 +179,29 @@ void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
 		link = &(*link)->next;
 	*link = kept->next;
 	kept->next = NULL;
-	free_arena(c, arena);
+	pj_free_arena(c, arena);
 	arena->chunks = kept;
 	share(arena, kept);
 }
 
-void pj_free_memory(struct pj_compiler *c)
+void pj_map_set(struct pj_compiler *c, struct pj_map *map, u32 id, void *value)
 {
-	free_arena(c, &c->lasting);
-	free_arena(c, &c->scratch);
-	free_arena(c, &c->shape);
-	free_arena(c, &c->search);
+	if (id >= map->size) {
+		u32 size = 2 * id + 16;
+		void **values = pj_alloc(c, &c->resources.scratch, size * sizeof(*values));
+
+		if (map->size)
+			memcpy(values, map->values, map->size * sizeof(*values));
+		*map = (struct pj_map){ values, size };
+	}
+	map->values[id] = value;
 }
 
 void pj_check_frame_size(struct pj_compiler *c, u32 bytes)
 {
 	if (bytes <= PJ_MAX_NATIVE_FRAME || c->error)
 		return;
-	c->frames_too_large = true;
+	c->resources.stack_exceeded = true;
 	pj_refuse(c, -E2BIG, PJ_NO_INSN, "needs %u bytes of kernel stack; the limit is %d", bytes,
 		  PJ_MAX_NATIVE_FRAME);
 }

@@ -81,7 +81,7 @@ u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b)
 }
 
 /* The value is one of @first to @first + @span, wrapping. */
-static void within(struct pj_fact *f, u64 first, u64 span)
+static void within(struct pj_known *f, u64 first, u64 span)
 {
 	u64 mask = pj_ones(f->bits);
 	s64 signed_first = pj_signed(first, f->bits);
@@ -97,7 +97,7 @@ static void within(struct pj_fact *f, u64 first, u64 span)
 	}
 }
 
-static void point_like(struct pj_fact *f, const struct pj_fact *pointer, s64 low, s64 high)
+static void point_like(struct pj_known *f, const struct pj_known *pointer, s64 low, s64 high)
 {
 	/* Further apart, two offsets could stand for the same value. */
 	s64 limit = f->bits == 32 ? 1 << 30 : PJ_SMALL;
@@ -113,7 +113,7 @@ static void point_like(struct pj_fact *f, const struct pj_fact *pointer, s64 low
 	}
 }
 
-static void sum(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact *b, bool subtract)
+static void sum(struct pj_known *f, const struct pj_known *a, const struct pj_known *b, bool subtract)
 {
 	/* Every carry is known where the least and the greatest sum agree on it. */
 	u64 least = subtract ? a->must - b->may : a->must + b->must;
@@ -138,7 +138,7 @@ static void sum(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact
 		point_like(f, b, a->smin, a->smax);
 }
 
-static void product(struct pj_fact *f, const struct pj_fact *a, const struct pj_fact *b)
+static void product(struct pj_known *f, const struct pj_known *a, const struct pj_known *b)
 {
 	u64 most;
 
@@ -165,14 +165,14 @@ static void product(struct pj_fact *f, const struct pj_fact *a, const struct pj_
 }
 
 /* For an operation that only moves bits about. */
-static void permute(struct pj_fact *f, enum pj_op op, const struct pj_fact *a, u64 count)
+static void permute(struct pj_known *f, enum pj_op op, const struct pj_known *a, u64 count)
 {
 	f->may = pj_evaluate(op, f->bits, a->may, count);
 	f->must = pj_evaluate(op, f->bits, a->must, count);
 }
 
-static void shift(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
-		  const struct pj_fact *count)
+static void shift(struct pj_known *f, enum pj_op op, const struct pj_known *a,
+		  const struct pj_known *count)
 {
 	unsigned int least = count->umin, most = count->umax;
 
@@ -200,18 +200,17 @@ static void shift(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
 }
 
 /* The commonest operation in bytecode. Its result is as tight as its operand. */
-static void zero_extend(struct pj_fact *f, const struct pj_fact *a)
+static void zero_extend(struct pj_known *f, const struct pj_known *a)
 {
 	*f = *a;
 	f->bits = 64;
 	f->smin = a->umin;
 	f->smax = a->umax;
-	f->room = PJ_NO_ROOM;
 	if (!pj_offset_is_exact(a))
 		f->base = PJ_NOWHERE;
 }
 
-static void resize(struct pj_fact *f, enum pj_op op, const struct pj_fact *a)
+static void resize(struct pj_known *f, enum pj_op op, const struct pj_known *a)
 {
 	permute(f, op, a, 0);
 	within(f, a->smin, (u64)a->smax - a->smin);
@@ -221,8 +220,8 @@ static void resize(struct pj_fact *f, enum pj_op op, const struct pj_fact *a)
 	}
 }
 
-static void logic(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
-		  const struct pj_fact *b)
+static void logic(struct pj_known *f, enum pj_op op, const struct pj_known *a,
+		  const struct pj_known *b)
 {
 	if (op == PJ_AND) {
 		f->may = a->may & b->may;
@@ -240,18 +239,18 @@ static void logic(struct pj_fact *f, enum pj_op op, const struct pj_fact *a,
 	}
 }
 
-void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
-		   const struct pj_fact *a, const struct pj_fact *b)
+void pj_known_apply(struct pj_known *f, unsigned int op, unsigned int bits,
+		   const struct pj_known *a, const struct pj_known *b)
 {
-	if (pj_fact_is_const(a) && (!b || pj_fact_is_const(b))) {
-		pj_fact_const(f, bits, pj_evaluate(op, bits, a->umin, b ? b->umin : 0));
+	if (pj_known_is_const(a) && (!b || pj_known_is_const(b))) {
+		pj_known_const(f, bits, pj_evaluate(op, bits, a->umin, b ? b->umin : 0));
 		return;
 	}
 	if (op == PJ_ZEXT) {
 		zero_extend(f, a);
 		return;
 	}
-	pj_fact_any(f, bits);
+	pj_known_any(f, bits);
 	switch (op) {
 	case PJ_ADD:
 	case PJ_SUB:
@@ -298,23 +297,23 @@ void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
 		break;
 	}
 	/* Only code that never runs has no values, and any fact will do there. */
-	if (!pj_fact_tighten(f))
-		pj_fact_any(f, bits);
+	if (!pj_known_normalize(f))
+		pj_known_any(f, bits);
 }
 
-static void derive_compare(const struct pj_node *n, struct pj_fact *f)
+static void infer_compare(const struct pj_node *n, struct pj_known *f)
 {
 	const struct pj_node *a = n->arg[0], *b = n->arg[1];
 	int verdict = -1;
 
-	if (pj_is_simple_compare(n)) {
+	if (n->op == PJ_CMP) {
 		unsigned int possible = PJ_EQ;
 
 		if (a != b)
-			possible = pj_fact_outcomes(&a->fact, &b->fact, n->cond & PJ_SIGNED);
+			possible = pj_known_outcomes(&a->known, &b->known, n->cond & PJ_SIGNED);
 		verdict = pj_verdict(n->cond, possible);
 	}
-	pj_fact_const(f, 32, verdict > 0);
+	pj_known_const(f, 32, verdict > 0);
 	if (verdict < 0) {
 		f->may = 1;
 		f->umax = 1;
@@ -323,88 +322,102 @@ static void derive_compare(const struct pj_node *n, struct pj_fact *f)
 }
 
 /* An arm that is an operand of the test gains from it, as in min and max. */
-static void derive_arm(const struct pj_node *select, bool taken, struct pj_fact *f)
+static void infer_arm(const struct pj_node *select, bool taken, struct pj_known *f)
 {
 	const struct pj_node *test = select->arg[0], *arm = pj_select_arm(select, taken);
 	unsigned int side = test->arg[1] == arm;
-	struct pj_fact other;
+	struct pj_known other;
 	unsigned int cond;
 
-	*f = arm->fact;
-	if (!pj_is_simple_compare(test) || test->arg[side] != arm)
+	*f = arm->known;
+	if (test->op != PJ_CMP || test->arg[side] != arm)
 		return;
-	other = test->arg[!side]->fact;
+	other = test->arg[!side]->known;
 	cond = pj_cond_if(test->cond, taken);
-	if (!pj_fact_assume(side ? pj_mirror(cond) : cond, f, &other))
-		*f = arm->fact;
+	if (!pj_known_constrain(side ? pj_mirror(cond) : cond, f, &other))
+		*f = arm->known;
 }
 
-static void derive_select(const struct pj_node *n, struct pj_fact *f)
+static void infer_select(const struct pj_node *n, struct pj_known *f)
 {
-	struct pj_fact other;
+	struct pj_known other;
 
-	derive_arm(n, true, f);
-	derive_arm(n, false, &other);
-	pj_fact_join(f, &other);
+	infer_arm(n, true, f);
+	infer_arm(n, false, &other);
+	pj_known_join(f, &other);
 }
 
-static void derive_promise(const struct pj_node *n, struct pj_fact *f)
+static void infer_assumed(const struct pj_node *n, struct pj_known *f)
 {
-	if (pj_promises_length(n))
-		pj_fact_range(f, n->bits, 0, n->imm == PJ_ANY_LENGTH ? U32_MAX : PJ_MAX_BUFFER);
+	const struct pj_assumption *assumed = &n->assumption;
+
+	if (pj_assumes_length(n))
+		pj_known_range(f, n->bits, 0, assumed->max_length);
 	else
-		pj_fact_pointer(f, n->bits, PJ_PROMISED_REGION(n->imm),
-				PJ_PROMISED_ALIGNMENT(n->imm), PJ_PROMISED_REMAINDER(n->imm));
+		pj_known_pointer(f, n->bits, assumed->region, assumed->alignment, assumed->remainder);
 }
 
-static void derive_load(const struct pj_node *n, struct pj_fact *f)
+static void infer_load(const struct pj_node *n, struct pj_known *f)
 {
-	u64 mask = pj_mask(8 * n->size);
+	u64 mask = pj_mask(8 * n->access.size);
 
-	if (pj_guess_of(n)) {
-		*f = pj_guess_of(n)->fact;
+	if (n->access.flags & PJ_GIVES_PACKET) {
+		pj_known_pointer(f, n->bits, PJ_PACKET, 1, 0);
 		return;
 	}
-	pj_fact_any(f, n->bits);
-	within(f, n->flags & PJ_SIGN_EXTENDS ? ~(mask >> 1) : 0, mask);
-	pj_fact_tighten(f);
+	pj_known_any(f, n->bits);
+	if (8 * n->access.size == n->bits)
+		return;
+	if (n->access.flags & PJ_SIGN_EXTENDS) {
+		f->smax = mask >> 1;
+		f->smin = ~f->smax;
+	} else {
+		f->may = mask;
+		f->umax = mask;
+		f->smin = 0;
+		f->smax = mask;
+	}
 }
 
-/* The fact of @n, from those of its operands. Not for phis and floating nodes. */
-void pj_derive(const struct pj_node *n, struct pj_fact *f)
+/* What is known of @n, from what is known of its operands. Not for phis and floating nodes. */
+void pj_infer(const struct pj_node *n, struct pj_known *f)
 {
 	switch (n->op) {
 	case PJ_CMP:
-		derive_compare(n, f);
+	case PJ_CMP_PAIR:
+		infer_compare(n, f);
 		break;
 	case PJ_SELECT:
-		derive_select(n, f);
+		infer_select(n, f);
 		break;
 	case PJ_LOAD:
-		if (n->imm)
-			derive_promise(n, f);
-		else
-			derive_load(n, f);
+		infer_load(n, f);
 		break;
 	case PJ_ASSUME:
-		derive_promise(n, f);
+		infer_assumed(n, f);
+		break;
+	case PJ_PARAMETER:
+		*f = n->known;
+		break;
+	case PJ_COPY:
+		*f = n->arg[0]->known;
 		break;
 	default:
 		if (pj_is_pure(n) && n->argc <= 2)
-			pj_fact_apply(f, n->op, n->bits, &n->arg[0]->fact,
-				      n->arg[1] ? &n->arg[1]->fact : NULL);
+			pj_known_apply(f, n->op, n->bits, &n->arg[0]->known,
+				       n->arg[1] ? &n->arg[1]->known : NULL);
 		else
-			pj_fact_any(f, n->bits ?: 32);
+			pj_known_any(f, n->bits);
 	}
 }
 
 /* Adds what the operands now show to what is known of @n. Returns true if that is news. */
-bool pj_update_fact(struct pj_node *n)
+bool pj_refine_known(struct pj_node *n)
 {
-	struct pj_fact __uninitialized f;
+	struct pj_known __uninitialized f;
 
-	if (!pj_is_pure(n) && n->op != PJ_ASSUME)
+	if (!pj_is_pure(n))
 		return false;
-	pj_derive(n, &f);
-	return !pj_fact_covers(&f, &n->fact) && pj_fact_meet(&n->fact, &f);
+	pj_infer(n, &f);
+	return !pj_known_contains(&f, &n->known) && pj_known_try_intersect(&n->known, &f);
 }

@@ -1,62 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * SSA construction. The caller visits the blocks in order and reads and writes
+ * SSA construction. The caller visits the blocks in order, and reads and writes
  * vars->now[] between entering and leaving each. A block gets a phi where its
- * predecessors disagree, and for every variable if one of them is still to
- * come; "simplify" removes those that turn out needless. It takes block->data.
+ * predecessors disagree, and for every variable if a back edge is still to come.
+ * The phis that turn out to merge nothing are deleted after the pass.
  */
 #include "ir.h"
 
+/* The values at the end of a block. They are kept until every successor has read them. */
 struct pj_variable_state {
 	struct pj_variable_state *next_spare;
 	unsigned int readers;
 	struct pj_node *value[];
 };
 
-static struct pj_variable_state *state_after(const struct pj_edge *e)
+struct pj_block_variables {
+	struct pj_variable_state *at_end;
+	struct pj_node **open_phis;	/* by variable; they wait for the back edges */
+};
+
+/* Returns false if compiling has failed. */
+bool pj_variables_start(struct pj_variables *vars)
 {
-	return e->from->data;
+	vars->blocks = pj_scratch_table(vars->c, struct pj_block_variables,
+					vars->c->graph.block_count);
+	return vars->blocks;
 }
 
-static struct pj_node *value_after(const struct pj_edge *e, unsigned int variable)
+static struct pj_variable_state *state_after(const struct pj_variables *vars,
+					     const struct pj_edge *e)
 {
-	return state_after(e)->value[variable];
+	return vars->blocks[e->from->index].at_end;
 }
 
-/* Could a back edge into @b bring another value than the ways in? */
-static bool may_change(const struct pj_variables *vars, const struct pj_block *b,
-		       unsigned int variable)
+/* Returns @value as it is given to @phi. */
+static struct pj_node *pass_along(struct pj_compiler *c, struct pj_edge *e, struct pj_node *phi,
+				  struct pj_node *value)
 {
-	return b->irreducible || !vars->last_assigned || vars->last_assigned[variable] >= b->index;
+	if (value->bits != phi->bits) {
+		pj_seek_end(c, e->from);
+		value = pj_resize(c, value, phi->bits);
+	}
+	pj_set_incoming(c, e, phi, value);
+	return value;
 }
 
 static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 			       unsigned int variable, bool open)
 {
-	struct pj_node *first = vars->now[variable], *phi;
-	struct pj_compiler *c = vars->c;
+	unsigned int bits = open && vars->bits ? vars->bits : vars->now[variable]->bits;
+	struct pj_node *phi, *value;
+	bool first = true;
 	struct pj_edge *e;
 
-	phi = pj_new_phi(c, b, first->bits);
-	phi->variable = variable + 1;
-	if (!open)
-		phi->fact = first->fact;
+	pj_for_in(e, b) {
+		if (!pj_is_back_edge(e))
+			bits = max_t(u8, bits, state_after(vars, e)->value[variable]->bits);
+	}
+	phi = pj_new_phi(vars->c, b, bits);
+	phi->insn = b->body.last->insn;
 	pj_for_in(e, b) {
 		if (pj_is_back_edge(e))
 			continue;
-		pj_set_value(c, e, phi, value_after(e, variable));
-		pj_fact_join(&phi->fact, &value_after(e, variable)->fact);
+		value = pass_along(vars->c, e, phi, state_after(vars, e)->value[variable]);
+		if (!open && first)
+			phi->known = value->known;
+		else if (!open)
+			pj_known_join(&phi->known, &value->known);
+		first = false;
 	}
-	/* Marks the phi as one whose back edges pj_variables_leave() must fill. */
-	phi->partner = phi;
 	return phi;
 }
 
 /* Starts from the values on the @first way into @b, and changes those that another disputes. */
 static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj_edge *first)
 {
-	struct pj_node **now = vars->now;
-	bool differs[PJ_MAX_VARIABLES], disputed = false, has_back_edge = false;
+	struct pj_node **now = vars->now, **open_phis = NULL;
+	struct pj_compiler *c = vars->c;
+	bool differs[PJ_MAX_VARIABLES];
 	unsigned int count = vars->count;
 	struct pj_edge *e;
 
@@ -64,31 +85,28 @@ static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj
 	pj_for_in(e, b) {
 		struct pj_node **values;
 
-		if (pj_is_back_edge(e)) {
-			has_back_edge = true;
+		if (pj_is_back_edge(e) && !open_phis)
+			open_phis = pj_alloc(c, &c->resources.scratch, count * sizeof(*open_phis));
+		if (pj_is_back_edge(e) || e == first)
 			continue;
-		}
-		if (e == first)
-			continue;
-		values = state_after(e)->value;
+		values = state_after(vars, e)->value;
 		for (unsigned int i = 0; i < count; i++) {
 			if (values[i] == now[i])
 				continue;
 			differs[i] = true;
-			disputed = true;
 			if (!values[i])
 				now[i] = NULL;
 		}
-		vars->c->work += count / 8;
+		c->resources.work += count / 8;
 	}
-	if (!disputed && !has_back_edge)
-		return;
+	vars->blocks[b->index].open_phis = open_phis;
 	for (unsigned int i = 0; i < count; i++) {
-		bool open = has_back_edge && may_change(vars, b, i);
-
 		/* After a failure any value will do. */
-		if ((differs[i] || open) && now[i] && pj_work(vars->c, 1))
-			now[i] = add_phi(vars, b, i, open);
+		if ((!differs[i] && !open_phis) || !now[i] || !pj_work(c, 1))
+			continue;
+		now[i] = add_phi(vars, b, i, open_phis);
+		if (open_phis)
+			open_phis[i] = now[i];
 	}
 }
 
@@ -100,13 +118,14 @@ static void release(struct pj_variables *vars, struct pj_variable_state *state)
 	vars->spare = state;
 }
 
+/* This and pj_variables_leave() may move the cursor. */
 void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 {
 	size_t size = vars->count * sizeof(*vars->now);
 	struct pj_compiler *c = vars->c;
 	struct pj_edge *e;
 
-	vars->state = vars->spare ?: pj_alloc(c, &c->scratch, sizeof(*vars->state) + size);
+	vars->state = vars->spare ?: pj_alloc(c, &c->resources.scratch, sizeof(*vars->state) + size);
 	vars->spare = vars->state->next_spare;
 	vars->state->readers = 1;
 	vars->now = vars->state->value;
@@ -114,33 +133,35 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 	for (e = b->in; e && pj_is_back_edge(e);)
 		e = e->next;
 	if (e)
-		memcpy(vars->now, state_after(e)->value, size);
+		memcpy(vars->now, state_after(vars, e)->value, size);
 	if (b->in_count > 1)
 		merge(vars, b, e);
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
-			release(vars, state_after(e));
+			release(vars, state_after(vars, e));
+	}
+}
+
+static void close_phis(struct pj_variables *vars, struct pj_edge *back)
+{
+	struct pj_node **phis = vars->blocks[back->to->index].open_phis;
+
+	for (unsigned int i = 0; i < vars->count; i++) {
+		if (phis[i])
+			pass_along(vars->c, back, phis[i], vars->now[i] ?: phis[i]);
 	}
 }
 
 void pj_variables_leave(struct pj_variables *vars, struct pj_block *b)
 {
-	struct pj_compiler *c = vars->c;
-	struct pj_node *phi, *value;
 	struct pj_edge *e;
 
-	b->data = vars->state;
+	vars->blocks[b->index].at_end = vars->state;
 	pj_for_out(e, b) {
-		if (!pj_is_back_edge(e)) {
+		if (pj_is_back_edge(e))
+			close_phis(vars, e);
+		else
 			vars->state->readers++;
-			continue;
-		}
-		pj_for_phis(phi, e->to) {
-			if (!phi->variable || !pj_is_variable_phi(phi))
-				continue;
-			value = vars->now[phi->variable - 1] ?: pj_const(c, phi->bits, 0);
-			pj_set_value(c, e, phi, value);
-		}
 	}
 	release(vars, vars->state);
 }

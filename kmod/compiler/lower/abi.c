@@ -1,174 +1,267 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Meets the C calling convention. Afterwards each operand of a call or a return
- * is one word, numbered as the convention passes them, and frames and constants
- * are plain addresses.
+ * Meets the C calling convention. Afterwards each argument, result and parameter is
+ * one word, numbered as the convention passes them, and frames and constants are
+ * plain addresses.
  *
- *	| caller's frame  |
- *	| saved registers |
- *	| spills          |
- *	| bytecode frames |	only the parts that are used
- *	| arguments       |	that do not fit in registers
- *	| linkage         |	<- stack pointer
+ * The bytecode frames of all functions lie among the main function's locals, apart
+ * from spills and return addresses, so that one guard covers all those of a
+ * function's callers. A local call passes one word, the address of a block that
+ * holds its parameters. They are read at once, as the program can overwrite it.
+ *
+ *	| frames of the caller |
+ *	| parameter block      |	<- PJ_STACK_BOTTOM of the callee
+ *	| frames of the callee |
+ *	| parameter block      |
+ *	| ...                  |	<- PJ_STACK of the main function
  */
 #include "back/backend.h"
 #include "passes.h"
 
-static struct pj_node *call_for_atomic(struct pj_compiler *c, const struct pj_node *n)
-{
-	struct pj_node *address = pj_resize(c, n->arg[0], c->word_bits);
-	struct pj_node *update[] = { address, n->arg[1], pj_const(c, 32, n->imm), n->arg[2] };
-	struct pj_node *ordered[] = { address, pj_const(c, 32, n->size), n->arg[1] };
-	const u64 *routines = c->request->routines;
+#define SLOT_SIZE	8
+#define STATUS_SLOT	0
 
-	if (n->imm == BPF_LOAD_ACQ)
-		return pj_call(c, routines[PJ_ROUTINE_LOAD_ACQUIRE], ordered, 2);
-	if (n->imm == BPF_STORE_REL)
-		return pj_call(c, routines[PJ_ROUTINE_STORE_RELEASE], ordered, 3);
-	if (n->size == 4)
-		return pj_call(c, routines[PJ_ROUTINE_ATOMIC32], update, 4);
-	if (n->imm == BPF_ADD)
-		return pj_call(c, routines[PJ_ROUTINE_ADD64], update, 2);
-	return pj_call(c, routines[PJ_ROUTINE_ATOMIC64], update, 4);
+static struct pj_node *stack_address(struct pj_compiler *c, s32 offset)
+{
+	const struct pj_function *function = c->function;
+
+	if (!function->is_local)
+		return pj_build_imm(c, PJ_ADD, pj_floating(c, PJ_STACK, c->word_bits, 0), offset);
+	return pj_build_imm(c, PJ_ADD, pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits),
+			    offset - (s32)function->stack_bytes);
 }
 
-static bool needs_barrier(const struct pj_node *atomic)
+/* In the block that this function was given, or in the one that it gives. */
+static struct pj_node *slot_address(struct pj_compiler *c, bool given, unsigned int slot)
 {
-	return atomic->imm & BPF_FETCH || atomic->imm == BPF_LOAD_ACQ ||
-	       atomic->imm == BPF_STORE_REL;
+	u32 block = given ? c->function->stack_bytes : c->graph.call_bytes - PJ_PARAMETER_BYTES;
+
+	return stack_address(c, block + slot * SLOT_SIZE);
 }
 
-/* Barriers are left to the kernel, as is an update wider than a word, which may need its lock. */
-static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
+static void store_slot(struct pj_compiler *c, bool given, unsigned int slot, struct pj_node *value)
 {
-	if (!c->backend->update || needs_barrier(n) || n->bits > c->word_bits)
-		pj_replace(c, n, pj_resize(c, call_for_atomic(c, n), n->bits));
+	pj_store(c, slot_address(c, given, slot), value->bits / 8, value)->access.flags = PJ_ALIGNED;
+}
+
+static struct pj_node *load_slot(struct pj_compiler *c, bool given, unsigned int slot,
+				 unsigned int bits)
+{
+	return pj_load(c, slot_address(c, given, slot), bits / 8, PJ_ALIGNED);
 }
 
 /* Puts a u64, or the low half of one, in the word or words that it is passed in. */
 static void spread(struct pj_compiler *c, struct pj_node *value, struct pj_node **words)
 {
-	struct pj_node *low = NULL, *high = NULL;
-
 	if (c->word_bits == 64) {
 		words[0] = value;
 		return;
 	}
-	if (value)
-		low = pj_resize(c, value, 32);
-	if (value && value->bits == 64)
-		high = pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32);
-	words[pj_word_of_half(c, false)] = low;
-	words[pj_word_of_half(c, true)] = high;
+	words[pj_word_of_half(c, false)] = pj_resize(c, value, 32);
+	words[pj_word_of_half(c, true)] =
+		value->bits == 64 ? pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32) : NULL;
 }
 
-static struct pj_node *result_word(struct pj_compiler *c, unsigned int index)
+/* Takes the arguments of @call out of the graph. */
+static void take_arguments(struct pj_compiler *c, struct pj_node *call, struct pj_node **values)
 {
-	struct pj_node *n = pj_new_node(c, PJ_INCOMING, c->word_bits);
-
-	n->imm = c->cpu.first_result + index;
-	return pj_finish(c, n);
+	while (call->prev && call->prev->op == PJ_ARGUMENT) {
+		if (call->prev->argc)
+			values[call->prev->access.index] = call->prev->arg[0];
+		pj_remove(c, call->prev);
+	}
 }
 
-static struct pj_node *call_result(struct pj_compiler *c)
+static void lower_arguments(struct pj_compiler *c, struct pj_node *call)
+{
+	struct pj_node *values[PJ_LOCAL_PARAMETERS] = {}, *words[PJ_CALL_WORDS] = {};
+	bool local = call->op == PJ_LOCAL_CALL;
+
+	take_arguments(c, call, values);
+	pj_seek(c, call);
+	if (local && call->function->parameters & BIT(PJ_STACK_TOP))
+		values[PJ_STACK_TOP] = c->function->is_local ?
+				       pj_parameter(c, PJ_STACK_TOP, c->word_bits) :
+				       stack_address(c, c->function->stack_bytes);
+	for (unsigned int i = 0; i < PJ_LOCAL_PARAMETERS; i++) {
+		if (values[i] && local)
+			store_slot(c, false, i, values[i]);
+		else if (values[i])
+			spread(c, values[i], &words[i * 64 / c->word_bits]);
+	}
+	if (local)
+		words[PJ_STACK_BOTTOM] = slot_address(c, false, 0);
+	for (unsigned int i = 0; i < PJ_CALL_WORDS; i++) {
+		if (words[i])
+			pj_argument(c, i, words[i]);
+	}
+}
+
+static struct pj_node *result_from_words(struct pj_compiler *c)
 {
 	struct pj_node *low, *high;
 
 	if (c->word_bits == 64)
-		return result_word(c, 0);
-	low = result_word(c, pj_word_of_half(c, false));
-	high = result_word(c, pj_word_of_half(c, true));
+		return pj_result(c, 0, 64);
+	low = pj_result(c, pj_word_of_half(c, false), 32);
+	high = pj_result(c, pj_word_of_half(c, true), 32);
 	high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
 	return pj_build(c, PJ_OR, pj_resize(c, low, 64), high);
 }
 
-/* How many of a call's @count words need room in the frame. Undefined ones at the end do not. */
-static unsigned int stacked_words(const struct pj_compiler *c, struct pj_node *const *words,
-				  unsigned int count)
+static void lower_call(struct pj_compiler *c, struct pj_node *call)
 {
-	for (; count > c->cpu.argument_registers; count--) {
-		if (words[count - 1])
-			return count - c->cpu.argument_registers;
+	struct pj_node *last = call, *old, *value, *status = NULL;
+
+	lower_arguments(c, call);
+	while (last->next->op == PJ_RESULT)
+		last = last->next;
+	c->builder.before = last->next;
+	value = result_from_words(c);
+	if (call->op == PJ_LOCAL_CALL)
+		status = load_slot(c, false, STATUS_SLOT, 32);
+	while (last != call) {
+		old = last;
+		last = last->prev;
+		pj_replace(c, old, old->index ? status : value);
 	}
-	return 0;
 }
 
-static void lower_call(struct pj_compiler *c, struct pj_node *n)
+static struct pj_node *call_for_atomic(struct pj_compiler *c, const struct pj_node *n)
 {
-	unsigned int step = 64 / c->word_bits, count = n->argc * step, outgoing;
-	struct pj_node *words[PJ_CALL_ARGS];
+	unsigned int operation = n->access.operation;
+	struct pj_node *address = pj_resize(c, n->arg[0], c->word_bits);
+	struct pj_node *update[] = { address, n->arg[1], pj_const(c, 32, operation), n->arg[2] };
+	struct pj_node *ordered[] = { address, pj_const(c, 32, n->access.size), n->arg[1] };
+	const u64 *routines = c->request->routines;
 
-	for (unsigned int i = 0; i < n->argc; i++)
-		spread(c, n->arg[i], &words[i * step]);
-	outgoing = stacked_words(c, words, count) * c->word_bits / 8;
-	c->frame_bytes = max(c->frame_bytes, c->cpu.linkage_bytes + outgoing);
+	if (operation == BPF_LOAD_ACQ)
+		return pj_call(c, routines[PJ_ROUTINE_LOAD_ACQUIRE], ordered, 2);
+	if (operation == BPF_STORE_REL)
+		return pj_call(c, routines[PJ_ROUTINE_STORE_RELEASE], ordered, 3);
+	if (n->access.size == 4)
+		return pj_call(c, routines[PJ_ROUTINE_ATOMIC32], update, 4);
+	if (operation == BPF_ADD)
+		return pj_call(c, routines[PJ_ROUTINE_ADD64], update, 2);
+	return pj_call(c, routines[PJ_ROUTINE_ATOMIC64], update, 4);
+}
 
-	/* The call itself has no value; nodes right after it pick that up from registers. */
-	pj_call(c, n->imm, words, count)->bits = 0;
-	pj_replace(c, n, call_result(c));
+/* Barriers are left to the kernel, as is an update wider than a word, which may need its lock. */
+static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
+{
+	unsigned int operation = n->access.operation;
+	struct pj_node *result, *call;
+
+	if (c->backend->update && n->bits <= c->word_bits && !(operation & BPF_FETCH) &&
+	    operation != BPF_LOAD_ACQ && operation != BPF_STORE_REL)
+		return;
+	result = call_for_atomic(c, n);
+	call = result->prev;
+	pj_replace(c, n, pj_resize(c, result, n->bits));
+	lower_call(c, call);
 }
 
 static void lower_return(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *value = n->arg[0], *words[2] = { value };
 
-	c->image->result_width = max_t(u8, c->image->result_width, fls64(value->fact.may));
+	if (c->function->is_local)
+		store_slot(c, true, STATUS_SLOT, n->arg[1]);
+	else
+		c->image->result_width = max_t(u8, c->image->result_width, fls64(value->known.may));
 	if (value->bits == 64)
 		spread(c, value, words);
 	else if (!c->cpu.sign_extends_words)
 		words[0] = pj_resize(c, value, c->word_bits);
-	pj_set_args(n, words[0], words[1], NULL);
+	pj_set_args(c, n, words[0], words[1]);
+}
+
+static void lower(struct pj_compiler *c, struct pj_node *n)
+{
+	if (n->op == PJ_ATOMIC)
+		lower_atomic(c, n);
+	else if (pj_is_call(n))
+		lower_call(c, n);
+	else if (n->op == PJ_RETURN)
+		lower_return(c, n);
 }
 
 /* Each frame follows its caller's, so calls that are never live together share their place. */
 static void place_frames(struct pj_compiler *c)
 {
-	u32 start = ALIGN(c->frame_bytes ?: c->cpu.leaf_linkage_bytes, 8);
+	u32 size = c->graph.call_bytes;
 
-	c->frame_bytes = start;
-	for (u32 i = 0; i < c->frame_count; i++) {
-		struct pj_frame *frame = c->frames[i], *caller = frame->caller;
+	for (u32 i = 0; i < c->graph.frame_count; i++) {
+		struct pj_frame *frame = c->graph.frames[i], *caller = frame->caller;
 
-		frame->offset = (caller ? caller->offset + caller->high : start) - frame->low;
-		c->frame_bytes = max(c->frame_bytes, frame->offset + frame->high);
+		frame->offset = caller ? caller->offset + caller->high : c->graph.call_bytes;
+		frame->offset -= frame->low;
+		size = max(size, frame->offset + frame->high);
 	}
-	pj_check_frame_size(c, c->frame_bytes);
+	pj_check_frame_size(c, size);
+	c->function->stack_bytes = size;
+	c->graph.local_bytes = c->function->is_local ? 0 : size;
 }
 
-static struct pj_node *locate(struct pj_compiler *c, struct pj_node *n)
+/* Each user makes the address for itself, which is cheaper than keeping it in a register. */
+static void locate_frame(struct pj_compiler *c, const struct pj_frame *frame)
 {
-	if (n->op == PJ_CONSTANTS)
-		return pj_const(c, n->bits, c->request->constants_address);
-	if (n->op != PJ_FRAME)
-		return n;
-	return pj_build_imm(c, PJ_ADD, pj_floating(c, PJ_STACK, n->bits, 0), n->frame->offset);
+	struct pj_use *use;
+
+	pj_for_uses(use, pj_frame_pointer(c, frame)) {
+		if (!pj_work(c, 1))
+			return;
+		pj_seek(c, pj_use_position(use));
+		pj_set_use(c, use, stack_address(c, frame->offset));
+	}
 }
 
-static void locate_all(struct pj_compiler *c)
+static struct pj_node *after_parameters(const struct pj_compiler *c)
 {
-	struct pj_node *n, **arg;
-	struct pj_block *b;
-	struct pj_edge *e;
+	struct pj_node *n = c->graph.entry->body.first;
 
-	place_frames(c);
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			pj_seek(c, n);
-			pj_for_args(arg, n)
-				*arg = locate(c, pj_resolve(*arg));
-		}
-		pj_for_out(e, b) {
-			pj_for_phis(n, e->to)
-				pj_set_value(c, e, n, locate(c, pj_value(e, n)));
-		}
+	while (n->op == PJ_PARAMETER)
+		n = n->next;
+	return n;
+}
+
+static void lower_parameters(struct pj_compiler *c)
+{
+	struct pj_node *n;
+
+	pj_seek(c, after_parameters(c));
+	pj_for_list(n, c->builder.before->prev, prev) {
+		if (n->index == PJ_STACK_BOTTOM)
+			continue;
+		c->function->parameters |= BIT(n->index);
+		pj_replace(c, n, load_slot(c, true, n->index, n->bits));
 	}
+}
+
+/* A local function's guards accept all of its callers' stack, written or not. */
+static void zero_stack(struct pj_compiler *c)
+{
+	struct pj_node *zero = pj_const(c, c->word_bits, 0);
+
+	pj_seek(c, after_parameters(c));
+	for (u32 offset = 0; offset < c->graph.local_bytes && pj_work(c, 1); offset += zero->bits / 8)
+		pj_store(c, stack_address(c, offset), zero->bits / 8, zero);
 }
 
 void pj_lower_abi(struct pj_compiler *c)
 {
-	c->uncounted = true;
-	pj_visit_ops(c, PJ_ATOMIC, PJ_ATOMIC, lower_atomic);
-	pj_visit_ops(c, PJ_CALL, PJ_CALL, lower_call);
-	pj_visit_ops(c, PJ_RETURN, PJ_RETURN, lower_return);
-	locate_all(c);
+	c->builder.open = true;
+	place_frames(c);
+	if (c->function->is_local)
+		pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits)->known =
+			pj_floating(c, PJ_STACK, c->word_bits, 0)->known;
+	pj_visit_ops(c, PJ_ATOMIC, PJ_RETURN, lower);
+	for (u32 i = 0; i < c->graph.frame_count; i++)
+		locate_frame(c, c->graph.frames[i]);
+	pj_replace_uses(c, pj_floating(c, PJ_CONSTANTS, c->word_bits, 0),
+			pj_const(c, c->word_bits, c->request->constants_address));
+	if (c->function->is_local)
+		lower_parameters(c);
+	else if (c->graph.shares_stack)
+		zero_stack(c);
 }

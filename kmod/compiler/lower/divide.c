@@ -38,11 +38,11 @@ static struct pj_node *multiply_high(struct pj_compiler *c, struct pj_node *x, u
  */
 static struct pj_node *divide_by_constant(struct pj_compiler *c, struct pj_node *x, u64 divisor)
 {
-	unsigned int bits = x->bits, used = fls64(x->fact.umax), last = bits + fls64(divisor);
+	unsigned int bits = x->bits, used = fls64(x->known.umax), last = bits + fls64(divisor);
 	u64 factor = 0, remainder = 1;
 	struct pj_node *high, *rest;
 
-	if (divisor > x->fact.umax / 2)
+	if (divisor > x->known.umax / 2)
 		return pj_resize(c, pj_compare_imm(c, PJ_GE, x, divisor), bits);
 	for (unsigned int power = 1; power <= last; power++) {
 		/* One step of long division: factor and remainder are those of 2^power. */
@@ -108,9 +108,9 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1], *result;
 
-	c->length += EXPANDED_LENGTH;
+	c->resources.allowance += EXPANDED_LENGTH;
 	/* A quotient of 0 or 1 needs no product. */
-	if (n->op == PJ_UMOD && b->fact.umin > a->fact.umax / 2) {
+	if (n->op == PJ_UMOD && b->known.umin > a->known.umax / 2) {
 		result = pj_build(c, PJ_SUB, a, b);
 		pj_replace(c, n, pj_choose(c, pj_compare(c, PJ_LT, a, b), a, result));
 		return;
@@ -127,7 +127,7 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 
 void pj_lower_division(struct pj_compiler *c)
 {
-	c->numbering = true;
-	c->uncounted = true;
+	c->builder.numbering = true;
+	c->builder.open = true;
 	pj_visit_ops(c, PJ_UDIV, PJ_SMOD, lower);
 }

@@ -1,34 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns each guard into a branch to a cold exit. */
+/*
+ * Turns each guard into a branch to a cold exit. A guard with a fault word reports
+ * it. One without goes on in the function's fallback, or else returns 0.
+ */
 #include "passes.h"
 
-static void build_retry(struct pj_compiler *c)
+static void report_fault(struct pj_compiler *c, struct pj_node *word)
 {
-	struct pj_node *retry = pj_effect(c, PJ_RETRY, pj_argument(c, 0), NULL);
+	struct pj_node *zero = pj_const(c, c->front->result_bits, 0), *place;
 
-	if (c->retries_with_budget)
-		pj_set_args(retry, pj_argument(c, 0), pj_argument(c, 1), pj_argument(c, 2));
-	c->needs_both = true;
+	if (c->function->is_local) {
+		c->function->may_fail = true;
+		pj_effect(c, PJ_RETURN, pj_const(c, 64, 0), pj_build_imm(c, PJ_OR, word, PJ_FAILED));
+		return;
+	}
+	place = pj_parameter(c, c->front->fault_parameter, c->word_bits);
+	pj_store(c, place, 4, word)->access.flags = PJ_ALIGNED;
+	pj_effect(c, PJ_RETURN, zero, NULL);
 }
 
-/* A guard that has no fault word is a classic filter's. */
-static struct pj_block *build_exit(struct pj_compiler *c, bool reports_fault)
+/* The fallback is compiled only if something leads to it. */
+static void fall_back(struct pj_compiler *c, struct pj_function *fallback)
 {
-	struct pj_node *zero = pj_const(c, c->request->door == PJ_DOOR_RAW ? 64 : 32, 0), *fault;
+	for (unsigned int i = 0; fallback->parameters >> i; i++)
+		pj_argument(c, i, pj_parameter(c, i, c->word_bits));
+	pj_effect(c, PJ_TAIL_CALL, NULL, NULL)->function = fallback;
+	c->function->next = fallback;
+}
+
+static struct pj_block *build_exit(struct pj_compiler *c, bool has_fault_word)
+{
 	struct pj_block *exit = pj_new_block(c);
 
 	exit->cold = true;
 	pj_seek_end(c, exit);
-	c->insn = PJ_NO_INSN;
-	if (reports_fault) {
-		fault = pj_argument(c, pj_fault_argument(c));
-		pj_store(c, fault, 4, pj_new_phi(c, exit, 32))->flags |= PJ_ALIGNED;
-		pj_effect(c, PJ_RETURN, zero, NULL);
-	} else if (c->usual) {
-		build_retry(c);
-	} else {
-		pj_effect(c, PJ_RETURN, zero, NULL);
-	}
+	c->builder.insn = PJ_NO_INSN;
+	if (has_fault_word)
+		report_fault(c, pj_new_phi(c, exit, 32));
+	else if (c->function->fallback)
+		fall_back(c, c->function->fallback);
+	else
+		pj_effect(c, PJ_RETURN, pj_const(c, c->front->result_bits, 0), NULL);
 	return exit;
 }
 
@@ -41,32 +53,29 @@ static void lower_guard(struct pj_compiler *c, struct pj_node *guard, struct pj_
 	*exit = *exit ?: build_exit(c, fault);
 	e = pj_branch_at(c, guard, *exit);
 	if (fault)
-		pj_set_value(c, e, (*exit)->phis.first, fault);
+		pj_set_incoming(c, e, (*exit)->phis.first, fault);
 }
 
-static bool is_meter(const struct pj_node *guard)
+/* The image counts neither charges to the budget, nor the passing on of a callee's fault. */
+static bool checks_access(const struct pj_node *guard)
 {
 	const struct pj_node *fault = guard->arg[1];
 
-	return fault && PJ_FAULT_KIND(fault->imm) == PJ_FAULT_BUDGET;
+	return !fault || (pj_is_const(fault) && PJ_FAULT_KIND(fault->imm) != PJ_FAULT_BUDGET);
 }
 
 void pj_lower_guards(struct pj_compiler *c)
 {
+	bool is_fallback = c->function == c->main->fallback;
 	struct pj_block *b, *exits[2] = {};
 	struct pj_node *n;
-	u32 count = 0;
 
 	pj_for_blocks(b, c) {
 		pj_for_body_reverse(n, b) {
 			if (n->op != PJ_GUARD || !pj_work(c, 1))
 				continue;
-			if (!is_meter(n))
-				count++;
+			c->image->guards += !is_fallback && checks_access(n);
 			lower_guard(c, n, exits);
 		}
 	}
-	/* Of two versions, the usual one's count is reported. */
-	if (c->usual || !c->image->size)
-		c->image->guards = count;
 }

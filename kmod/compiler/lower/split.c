@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * On a 32-bit CPU, splits each 64-bit value into two independent halves. Most
- * high halves then fold to a constant or are never used, and vanish. Nothing
- * after this pass knows of pairs.
+ * high halves then fold to a constant or are never used, and vanish. Only
+ * carries and compares still take the halves of a pair together.
  */
 #include "passes.h"
 
@@ -10,14 +10,19 @@ struct halves {
 	struct pj_node *low, *high;
 };
 
-static struct halves halves_of(struct pj_compiler *c, const struct pj_node *n)
+struct splitter {
+	struct pj_compiler *c;
+	struct halves *halves;		/* by the id of a 64-bit node */
+};
+
+static struct halves halves_of(const struct splitter *s, const struct pj_node *n)
 {
 	struct halves r;
 
 	if (!pj_is_const(n))
-		return *(struct halves *)n->data;
-	r.low = pj_const(c, 32, n->imm);
-	r.high = pj_const(c, 32, n->imm >> 32);
+		return s->halves[n->id];
+	r.low = pj_const(s->c, 32, n->imm);
+	r.high = pj_const(s->c, 32, n->imm >> 32);
 	return r;
 }
 
@@ -26,8 +31,9 @@ static struct pj_node *four_operands(struct pj_compiler *c, enum pj_op op, unsig
 {
 	struct pj_node *n = pj_new_node(c, op, 32);
 
-	pj_set_args(n, a.low, b.low, a.high);
-	n->arg[n->argc++] = b.high;
+	pj_set_args(c, n, a.low, b.low);
+	pj_set_arg(c, n, 2, a.high);
+	pj_set_arg(c, n, 3, b.high);
 	n->cond = cond;
 	return pj_finish(c, n);
 }
@@ -43,7 +49,7 @@ static struct halves sum(struct pj_compiler *c, enum pj_op op, struct halves a, 
 	}
 	if (op == PJ_SUB)
 		carry = pj_compare(c, PJ_LT, a.low, b.low);
-	else if (a.low->fact.umax + b.low->fact.umax <= U32_MAX)
+	else if (a.low->known.umax + b.low->known.umax <= U32_MAX)
 		carry = pj_const(c, 32, 0);
 	else
 		carry = pj_compare(c, PJ_LT, r.low, b.low);
@@ -147,7 +153,7 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 	if (a.low == b.low || (pj_is(b.low, 0) && pj_is_lt_or_ge(cond)))
 		return pj_compare(c, cond, a.high, b.high);
 	if (c->cpu.flag_fields)
-		return four_operands(c, PJ_CMP, cond, a, b);
+		return four_operands(c, PJ_CMP_PAIR, cond, a, b);
 
 	/* Both in the one sense that sets a register directly. */
 	strict = cond & PJ_EQ ? pj_invert(cond) : cond;
@@ -164,14 +170,15 @@ static struct pj_node *address_of_half(struct pj_compiler *c, const struct pj_no
 
 static struct halves load(struct pj_compiler *c, const struct pj_node *n)
 {
-	struct halves r = { pj_load(c, address_of_half(c, n, false), 4, n->flags) };
+	struct halves r = { pj_load(c, address_of_half(c, n, false), 4, n->access.flags) };
 
-	r.high = pj_load(c, address_of_half(c, n, true), 4, n->flags);
+	r.high = pj_load(c, address_of_half(c, n, true), 4, n->access.flags);
 	return r;
 }
 
-static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
+static struct halves split_value(const struct splitter *s, const struct pj_node *n)
 {
+	struct pj_compiler *c = s->c;
 	struct pj_node *first = n->arg[0];
 	struct halves a, b, r;
 
@@ -180,14 +187,14 @@ static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
 	if (n->op == PJ_LOAD)
 		return load(c, n);
 	if (n->op == PJ_SELECT) {
-		a = halves_of(c, n->arg[1]);
-		b = halves_of(c, n->arg[2]);
+		a = halves_of(s, n->arg[1]);
+		b = halves_of(s, n->arg[2]);
 		r.low = pj_choose(c, first, a.low, b.low);
 		r.high = pj_choose(c, first, a.high, b.high);
 		return r;
 	}
 
-	a = halves_of(c, first);
+	a = halves_of(s, first);
 	if (n->op == PJ_SWAP) {
 		r.low = pj_swap_bytes(c, a.high, 4);
 		r.high = pj_swap_bytes(c, a.low, 4);
@@ -199,7 +206,7 @@ static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
 		return fixed_shift(c, n->op, a, n->arg[1]->imm);
 	if (pj_is_shift(n->op))
 		return variable_shift(c, n->op, a, n->arg[1]);
-	b = halves_of(c, n->arg[1]);
+	b = halves_of(s, n->arg[1]);
 	if (n->op == PJ_ADD || n->op == PJ_SUB)
 		return sum(c, n->op, a, b);
 	if (n->op == PJ_MUL)
@@ -210,57 +217,58 @@ static struct halves split_value(struct pj_compiler *c, const struct pj_node *n)
 }
 
 /* What is known of the whole often gives the high half for less. */
-static void record(struct pj_compiler *c, struct pj_node *n, struct halves r)
+static void record(struct splitter *s, const struct pj_node *n, struct halves r)
 {
-	if (!((n->fact.may ^ n->fact.must) >> 32))
-		r.high = pj_const(c, 32, n->fact.must >> 32);
-	else if (pj_fits_s32(&n->fact))
+	struct pj_compiler *c = s->c;
+
+	if (!((n->known.may ^ n->known.must) >> 32))
+		r.high = pj_const(c, 32, n->known.must >> 32);
+	else if (pj_fits_s32(&n->known))
 		r.high = pj_build_imm(c, PJ_SAR, r.low, 31);
-	n->data = pj_scratch(c, struct halves);
-	*(struct halves *)n->data = r;
+	s->halves[n->id] = r;
 }
 
-static void split_node(struct pj_compiler *c, struct pj_node *n)
+static void split_node(struct splitter *s, struct pj_node *n)
 {
+	struct pj_compiler *c = s->c;
 	struct halves value, other;
 
-	pj_resolve_args(n);
 	pj_seek(c, n);
 	if (pj_is_access(n) && n->arg[0]->bits == 64)
-		n->arg[0] = halves_of(c, n->arg[0]).low;
+		pj_set_arg(c, n, 0, halves_of(s, n->arg[0]).low);
 
 	if (n->bits == 64) {
-		record(c, n, split_value(c, n));
+		record(s, n, split_value(s, n));
 	} else if (n->op == PJ_TRUNC) {
-		pj_replace(c, n, halves_of(c, n->arg[0]).low);
+		pj_replace(c, n, halves_of(s, n->arg[0]).low);
 	} else if (n->op == PJ_CMP && n->arg[0]->bits == 64) {
-		other = halves_of(c, n->arg[1]);
-		value = halves_of(c, n->arg[0]);
+		other = halves_of(s, n->arg[1]);
+		value = halves_of(s, n->arg[0]);
 		pj_replace(c, n, compare(c, n->cond, value, other));
-	} else if (n->op == PJ_STORE && n->size == 8) {
-		value = halves_of(c, n->arg[1]);
-		pj_store(c, address_of_half(c, n, false), 4, value.low)->flags = n->flags;
-		pj_store(c, address_of_half(c, n, true), 4, value.high)->flags = n->flags;
+	} else if (n->op == PJ_STORE && n->access.size == 8) {
+		value = halves_of(s, n->arg[1]);
+		pj_store(c, address_of_half(c, n, false), 4, value.low)->access.flags = n->access.flags;
+		pj_store(c, address_of_half(c, n, true), 4, value.high)->access.flags = n->access.flags;
 		pj_remove(c, n);
 	} else if (n->bits) {
 		pj_refold(c, n);
 	}
 }
 
-static void split_phi(struct pj_compiler *c, struct pj_node *phi)
+static void split_phi(struct splitter *s, struct pj_node *phi)
 {
+	struct pj_compiler *c = s->c;
 	struct halves r = { pj_new_phi(c, phi->block, 32) };
 
 	r.high = pj_new_phi(c, phi->block, 32);
-	r.low->uses = phi->uses;
-	r.high->uses = phi->uses;
-	pj_fact_apply(&r.low->fact, PJ_TRUNC, 32, &phi->fact, NULL);
+	pj_known_apply(&r.low->known, PJ_TRUNC, 32, &phi->known, NULL);
 	pj_seek(c, phi->block->body.first);
-	record(c, phi, r);
+	record(s, phi, r);
 }
 
-static void fill_edges(struct pj_compiler *c, struct pj_block *b)
+static void fill_edges(struct splitter *s, struct pj_block *b)
 {
+	struct pj_compiler *c = s->c;
 	struct pj_node *phi;
 	struct pj_edge *e;
 
@@ -268,40 +276,43 @@ static void fill_edges(struct pj_compiler *c, struct pj_block *b)
 		if (phi->bits != 64)
 			continue;
 		pj_for_in(e, b) {
-			struct halves value = halves_of(c, pj_value(e, phi));
-			struct pj_node *low = halves_of(c, phi).low;
+			struct halves value = halves_of(s, pj_incoming(e, phi));
+			struct pj_node *low = halves_of(s, phi).low;
 
-			pj_set_value(c, e, low, value.low);
+			pj_set_incoming(c, e, low, value.low);
 			/* The recorded high half may be no phi, but the phi follows the low one. */
-			pj_set_value(c, e, low->next, value.high);
+			pj_set_incoming(c, e, low->next, value.high);
 		}
+		pj_remove(c, phi);
 	}
 }
 
 void pj_split(struct pj_compiler *c)
 {
+	struct splitter s = { .c = c };
 	struct pj_block *b;
 	struct pj_node *n;
 
-	c->split = true;
 	if (c->word_bits == 64)
 		return;
-	c->changed = true;
-	c->numbering = true;
-	c->uncounted = true;
+	s.halves = pj_scratch_table(c, struct halves, c->graph.node_ids);
+	if (!s.halves)
+		return;
+	c->builder.numbering = true;
+	c->builder.open = true;
 	pj_for_blocks(b, c) {
 		struct pj_node *first = b->body.first;
 
 		pj_for_phis(n, b) {
 			if (n->bits == 64)
-				split_phi(c, n);
+				split_phi(&s, n);
 		}
 		pj_for_list(n, first, next) {
 			if (!pj_work(c, 1))
 				return;
-			split_node(c, n);
+			split_node(&s, n);
 		}
 	}
 	pj_for_blocks(b, c)
-		fill_edges(c, b);
+		fill_edges(&s, b);
 }

@@ -10,9 +10,9 @@
 
 static bool is_test(const struct pj_node *n)
 {
-	if (n->uses != 1 || n->fact.may != 1)
+	if (!pj_has_one_use(n) || n->known.may != 1)
 		return false;
-	return n->op == PJ_CMP || n->op == PJ_SELECT || n->op == PJ_AND || n->op == PJ_OR;
+	return pj_is_compare(n) || n->op == PJ_SELECT || n->op == PJ_AND || n->op == PJ_OR;
 }
 
 /* A branch on a value, as "if (first == when) go to result; else branch on second". */
@@ -28,14 +28,14 @@ static bool joins_tests(const struct pj_node *n)
 	if (n->op != PJ_OR && n->op != PJ_AND)
 		return false;
 	/* Two values that are not zero may yet have no bit in common. */
-	if (n->op == PJ_AND && (a->fact.may | b->fact.may) != 1)
+	if (n->op == PJ_AND && (a->known.may | b->known.may) != 1)
 		return false;
 	return is_test(a) || is_test(b);
 }
 
 static bool take_apart(struct pj_node *n, struct chain *chain)
 {
-	if (n->uses != 1 || n->bits != 32)
+	if (!pj_has_one_use(n) || n->bits != 32)
 		return false;
 	chain->first = n->arg[0];
 	if (n->op == PJ_SELECT && (pj_is_const(n->arg[1]) || pj_is_const(n->arg[2]))) {
@@ -58,11 +58,7 @@ static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node 
 	pj_seek_end(c, b);
 	/* Left unfolded, so that it can be taken apart further. */
 	test = pj_plain_compare(c, sense ? PJ_NE : PJ_EQ, value, pj_const(c, value->bits, 0));
-	pj_end_with(b, PJ_BRANCH, test);
-	test->uses = 1;
-	/* The test stands in for the user that was taken apart. */
-	if (test->arg[0] == value)
-		value->uses--;
+	pj_end_with(c, b, PJ_BRANCH, test);
 }
 
 /*
@@ -72,13 +68,13 @@ static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node 
  */
 static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 {
-	struct pj_node *value = b->body.last->arg[0];
+	struct pj_node *test = b->body.last->arg[0], *value = test;
 	struct pj_block *second;
 	struct chain chain;
 	bool sense = true;
 	unsigned int decided;		/* the edge that the first part can settle on */
 
-	if (pj_is_simple_compare(value) && value->uses == 1 && pj_is_equality(value->cond) &&
+	if (value->op == PJ_CMP && pj_has_one_use(value) && pj_is_equality(value->cond) &&
 	    pj_is(value->arg[1], 0)) {
 		sense = !(value->cond & PJ_EQ);
 		value = value->arg[0];
@@ -91,6 +87,10 @@ static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 	pj_connect_like(c, &second->out[1], &b->out[decided]);
 	branch_on(c, second, chain.second, !chain.result);
 	branch_on(c, b, chain.first, chain.when != decided);
+	/* Their operands must look unshared, to be taken apart next. */
+	if (test != value)
+		pj_remove(c, test);
+	pj_remove(c, value);
 	return second;
 }
 

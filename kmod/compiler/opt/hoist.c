@@ -6,50 +6,56 @@
 #define MAX_PER_LOOP	10
 #define MAX_OFFSET	U16_MAX		/* that is moved across a compare */
 
-static bool has_room(const struct pj_loop *loop)
+struct hoister {
+	struct pj_compiler *c;
+	u8 *hoisted;			/* by loop, how many values */
+};
+
+static bool has_room(const struct hoister *h, const struct pj_loop *loop)
 {
-	return pj_preheader(loop) && loop->hoisted < MAX_PER_LOOP;
+	return pj_preheader(loop) && h->hoisted[loop->index] < MAX_PER_LOOP;
 }
 
-static bool can_leave(const struct pj_node *n, const struct pj_loop *loop)
+static bool can_leave(const struct hoister *h, const struct pj_node *n, const struct pj_loop *loop)
 {
-	struct pj_node **arg;
+	struct pj_node *arg;
 
 	pj_for_args(arg, n) {
-		if (!pj_is_invariant(*arg, loop))
+		if (!pj_is_invariant(arg, loop))
 			return false;
 	}
-	return has_room(loop);
+	return has_room(h, loop);
 }
 
-static void hoist(struct pj_compiler *c, struct pj_node *n)
+static void hoist(struct hoister *h, struct pj_node *n)
 {
+	struct pj_compiler *c = h->c;
 	struct pj_block *outside = NULL;
 
 	/* A compare is done again wherever it is tested. */
-	if (!n->block || !pj_is_cheap(n) || n->op == PJ_CMP)
+	if (!n->block || !pj_is_cheap(n) || pj_is_compare(n))
 		return;
-	for (struct pj_loop *loop = n->block->loop; loop && can_leave(n, loop);
+	for (struct pj_loop *loop = n->block->loop; loop && can_leave(h, n, loop);
 	     loop = loop->parent) {
 		outside = pj_preheader(loop);
 		if (!pj_is_free_cast(n))
-			loop->hoisted++;
-		c->work++;
+			h->hoisted[loop->index]++;
+		c->resources.work++;
 	}
 	if (outside)
 		pj_speculate(c, outside, n);
 }
 
-static struct pj_node *hoisted_sum(struct pj_compiler *c, struct pj_node *invariant, s64 constant)
+static struct pj_node *hoisted_sum(struct hoister *h, struct pj_node *invariant, s64 constant)
 {
-	struct pj_node *sum = pj_plain_imm(c, PJ_ADD, invariant, constant);
+	struct pj_node *sum = pj_plain_imm(h->c, PJ_ADD, invariant, constant);
 
-	hoist(c, sum);
+	hoist(h, sum);
 	return sum;
 }
 
 /* So far from both ends of the signed range that no offset can make it wrap. */
-static bool is_modest(const struct pj_fact *f)
+static bool is_modest(const struct pj_known *f)
 {
 	return f->smin > -(1 << 30) && f->smax < 1 << 30;
 }
@@ -76,7 +82,7 @@ static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *c
 	struct pj_node *next;
 	s64 step;
 
-	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || compare->uses > 1)
+	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || !pj_has_one_use(compare))
 		return x;
 	back = pj_staying_edge(b, b->loop);
 	if (!back)
@@ -85,8 +91,8 @@ static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *c
 		back = back->to->out;
 	if (back->to != x->block)
 		return x;
-	next = pj_value(back, x);
-	if (pj_peel(next, &step) != x || !pj_is_within(step, MAX_OFFSET))
+	next = pj_incoming(back, x);
+	if (pj_split_offset(next, &step) != x || !pj_is_within(step, MAX_OFFSET))
 		return x;
 	if (back->from != b && next->block == back->from)
 		pj_speculate(c, b, next);
@@ -95,8 +101,8 @@ static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *c
 }
 
 /* Is "x + offset cond limit" the same as "x cond limit - offset"? May change @cond to be. */
-static bool can_transpose(u8 *cond, const struct pj_fact *x, const struct pj_fact *sum,
-			  const struct pj_fact *limit, s64 offset)
+static bool can_transpose(u8 *cond, const struct pj_known *x, const struct pj_known *sum,
+			  const struct pj_known *limit, s64 offset)
 {
 	u64 top = pj_ones(x->bits) - MAX_OFFSET;
 
@@ -123,24 +129,25 @@ static bool is_worth_dropping(const struct pj_node *sum, const struct pj_node *x
 	const struct pj_edge *e;
 
 	if (x->op != PJ_PHI || !pj_is_header(x->block))
-		return sum->uses <= 1 && !pj_is_const(limit);
+		return pj_has_one_use(sum) && !pj_is_const(limit);
 	/* A step that is made early, for the test's sake, cannot be made in place. */
 	pj_for_in(e, x->block) {
-		if (pj_value(e, x) == sum)
+		if (pj_incoming(e, x) == sum)
 			return true;
 	}
-	return sum->uses <= 1;
+	return pj_has_one_use(sum);
 }
 
 /* "x + 4 > limit" is "x > limit - 4", if neither side wraps. */
-static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, unsigned int side)
+static void move_constant_to_limit(struct hoister *h, struct pj_node *n, unsigned int side)
 {
+	struct pj_compiler *c = h->c;
 	struct pj_node *sum = n->arg[side], *limit = n->arg[!side], *x;
 	const struct pj_loop *loop = n->block->loop;
 	u8 cond = n->cond;
 	s64 offset;
 
-	x = pj_peel(sum, &offset);
+	x = pj_split_offset(sum, &offset);
 	if (!pj_is_within(offset, MAX_OFFSET))
 		return;
 	if (pj_is_invariant(x, loop) || !pj_is_invariant(limit, loop))
@@ -148,27 +155,27 @@ static void move_constant_to_limit(struct pj_compiler *c, struct pj_node *n, uns
 	x = step_first(c, n, x, &offset);
 	if (x == sum || (x->op != PJ_ADD && !is_worth_dropping(sum, x, limit)))
 		return;
-	if (!can_transpose(&cond, &x->fact, &sum->fact, &limit->fact, offset))
+	if (!can_transpose(&cond, &x->known, &sum->known, &limit->known, offset))
 		return;
 
 	/* A stepped value may be computed after the compare. */
-	if (x->block == n->block && n->block->body.last->arg[0] == n && n->uses == 1)
-		pj_move_node(n->block, n->block->body.last, n);
+	if (x->block == n->block && n->block->body.last->arg[0] == n && pj_has_one_use(n))
+		pj_move_node(c, n->block, n->block->body.last, n);
 	n->cond = cond;
-	n->arg[side] = x;
-	n->arg[!side] = hoisted_sum(c, limit, -offset);
-	c->changed = true;
+	pj_set_arg(c, n, side, x);
+	pj_set_arg(c, n, !side, hoisted_sum(h, limit, -offset));
 }
 
 /* "(base + i) + 4" is "(base + 4) + i", which can be an indexed address. */
-static void move_constant_to_base(struct pj_compiler *c, struct pj_node *n)
+static void move_constant_to_base(struct hoister *h, struct pj_node *n)
 {
+	struct pj_compiler *c = h->c;
 	struct pj_node *inner = n->arg[0], *base, *index;
 	const struct pj_loop *loop = n->block->loop;
 
 	if (!c->cpu.indexed_addresses || !pj_with_const(n, PJ_ADD))
 		return;
-	if (inner->op != PJ_ADD || inner->uses > 1 || pj_is_invariant(inner, loop))
+	if (inner->op != PJ_ADD || !pj_has_one_use(inner) || pj_is_invariant(inner, loop))
 		return;
 	base = inner->arg[0];
 	index = inner->arg[1];
@@ -176,18 +183,17 @@ static void move_constant_to_base(struct pj_compiler *c, struct pj_node *n)
 		swap(base, index);
 	if (!pj_is_invariant(base, loop) || pj_is_const(base))
 		return;
-	pj_become(n, PJ_ADD, hoisted_sum(c, base, n->arg[1]->imm), index);
-	c->changed = true;
+	pj_become(c, n, PJ_ADD, hoisted_sum(h, base, n->arg[1]->imm), index);
 }
 
-static void regroup(struct pj_compiler *c, struct pj_node *n)
+static void regroup(struct hoister *h, struct pj_node *n)
 {
-	pj_seek(c, n);
-	if (pj_is_simple_compare(n)) {
-		move_constant_to_limit(c, n, 0);
-		move_constant_to_limit(c, n, 1);
+	pj_seek(h->c, n);
+	if (n->op == PJ_CMP) {
+		move_constant_to_limit(h, n, 0);
+		move_constant_to_limit(h, n, 1);
 	} else {
-		move_constant_to_base(c, n);
+		move_constant_to_base(h, n);
 	}
 }
 
@@ -201,25 +207,29 @@ static void add_preheaders(struct pj_compiler *c)
 		if (entry && pj_forks(entry->from))
 			pj_split_edge(c, entry);
 	}
-	pj_tidy(c);
+	pj_clean_up(c);
 }
 
 void pj_hoist(struct pj_compiler *c)
 {
+	struct hoister h = { .c = c };
 	struct pj_block *b;
 	struct pj_node *n;
 
-	if (!c->has_loops)
+	if (!c->graph.loop_count)
 		return;
 	add_preheaders(c);
+	h.hoisted = pj_scratch_table(c, u8, c->graph.loop_count);
+	if (!h.hoisted)
+		return;
 	pj_for_blocks(b, c) {
 		if (!b->loop || b->cold)
 			continue;
 		pj_for_body(n, b) {
 			/* Folding would undo the regrouping, so only the late run does it. */
-			if (c->split && has_room(b->loop))
-				regroup(c, n);
-			hoist(c, n);
+			if (pj_has_property(c, PJ_HAS_ONLY_WORDS) && has_room(&h, b->loop))
+				regroup(&h, n);
+			hoist(&h, n);
 		}
 	}
 }

@@ -16,10 +16,11 @@ struct shedding {
 static bool goes_on_while_bits_remain(const struct shedding *s)
 {
 	const struct pj_node *test = s->back->from->body.last->arg[0];
-	unsigned int cond = pj_cond_if(test->cond, pj_is_true_edge(s->back));
+	unsigned int cond;
 
-	if (!pj_is_simple_compare(test))
+	if (test->op != PJ_CMP)
 		return false;
+	cond = pj_cond_if(test->cond, pj_is_true_edge(s->back));
 	if (test->arg[0] == s->next)
 		return cond == PJ_NE && pj_is(test->arg[1], 0);
 	return s->shifts && test->arg[0] == s->phi && cond == PJ_GE && pj_is(test->arg[1], 2);
@@ -30,12 +31,12 @@ static bool only_clears_a_bit(const struct pj_node *phi, const struct pj_node *n
 {
 	const struct pj_node *less = pj_clears_lowest_bit(next, phi);
 
-	return less && less->uses == 1 && phi->uses == 2;
+	return less && pj_has_one_use(less) && phi->uses == 2;
 }
 
 static bool match_shedding(struct pj_compiler *c, struct shedding *s, struct pj_node *phi)
 {
-	struct pj_node *next = pj_value(s->back, phi);
+	struct pj_node *next = pj_incoming(s->back, phi);
 
 	s->phi = phi;
 	s->next = next;
@@ -48,7 +49,7 @@ static bool match_shedding(struct pj_compiler *c, struct shedding *s, struct pj_
 /* What each turn adds to @phi, or NULL. */
 static struct pj_node *addend(const struct shedding *s, const struct pj_node *phi)
 {
-	return pj_combined_with(pj_value(s->back, phi), PJ_ADD, phi);
+	return pj_combined_with(pj_incoming(s->back, phi), PJ_ADD, phi);
 }
 
 static bool is_lowest_bit(struct pj_compiler *c, const struct shedding *s, const struct pj_node *n)
@@ -83,19 +84,19 @@ static bool only_counts(struct pj_compiler *c, const struct shedding *s)
 	return true;
 }
 
-static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
+static void jump_to_last_iteration(struct pj_compiler *c, const struct shedding *s)
 {
-	struct pj_node *first = pj_value(s->entry, s->phi), *turns, *last, *gain, *phi;
+	struct pj_node *first = pj_incoming(s->entry, s->phi), *trips, *last, *gain, *phi;
 	struct pj_block *b = s->back->to;
 
 	pj_seek(c, b->body.first);
 	if (s->shifts) {
-		turns = pj_build(c, PJ_CLZ, pj_build_imm(c, PJ_SHR, first, 1), NULL);
-		turns = pj_build(c, PJ_SUB, pj_const(c, first->bits, first->bits), turns);
+		trips = pj_build(c, PJ_CLZ, pj_build_imm(c, PJ_SHR, first, 1), NULL);
+		trips = pj_build(c, PJ_SUB, pj_const(c, first->bits, first->bits), trips);
 		last = pj_resize(c, pj_compare_imm(c, PJ_NE, first, 0), first->bits);
 	} else {
-		turns = pj_build(c, PJ_AND, first, pj_build_imm(c, PJ_ADD, first, -1));
-		turns = pj_build(c, PJ_POPCOUNT, turns, NULL);
+		trips = pj_build(c, PJ_AND, first, pj_build_imm(c, PJ_ADD, first, -1));
+		trips = pj_build(c, PJ_POPCOUNT, trips, NULL);
 		/* The value of the last iteration is not built: only the next one uses it. */
 		last = pj_const(c, first->bits, 0);
 		pj_replace(c, s->next, last);
@@ -106,14 +107,13 @@ static void jump_to_last_turn(struct pj_compiler *c, const struct shedding *s)
 		if (phi == s->phi)
 			continue;
 		if (pj_is_const(step))
-			gain = pj_build(c, PJ_MUL, pj_resize(c, turns, phi->bits), step);
+			gain = pj_build(c, PJ_MUL, pj_resize(c, trips, phi->bits), step);
 		else
 			gain = pj_build(c, PJ_SUB, pj_build(c, PJ_POPCOUNT, first, NULL), last);
 		gain = pj_resize(c, gain, phi->bits);
-		phi->partner = pj_build(c, PJ_ADD, pj_value(s->entry, phi), gain);
+		pj_replace(c, phi, pj_build(c, PJ_ADD, pj_incoming(s->entry, phi), gain));
 	}
-	pj_for_phis(phi, b)
-		pj_replace(c, phi, phi == s->phi ? last : phi->partner);
+	pj_replace(c, s->phi, last);
 	pj_end_with_jump(c, b, pj_other_edge(s->back));
 }
 
@@ -122,6 +122,8 @@ void pj_find_idioms(struct pj_compiler *c)
 	struct pj_block *b;
 	struct pj_node *phi;
 
+	if (!c->graph.loop_count)
+		return;
 	pj_for_blocks(b, c) {
 		struct shedding s = { .back = &b->out[b->out[0].to != b] };
 
@@ -130,7 +132,7 @@ void pj_find_idioms(struct pj_compiler *c)
 		s.entry = b->in == s.back ? b->in->next : b->in;
 		pj_for_phis(phi, b) {
 			if (match_shedding(c, &s, phi) && only_counts(c, &s)) {
-				jump_to_last_turn(c, &s);
+				jump_to_last_iteration(c, &s);
 				break;
 			}
 		}

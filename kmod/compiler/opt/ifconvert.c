@@ -16,22 +16,8 @@ struct arm {
 	struct pj_block *block;		/* NULL if the edge goes straight to the join */
 	struct pj_edge *edge;		/* into the join */
 	unsigned int nodes;
-	unsigned int cycles;		/* of its longest chain */
+	unsigned int cycles;
 };
-
-/* Sets node->ready_at to when @n's result is ready, from the start of its block. */
-static unsigned int finish_time(const struct pj_compiler *c, struct pj_node *n)
-{
-	struct pj_node **arg;
-
-	n->ready_at = 0;
-	pj_for_args(arg, n) {
-		if ((*arg)->block == n->block)
-			n->ready_at = max(n->ready_at, (*arg)->ready_at);
-	}
-	n->ready_at += n->op == PJ_MUL || n->op == PJ_MULHI ? c->cpu.multiply_cycles : 1;
-	return n->ready_at;
-}
 
 static unsigned int instructions_for(const struct pj_node *n)
 {
@@ -39,6 +25,7 @@ static unsigned int instructions_for(const struct pj_node *n)
 	case PJ_SELECT:
 		return 2;
 	case PJ_CMP:			/* costs nothing until something uses it */
+	case PJ_CMP_PAIR:
 	case PJ_TRUNC:
 		return 0;
 	default:
@@ -53,7 +40,7 @@ static struct arm find_arm(const struct pj_compiler *c, struct pj_edge *e)
 	if (e->to->in_count != 1 || e->to->phis.first || e->to->body.last->op != PJ_JUMP)
 		return direct;
 	for (struct pj_node *n = e->to->body.first; n->next; n = n->next) {
-		arm.cycles = max(arm.cycles, finish_time(c, n));
+		arm.cycles += n->op == PJ_MUL || n->op == PJ_MULHI ? c->cpu.multiply_cycles : 1;
 		arm.nodes += instructions_for(n);
 		if (!pj_is_cheap(n) || arm.nodes > MAX_ARM_NODES)
 			return direct;
@@ -92,9 +79,9 @@ static bool is_busy(const struct arm *arm, const struct arm *other)
 	if (arm->block || !arm->edge->to->out[0].to)
 		return arm->block;
 	pj_for_phis(phi, arm->edge->to) {
-		struct pj_node *value = pj_value(arm->edge, phi);
+		struct pj_node *value = pj_incoming(arm->edge, phi);
 
-		if (pj_is_const(value) && value != pj_value(other->edge, phi))
+		if (pj_is_const(value) && value != pj_incoming(other->edge, phi))
 			return true;
 	}
 	return false;
@@ -112,14 +99,14 @@ static bool pays(struct pj_compiler *c, const struct arm arms[2])
 	if (abs((int)arms[0].cycles - (int)arms[1].cycles) > c->cpu.mispredict_cycles)
 		return false;
 	pj_for_phis(phi, arms[0].edge->to)
-		added += select_cost(c, arms, pj_value(arms[0].edge, phi),
-				     pj_value(arms[1].edge, phi));
+		added += select_cost(c, arms, pj_incoming(arms[0].edge, phi),
+				     pj_incoming(arms[1].edge, phi));
 	return added <= saved;
 }
 
 static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm arms[2])
 {
-	struct pj_node *test = pj_resolve(b->body.last->arg[0]), *n;
+	struct pj_node *test = b->body.last->arg[0], *n;
 	struct pj_block *join = arms[0].edge->to;
 
 	for (unsigned int i = 0; i < 2; i++) {
@@ -127,11 +114,10 @@ static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm 
 			pj_speculate(c, b, arms[i].block->body.first);
 	}
 	pj_seek_end(c, b);
-	pj_resolve_args(test);
 	pj_for_phis(n, join) {
-		struct pj_node *yes = pj_value(arms[0].edge, n), *no = pj_value(arms[1].edge, n);
+		struct pj_node *yes = pj_incoming(arms[0].edge, n), *no = pj_incoming(arms[1].edge, n);
 
-		pj_set_value(c, arms[0].edge, n, pj_choose(c, test, yes, no));
+		pj_set_incoming(c, arms[0].edge, n, pj_choose(c, test, yes, no));
 	}
 	pj_end_with_jump(c, b, arms[0].edge);
 	for (unsigned int i = 0; i < 2; i++) {

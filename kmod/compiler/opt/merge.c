@@ -3,58 +3,8 @@
  * Merges the branches of an && or || chain. Tests of one value against
  * constants are left to merge_sets.c, and bounds checks to merge_bounds.c.
  */
-#include "merge.h"
+#include "chain.h"
 #include "passes.h"
-
-/* The condition under which @exit is taken, if its block ends in a simple compare; else 0. */
-unsigned int pj_exit_cond(const struct pj_edge *exit)
-{
-	const struct pj_node *end = exit->from->body.last;
-
-	if (end->op != PJ_BRANCH || !pj_is_simple_compare(end->arg[0]))
-		return 0;
-	return pj_cond_if(end->arg[0]->cond, pj_is_true_edge(exit));
-}
-
-/* The block that follows when @exit is not taken, if it can be skipped unseen. */
-struct pj_block *pj_quiet_successor(const struct pj_edge *exit)
-{
-	struct pj_block *b = pj_other_edge(exit)->to;
-	unsigned int count = 0;
-
-	if (b->in_count != 1 || b->phis.first || b->body.last->op != PJ_BRANCH)
-		return NULL;
-	for (const struct pj_node *n = b->body.first; n->next; n = n->next) {
-		if (pj_has_effect(n) || ++count > PJ_MAX_LINK_NODES)
-			return NULL;
-	}
-	return b;
-}
-
-/* The next link's exit, if it leads where @exit does. */
-struct pj_edge *pj_next_exit(const struct pj_edge *exit)
-{
-	struct pj_block *b = pj_quiet_successor(exit);
-	struct pj_edge *e;
-
-	if (!b)
-		return NULL;
-	pj_for_out(e, b) {
-		if (pj_same_destination(e, exit))
-			return e;
-	}
-	return NULL;
-}
-
-/* Makes the branch take @exit just when "a cond b". */
-void pj_leave_on(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
-		 struct pj_node *a, struct pj_node *b)
-{
-	struct pj_node *test = pj_compare(c, pj_cond_if(cond, pj_is_true_edge(exit)), a, b);
-
-	pj_end_with(exit->from, PJ_BRANCH, test);
-	c->reshaped = true;
-}
 
 /* One condition for "either holds" of the same operands, or 0 if there is none. */
 static unsigned int either(unsigned int cond, unsigned int other)
@@ -98,7 +48,7 @@ static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 		   x->block != second->from) {
 		/* "a != 0 || x != 0", where x is at hand by the first test. */
 		pj_leave_on(c, first, PJ_NE, pj_build(c, PJ_OR, a, x), b);
-	} else if (cond == PJ_NE && pj_is(b, 0) && !(a->fact.may & 1) && sets_register(c, second)) {
+	} else if (cond == PJ_NE && pj_is(b, 0) && !(a->known.may & 1) && sets_register(c, second)) {
 		/* "a != 0 || x < y". As a cannot be 1, it equals the compare only if both are 0. */
 		pj_leave_on(c, first, PJ_NE, a, pj_resize(c, pj_compare(c, other, x, y), a->bits));
 	} else {
@@ -118,7 +68,7 @@ void pj_merge_branches(struct pj_compiler *c)
 				merge_pair(c, &b->out[i]);
 		}
 	}
-	pj_tidy(c);
+	pj_clean_up(c);
 	pj_for_blocks_reverse(b, c) {
 		for (unsigned int i = 0; i < 2 && pj_forks(b); i++) {
 			if (pj_merge_bounds(c, &b->out[i]))

@@ -3,7 +3,7 @@
  * Two bounds checks in a row become the stricter one. When it fails, a cold
  * block finds out which of the two would have.
  */
-#include "merge.h"
+#include "chain.h"
 
 /* A bounds check that fails if "start + reach > limit"; @start may be NULL. */
 struct bound {
@@ -20,7 +20,7 @@ static bool match_bound(const struct pj_edge *fails, struct bound *bound)
 		return false;
 	end = pj_exit_operand(fails, side);
 	bound->limit = pj_exit_operand(fails, !side);
-	bound->start = pj_peel(end, &bound->reach);
+	bound->start = pj_split_offset(end, &bound->reach);
 	if (pj_is_const(end)) {
 		bound->start = NULL;
 		bound->reach = pj_signed_imm(end);
@@ -29,7 +29,7 @@ static bool match_bound(const struct pj_edge *fails, struct bound *bound)
 		return false;
 	if (cond & PJ_EQ)
 		bound->reach++;
-	return !bound->start || pj_can_move(&bound->start->fact, bound->reach, false);
+	return !bound->start || pj_can_move(&bound->start->known, bound->reach, false);
 }
 
 static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
@@ -43,11 +43,11 @@ static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
 static bool ignores(const struct pj_block *exit, const struct pj_block *b)
 {
 	unsigned int count = 0;
-	struct pj_node *n, **arg;
+	struct pj_node *n, *arg;
 
 	pj_for_body(n, exit) {
 		pj_for_args(arg, n) {
-			if ((*arg)->block == b || ++count > PJ_MAX_LINK_NODES)
+			if (arg->block == b || ++count > PJ_MAX_LINK_NODES)
 				return false;
 		}
 	}
@@ -60,7 +60,7 @@ static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 	struct pj_node *phi;
 
 	pj_for_phis(phi, e->to) {
-		if (pj_value(e, phi)->block == b)
+		if (pj_incoming(e, phi)->block == b)
 			return false;
 	}
 	if (!e->to->out[0].to)
@@ -110,7 +110,7 @@ bool pj_merge_bounds(struct pj_compiler *c, struct pj_edge *first)
 	cold = pj_split_edge(c, first);
 	cold->cold = true;
 	pj_seek_end(c, cold);
-	pj_end_with(cold, PJ_BRANCH, pj_compare(c, PJ_GT, end_of(c, &near), near.limit));
+	pj_end_with(c, cold, PJ_BRANCH, pj_compare(c, PJ_GT, end_of(c, &near), near.limit));
 	pj_connect_like(c, &cold->out[1], second);
 	pj_never_leave(c, second);
 	return true;

@@ -4,7 +4,7 @@
  * against constants form a set. That is tested anew as ranges, a bit mask or a
  * search tree, whichever is cheapest.
  */
-#include "merge.h"
+#include "chain.h"
 
 #define MAX_PARTS 8		/* of a search tree that wait to be built */
 
@@ -37,7 +37,7 @@ static struct pj_node *tested_value(const struct pj_edge *exit, struct pj_interv
 	limit = pj_exit_operand(exit, 1);
 	if (!pj_is_const(limit) || !pj_interval_of(cond, limit->bits, limit->imm, set))
 		return NULL;
-	value = pj_peel(pj_exit_operand(exit, 0), &offset);
+	value = pj_split_offset(pj_exit_operand(exit, 0), &offset);
 	set->first = (set->first - offset) & pj_ones(value->bits);
 	return value;
 }
@@ -169,9 +169,8 @@ static struct pj_node *test_at_once(const struct pj_chain *chain)
 
 static struct pj_block *new_test_block(struct pj_compiler *c, struct pj_block *next)
 {
-	struct pj_block *b = pj_new_block(c);
+	struct pj_block *b = pj_new_jump_block(c, c->builder.insn);
 
-	pj_link_node(b, NULL, pj_new_node(c, PJ_JUMP, 0));
 	pj_connect(c, b->out, next);
 	return b;
 }
@@ -182,7 +181,7 @@ static void branch_like(struct pj_compiler *c, struct pj_block *b, struct pj_nod
 {
 	pj_connect(c, &b->out[1], b->out[0].to);
 	pj_connect_like(c, &b->out[0], exit);
-	pj_end_with(b, PJ_BRANCH, test);
+	pj_end_with(c, b, PJ_BRANCH, test);
 }
 
 /* Is halving @count of the intervals cheaper than trying each? */
@@ -199,7 +198,7 @@ static void fork_at(const struct pj_chain *chain, struct pj_block *b, u64 pivot,
 	struct pj_compiler *c = chain->c;
 
 	pj_seek_end(c, b);
-	pj_end_with(b, PJ_BRANCH, pj_compare_imm(c, PJ_LT, chain->value, pivot));
+	pj_end_with(c, b, PJ_BRANCH, pj_compare_imm(c, PJ_LT, chain->value, pivot));
 	pj_connect(c, &b->out[0], below);
 	pj_connect(c, &b->out[1], above);
 }

@@ -11,13 +11,27 @@
 struct demand {
 	u64 bits;
 	struct pj_node *next_pending;
+	bool reached;			/* from an effect; otherwise the node is dead, or new */
 	bool pending;
 	bool wide;			/* phi: its high half may not be zero */
 };
 
-static struct demand *demand_of(const struct pj_node *n)
+struct narrower {
+	struct pj_compiler *c;
+	struct demand *demands;		/* by node id */
+	u32 count;
+	struct pj_node *pending;
+};
+
+static struct demand *demand_of(const struct narrower *w, const struct pj_node *n)
 {
-	return n->data;
+	return &w->demands[n->id];
+}
+
+/* A node that this pass has built is wanted whole. */
+static u64 wanted_of(const struct narrower *w, const struct pj_node *n)
+{
+	return n->id < w->count && demand_of(w, n)->reached ? demand_of(w, n)->bits : U64_MAX;
 }
 
 /* The bits of operand @i that matter for the bits @wanted of @n. */
@@ -61,91 +75,82 @@ static u64 needed(const struct pj_node *n, unsigned int i, u64 wanted)
 	case PJ_SELECT:
 		return i ? wanted : U64_MAX;
 	case PJ_STORE:
-		return i ? pj_mask(8 * n->size) : U64_MAX;
+		return i ? pj_mask(8 * n->access.size) : U64_MAX;
 	default:
 		return U64_MAX;
 	}
 }
 
-static void want(struct pj_node *n, u64 bits, struct pj_node **pending)
+static void want(struct narrower *w, struct pj_node *n, u64 bits)
 {
-	struct demand *demand = demand_of(n);
+	struct demand *demand = demand_of(w, n);
 
-	if (!n->block || !(bits & pj_ones(n->bits) & ~demand->bits))
+	if (!n->block)
+		return;
+	demand->reached = true;
+	if (!(bits & pj_ones(n->bits) & ~demand->bits))
 		return;
 	demand->bits |= bits & pj_ones(n->bits);
 	if (!demand->pending) {
 		demand->pending = true;
-		demand->next_pending = *pending;
-		*pending = n;
+		demand->next_pending = w->pending;
+		w->pending = n;
 	}
 }
 
-static void spread(struct pj_compiler *c, struct pj_node *n)
+static void want_operands(struct narrower *w, const struct pj_node *n)
 {
-	struct pj_node *pending = NULL;
+	u64 wanted = demand_of(w, n)->bits;
 	struct pj_edge *e;
 
-	while (pj_work(c, 1)) {
-		u64 wanted = demand_of(n)->bits;
-
-		for (unsigned int i = 0; i < n->argc; i++) {
-			if (n->arg[i])
-				want(n->arg[i], needed(n, i, wanted), &pending);
-		}
-		if (n->op == PJ_PHI) {
-			pj_for_in(e, n->block)
-				want(pj_value(e, n), wanted, &pending);
-			c->work += n->block->in_count;
-		}
-		if (!pending)
-			return;
-		n = pending;
-		pending = demand_of(n)->next_pending;
-		demand_of(n)->pending = false;
-	}
+	for (unsigned int i = 0; i < n->argc; i++)
+		want(w, n->arg[i], needed(n, i, wanted));
+	if (n->op != PJ_PHI)
+		return;
+	pj_for_in(e, n->block)
+		want(w, pj_incoming(e, n), wanted);
+	w->c->resources.work += n->block->in_count;
 }
 
-static void find_demands(struct pj_compiler *c)
+static void find_demands(struct narrower *w)
 {
 	struct pj_block *b;
 	struct pj_node *n;
 
-	pj_for_blocks(b, c) {
-		pj_for_phis(n, b)
-			n->data = pj_scratch(c, struct demand);
-		pj_for_body(n, b)
-			n->data = pj_scratch(c, struct demand);
-	}
-	pj_for_blocks_reverse(b, c) {
+	pj_for_blocks_reverse(b, w->c) {
 		pj_for_body_reverse(n, b) {
 			if (pj_has_effect(n))
-				spread(c, n);
+				want_operands(w, n);
 		}
+	}
+	while ((n = w->pending) && pj_work(w->c, 1)) {
+		w->pending = demand_of(w, n)->next_pending;
+		demand_of(w, n)->pending = false;
+		want_operands(w, n);
 	}
 }
 
-static bool may_be_wide(const struct pj_node *n)
+static bool may_be_wide(const struct narrower *w, const struct pj_node *n)
 {
 	/* A phi whose high half is not wanted is about to lose it, so its value is unknown. */
 	if (n->op == PJ_PHI)
-		return demand_of(n)->wide || demand_of(n)->bits <= U32_MAX;
+		return demand_of(w, n)->wide || demand_of(w, n)->bits <= U32_MAX;
 	return !pj_is_zero_extended(n);
 }
 
-static bool merges_wide_value(const struct pj_node *phi)
+static bool merges_wide_value(const struct narrower *w, const struct pj_node *phi)
 {
 	struct pj_edge *e;
 
 	pj_for_in(e, phi->block) {
-		if (may_be_wide(pj_value(e, phi)))
+		if (may_be_wide(w, pj_incoming(e, phi)))
 			return true;
 	}
 	return false;
 }
 
-/* Returns false if it has not settled which phis merge only zero-extended values. */
-static bool find_wide_phis(struct pj_compiler *c)
+/* Returns false if it has not found out which phis merge only zero-extended values. */
+static bool find_wide_phis(struct narrower *w)
 {
 	struct pj_block *b;
 	struct pj_node *phi;
@@ -153,62 +158,60 @@ static bool find_wide_phis(struct pj_compiler *c)
 	for (unsigned int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
 		bool moved = false;
 
-		pj_for_blocks(b, c) {
+		pj_for_blocks(b, w->c) {
 			pj_for_phis(phi, b) {
-				if (demand_of(phi)->wide || !merges_wide_value(phi))
+				if (phi->bits == 32 || demand_of(w, phi)->wide ||
+				    !merges_wide_value(w, phi))
 					continue;
-				demand_of(phi)->wide = true;
+				demand_of(w, phi)->wide = true;
 				moved = true;
 			}
 		}
-		if (!moved || !c->has_loops)
+		if (!moved || !pj_has_loops(w->c))
 			return true;
 	}
 	return false;
 }
 
-/* The walk that follows folds it, when its operand's fact can be trusted again. */
+/* The sweep that follows folds it, when what is known of its operand can be trusted again. */
 static struct pj_node *unfolded_cast(struct pj_compiler *c, struct pj_node *before,
 				     struct pj_node *value)
 {
-	struct pj_node *cast;
-
 	pj_seek(c, before);
-	if (value->bits == 64)
-		cast = pj_new_node(c, PJ_TRUNC, 32);
-	else
-		cast = pj_new_node(c, PJ_ZEXT, 64);
-	pj_set_args(cast, value, NULL, NULL);
-	pj_link_node(before->block, before, cast);
-	return cast;
+	return pj_unfolded(c, value->bits == 64 ? PJ_TRUNC : PJ_ZEXT, value, NULL);
 }
 
 static void narrow_phi(struct pj_compiler *c, struct pj_node *phi)
 {
-	struct pj_block *b = phi->block;
-	struct pj_node *low = pj_new_phi(c, b, 32);
+	const struct pj_known whole = phi->known;
+	struct pj_node *wide;
 	struct pj_edge *e;
 
-	low->uses = phi->uses;
-	low->data = phi->data;
-	pj_fact_apply(&low->fact, PJ_TRUNC, 32, &phi->fact, NULL);
-	pj_for_in(e, b)
-		pj_set_value(c, e, low, unfolded_cast(c, e->from->body.last, pj_value(e, phi)));
-	pj_replace(c, phi, unfolded_cast(c, b->body.first, low));
+	pj_for_in(e, phi->block)
+		pj_set_incoming(c, e, phi, unfolded_cast(c, e->from->body.last, pj_incoming(e, phi)));
+	wide = unfolded_cast(c, phi->block->body.first, pj_const(c, 32, 0));
+	pj_known_range(&wide->known, 64, 0, U32_MAX);
+	pj_replace_uses(c, phi, wide);
+	pj_set_arg(c, wide, 0, phi);
+	phi->bits = 32;
+	pj_known_apply(&phi->known, PJ_TRUNC, 32, &whole, NULL);
 }
 
-static void narrow_phis(struct pj_compiler *c)
+static void narrow_phis(struct narrower *w)
 {
-	bool settled = find_wide_phis(c);
+	bool found = find_wide_phis(w);
 	struct pj_block *b;
 	struct pj_node *phi;
 
-	pj_for_blocks(b, c) {
+	pj_for_blocks(b, w->c) {
 		pj_for_phis(phi, b) {
-			if (phi->bits == 32)
-				continue;
-			if (demand_of(phi)->bits <= U32_MAX || (settled && !demand_of(phi)->wide))
-				narrow_phi(c, phi);
+			const struct demand *demand = demand_of(w, phi);
+
+			/* This also breaks the cycles that nothing else uses. */
+			if (!demand->bits)
+				pj_replace(w->c, phi, pj_const(w->c, phi->bits, 0));
+			else if (phi->bits == 64 && (demand->bits <= U32_MAX || (found && !demand->wide)))
+				narrow_phi(w->c, phi);
 		}
 	}
 }
@@ -218,11 +221,11 @@ static struct pj_node *stand_in(const struct pj_node *n, u64 wanted)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (n->op == PJ_AND && !(wanted & ~b->fact.must))
+	if (n->op == PJ_AND && !(wanted & ~b->known.must))
 		return a;
-	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & b->fact.may))
+	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & b->known.may))
 		return a;
-	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & a->fact.may))
+	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & a->known.may))
 		return b;
 	if (pj_extended_bits(n) && fls64(wanted) <= pj_extended_bits(n))
 		return a->arg[0];
@@ -241,12 +244,12 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wa
 		b = pj_resize(c, b, 32);
 		return pj_choose(c, a, b, pj_resize(c, n->arg[2], 32));
 	case PJ_SHL:
-		if (b->fact.umax >= 32)
+		if (b->known.umax >= 32)
 			return NULL;
 		break;
 	case PJ_SHR:
 	case PJ_SAR:
-		if (fls64(wanted) + b->fact.umax > 32)
+		if (fls64(wanted) + b->known.umax > 32)
 			return NULL;
 		return pj_build(c, PJ_SHR, pj_resize(c, a, 32), b);
 	case PJ_ADD:
@@ -264,23 +267,24 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wa
 }
 
 /* If every bit of @n is wanted, nothing that this pass does can change it. */
-static bool keeps_value(const struct pj_node *n)
+static bool keeps_value(const struct narrower *w, const struct pj_node *n)
 {
-	return n->data && !(pj_ones(n->bits) & ~demand_of(n)->bits);
+	return n->id < w->count && !(pj_ones(n->bits) & ~demand_of(w, n)->bits);
 }
 
-static void narrow_node(struct pj_compiler *c, struct pj_node *n)
+static void narrow_node(struct narrower *w, struct pj_node *n)
 {
-	u64 wanted = n->data ? demand_of(n)->bits : U64_MAX;
+	u64 wanted = wanted_of(w, n);
+	struct pj_compiler *c = w->c;
 	struct pj_node *other;
 
-	pj_resolve_args(n);
-	if (!n->bits)
-		return;
 	pj_seek(c, n);
-	n->stale = pj_is_stale(n);
-	if (n->stale || !keeps_value(n))
-		pj_derive(n, &n->fact);
+	if (!keeps_value(w, n)) {
+		pj_infer(n, &n->known);
+		n->stale = true;
+	} else if (n->stale && pj_refine_known(n)) {
+		pj_mark_users_stale(c, n);
+	}
 	other = !wanted && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
 	if (!other && n->bits == 64 && wanted <= U32_MAX) {
 		other = low_half(c, n, wanted);
@@ -292,37 +296,45 @@ static void narrow_node(struct pj_compiler *c, struct pj_node *n)
 		pj_refold(c, n);
 }
 
-static void derive_phi(struct pj_node *phi)
+static void infer_phi(struct pj_node *phi)
 {
 	struct pj_edge *e;
 
 	pj_for_in(e, phi->block) {
-		if (!pj_is_back_edge(e))
-			continue;
-		if (!keeps_value(phi))
-			pj_fact_any(&phi->fact, phi->bits);
-		return;
+		if (pj_is_back_edge(e)) {
+			pj_known_any(&phi->known, phi->bits);
+			return;
+		}
 	}
-	phi->fact = pj_value(phi->block->in, phi)->fact;
+	phi->known = pj_incoming(phi->block->in, phi)->known;
 	for (e = phi->block->in->next; e; e = e->next)
-		pj_fact_join(&phi->fact, &pj_value(e, phi)->fact);
+		pj_known_join(&phi->known, &pj_incoming(e, phi)->known);
 }
 
 void pj_narrow(struct pj_compiler *c)
 {
+	struct narrower w = {
+		.c = c,
+		.demands = pj_scratch_table(c, struct demand, c->graph.node_ids),
+		.count = c->graph.node_ids,
+	};
 	struct pj_block *b;
 	struct pj_node *n;
 
-	find_demands(c);
-	narrow_phis(c);
-	c->numbering = true;
-	c->uncounted = true;
+	if (!w.demands)
+		return;
+	c->builder.open = true;
+	find_demands(&w);
+	narrow_phis(&w);
+	c->builder.numbering = true;
 	pj_for_blocks(b, c) {
-		pj_for_phis(n, b)
-			derive_phi(n);
+		pj_for_phis(n, b) {
+			if (!keeps_value(&w, n))
+				infer_phi(n);
+		}
 		pj_for_body(n, b) {
-			if (pj_work(c, 1))
-				narrow_node(c, n);
+			if (n->bits && pj_work(c, 1))
+				narrow_node(&w, n);
 		}
 	}
 }

@@ -4,21 +4,21 @@
  * names directly; each is a variable that the direct stores over it assign.
  *
  * Other accesses may hit a slot too, and where they point may itself depend on
- * a slot, as with a spilled pointer. So each load first only gets a guess, its
- * slot's value. The analysis runs on the guesses, and those that an indirect
- * write could spoil are withdrawn until the rest stand. If no frame's address
- * goes anywhere but into direct accesses, all of them stand at once.
+ * a slot, as with a spilled pointer. So loads are first replaced on trial. The
+ * pointer analysis runs on the result, and the trials of slots that an indirect
+ * write could hit are undone, until the rest stand. If no frame's address goes
+ * anywhere but into direct accesses, no trial is needed.
  */
 #include "analysis/stack.h"
 #include "passes.h"
 
 #define SIZES		4		/* 1, 2, 4 and 8 bytes */
-#define MAX_ATTEMPTS	3		/* then every guess is withdrawn */
+#define MAX_ATTEMPTS	3		/* then every trial is undone */
 
 struct frame {
 	u8 slot[PJ_DEEPEST_FRAME][SIZES];	/* variable + 1 */
 	bool read[PJ_DEEPEST_FRAME];		/* from memory */
-	bool spoilt[PJ_DEEPEST_FRAME];		/* by a write that is not direct */
+	bool clobbered[PJ_DEEPEST_FRAME];		/* by a write that is not direct */
 };
 
 struct place {
@@ -26,18 +26,28 @@ struct place {
 	s16 at;				/* from PJ_DEEPEST_FRAME below r10 */
 };
 
+/* The users of @load use @copy instead. Both are pinned meanwhile. */
+struct trial {
+	struct trial *next;
+	struct pj_node *load, *copy;	/* no copy once it is undone */
+	struct place place;
+	bool was_pinned;
+};
+
 struct promoter {
 	struct pj_compiler *c;
 	struct pj_variables vars;
 	struct frame *frames;		/* by depth */
 	struct place slots[PJ_MAX_VARIABLES];
+	struct trial *trials;
+	struct pj_map on_trial;		/* by the load's id */
 	bool needs_analysis;		/* an address escapes, or a load has no slot */
 };
 
 /* If @n is a frame's address plus a constant, returns that frame and sets @offset; else NULL. */
 static const struct pj_frame *frame_of(struct pj_node *n, s64 *offset)
 {
-	n = pj_peel(n, offset);
+	n = pj_split_offset(n, offset);
 	if (n->op == PJ_ZEXT)
 		n = n->arg[0];
 	return n->op == PJ_FRAME ? n->frame : NULL;
@@ -52,10 +62,10 @@ static bool is_direct(const struct pj_node *n, struct place *p)
 	if (n->op != PJ_LOAD && n->op != PJ_STORE)
 		return false;
 	frame = frame_of(n->arg[0], &offset);
-	if (!frame || offset < frame->bottom || offset > -n->size)
+	if (!frame || offset < frame->bottom || offset > -n->access.size)
 		return false;
-	*p = (struct place){ frame->depth, n->size, PJ_DEEPEST_FRAME + offset };
-	pj_for_live_frames(live, n->frame) {
+	*p = (struct place){ frame->depth, n->access.size, PJ_DEEPEST_FRAME + offset };
+	pj_for_live_frames(live, n->access.frame) {
 		if (live == frame)
 			return true;
 	}
@@ -67,20 +77,14 @@ static u8 *slot_at(struct promoter *p, const struct place *place)
 	return &p->frames[place->depth].slot[place->at][__ffs(place->size)];
 }
 
-/* Does a direct access still go to memory for its value? */
-static bool reads_memory(const struct pj_node *n)
-{
-	return n->op == PJ_LOAD && !pj_guess_of(n);
-}
-
 static bool is_read(const struct promoter *p, const struct place *place)
 {
 	return memchr(p->frames[place->depth].read + place->at, true, place->size);
 }
 
-static bool is_spoilt(const struct promoter *p, const struct place *place)
+static bool is_clobbered(const struct promoter *p, const struct place *place)
 {
-	return memchr(p->frames[place->depth].spoilt + place->at, true, place->size);
+	return memchr(p->frames[place->depth].clobbered + place->at, true, place->size);
 }
 
 static void add_slot(struct promoter *p, const struct place *place)
@@ -95,40 +99,38 @@ static void add_slot(struct promoter *p, const struct place *place)
 	*slot_at(p, place) = p->vars.count;
 }
 
-/* A use of @value other than as a direct address. */
-static void note_use(struct promoter *p, struct pj_node *value)
+/* @address is a frame's plus a constant. It escapes unless it is only accessed or added to. */
+static void find_slots_at(struct promoter *p, struct pj_node *address)
 {
+	struct place place;
+	struct pj_use *use;
 	s64 offset;
 
-	if (frame_of(value, &offset))
-		p->needs_analysis = true;
+	pj_for_uses(use, address) {
+		struct pj_node *user = use->user;
+
+		if (use == user->use && is_direct(user, &place)) {
+			if (user->op == PJ_LOAD)
+				add_slot(p, &place);
+		} else if (!frame_of(user, &offset)) {
+			p->needs_analysis = true;
+		}
+	}
 }
 
 static void find_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
-	struct pj_node *n, **arg;
-	struct place place;
 	struct pj_block *b;
-	struct pj_edge *e;
+	struct pj_node *n;
 	s64 offset;
 
+	for (u32 i = 0; i < c->graph.frame_count; i++)
+		find_slots_at(p, pj_frame_pointer(c, c->graph.frames[i]));
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			bool direct = is_direct(n, &place);
-
-			if (direct && n->op == PJ_LOAD)
-				add_slot(p, &place);
 			if (frame_of(n, &offset))
-				continue;
-			pj_for_args(arg, n) {
-				if (!direct || arg != n->arg)
-					note_use(p, *arg);
-			}
-		}
-		pj_for_out(e, b) {
-			pj_for_phis(n, e->to)
-				note_use(p, pj_value(e, n));
+				find_slots_at(p, n);
 		}
 	}
 }
@@ -177,82 +179,100 @@ static void zero_slots(struct promoter *p, unsigned int from_depth)
 	}
 }
 
-static void guess_at(struct promoter *p, struct pj_node *n)
+static void start_trial(struct promoter *p, struct pj_node *load, const struct place *place,
+			struct pj_node *value)
+{
+	struct pj_compiler *c = p->c;
+	struct pj_node *copy = pj_new_node(c, PJ_COPY, load->bits);
+	struct trial *trial = pj_scratch(c, struct trial);
+
+	*trial = (struct trial){ p->trials, load, copy, *place, load->pinned };
+	p->trials = trial;
+	pj_map_set(c, &p->on_trial, load->id, trial);
+	/* Nothing may be folded on the strength of the value yet. */
+	copy->known = load->known;
+	copy->pinned = true;
+	load->pinned = true;
+	pj_set_arg(c, copy, 0, value);
+	pj_insert_node(c, load->block, load, copy);
+	pj_replace_uses(c, load, copy);
+}
+
+static void forward_slot(struct promoter *p, struct pj_node *n)
 {
 	struct pj_compiler *c = p->c;
 	struct pj_node *value;
 	struct place place;
 
-	pj_seek(c, n);
 	if (n->op == PJ_ENTER)
 		zero_slots(p, n->frame->depth);
-	if (!is_direct(n, &place))
+	if (!is_direct(n, &place) || !pj_work(c, 1))
 		return;
+	pj_seek(c, n);
 	if (n->op == PJ_STORE) {
 		assign(p, &place, n->arg[1]);
-	} else if (*slot_at(p, &place)) {
-		value = p->vars.now[*slot_at(p, &place) - 1];
-		if (n->flags & PJ_SIGN_EXTENDS)
-			value = pj_sign_extend(c, value, 8 * n->size);
-		pj_set_args(n, n->arg[0], value, NULL);
+		return;
 	}
+	if (!*slot_at(p, &place))
+		return;
+	value = p->vars.now[*slot_at(p, &place) - 1];
+	if (n->access.flags & PJ_SIGN_EXTENDS)
+		value = pj_sign_extend(c, value, 8 * n->access.size);
+	if (p->needs_analysis)
+		start_trial(p, n, &place, value);
+	else
+		pj_replace(c, n, value);
 }
 
-static void guess(struct promoter *p)
+static void forward_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
 	struct pj_block *b;
 	struct pj_node *n;
 
-	c->changed = true;
-	c->uncounted = true;
+	c->builder.open = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(&p->vars, b);
-		if (b == c->entry)
+		if (b == c->graph.entry)
 			zero_slots(p, 0);
-		pj_for_body(n, b) {
-			if (pj_work(c, 1))
-				guess_at(p, n);
-		}
+		pj_for_body(n, b)
+			forward_slot(p, n);
 		pj_variables_leave(&p->vars, b);
 	}
 }
 
 static void note(void *promoter, const struct pj_reach *reach)
 {
-	struct frame *frame = &((struct promoter *)promoter)->frames[reach->frame->depth];
+	struct promoter *p = promoter;
+	struct frame *frame = &p->frames[reach->frame->depth];
+	const struct pj_node *n = reach->node;
 	struct place place;
 
-	/* Direct stores, and loads with a guess, are accounted for. */
-	if (is_direct(reach->node, &place) && !reads_memory(reach->node))
+	/* The variables account for direct stores, and for the loads on trial. */
+	if (n->op == PJ_STORE ? is_direct(n, &place) : !!pj_map_get(&p->on_trial, n->id))
 		return;
 	if (reach->reads)
 		memset(frame->read + reach->start, true, reach->end - reach->start);
 	if (reach->writes)
-		memset(frame->spoilt + reach->start, true, reach->end - reach->start);
+		memset(frame->clobbered + reach->start, true, reach->end - reach->start);
 }
 
-/* Returns true if it withdrew any guess. */
-static bool withdraw(struct promoter *p, bool all)
+/* Returns true if it undid any trial. */
+static bool undo_trials(struct promoter *p, bool all)
 {
-	struct pj_compiler *c = p->c;
-	bool withdrew = false;
-	struct place place;
-	struct pj_block *b;
-	struct pj_node *n;
+	bool undone = false;
 
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (n->op != PJ_LOAD || reads_memory(n) || !is_direct(n, &place))
-				continue;
-			if (!all && !is_spoilt(p, &place))
-				continue;
-			pj_set_args(n, n->arg[0], NULL, NULL);
-			c->changed = true;
-			withdrew = true;
-		}
+	for (struct trial *trial = p->trials; trial; trial = trial->next) {
+		if (!trial->copy || (!all && !is_clobbered(p, &trial->place)))
+			continue;
+		pj_replace(p->c, trial->copy, trial->load);
+		pj_map_set(p->c, &p->on_trial, trial->load->id, NULL);
+		if (!trial->was_pinned)
+			pj_unpin(p->c, trial->load);
+		trial->copy = NULL;
+		undone = true;
 	}
-	return withdrew;
+	return undone;
 }
 
 static void commit(struct promoter *p)
@@ -262,13 +282,15 @@ static void commit(struct promoter *p)
 	struct pj_block *b;
 	struct pj_node *n;
 
+	for (struct trial *trial = p->trials; trial && pj_work(c, 1); trial = trial->next) {
+		if (trial->copy) {
+			pj_replace(c, trial->copy, trial->copy->arg[0]);
+			pj_remove(c, trial->load);
+		}
+	}
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (!is_direct(n, &place) || reads_memory(n))
-				continue;
-			if (n->op == PJ_LOAD)
-				pj_replace(c, n, pj_guess_of(n));
-			else if (!is_read(p, &place))
+			if (n->op == PJ_STORE && is_direct(n, &place) && !is_read(p, &place))
 				pj_remove(c, n);
 		}
 	}
@@ -281,18 +303,20 @@ void pj_promote(struct pj_compiler *c)
 	if (!pj_uses_stack(c))
 		return;
 	p = pj_scratch(c, struct promoter);
-	p->vars.c = c;
 	p->c = c;
-	p->frames = pj_scratch_table(c, struct frame, c->call_depth);
+	p->vars.c = c;
+	p->frames = pj_scratch_table(c, struct frame, c->graph.call_depth);
+	if (!pj_variables_start(&p->vars))
+		return;
 	find_slots(p);
-	guess(p);
-	for (unsigned int attempt = 1; p->needs_analysis; attempt++) {
-		pj_tidy(c);
+	forward_slots(p);
+	for (unsigned int attempt = 1; p->needs_analysis && !c->error; attempt++) {
+		pj_clean_up(c);
 		pj_analyse_pointers(c, note, p);
-		if (!withdraw(p, false))
+		if (!undo_trials(p, false))
 			break;
 		if (attempt == MAX_ATTEMPTS)
-			withdraw(p, true);
+			undo_trials(p, true);
 	}
 	commit(p);
 }

@@ -20,13 +20,13 @@ static struct pj_node *find_packet(struct ranges *r)
 	struct pj_node *n;
 	s64 field;
 
-	for (n = c->entry->body.first; n && n->op != PJ_CALL; n = n->next) {
-		if (n->op != PJ_LOAD || !n->imm)
+	for (n = c->graph.entry->body.first; n && !pj_is_call(n); n = n->next) {
+		if (n->op != PJ_LOAD || !(n->access.flags & PJ_GIVES_PACKET))
 			continue;
-		pj_peel(n->arg[0], &field);
-		if (field == c->request->boost->packet_fields[0])
+		pj_split_offset(n->arg[0], &field);
+		if (field == c->context.packet_fields[0])
 			r->data = n;
-		else if (field == c->request->boost->packet_fields[1])
+		else if (field == c->context.packet_fields[1])
 			r->end = n;
 		if (r->data && r->end)
 			return n;
@@ -36,18 +36,20 @@ static struct pj_node *find_packet(struct ranges *r)
 
 static void measure_packet(struct ranges *r)
 {
-	struct pj_node *last = find_packet(r), *load;
+	struct pj_node *last = find_packet(r), *start;
 	struct pj_compiler *c = r->flow.c;
 
 	if (!last)
 		return;
-	/* The promise moves to a node of its own, which marks the start that the length is from. */
-	load = pj_copy_node(c, r->data);
-	pj_link_node(c->entry, r->data, load);
-	r->data->flags = 0;
-	pj_become(r->data, PJ_ASSUME, load, NULL);
+	/* This node marks the start that the length is measured from. */
+	pj_seek(c, r->data->next);
+	start = pj_assume(c, pj_const(c, r->data->bits, 0), pj_start_of(PJ_PACKET, 1, 0));
+	pj_replace_uses(c, r->data, start);
+	pj_set_arg(c, start, 0, r->data);
+	last = last == r->data ? start : last;
+	r->data = start;
 	pj_seek(c, last->next);
-	r->length = pj_assume(c, pj_plain(c, PJ_SUB, r->end, r->data), PJ_ANY_LENGTH);
+	r->length = pj_assume(c, pj_plain(c, PJ_SUB, r->end, r->data), pj_length_up_to(U32_MAX));
 }
 
 static void compare_with_length(struct ranges *r, struct pj_node *n)
@@ -55,21 +57,12 @@ static void compare_with_length(struct ranges *r, struct pj_node *n)
 	unsigned int side = n->arg[1] == r->end;
 	s64 offset;
 
-	if (!pj_is_simple_compare(n) || n->cond & PJ_SIGNED || n->arg[side] != r->end)
+	if (n->op != PJ_CMP || n->cond & PJ_SIGNED || n->arg[side] != r->end)
 		return;
-	if (pj_peel(n->arg[!side], &offset) != r->data || offset < 0 || offset > U16_MAX)
+	if (pj_split_offset(n->arg[!side], &offset) != r->data || offset < 0 || offset > U16_MAX)
 		return;
-	n->arg[side] = r->length;
-	n->arg[!side] = pj_const(r->flow.c, r->length->bits, offset);
-}
-
-/* For "slots": a load that a branch does not protect may run before it. */
-static void note_length(struct ranges *r, struct pj_node *n)
-{
-	if (pj_promises_length(n))
-		r->length = n;
-	else if (n->op == PJ_BRANCH && r->length)
-		n->readable = min_t(u64, r->length->fact.umin, U16_MAX);
+	pj_set_arg(r->flow.c, n, side, r->length);
+	pj_set_arg(r->flow.c, n, !side, pj_const(r->flow.c, r->length->bits, offset));
 }
 
 static void visit(struct pj_flow *flow, struct pj_node *n)
@@ -78,7 +71,10 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 
 	if (r->data && r->end)
 		compare_with_length(r, n);
-	note_length(r, n);
+	if (pj_assumes_length(n))
+		r->length = n;
+	if (r->length)
+		pj_note_readable(n, r->length);
 	pj_compare_offsets(flow, n);
 }
 
@@ -86,7 +82,7 @@ void pj_use_ranges(struct pj_compiler *c)
 {
 	struct ranges r = { .flow = { .c = c, .folds = true, .visit = visit } };
 
-	if (c->request->door == PJ_DOOR_BOOST && c->split)
+	if (c->context.packet_field_count && pj_has_property(c, PJ_HAS_ONLY_WORDS))
 		measure_packet(&r);
 	pj_run_flow(&r.flow);
 }

@@ -27,21 +27,18 @@ static bool only_merges(const struct pj_block *b)
 
 void pj_copy_returns(struct pj_compiler *c)
 {
+	/* Nothing follows an exit, so SSA needs no repair. */
+	struct pj_cloner cloner = { .c = c };
 	struct pj_block *b;
 
 	pj_for_blocks_reverse(b, c) {
 		const struct pj_block *next = b->out[0].to;
 
-		if (only_merges(b) && next->in_count == 1 && is_short_exit(next)) {
-			struct pj_node *n;
-
+		if (only_merges(b) && next->in_count == 1 && is_short_exit(next))
 			pj_join_blocks(c, b);
-			pj_for_body(n, b)
-				pj_resolve_args(n);
-		}
 		if (!b->body.last || !is_short_exit(b))
 			continue;
 		while (b->in_count > 1 && pj_work(c, 1))
-			pj_clone_for_edge(c, b->in);
+			pj_connect_to_copy(c, b->in, pj_clone_block(&cloner, b));
 	}
 }

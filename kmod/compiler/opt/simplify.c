@@ -1,76 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The cleanup between larger passes. Pruning removes needless phis and blocks.
- * Simplifying also folds every node again, for where no pass is about to.
+ * The clean-up between larger passes. The pipeline runs each part only for a pass
+ * that needs its result, and only if something has changed.
  */
 #include "passes.h"
 
-#define MAX_SWEEPS	16
 #define MAX_NEIGHBOURS	12
-
-/* The one value that @phi merges, given each other phi's partner; else @phi itself. */
-static struct pj_node *sole_value(struct pj_compiler *c, struct pj_node *phi)
-{
-	struct pj_node *sole = NULL;
-	struct pj_edge *e;
-
-	pj_for_in(e, phi->block) {
-		struct pj_node *value = pj_value(e, phi);
-
-		c->work++;
-		if (value == phi)
-			continue;
-		if (value->op == PJ_PHI)
-			value = value->partner;
-		if (value && sole && value != sole)
-			return phi;
-		sole = value ?: sole;
-	}
-	return sole;
-}
-
-/* Assumes that a phi merges nothing until shown otherwise, which sees through loop nests. */
-static bool find_sole_values(struct pj_compiler *c)
-{
-	struct pj_block *b;
-	struct pj_node *phi;
-
-	for (unsigned int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
-		bool moved = false;
-
-		pj_for_blocks(b, c) {
-			pj_for_phis(phi, b) {
-				struct pj_node *sole = sole_value(c, phi);
-
-				moved |= sole != phi->partner;
-				phi->partner = sole;
-			}
-		}
-		if (!moved || !c->has_loops)
-			return true;
-	}
-	return false;
-}
-
-static void remove_needless_phis(struct pj_compiler *c)
-{
-	struct pj_block *b;
-	struct pj_node *phi;
-
-	if (!find_sole_values(c))
-		return;
-	pj_for_blocks(b, c) {
-		pj_for_phis(phi, b) {
-			if (phi->partner != phi)
-				pj_replace(c, phi, phi->partner);
-		}
-	}
-}
 
 /* Does @e give the two phis one value, or step them alike? */
 static bool same_on(const struct pj_edge *e, const struct pj_node *a, const struct pj_node *b)
 {
-	struct pj_node *x = pj_value(e, a), *y = pj_value(e, b);
+	struct pj_node *x = pj_incoming(e, a), *y = pj_incoming(e, b);
 
 	return x == y || (x->op == PJ_ADD && y->op == PJ_ADD && x->arg[1] == y->arg[1] &&
 			  x->arg[0] == a && y->arg[0] == b);
@@ -93,29 +33,57 @@ static void share_phi(struct pj_compiler *c, struct pj_node *phi)
 	}
 }
 
-static void refold(struct pj_compiler *c)
+static void refresh(struct pj_compiler *c, struct pj_node *n)
+{
+	if (n->stale && pj_refine_known(n))
+		pj_mark_users_stale(c, n);
+}
+
+/* Gives the graph PJ_HAS_FOLDED_NODES: folds the stale nodes again, and shares equal ones. */
+void pj_fold_nodes(struct pj_compiler *c)
 {
 	struct pj_block *b;
 	struct pj_node *n;
 
-	c->numbering = true;
+	c->builder.numbering = true;
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b)
 			share_phi(c, n);
 		pj_for_body(n, b) {
-			if (!pj_work(c, 1))
-				return;
-			pj_resolve_args(n);
 			if (n->op == PJ_GUARD && pj_is(n->arg[0], 0)) {
 				pj_remove(c, n);
-			} else if (n->op == PJ_BRANCH) {
-				c->reshaped |= pj_is_const(n->arg[0]);
-			} else if (n->bits) {
-				n->stale = pj_is_stale(n) && pj_update_fact(n);
+			} else if (n->bits && pj_work(c, 1)) {
+				refresh(c, n);
 				pj_refold(c, n);
 			}
 		}
 	}
+}
+
+/*
+ * The last passes arrange nodes in ways that folding would undo. But selection has
+ * no instruction for a node that does nothing, such as a shift by 0, so those go.
+ */
+void pj_drop_idle_nodes(struct pj_compiler *c)
+{
+	struct pj_node *n, *same;
+	struct pj_block *b;
+	bool dropped;
+
+	do {
+		dropped = false;
+		pj_for_blocks(b, c) {
+			pj_for_body(n, b) {
+				refresh(c, n);
+				same = n->stale && pj_is_pure(n) ? pj_identity(c, n) : NULL;
+				n->stale = false;
+				if (same)
+					pj_replace(c, n, same);
+				dropped |= !!same;
+			}
+		}
+		pj_clean_up(c);
+	} while (dropped);
 }
 
 static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
@@ -129,7 +97,7 @@ static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
 		return;
 	while (b->in && pj_work(c, 1))
 		pj_connect_like(c, b->in, b->out);
-	if (b != c->entry)
+	if (b != c->graph.entry)
 		pj_connect(c, b->out, NULL);
 }
 
@@ -140,13 +108,12 @@ static bool can_join_next(const struct pj_block *b)
 	return next && next != b && !pj_forks(b) && next->in_count == 1;
 }
 
-static void clean_graph(struct pj_compiler *c)
+/* Gives the graph PJ_HAS_CLEAN_GRAPH. */
+void pj_clean_graph(struct pj_compiler *c)
 {
 	struct pj_block *b;
 
 	pj_for_blocks_reverse(b, c) {
-		/* The block that it names may be about to go. */
-		b->counter = NULL;
 		if (pj_forks(b) && pj_same_destination(&b->out[0], &b->out[1]))
 			pj_end_with_jump(c, b, b->out);
 		bypass_if_empty(c, b);
@@ -155,24 +122,4 @@ static void clean_graph(struct pj_compiler *c)
 		while (can_join_next(b))
 			pj_join_blocks(c, b);
 	}
-}
-
-void pj_prune(struct pj_compiler *c)
-{
-	if (c->pruned)
-		return;
-	remove_needless_phis(c);
-	pj_tidy(c);
-	clean_graph(c);
-	pj_tidy(c);
-	c->pruned = true;
-}
-
-void pj_simplify(struct pj_compiler *c)
-{
-	if (!c->pruned)
-		remove_needless_phis(c);
-	refold(c);
-	pj_tidy(c);
-	pj_prune(c);
 }

@@ -84,7 +84,7 @@ static void step_late(struct pj_node *n)
 	before = b == n->block ? n->next : b->body.first;
 	for (unsigned int i = 0; i < MAX_CLIMB && !must_precede(n, before); i++)
 		before = before->next;
-	pj_move_node(b, before, n);
+	pj_move_node(c, b, before, n);
 }
 
 static bool may_start_late(const struct pj_node *n)
@@ -104,7 +104,7 @@ static void start_late(struct pj_node *n)
 		before = use;
 	/* One node in between hides a load's latency. */
 	if (distance >= LONG_WAIT)
-		pj_move_node(n->block, n->op == PJ_LOAD ? before : use, n);
+		pj_move_node(c, n->block, n->op == PJ_LOAD ? before : use, n);
 }
 
 void pj_sink(struct pj_compiler *c)
@@ -116,13 +116,13 @@ void pj_sink(struct pj_compiler *c)
 	pj_for_blocks_reverse(b, c) {
 		pj_for_out(e, b) {
 			pj_for_phis(n, e->to)
-				note_use(c, pj_value(e, n), b);
+				note_use(c, pj_incoming(e, n), b);
 		}
 		pj_for_body_reverse(n, b) {
-			c->work += MAX_CLIMB / 16;
+			c->resources.work += MAX_CLIMB / 16;
 			best = pj_is_repeatable(n) ? best_block(n) : NULL;
 			if (best)
-				pj_move_node(best, best->body.first, n);
+				pj_move_node(c, best, best->body.first, n);
 			if (is_step(n))
 				step_late(n);
 			else if (!best && may_start_late(n))

@@ -23,7 +23,7 @@ static bool is_candidate(const struct pj_block *b)
 	if (b->in_count < 2 || !pj_forks(b) || pj_is_header(b) || b->irreducible)
 		return false;
 	for (const struct pj_node *n = b->body.first; n->next; n = n->next) {
-		if (++count > MAX_NODES || n->op == PJ_CALL)
+		if (++count > MAX_NODES || pj_is_call(n))
 			return false;
 	}
 	return true;
@@ -34,7 +34,7 @@ static const struct pj_node *source_of(const struct pj_node *n, const struct pj_
 {
 	for (unsigned int i = 0; i < MAX_NODES; i++) {
 		if (n->op == PJ_PHI && n->block == e->to)
-			n = pj_value(e, n);
+			n = pj_incoming(e, n);
 		else if (pj_is_cast(n) || (pj_is_pure(n) && n->argc == 2 && pj_is_const(n->arg[1])))
 			n = n->arg[0];
 		else
@@ -51,7 +51,7 @@ static bool may_help(const struct pj_edge *way, const struct pj_edge *e)
 
 	if (!pj_forks(way->from))
 		return false;
-	if (!pj_is_simple_compare(earlier) || !pj_is_simple_compare(later))
+	if (earlier->op != PJ_CMP || later->op != PJ_CMP)
 		return true;
 	for (unsigned int i = 0; i < 2; i++) {
 		const struct pj_node *source = source_of(later->arg[i], e);
@@ -83,24 +83,25 @@ static void assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
 static int look_ahead(struct pj_flow *flow, const struct pj_edge *e)
 {
 	struct pj_node *test = e->to->body.last->arg[0], *n;
-	struct pj_fact f;
+	struct pj_known f;
 
 	assume_way_to(flow, e);
 	pj_for_phis(n, e->to) {
-		pj_refresh(flow, pj_value(e, n));
-		pj_override(flow, n, &pj_value(e, n)->fact);
+		pj_refresh(flow, pj_incoming(e, n));
+		pj_override(flow, n, &pj_incoming(e, n)->known);
+		flow->c->resources.work++;
 	}
 	pj_for_body(n, e->to) {
 		if (n->bits) {
-			pj_flow_derive(flow, n, &f);
+			pj_flow_infer(flow, n, &f);
 			pj_override(flow, n, &f);
 		}
 	}
-	f = test->fact;
-	if (test->block != e->to && test->op == PJ_CMP && !pj_fact_is_const(&f))
-		pj_flow_derive(flow, test, &f);
+	f = test->known;
+	if (test->block != e->to && test->op == PJ_CMP && !pj_known_is_const(&f))
+		pj_flow_infer(flow, test, &f);
 	pj_rewind(flow, NULL, NULL);
-	return pj_fact_is_const(&f) ? (int)f.umin : -1;
+	return pj_known_is_const(&f) ? (int)f.umin : -1;
 }
 
 static struct thread *find_threads(struct pj_compiler *c)
@@ -113,7 +114,7 @@ static struct thread *find_threads(struct pj_compiler *c)
 	pj_for_blocks(b, c) {
 		if (!is_candidate(b))
 			continue;
-		for (e = b->in; e && pj_work(c, 16 + b->phi_slots); e = e->next) {
+		for (e = b->in; e && pj_work(c, 16); e = e->next) {
 			int verdict = look_ahead(&flow, e);
 
 			if (verdict < 0)
@@ -134,18 +135,18 @@ void pj_thread_jumps(struct pj_compiler *c)
 
 	if (!threads)
 		return;
-	pj_find_escaping(c);
 	/* Edges that decide a block's branch alike share one copy of it. */
-	copies = pj_table(c, &c->scratch, c->block_count, sizeof(*copies));
+	copies = pj_table(c, &c->resources.scratch, c->graph.block_count, sizeof(*copies));
+	if (!copies)
+		return;
 	for (struct thread *t = threads; t && pj_work(c, 1); t = t->next) {
 		struct pj_block **copy = &copies[t->edge->to->index][t->taken];
 
-		if (!*copy && pj_prepare_clone(&cloner, t->edge->to)) {
-			*copy = pj_clone_block(c, t->edge->to);
+		if (!*copy) {
+			*copy = pj_clone_block(&cloner, t->edge->to);
 			pj_end_with_jump(c, *copy, pj_edge_if(*copy, t->taken));
 		}
-		if (*copy)
-			pj_connect(c, t->edge, *copy);
+		pj_connect_to_copy(c, t->edge, *copy);
 	}
 	pj_repair_ssa(&cloner);
 }

@@ -9,29 +9,28 @@
 
 #define MEMORY 8		/* earlier compares that each is tried against */
 
-/* Once another compare has come to match it, a compare must stay as it is. */
-static bool is_fixed(const struct pj_node *compare)
-{
-	return compare->data;
-}
+struct unifier {
+	struct pj_compiler *c;
+	bool *fixed;			/* by node id: another compare has come to match it */
+};
 
-static bool nudge_to(struct pj_node *compare, struct pj_node *constant)
+static bool adjust_to(struct pj_compiler *c, struct pj_node *compare, struct pj_node *constant)
 {
 	u64 value = compare->arg[1]->imm;
 	u8 cond = compare->cond;
 
-	if (!pj_nudge(&cond, constant->bits, &value) || value != constant->imm)
+	if (!pj_adjust_constant(&cond, constant->bits, &value) || value != constant->imm)
 		return false;
 	compare->cond = cond;
-	compare->arg[1] = constant;
+	pj_set_arg(c, compare, 1, constant);
 	return true;
 }
 
-static bool match_operands(struct pj_node *n, struct pj_node *earlier)
+static bool match_operands(struct unifier *u, struct pj_node *n, struct pj_node *earlier)
 {
 	if (n->arg[0] == earlier->arg[1] && n->arg[1] == earlier->arg[0]) {
 		n->cond = pj_mirror(n->cond);
-		swap(n->arg[0], n->arg[1]);
+		pj_set_args(u->c, n, n->arg[1], n->arg[0]);
 	}
 	if (n->arg[0] != earlier->arg[0])
 		return false;
@@ -39,13 +38,14 @@ static bool match_operands(struct pj_node *n, struct pj_node *earlier)
 		return true;
 	if (!pj_is_const(n->arg[1]) || !pj_is_const(earlier->arg[1]))
 		return false;
-	return nudge_to(n, earlier->arg[1]) || (!is_fixed(earlier) && nudge_to(earlier, n->arg[1]));
+	return adjust_to(u->c, n, earlier->arg[1]) ||
+	       (!u->fixed[earlier->id] && adjust_to(u->c, earlier, n->arg[1]));
 }
 
 static bool ignores_sign(const struct pj_node *compare)
 {
 	return pj_is_equality(compare->cond) ||
-	       (compare->arg[0]->fact.smin >= 0 && compare->arg[1]->fact.smin >= 0);
+	       (compare->arg[0]->known.smin >= 0 && compare->arg[1]->known.smin >= 0);
 }
 
 static void copy_sign(struct pj_node *to, const struct pj_node *from)
@@ -53,16 +53,16 @@ static void copy_sign(struct pj_node *to, const struct pj_node *from)
 	to->cond = (to->cond & PJ_OUTCOMES) | (from->cond & PJ_SIGNED);
 }
 
-static bool unify(struct pj_node *n, struct pj_node *earlier)
+static bool unify(struct unifier *u, struct pj_node *n, struct pj_node *earlier)
 {
-	if (!match_operands(n, earlier))
+	if (!match_operands(u, n, earlier))
 		return false;
 	if (ignores_sign(n))
 		copy_sign(n, earlier);
-	else if (ignores_sign(earlier) && !is_fixed(earlier))
+	else if (ignores_sign(earlier) && !u->fixed[earlier->id])
 		copy_sign(earlier, n);
-	earlier->data = n;
-	n->data = earlier;
+	u->fixed[earlier->id] = true;
+	u->fixed[n->id] = true;
 	return true;
 }
 
@@ -73,20 +73,23 @@ struct recent {
 
 void pj_unify_compares(struct pj_compiler *c)
 {
-	struct recent *recent = pj_scratch_table(c, struct recent, c->block_count);
+	struct recent *recent = pj_scratch_table(c, struct recent, c->graph.block_count);
+	struct unifier u = { c, pj_scratch_table(c, bool, c->graph.node_ids) };
 	struct pj_block *b;
 	struct pj_node *n;
 
+	if (c->error)
+		return;
 	pj_for_blocks(b, c) {
 		struct pj_node **compares = recent[b->index].compares;
 
 		if (b->idom)
 			recent[b->index] = recent[b->idom->index];
 		pj_for_body(n, b) {
-			if (!pj_is_simple_compare(n))
+			if (n->op != PJ_CMP)
 				continue;
 			for (unsigned int i = 0; i < MEMORY && compares[i]; i++) {
-				if (unify(n, compares[i]))
+				if (unify(&u, n, compares[i]))
 					break;
 			}
 			memmove(compares + 1, compares, (MEMORY - 1) * sizeof(*compares));

@@ -10,7 +10,7 @@
  * for all the copies. If one might fail, a careful loop does the last turns: one
  * more copy, which keeps every check.
  */
-#include "foresee.h"
+#include "loop_checks.h"
 #include "passes.h"
 
 #define MAX_BLOCKS	12
@@ -20,12 +20,11 @@
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
 #define TINY_BODY	8		/* nodes */
-#define MANY_TURNS	15		/* that make it worth checking ahead */
-#define VERY_MANY_TURNS	63
+#define MANY_TRIPS	15		/* that make it worth checking ahead */
+#define VERY_MANY_TRIPS	63
 #define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
 struct body {
-	struct body *next;
 	struct pj_loop *loop;
 	struct pj_node *start;		/* the header's first node, before any check was built */
 	unsigned int copies;
@@ -48,7 +47,7 @@ static int place_of(const struct body *body, const struct pj_block *b)
 
 static void find_counter(struct body *body)
 {
-	struct pj_block *counter = body->loop->header->counter;
+	struct pj_block *counter = body->loop->header->trips.exit;
 	const struct pj_edge *stay = NULL;
 
 	if (place_of(body, counter) >= 0)
@@ -66,7 +65,7 @@ static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *bo
 	body->check_count = 0;
 	body->nodes = 0;
 	for (u32 i = loop->header->index; i <= loop->last && pj_work(c, 1); i++) {
-		struct pj_block *b = c->blocks[i];
+		struct pj_block *b = c->graph.blocks[i];
 
 		if (!pj_in_loop(b, loop))
 			continue;
@@ -74,7 +73,7 @@ static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *bo
 			return false;
 		body->blocks[0][body->count++] = b;
 		pj_for_body(n, b) {
-			if (n->op == PJ_CALL || n->op == PJ_ATOMIC || n->op == PJ_ENTER)
+			if (pj_is_call(n) || n->op == PJ_ATOMIC || n->op == PJ_ENTER)
 				return false;
 			if (!pj_is_free_cast(n) && n->op != PJ_JUMP)
 				body->nodes++;
@@ -84,16 +83,16 @@ static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *bo
 	return true;
 }
 
-static unsigned int choose_copies(const struct body *body, u32 turns)
+static unsigned int choose_copies(const struct body *body, u32 trips)
 {
 	unsigned int copies = PARTIAL_COPIES;
 
-	if (body->counter >= 0 && turns < MAX_COPIES && (turns + 1) * body->nodes <= WHOLE_BUDGET)
-		return turns + 1;
+	if (body->counter >= 0 && trips < MAX_COPIES && (trips + 1) * body->nodes <= WHOLE_BUDGET)
+		return trips + 1;
 	/* Where stepping and testing are most of the work, they are worth sharing further. */
-	if (body->nodes <= TINY_BODY && turns >= VERY_MANY_TURNS)
+	if (body->nodes <= TINY_BODY && trips >= VERY_MANY_TRIPS)
 		copies *= 2;
-	while (copies > 1 && (copies * body->nodes > PARTIAL_BUDGET || 2 * copies - 1 > turns))
+	while (copies > 1 && (copies * body->nodes > PARTIAL_BUDGET || 2 * copies - 1 > trips))
 		copies /= 2;
 	return copies;
 }
@@ -108,16 +107,16 @@ static void find_checks(struct pj_compiler *c, struct body *body, unsigned int c
 		pj_for_body(n, body->blocks[0][i]) {
 			if (body->check_count == MAX_CHECKS || (i == body->counter && !n->next))
 				break;
-			if (pj_foresee(c, body->loop, n, copies, &body->checks[body->check_count]))
+			if (pj_hoist_check(c, body->loop, n, copies, &body->checks[body->check_count]))
 				body->check_count++;
 		}
 	}
 }
 
-static void copy_body(struct pj_compiler *c, struct body *body, unsigned int copy)
+static void copy_body(struct pj_cloner *cloner, struct body *body, unsigned int copy)
 {
 	for (unsigned int i = 0; i < body->count; i++)
-		body->blocks[copy][i] = pj_clone_block(c, body->blocks[0][i]);
+		body->blocks[copy][i] = pj_clone_block(cloner, body->blocks[0][i]);
 }
 
 /* Keeps a copy's edges within it, and sends its back edges to copy @next. */
@@ -129,16 +128,18 @@ static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, un
 		pj_for_out(e, body->blocks[copy][i]) {
 			int to = place_of(body, e->to);
 
-			if (to >= 0)
-				pj_connect(c, e, body->blocks[to ? copy : next][to]);
+			if (to >= 0 && e->to != body->blocks[to ? copy : next][to])
+				pj_connect_to_copy(c, e, body->blocks[to ? copy : next][to]);
 		}
 	}
 }
 
 /* Returns the careful loop's header. Its row of body->blocks is free again afterwards. */
-static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *body)
+static struct pj_block *set_checks_aside(struct pj_cloner *cloner, struct body *body)
 {
-	copy_body(c, body, 1);
+	struct pj_compiler *c = cloner->c;
+
+	copy_body(cloner, body, 1);
 	wire(c, body, 1, 1);
 	for (unsigned int i = 0; i < body->check_count; i++) {
 		const struct pj_loop_check *check = &body->checks[i];
@@ -146,7 +147,7 @@ static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *bod
 		if (check->stay)
 			pj_end_with_jump(c, check->node->block, check->stay);
 		else
-			check->node->arg[0] = pj_const(c, 32, 0);
+			pj_remove(c, check->node);
 	}
 	return body->blocks[1][0];
 }
@@ -154,27 +155,29 @@ static struct pj_block *set_checks_aside(struct pj_compiler *c, struct body *bod
 /* Leaves for @careful if any check might fail. */
 static void check_ahead(struct pj_compiler *c, const struct body *body, struct pj_block *careful)
 {
-	struct pj_node *guard, *phi;
+	struct pj_node *guard, *phi, *twin;
 	struct pj_edge *e;
 
 	for (unsigned int i = 0; i < body->check_count; i++) {
 		pj_seek(c, body->start);
 		guard = pj_effect(c, PJ_GUARD, body->checks[i].may_fail, NULL);
 		e = pj_branch_at(c, guard, careful);
-		/* A phi's copy has the same place among an edge's values. */
-		pj_for_phis(phi, body->loop->header)
-			pj_set_value(c, e, phi, phi);
+		twin = careful->phis.first;
+		pj_for_phis(phi, body->loop->header) {
+			pj_set_incoming(c, e, twin, phi);
+			twin = twin->next;
+		}
 	}
 }
 
-static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned int copies, u32 turns)
+static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned int copies, u32 trips)
 {
 	for (unsigned int copy = 0; copy < copies; copy++) {
 		struct pj_block *counter = body->blocks[copy][body->counter];
 
-		if (copy != turns % copies)
+		if (copy != trips % copies)
 			pj_end_with_jump(c, counter, pj_edge_if(counter, body->stays_if));
-		else if (copy == turns)
+		else if (copy == trips)
 			pj_end_with_jump(c, counter, pj_edge_if(counter, !body->stays_if));
 	}
 }
@@ -182,15 +185,15 @@ static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned in
 /* Returns false if unrolling the loop would save no test. */
 static bool plan(struct pj_compiler *c, struct body *body)
 {
-	u32 turns = body->loop->header->max_turns;
+	u32 trips = body->loop->header->trips.max;
 
 	body->start = body->loop->header->body.first;
-	body->copies = choose_copies(body, turns);
-	if (body->copies > 1 && body->copies <= turns && turns >= MANY_TURNS)
+	body->copies = choose_copies(body, trips);
+	if (body->copies > 1 && body->copies <= trips && trips >= MANY_TRIPS)
 		find_checks(c, body, body->copies);
 	if (body->counter < 0 && !body->check_count)
 		return false;
-	c->length += body->nodes * (body->copies - !body->check_count);
+	c->resources.allowance += body->nodes * (body->copies - !body->check_count);
 	return true;
 }
 
@@ -200,43 +203,31 @@ static void unroll(struct pj_cloner *cloner, struct body *body)
 	struct pj_compiler *c = cloner->c;
 	struct pj_block *careful = NULL;
 
-	for (unsigned int i = 0; i < body->count && copies > 1; i++) {
-		if (!pj_prepare_clone(cloner, body->blocks[0][i]))
-			return;
-	}
 	if (body->check_count)
-		careful = set_checks_aside(c, body);
+		careful = set_checks_aside(cloner, body);
 	for (unsigned int copy = 1; copy < copies; copy++)
-		copy_body(c, body, copy);
+		copy_body(cloner, body, copy);
 	for (unsigned int copy = 0; copy < copies; copy++)
 		wire(c, body, copy, (copy + 1) % copies);
 	if (body->counter >= 0)
-		keep_one_count(c, body, copies, body->loop->header->max_turns);
+		keep_one_count(c, body, copies, body->loop->header->trips.max);
 	check_ahead(c, body, careful);
 }
 
 void pj_unroll(struct pj_compiler *c)
 {
-	struct body *bodies = NULL, **link = &bodies, *body = NULL;
+	u32 most = c->resources.allowance + PROGRAM_BUDGET;
 	struct pj_cloner cloner = { .c = c };
-	u32 most = c->length + PROGRAM_BUDGET;
 	struct pj_block *b;
+	struct body *body;
 
-	if (!c->has_loops)
+	if (!c->graph.loop_count)
 		return;
+	body = pj_scratch(c, struct body);
 	pj_for_blocks(b, c) {
-		if (!pj_is_header(b) || c->length >= most)
-			continue;
-		body = body ?: pj_scratch(c, struct body);
-		if (!collect(c, b->loop, body) || !plan(c, body))
-			continue;
-		*link = body;
-		link = &body->next;
-		body = NULL;
+		if (pj_is_header(b) && c->resources.allowance < most && collect(c, b->loop, body) &&
+		    plan(c, body))
+			unroll(&cloner, body);
 	}
-	/* A check can use values of an earlier loop, so all are built before any block is copied. */
-	pj_find_escaping(c);
-	for (body = bodies; body && pj_work(c, 1); body = body->next)
-		unroll(&cloner, body);
 	pj_repair_ssa(&cloner);
 }

@@ -24,7 +24,8 @@ static bool swaps_whole_load(const struct pj_node *n)
 {
 	unsigned int size = n->op == PJ_SWAP16 ? 2 : n->bits / 8;
 
-	return pj_is_byte_swap(n) && n->uses == 1 && n->arg[0]->size == size;
+	return pj_is_byte_swap(n) && pj_has_one_use(n) && n->arg[0]->op == PJ_LOAD &&
+	       n->arg[0]->access.size == size;
 }
 
 static bool add_load(struct pj_compiler *c, struct gathering *g, struct piece piece)
@@ -37,30 +38,30 @@ static bool add_load(struct pj_compiler *c, struct gathering *g, struct piece pi
 		big_endian = !big_endian;
 		n = n->arg[0];
 	}
-	if (n->op != PJ_LOAD || n->uses > 1 || n->flags & PJ_SIGN_EXTENDS || !pj_is_private(n))
+	if (n->op != PJ_LOAD || !pj_has_one_use(n) || n->access.flags & PJ_SIGN_EXTENDS || !pj_is_private(n))
 		return false;
-	if (piece.shift + n->size > MAX_BYTES || g->filled & pj_mask(n->size) << piece.shift)
+	if (piece.shift + n->access.size > MAX_BYTES || g->filled & pj_mask(n->access.size) << piece.shift)
 		return false;
-	base = pj_peel(n->arg[0], &offset);
-	if (g->loads && (base != g->base || n->regions != g->load[0]->regions))
+	base = pj_split_offset(n->arg[0], &offset);
+	if (g->loads && (base != g->base || n->access.regions != g->load[0]->access.regions))
 		return false;
 	g->base = base;
 	g->load[g->loads++] = n;
-	g->filled |= pj_mask(n->size) << piece.shift;
-	for (unsigned int i = 0; i < n->size; i++)
-		g->offsets[piece.shift + i] = (u64)offset + (big_endian ? n->size - 1 - i : i);
+	g->filled |= pj_mask(n->access.size) << piece.shift;
+	for (unsigned int i = 0; i < n->access.size; i++)
+		g->offsets[piece.shift + i] = (u64)offset + (big_endian ? n->access.size - 1 - i : i);
 	return true;
 }
 
 static bool joins_bits(const struct pj_node *n)
 {
-	return (n->op == PJ_OR || n->op == PJ_ADD) && !(n->arg[0]->fact.may & n->arg[1]->fact.may);
+	return (n->op == PJ_OR || n->op == PJ_ADD) && !(n->arg[0]->known.may & n->arg[1]->known.may);
 }
 
 static bool shifts_whole_bytes(const struct pj_node *n)
 {
 	return pj_with_const(n, PJ_SHL) && !(n->arg[1]->imm % 8) &&
-	       fls64(n->arg[0]->fact.may) + n->arg[1]->imm <= n->bits;
+	       fls64(n->arg[0]->known.may) + n->arg[1]->imm <= n->bits;
 }
 
 static bool gather(struct pj_compiler *c, struct pj_node *root, struct gathering *g)
@@ -74,7 +75,7 @@ static bool gather(struct pj_compiler *c, struct pj_node *root, struct gathering
 		struct piece *top = &pending[count - 1];
 		struct pj_node *n = top->node;
 
-		if ((n != root && n->uses > 1) || steps == MAX_LOOKBACK)
+		if ((n != root && !pj_has_one_use(n)) || steps == MAX_LOOKBACK)
 			return false;
 		if (joins_bits(n) && count < MAX_BYTES) {
 			top->node = n->arg[0];
@@ -107,7 +108,7 @@ static bool is_undisturbed(const struct pj_node *root, const struct gathering *g
 
 static bool can_load(struct pj_compiler *c, const struct pj_node *address, unsigned int size)
 {
-	return !c->cpu.strict_alignment || pj_fact_alignment(&address->fact) >= size ||
+	return !c->cpu.strict_alignment || pj_known_alignment(&address->known) >= size ||
 	       (c->cpu.unaligned_words && size >= 4);
 }
 
@@ -133,9 +134,9 @@ static void widen(struct pj_compiler *c, struct pj_node *root, struct gathering 
 	swaps = descends != c->target->big_endian;
 	if (swaps && c->cpu.costly_swap && c->cpu.strict_alignment)
 		return;
-	value = pj_load(c, address, size, g->load[0]->flags & (PJ_IMMUTABLE | PJ_PRIVATE));
+	value = pj_load(c, address, size, g->load[0]->access.flags & (PJ_IMMUTABLE | PJ_PRIVATE));
 	if (value->op == PJ_LOAD)
-		value->regions = g->load[0]->regions;
+		value->access.regions = g->load[0]->access.regions;
 	if (swaps)
 		value = pj_swap_bytes(c, value, size);
 	pj_replace(c, root, pj_build_imm(c, PJ_SHL, pj_resize(c, value, root->bits), 8 * low));

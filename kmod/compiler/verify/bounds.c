@@ -11,9 +11,8 @@
 
 struct verifier {
 	struct pj_flow flow;
-	struct pj_node *buffer;
+	unsigned int immutable;		/* the regions that nothing writes */
 	struct pj_block *last_certain;	/* it and its dominators lie on the way to every exit */
-	bool buffer_changes;		/* a load-acquire may find that another CPU has changed it */
 };
 
 /* A region as the guards see it: from @start, @size bytes. */
@@ -27,7 +26,7 @@ static u32 base_of(const struct pj_node *access, enum pj_region region)
 {
 	const struct pj_frame *frame;
 
-	pj_for_live_frames(frame, access->frame) {
+	pj_for_live_frames(frame, access->access.frame) {
 		if (pj_frame_region(frame) == BIT(region))
 			return pj_frame_base(frame);
 	}
@@ -36,7 +35,7 @@ static u32 base_of(const struct pj_node *access, enum pj_region region)
 
 static s64 lowest_offset(const struct pj_compiler *c, u32 base)
 {
-	return base >= PJ_FRAME_REGION ? c->frames[base - PJ_FRAME_REGION]->window : 0;
+	return base >= PJ_FRAME_REGION ? c->graph.frames[base - PJ_FRAME_REGION]->window : 0;
 }
 
 static struct window window_of(struct verifier *v, u32 base)
@@ -45,13 +44,17 @@ static struct window window_of(struct verifier *v, u32 base)
 	struct window w = {};
 
 	if (base == PJ_BUFFER) {
-		w.start = v->buffer;
+		w.start = c->graph.buffer;
 		w.size = pj_resize(c, v->flow.length, 64);
 	} else if (base == PJ_CONSTANTS_REGION) {
 		w.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
 		w.size = pj_const(c, 64, c->request->constants_size);
+	} else if (base == PJ_CALLERS_FRAMES) {
+		w.start = pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits);
+		w.size = pj_build(c, PJ_SUB, pj_parameter(c, PJ_STACK_TOP, c->word_bits), w.start);
+		w.size = pj_resize(c, w.size, 64);
 	} else {
-		w.start = pj_frame_pointer(c, c->frames[base - PJ_FRAME_REGION]);
+		w.start = pj_frame_pointer(c, c->graph.frames[base - PJ_FRAME_REGION]);
 		w.below = -lowest_offset(c, base);
 		w.size = pj_const(c, 64, w.below);
 	}
@@ -72,7 +75,7 @@ static void add_guard(struct verifier *v, struct pj_node *fails, enum pj_fault k
 
 	if (pj_is(fails, 0))
 		return;
-	pj_guard(c, fails, kind);
+	pj_note_readable(pj_guard(c, fails, kind), v->flow.length);
 	pj_assume_test(&v->flow, fails, false);
 }
 
@@ -87,7 +90,7 @@ static struct pj_node *outside(struct pj_compiler *c, const struct window *w,
 {
 	struct pj_node *offset = offset_in(c, w, access->arg[0]);
 
-	return pj_compare(c, PJ_GT, offset, pj_build_imm(c, PJ_SUB, w->size, access->size));
+	return pj_compare(c, PJ_GT, offset, pj_build_imm(c, PJ_SUB, w->size, access->access.size));
 }
 
 static void guard_several(struct verifier *v, struct pj_node *access)
@@ -98,10 +101,10 @@ static void guard_several(struct verifier *v, struct pj_node *access)
 	for (unsigned int region = 0; region < PJ_REGION_COUNT; region++) {
 		struct window w;
 
-		if (!(access->regions & BIT(region)))
+		if (!(access->access.regions & BIT(region)))
 			continue;
 		w = window_of(v, base_of(access, region));
-		misses = too_short(c, &w, access->size);
+		misses = too_short(c, &w, access->access.size);
 		misses = pj_build(c, PJ_OR, misses, outside(c, &w, access));
 		fails = pj_build(c, PJ_AND, fails, misses);
 	}
@@ -128,11 +131,11 @@ static struct pj_node *ends_outside(struct pj_compiler *c, const struct window *
 {
 	struct pj_node *address = access->arg[0], *end, *limit = w->size;
 
-	end = pj_build_imm(c, PJ_ADD, offset_in(c, w, address), access->size);
+	end = pj_build_imm(c, PJ_ADD, offset_in(c, w, address), access->access.size);
 	/* If the offset would take a subtraction, compare the addresses instead. */
-	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->fact) &&
-	    address->fact.high <= PJ_HIGH_GAP / 2 + PJ_MAX_BUFFER) {
-		end = pj_build_imm(c, PJ_ADD, address, access->size);
+	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->known) &&
+	    address->known.high <= PJ_HIGH_GAP / 2 + PJ_MAX_BUFFER) {
+		end = pj_build_imm(c, PJ_ADD, address, access->access.size);
 		limit = pj_build(c, PJ_ADD, pj_resize(c, w->start, 64), limit);
 	}
 	return pj_compare(c, PJ_GT, end, limit);
@@ -148,16 +151,16 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, u32 base)
 	struct window w;
 
 	/* The address's own range is tried first, and then what tests relate it to. */
-	if (address->fact.base == base) {
-		starts_inside = address->fact.low >= lowest;
-		furthest.constant = address->fact.high;
-		if (starts_inside && ends_inside(v, base, &furthest, access->size))
+	if (address->known.base == base) {
+		starts_inside = address->known.low >= lowest;
+		furthest.constant = address->known.high;
+		if (starts_inside && ends_inside(v, base, &furthest, access->access.size))
 			return;
 	}
 	if (pj_offset_in(&v->flow, address, base, &offset) &&
 	    pj_linear_most(&v->flow, &offset, &most) && pj_prove(&v->flow, &offset, lowest)) {
 		starts_inside = true;
-		if (ends_inside(v, base, &offset, access->size))
+		if (ends_inside(v, base, &offset, access->access.size))
 			return;
 	}
 
@@ -165,7 +168,7 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, u32 base)
 	if (starts_inside && base == PJ_BUFFER) {
 		add_guard(v, ends_outside(c, &w, access), PJ_FAULT_BOUNDS);
 	} else {
-		add_guard(v, too_short(c, &w, access->size), PJ_FAULT_BOUNDS);
+		add_guard(v, too_short(c, &w, access->access.size), PJ_FAULT_BOUNDS);
 		add_guard(v, outside(c, &w, access), PJ_FAULT_BOUNDS);
 	}
 }
@@ -173,18 +176,18 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, u32 base)
 /* The regions that @access is allowed to touch. Its address may show more by now. */
 static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *access)
 {
-	const struct pj_fact *address = &access->arg[0]->fact;
-	unsigned int regions = access->regions & BIT(PJ_BUFFER);
+	const struct pj_known *address = &access->arg[0]->known;
+	unsigned int regions = access->access.regions & (BIT(PJ_BUFFER) | BIT(PJ_CALLERS_FRAMES));
 	const struct pj_frame *frame;
 
 	if (c->request->constants_size && pj_only_reads(access))
-		regions |= access->regions & BIT(PJ_CONSTANTS_REGION);
+		regions |= access->access.regions & BIT(PJ_CONSTANTS_REGION);
 	if (pj_is_near_base(address) && address->base < PJ_FRAME_REGION)
 		return regions & BIT(address->base);
-	pj_for_live_frames(frame, access->frame) {
+	pj_for_live_frames(frame, access->access.frame) {
 		if (pj_is_near_base(address) && address->base == pj_frame_base(frame))
-			return access->regions & pj_frame_region(frame);
-		regions |= access->regions & pj_frame_region(frame);
+			return access->access.regions & pj_frame_region(frame);
+		regions |= access->access.regions & pj_frame_region(frame);
 	}
 	return regions;
 }
@@ -197,14 +200,14 @@ static void forbid(struct verifier *v, const struct pj_node *access)
 		"through a value that is not a pointer to the buffer, the stack or the constants";
 	struct pj_compiler *c = v->flow.c;
 
-	if (!pj_dominates(access->block, v->last_certain)) {
+	if (c->function->is_local || !pj_dominates(access->block, v->last_certain)) {
 		pj_guard(c, pj_const(c, 32, 1), PJ_FAULT_BOUNDS);
 		return;
 	}
-	if (access->regions & BIT(PJ_CONSTANTS_REGION))
+	if (access->access.regions & BIT(PJ_CONSTANTS_REGION))
 		why = "to read-only constants";
-	else if (access->regions >= BIT(PJ_FRAME_REGION) ||
-		 access->arg[0]->fact.base >= PJ_FRAME_REGION)
+	else if (access->access.regions >= BIT(PJ_FRAME_REGION) ||
+		 access->arg[0]->known.base >= PJ_FRAME_REGION)
 		why = "through a pointer to the stack of a function that has returned";
 	pj_refuse(c, -EINVAL, access->insn, "%s %s", what, why);
 }
@@ -217,81 +220,88 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	unsigned int regions;
 
 	pj_compare_offsets(flow, n);
+	pj_note_readable(n, flow->length);
 	if (!pj_is_access(n))
 		return;
-	n->flags &= ~PJ_UNVERIFIED;
-	c->changed = true;
+	pj_unpin(c, n);
 	regions = regions_for(c, n);
 	if (!regions)
 		forbid(v, n);
-	n->regions = regions;
-	if (hweight32(regions) == 1)
+	n->access.regions = regions;
+	if (hweight32(regions) == 1 && regions != BIT(PJ_CALLERS_FRAMES))
 		prove_or_guard(v, n, base_of(n, __ffs(regions)));
 	else if (regions)
 		guard_several(v, n);
 
-	if (n->op != PJ_LOAD && n->regions & BIT(PJ_BUFFER)) {
-		v->buffer_changes = true;
-		c->image->writes_buffer |= !pj_only_reads(n);
-	}
+	if (n->op == PJ_LOAD && !(regions & ~v->immutable))
+		n->access.flags |= PJ_IMMUTABLE;
 	if (n->op == PJ_ATOMIC) {
-		low_bits = pj_build_imm(c, PJ_AND, n->arg[0], n->size - 1);
+		low_bits = pj_build_imm(c, PJ_AND, n->arg[0], n->access.size - 1);
 		add_guard(v, pj_compare_imm(c, PJ_NE, low_bits, 0), PJ_FAULT_ALIGNMENT);
 	}
 }
 
-static void add_part(struct pj_node *n, struct pj_node **pending)
+/* The nodes that addresses are computed from. Only those phis need to know their room. */
+struct address_parts {
+	bool *marked;			/* by node id */
+	struct pj_node **pending;
+	u32 count;
+};
+
+static void add_part(struct address_parts *parts, struct pj_node *n)
 {
-	if (!n->block || n->in_address)
+	if (!n->block || parts->marked[n->id])
 		return;
-	n->in_address = true;
-	n->chain = *pending;
-	*pending = n;
+	parts->marked[n->id] = true;
+	parts->pending[parts->count++] = n;
 }
 
-/* Only the phis that addresses are computed from need to know their room. */
-static void mark_address_parts(struct pj_compiler *c)
+static void mark_operands(struct address_parts *parts)
 {
-	struct pj_node *pending = NULL, *n, **arg;
-	struct pj_block *b;
+	struct pj_node *n, *arg;
 	struct pj_edge *e;
 
-	pj_for_blocks(b, c) {
-		pj_for_phis(n, b)
-			n->in_address = false;
-		pj_for_body(n, b) {
-			n->in_address = false;
-			if (pj_is_access(n))
-				add_part(n->arg[0], &pending);
-		}
-	}
-	while (pending) {
-		n = pending;
-		pending = n->chain;
+	while (parts->count) {
+		n = parts->pending[--parts->count];
 		pj_for_args(arg, n)
-			add_part(*arg, &pending);
+			add_part(parts, arg);
 		if (n->op != PJ_PHI)
 			continue;
-		n->flags |= PJ_ADDRESSES;
 		pj_for_in(e, n->block)
-			add_part(pj_value(e, n), &pending);
+			add_part(parts, pj_incoming(e, n));
 	}
 }
 
-static void mark_immutable(struct pj_compiler *c, bool buffer_changes)
+static void survey_accesses(struct verifier *v)
 {
-	unsigned int immutable = BIT(PJ_CONSTANTS_REGION);
+	struct pj_compiler *c = v->flow.c;
+	struct address_parts parts = {
+		.marked = pj_scratch_table(c, bool, c->graph.node_ids),
+		.pending = pj_scratch_table(c, struct pj_node *, c->graph.node_ids),
+	};
+	bool shares_buffer = false;
 	struct pj_block *b;
 	struct pj_node *n;
 
-	if (!buffer_changes)
-		immutable |= BIT(PJ_BUFFER);
+	if (c->error)
+		return;
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
-			if (n->op == PJ_LOAD && !(n->regions & ~immutable))
-				n->flags |= PJ_IMMUTABLE;
+			if (!pj_is_access(n))
+				continue;
+			add_part(&parts, n->arg[0]);
+			if (n->op == PJ_LOAD || !(n->access.regions & BIT(PJ_BUFFER)))
+				continue;
+			/* A load-acquire may find that another CPU has changed the buffer. */
+			shares_buffer = true;
+			c->image->writes_buffer |= !pj_only_reads(n);
 		}
 	}
+	mark_operands(&parts);
+	v->flow.in_address = parts.marked;
+	v->immutable = BIT(PJ_CONSTANTS_REGION);
+	if (!shares_buffer && !c->image->writes_buffer)
+		v->immutable |= BIT(PJ_BUFFER);
 }
 
 static struct pj_block *dominator_of_exits(struct pj_compiler *c)
@@ -302,19 +312,21 @@ static struct pj_block *dominator_of_exits(struct pj_compiler *c)
 		if (!b->out[0].to)
 			dominator = pj_common_dominator(c, dominator, b);
 	}
-	return dominator ?: c->entry;
+	return dominator ?: c->graph.entry;
 }
 
 void pj_verify(struct pj_compiler *c)
 {
 	struct verifier v = {
-		.flow = { .c = c, .folds = true, .visit = verify_access },
-		.buffer = pj_raw_argument(c, 0),
+		.flow = { .c = c, .folds = true, .visit = verify_access, .length = c->graph.length },
 		.last_certain = dominator_of_exits(c),
 	};
 
-	v.flow.length = pj_raw_argument(c, 1);
-	mark_address_parts(c);
+	survey_accesses(&v);
+	/* Only now, so that whether a program may write does not depend on its buffer's alignment. */
+	if (c->request->ip_aligned && c->cpu.strict_alignment)
+		c->graph.buffer->assumption = pj_start_of(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT);
 	pj_run_flow(&v.flow);
-	mark_immutable(c, v.buffer_changes);
+	pj_unpin(c, c->graph.buffer);
+	pj_unpin(c, c->graph.length);
 }

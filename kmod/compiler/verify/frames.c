@@ -27,15 +27,14 @@ static void keep(struct pj_frame *frame, int low, int high)
 	frame->low = min_t(int, frame->low, ALIGN_DOWN(low, 8));
 }
 
-static void note(struct scan *scan, struct pj_node *n, unsigned int operand,
-		 const struct pj_place *place)
+static void note(struct scan *scan, struct pj_node *n, const struct pj_place *place)
 {
 	const struct pj_block **writers = scan->writers[place->frame->depth];
 	struct use *use = &scan->uses[place->frame->index];
 	struct pj_compiler *c = scan->flow.c;
 	struct pj_reach reach;
 
-	if (!pj_reach_of(n, operand, place, &reach))
+	if (!pj_reach_of(n, place, &reach))
 		return;
 	keep(place->frame, reach.start - PJ_DEEPEST_FRAME, reach.end - PJ_DEEPEST_FRAME);
 	use->first = pj_common_dominator(c, use->first, n->block);
@@ -47,36 +46,35 @@ static void note(struct scan *scan, struct pj_node *n, unsigned int operand,
 		if (reach.writes && reach.certain)
 			writers[i] = n->block;
 	}
-	c->work += (reach.end - reach.start) / 8;
+	c->resources.work += (reach.end - reach.start) / 8;
 }
 
 /* Every address has been proven, or is guarded, to lie within a frame's window. */
-static void note_operand(struct scan *scan, struct pj_node *n, unsigned int operand)
+static void note_access(struct scan *scan, struct pj_node *n)
 {
 	struct pj_frame *frame;
 	struct pj_place place;
 
-	if (pj_locate(&scan->flow, n, operand, &place) &&
-	    (n->regions & -BIT(PJ_FRAME_REGION)) == pj_frame_region(place.frame)) {
+	if (pj_locate(&scan->flow, n, &place) &&
+	    (n->access.regions & -BIT(PJ_FRAME_REGION)) == pj_frame_region(place.frame)) {
 		place.low = max_t(s32, place.low, place.frame->window);
-		note(scan, n, operand, &place);
+		note(scan, n, &place);
 		return;
 	}
-	pj_for_live_frames(frame, n->frame) {
-		if (n->regions & pj_frame_region(frame))
-			note(scan, n, operand, &(struct pj_place){ frame, frame->window, 0 });
+	pj_for_live_frames(frame, n->access.frame) {
+		if (n->access.regions & pj_frame_region(frame))
+			note(scan, n, &(struct pj_place){ frame, frame->window, 0 });
 	}
 }
 
 static void visit(struct pj_flow *flow, struct pj_node *n)
 {
 	struct scan *scan = container_of(flow, struct scan, flow);
-	unsigned int operands = pj_pointer_operands(flow->c, n);
 
 	if (n->op == PJ_ENTER)
 		memset(scan->writers[n->frame->depth], 0, sizeof(*scan->writers));
-	for (; operands && n->regions >= BIT(PJ_FRAME_REGION); operands &= operands - 1)
-		note_operand(scan, n, __ffs(operands));
+	if (pj_touches_memory(n) && n->access.regions >= BIT(PJ_FRAME_REGION))
+		note_access(scan, n);
 }
 
 /* Zeroing waits until the frame is needed, but must not run twice in one call. */
@@ -94,13 +92,13 @@ static void zero_exposed(struct pj_compiler *c, struct pj_node *enter, const str
 	struct pj_node *top = pj_frame_pointer(c, enter->frame), *zero;
 	int word = c->word_bits / 8;
 
-	pj_seek(c, c->has_tangles ? enter : place_to_zero(enter, use));
+	pj_seek(c, c->graph.has_irreducible ? enter : place_to_zero(enter, use));
 	for (int i = 0; i < PJ_DEEPEST_FRAME; i += word) {
 		if (!(use->exposed[i / 8] >> i % 8 & pj_mask(word)))
 			continue;
 		zero = pj_const(c, c->word_bits, 0);
 		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_DEEPEST_FRAME), word, zero);
-		c->length++;
+		c->resources.allowance++;
 	}
 }
 
@@ -111,8 +109,8 @@ static void zero_exposed(struct pj_compiler *c, struct pj_node *enter, const str
  */
 static void keep_observed_frames(struct pj_compiler *c)
 {
-	for (u32 i = 0; i < c->frame_count; i++) {
-		struct pj_frame *frame = c->frames[i];
+	for (u32 i = 0; i < c->graph.frame_count; i++) {
+		struct pj_frame *frame = c->graph.frames[i];
 
 		if (frame->observed)
 			keep(frame, min_t(int, min(frame->named, frame->window), -1), 1);
@@ -126,10 +124,9 @@ void pj_clear_frames(struct pj_compiler *c)
 	struct pj_node *n;
 
 	if (pj_uses_stack(c)) {
-		scan.uses = pj_scratch_table(c, struct use, c->frame_count);
-		scan.writers = pj_table(c, &c->scratch, c->call_depth, sizeof(*scan.writers));
+		scan.uses = pj_scratch_table(c, struct use, c->graph.frame_count);
+		scan.writers = pj_table(c, &c->resources.scratch, c->graph.call_depth, sizeof(*scan.writers));
 		pj_run_flow(&scan.flow);
-		pj_stop_numbering(c);
 		keep_observed_frames(c);
 	}
 	pj_for_blocks(b, c) {
@@ -137,7 +134,7 @@ void pj_clear_frames(struct pj_compiler *c)
 			if (n->op != PJ_ENTER || !pj_work(c, 1))
 				continue;
 			/* The kernel's verifier has its own rules for boosted programs. */
-			if (c->request->door == PJ_DOOR_RAW && scan.uses &&
+			if (c->front->traits & PJ_UNSAFE_ACCESSES && scan.uses &&
 			    scan.uses[n->frame->index].first)
 				zero_exposed(c, n, &scan.uses[n->frame->index]);
 			pj_remove(c, n);

@@ -25,7 +25,7 @@ struct worst_case {
 	bool scales;			/* cost_if_empty grows with the buffer, in proportion */
 };
 
-/* Of a loop, as its loop->data, or of the whole program. */
+/* Of a loop, or of the whole program. */
 struct loop_cost {
 	struct worst_case iteration, whole;
 	struct worst_case allowance;	/* left for inner loops */
@@ -35,14 +35,14 @@ struct loop_cost {
 
 struct meter {
 	struct pj_compiler *c;
-	struct loop_cost program;
+	struct loop_cost program, *loops;
 	struct paths *paths;		/* by block index, from its start */
 	u32 *charges;			/* by block id */
 };
 
 static struct loop_cost *cost_of(struct meter *m, const struct pj_loop *loop)
 {
-	return loop ? loop->data : &m->program;
+	return loop ? &m->loops[loop->index] : &m->program;
 }
 
 static u32 surcharge(const struct pj_node *n)
@@ -57,6 +57,8 @@ static u32 surcharge(const struct pj_node *n)
 		return n->bits == 32 ? PJ_COST_DIVISION32 : PJ_COST_DIVISION64;
 	case PJ_CALL:
 		return PJ_COST_HELPER;
+	case PJ_LOCAL_CALL:
+		return n->function->cost;
 	case PJ_ATOMIC:
 		return PJ_COST_ATOMIC;
 	case PJ_ENTER:
@@ -91,11 +93,11 @@ static u64 repeat(u64 cost, u64 iterations)
 
 static struct worst_case whole_loop(const struct pj_block *header, const struct worst_case *once)
 {
-	u64 iterations = header->max_turns + 1ULL;
+	u64 iterations = header->trips.max + 1ULL;
 	struct worst_case whole = { repeat(once->cost, iterations), .scales = once->scales };
 
 	/* A short loop is better counted as it is, which leaves room for one around it to scale. */
-	if (header->scales_with_buffer && !once->scales && whole.cost > INNER_ALLOWANCE) {
+	if (header->trips.scales_with_buffer && !once->scales && whole.cost > INNER_ALLOWANCE) {
 		iterations = min_t(u64, iterations, PJ_EXTRA_TRIPS + 1);
 		whole.scales = true;
 	}
@@ -107,10 +109,6 @@ static void find_worst_cases(struct meter *m)
 {
 	struct pj_block *b;
 
-	pj_for_blocks(b, m->c) {
-		if (pj_is_header(b))
-			b->loop->data = pj_scratch(m->c, struct loop_cost);
-	}
 	pj_for_blocks_reverse(b, m->c) {
 		struct loop_cost *loop = cost_of(m, b->loop);
 		u32 cost = block_cost(b);
@@ -138,6 +136,9 @@ static struct worst_case program_allowance(const struct meter *m)
 	u32 budget = request->budget ?: PJ_LOOP_BUDGET;
 
 	BUILD_BUG_ON(PJ_BUDGET_BASE / (PJ_EXTRA_TRIPS + 1) > PJ_BUDGET_PER_BYTE);
+	/* A local function cannot know how often it is called. */
+	if (m->c->function->is_local)
+		budget = 0;
 	if (m->program.metered)
 		budget = min_t(u32, budget, INNER_ALLOWANCE);
 	if (request->takes_budget && !request->budget)
@@ -168,7 +169,8 @@ static unsigned int choose_metered(struct meter *m)
 	m->program.allowance = program_allowance(m);
 	pj_for_blocks(b, m->c) {
 		if (pj_is_header(b)) {
-			struct loop_cost *loop = b->loop->data, *outer = cost_of(m, b->loop->parent);
+			struct loop_cost *loop = cost_of(m, b->loop);
+			struct loop_cost *outer = cost_of(m, b->loop->parent);
 
 			loop->metered = !take_allowance(&outer->allowance, &loop->whole);
 			loop->allowance = loop->metered ? inner : loop->iteration;
@@ -256,13 +258,12 @@ static void find_charges(struct meter *m)
 
 static struct pj_node *initial_budget(struct pj_compiler *c)
 {
-	struct pj_node *argument;
-
+	if (c->function->is_local)
+		return pj_parameter(c, PJ_BUDGET_PARAMETER, 32);
 	if (!c->request->takes_budget)
 		return pj_const(c, 32, PJ_LOOP_BUDGET);
-	argument = pj_argument(c, pj_fault_argument(c) + 1);
-	pj_seek_end(c, c->entry);
-	return pj_resize(c, argument, 32);
+	pj_seek_end(c, c->graph.entry);
+	return pj_resize(c, pj_parameter(c, c->front->fault_parameter + 1, c->word_bits), 32);
 }
 
 /* Takes @amount from @budget at the start of @b. Returns what is left. */
@@ -275,33 +276,66 @@ static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct 
 	return budget;
 }
 
-void pj_meter(struct pj_compiler *c)
+/* A local function that has loops is given the budget, and gives back what is left. */
+static struct pj_node *pass_through_calls(struct pj_compiler *c, struct pj_block *b,
+					  struct pj_node *budget)
 {
-	struct pj_variables budget = { .c = c, .count = 1 };
-	struct meter m = { .c = c };
-	struct pj_block *b;
-	u32 metered;
+	struct pj_node *n;
 
-	if (!c->has_loops)
+	pj_for_body(n, b) {
+		if (n->op == PJ_RETURN && c->function->is_local)
+			pj_set_arg(c, n, 1, budget);
+		if (n->op != PJ_LOCAL_CALL || !(n->function->parameters & BIT(PJ_BUDGET_PARAMETER)))
+			continue;
+		pj_seek(c, n);
+		pj_argument(c, PJ_BUDGET_PARAMETER, budget);
+		pj_seek(c, n->next);
+		budget = pj_result(c, 1, 32);
+	}
+	return budget;
+}
+
+static void add_charges(struct meter *m)
+{
+	struct pj_variables budget = { .c = m->c, .count = 1 };
+	struct pj_compiler *c = m->c;
+	struct pj_block *b;
+
+	pj_clean_up(c);
+	if (!pj_variables_start(&budget))
 		return;
-	m.paths = pj_scratch_table(c, struct paths, c->block_count);
-	find_worst_cases(&m);
-	metered = choose_metered(&m);
-	/* The versions of a program share the count. */
-	c->image->metered_loops = max(c->image->metered_loops, metered);
-	if (!metered)
-		return;
-	/* Each block may get a new one on an edge. */
-	m.charges = pj_scratch_table(c, u32, c->blocks_made + c->block_count);
-	find_charges(&m);
-	pj_tidy(c);
-	c->uncounted = true;
+	c->builder.open = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(&budget, b);
-		if (b == c->entry)
+		if (b == c->graph.entry)
 			*budget.now = initial_budget(c);
-		if (m.charges[b->id])
-			*budget.now = charge(c, b, *budget.now, m.charges[b->id]);
+		if (m->charges[b->id])
+			*budget.now = charge(c, b, *budget.now, m->charges[b->id]);
+		*budget.now = pass_through_calls(c, b, *budget.now);
 		pj_variables_leave(&budget, b);
 	}
+}
+
+void pj_meter(struct pj_compiler *c)
+{
+	bool has_calls = c->function != c->main || c->image->metered_loops;
+	struct meter m = { .c = c };
+	struct pj_block *b;
+
+	if (!pj_has_loops(c) && !has_calls)
+		return;
+	m.loops = pj_scratch_table(c, struct loop_cost, c->graph.loop_count);
+	m.paths = pj_scratch_table(c, struct paths, c->graph.block_count);
+	/* Each block may get a new one on an edge. */
+	m.charges = pj_scratch_table(c, u32, c->graph.block_ids + c->graph.block_count);
+	if (c->error)
+		return;
+	find_worst_cases(&m);
+	pj_for_blocks(b, c)
+		c->function->cost += b->loop ? 0 : m.paths[b->index].most;
+	c->image->metered_loops += choose_metered(&m);
+	if (!c->image->metered_loops)
+		return;
+	find_charges(&m);
+	add_charges(&m);
 }

@@ -2,7 +2,7 @@
 /* The lattice of facts, and what a comparison adds to them. */
 #include "predicate.h"
 
-void pj_fact_any(struct pj_fact *f, unsigned int bits)
+void pj_known_any(struct pj_known *f, unsigned int bits)
 {
 	f->may = pj_ones(bits);
 	f->must = 0;
@@ -10,12 +10,11 @@ void pj_fact_any(struct pj_fact *f, unsigned int bits)
 	f->umax = f->may;
 	f->smax = f->may >> 1;
 	f->smin = ~f->smax;
-	f->room = PJ_NO_ROOM;
 	f->bits = bits;
 	f->base = PJ_NOWHERE;
 }
 
-void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value)
+void pj_known_const(struct pj_known *f, unsigned int bits, u64 value)
 {
 	f->may = value;
 	f->must = value;
@@ -23,24 +22,23 @@ void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value)
 	f->umax = value;
 	f->smin = pj_signed(value, bits);
 	f->smax = f->smin;
-	f->room = PJ_NO_ROOM;
 	f->bits = bits;
 	f->base = PJ_NOWHERE;
 }
 
-void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high)
+void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high)
 {
-	pj_fact_any(f, bits);
+	pj_known_any(f, bits);
 	f->umin = low;
 	f->umax = high;
-	pj_fact_tighten(f);
+	pj_known_normalize(f);
 }
 
 /* The address @base, which lies @remainder past a multiple of @alignment. */
-void pj_fact_pointer(struct pj_fact *f, unsigned int bits, u32 base, unsigned int alignment,
+void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned int alignment,
 		     unsigned int remainder)
 {
-	pj_fact_any(f, bits);
+	pj_known_any(f, bits);
 	f->umin = PJ_LOW_GAP;
 	f->umax -= pj_headroom(base);
 	f->may = (f->may & ~(u64)(alignment - 1)) | remainder;
@@ -49,7 +47,7 @@ void pj_fact_pointer(struct pj_fact *f, unsigned int bits, u32 base, unsigned in
 	f->base_bits = bits;
 	f->low = 0;
 	f->high = 0;
-	pj_fact_tighten(f);
+	pj_known_normalize(f);
 }
 
 /*
@@ -58,14 +56,14 @@ void pj_fact_pointer(struct pj_fact *f, unsigned int bits, u32 base, unsigned in
  * those the sum is the same in a machine word as in the integers. Two such
  * pointers are ordered as their offsets are.
  */
-bool pj_offset_is_exact(const struct pj_fact *f)
+bool pj_offset_is_exact(const struct pj_known *f)
 {
 	if (!f->base || f->bits < f->base_bits || f->low < -PJ_LOW_GAP)
 		return false;
 	return f->bits > f->base_bits || f->high <= pj_headroom(f->base);
 }
 
-static void signed_from_unsigned(struct pj_fact *f)
+static void signed_from_unsigned(struct pj_known *f)
 {
 	s64 low = pj_signed(f->umin, f->bits), high = pj_signed(f->umax, f->bits);
 
@@ -80,7 +78,7 @@ static void signed_from_unsigned(struct pj_fact *f)
 }
 
 /* Lets bits and ranges sharpen each other. Returns false if no value is left. */
-bool pj_fact_tighten(struct pj_fact *f)
+bool pj_known_normalize(struct pj_known *f)
 {
 	u64 mask = pj_ones(f->bits), unknown, step;
 
@@ -114,7 +112,7 @@ bool pj_fact_tighten(struct pj_fact *f)
 }
 
 /* Adds @other's knowledge of the same value. If they clash, fails and leaves nonsense. */
-bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other)
+bool pj_known_intersect(struct pj_known *f, const struct pj_known *other)
 {
 	f->may &= other->may;
 	f->must |= other->must;
@@ -131,22 +129,22 @@ bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other)
 		f->low = max(f->low, other->low);
 		f->high = min(f->high, other->high);
 	}
-	return pj_fact_tighten(f);
+	return pj_known_normalize(f);
 }
 
 /* The same, but a failure changes nothing. */
-bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other)
+bool pj_known_try_intersect(struct pj_known *f, const struct pj_known *other)
 {
-	const struct pj_fact before = *f;
+	const struct pj_known before = *f;
 
-	if (pj_fact_intersect(f, other))
+	if (pj_known_intersect(f, other))
 		return true;
 	*f = before;
 	return false;
 }
 
 /* Makes @f hold for @other's values too. */
-void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
+void pj_known_join(struct pj_known *f, const struct pj_known *other)
 {
 	f->may |= other->may;
 	f->must &= other->must;
@@ -154,7 +152,6 @@ void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
 	f->umax = max(f->umax, other->umax);
 	f->smin = min(f->smin, other->smin);
 	f->smax = max(f->smax, other->smax);
-	f->room = f->base == other->base ? min(f->room, other->room) : PJ_NO_ROOM;
 	if (f->base && f->base == other->base) {
 		f->low = min(f->low, other->low);
 		f->high = max(f->high, other->high);
@@ -163,7 +160,7 @@ void pj_fact_join(struct pj_fact *f, const struct pj_fact *other)
 	}
 }
 
-bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other)
+bool pj_known_contains(const struct pj_known *f, const struct pj_known *other)
 {
 	if (f->base && (f->base != other->base || f->low > other->low || f->high < other->high))
 		return false;
@@ -173,12 +170,12 @@ bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other)
 }
 
 /* A join that overshoots, to the few bounds that matter, so that loops settle fast. */
-void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other)
+void pj_known_widen(struct pj_known *f, const struct pj_known *other)
 {
-	const struct pj_fact before = *f;
+	const struct pj_known before = *f;
 	u64 mask = pj_ones(f->bits), moved;
 
-	pj_fact_join(f, other);
+	pj_known_join(f, other);
 	moved = (f->may ^ before.may) | (f->must ^ before.must);
 	if (moved) {
 		/* Give up every bit from the lowest that moved. */
@@ -204,16 +201,16 @@ void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other)
 			f->base = PJ_NOWHERE;
 		f->high = PJ_HIGH_GAP / 2;
 	}
-	pj_fact_tighten(f);
+	pj_known_normalize(f);
 }
 
 /* The largest power of two up to 8 that divides the value. */
-unsigned int pj_fact_alignment(const struct pj_fact *f)
+unsigned int pj_known_alignment(const struct pj_known *f)
 {
 	return 1 << __ffs((u32)f->may | 8);
 }
 
-static bool ordered_by_offset(const struct pj_fact *a, const struct pj_fact *b)
+static bool ordered_by_offset(const struct pj_known *a, const struct pj_known *b)
 {
 	return a->base == b->base && pj_offset_is_exact(a) && pj_offset_is_exact(b);
 }
@@ -224,7 +221,7 @@ static bool ordered_by_offset(const struct pj_fact *a, const struct pj_fact *b)
 	 ((a)->first <= (b)->last && (a)->last >= (b)->first ? PJ_EQ : 0))
 
 /* The outcomes that comparing @a with @b can have. */
-unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, bool is_signed)
+unsigned int pj_known_outcomes(const struct pj_known *a, const struct pj_known *b, bool is_signed)
 {
 	unsigned int by_unsigned = OUTCOMES(a, b, umin, umax);
 	unsigned int by_signed = OUTCOMES(a, b, smin, smax);
@@ -239,12 +236,12 @@ unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, 
 }
 
 /* @f differs from @other. A range can show that only for a constant at one of its ends. */
-static bool exclude(struct pj_fact *f, const struct pj_fact *other)
+static bool exclude(struct pj_known *f, const struct pj_known *other)
 {
 	bool at_umin = f->umin == other->umin, at_umax = f->umax == other->umin;
 	bool at_smin = f->smin == other->smin, at_smax = f->smax == other->smin;
 
-	if (!pj_fact_is_const(other) || pj_fact_is_const(f))
+	if (!pj_known_is_const(other) || pj_known_is_const(f))
 		return true;
 	if (!at_umin && !at_umax && !at_smin && !at_smax)
 		return true;
@@ -256,13 +253,13 @@ static bool exclude(struct pj_fact *f, const struct pj_fact *other)
 		f->smin++;
 	if (at_smax && !at_smin)
 		f->smax--;
-	return pj_fact_tighten(f);
+	return pj_known_normalize(f);
 }
 
 /* Keeps @f at least @gap on the @side, PJ_LT or PJ_GT, of some value of @other. */
-static bool keep_beyond(struct pj_fact *f, unsigned int side, const struct pj_fact *other, bool gap)
+static bool keep_beyond(struct pj_known *f, unsigned int side, const struct pj_known *other, bool gap)
 {
-	if (pj_fact_is_const(f))
+	if (pj_known_is_const(f))
 		return true;
 	if (side == (PJ_LT | PJ_SIGNED))
 		f->smax = min(f->smax, other->smax - gap);
@@ -276,23 +273,23 @@ static bool keep_beyond(struct pj_fact *f, unsigned int side, const struct pj_fa
 		f->high = min(f->high, other->high - gap);
 	else if (side == PJ_GT && ordered_by_offset(f, other))
 		f->low = max(f->low, other->low + gap);
-	return pj_fact_tighten(f);
+	return pj_known_normalize(f);
 }
 
-static bool become_equal(struct pj_fact *f, const struct pj_fact *other)
+static bool become_equal(struct pj_known *f, const struct pj_known *other)
 {
-	return pj_fact_is_const(f) || pj_fact_intersect(f, other);
+	return pj_known_is_const(f) || pj_known_intersect(f, other);
 }
 
 /*
  * Narrows both facts, given that "a cond b", but never writes to a constant's.
  * If that cannot be, fails and leaves nonsense.
  */
-bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b)
+bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *b)
 {
 	bool strict = !(cond & PJ_EQ);
 
-	if (!(cond & pj_fact_outcomes(a, b, cond & PJ_SIGNED)))
+	if (!(cond & pj_known_outcomes(a, b, cond & PJ_SIGNED)))
 		return false;
 	if (pj_is_equality(cond) && !strict)
 		return become_equal(a, b) && become_equal(b, a);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is known about a value: its bits, its ranges and where it points. */
-#ifndef PJ_FACT_H
-#define PJ_FACT_H
+/* Abstract values: the known bits and the ranges of a number, and where a pointer lies. */
+#ifndef PJ_KNOWN_H
+#define PJ_KNOWN_H
 
 #include "compiler.h"
 
 /*
- * The memory that a pointer can come from. As a fact's base, a frame is
+ * The memory that a pointer can come from. As a value's base, a frame is
  * PJ_FRAME_REGION plus its index; in a set of regions, plus its depth.
  */
 enum pj_region {
@@ -14,6 +14,7 @@ enum pj_region {
 	PJ_BUFFER,
 	PJ_CONSTANTS_REGION,
 	PJ_PACKET,			/* classic and boost; never a base */
+	PJ_CALLERS_FRAMES,		/* as one region, for a function that is not inlined */
 	PJ_FRAME_REGION,
 	PJ_REGION_COUNT = PJ_FRAME_REGION + PJ_MAX_CALL_DEPTH
 };
@@ -21,14 +22,11 @@ enum pj_region {
 /* Numbers within this bound can be scaled and summed in an s64. */
 #define PJ_SMALL	(1LL << 40)
 
-#define PJ_NO_ROOM	S32_MIN
-
-struct pj_fact {
+struct pj_known {
 	u64 may, must;			/* bits that can be set, and that are */
 	u64 umin, umax;
 	s64 smin, smax;
 	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
-	s32 room;			/* phi: bytes from here to the buffer's end, at least */
 	u32 base;			/* enum pj_region */
 	u8 bits;
 	u8 base_bits;			/* the width of an address */
@@ -56,40 +54,40 @@ static inline bool pj_is_within(s64 value, s64 limit)
 	return value >= -limit && value <= limit;
 }
 
-static inline bool pj_fact_is_const(const struct pj_fact *f)
+static inline bool pj_known_is_const(const struct pj_known *f)
 {
 	return f->umin == f->umax;
 }
 
-static inline bool pj_fits_u32(const struct pj_fact *f)
+static inline bool pj_fits_u32(const struct pj_known *f)
 {
 	return f->umax <= U32_MAX;
 }
 
-static inline bool pj_fits_s32(const struct pj_fact *f)
+static inline bool pj_fits_s32(const struct pj_known *f)
 {
 	return f->smin >= S32_MIN && f->smax <= S32_MAX;
 }
 
-static inline bool pj_is_small(const struct pj_fact *f)
+static inline bool pj_is_small(const struct pj_known *f)
 {
 	return f->smin >= -PJ_SMALL && f->smax <= PJ_SMALL;
 }
 
 /* Is the value so close to its base that it can point into no other region? */
-static inline bool pj_is_near_base(const struct pj_fact *f)
+static inline bool pj_is_near_base(const struct pj_known *f)
 {
 	return f->base && f->low >= -PJ_HIGH_GAP && f->high <= PJ_HIGH_GAP;
 }
 
 /* Is the value too close to zero to be an address, or the negative of one? */
-static inline bool pj_is_near_zero(const struct pj_fact *f)
+static inline bool pj_is_near_zero(const struct pj_known *f)
 {
 	return f->smin >= -PJ_HIGH_GAP && f->smax <= PJ_HIGH_GAP;
 }
 
 /* Can @distance be added to the value without passing an end of its range? */
-static inline bool pj_can_move(const struct pj_fact *f, s32 distance, bool is_signed)
+static inline bool pj_can_move(const struct pj_known *f, s32 distance, bool is_signed)
 {
 	s64 highest = pj_ones(f->bits) >> 1;
 
@@ -107,25 +105,25 @@ static inline s64 pj_headroom(u32 base)
 	return base == PJ_BUFFER || base == PJ_PACKET ? PJ_HIGH_GAP - 1 : 1023;
 }
 
-void pj_fact_any(struct pj_fact *f, unsigned int bits);
-void pj_fact_const(struct pj_fact *f, unsigned int bits, u64 value);
-void pj_fact_range(struct pj_fact *f, unsigned int bits, u64 low, u64 high);
-void pj_fact_pointer(struct pj_fact *f, unsigned int bits, u32 base, unsigned int alignment,
+void pj_known_any(struct pj_known *f, unsigned int bits);
+void pj_known_const(struct pj_known *f, unsigned int bits, u64 value);
+void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high);
+void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned int alignment,
 		     unsigned int remainder);
-bool pj_fact_tighten(struct pj_fact *f);
-bool pj_fact_intersect(struct pj_fact *f, const struct pj_fact *other);
-bool pj_fact_meet(struct pj_fact *f, const struct pj_fact *other);
-void pj_fact_join(struct pj_fact *f, const struct pj_fact *other);
-bool pj_fact_covers(const struct pj_fact *f, const struct pj_fact *other);
-void pj_fact_widen(struct pj_fact *f, const struct pj_fact *other);
-bool pj_offset_is_exact(const struct pj_fact *f);
-unsigned int pj_fact_alignment(const struct pj_fact *f);
-unsigned int pj_fact_outcomes(const struct pj_fact *a, const struct pj_fact *b, bool is_signed);
-bool pj_fact_assume(unsigned int cond, struct pj_fact *a, struct pj_fact *b);
+bool pj_known_normalize(struct pj_known *f);
+bool pj_known_intersect(struct pj_known *f, const struct pj_known *other);
+bool pj_known_try_intersect(struct pj_known *f, const struct pj_known *other);
+void pj_known_join(struct pj_known *f, const struct pj_known *other);
+bool pj_known_contains(const struct pj_known *f, const struct pj_known *other);
+void pj_known_widen(struct pj_known *f, const struct pj_known *other);
+bool pj_offset_is_exact(const struct pj_known *f);
+unsigned int pj_known_alignment(const struct pj_known *f);
+unsigned int pj_known_outcomes(const struct pj_known *a, const struct pj_known *b, bool is_signed);
+bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *b);
 
 /* transfer.c: the result of an operation. @b is NULL for one of a single operand. */
-void pj_fact_apply(struct pj_fact *f, unsigned int op, unsigned int bits,
-		   const struct pj_fact *a, const struct pj_fact *b);
+void pj_known_apply(struct pj_known *f, unsigned int op, unsigned int bits,
+		   const struct pj_known *a, const struct pj_known *b);
 u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b);
 
 #endif

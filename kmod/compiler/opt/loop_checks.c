@@ -8,12 +8,12 @@
  * use, and which the caller is not ready to copy.
  */
 #include "analysis/flow.h"
-#include "foresee.h"
+#include "loop_checks.h"
 
 #define MAX_LINKS 6
 
 /* An operand of a check. */
-struct course {
+struct operand {
 	struct pj_node *value;		/* on this turn, with only the facts that hold at its top */
 	s32 distance;			/* that it moves over the coming turns */
 };
@@ -45,7 +45,7 @@ static struct pj_node *relink(struct pj_compiler *c, const struct pj_loop *loop,
 
 /* Returns false unless @n is fixed, or moves just as one of the loop's phis steps. */
 static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		  unsigned int turns, struct course *course)
+		  unsigned int trips, struct operand *operand)
 {
 	const struct pj_node *links[MAX_LINKS];
 	unsigned int count = 0;
@@ -56,40 +56,40 @@ static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_n
 		links[count++] = n;
 		n = leading_operand(loop, n);
 	}
-	*course = (struct course){ n };
+	*operand = (struct operand){ n };
 	if (!pj_is_invariant(n, loop)) {
-		course->distance = pj_step_of(loop, n) * (turns - 1);
-		if (!course->distance)
+		operand->distance = pj_step_of(loop, n) * (trips - 1);
+		if (!operand->distance)
 			return false;
 	}
 	while (count--) {
 		const struct pj_node *link = links[count];
 
 		if (pj_is_extension(link) &&
-		    !pj_can_move(&course->value->fact, course->distance, link->op == PJ_SEXT))
+		    !pj_can_move(&operand->value->known, operand->distance, link->op == PJ_SEXT))
 			return false;
-		course->value = relink(c, loop, link, course->value);
+		operand->value = relink(c, loop, link, operand->value);
 	}
 	return true;
 }
 
-static bool may_wrap(const struct course *course, unsigned int cond)
+static bool may_wrap(const struct operand *operand, unsigned int cond)
 {
-	return !pj_can_move(&course->value->fact, course->distance, cond & PJ_SIGNED);
+	return !pj_can_move(&operand->value->known, operand->distance, cond & PJ_SIGNED);
 }
 
 /* Adds @distance to the value, unless the sum could wrap. */
 static bool advance(struct pj_compiler *c, struct pj_node **value, s32 distance, unsigned int cond)
 {
-	if (!pj_can_move(&(*value)->fact, distance, cond & PJ_SIGNED))
+	if (!pj_can_move(&(*value)->known, distance, cond & PJ_SIGNED))
 		return false;
 	*value = pj_unfolded(c, PJ_ADD, *value, pj_const(c, (*value)->bits, distance));
 	return true;
 }
 
 /* The test that "a cond b" may not hold on one of the coming turns; or NULL. */
-static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, struct course a,
-				  struct course b)
+static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, struct operand a,
+				  struct operand b)
 {
 	s32 gain = a.distance - b.distance;
 	unsigned int behind = gain > 0 ? PJ_LT : PJ_GT;
@@ -110,17 +110,17 @@ static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, stru
 }
 
 /* Fills in @check if @n is one whose next @turns can be foreseen. It builds at the cursor. */
-bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		unsigned int turns, struct pj_loop_check *check)
+bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
+		unsigned int trips, struct pj_loop_check *check)
 {
 	struct pj_edge *stay = n->op == PJ_BRANCH ? pj_staying_edge(n->block, loop) : NULL;
 	struct pj_node *test = n->arg[0];
-	struct course a, b;
+	struct operand a, b;
 	unsigned int cond;
 
-	if ((!stay && n->op != PJ_GUARD) || !pj_is_simple_compare(test))
+	if ((!stay && n->op != PJ_GUARD) || test->op != PJ_CMP)
 		return false;
-	if (!trace(c, loop, test->arg[0], turns, &a) || !trace(c, loop, test->arg[1], turns, &b))
+	if (!trace(c, loop, test->arg[0], trips, &a) || !trace(c, loop, test->arg[1], trips, &b))
 		return false;
 	cond = pj_cond_if(test->cond, stay && pj_is_true_edge(stay));
 	if (!a.distance) {

@@ -3,8 +3,8 @@
  * What the parts of the "merge" pass share. A chain is a run of blocks without
  * effects, its links, each of which either goes on to the next or takes an exit.
  */
-#ifndef PJ_MERGE_H
-#define PJ_MERGE_H
+#ifndef PJ_CHAIN_H
+#define PJ_CHAIN_H
 
 #include "ir/ir.h"
 
@@ -22,7 +22,7 @@ static inline void pj_never_leave(struct pj_compiler *c, const struct pj_edge *e
 	pj_end_with_jump(c, exit->from, pj_other_edge(exit));
 }
 
-/* merge.c */
+/* chain.c */
 unsigned int pj_exit_cond(const struct pj_edge *exit);
 struct pj_block *pj_quiet_successor(const struct pj_edge *exit);
 struct pj_edge *pj_next_exit(const struct pj_edge *exit);

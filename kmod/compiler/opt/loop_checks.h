@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PJ_FORESEE_H
-#define PJ_FORESEE_H
+#ifndef PJ_LOOP_CHECKS_H
+#define PJ_LOOP_CHECKS_H
 
 #include "ir/ir.h"
 
@@ -11,7 +11,7 @@ struct pj_loop_check {
 	struct pj_node *may_fail;	/* 0 only if it passes on each of the coming turns */
 };
 
-bool pj_foresee(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		unsigned int turns, struct pj_loop_check *check);
+bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
+		unsigned int trips, struct pj_loop_check *check);
 
 #endif

@@ -11,25 +11,25 @@
 struct pj_undo {
 	struct pj_undo *older;
 	struct pj_node *node;
-	struct pj_fact fact;
+	struct pj_known known;
 };
 
 /* Until the next rewind past this point, @n's fact may be changed. */
-static void log_fact(struct pj_flow *flow, struct pj_node *n)
+static void log_known(struct pj_flow *flow, struct pj_node *n)
 {
 	struct pj_undo *undo = flow->spare_undo ?: pj_scratch(flow->c, struct pj_undo);
 
 	flow->spare_undo = undo->older;
 	undo->older = flow->undo;
 	undo->node = n;
-	undo->fact = n->fact;
+	undo->known = n->known;
 	flow->undo = undo;
 }
 
-void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f)
 {
-	log_fact(flow, n);
-	n->fact = *f;
+	log_known(flow, n);
+	n->known = *f;
 }
 
 static struct pj_relation *new_relation(struct pj_flow *flow)
@@ -51,7 +51,7 @@ void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj
 	while (flow->undo != undo) {
 		struct pj_undo *newest = flow->undo;
 
-		newest->node->fact = newest->fact;
+		newest->node->known = newest->known;
 		flow->undo = newest->older;
 		newest->older = flow->spare_undo;
 		flow->spare_undo = newest;
@@ -66,54 +66,54 @@ void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj
 }
 
 /* Sets @f to what @n's fact says of the operand that is returned, if anything. */
-static struct pj_node *invert(const struct pj_node *n, struct pj_fact *f)
+static struct pj_node *invert(const struct pj_node *n, struct pj_known *f)
 {
 	struct pj_node *a = n->arg[0];
 
 	switch (n->op) {
 	case PJ_ZEXT:
 	case PJ_SEXT:
-		pj_fact_apply(f, PJ_TRUNC, 32, &n->fact, NULL);
+		pj_known_apply(f, PJ_TRUNC, 32, &n->known, NULL);
 		return a;
 	case PJ_TRUNC:
-		if (!pj_fits_u32(&a->fact) && !pj_fits_s32(&a->fact))
+		if (!pj_fits_u32(&a->known) && !pj_fits_s32(&a->known))
 			return NULL;
-		pj_fact_apply(f, pj_fits_u32(&a->fact) ? PJ_ZEXT : PJ_SEXT, 64, &n->fact, NULL);
+		pj_known_apply(f, pj_fits_u32(&a->known) ? PJ_ZEXT : PJ_SEXT, 64, &n->known, NULL);
 		return a;
 	case PJ_ADD:
 		if (!pj_is_const(n->arg[1]))
 			return NULL;
-		pj_fact_apply(f, PJ_SUB, n->bits, &n->fact, &n->arg[1]->fact);
+		pj_known_apply(f, PJ_SUB, n->bits, &n->known, &n->arg[1]->known);
 		return a;
 	case PJ_AND:
-		pj_fact_any(f, n->bits);
-		f->must = n->fact.must;
-		f->may &= n->fact.may | ~n->arg[1]->fact.must;
+		pj_known_any(f, n->bits);
+		f->must = n->known.must;
+		f->may &= n->known.may | ~n->arg[1]->known.must;
 		return a;
-	case PJ_LOAD:
-		*f = n->fact;
-		return pj_guess_of(n);
+	case PJ_COPY:
+		*f = n->known;
+		return a;
 	default:
 		return NULL;
 	}
 }
 
 /* Returns false if @f says nothing new of @n, or clashes. */
-static bool sharpen(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+static bool sharpen(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f)
 {
-	if (!n || !n->block || pj_fact_covers(f, &n->fact))
+	if (!n || !n->block || pj_known_contains(f, &n->known))
 		return false;
-	log_fact(flow, n);
-	if (pj_fact_intersect(&n->fact, f))
+	log_known(flow, n);
+	if (pj_known_intersect(&n->known, f))
 		return true;
-	n->fact = flow->undo->fact;
+	n->known = flow->undo->known;
 	return false;
 }
 
 /* @n has a sharper fact, from which more may follow for its operands. */
-static void teach_operands(struct pj_flow *flow, struct pj_node *n)
+static void refine_operands(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_fact __uninitialized f;
+	struct pj_known __uninitialized f;
 
 	for (unsigned int depth = 1; depth < MAX_OPERAND_DEPTH; depth++) {
 		n = invert(n, &f);
@@ -123,21 +123,21 @@ static void teach_operands(struct pj_flow *flow, struct pj_node *n)
 }
 
 /* @f holds of @n from here on. */
-void pj_learn(struct pj_flow *flow, struct pj_node *n, const struct pj_fact *f)
+void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f)
 {
 	if (sharpen(flow, n, f))
-		teach_operands(flow, n);
+		refine_operands(flow, n);
 }
 
 /* A bound on a lone value is kept with the value, where it outlasts any relation. */
-static bool learn_bound(struct pj_flow *flow, const struct pj_linear *sum)
+static bool refine_bound(struct pj_flow *flow, const struct pj_linear *sum)
 {
 	const struct pj_term *term = sum->terms;
-	struct pj_fact f;
+	struct pj_known f;
 
 	if (sum->count != 1 || !pj_is_unit_term(term) || !term->node->block)
 		return false;
-	f = term->node->fact;
+	f = term->node->known;
 	if (f.bits == 32 && term->scale > 0)
 		f.umin = max_t(s64, f.umin, -sum->constant);
 	else if (f.bits == 32)
@@ -146,7 +146,7 @@ static bool learn_bound(struct pj_flow *flow, const struct pj_linear *sum)
 		f.smin = max(f.smin, -sum->constant);
 	else
 		f.smax = min(f.smax, sum->constant);
-	pj_learn(flow, term->node, &f);
+	pj_refine(flow, term->node, &f);
 	return true;
 }
 
@@ -154,7 +154,7 @@ void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative)
 {
 	struct pj_relation *r;
 
-	if (!not_negative->count || learn_bound(flow, not_negative))
+	if (!not_negative->count || refine_bound(flow, not_negative))
 		return;
 	r = new_relation(flow);
 	r->has_sum = true;
@@ -185,7 +185,7 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 			pj_relate(flow, &sum);
 		}
 	}
-	if (!pj_is_const(b) || (cond == PJ_NE && a->uses > 1)) {
+	if (!pj_is_const(b) || (cond == PJ_NE && !pj_has_one_use(a))) {
 		struct pj_relation *r = new_relation(flow);
 
 		r->a = a;
@@ -195,48 +195,51 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 }
 
 /* The fact of @n, to be narrowed in place. A fixed address learns nothing, and gets a @copy. */
-static struct pj_fact *lend_fact(struct pj_flow *flow, struct pj_node *n, struct pj_fact *copy)
+static struct pj_known *lend_known(struct pj_flow *flow, struct pj_node *n, struct pj_known *copy)
 {
 	if (n->block) {
-		log_fact(flow, n);
+		log_known(flow, n);
 	} else if (!pj_is_const(n)) {
-		*copy = n->fact;
+		*copy = n->known;
 		return copy;
 	}
-	return &n->fact;
+	return &n->known;
 }
 
 /* Returns false if "a cond b" cannot be. */
 static bool narrow_operands(struct pj_flow *flow, unsigned int cond, struct pj_node *a,
 			    struct pj_node *b)
 {
-	struct pj_fact __uninitialized copies[2];
-	struct pj_fact *left, *right;
+	struct pj_known __uninitialized copies[2];
+	struct pj_known *left, *right;
 	const struct pj_undo *before = flow->undo, *last;
 
-	right = lend_fact(flow, b, &copies[0]);
-	left = lend_fact(flow, a, &copies[1]);
-	if (!pj_fact_assume(cond, left, right)) {
+	right = lend_known(flow, b, &copies[0]);
+	left = lend_known(flow, a, &copies[1]);
+	if (!pj_known_constrain(cond, left, right)) {
 		pj_rewind(flow, before, flow->relations);
 		return false;
 	}
 	for (last = flow->undo; last != before; last = last->older) {
-		if (!pj_fact_covers(&last->node->fact, &last->fact))
-			teach_operands(flow, last->node);
+		if (!pj_known_contains(&last->node->known, &last->known))
+			refine_operands(flow, last->node);
 	}
 	return true;
 }
 
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
 {
-	unsigned int cond = pj_cond_if(test->cond, truth);
-	struct pj_fact __uninitialized outcome;
+	struct pj_known __uninitialized outcome;
+	unsigned int cond;
 
-	if (test->uses > 1 || test->op != PJ_CMP) {
-		pj_fact_const(&outcome, 32, truth);
-		pj_learn(flow, test, &outcome);
+	if (!pj_has_one_use(test) || test->op != PJ_CMP) {
+		pj_known_const(&outcome, 32, truth);
+		pj_refine(flow, test, &outcome);
 	}
-	if (pj_is_simple_compare(test) && narrow_operands(flow, cond, test->arg[0], test->arg[1]))
+	if (test->op != PJ_CMP)
+		return;
+	cond = pj_cond_if(test->cond, truth);
+	if (narrow_operands(flow, cond, test->arg[0], test->arg[1]))
 		relate_operands(flow, cond, test->arg[0], test->arg[1]);
 }
 
@@ -270,7 +273,7 @@ static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
 }
 
 /* 1 or 0 if "a cond b" must or cannot hold here, beyond what their facts show; else -1. */
-int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b)
+static int decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b)
 {
 	/* Only one proof is tried on each side of zero: the one that would settle @cond. */
 	bool strictly_above = !pj_is_lt_or_ge(cond), strictly_below = !pj_is_gt_or_le(cond);
@@ -288,3 +291,27 @@ int pj_decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct
 		possible &= strictly_below ? PJ_LT : PJ_LE;
 	return pj_verdict(cond, possible);
 }
+
+void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *f)
+{
+	int verdict;
+
+	pj_infer(n, f);
+	if (n->op != PJ_CMP || pj_known_is_const(f))
+		return;
+	verdict = decide(flow, n->cond, n->arg[0], n->arg[1]);
+	if (verdict >= 0)
+		pj_known_const(f, 32, verdict);
+}
+
+/* A value from before a test may gain from what the test taught about its operand. */
+void pj_refresh(struct pj_flow *flow, struct pj_node *n)
+{
+	struct pj_known __uninitialized f;
+
+	if (!pj_is_cast(n) && n->op != PJ_CMP && !pj_with_const(n, PJ_ADD))
+		return;
+	pj_flow_infer(flow, n, &f);
+	pj_refine(flow, n, &f);
+}
+

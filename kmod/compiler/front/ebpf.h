@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the eBPF front ends share. A program is validated, and its functions are
+ * found. Each function that is not inlined is then cut into blocks and translated.
+ */
+#ifndef PJ_EBPF_H
+#define PJ_EBPF_H
+
+#include "front.h"
+
+#define PJ_EXTRA_REG	11		/* the kernel's own, for its rewrites */
+
+/* In what the kinds of eBPF program differ. */
+struct pj_ebpf_front {
+	struct pj_front_end front;
+	u8 last_register;
+	u16 frame_size;
+	u8 access_flags;		/* enum pj_access_flag */
+	bool has_traps;
+	bool has_stack_depths;		/* in the off of each local call */
+	bool (*has_helper)(const struct pj_compiler *c, s32 helper);
+	/* Returns r0. @args holds r1 to r5. */
+	struct pj_node *(*call_helper)(struct pj_compiler *c, s32 helper, struct pj_node **args);
+	/* Sets the registers, @regs, that a function starts with. */
+	void (*start)(struct pj_compiler *c, struct pj_node **regs);
+};
+
+static inline const struct pj_ebpf_front *pj_ebpf_front(const struct pj_compiler *c)
+{
+	return container_of(c->front, struct pj_ebpf_front, front);
+}
+
+/* A function of the bytecode: all that can be reached from an instruction that is called. */
+struct pj_ebpf_function {
+	struct pj_ebpf_program *program;
+	u32 start;
+	u16 stack_depth;		/* as the kernel found it, or 0 */
+	u32 length;			/* with all that is inlined into it */
+	struct pj_function *compiled;	/* NULL if it is inlined */
+};
+
+struct pj_ebpf_program {
+	bool *is_target;		/* by instruction */
+	struct pj_ebpf_function **function_at;	/* by instruction; NULL if nothing is called */
+	struct pj_block_start *block_starts;	/* by instruction; inline.c's own */
+	u32 calls_inlined;
+};
+
+static inline bool pj_is_jump_class(const struct bpf_insn *insn)
+{
+	return BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32;
+}
+
+static inline bool pj_is_local_call(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL;
+}
+
+static inline bool pj_is_load_acquire(const struct bpf_insn *insn)
+{
+	return BPF_MODE(insn->code) == BPF_ATOMIC && insn->imm == BPF_LOAD_ACQ;
+}
+
+static inline bool pj_is_trap(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
+	       insn->imm == PJ_KFUNC_TRAP;
+}
+
+/* A jump, a branch or a local call. */
+static inline bool pj_has_target(const struct bpf_insn *insn)
+{
+	if (!pj_is_jump_class(insn) || BPF_OP(insn->code) == BPF_EXIT)
+		return false;
+	return BPF_OP(insn->code) != BPF_CALL || pj_is_local_call(insn);
+}
+
+static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
+{
+	bool in_imm = pj_is_local_call(insn) || insn->code == (BPF_JMP32 | BPF_JA);
+
+	return (s64)pc + 1 + (in_imm ? insn->imm : insn->off);
+}
+
+/* Can the next instruction run after this one? */
+static inline bool pj_goes_on(const struct bpf_insn *insn)
+{
+	if (!pj_is_jump_class(insn))
+		return true;
+	return BPF_OP(insn->code) != BPF_JA && BPF_OP(insn->code) != BPF_EXIT && !pj_is_trap(insn);
+}
+
+static inline u32 pj_next_insn(const struct bpf_insn *insn, u32 pc)
+{
+	return pc + (insn->code == PJ_WIDE_LOAD ? 2 : 1);
+}
+
+static inline struct pj_ebpf_function *pj_callee_at(const struct pj_compiler *c, u32 pc)
+{
+	const struct pj_ebpf_function *function = c->function->source;
+
+	return function->program->function_at[pj_target_of(&c->request->insns[pc], pc)];
+}
+
+/* validate.c */
+void pj_validate_ebpf(struct pj_compiler *c, bool *is_target);
+
+/* functions.c */
+void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth);
+
+/* inline.c */
+void pj_cut_blocks(struct pj_compiler *c, struct pj_map *frames);
+
+/* translate.c */
+void pj_read_ebpf(struct pj_compiler *c);
+
+#endif

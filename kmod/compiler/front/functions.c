@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the functions of an eBPF program, and decides which of them are inlined.
+ *
+ * Inlining lets the analyses follow every pointer through a call, so it is the rule.
+ * A function is called instead if its copies would add much to the program.
+ */
+#include "ebpf.h"
+
+/*
+ * The copies must add this many instructions. A short function must add more than a
+ * long one, because the call and the guards that it brings weigh more in it.
+ */
+#define MIN_GROWTH		2048
+#define MIN_GROWTH_BY_LENGTH	(128 * MIN_GROWTH)
+
+#define CALL_LENGTH		8	/* what a call that stays adds to its caller */
+
+struct call {
+	struct call *next;
+	u32 pc;
+};
+
+struct function {
+	struct pj_ebpf_function source;
+	struct call *calls;
+	struct function *next;		/* after all that it calls */
+	u32 own_length, callers;
+	u64 length_of_calls;		/* if every call were inlined */
+	u8 height;			/* the most frames that a call of it makes */
+	bool active;			/* the search is within it */
+};
+
+struct finder {
+	struct pj_compiler *c;
+	struct pj_ebpf_program *program;
+	struct function **seen_by;	/* by instruction, the last to reach it */
+	u32 *pending;
+	struct function *first, **last;
+	bool copies_r10;
+};
+
+static struct function *callee_of(const struct finder *f, const struct call *call)
+{
+	u32 start = pj_target_of(&f->c->request->insns[call->pc], call->pc);
+
+	return (struct function *)f->program->function_at[start];
+}
+
+static void note_insn(struct finder *f, struct function *function, u32 pc)
+{
+	const struct bpf_insn *insn = &f->c->request->insns[pc];
+	struct call *call;
+
+	function->own_length += pj_next_insn(insn, pc) - pc;
+	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
+	if (!pj_is_local_call(insn))
+		return;
+	call = pj_scratch(f->c, struct call);
+	*call = (struct call){ function->calls, pc };
+	function->calls = call;
+}
+
+static void scan(struct finder *f, struct function *function)
+{
+	const struct pj_request *request = f->c->request;
+	u32 count = 1;
+
+	f->pending[0] = function->source.start;
+	while (count) {
+		u32 pc = f->pending[--count];
+
+		while (pc < request->count && f->seen_by[pc] != function && pj_work(f->c, 1)) {
+			const struct bpf_insn *insn = &request->insns[pc];
+
+			f->seen_by[pc] = function;
+			note_insn(f, function, pc);
+			if (pj_has_target(insn) && !pj_is_local_call(insn))
+				f->pending[count++] = pj_target_of(insn, pc);
+			if (!pj_goes_on(insn))
+				break;
+			pc = pj_next_insn(insn, pc);
+		}
+	}
+}
+
+static struct function *add_function(struct finder *f, u32 start, unsigned int stack_depth)
+{
+	struct function *function = pj_alloc(f->c, &f->c->resources.unit, sizeof(*function));
+
+	function->source = (struct pj_ebpf_function){ f->program, start, stack_depth };
+	function->height = 1;
+	function->active = true;
+	f->program->function_at[start] = &function->source;
+	scan(f, function);
+	return function;
+}
+
+/* A depth-first search of the calls, which lists each function after its callees. */
+static void search(struct finder *f, struct function *main)
+{
+	struct { struct function *function; const struct call *call; } stack[PJ_MAX_CALL_DEPTH];
+	struct pj_compiler *c = f->c;
+	int depth = 0;
+
+	stack[0].function = main;
+	stack[0].call = main->calls;
+	while (depth >= 0 && pj_work(c, 1)) {
+		struct function *function = stack[depth].function, *callee;
+		const struct call *call = stack[depth].call;
+		const struct bpf_insn *insn;
+
+		if (!call) {
+			function->active = false;
+			*f->last = function;
+			f->last = &function->next;
+			depth--;
+			continue;
+		}
+		insn = &c->request->insns[call->pc];
+		callee = callee_of(f, call);
+		if (callee && callee->active) {
+			pj_refuse(c, -EINVAL, call->pc, "a recursive call");
+		} else if (depth + (callee ? callee->height : 1) >= PJ_MAX_CALL_DEPTH) {
+			pj_refuse(c, -E2BIG, call->pc, "calls nest more than %d frames deep",
+				  PJ_MAX_CALL_DEPTH);
+		} else if (callee) {
+			callee->callers++;
+			function->height = max_t(u8, function->height, callee->height + 1);
+			stack[depth].call = call->next;
+		} else {
+			callee = add_function(f, pj_target_of(insn, call->pc), insn->off);
+			stack[++depth].function = callee;
+			stack[depth].call = callee->calls;
+		}
+	}
+}
+
+static bool is_worth_calling(const struct pj_compiler *c, const struct function *function)
+{
+	u64 length = function->source.length, growth = (function->callers - 1) * length;
+
+	if (!pj_is_enabled(c, PJ_PASS_INLINE))
+		return true;
+	return growth >= MIN_GROWTH && growth * length >= MIN_GROWTH_BY_LENGTH;
+}
+
+static void measure(const struct finder *f, struct function *function)
+{
+	u64 length = function->own_length;
+
+	function->length_of_calls = length;
+	for (const struct call *call = function->calls; call; call = call->next) {
+		const struct function *callee = callee_of(f, call);
+
+		length += callee->source.compiled ? CALL_LENGTH : callee->source.length;
+		function->length_of_calls += callee->length_of_calls;
+	}
+	function->source.length = min_t(u64, length, PJ_MAX_INSNS + 1);
+	/* Without this, calls alone could keep a CPU busy for ever. */
+	if (function->length_of_calls > PJ_MAX_INSNS_WITH_CALLS)
+		pj_refuse(f->c, -E2BIG, PJ_NO_INSN, "more than %d instructions if every call is counted",
+			  PJ_MAX_INSNS_WITH_CALLS);
+}
+
+/* The regions that one function can tell another of. */
+static unsigned int shared_regions(const struct finder *f)
+{
+	unsigned int regions = f->copies_r10 ? BIT(PJ_CALLERS_FRAMES) : 0;
+
+	if (f->c->request->constants_size)
+		regions |= BIT(PJ_CONSTANTS_REGION);
+	return regions | BIT(PJ_BUFFER);
+}
+
+static void choose_functions(struct finder *f)
+{
+	struct pj_compiler *c = f->c;
+	struct pj_function **link = &c->function;
+	u32 length = 0;
+
+	for (struct function *each = f->first; each && pj_work(c, 1); each = each->next) {
+		bool is_local = each->next;
+
+		measure(f, each);
+		if (is_local && !is_worth_calling(c, each))
+			continue;
+		*link = is_local ? pj_alloc(c, &c->resources.unit, sizeof(**link)) : c->main;
+		each->source.compiled = *link;
+		(*link)->source = &each->source;
+		(*link)->is_local = is_local;
+		(*link)->argument_regions = is_local ? shared_regions(f) : 0;
+		link = &(*link)->next;
+		length += each->source.length;
+		if (length > PJ_MAX_INSNS)
+			pj_refuse(c, -E2BIG, PJ_NO_INSN, "more than %d instructions once calls are inlined",
+				  PJ_MAX_INSNS);
+	}
+	c->resources.allowance = max(c->resources.allowance, length);
+}
+
+/* @stack_depth is that of the first frame, or 0 if it is unknown. */
+void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth)
+{
+	struct pj_arena *unit = &c->resources.unit;
+	struct pj_ebpf_program *program = pj_alloc(c, unit, sizeof(*program));
+	struct finder f = { .c = c, .program = program, .last = &f.first };
+	u32 count = c->request->count;
+
+	pj_check_length(c, PJ_MAX_INSNS);
+	program->is_target = pj_table(c, unit, count, sizeof(*program->is_target));
+	program->function_at = pj_table(c, unit, count, sizeof(*program->function_at));
+	f.seen_by = pj_scratch_table(c, struct function *, count);
+	f.pending = pj_scratch_table(c, u32, count);
+	if (c->error)
+		return;
+	pj_validate_ebpf(c, program->is_target);
+	if (c->error)
+		return;
+	search(&f, add_function(&f, 0, stack_depth));
+	choose_functions(&f);
+}

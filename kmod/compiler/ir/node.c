@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Making, placing and removing nodes, and keeping their use lists.
+ *
+ * A node's operands count as uses only while it lies in a block. A node that is
+ * new, has lost its last use or has been removed goes on a queue, and stays valid
+ * until pj_delete_unused() runs after the pass. So a pass need not clean up.
+ */
+#include "graph.h"
+
+static size_t node_size(bool many_args)
+{
+	return sizeof(struct pj_node) + (many_args ? PJ_MAX_ARGS : 2) * sizeof(struct pj_use);
+}
+
+/* The caller sets the payload, the operands and what is known of the result. */
+struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits)
+{
+	bool many_args = pj_ops[op].traits & PJ_MANY_ARGS;
+	struct pj_node *n = c->graph.spare_nodes[many_args];
+	u32 id = n ? n->id : c->graph.node_ids++;
+
+	if (n) {
+		c->graph.spare_nodes[many_args] = n->next_queued;
+		memset(n, 0, offsetof(struct pj_node, known));
+	} else {
+		n = pj_alloc(c, &c->graph.arena, node_size(many_args));
+	}
+	n->id = id;
+	n->op = op;
+	n->bits = bits;
+	n->many_args = many_args;
+	n->insn = c->builder.insn;
+	c->resources.work++;
+	return n;
+}
+
+/* The copy is in no block yet. */
+struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_node *copy = pj_new_node(c, n->op, n->bits);
+
+	copy->argc = n->argc;
+	copy->pinned = n->pinned;
+	copy->insn = n->insn;
+	copy->payload = n->payload;
+	memcpy(copy->arg, n->arg, sizeof(n->arg));
+	copy->known = n->known;
+	return copy;
+}
+
+/* Frees a node that is in no block and that nothing refers to. */
+void pj_discard(struct pj_compiler *c, struct pj_node *n)
+{
+	n->next_queued = c->graph.spare_nodes[n->many_args];
+	c->graph.spare_nodes[n->many_args] = n;
+}
+
+static void enqueue(struct pj_compiler *c, struct pj_node *n)
+{
+	if (n->queued)
+		return;
+	n->queued = true;
+	n->next_queued = c->graph.queue;
+	c->graph.queue = n;
+}
+
+/* Says that folding @n again may find more. */
+void pj_mark_stale(struct pj_compiler *c, struct pj_node *n)
+{
+	n->stale = true;
+	c->graph.properties &= ~PJ_HAS_FOLDED_NODES;
+}
+
+void pj_mark_users_stale(struct pj_compiler *c, const struct pj_node *n)
+{
+	struct pj_use *use;
+
+	pj_for_uses(use, n)
+		pj_mark_stale(c, use->user);
+}
+
+static void link_use(struct pj_use *use, struct pj_node *value)
+{
+	use->next = value->first_use;
+	use->link = &value->first_use;
+	if (use->next)
+		use->next->link = &use->next;
+	value->first_use = use;
+	value->uses++;
+}
+
+static void unlink_use(struct pj_compiler *c, struct pj_use *use, struct pj_node *value)
+{
+	*use->link = use->next;
+	if (use->next)
+		use->next->link = use->link;
+	value->uses--;
+	if (!value->block)
+		return;
+	/* Some rules apply only to the last user of a value. */
+	if (value->uses == 1)
+		pj_mark_stale(c, value->first_use->user);
+	else if (!value->uses)
+		enqueue(c, value);
+}
+
+static struct pj_node **operand_of(struct pj_use *use)
+{
+	if (use->user->op == PJ_PHI)
+		return &container_of(use, struct pj_incoming, use)->value;
+	return &use->user->arg[use - use->user->use];
+}
+
+/* Either the old or the new value may be NULL. */
+void pj_set_use(struct pj_compiler *c, struct pj_use *use, struct pj_node *value)
+{
+	struct pj_node **operand = operand_of(use), *user = use->user;
+
+	if (*operand == value)
+		return;
+	if (*operand)
+		unlink_use(c, use, *operand);
+	*operand = value;
+	if (value)
+		link_use(use, value);
+	pj_mark_stale(c, user);
+	if (user->op == PJ_PHI)
+		enqueue(c, user);
+	else if (user->op == PJ_BRANCH && value && pj_is_const(value))
+		c->graph.properties &= ~(PJ_HAS_ORDER | PJ_HAS_CLEAN_GRAPH);
+}
+
+/* Operands are added and dropped at the end, so that none before argc is NULL. */
+void pj_set_arg(struct pj_compiler *c, struct pj_node *n, unsigned int i, struct pj_node *value)
+{
+	if (n->block) {
+		n->use[i].user = n;
+		pj_set_use(c, &n->use[i], value);
+	}
+	n->arg[i] = value;
+	n->argc = value ? max_t(u8, n->argc, i + 1) : min_t(u8, n->argc, i);
+}
+
+/* Leaves @n with no other operands. */
+void pj_set_args(struct pj_compiler *c, struct pj_node *n, struct pj_node *a, struct pj_node *b)
+{
+	while (n->argc > 2)
+		pj_set_arg(c, n, n->argc - 1, NULL);
+	pj_set_arg(c, n, 0, a);
+	pj_set_arg(c, n, 1, b);
+}
+
+static void grow_incoming(struct pj_compiler *c, struct pj_edge *e)
+{
+	u32 capacity = max(e->to->phis.last->index + 1, 2 * e->capacity);
+	struct pj_incoming *grown = pj_alloc(c, &c->graph.arena, capacity * sizeof(*grown));
+
+	for (u32 i = 0; i < e->capacity; i++) {
+		grown[i] = e->incoming[i];
+		if (!grown[i].value)
+			continue;
+		link_use(&grown[i].use, grown[i].value);
+		unlink_use(c, &e->incoming[i].use, grown[i].value);
+	}
+	e->incoming = grown;
+	e->capacity = capacity;
+}
+
+/* @value is NULL to drop the operand. */
+void pj_set_incoming(struct pj_compiler *c, struct pj_edge *e, struct pj_node *phi,
+		     struct pj_node *value)
+{
+	struct pj_incoming *incoming;
+
+	if (phi->index >= e->capacity && !value)
+		return;
+	if (phi->index >= e->capacity)
+		grow_incoming(c, e);
+	incoming = &e->incoming[phi->index];
+	incoming->edge = e;
+	incoming->use.user = phi;
+	pj_set_use(c, &incoming->use, value);
+	c->resources.work++;
+}
+
+static struct pj_list *list_of(struct pj_block *b, const struct pj_node *n)
+{
+	return n->op == PJ_PHI ? &b->phis : &b->body;
+}
+
+/* Makes two nodes neighbours. NULL stands for the list's end on that side. */
+static void adjoin(struct pj_list *list, struct pj_node *prev, struct pj_node *next)
+{
+	if (prev)
+		prev->next = next;
+	else
+		list->first = next;
+	if (next)
+		next->prev = prev;
+	else
+		list->last = prev;
+}
+
+static void link_node(struct pj_block *b, struct pj_node *before, struct pj_node *n)
+{
+	struct pj_list *list = list_of(b, n);
+
+	n->block = b;
+	adjoin(list, before ? before->prev : list->last, n);
+	adjoin(list, n, before);
+}
+
+static void unlink_node(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_block *b = n->block;
+
+	adjoin(list_of(b, n), n->prev, n->next);
+	n->block = NULL;
+	if (b->body.first == b->body.last)
+		c->graph.properties &= ~PJ_HAS_CLEAN_GRAPH;
+}
+
+/* Puts the new node @n into @b. With @before NULL, it goes last. */
+void pj_insert_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *before,
+		    struct pj_node *n)
+{
+	link_node(b, before, n);
+	for (unsigned int i = 0; i < n->argc; i++) {
+		n->use[i].user = n;
+		link_use(&n->use[i], n->arg[i]);
+	}
+	enqueue(c, n);
+}
+
+void pj_move_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *before,
+		  struct pj_node *n)
+{
+	unlink_node(c, n);
+	link_node(b, before, n);
+}
+
+/* By the end of the pass, nothing may use @n. Until then its operands can still be read. */
+void pj_remove(struct pj_compiler *c, struct pj_node *n)
+{
+	struct pj_edge *e;
+
+	for (unsigned int i = 0; i < n->argc; i++)
+		unlink_use(c, &n->use[i], n->arg[i]);
+	if (n->op == PJ_PHI) {
+		pj_for_in(e, n->block)
+			pj_set_incoming(c, e, n, NULL);
+	}
+	unlink_node(c, n);
+	enqueue(c, n);
+}
+
+void pj_replace_uses(struct pj_compiler *c, struct pj_node *n, struct pj_node *by)
+{
+	c->resources.work += n->uses / 4;
+	while (n->first_use)
+		pj_set_use(c, n->first_use, by);
+}
+
+void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by)
+{
+	pj_replace_uses(c, n, by);
+	pj_remove(c, n);
+}
+
+void pj_unpin(struct pj_compiler *c, struct pj_node *n)
+{
+	n->pinned = false;
+	enqueue(c, n);
+}
+
+/* The caller gives it a value on each edge. Nothing is known of it yet. */
+struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned int bits)
+{
+	struct pj_node *phi = pj_new_node(c, PJ_PHI, bits);
+
+	phi->index = b->phis.last ? b->phis.last->index + 1 : 0;
+	phi->open = c->builder.open;
+	pj_known_any(&phi->known, bits);
+	pj_insert_node(c, b, NULL, phi);
+	return phi;
+}
+
+/* The one value that @phi merges, other than itself; or NULL. */
+static struct pj_node *sole_incoming(struct pj_compiler *c, const struct pj_node *phi)
+{
+	struct pj_node *sole = NULL;
+	struct pj_edge *e;
+
+	pj_for_in(e, phi->block) {
+		struct pj_node *value = pj_incoming(e, phi);
+
+		c->resources.work++;
+		if (value == phi)
+			continue;
+		if (sole && value != sole)
+			return NULL;
+		sole = value;
+	}
+	return sole;
+}
+
+/* Deletes the queued nodes that are unused, and phis that merge nothing, and what follows. */
+void pj_delete_unused(struct pj_compiler *c)
+{
+	struct pj_node *removed = NULL, *n, *sole;
+
+	while ((n = c->graph.queue) && pj_work(c, 1)) {
+		c->graph.queue = n->next_queued;
+		n->open = false;
+		sole = n->block && n->op == PJ_PHI ? sole_incoming(c, n) : NULL;
+		if (sole)
+			pj_replace(c, n, sole);
+		else if (n->block && !n->uses && !pj_has_effect(n))
+			pj_remove(c, n);
+		n->queued = !n->block;
+		if (!n->block) {
+			n->next_queued = removed;
+			removed = n;
+		}
+	}
+	while ((n = removed)) {
+		removed = n->next_queued;
+		pj_discard(c, n);
+	}
+}
