@@ -2,7 +2,8 @@
 /*
  * Literal pools, for CPUs without movw. A load reaches 4 KiB ahead, so a pool
  * goes after a jump or return once it is due, and behind a jump of its own if
- * none comes in time. No A32 branch is ever lengthened, so the distances hold.
+ * none comes in time. Needs the final layout; no A32 branch is ever lengthened,
+ * so the distances hold. Leaves each A32_LITERAL a load from its pool.
  */
 #include "arm.h"
 
@@ -12,76 +13,76 @@
 #define OVERDUE		(REACH - 4 * MAX_LOADS - 16)	/* with room for the pool and its jump */
 
 struct pool {
-	struct pj_word *loads[MAX_LOADS];
+	struct pj_minsn *loads[MAX_LOADS];
 	u32 offsets[MAX_LOADS];
 	unsigned int count;
+	u32 offset;			/* of the cursor */
 };
 
-/* Puts the pool after @w, which ends at @offset. Returns its last word. */
-static struct pj_word *flush(struct pj_compiler *c, struct pool *pool, struct pj_block *b,
-			     struct pj_word *w, u32 *offset)
+static struct pj_minsn *put(struct pj_mfunction *f, struct pool *pool, enum a32_opcode opcode,
+			    s32 imm)
 {
-	struct pj_word data = { .insn = PJ_NO_INSN }, *first = w;
-	u32 start = *offset;
+	pool->offset += sizeof(u32);
+	return pj_put(f, opcode, PJ_NO_REG, PJ_NO_REG, imm);
+}
 
+/* Puts the pool at the cursor, which follows @jump. */
+static void flush(struct pj_mfunction *f, struct pool *pool, const struct pj_minsn *jump)
+{
+	u32 start = pool->offset;
+
+	f->origin = PJ_NO_INSN;
 	for (unsigned int i = 0; i < pool->count; i++) {
-		struct pj_word *literal = first;
+		const struct pj_minsn *word = jump->next;
+		struct pj_minsn *load = pool->loads[i];
 		u32 at = start;
 
-		data.bits = pool->loads[i]->address;
-		/* Loads of one value share its literal. */
-		for (; literal != w && literal->next->bits != data.bits; literal = literal->next)
+		/* Loads of one value share its word. */
+		for (; word != f->before && word->k.imm != load->k.imm; word = word->next)
 			at += sizeof(u32);
-		if (literal == w) {
-			pj_link_word(b, w, pj_copy_word(c, &data));
-			w = w->next;
-			*offset += sizeof(u32);
-		}
-		/* This is never negative, as a jump lies between. */
-		pool->loads[i]->bits |= at - pool->offsets[i] - A32_PC_AHEAD;
+		if (word == f->before)
+			put(f, pool, A32_WORD, load->k.imm);
+		pj_set_opcode(f, load, A32_LDR);
+		load->reg[0] = A32_PC;
+		load->k.imm = at - pool->offsets[i] - A32_PC_AHEAD;
 	}
 	pool->count = 0;
-	return w;
 }
 
-static struct pj_word *flush_behind_jump(struct pj_compiler *c, struct pool *pool,
-					 struct pj_block *b, struct pj_word *w, u32 *offset)
+static void flush_if_due(struct pj_mfunction *f, struct pool *pool, const struct pj_minsn *insn)
 {
-	struct pj_word word = { .bits = A32_B, .insn = w->insn }, *jump = pj_copy_word(c, &word);
-	u32 start = *offset;
+	bool ends_flow = pj_is_transfer(insn) && !insn->cond && insn->class != PJ_CLASS_CALL;
+	u32 start = pool->offset, waited = start - pool->offsets[0];
+	struct pj_minsn *jump;
 
-	pj_link_word(b, w, jump);
-	*offset += sizeof(u32);
-	w = flush(c, pool, b, jump, offset);
-	c->backend->aim(&jump->bits, *offset - start);
-	return w;
+	if (ends_flow && waited > DUE) {
+		flush(f, pool, insn);
+	} else if (waited > OVERDUE || pool->count == MAX_LOADS) {
+		f->origin = insn->origin;
+		jump = put(f, pool, A32_B, 0);
+		flush(f, pool, jump);
+		jump->k.imm = pool->offset - start;
+	}
 }
 
-void a32_place_literals(struct pj_compiler *c)
+void a32_place_literals(struct pj_mfunction *f)
 {
-	struct pool *pool = pj_scratch(c, struct pool);
-	struct pj_block *b;
-	struct pj_word *w;
-	u32 offset = 0;
+	struct pool *pool = pj_scratch(f->c, struct pool);
+	struct pj_minsn *last = NULL;
 
-	pj_for_layout(b, c) {
-		bool last = !b->follower || b->follower == c->general_start;
-
-		pj_for_words(w, b) {
-			u32 waited;
-
-			if (w->traits & PJ_LITERAL) {
-				pool->loads[pool->count] = w;
-				pool->offsets[pool->count++] = offset;
+	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
+		for (struct pj_minsn *insn = b->first; insn; insn = f->before) {
+			if (insn->opcode == A32_LITERAL) {
+				pool->loads[pool->count] = insn;
+				pool->offsets[pool->count++] = pool->offset;
 			}
-			offset += sizeof(u32);
-			if (!pool->count)
-				continue;
-			waited = offset - pool->offsets[0];
-			if (pj_ends_flow(w) && (waited > DUE || (last && !w->next)))
-				w = flush(c, pool, b, w, &offset);
-			else if (waited > OVERDUE || pool->count == MAX_LOADS)
-				w = flush_behind_jump(c, pool, b, w, &offset);
+			pool->offset += sizeof(u32);
+			pj_set_cursor(f, b, insn->next);
+			if (pool->count)
+				flush_if_due(f, pool, insn);
+			last = insn;
 		}
 	}
+	/* Control never runs off the end of a function. */
+	flush(f, pool, last);
 }

@@ -2,63 +2,44 @@
 /* Instruction selection for A32. */
 #include "arm.h"
 
-static u32 access_opcode(const struct pj_node *n)
+static enum a32_opcode access_opcode(const struct pj_node *n)
 {
-	u32 direction = n->op == PJ_LOAD ? A32_LOAD : 0;
+	static const u8 loads[] = { A32_LDRB, A32_LDRH, A32_LDR };
+	static const u8 stores[] = { A32_STRB, A32_STRH, A32_STR };
 
-	if (n->flags & PJ_SIGN_EXTENDS)
-		return n->size == 1 ? A32_LDRSB : A32_LDRSH;
-	switch (n->size) {
-	case 1:
-		return A32_STRB | direction;
-	case 2:
-		return A32_STRH | direction;
-	default:
-		return A32_STR | direction;
-	}
-}
-
-/* Halfwords and signed bytes have an encoding of their own, with less reach and no shifts. */
-static void select_access(struct pj_compiler *c, struct pj_node *n)
-{
-	bool like_word = n->size != 2 && !(n->flags & PJ_SIGN_EXTENDS);
-	s32 reach = like_word ? 4095 : 255;
-	struct pj_address at = pj_address_of(c, n->arg[0], -reach, reach);
-	u32 distance = at.offset < 0 ? -at.offset : at.offset;
-	u32 word = access_opcode(n);
-
-	if (at.offset >= 0)
-		word |= A32_UP;
-	if (at.index && pj_is_const(at.index))
-		swap(at.base, at.index);
-	if (at.index && like_word) {
-		word |= A32_WORD_INDEXED;
-		if (a32_is_shift(at.index) && pj_is_const(at.index->arg[1])) {
-			word |= A32_SHIFT(at.index->op) | A32_BY_CONSTANT(at.index->arg[1]->imm);
-			at.index = at.index->arg[0];
-		}
-	} else if (like_word) {
-		word |= distance;
-	} else if (!at.index) {
-		word |= A32_HALF_IMMEDIATE | (distance & 0xf0) << 4 | (distance & 0xf);
-	}
-	if (n->op == PJ_LOAD)
-		pj_use(n, PJ_INSN(A32_FORM_OTHER, PJ_LOADS, word, at.base, at.index));
-	else
-		pj_use(n, PJ_INSN(A32_FORM_STORE, PJ_STORES, word, at.base, at.index, n->arg[1]));
+	if (n->access.flags & PJ_SIGN_EXTENDS)
+		return n->access.size == 1 ? A32_LDRSB : A32_LDRSH;
+	return (n->op == PJ_LOAD ? loads : stores)[__ffs(n->access.size)];
 }
 
 /* A swapped halfword is stored from its low bytes, whatever lies above them. */
-static void simplify_stored_value(struct pj_compiler *c, struct pj_node *store)
+static struct pj_node *stored_value(struct pj_selector *s, const struct pj_node *store)
 {
 	struct pj_node *value = store->arg[1];
 
-	if (store->size > 2 || !pj_is_sole(value, PJ_SWAP16) || !pj_has(c, PJ_ARM_V6))
-		return;
-	value->uses--;
-	value = pj_insert(c, 32, PJ_INSN(A32_FORM_OTHER, 0, A32_REV16, NULL, value->arg[0]));
-	value->uses++;
-	store->arg[1] = value;
+	if (store->access.size > 2 || !pj_is_sole(value, PJ_SWAP16) || !pj_has(s, PJ_ARM_V6))
+		return value;
+	pj_make(s, PJ_TEMPORARY, A32_REV16, { value->arg[0] });
+	return PJ_TEMPORARY;
+}
+
+/* Halfwords and signed bytes have an encoding of their own, with less reach and no shifts. */
+static void select_access(struct pj_selector *s, struct pj_node *n)
+{
+	bool like_word = n->access.size != 2 && !(n->access.flags & PJ_SIGN_EXTENDS);
+	s32 reach = like_word ? 4095 : 255;
+	struct pj_address at = pj_address_of(s, n->arg[0], -reach, reach);
+	struct pj_pattern pattern;
+
+	if (at.index && pj_is_const(at.index))
+		swap(at.base, at.index);
+	if (at.index && like_word && a32_is_shift(at.index) && pj_is_const(at.index->arg[1]))
+		pattern = a32_data(access_opcode(n), at.base, at.index);
+	else
+		pattern = PJ_PATTERN(access_opcode(n), { at.base, at.index }, .k.imm = at.offset);
+	if (n->op == PJ_STORE)
+		pattern.arg[2] = stored_value(s, n);
+	pj_instantiate(s, n->op == PJ_LOAD ? n : NULL, &pattern);
 }
 
 /* Only a second operand can be a constant or be shifted. */
@@ -67,80 +48,76 @@ static bool belongs_second(const struct pj_node *a, const struct pj_node *b)
 	return pj_is_const(a) || (a32_is_shift(a) && !pj_is_const(b));
 }
 
-static struct pj_instruction low_half(struct pj_compiler *c, bool add, struct pj_node *a,
-				      struct pj_node *b)
+static struct pj_pattern low_half(bool add, struct pj_node *a, struct pj_node *b)
 {
+	if (add && pj_is_const(a))
+		swap(a, b);
 	/* Subtracting -k carries just as adding k does, and k is not 0 here. */
 	if (add && a32_is_negated_immediate(b))
-		return a32_data(A32_SUB, a, pj_const(c, 32, -b->imm));
+		return PJ_PATTERN(A32_SUB, { a }, .k.imm = -b->imm);
 	if (belongs_second(a, b))
 		return a32_data(add ? A32_ADD : A32_RSB, b, a);
 	return a32_data(add ? A32_ADD : A32_SUB, a, b);
 }
 
-static struct pj_instruction high_half(struct pj_compiler *c, bool add, struct pj_node *a,
-				       struct pj_node *b)
+static struct pj_pattern high_half(bool add, struct pj_node *a, struct pj_node *b)
 {
 	/* sbc adds the complement, and the carry. */
 	if (add && pj_is_const(b) && a32_fits(~b->imm))
-		return a32_data(A32_SBC, a, pj_const(c, 32, ~b->imm));
+		return PJ_PATTERN(A32_SBC, { a }, .k.imm = ~b->imm);
 	if (belongs_second(a, b))
 		return a32_data(add ? A32_ADC : A32_RSC, b, a);
 	return a32_data(add ? A32_ADC : A32_SBC, a, b);
 }
 
-static void select_carry(struct pj_compiler *c, struct pj_node *n)
+static void select_carry(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_node *low = pj_low_sum(c, n);
 	bool add = n->op == PJ_ADD_HIGH;
-	struct pj_instruction insn;
+	struct pj_pattern low = low_half(add, n->arg[0], n->arg[1]);
+	struct pj_pattern high = high_half(add, n->arg[2], n->arg[3]);
 
-	insn = low_half(c, add, low->arg[0], low->arg[1]);
-	insn.word |= A32_S;
-	insn.traits = PJ_SETS_FLAGS;
-	pj_use(low, &insn);
-
-	insn = high_half(c, add, n->arg[2], n->arg[3]);
-	insn.traits = PJ_READS_FLAGS;
-	pj_use(n, &insn);
+	low.writes = PJ_FLAGS;
+	pj_instantiate(s, pj_low_sum(n), &low);
+	pj_instantiate(s, n, &high);
 }
 
-static struct pj_node *expand_swap(struct pj_compiler *c, struct pj_node *n)
+static struct pj_node *expand_swap(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *x = n->arg[0], *mixed;
 
-	if (n->op == PJ_SWAP16 && pj_has(c, PJ_ARM_V6))
-		return pj_plain_imm(c, PJ_SHR, pj_plain(c, PJ_SWAP, x, NULL), 16);
+	if (n->op == PJ_SWAP16 && pj_has(s, PJ_ARM_V6))
+		return pj_plain_imm(s->c, PJ_SHR, pj_plain(s->c, PJ_SWAP, x, NULL), 16);
 	if (n->op == PJ_SWAP16)
-		return pj_swap_by_shifts(c, n);
+		return pj_swap_by_shifts(s->c, n);
 	/* Rotating by a byte places two bytes; the other two differ from theirs by this. */
-	mixed = pj_plain(c, PJ_XOR, x, pj_plain_imm(c, PJ_ROR, x, 16));
-	mixed = pj_plain_imm(c, PJ_SHR, pj_plain_imm(c, PJ_AND, mixed, 0xff00ffff), 8);
-	return pj_plain(c, PJ_XOR, pj_plain_imm(c, PJ_ROR, x, 8), mixed);
+	mixed = pj_plain(s->c, PJ_XOR, x, pj_plain_imm(s->c, PJ_ROR, x, 16));
+	mixed = pj_plain_imm(s->c, PJ_SHR, pj_plain_imm(s->c, PJ_AND, mixed, 0xff00ffff), 8);
+	return pj_plain(s->c, PJ_XOR, pj_plain_imm(s->c, PJ_ROR, x, 8), mixed);
 }
 
-/* Does @insn, which would do @n, need @n's constant in a register, and shift nothing? */
-static bool loads_constant(const struct pj_node *n, const struct pj_instruction *insn)
+/* Does @pattern, which would do @n, need @n's constant in a register, and shift nothing? */
+static bool loads_constant(const struct pj_node *n, const struct pj_pattern *pattern)
 {
 	const struct pj_node *b = n->arg[1];
 
-	if (insn->form != A32_FORM_DATA || pj_is_shift(n->op) || a32_is_shift(n->arg[0]))
+	if (!(a32_opcodes[pattern->opcode].traits & PJ_CAN_SET_FLAGS) || pj_is_shift(n->op) ||
+	    a32_is_shift(n->arg[0]))
 		return false;
-	return pj_is_const(b) && (insn->arg[0] == b || insn->arg[1] == b);
+	return pj_is_const(b) && (pattern->arg[0] == b || pattern->arg[1] == b);
 }
 
 /* Two immediates beat a constant that takes two instructions and a register. */
-static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n)
+static struct pj_node *in_two_parts(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 	bool subtracts = n->op == PJ_ADD && (s32)b->imm < 0;
 	u32 value = subtracts ? -b->imm : b->imm, first, second;
 
-	if (n->op == PJ_SUB || !pj_is_occasional(c, b))
+	if (n->op == PJ_SUB || !pj_is_occasional(s, b))
 		return NULL;
 	if (n->op == PJ_AND)
-		value = ~value & a->fact.may;
-	first = a32_lowest_chunk(value);
+		value = ~value & a->known.may;
+	first = value & 0xffU << a32_lowest_chunk(value);
 	second = value - first;
 	if (!second || !a32_fits(second))
 		return NULL;
@@ -151,71 +128,68 @@ static struct pj_node *in_two_parts(struct pj_compiler *c, struct pj_node *n)
 		first = -first;
 		second = -second;
 	}
-	return pj_plain_imm(c, n->op, pj_plain_imm(c, n->op, a, first), second);
+	return pj_plain_imm(s->c, n->op, pj_plain_imm(s->c, n->op, a, first), second);
+}
+
+static bool is_sole_compare(const struct pj_node *n)
+{
+	return pj_is_compare(n) && n->uses == 1;
 }
 
 /* Adding a compare's 0 or 1 is a conditional increment. */
-static bool select_increment(struct pj_compiler *c, struct pj_node *n)
+static bool select_increment(struct pj_selector *s, struct pj_node *n)
 {
-	unsigned int side = pj_is_sole(n->arg[1], PJ_CMP) ? 1 : 0;
+	unsigned int side = is_sole_compare(n->arg[1]) ? 1 : 0;
 	struct pj_node *x = n->arg[!side];
-	struct pj_instruction insn;
 
-	if (!pj_is_sole(n->arg[side], PJ_CMP))
+	if (!is_sole_compare(n->arg[side]))
 		return false;
-	insn = a32_data(A32_ADD, x, pj_const(c, 32, 1));
-	a32_use_if(n, insn, a32_compare(c, n->arg[side]), x);
+	a32_make_if(s, n, &PJ_PATTERN(A32_ADD, { x }, .k.imm = 1), a32_compare(s, n->arg[side]), x);
 	return true;
 }
 
-static void select_operation(struct pj_compiler *c, struct pj_node *n)
+static void select_operation(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_node *simpler = n->op == PJ_MUL ? pj_multiply_by_shifts(c, n, 2) : NULL;
-	struct pj_instruction insn;
+	struct pj_node *simpler = NULL;
+	struct pj_pattern pattern;
 
-	if (!simpler && a32_describe(c, n, &insn)) {
-		if (loads_constant(n, &insn))
-			simpler = in_two_parts(c, n);
+	if (n->op == PJ_MUL)
+		simpler = pj_multiply_by_shifts(s->c, n, pj_cost(s->f->cpu, PJ_CLASS_MULTIPLY));
+	if (!simpler && a32_match(s, n, &pattern)) {
+		if (loads_constant(n, &pattern))
+			simpler = in_two_parts(s, n);
 		if (!simpler)
-			pj_use(n, &insn);
-	} else if (n->op == PJ_SWAP || n->op == PJ_SWAP16) {
-		simpler = expand_swap(c, n);
+			pj_instantiate(s, n, &pattern);
+	} else if (pj_is_byte_swap(n)) {
+		simpler = expand_swap(s, n);
 	}
 	if (simpler)
-		pj_replace(c, n, simpler);
+		pj_select_as(s, n, simpler);
 }
 
-static void select_branch(struct pj_compiler *c, struct pj_node *n)
-{
-	enum a32_cond cond = a32_compare(c, n->arg[0]);
-
-	pj_use(n, PJ_INSN(A32_FORM_OTHER, PJ_READS_FLAGS, a32_when(A32_B, cond)));
-}
-
-void a32_select(struct pj_compiler *c, struct pj_node *n)
+void a32_select(struct pj_selector *s, struct pj_node *n)
 {
 	switch (n->op) {
-	case PJ_STORE:
-		simplify_stored_value(c, n);
-		fallthrough;
 	case PJ_LOAD:
-		select_access(c, n);
+	case PJ_STORE:
+		select_access(s, n);
 		break;
 	case PJ_BRANCH:
-		select_branch(c, n);
+		pj_make(s, NULL, A32_BRANCH, .cond = a32_compare(s, n->arg[0]));
 		break;
 	case PJ_CMP:
-		a32_choose(c, n, n, pj_const(c, 32, 1), pj_const(c, 32, 0));
+	case PJ_CMP_PAIR:
+		a32_choose(s, n, n, pj_const(s->c, 32, 1), pj_const(s->c, 32, 0));
 		break;
 	case PJ_SELECT:
-		a32_choose(c, n, n->arg[0], n->arg[1], n->arg[2]);
+		a32_choose(s, n, n->arg[0], n->arg[1], n->arg[2]);
 		break;
 	case PJ_ADD_HIGH:
 	case PJ_SUB_HIGH:
-		select_carry(c, n);
+		select_carry(s, n);
 		break;
 	default:
-		if (n->op != PJ_ADD || !select_increment(c, n))
-			select_operation(c, n);
+		if (n->op != PJ_ADD || !select_increment(s, n))
+			select_operation(s, n);
 	}
 }

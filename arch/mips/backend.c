@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The MIPS back end, for the o32 and n64 ABIs: its facts, constants, frames and branches. */
+/* The MIPS family, for the o32 and n64 ABIs: its descriptor, constants and frames. */
 #include "mips.h"
 
 #define CALLEE_SAVED	0x40ff0000	/* s0 to s8 */
-#define SEGMENT_BITS	28		/* that j and jal can change */
 
 static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 {
@@ -14,229 +13,145 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 	bool o32 = target->word_bits == 32;
 
 	*cpu = (struct pj_cpu){
+		.word_bytes = target->word_bits / 8,
 		.registers = registers,
 		.register_count = ARRAY_SIZE(registers),
 		.callee_saved = CALLEE_SAVED,
 		.stack_pointer = MI_SP,
 		.scratch = MI_AT,
-		.has_zero_register = true,
+		.zero_register = MI_ZERO,
+		.link_register = MI_RA,
 		.first_argument = MI_A0,
 		.argument_registers = o32 ? 4 : 8,
 		.first_result = MI_V0,
+		.call_register = MI_T9,
 		.linkage_bytes = o32 ? 16 : 0,
 		.delay_slots = true,
-		.select_cost = 1,
-		.mispredict_cycles = 4,
-		.multiply_cycles = 5,
+		.branch_reach = 4 * S16_MAX,
 		.sign_extends_words = true,
 		.strict_alignment = true,
 		.unaligned_words = true,
 		.adds_16_bits = true,
 		.divides = true,
+		.updates_atomically = true,
 		.costly_swap = !(target->features & PJ_MIPS_R2),
+		.timings = {
+			[PJ_CLASS_MULTIPLY] = { PJ_CYCLE, 5 * PJ_CYCLE },
+			/* Half of the time a fetch is lost, and so is the delay slot. */
+			[PJ_CLASS_BRANCH] = { 2 * PJ_CYCLE, 4 * PJ_CYCLE },
+		},
 	};
 }
 
-#define RS PJ_AT(21)
-#define RT PJ_AT(16)
-#define RD PJ_AT(11)
-#define IN_BOTH(field) ((field) | PJ_SECOND(field))
-
-static const struct pj_form forms[] = {
-	[MI_RD_RS_RT] = { RD, { RS, RT } },
-	[MI_RD_RT_RS] = { RD, { RT, RS } },
-	[MI_RT_RS] = { RT, { RS } },
-	[MI_RS_RT] = { 0, { RS, RT } },
-	[MI_MOVE_IF] = { RD, { RT, RS }, .flip = MI_MOVZ ^ MI_MOVN },
-	[MI_COUNT] = { RD | RT, { RS } },
-	[MI_THROUGH_HI_LO] = { PJ_SECOND(RD), { RS, RT }, .two_words = true },
-	[MI_LOAD_PAIR] = { IN_BOTH(RT), { IN_BOTH(RS) }, .two_words = true, .early = true },
-	[MI_STORE_PAIR] = { 0, { IN_BOTH(RS), IN_BOTH(RT) }, .two_words = true },
-};
-
-static void put_immediate(struct pj_compiler *c, u32 opcode, unsigned int to, unsigned int from,
-			  u16 value)
+/* A callee must share its segment with wherever the code may come to lie. */
+static bool can_call(const struct pj_request *request, u64 address)
 {
-	pj_put(c, opcode | MI_RT(to) | MI_RS(from) | value, BIT(to), BIT(from), 0);
+	u64 start = request->reserve_address, end = start + request->reserve_size;
+
+	return start != end && !(((start ^ address) | (end ^ address)) >> MI_SEGMENT_BITS);
 }
 
-static void put_shift(struct pj_compiler *c, u32 shift, unsigned int reg, unsigned int count)
+static bool is_short_constant(const struct pj_target *target, s64 value)
 {
-	u32 word = mi_shift(shift, 64, count) | MI_RD(reg) | MI_RT(reg);
+	return (value >= S16_MIN && value <= U16_MAX) || (pj_fits_word(value) && !(u16)value);
+}
 
+static void put_shift(struct pj_mfunction *f, enum mi_opcode opcode, unsigned int reg,
+		      unsigned int count)
+{
 	if (count)
-		pj_put(c, word, BIT(reg), BIT(reg), 0);
+		pj_put(f, opcode, reg, reg, 0)->k.count = count;
 }
 
-static void word_constant(struct pj_compiler *c, unsigned int reg, s32 value)
+static void word_constant(struct pj_mfunction *f, unsigned int reg, s32 value)
 {
 	if (pj_fits_s16(value)) {
-		put_immediate(c, MI_ADDIU, reg, MI_ZERO, value);
+		pj_put(f, MI_ADDIU, reg, MI_ZERO, value);
 		return;
 	}
 	if (value >> 16)
-		put_immediate(c, MI_LUI, reg, MI_ZERO, value >> 16);
+		pj_put(f, MI_LUI, reg, PJ_NO_REG, value >> 16);
 	if ((u16)value)
-		put_immediate(c, MI_ORI, reg, value >> 16 ? reg : MI_ZERO, value);
+		pj_put(f, MI_ORI, reg, value >> 16 ? reg : MI_ZERO, (u16)value);
 }
 
 /* The top that fits a word, then sixteen bits at a time. */
-static void long_constant(struct pj_compiler *c, unsigned int reg, s64 value)
+static void long_constant(struct pj_mfunction *f, unsigned int reg, s64 value)
 {
 	unsigned int left = 0, pending = 0;
 
 	while (!pj_fits_word(value >> left))
 		left += 16;
-	word_constant(c, reg, value >> left);
+	word_constant(f, reg, value >> left);
 	while (left) {
 		left -= 16;
 		pending += 16;
 		if ((u16)(value >> left)) {
-			put_shift(c, MI_SLL, reg, pending);
-			put_immediate(c, MI_ORI, reg, reg, value >> left);
+			put_shift(f, MI_DSLL, reg, pending);
+			pj_put(f, MI_ORI, reg, reg, (u16)(value >> left));
 			pending = 0;
 		}
 	}
-	put_shift(c, MI_SLL, reg, pending);
+	put_shift(f, MI_DSLL, reg, pending);
 }
 
-static void constant(struct pj_compiler *c, unsigned int reg, u64 pattern, unsigned int bits)
+static void constant(struct pj_mfunction *f, unsigned int reg, s64 value)
 {
-	s64 value = pj_signed(pattern, bits);
-
 	if (pj_fits_word(value)) {
-		word_constant(c, reg, value);
-	} else if (pattern == pj_mask(fls64(pattern))) {
-		word_constant(c, reg, -1);
-		put_shift(c, MI_SRL, reg, 64 - fls64(value));
+		word_constant(f, reg, value);
+	} else if (value == pj_mask(fls64(value))) {
+		word_constant(f, reg, -1);
+		put_shift(f, MI_DSRL, reg, 64 - fls64(value));
 	} else if (pj_fits_word(value >> __ffs64(value))) {
-		word_constant(c, reg, value >> __ffs64(value));
-		put_shift(c, MI_SLL, reg, __ffs64(value));
+		word_constant(f, reg, value >> __ffs64(value));
+		put_shift(f, MI_DSLL, reg, __ffs64(value));
 	} else {
-		long_constant(c, reg, value);
+		long_constant(f, reg, value);
 	}
 }
 
-static void move(struct pj_compiler *c, unsigned int to, unsigned int from)
+static u32 saved_registers(const struct pj_mfunction *f)
 {
-	pj_put(c, MI_OR | MI_RD(to) | MI_RS(from), BIT(to), BIT(from), 0);
+	return (f->used_regs & CALLEE_SAVED) | (f->makes_calls ? BIT(MI_RA) : 0);
 }
 
-static void stack_access(struct pj_compiler *c, unsigned int reg, u32 offset, bool store)
+static void prologue(struct pj_mfunction *f)
 {
-	u32 fields = MI_RS(MI_SP) | MI_RT(reg) | offset;
-	u32 store_opcode = c->word_bits == 64 ? MI_SD : MI_SW;
-	u32 load_opcode = c->word_bits == 64 ? MI_LD : MI_LW;
+	u32 word = f->cpu->word_bytes;
 
-	pj_put_stack_access(c, (store ? store_opcode : load_opcode) | fields, reg, store);
+	f->frame_size = ALIGN(f->frame_bytes + hweight32(saved_registers(f)) * word, 2 * word);
+	pj_adjust_stack(f, -f->frame_size);
+	pj_save_registers(f, saved_registers(f), f->frame_size, true);
 }
 
-/* Does @address share its segment with wherever the code may come to lie? */
-static bool is_in_segment(const struct pj_request *request, u64 address)
+static void epilogue(struct pj_mfunction *f, bool returns)
 {
-	u64 start = request->reserve_address, end = start + request->reserve_size;
-	u64 segment = address >> SEGMENT_BITS;
-
-	return start != end && start >> SEGMENT_BITS == segment && end >> SEGMENT_BITS == segment;
-}
-
-static void call(struct pj_compiler *c, u64 address)
-{
-	if (is_in_segment(c->request, address)) {
-		pj_put_transfer(c, MI_JAL, BIT(MI_RA), 0, PJ_CALLS | PJ_LINKED)->address = address;
-		return;
-	}
-	constant(c, MI_T9, address, c->word_bits);
-	pj_put_transfer(c, MI_JALR | MI_RS(MI_T9) | MI_RD(MI_RA), BIT(MI_RA), BIT(MI_T9), PJ_CALLS);
-}
-
-/* Load linked, combine, and store; again if anyone came between. */
-static void update(struct pj_compiler *c, const struct pj_node *n)
-{
-	u32 at_address = MI_RT(MI_AT) | MI_RS(n->arg_reg[0]);
-	u32 words[] = {
-		(n->size == 8 ? MI_LLD : MI_LL) | at_address,
-		n->imm | MI_RD(MI_AT) | MI_RS(MI_AT) | MI_RT(n->arg_reg[1]),
-		(n->size == 8 ? MI_SCD : MI_SC) | at_address,
-		MI_BEQ | MI_RS(MI_AT) | (u16)-4,
-		MI_SLL,
-	};
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(words); i++)
-		pj_put(c, words[i], BIT(MI_AT), BIT(n->arg_reg[0]) | BIT(n->arg_reg[1]), n->traits);
-}
-
-static u32 saved_registers(const struct pj_compiler *c)
-{
-	return (c->used_regs & CALLEE_SAVED) | (c->makes_calls ? BIT(MI_RA) : 0);
-}
-
-static u32 frame_size(const struct pj_compiler *c)
-{
-	u32 word = c->word_bits / 8;
-
-	return ALIGN(c->frame_bytes + hweight32(saved_registers(c)) * word, 2 * word);
-}
-
-static void move_stack(struct pj_compiler *c, s32 bytes)
-{
-	if (bytes)
-		put_immediate(c, c->word_bits == 64 ? MI_DADDIU : MI_ADDIU, MI_SP, MI_SP, bytes);
-}
-
-static u32 prologue(struct pj_compiler *c)
-{
-	move_stack(c, -frame_size(c));
-	pj_save_registers(c, saved_registers(c), frame_size(c), true);
-	return frame_size(c);
-}
-
-static void epilogue(struct pj_compiler *c, bool returns)
-{
-	pj_save_registers(c, saved_registers(c), frame_size(c), false);
-	move_stack(c, frame_size(c));
+	pj_save_registers(f, saved_registers(f), f->frame_size, false);
+	pj_adjust_stack(f, f->frame_size);
 	if (returns)
-		pj_put_transfer(c, MI_JR | MI_RS(MI_RA), 0, BIT(MI_RA), 0);
-}
-
-static u32 invert(u32 branch)
-{
-	if ((branch & MI_OP_MASK) == MI_BLTZ)
-		return branch ^ MI_BLTZ ^ MI_BGEZ;
-	/* blez and bgtz differ in the same bit. */
-	return branch ^ MI_BEQ ^ MI_BNE;
-}
-
-/* The distance counts from the delay slot. */
-static bool aim(u32 *word, s32 distance)
-{
-	s32 words = distance / 4 - 1;
-
-	*word = (*word & ~U16_MAX) | (u16)words;
-	return pj_fits_s16(words);
-}
-
-static u32 link(u32 word, u64 at, u64 target)
-{
-	return word | (target & pj_mask(SEGMENT_BITS)) >> 2;
+		pj_put(f, MI_JR_RA, PJ_NO_REG, PJ_NO_REG, 0);
 }
 
 const struct pj_backend pj_mips_backend = {
 	.describe = describe,
+	.opcodes = mi_opcodes,
+	.copy = MI_OR,
+	.add_immediate = { MI_ADDIU, MI_DADDIU },
+	.load = { MI_LW, MI_LD },
+	.store = { MI_SW, MI_SD },
+	.jump = MI_B,
+	.far_jump = MI_J,
+	.call = MI_JAL,
+	.indirect_call = MI_JALR,
+	.ret = MI_JR_RA,
+	.nop = 0,
+	.trap = 0x0000000d,		/* break */
 	.select = mi_select,
-	.forms = forms,
+	.can_call = can_call,
+	.is_short_constant = is_short_constant,
 	.constant = constant,
-	.move = move,
-	.stack_access = stack_access,
-	.call = call,
-	.update = update,
 	.prologue = prologue,
 	.epilogue = epilogue,
-	.invert = invert,
-	.aim = aim,
-	.link = link,
-	.jump = MI_BEQ,
-	.far_jump = MI_J,
-	.trap = MI_BREAK,
-	.bare_return = MI_JR | MI_RS(MI_RA),
+	.encode = mi_encode,
+	.relocate = mi_relocate,
 };

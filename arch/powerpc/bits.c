@@ -1,304 +1,278 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Logic, shifts and extensions, most of which are one rotate-and-mask instruction. */
+/* Selects logic, shifts and extensions, most of which are one rotate-and-mask instruction. */
 #include "powerpc.h"
 
-#define CLEAR_HIGH_HALF pw_rotate_doubleword(PW_RLDICL, 0, 31)
-
-static void use_logical(struct pj_node *n, u32 word, struct pj_node *a, struct pj_node *b)
+static struct pj_pattern rotation(enum pw_opcode opcode, struct pj_node *source, unsigned int count,
+				  unsigned int low, unsigned int width)
 {
-	pj_use(n, PJ_INSN(PW_LOGICAL, 0, word, a, b));
+	return PJ_PATTERN(opcode, { source }, .k = { .count = count, .low = low, .width = width });
 }
 
-static bool comes_from_low_word(const struct pj_field *f)
+static bool comes_from_low_word(const struct pj_bitfield *f)
 {
 	return (f->low + f->rotation) % 64 + f->width <= 32;
 }
 
-static bool is_within_word(const struct pj_field *f)
+static bool is_within_word(const struct pj_bitfield *f)
 {
 	return f->bits == 32 || (comes_from_low_word(f) && f->low + f->width <= 32);
 }
 
-static bool is_one_run(u32 bits)
+/* A mask of a word may wrap around, so it is enough that its zeros are one run. */
+static bool has_wrapping_mask(const struct pj_bitfield *f)
 {
-	u32 lowest = bits & -bits;
+	u32 gap = ~f->mask, lowest = gap & -gap;
 
-	return bits && !((bits + lowest) & bits);
+	return f->bits == 32 && f->mask && gap && !((gap + lowest) & gap);
 }
 
-/* A mask of a word may wrap round, so it is enough that its zeros are one run. */
-static u32 wrapping_mask(const struct pj_field *f)
+/* The instruction that makes @f. Its opcode is 0 if there is none. */
+static struct pj_pattern rotate_and_mask(const struct pj_bitfield *f)
 {
-	u32 gap = ~f->mask;
-
-	if (f->bits == 64 || !f->mask || !is_one_run(gap))
-		return 0;
-	return pw_rotate_word(PW_RLWINM, -f->rotation, (__ffs(gap) + 31) % 32, fls64(gap) % 32);
-}
-
-/* The instruction that makes @f, or 0. */
-static u32 rotate_and_mask(const struct pj_field *f)
-{
-	unsigned int left = -f->rotation % f->bits, high = f->low + f->width - 1;
+	unsigned int left = -f->rotation % f->bits, end = f->low + f->width;
 
 	if (!f->width)
-		return wrapping_mask(f);
+		return rotation(has_wrapping_mask(f) ? PW_RLWINM : 0, f->source, left,
+				fls64((u32)~f->mask) % 32, hweight32(f->mask));
 	if (is_within_word(f))
-		return pw_rotate_word(PW_RLWINM, left, high, f->low);
-	if (pj_field_allows(f, pj_mask(high + 1)))
-		return pw_rotate_doubleword(PW_RLDICL, left, high);
-	if (pj_field_allows(f, U64_MAX << f->low))
-		return pw_rotate_doubleword(PW_RLDICR, left, f->low);
-	if (left <= f->low && pj_field_allows(f, pj_mask(high + 1) & U64_MAX << left))
-		return pw_rotate_doubleword(PW_RLDIC, left, high);
-	return 0;
+		return rotation(PW_RLWINM, f->source, left % 32, f->low, f->width);
+	if (pj_mask_will_do(f, pj_mask(end)))
+		return rotation(PW_RLDICL, f->source, left, 0, end);
+	if (pj_mask_will_do(f, U64_MAX << f->low))
+		return rotation(PW_RLDICR, f->source, left, f->low, 64 - f->low);
+	if (left <= f->low && pj_mask_will_do(f, pj_mask(end) & U64_MAX << left))
+		return rotation(PW_RLDIC, f->source, left, left, end - left);
+	return PJ_PATTERN(0);
 }
 
-static bool can_rotate_and_mask(const struct pj_field *f)
+static bool can_rotate_and_mask(const struct pj_bitfield *f)
 {
-	return rotate_and_mask(f);
+	return rotate_and_mask(f).opcode;
 }
 
-static bool can_insert(const struct pj_field *f)
+static bool can_insert(const struct pj_bitfield *f)
 {
 	return f->width && (is_within_word(f) || !((f->rotation + f->low) % 64));
 }
 
-static bool select_field(struct pj_node *n)
+static void make_mask(struct pj_selector *s, struct pj_node *n, struct pj_pattern pattern)
 {
-	struct pj_field f;
+	/* A mask of a word that wraps around covers the high half too. */
+	pattern.traits = pattern.k.low + pattern.k.width <= 32 ? PJ_ZERO_EXTENDS : 0;
+	pj_instantiate(s, n, &pattern);
+}
 
-	if (!pj_match_field(n, can_rotate_and_mask, &f))
+static void make_insert(struct pj_selector *s, struct pj_node *n, struct pj_pattern pattern,
+			struct pj_node *into)
+{
+	pattern.arg[PJ_TIED_ARG] = into;
+	pj_instantiate(s, n, &pattern);
+}
+
+static bool select_bitfield(struct pj_selector *s, struct pj_node *n)
+{
+	struct pj_bitfield f;
+
+	if (!pj_match_bitfield(n, can_rotate_and_mask, &f))
 		return false;
 	/* Bits that come from the low word need no extension first. */
-	if (f.width && f.source->op == PJ_ZEXT && comes_from_low_word(&f) && is_within_word(&f))
+	if (f.width && f.source->op == PJ_ZEXT && is_within_word(&f))
 		f.source = f.source->arg[0];
-	use_logical(n, rotate_and_mask(&f), f.source, NULL);
+	make_mask(s, n, rotate_and_mask(&f));
 	return true;
 }
 
-static bool select_insert(struct pj_node *n)
+static bool select_insert(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_field f;
+	struct pj_bitfield f;
 	struct pj_node *into = pj_match_insert(n, can_insert, &f);
-	u32 word;
 
 	if (!into)
 		return false;
-	if (is_within_word(&f))
-		word = pw_rotate_word(PW_RLWIMI, -f.rotation, f.low + f.width - 1, f.low);
-	else
-		word = pw_rotate_doubleword(PW_RLDIMI, f.low, f.low + f.width - 1);
 	if (f.source->op == PJ_ZEXT && comes_from_low_word(&f))
 		f.source = f.source->arg[0];
-	pj_use(n, PJ_INSN(PW_LOGICAL, 0, word, f.source, NULL, NULL, into));
+	if (is_within_word(&f))
+		make_insert(s, n, rotation(PW_RLWIMI, f.source, -f.rotation % 32, f.low, f.width), into);
+	else
+		make_insert(s, n, rotation(PW_RLDIMI, f.source, f.low, f.low, f.width), into);
 	return true;
 }
 
 /* Returns false unless @value lies in one of the two low halfwords. */
-static bool select_immediate(struct pj_node *n, u32 opcode, u64 value)
+static bool select_immediate(struct pj_selector *s, struct pj_node *n, enum pw_opcode low,
+			     enum pw_opcode high, u64 value)
 {
-	if (value > U32_MAX || (value > U16_MAX && (u16)value))
+	if (value <= U16_MAX)
+		pj_make(s, n, low, { n->arg[0] }, .k.imm = value);
+	else if (value <= U32_MAX && !(u16)value)
+		pj_make(s, n, high, { n->arg[0] }, .k.imm = value >> 16);
+	else
 		return false;
-	opcode |= value > U16_MAX ? PW_SHIFTED | value >> 16 : value;
-	pj_use(n, PJ_INSN(PW_LOGICAL, n->op == PJ_AND ? PJ_SETS_FLAGS : 0, opcode, n->arg[0]));
 	return true;
 }
 
-static void select_registers(struct pj_node *n, u32 plain, u32 with_complement)
+static void select_registers(struct pj_selector *s, struct pj_node *n, enum pw_opcode plain,
+			     enum pw_opcode with_complement)
 {
 	unsigned int side = pj_is_not(n->arg[1]) ? 1 : 0;
 
 	if (pj_is_not(n->arg[side]))
-		use_logical(n, with_complement, n->arg[!side], n->arg[side]->arg[0]);
+		pj_make(s, n, with_complement, { n->arg[!side], n->arg[side]->arg[0] });
 	else
-		use_logical(n, plain, n->arg[0], n->arg[1]);
+		pj_make(s, n, plain, { n->arg[0], n->arg[1] });
 }
 
-/* The instruction that gives the complement of @op's result, or 0. */
-static u32 complement_of(enum pj_op op)
+static void select_not(struct pj_selector *s, struct pj_node *n)
 {
-	switch (op) {
-	case PJ_AND:
-		return PW_NAND;
-	case PJ_OR:
-		return PW_NOR;
-	case PJ_XOR:
-		return PW_EQV;
-	default:
-		return 0;
-	}
-}
-
-static void select_not(struct pj_node *n)
-{
+	static const u8 complements[] = { [PJ_AND] = PW_NAND, [PJ_OR] = PW_NOR, [PJ_XOR] = PW_EQV };
 	struct pj_node *a = n->arg[0];
 
-	if (a->uses == 1 && complement_of(a->op) && !pj_is_const(a->arg[1]))
-		use_logical(n, complement_of(a->op), a->arg[0], a->arg[1]);
+	if (a->uses == 1 && pj_is_bitwise(a->op) && !pj_is_const(a->arg[1]))
+		pj_make(s, n, complements[a->op], { a->arg[0], a->arg[1] });
 	else
-		use_logical(n, PW_NOR, a, a);
+		pj_make(s, n, PW_NOR, { a, a });
 }
 
-static void select_and(struct pj_node *n)
+static void select_and(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (select_field(n))
+	if (select_bitfield(s, n))
 		return;
-	if (!pj_is_const(b) || !select_immediate(n, PW_ANDI, b->imm & a->fact.may))
-		select_registers(n, PW_AND, PW_ANDC);
+	if (!pj_is_const(b) || !select_immediate(s, n, PW_ANDI, PW_ANDIS, b->imm & a->known.may))
+		select_registers(s, n, PW_AND, PW_ANDC);
 }
 
-static struct pj_node *select_or(struct pj_compiler *c, struct pj_node *n)
+static void select_or(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_node *b = n->arg[1];
+	struct pj_node *b = n->arg[1], *upper;
 	bool exclusive = n->op == PJ_XOR;
 
-	if (pj_is_const(b) && select_immediate(n, exclusive ? PW_XORI : PW_ORI, b->imm))
-		return NULL;
-	if (pj_is_const(b) && b->imm <= U32_MAX && pj_is_occasional(c, b)) {
-		struct pj_node *upper = pj_plain_imm(c, n->op, n->arg[0], b->imm & ~U16_MAX);
-
-		return pj_plain_imm(c, n->op, upper, b->imm & U16_MAX);
+	if (pj_is_const(b) && select_immediate(s, n, exclusive ? PW_XORI : PW_ORI,
+					       exclusive ? PW_XORIS : PW_ORIS, b->imm))
+		return;
+	if (pj_is_const(b) && b->imm <= U32_MAX && pj_is_occasional(s, b)) {
+		upper = pj_plain_imm(s->c, n->op, n->arg[0], b->imm & ~U16_MAX);
+		pj_select_as(s, n, pj_plain_imm(s->c, n->op, upper, b->imm & U16_MAX));
+	} else if (!select_insert(s, n)) {
+		select_registers(s, n, exclusive ? PW_XOR : PW_OR, exclusive ? PW_EQV : PW_ORC);
 	}
-	if (!select_insert(n))
-		select_registers(n, exclusive ? PW_XOR : PW_OR, exclusive ? PW_EQV : PW_ORC);
-	return NULL;
 }
 
-static void select_shift(struct pj_node *n)
+static void select_shift(struct pj_selector *s, struct pj_node *n)
 {
 	/* In the IR's order, for a word and a doubleword */
-	static const u32 by_register[][2] = {
+	static const u8 by_register[][2] = {
 		{ PW_SLW, PW_SLD }, { PW_SRW, PW_SRD }, { PW_SRAW, PW_SRAD },
 	};
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 	unsigned int extended = pj_extended_bits(n);
 
 	if (!pj_is_const(b))
-		use_logical(n, by_register[n->op - PJ_SHL][n->bits == 64], a, b);
+		pj_make(s, n, by_register[n->op - PJ_SHL][n->bits == 64], { a, b });
 	else if (extended == 8 || extended == 16)
-		use_logical(n, extended == 8 ? PW_EXTSB : PW_EXTSH, a->arg[0], NULL);
+		pj_make(s, n, extended == 8 ? PW_EXTSB : PW_EXTSH, { a->arg[0] });
 	else if (n->op == PJ_SAR)
-		use_logical(n, pj_by_width(n, PW_SRAWI, PW_SRADI) | pw_long_count(b->imm), a, NULL);
-	/* Only a result that is sure to be zero makes no field. */
-	else if (!select_field(n))
-		pj_use(n, PJ_INSN(PW_ARITHMETIC, 0, PW_ADDI));
+		pj_make(s, n, pj_by_width(n, PW_SRAWI, PW_SRADI), { a }, .k.count = b->imm);
+	/* Only a result that is sure to be zero makes no bit field. */
+	else if (!select_bitfield(s, n))
+		pj_make(s, n, PW_ADDI);
 }
 
 /* Rotating by a byte places two bytes, and each of the others is one insertion. */
-static void select_swap(struct pj_compiler *c, struct pj_node *n)
+static void select_swap(struct pj_selector *s, struct pj_node *n)
 {
-	u32 rotate = pw_rotate_word(PW_RLWINM, 8, 31, 0);
-	u32 insert_byte_3 = pw_rotate_word(PW_RLWIMI, 24, 31, 24);
-	u32 insert_byte_1 = pw_rotate_word(PW_RLWIMI, 24, 15, 8);
-	struct pj_node *x = n->arg[0], *partial;
+	struct pj_node *x = n->arg[0];
 
-	partial = pj_insert(c, 32, PJ_INSN(PW_LOGICAL, 0, rotate, x));
-	partial = pj_insert(c, 32, PJ_INSN(PW_LOGICAL, 0, insert_byte_3, x, NULL, NULL, partial));
-	pj_use(n, PJ_INSN(PW_LOGICAL, 0, insert_byte_1, x, NULL, NULL, partial));
+	if (n->op == PJ_SWAP16 || n->bits == 64) {
+		pj_select_as(s, n, pj_swap_by_shifts(s->c, n));
+		return;
+	}
+	make_mask(s, PJ_TEMPORARY, rotation(PW_RLWINM, x, 8, 0, 32));
+	make_insert(s, PJ_TEMPORARY, rotation(PW_RLWIMI, x, 24, 24, 8), PJ_TEMPORARY);
+	make_insert(s, n, rotation(PW_RLWIMI, x, 24, 8, 8), PJ_TEMPORARY);
 }
 
-/* Returns simpler nodes to stand for @n, or NULL once it is an instruction. */
-struct pj_node *pw_select_bits(struct pj_compiler *c, struct pj_node *n)
+void pw_select_bits(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0];
 
 	switch (n->op) {
 	case PJ_AND:
-		select_and(n);
-		return NULL;
+		select_and(s, n);
+		break;
 	case PJ_OR:
 	case PJ_XOR:
-		if (!pj_is_not(n))
-			return select_or(c, n);
-		select_not(n);
-		return NULL;
+		if (pj_is_not(n))
+			select_not(s, n);
+		else
+			select_or(s, n);
+		break;
+	case PJ_SHL ... PJ_ROR:
+		select_shift(s, n);
+		break;
 	case PJ_SWAP16:
 	case PJ_SWAP:
-		if (n->op == PJ_SWAP16 || n->bits == 64)
-			return pj_swap_by_shifts(c, n);
-		select_swap(c, n);
-		return NULL;
+		select_swap(s, n);
+		break;
 	case PJ_CLZ:
-		use_logical(n, pj_by_width(n, PW_CNTLZW, PW_CNTLZD), a, NULL);
-		return NULL;
+		pj_make(s, n, pj_by_width(n, PW_CNTLZW, PW_CNTLZD), { a });
+		break;
 	case PJ_POPCOUNT:
-		use_logical(n, pj_by_width(n, PW_POPCNTW, PW_POPCNTD), a, NULL);
-		return NULL;
+		pj_make(s, n, pj_by_width(n, PW_POPCNTW, PW_POPCNTD), { a });
+		break;
 	case PJ_ZEXT:
+		make_mask(s, n, rotation(PW_RLDICL, a, 0, 0, 32));
+		break;
 	case PJ_SEXT:
-		use_logical(n, n->op == PJ_ZEXT ? CLEAR_HIGH_HALF : PW_EXTSW, a, NULL);
-		return NULL;
+		pj_make(s, n, PW_EXTSW, { a });
+		break;
 	case PJ_TRUNC:
-		return a;
-	default:
-		select_shift(n);
-		return NULL;
+		pj_select_as(s, n, a);
+		break;
 	}
 }
 
-/* Does @n leave the high half zero, whatever its operands hold? */
-static bool always_clears(const struct pj_node *n)
+/* Does the definition of @vreg leave the high half zero, whatever its operands hold? */
+static bool always_clears(const struct pj_mfunction *f, u32 vreg)
 {
-	u32 word = n->imm;
+	const struct pj_minsn *def = f->defs[vreg];
 
-	if (n->op != PJ_MACHINE)
-		return pj_is_const(n) && n->imm <= S32_MAX;
-	switch (word & PW_OP_MASK) {
-	case PW_LBZ:
-	case PW_LHZ:
-	case PW_LWZ:
-	case PW_ANDI:
-	case PW_ANDI | PW_SHIFTED:
-		return true;
-	case PW_RLWINM:
-		/* A mask that wraps round covers the high half too. */
-		return (word >> 6 & 31) <= (word >> 1 & 31);
-	}
-	switch (word & PW_X_MASK) {
-	case PW_LBZX:
-	case PW_LHZX:
-	case PW_LWZX:
-	case PW_LHBRX:
-	case PW_LWBRX:
-	case PW_SLW:
-	case PW_SRW:
-	case PW_CNTLZW:
-		return true;
-	default:
-		return (word & ~PW_RECORD) == CLEAR_HIGH_HALF;
-	}
+	if (def && def->opcode == PJ_M_COPY)
+		def = f->defs[def->arg[0]];
+	if (def && def->opcode == PJ_M_CONST)
+		return def->k.value >= 0 && def->k.value <= U32_MAX;
+	return def && def->traits & PJ_ZERO_EXTENDS;
 }
 
-/* Is the high half of the register zero, after the instruction @n? */
-bool pw_clears_high_half(const struct pj_node *n)
+bool pw_clears_high_half(const struct pj_mfunction *f, u32 vreg)
 {
-	u32 immediate = n->imm & PW_OP_MASK & ~PW_SHIFTED, extended = n->imm & PW_X_MASK;
-	const struct pj_edge *e;
+	const struct pj_minsn *def = f->defs[vreg];
+	const struct pj_medge *e;
 
-	if (n->op == PJ_PHI) {
-		pj_for_in(e, n->block) {
-			if (!always_clears(pj_value(e, n)))
+	switch (def ? def->opcode : PJ_M_INCOMING) {
+	case PJ_M_PHI:
+		pj_for_in(e, def->block) {
+			if (!always_clears(f, e->args[def->k.imm]))
 				return false;
 		}
 		return true;
+	case PW_ORI ... PW_XORIS:
+		return always_clears(f, def->arg[0]);
+	case PW_RLWIMI:
+		return always_clears(f, def->arg[PJ_TIED_ARG]);
+	case PW_OR:
+	case PW_XOR:
+		return always_clears(f, def->arg[0]) && always_clears(f, def->arg[1]);
+	case PW_AND:
+		return always_clears(f, def->arg[0]) || always_clears(f, def->arg[1]);
+	default:
+		return always_clears(f, vreg);
 	}
-	if (always_clears(n))
-		return true;
-	if (n->op != PJ_MACHINE)
-		return false;
-	if (immediate == PW_ORI || immediate == PW_XORI)
-		return always_clears(n->arg[0]);
-	if ((n->imm & PW_OP_MASK) == PW_RLWIMI)
-		return always_clears(n->arg[PJ_TIED_ARG]);
-	if (extended == PW_OR || extended == PW_XOR)
-		return always_clears(n->arg[0]) && always_clears(n->arg[1]);
-	return extended == PW_AND && (always_clears(n->arg[0]) || always_clears(n->arg[1]));
 }
 
-bool pw_is_redundant(const struct pj_node *n)
+bool pw_is_redundant(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return n->imm == CLEAR_HIGH_HALF && pw_clears_high_half(n->arg[0]);
+	return insn->opcode == PW_RLDICL && !insn->k.count && insn->k.width == 32 &&
+	       pw_clears_high_half(f, insn->arg[0]);
 }

@@ -1,32 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Conditions. A compare sets less, greater and equal at once, so it does not
- * depend on the condition that is tested, and many users can share it.
+ * Selects conditions. A compare sets less, greater and equal at once, so it does
+ * not depend on the condition that is tested, and many users can share it.
  */
 #include "powerpc.h"
-
-#define COMPARE (PJ_COMPARES | PJ_SETS_FLAGS)
-
-/* The test holds if @bit of the field is @set. */
-struct outcome {
-	enum pw_bit bit;
-	bool set;
-};
-
-static struct outcome outcome_of(unsigned int cond)
-{
-	/* A condition of two outcomes holds if the third is absent. */
-	bool set = hweight32(cond & PJ_OUTCOMES) == 1;
-
-	switch ((set ? cond : pj_invert(cond)) & PJ_OUTCOMES) {
-	case PJ_LT:
-		return (struct outcome){ PW_LT, set };
-	case PJ_GT:
-		return (struct outcome){ PW_GT, set };
-	default:
-		return (struct outcome){ PW_EQ, set };
-	}
-}
 
 static bool fits(const struct pj_node *n, bool is_signed)
 {
@@ -38,123 +15,109 @@ static bool has_immediate(const struct pj_test *t)
 	return fits(t->b, t->cond & PJ_SIGNED);
 }
 
-static struct pj_instruction compare(struct pj_node *a, struct pj_node *b, bool is_signed)
+static void compare(struct pj_selector *s, struct pj_node *a, struct pj_node *b, bool is_signed)
 {
-	u32 width = pj_by_width(a, 0, PW_DOUBLEWORD);
-	u32 with_immediate = (is_signed ? PW_CMPI : PW_CMPLI) | width;
-	u32 with_register = (is_signed ? PW_CMP : PW_CMPL) | width;
+	/* For a word and a doubleword, unsigned and signed */
+	static const u8 with_immediate[2][2] = { { PW_CMPLWI, PW_CMPWI }, { PW_CMPLDI, PW_CMPDI } };
+	static const u8 with_register[2][2] = { { PW_CMPLW, PW_CMPW }, { PW_CMPLD, PW_CMPD } };
 
 	if (fits(b, is_signed))
-		return *PJ_INSN(PW_COMPARE, COMPARE, with_immediate | (u16)b->imm, a);
-	return *PJ_INSN(PW_COMPARE, COMPARE, with_register, a, b);
+		pj_make(s, NULL, with_immediate[a->bits == 64][is_signed], { a }, .k.imm = b->imm);
+	else
+		pj_make(s, NULL, with_register[a->bits == 64][is_signed], { a, b });
 }
 
-static void prepare_equality(struct pj_compiler *c, struct pj_test *t)
+/* The low halves matter only if the high ones are equal. */
+static void compare_halves(struct pj_selector *s, const struct pj_test *t)
+{
+	compare(s, t->a_high, t->b_high, t->cond & PJ_SIGNED);
+	if (fits(t->b, false))
+		pj_make(s, NULL, PW_CMPLWI_IF, { t->a }, .k.imm = t->b->imm, .cond = PJ_EQ);
+	else
+		pj_make(s, NULL, PW_CMPLW_IF, { t->a, t->b }, .cond = PJ_EQ);
+}
+
+static void prepare_equality(struct pj_selector *s, struct pj_test *t)
 {
 	if (!pj_is_const(t->b) || has_immediate(t))
 		return;
 	/* Either kind of compare will do, and they take different immediates. */
 	t->cond ^= PJ_SIGNED;
 	/* Cancelling the high halfword first is shorter than loading the constant. */
-	if (!has_immediate(t) && (u16)t->b->imm && t->b->imm <= U32_MAX && !c->block->loop) {
-		t->a = pj_plain_imm(c, PJ_XOR, t->a, t->b->imm & ~U16_MAX);
-		t->b = pj_const(c, t->b->bits, (u16)t->b->imm);
+	if (!has_immediate(t) && (u16)t->b->imm && t->b->imm <= U32_MAX && !s->node->block->loop) {
+		t->a = pj_plain_imm(s->c, PJ_XOR, t->a, t->b->imm & ~U16_MAX);
+		t->b = pj_const(s->c, t->b->bits, (u16)t->b->imm);
 		t->cond &= ~PJ_SIGNED;
 	}
 }
 
 /* Is it "x > 0" in disguise, for an x whose instruction is near enough to record that? */
-static bool could_record(struct pj_compiler *c, struct pj_test t)
+static bool could_record(struct pj_selector *s, struct pj_test t)
 {
-	return t.cond & PJ_SIGNED && t.a->block == c->block && pj_is_pure(t.a) &&
-	       pj_nudge_test(c, &t) && pj_is(t.b, 0);
+	return t.cond & PJ_SIGNED && t.a->block == s->node->block && pj_is_pure(t.a) &&
+	       pj_adjust_test(s->c, &t) && pj_is(t.b, 0);
 }
 
-/* Puts the compare for @condition before the cursor. */
-static struct outcome test(struct pj_compiler *c, struct pj_node *condition)
+/* Sets the flags for @condition, and returns the condition to test them by. */
+unsigned int pw_compare(struct pj_selector *s, struct pj_node *condition)
 {
-	struct pj_test t = pj_test_of(c, condition);
-	struct pj_instruction first, second;
+	struct pj_test t = pj_test_of(s->c, condition);
 
 	if (t.a_high) {
-		first = compare(t.a_high, t.b_high, t.cond & PJ_SIGNED);
-		second = compare(t.a, t.b, false);
-		pj_insert(c, 0, PJ_INSN(PW_COMPARE_PAIR, COMPARE | PJ_FIRST_FIELD,
-					first.word | PJ_SECOND(second.word),
-					first.arg[0], first.arg[1], second.arg[0], second.arg[1]));
-		return outcome_of(t.cond);
+		compare_halves(s, &t);
+		return t.cond;
 	}
 	if (pj_is_equality(t.cond))
-		prepare_equality(c, &t);
-	else if (could_record(c, t))
-		pj_nudge_test(c, &t);
+		prepare_equality(s, &t);
+	else if (could_record(s, t))
+		pj_adjust_test(s->c, &t);
 	else
-		pj_nudge_to_fit(c, &t, has_immediate);
-	first = compare(t.a, t.b, t.cond & PJ_SIGNED);
-	pj_insert(c, 0, &first)->cond = t.cond;
-	return outcome_of(t.cond);
+		pj_adjust_to_fit(s->c, &t, has_immediate);
+	compare(s, t.a, t.b, t.cond & PJ_SIGNED);
+	return t.cond;
 }
 
-static u32 branch_if(struct outcome outcome)
-{
-	return PW_BC_FALSE | (outcome.set ? PW_IF_TRUE : 0) | PW_BI(outcome.bit);
-}
-
-void pw_select_branch(struct pj_compiler *c, struct pj_node *n)
-{
-	pj_use(n, PJ_INSN(PW_BRANCH, PJ_READS_FLAGS, branch_if(test(c, n->arg[0]))));
-}
-
-void pw_choose(struct pj_compiler *c, struct pj_node *n, struct pj_node *condition,
+void pw_choose(struct pj_selector *s, struct pj_node *n, struct pj_node *condition,
 	       struct pj_node *yes, struct pj_node *no)
 {
-	struct outcome outcome = test(c, condition);
+	unsigned int cond = pw_compare(s, condition);
 
-	if (!pj_has(c, PJ_PPC_ISEL)) {
-		u64 words = branch_if(outcome) | PW_SKIP_ONE | PJ_SECOND(PW_OR);
-
-		pj_use(n, PJ_INSN(PW_SKIP_MOVE, PJ_READS_FLAGS, words, NULL, no, NULL, yes));
+	if (!pj_has(s, PJ_PPC_ISEL)) {
+		pj_make(s, n, PW_MR_IF, { no, NULL, NULL, yes }, .cond = pj_invert(cond));
 		return;
 	}
-	if (!outcome.set)
+	if (!pw_tests_set_bit(cond)) {
 		swap(yes, no);
-	/* As its first operand, register 0 reads as zero. */
-	if (pj_is(yes, 0))
-		yes = NULL;
-	pj_use(n, PJ_INSN(PW_CHOOSE, PJ_READS_FLAGS, PW_ISEL | PW_ISEL_BIT(outcome.bit), yes, no));
+		cond = pj_invert(cond);
+	}
+	pj_make(s, n, PW_ISEL, { pj_is(yes, 0) ? NULL : yes, no }, .cond = cond);
 }
 
-static struct pj_node *as_word(struct pj_compiler *c, struct pj_node *n, bool invert)
+static void select_bit(struct pj_selector *s, struct pj_node *n, struct pj_node *bit, bool invert)
 {
-	if (n->bits == 64)
-		n = pj_plain(c, PJ_TRUNC, n, NULL);
-	return pj_plain_imm(c, PJ_XOR, n, invert);
+	if (bit->bits == 64)
+		bit = pj_plain(s->c, PJ_TRUNC, bit, NULL);
+	pj_select_as(s, n, pj_plain_imm(s->c, PJ_XOR, bit, invert));
 }
 
-static struct pj_node *with_carry(struct pj_compiler *c, u32 word, struct pj_node *a,
-				  struct pj_node *b)
+static void select_equality(struct pj_selector *s, struct pj_node *n, const struct pj_test *t)
 {
-	return pj_insert(c, a->bits, PJ_INSN(PW_ARITHMETIC, PJ_ORDERED, word, a, b));
-}
-
-static struct pj_node *equality_value(struct pj_compiler *c, const struct pj_test *t)
-{
-	struct pj_node *difference = pj_plain(c, PJ_XOR, t->a, t->b), *less, *zeros, *is_zero;
+	struct pj_node *difference = pj_plain(s->c, PJ_XOR, t->a, t->b), *zeros;
 
 	/* Taking one away carries unless the difference is zero. */
-	if (!(t->cond & PJ_EQ) && difference->bits == c->word_bits) {
-		less = with_carry(c, PW_ADDIC | U16_MAX, difference, NULL);
-		return with_carry(c, PW_SUBFE, less, difference);
+	if (!(t->cond & PJ_EQ) && difference->bits == s->c->word_bits) {
+		pj_make(s, PJ_TEMPORARY, PW_ADDIC, { difference }, .k.imm = -1);
+		pj_make(s, n, PW_SUBFE, { PJ_TEMPORARY, difference });
+		return;
 	}
 	/* Only zero has as many leading zeros as bits. */
-	zeros = pj_plain(c, PJ_CLZ, difference, NULL);
-	is_zero = pj_plain_imm(c, PJ_SHR, zeros, __ffs(zeros->bits));
-	return as_word(c, is_zero, !(t->cond & PJ_EQ));
+	zeros = pj_plain(s->c, PJ_CLZ, difference, NULL);
+	select_bit(s, n, pj_plain_imm(s->c, PJ_SHR, zeros, __ffs(zeros->bits)), !(t->cond & PJ_EQ));
 }
 
 static bool are_non_negative(const struct pj_test *t)
 {
-	return t->a->fact.smin >= 0 && t->b->fact.smin >= 0;
+	return t->a->known.smin >= 0 && t->b->known.smin >= 0;
 }
 
 /* Is the sign of the difference the answer, as that cannot overflow? */
@@ -163,17 +126,18 @@ static bool sign_decides(const struct pj_test *t)
 	if (are_non_negative(t))
 		return true;
 	return t->cond & PJ_SIGNED && t->a->bits == 64 &&
-	       pj_fits_s32(&t->a->fact) && pj_fits_s32(&t->b->fact);
+	       pj_fits_s32(&t->a->known) && pj_fits_s32(&t->b->known);
 }
 
-static struct pj_node *order_value(struct pj_compiler *c, struct pj_test t)
+static bool select_order(struct pj_selector *s, struct pj_node *n, struct pj_test t)
 {
 	enum pj_op extend = t.cond & PJ_SIGNED ? PJ_SEXT : PJ_ZEXT;
-	struct pj_node *difference, *sign, *borrow;
+	struct pj_compiler *c = s->c;
+	struct pj_node *difference;
 	bool inverted;
 
 	if (t.cond & PJ_EQ && pj_is_const(t.b))
-		pj_nudge_test(c, &t);
+		pj_adjust_test(c, &t);
 	if (!pj_is_lt_or_ge(t.cond))
 		pj_mirror_test(&t);
 	inverted = t.cond & PJ_EQ;
@@ -184,59 +148,44 @@ static struct pj_node *order_value(struct pj_compiler *c, struct pj_test t)
 	if (sign_decides(&t)) {
 		difference = pj_is_const(t.b) ? pj_plain_imm(c, PJ_ADD, t.a, -t.b->imm) :
 						pj_plain(c, PJ_SUB, t.a, t.b);
-		sign = pj_plain_imm(c, PJ_SHR, difference, t.a->bits - 1);
-		return as_word(c, sign, inverted);
+		select_bit(s, n, pj_plain_imm(c, PJ_SHR, difference, t.a->bits - 1), inverted);
+		return true;
 	}
 	if (t.cond & PJ_SIGNED)
-		return NULL;
+		return false;
 	/* Anything less itself and the borrow is 0 or -1. */
-	difference = with_carry(c, PW_SUBFC, t.b, t.a);
-	borrow = with_carry(c, PW_SUBFE, difference, difference);
-	return pj_insert(c, 32, PJ_INSN(PW_ARITHMETIC, 0, inverted ? PW_ADDI | 1 : PW_NEG, borrow));
+	pj_make(s, PJ_TEMPORARY, PW_SUBFC, { t.b, t.a });
+	pj_make(s, PJ_TEMPORARY, PW_SUBFE, { PJ_TEMPORARY, PJ_TEMPORARY });
+	pj_make(s, n, inverted ? PW_ADDI : PW_NEG, { PJ_TEMPORARY }, .k.imm = inverted);
+	return true;
 }
 
 /* A compare's 0 or 1, without the condition register where that is shorter. */
-struct pj_node *pw_select_compare(struct pj_compiler *c, struct pj_node *n)
+void pw_select_compare(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_test t = pj_test_of(c, n);
-	struct pj_node *value = NULL;
+	struct pj_test t = pj_test_of(s->c, n);
 
-	if (!t.a_high)
-		value = pj_is_equality(t.cond) ? equality_value(c, &t) : order_value(c, t);
-	if (!value)
-		pw_choose(c, n, n, pj_const(c, 32, 1), pj_const(c, 32, 0));
-	return value;
-}
-
-static bool has_record_form(const struct pj_node *n)
-{
-	u32 opcode = n->imm & PW_OP_MASK, extended = n->imm & PW_X_MASK;
-
-	if (n->traits & ~PJ_ORDERED || extended == PW_POPCNTW || extended == PW_POPCNTD)
-		return false;
-	return opcode == PW_EXTENDED || opcode == PW_ROTATE_64 || opcode == PW_RLWINM ||
-	       opcode == PW_RLWIMI;
+	if (!t.a_high && pj_is_equality(t.cond))
+		select_equality(s, n, &t);
+	else if (t.a_high || !select_order(s, n, t))
+		pw_choose(s, n, n, pj_const(s->c, 32, 1), pj_const(s->c, 32, 0));
 }
 
 /* A record form compares its whole result register with zero, as a signed number. */
-bool pw_absorb(struct pj_compiler *c, const struct pj_node *compare, struct pj_node *producer)
+bool pw_fuse_compare(const struct pj_mfunction *f, const struct pj_minsn *compare,
+		     struct pj_minsn *producer)
 {
-	u32 kind = compare->imm & ~PW_DOUBLEWORD, opcode = producer->imm & PW_OP_MASK;
-	bool compares_low_half = c->word_bits == 64 && !(compare->imm & PW_DOUBLEWORD);
-	bool equality = pj_is_equality(compare->cond);
+	bool is_signed = compare->opcode == PW_CMPWI || compare->opcode == PW_CMPDI;
+	bool of_word = compare->opcode == PW_CMPWI || compare->opcode == PW_CMPLWI;
+	bool equality = pj_is_equality(compare->next->cond);
 
-	if (compare->form != PW_COMPARE || compare->arg[0] != producer)
+	if (compare->argc != 1 || compare->k.imm || compare->arg[0] != producer->result ||
+	    (!is_signed && !equality))
 		return false;
-	/* With no bits of an immediate in it, it compares with zero. */
-	if (kind != PW_CMPI && !(kind == PW_CMPLI && equality))
+	if (of_word && f->cpu->word_bytes == 8 &&
+	    !(equality && pw_clears_high_half(f, producer->result)))
 		return false;
-	if (compares_low_half && !(equality && pw_clears_high_half(producer)))
-		return false;
-	if (opcode == PW_ADDI && producer->arg[0])
-		producer->imm ^= PW_ADDI ^ PW_ADDIC_RECORD;
-	else if (has_record_form(producer))
-		producer->imm |= PW_RECORD;
-	else
-		return (opcode & ~PW_SHIFTED) == PW_ANDI;
-	return true;
+	if (producer->opcode == PW_ADDI && producer->argc)
+		pj_set_opcode(f, producer, PW_ADDIC_RECORD);
+	return producer->traits & PJ_CAN_SET_FLAGS || producer->writes & PJ_FLAGS;
 }

@@ -114,7 +114,25 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = WORDS | CLEAN },
 	{ PJ_PASS_RETURNS,	pj_copy_returns,	.needs = PJ_HAS_NATIVE_ABI },
 	{ PJ_PASS_SIMPLIFY,	pj_drop_idle_nodes },
+	{ PJ_PASS_ESTIMATE,	pj_estimate,		.gives = PJ_HAS_FREQUENCIES },
+	{ PJ_PASS_SINK,		pj_sink,		.needs = PJ_HAS_FREQUENCIES },
 	{ PJ_PASS_UNIFY,	pj_unify_compares,	.needs = WORDS },
+};
+
+/* These follow pj_select(), and each needs what the one before it leaves. */
+static const struct machine_step {
+	u8 pass;
+	void (*run)(struct pj_mfunction *f);
+} machine_pipeline[] = {
+	{ PJ_PASS_REUSE,	pj_reuse },
+	{ PJ_PASS_CONSTANTS,	pj_place_constants },
+	{ PJ_PASS_ALLOCATE,	pj_allocate },
+	{ PJ_PASS_ENCODE,	pj_expand },
+	{ PJ_PASS_EXITS,	pj_share_exits },
+	{ PJ_PASS_PREDICATE,	pj_predicate },
+	{ PJ_PASS_LAYOUT,	pj_lay_out },
+	{ PJ_PASS_SLOTS,	pj_fill_delay_slots },
+	{ PJ_PASS_EMIT,		pj_finish_function },
 };
 
 /* These run, in this order, before a step that needs what they give. */
@@ -163,6 +181,33 @@ static void run_step(struct pj_compiler *c, const struct step *step)
 	pj_empty(c, &c->resources.scratch);
 }
 
+static void end_machine_pass(struct pj_mfunction *f, enum pj_pass pass)
+{
+	struct pj_compiler *c = f->c;
+
+	pj_empty(c, &c->resources.scratch);
+	if (PJ_CAN_PRINT && c->request->dump && c->request->dump_passes & BIT_ULL(pass) && !c->error)
+		pj_print_machine(f, passes[pass].name);
+	if (c->request->check && pass == PJ_PASS_ALLOCATE && !c->error)
+		pj_check_allocation(f);
+}
+
+static void generate_code(struct pj_compiler *c)
+{
+	struct pj_mfunction *f = pj_select(c);
+
+	pj_free_graph(c);
+	end_machine_pass(f, PJ_PASS_SELECT);
+	for (unsigned int i = 0; i < ARRAY_SIZE(machine_pipeline) && !c->error; i++) {
+		const struct machine_step *step = &machine_pipeline[i];
+
+		if (passes[step->pass].optional && !pj_is_enabled(c, step->pass))
+			continue;
+		step->run(f);
+		end_machine_pass(f, step->pass);
+	}
+}
+
 static void compile_function(struct pj_compiler *c)
 {
 	for (const struct step *step = pipeline; step < pipeline + ARRAY_SIZE(pipeline); step++) {
@@ -178,7 +223,7 @@ static void compile_function(struct pj_compiler *c)
 		}
 		run_step(c, step);
 	}
-	pj_free_graph(c);
+	generate_code(c);
 }
 
 static void compile_unit(struct pj_compiler *c, const struct pj_request *request,
@@ -207,6 +252,8 @@ static void compile_unit(struct pj_compiler *c, const struct pj_request *request
 	pj_empty(c, &c->resources.scratch);
 	for (; c->function && !c->error; c->function = c->function->next)
 		compile_function(c);
+	if (!c->error)
+		pj_make_image(c->main->machine);
 	pj_free_arena(c, &c->resources.scratch);
 	pj_free_arena(c, &c->resources.unit);
 	if (c->error)

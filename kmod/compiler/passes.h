@@ -40,4 +40,19 @@ void pj_split(struct pj_compiler *c);
 void pj_lower_guards(struct pj_compiler *c);
 void pj_lower_abi(struct pj_compiler *c);
 
+/* back/ */
+void pj_estimate(struct pj_compiler *c);
+struct pj_mfunction *pj_select(struct pj_compiler *c);
+void pj_reuse(struct pj_mfunction *f);
+void pj_place_constants(struct pj_mfunction *f);
+void pj_allocate(struct pj_mfunction *f);
+void pj_check_allocation(struct pj_mfunction *f);
+void pj_expand(struct pj_mfunction *f);
+void pj_share_exits(struct pj_mfunction *f);
+void pj_predicate(struct pj_mfunction *f);
+void pj_lay_out(struct pj_mfunction *f);
+void pj_fill_delay_slots(struct pj_mfunction *f);
+void pj_finish_function(struct pj_mfunction *f);
+void pj_make_image(struct pj_mfunction *first);
+
 #endif

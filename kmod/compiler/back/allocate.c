@@ -2,58 +2,59 @@
 /*
  * Register allocation: one greedy walk over the blocks in order. A result takes
  * the register that its phi, call or return would like, or else the cheapest
- * free one; if none is free, the value whose next use is furthest gives way.
+ * free one; if none is free, the value whose next use is furthest is evicted.
  * A block starts as its busiest predecessor ended, and the other edges are
  * made to match afterwards.
+ *
+ * Needs SSA with placed constants, in which only merges have phis. Leaves
+ * physical registers in every instruction, the copies, spills and reloads that
+ * those need, and f->used_regs and f->frame_bytes complete.
  */
 #include "allocate.h"
 #include "passes.h"
 
 #define MAX_HINT_HOPS	4
-#define RECENT		8		/* nodes for which a register counts as just freed */
+#define RECENT		8		/* instructions for which a register counts as just freed */
 #define LOOP_RESERVE	3		/* registers left for a loop's own values */
 
 /* At a merge, a value used within this distance is worth reloading on other edges. */
 #define SOON		12
 
-/* What speaks against a register. */
-enum price {
-	LOST_IN_CALL	= 8,
-	NEEDS_SAVING	= 3,
-	MISSES_HINT	= 2,
-	WANTED_BY_PHI	= 1,
+/* What speaks against a register. Having just been freed adds up to RECENT. */
+enum penalty {
+	WANTED_BY_PHI	= RECENT + 1,
+	MISSES_HINT	= 2 * WANTED_BY_PHI,
+	NEEDS_SAVING	= 3 * WANTED_BY_PHI,
+	LOST_IN_CALL	= 8 * WANTED_BY_PHI,
 };
 
-static void hold(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
+static void assign(struct pj_allocator *ra, struct pj_vreg *v, unsigned int reg)
 {
-	ra->holder[reg] = v;
-	ra->held |= BIT(reg);
-	ra->c->used_regs |= BIT(reg);
+	ra->now.in[reg] = v;
+	ra->now.occupied |= BIT(reg);
+	ra->f->used_regs |= BIT(reg);
 	v->reg = reg;
 }
 
-static void release(struct pj_allocator *ra, struct pj_value *v)
+static void release(struct pj_allocator *ra, struct pj_vreg *v)
 {
-	if (v && v->reg != PJ_NO_REG) {
-		ra->holder[v->reg] = NULL;
-		ra->held &= ~BIT(v->reg);
-		ra->freed_at[v->reg] = ra->position;
+	unsigned int reg = v->reg;
+
+	if (reg != PJ_NO_REG) {
+		ra->now.in[reg] = NULL;
+		ra->now.occupied &= ~BIT(reg);
+		ra->freed_at[reg] = ra->position;
 		v->reg = PJ_NO_REG;
 	}
 }
 
-static bool survives_calls(const struct pj_allocator *ra, unsigned int reg)
+/* What @v feeds counts for more than its own hint, which may be a return's. */
+static unsigned int hint_for(const struct pj_vreg *v)
 {
-	return ra->c->cpu.callee_saved & BIT(reg);
-}
-
-/* What @v feeds counts for more than its own wish, which may be a return's. */
-static unsigned int hint_for(const struct pj_value *v)
-{
-	const struct pj_value *fed = v->feeds;
+	const struct pj_vreg *fed = v->feeds;
 
 	for (unsigned int hops = 0; fed && hops < MAX_HINT_HOPS; hops++, fed = fed->feeds) {
-		bool is_placed = fed->node->reg != PJ_NO_REG;
+		bool is_placed = fed->def->result_reg != PJ_NO_REG;
 
 		if (is_placed || (fed->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
 			return fed->hint;
@@ -61,519 +62,541 @@ static unsigned int hint_for(const struct pj_value *v)
 	return v->hint;
 }
 
-static void define(struct pj_allocator *ra, struct pj_value *v, unsigned int reg)
+static void define(struct pj_allocator *ra, struct pj_vreg *v, unsigned int reg)
 {
-	const struct pj_block *b = v->node->block;
+	const struct pj_mblock *b = v->def->block;
 
-	hold(ra, v, reg);
-	v->node->reg = reg;
+	assign(ra, v, reg);
+	v->def->result_reg = reg;
 	v->hint = reg;
-	/* A loop's phi needs its register again at the end of each turn. */
-	if (v->node->op == PJ_PHI && pj_is_header(b))
-		ra->wanted_until[reg] = pj_state_of(ra->c->blocks[b->loop->last])->end;
+	/* A loop's phi needs its register again at the end of each iteration. */
+	if (v->def->opcode == PJ_M_PHI && b->loop == b)
+		ra->wanted_until[reg] = ra->blocks[b->loop_end->id].end;
 	if (v->feeds && v->feeds->hint == PJ_NO_REG) {
 		v->feeds->hint = reg;
-		ra->wanted_until[reg] = max(ra->wanted_until[reg], v->feeds->first);
+		ra->wanted_until[reg] = max(ra->wanted_until[reg], v->feeds->position);
 	}
 }
 
-static unsigned int price_of(const struct pj_allocator *ra, const struct pj_value *v,
-			     unsigned int reg, unsigned int hint)
+/* Of the registers in @free, which is not empty, the first with the least *@penalty. */
+static unsigned int least_contended(const struct pj_allocator *ra, u32 free, u32 *penalty)
 {
-	u32 rested_at = ra->freed_at[reg] + RECENT;
-	unsigned int price = 0, tie_break = 0;
+	/* An instruction can move into a delay slot only if its register is not in use. */
+	u32 rest = ra->cpu->delay_slots ? RECENT : 0, least = U32_MAX;
+	unsigned int best = PJ_NO_REG;
 
-	if (v->crosses_call && !survives_calls(ra, reg))
-		price += LOST_IN_CALL;
-	if (survives_calls(ra, reg) && !(ra->c->used_regs & BIT(reg)))
-		price += NEEDS_SAVING;
-	if (reg != hint) {
-		if (hint != PJ_NO_REG)
-			price += MISSES_HINT;
-		if (ra->wanted_until[reg] > ra->position)
-			price += WANTED_BY_PHI;
-		/* An instruction can move into a delay slot only if its register is not in use. */
-		if (ra->c->cpu.delay_slots && ra->position < rested_at)
-			tie_break = rested_at - ra->position;
-	}
-	return price * (RECENT + 1) + tie_break;
-}
+	for (const u8 *reg = ra->cpu->registers; free && least; reg++) {
+		u32 against = 0, rested_at;
 
-/* The cheapest free register for @v outside @locked, or PJ_NO_REG. */
-static unsigned int free_register(const struct pj_allocator *ra, const struct pj_value *v,
-				  u32 locked)
-{
-	const struct pj_cpu *cpu = &ra->c->cpu;
-	unsigned int hint = hint_for(v), best = PJ_NO_REG, least = U32_MAX;
-
-	locked |= ra->held;
-	for (unsigned int i = 0; i < cpu->register_count && least; i++) {
-		unsigned int reg = cpu->registers[i], price;
-
-		if (locked & BIT(reg))
+		if (!(free & BIT(*reg)))
 			continue;
-		price = price_of(ra, v, reg, hint);
-		if (price < least) {
-			least = price;
-			best = reg;
+		free &= ~BIT(*reg);
+		rested_at = ra->freed_at[*reg] + rest;
+		if (ra->wanted_until[*reg] > ra->position)
+			against = WANTED_BY_PHI;
+		if (rested_at > ra->position)
+			against += rested_at - ra->position;
+		if (against < least) {
+			least = against;
+			best = *reg;
+		}
+	}
+	*penalty += least;
+	return best;
+}
+
+/* If some of @free lie outside @bad, returns those. Otherwise it adds @cost to *@penalty. */
+static u32 avoid(u32 free, u32 bad, u32 cost, u32 *penalty)
+{
+	if (free & ~bad)
+		return free & ~bad;
+	*penalty += cost;
+	return free;
+}
+
+/* The free register outside @locked with the least penalty for @v, or PJ_NO_REG. */
+static unsigned int free_register(const struct pj_allocator *ra, const struct pj_vreg *v, u32 locked)
+{
+	u32 free = ra->allocatable & ~ra->now.occupied & ~locked;
+	u32 lost = v->crosses_call ? ~ra->cpu->callee_saved : 0;
+	u32 unsaved = ra->cpu->callee_saved & ~ra->f->used_regs;
+	u32 hint_penalty = U32_MAX, penalty = MISSES_HINT;
+	unsigned int hint = hint_for(v), best;
+
+	if (!free)
+		return PJ_NO_REG;
+	if (hint != PJ_NO_REG && free & BIT(hint)) {
+		hint_penalty = (lost & BIT(hint) ? LOST_IN_CALL : 0) +
+			       (unsaved & BIT(hint) ? NEEDS_SAVING : 0);
+		if (!hint_penalty)
+			return hint;
+	}
+	free = avoid(free, lost, LOST_IN_CALL, &penalty);
+	free = avoid(free, unsaved, NEEDS_SAVING, &penalty);
+	best = least_contended(ra, free, &penalty);
+	return hint_penalty <= penalty ? hint : best;
+}
+
+/* The value outside @locked that is best evicted. */
+static struct pj_vreg *victim(const struct pj_allocator *ra, u32 locked)
+{
+	u32 now = ra->position - ra->blocks[ra->f->block->id].start;
+	struct pj_vreg *best = NULL;
+	unsigned int reg;
+	u64 furthest = 0;
+
+	pj_for_registers(reg, ra->now.occupied & ~locked) {
+		struct pj_vreg *v = ra->now.in[reg];
+		u64 distance = pj_next_use(ra, v) - now + 1ULL;
+
+		/* Evicting a constant, or a value that is spilled anyway, costs no store. */
+		if (pj_is_constant_vreg(v) || v->reloads)
+			distance *= 2;
+		if (distance > furthest) {
+			furthest = distance;
+			best = v;
 		}
 	}
 	return best;
 }
 
-/* Evicting a constant, or a value that is spilled anyway, costs no store. */
-static u64 dispensability(const struct pj_allocator *ra, const struct pj_value *v, u32 now)
+static unsigned int take_register(struct pj_allocator *ra, const struct pj_vreg *v, u32 locked)
 {
-	u64 distance = pj_next_use(ra, v) - now + 1ULL;
-
-	return pj_is_const(v->node) || v->reloads ? 2 * distance : distance;
-}
-
-static struct pj_value *victim(const struct pj_allocator *ra, u32 locked)
-{
-	u32 now = ra->position - pj_state_of(ra->c->block)->start;
-	struct pj_value *worst = NULL;
-	unsigned int reg;
-
-	pj_for_registers(reg, ra->held & ~locked) {
-		struct pj_value *v = ra->holder[reg];
-
-		if (!worst || dispensability(ra, v, now) > dispensability(ra, worst, now))
-			worst = v;
-	}
-	return worst;
-}
-
-static unsigned int take_register(struct pj_allocator *ra, const struct pj_value *v, u32 locked)
-{
-	unsigned int reg = free_register(ra, v, locked);
-
-	if (reg != PJ_NO_REG)
-		return reg;
-	release(ra, victim(ra, locked));
+	if (!(ra->allocatable & ~ra->now.occupied & ~locked))
+		release(ra, victim(ra, locked));
 	return free_register(ra, v, locked);
 }
 
-static unsigned int register_of(const struct pj_node *n)
+static void move_now(struct pj_allocator *ra, struct pj_minsn *before, unsigned int to,
+		     struct pj_vreg *v)
 {
-	const struct pj_value *v = pj_value_of(n);
-
-	return v ? v->reg : PJ_NO_REG;
-}
-
-static void move_now(struct pj_allocator *ra, unsigned int to, const struct pj_node *n)
-{
-	pj_plan_move(ra, to, n, register_of(n));
+	pj_set_cursor(ra->f, before->block, before);
+	pj_plan_move(ra, to, v, v->reg);
 	pj_make_moves(ra, U32_MAX);
 }
 
-/* Steps past @n's uses of its operands. */
-static void advance(struct pj_allocator *ra, const struct pj_node *n)
+/* Steps past the uses in @insn. Returns the registers of the operands that die there. */
+static u32 advance(struct pj_allocator *ra, const struct pj_minsn *insn)
 {
-	struct pj_node **arg;
+	u32 dying = 0;
 
-	pj_for_args(arg, n) {
-		struct pj_value *v = pj_value_of(*arg);
+	for (unsigned int i = 0; i < insn->argc; i++) {
+		struct pj_vreg *v = &ra->vregs[insn->arg[i]];
 
-		if (v)
-			v->next_use = ra->trace[--ra->trace_size];
+		if (!v->allocated)
+			continue;
+		v->next_use = *--ra->next_uses;
+		if (v->next_use == PJ_NEVER && v->reg != PJ_NO_REG)
+			dying |= BIT(v->reg);
 	}
+	return dying;
 }
 
-static bool dies(const struct pj_allocator *ra, const struct pj_node *n)
+static void release_all(struct pj_allocator *ra, u32 registers)
 {
-	const struct pj_value *v = pj_value_of(n);
+	unsigned int reg;
 
-	return v && pj_next_use(ra, v) == PJ_NEVER;
+	pj_for_registers(reg, registers)
+		release(ra, ra->now.in[reg]);
 }
 
-static void release_dead_operands(struct pj_allocator *ra, const struct pj_node *n)
+/* Returns the registers that now hold the operands of @insn. */
+static u32 load_operands(struct pj_allocator *ra, struct pj_minsn *insn)
 {
-	struct pj_node **arg;
+	u32 locked = 0, missing = 0;
+	unsigned int i;
 
-	pj_for_args(arg, n) {
-		if (dies(ra, *arg))
-			release(ra, (*arg)->data);
+	for (i = 0; i < insn->argc; i++) {
+		insn->reg[i] = ra->vregs[insn->arg[i]].reg;
+		if (insn->reg[i] != PJ_NO_REG)
+			locked |= BIT(insn->reg[i]);
+		else if (insn->arg[i])
+			missing |= BIT(i);
 	}
-}
+	for (i = 0; missing >> i; i++) {
+		struct pj_vreg *v = &ra->vregs[insn->arg[i]];
 
-/* Returns the registers that now hold @n's operands. */
-static u32 load_operands(struct pj_allocator *ra, struct pj_node *n)
-{
-	struct pj_node **arg;
-	u32 locked = 0;
+		if (insn->arg[i] && v->reg == PJ_NO_REG) {
+			unsigned int reg = take_register(ra, v, locked);
 
-	pj_for_args(arg, n) {
-		if (register_of(*arg) != PJ_NO_REG)
-			locked |= BIT(register_of(*arg));
-	}
-	pj_for_args(arg, n) {
-		struct pj_value *v = pj_value_of(*arg);
-		u8 *reg = &n->arg_reg[arg - n->arg];
-
-		if (!v) {
-			/* Only the stack pointer and the zero register's constant still float. */
-			*reg = (*arg)->op == PJ_STACK ? ra->c->cpu.stack_pointer : 0;
-		} else if (v->reg != PJ_NO_REG) {
-			*reg = v->reg;
-		} else {
-			*reg = take_register(ra, v, locked);
-			move_now(ra, *reg, *arg);
-			hold(ra, v, *reg);
-			locked |= BIT(*reg);
+			move_now(ra, insn, reg, v);
+			assign(ra, v, reg);
+			locked |= BIT(reg);
 		}
+		insn->reg[i] = v->reg;
 	}
 	return locked;
 }
 
-/* A conditional move can overwrite either of its values. */
-static void choose_tied(struct pj_allocator *ra, struct pj_node *n)
+/* A conditional copy can overwrite either of its values. */
+static void choose_tied(struct pj_minsn *insn, const struct pj_vreg *result, u32 dying)
 {
-	u32 flip = ra->c->backend->forms[n->form].flip;
-
-	if (!flip || !dies(ra, n->arg[1]))
+	if (!(insn->traits & PJ_REVERSIBLE) || !(dying & BIT(insn->reg[0])))
 		return;
-	if (dies(ra, n->arg[PJ_TIED_ARG]) && n->arg_reg[1] != hint_for(n->data))
+	if (dying & BIT(insn->reg[PJ_TIED_ARG]) && insn->reg[0] != hint_for(result))
 		return;
-	n->imm ^= flip;
-	swap(n->arg[1], n->arg[PJ_TIED_ARG]);
-	swap(n->arg_reg[1], n->arg_reg[PJ_TIED_ARG]);
+	insn->cond = pj_invert(insn->cond);
+	swap(insn->arg[0], insn->arg[PJ_TIED_ARG]);
+	swap(insn->reg[0], insn->reg[PJ_TIED_ARG]);
 }
 
-static unsigned int result_register(struct pj_allocator *ra, struct pj_node *n, u32 operands)
+static unsigned int result_register(struct pj_allocator *ra, struct pj_minsn *insn, u32 operands,
+				    u32 dying)
 {
-	unsigned int reg;
+	struct pj_vreg *v = &ra->vregs[insn->result];
 
-	if (n->op == PJ_INCOMING)
-		return n->imm;
-	if (!n->arg[PJ_TIED_ARG]) {
-		bool early = n->op == PJ_MACHINE && ra->c->backend->forms[n->form].early;
-
-		release_dead_operands(ra, n);
-		return take_register(ra, n->data, early ? operands : 0);
+	if (insn->opcode == PJ_M_INCOMING)
+		return insn->k.imm;
+	if (insn->argc <= PJ_TIED_ARG) {
+		release_all(ra, dying);
+		return take_register(ra, v, insn->traits & PJ_EARLY_CLOBBER ? operands : 0);
 	}
-	choose_tied(ra, n);
-	reg = n->arg_reg[PJ_TIED_ARG];
-	if (!dies(ra, n->arg[PJ_TIED_ARG])) {
-		reg = take_register(ra, n->data, operands);
-		move_now(ra, reg, n->arg[PJ_TIED_ARG]);
-		n->arg_reg[PJ_TIED_ARG] = reg;
+	choose_tied(insn, v, dying);
+	if (!(dying & BIT(insn->reg[PJ_TIED_ARG]))) {
+		insn->reg[PJ_TIED_ARG] = take_register(ra, v, operands);
+		move_now(ra, insn, insn->reg[PJ_TIED_ARG], &ra->vregs[insn->arg[PJ_TIED_ARG]]);
 	}
-	release_dead_operands(ra, n);
-	return reg;
+	release_all(ra, dying);
+	return insn->reg[PJ_TIED_ARG];
 }
 
-static void allocate_instruction(struct pj_allocator *ra, struct pj_node *n)
+static void allocate_instruction(struct pj_allocator *ra, struct pj_minsn *insn)
 {
-	u32 operands = load_operands(ra, n);
-	struct pj_value *v = n->data;
+	u32 operands = load_operands(ra, insn), dying = advance(ra, insn);
+	struct pj_vreg *v = &ra->vregs[insn->result];
 
-	advance(ra, n);
-	if (n->traits & PJ_USES_SCRATCH)
-		ra->c->used_regs |= BIT(ra->c->cpu.scratch);
-	if (!v) {
-		release_dead_operands(ra, n);
+	if (insn->writes & PJ_SCRATCH)
+		ra->f->used_regs |= BIT(ra->cpu->scratch);
+	if (!insn->result) {
+		release_all(ra, dying);
 		return;
 	}
-	define(ra, v, result_register(ra, n, operands));
+	define(ra, v, result_register(ra, insn, operands, dying));
 	v->scan = ra->scan;
-	v->next_use = ra->trace[--ra->trace_size];
-	if (dies(ra, n))
+	v->next_use = *--ra->next_uses;
+	if (v->next_use == PJ_NEVER)
 		release(ra, v);
 }
 
-/* Where the calling convention wants operand @index of the call or exit @n. */
-static u32 abi_location(const struct pj_compiler *c, const struct pj_node *n, unsigned int index)
+/* Where the calling convention wants operand @index of a call or return. */
+static u32 abi_location(const struct pj_allocator *ra, const struct pj_minsn *insn,
+			unsigned int index)
 {
-	const struct pj_cpu *cpu = &c->cpu;
+	const struct pj_cpu *cpu = ra->cpu;
 
-	if (n->op == PJ_RETURN)
+	if (insn->opcode == PJ_M_RETURN)
 		return cpu->first_result + index;
+	if (insn->opcode == ra->f->backend->indirect_call && index == insn->argc - 1)
+		return cpu->call_register;
 	if (index < cpu->argument_registers)
 		return cpu->first_argument + index;
-	index -= cpu->argument_registers;
-	return PJ_IN_MEMORY + cpu->linkage_bytes + index * c->word_bits / 8;
+	return PJ_IN_MEMORY + cpu->linkage_bytes + (index - cpu->argument_registers) * cpu->word_bytes;
 }
 
-/* Plans to move what a call would destroy to safe registers. The rest is reloaded later. */
+/* Plans to move what a call would destroy to callee-saved registers. The rest is reloaded later. */
 static void evacuate(struct pj_allocator *ra)
 {
 	unsigned int reg;
 
-	pj_for_registers(reg, ra->held & ~ra->c->cpu.callee_saved) {
-		struct pj_value *v = ra->holder[reg];
-		unsigned int refuge = PJ_NO_REG;
+	pj_for_registers(reg, ra->now.occupied & ~ra->cpu->callee_saved) {
+		struct pj_vreg *v = ra->now.in[reg];
+		unsigned int safe = PJ_NO_REG;
 
-		if (!pj_is_const(v->node))
-			refuge = free_register(ra, v, ~ra->c->cpu.callee_saved);
+		if (!pj_is_constant_vreg(v))
+			safe = free_register(ra, v, ~ra->cpu->callee_saved);
 		release(ra, v);
-		if (refuge != PJ_NO_REG) {
-			pj_plan_move(ra, refuge, v->node, reg);
-			hold(ra, v, refuge);
+		if (safe != PJ_NO_REG) {
+			pj_plan_move(ra, safe, v, reg);
+			assign(ra, v, safe);
 		}
 	}
 }
 
-static void allocate_transfer(struct pj_allocator *ra, struct pj_node *n)
+static void allocate_call_or_return(struct pj_allocator *ra, struct pj_minsn *insn)
 {
-	struct pj_compiler *c = ra->c;
-	struct pj_node **arg;
+	pj_set_cursor(ra->f, insn->block, insn);
+	for (unsigned int i = 0; i < insn->argc; i++) {
+		struct pj_vreg *v = &ra->vregs[insn->arg[i]];
 
-	c->makes_calls |= n->op == PJ_CALL;
-	pj_for_args(arg, n)
-		pj_plan_move(ra, abi_location(c, n, arg - n->arg), *arg, register_of(*arg));
-	advance(ra, n);
-	release_dead_operands(ra, n);
+		if (insn->arg[i])
+			pj_plan_move(ra, abi_location(ra, insn, i), v, v->reg);
+	}
+	if (insn->opcode == ra->f->backend->indirect_call)
+		insn->reg[0] = ra->cpu->call_register;
+	release_all(ra, advance(ra, insn));
 	evacuate(ra);
 	pj_make_moves(ra, 0);
 }
 
-static const struct pj_edge *busiest_entry(const struct pj_block *b)
+static const struct pj_medge *busiest_entry(const struct pj_mblock *b)
 {
-	const struct pj_edge *e, *best = NULL;
+	const struct pj_medge *e, *best = NULL;
+	u32 highest = 0;
 
+	if (b->in_count <= 1)
+		return b->in;
 	pj_for_in(e, b) {
-		if (!pj_is_back_edge(e) && (!best || e->from->frequency > best->from->frequency))
+		if (!pj_goes_back(e) && (!best || pj_edge_frequency(e) > highest)) {
 			best = e;
+			highest = pj_edge_frequency(e);
+		}
 	}
 	return best;
 }
 
-/* Is @v in a register on every usual way in? */
-static bool arrives_in_register(struct pj_allocator *ra, const struct pj_block *b,
-				const struct pj_value *v)
+/* Is @v in a register on every usual way in? It is likely to be in the same one. */
+static bool arrives_in_register(struct pj_allocator *ra, const struct pj_mblock *b,
+				const struct pj_vreg *v)
 {
-	const struct pj_edge *e;
+	const struct pj_medge *e;
 
 	pj_for_in(e, b) {
-		ra->c->work++;
-		if (pj_is_back_edge(e) || e->from->cold)
+		const struct pj_assignment *exit = ra->blocks[e->from->id].exit;
+
+		if (pj_goes_back(e) || e->from->cold || exit->in[v->reg] == v)
 			continue;
-		if (pj_register_in(pj_state_of(e->from)->exit, v->node) == PJ_NO_REG)
+		if (pj_register_in(exit, v) == PJ_NO_REG)
 			return false;
 	}
 	return true;
 }
 
-/* Whatever a loop would evict or move must go before it, or each turn would bring it back. */
-static void prepare_loop(struct pj_allocator *ra, const struct pj_block *header)
+/* Whatever a loop would evict or move must go before it, or each iteration would bring it back. */
+static void prepare_loop(struct pj_allocator *ra, const struct pj_block_state *header)
 {
-	const struct pj_block_state *state = pj_state_of(header);
-	int excess = state->pressure + 1 - ra->c->cpu.register_count;
+	int excess = header->pressure + 1 - ra->cpu->register_count;
 	unsigned int reg;
 
 	/* What only passes through the loop, and is in memory already, adds no pressure. */
-	for (u32 i = 0; i < state->live_count; i++) {
-		if (state->live[i].value->reg == PJ_NO_REG && state->live[i].distance >= PJ_FAR)
+	for (u32 i = 0; i < header->live_count; i++) {
+		if (header->live[i].vreg->reg == PJ_NO_REG && header->live[i].distance >= PJ_FAR)
 			excess--;
 	}
-	pj_for_registers(reg, ra->held) {
-		struct pj_value *v = ra->holder[reg];
+	pj_for_registers(reg, ra->now.occupied) {
+		struct pj_vreg *v = ra->now.in[reg];
 
 		if (excess > 0 && pj_next_use(ra, v) >= PJ_FAR) {
 			release(ra, v);
 			excess--;
-		} else if (state->calls && !survives_calls(ra, reg)) {
+		} else if (header->calls && !(ra->cpu->callee_saved & BIT(reg))) {
 			release(ra, v);
 		}
 	}
 }
 
 /* Brings in what the loop uses, as far as registers are to spare. */
-static void preload(struct pj_allocator *ra, const struct pj_block *header)
+static void preload(struct pj_allocator *ra, const struct pj_block_state *header)
 {
-	const struct pj_block_state *state = pj_state_of(header);
-	u32 locked = state->calls ? ~ra->c->cpu.callee_saved : 0;
-	int room = ra->c->cpu.register_count - LOOP_RESERVE - hweight32(ra->held);
+	u32 locked = header->calls ? ~ra->cpu->callee_saved : 0;
+	int room = ra->cpu->register_count - LOOP_RESERVE - hweight32(ra->now.occupied);
 
-	for (u32 i = 0; i < state->live_count && room > 0; i++) {
-		struct pj_value *v = state->live[i].value;
+	for (u32 i = 0; i < header->live_count && room > 0; i++) {
+		struct pj_vreg *v = header->live[i].vreg;
 		unsigned int reg;
 
-		if (v->reg != PJ_NO_REG || state->live[i].distance >= PJ_FAR)
+		if (v->reg != PJ_NO_REG || header->live[i].distance >= PJ_FAR)
 			continue;
 		reg = free_register(ra, v, locked);
 		if (reg != PJ_NO_REG) {
-			hold(ra, v, reg);
+			assign(ra, v, reg);
 			room--;
 		}
 	}
 }
 
 /* The phi stays in memory if all the values in registers are needed sooner. */
-static void place_phi(struct pj_allocator *ra, struct pj_value *v)
+static void place_phi(struct pj_allocator *ra, struct pj_vreg *v)
 {
-	if (free_register(ra, v, 0) == PJ_NO_REG) {
-		struct pj_value *worst = victim(ra, 0);
+	if (ra->now.occupied == ra->allocatable) {
+		struct pj_vreg *evicted = victim(ra, 0);
 
-		if (pj_next_use(ra, worst) <= pj_next_use(ra, v))
+		if (pj_next_use(ra, evicted) <= pj_next_use(ra, v))
 			return;
-		release(ra, worst);
+		release(ra, evicted);
 		/* A phi of the same block then never had a register. */
-		if (worst->node->block == v->node->block)
-			worst->node->reg = PJ_NO_REG;
+		if (evicted->def->block == v->def->block)
+			evicted->def->result_reg = PJ_NO_REG;
 	}
 	define(ra, v, free_register(ra, v, 0));
 }
 
-/* Phis first take the registers in which their values arrive along @main. */
-static void allocate_phis(struct pj_allocator *ra, struct pj_block *b, const struct pj_edge *main)
+/* Phis first take the registers in which their operands arrive along @main. */
+static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *main)
 {
-	const struct pj_holders *arriving = pj_state_of(main->from)->exit;
-	struct pj_node *phi;
+	const struct pj_assignment *arriving = ra->blocks[main->from->id].exit;
+	const struct pj_minsn *phi;
 
-	pj_for_phis(phi, b) {
-		unsigned int reg = pj_register_in(arriving, pj_value(main, phi));
-		struct pj_value *v = phi->data;
+	pj_for_mphis(phi, main->to) {
+		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, main, phi));
+		struct pj_vreg *v = &ra->vregs[phi->result];
 
-		if (reg == PJ_NO_REG || ra->holder[reg])
+		if (reg == PJ_NO_REG || !(ra->allocatable & ~ra->now.occupied & BIT(reg)))
 			continue;
-		if (survives_calls(ra, reg) || !v->crosses_call)
+		if (ra->cpu->callee_saved & BIT(reg) || !v->crosses_call)
 			define(ra, v, reg);
 	}
-	pj_for_phis(phi, b) {
-		if (phi->reg == PJ_NO_REG)
-			place_phi(ra, phi->data);
+	pj_for_mphis(phi, main->to) {
+		if (phi->result_reg == PJ_NO_REG)
+			place_phi(ra, &ra->vregs[phi->result]);
 	}
 }
 
-static void enter_block(struct pj_allocator *ra, struct pj_block *b)
+static const struct pj_assignment *snapshot(struct pj_allocator *ra)
 {
-	const struct pj_edge *main = busiest_entry(b);
-	const struct pj_holders *arriving;
-	unsigned int reg, i = 0;
+	return memcpy(pj_scratch(ra->f->c, struct pj_assignment), &ra->now, sizeof(ra->now));
+}
 
-	pj_for_registers(reg, ra->held)
-		release(ra, ra->holder[reg]);
-	if (!main)
-		return;
-	arriving = pj_state_of(main->from)->exit;
-	pj_for_registers(reg, arriving->held) {
-		struct pj_value *v = arriving->values[i++];
+static void restore(struct pj_allocator *ra, const struct pj_assignment *earlier)
+{
+	unsigned int reg;
 
-		if (pj_next_use(ra, v) == PJ_NEVER)
-			continue;
-		if (b->in_count == 1 || pj_next_use(ra, v) < SOON || arrives_in_register(ra, b, v))
-			hold(ra, v, reg);
+	pj_for_registers(reg, ra->now.occupied) {
+		if (ra->now.in[reg] != earlier->in[reg])
+			release(ra, ra->now.in[reg]);
 	}
-	if (pj_is_header(b))
-		prepare_loop(ra, b);
-	allocate_phis(ra, b, main);
-	if (pj_is_header(b))
-		preload(ra, b);
+	pj_for_registers(reg, earlier->occupied & ~ra->now.occupied)
+		assign(ra, earlier->in[reg], reg);
 }
 
-static bool holds_still(const struct pj_allocator *ra, const struct pj_holders *earlier)
+/* Sets up the registers for the block that @main enters, and returns what they hold. */
+static const struct pj_assignment *enter_block(struct pj_allocator *ra, const struct pj_medge *main)
 {
-	unsigned int reg, i = 0;
+	const struct pj_mblock *b = main->to;
+	const struct pj_assignment *arriving = ra->blocks[main->from->id].exit;
+	unsigned int reg;
 
-	if (!earlier || earlier->held != ra->held)
-		return false;
-	pj_for_registers(reg, ra->held) {
-		if (earlier->values[i++] != ra->holder[reg])
-			return false;
+	if (main->from != b->prev)
+		restore(ra, arriving);
+	pj_for_registers(reg, ra->now.occupied) {
+		struct pj_vreg *v = ra->now.in[reg];
+		u32 distance = pj_next_use(ra, v);
+
+		if (distance == PJ_NEVER ||
+		    (b->in_count > 1 && distance >= SOON && !arrives_in_register(ra, b, v)))
+			release(ra, v);
 	}
-	return true;
+	if (b->in_count == 1)
+		return arriving;
+	if (b->loop == b)
+		prepare_loop(ra, &ra->blocks[b->id]);
+	allocate_phis(ra, main);
+	if (b->loop == b)
+		preload(ra, &ra->blocks[b->id]);
+	return snapshot(ra);
 }
 
-/* What each register holds now. To save memory, that may be the @earlier snapshot. */
-static const struct pj_holders *snapshot(struct pj_allocator *ra, const struct pj_holders *earlier)
+static void allocate_block(struct pj_allocator *ra, struct pj_mblock *b)
 {
-	struct pj_compiler *c = ra->c;
-	unsigned int reg, i = 0;
-	struct pj_holders *now;
-
-	if (holds_still(ra, earlier))
-		return earlier;
-	now = pj_alloc(c, &c->scratch, offsetof(struct pj_holders, values[hweight32(ra->held)]));
-	now->held = ra->held;
-	pj_for_registers(reg, ra->held)
-		now->values[i++] = ra->holder[reg];
-	return now;
-}
-
-static void allocate_block(struct pj_allocator *ra, struct pj_block *b)
-{
-	struct pj_block_state *state = pj_state_of(b);
-	struct pj_node *n;
+	struct pj_block_state *state = &ra->blocks[b->id];
+	struct pj_minsn *insn;
 
 	pj_scan_block(ra, b);
-	pj_seek_end(ra->c, b);
+	pj_set_cursor(ra->f, b, NULL);
 	ra->position = state->start;
-	enter_block(ra, b);
-	state->entry = snapshot(ra, b->idom ? pj_state_of(b->idom)->exit : NULL);
-	pj_for_body(n, b) {
-		if (!pj_work(ra->c, 2))
-			return;
+	if (b->in)
+		state->entry = enter_block(ra, busiest_entry(b));
+	for (insn = b->first; insn && !ra->f->c->error; insn = insn->next) {
 		ra->position++;
-		pj_seek(ra->c, n);
-		if (n->op == PJ_CALL || n->op == PJ_RETURN || n->op == PJ_RETRY)
-			allocate_transfer(ra, n);
+		if (pj_follows_abi(insn))
+			allocate_call_or_return(ra, insn);
 		else
-			allocate_instruction(ra, n);
+			allocate_instruction(ra, insn);
 	}
-	state->exit = snapshot(ra, state->entry);
+	if (b->out[0].to)
+		state->exit = snapshot(ra);
 }
 
-/* A copy on the way to @user would run in @where. The one that would run most often counts. */
-static void suggest(const struct pj_node *value, const struct pj_node *user,
-		    const struct pj_block *where)
+/* A copy from @v to @user would run so often. The one that would run most often counts. */
+static void suggest(struct pj_vreg *v, struct pj_vreg *user, u32 frequency)
 {
-	struct pj_value *v = pj_value_of(value);
-
-	if (v && value != user && (!v->feeds || where->frequency > v->feeds_frequency)) {
-		v->feeds = user->data;
-		v->feeds_frequency = where->frequency;
+	if (v != user && (!v->feeds || frequency > v->feeds_frequency)) {
+		v->feeds = user;
+		v->feeds_frequency = frequency;
 	}
 }
 
-/* The operands of a call or exit would like to be made where it wants them. */
-static void hint_operands(const struct pj_compiler *c, const struct pj_node *n)
+static void find_hints(struct pj_allocator *ra, const struct pj_minsn *insn)
 {
-	struct pj_node **arg;
+	const struct pj_mblock *b = insn->block;
 
-	pj_for_args(arg, n) {
-		u32 location = abi_location(c, n, arg - n->arg);
-		struct pj_value *v = pj_value_of(*arg);
+	if (!pj_follows_abi(insn)) {
+		if (insn->argc > PJ_TIED_ARG)
+			suggest(&ra->vregs[insn->arg[PJ_TIED_ARG]], &ra->vregs[insn->result],
+				b->frequency);
+		return;
+	}
+	for (unsigned int i = 0; i < insn->argc && !b->cold; i++) {
+		u32 location = abi_location(ra, insn, i);
 
-		if (v && location < PJ_IN_MEMORY)
-			v->hint = location;
+		if (location < PJ_IN_MEMORY)
+			ra->vregs[insn->arg[i]].hint = location;
 	}
 }
 
-static void find_hints(struct pj_compiler *c)
+/* Gives out the positions in @b and finds its hints. Returns how many operands and results it has. */
+static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
-	struct pj_block *b;
-	struct pj_edge *e;
-	struct pj_node *n;
+	const struct pj_minsn *insn;
+	const struct pj_medge *e;
+	u32 count = 0;
 
-	pj_for_blocks(b, c) {
-		pj_for_phis(n, b) {
-			pj_for_in(e, b)
-				suggest(pj_value(e, n), n, e->from);
-		}
-		pj_for_body(n, b) {
-			if (n->op == PJ_MACHINE && n->bits)
-				suggest(n->arg[PJ_TIED_ARG], n, b);
-			else if (n->op != PJ_MACHINE && !b->cold)
-				hint_operands(c, n);
-		}
+	ra->blocks[b->id].start = ++ra->position;
+	pj_for_mphis(insn, b) {
+		ra->vregs[insn->result].position = ra->position;
+		pj_for_in(e, b)
+			suggest(pj_phi_arg(ra, e, insn), &ra->vregs[insn->result],
+				pj_edge_frequency(e));
+		count++;
 	}
+	pj_for_minsns(insn, b) {
+		ra->vregs[insn->result].position = ++ra->position;
+		find_hints(ra, insn);
+		count += insn->argc + 1;
+	}
+	ra->blocks[b->id].end = ++ra->position;
+	return count;
 }
 
-void pj_allocate(struct pj_compiler *c)
+static void prepare(struct pj_allocator *ra)
 {
-	struct pj_allocator *ra = pj_scratch(c, struct pj_allocator);
-	struct pj_block *b;
+	struct pj_mfunction *f = ra->f;
+	const struct pj_mblock *b;
+	u32 most = 0;
 
-	c->allocated = true;
-	ra->c = c;
-	ra->cycle_breaker.last = PJ_NEVER;
+	for (u32 i = 0; i < f->vreg_count; i++) {
+		struct pj_vreg *v = &ra->vregs[i];
+
+		v->def = f->defs[i];
+		v->allocated = v->def && v->def->block;
+		v->reg = PJ_NO_REG;
+		v->hint = PJ_NO_REG;
+	}
+	ra->vregs[PJ_STACK_VREG].reg = ra->cpu->stack_pointer;
+	ra->vregs[PJ_ZERO_VREG].reg = ra->cpu->zero_register;
+	for (unsigned int i = 0; i < ra->cpu->register_count; i++)
+		ra->allocatable |= BIT(ra->cpu->registers[i]);
+	pj_for_mblocks(b, f)
+		most = max(most, prepare_block(ra, b));
+	ra->set = pj_scratch_table(f->c, struct pj_vreg *, f->vreg_count);
+	ra->next_uses = pj_scratch_table(f->c, u32, most);
+	ra->moves = pj_scratch_table(f->c, struct pj_move, most + PJ_REGISTERS);
+}
+
+void pj_allocate(struct pj_mfunction *f)
+{
+	struct pj_allocator *ra = pj_scratch(f->c, struct pj_allocator);
+
+	ra->f = f;
+	ra->cpu = f->cpu;
+	ra->block_count = f->block_count;
+	ra->vregs = pj_scratch_table(f->c, struct pj_vreg, f->vreg_count);
+	ra->blocks = pj_scratch_table(f->c, struct pj_block_state, f->block_count);
+	if (f->c->error)
+		return;
+	prepare(ra);
 	pj_find_liveness(ra);
-	find_hints(c);
-	pj_for_blocks(b, c)
+	for (struct pj_mblock *b = f->entry; b && !f->c->error; b = b->next)
 		allocate_block(ra, b);
-	pj_connect_blocks(ra);
+	pj_resolve_edges(ra);
 	pj_place_spills(ra);
-	pj_place_slots(ra);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Shared by the parts of the register allocator: liveness, choice and moves. */
+/*
+ * Shared by the parts of the register allocator. allocate.c chooses registers
+ * and calls the others: liveness.c, moves.c, and spill.c, which calls moves.c.
+ */
 #ifndef PJ_ALLOCATE_H
 #define PJ_ALLOCATE_H
 
@@ -10,103 +13,110 @@
 /* Added to the distance to a use beyond the loop's end, or in cold code. */
 #define PJ_FAR		(1 << 18)
 
-/* A node with a result; its node->data. */
-struct pj_value {
-	struct pj_node *node;
-	struct pj_value *feeds;		/* a phi or tied result that would like its register */
-	struct pj_block *reloads;	/* dominates every reload */
-	u32 feeds_frequency;		/* of the copy that sharing it would save */
+/* What the allocator knows of a virtual register. */
+struct pj_vreg {
+	struct pj_minsn *def;
+	struct pj_vreg *feeds;		/* a phi or tied result that would like the same register */
+	struct pj_mblock *reloads;	/* dominates all its reloads; NULL if it has none */
+	u32 feeds_frequency;		/* of the copy that sharing a register would save */
 	u32 next_use;			/* from the start of the block that was scanned last */
 	u32 scan;			/* next_use is PJ_NEVER unless this is that scan */
 	u32 index;			/* in the live set */
-	u32 first, last;		/* the positions between which it is ever live */
-	u32 slot;			/* a location; 0 until it needs one */
+	u32 position;			/* of its definition */
 	u8 reg;				/* that holds it now, or PJ_NO_REG */
-	u8 hint;			/* the register that it would like */
+	u8 hint;			/* the register that it would like, or PJ_NO_REG */
+	bool allocated;			/* unlike the fixed ones, and constants in no block */
 	bool crosses_call;
 };
 
-/* What the registers hold at some point. */
-struct pj_holders {
-	u32 held;			/* a bit for each that holds anything */
-	struct pj_value *values[];	/* one for each such bit, from the lowest */
+/* What the allocated registers hold at some point. */
+struct pj_assignment {
+	u32 occupied;
+	struct pj_vreg *in[PJ_REGISTERS];
 };
 
-#define pj_for_registers(reg, mask) \
-	for (u32 __left = (mask); __left && ((reg) = __ffs(__left), true); __left &= __left - 1)
-
-/* A block's block->data. */
 struct pj_block_state {
 	struct pj_live {
-		struct pj_value *value;
+		struct pj_vreg *vreg;
 		u32 distance;		/* to its next use */
-	} *live;			/* on entry, without its own phis */
+	} *live;			/* on entry, without the block's own phis */
 	u32 live_count;
-	u32 start, end;			/* positions */
-	u32 pressure;			/* the most live values; a header's covers its loop */
+	u32 start, end;			/* positions, which count instructions through all blocks */
+	u32 pressure;			/* the most that are live at once; a header's covers its loop */
 	bool calls;			/* likewise */
 	bool scanned;			/* since a successor's live set last grew */
-	const struct pj_holders *entry, *exit;
+	const struct pj_assignment *entry, *exit;
 };
 
-/* A location is a register, or PJ_IN_MEMORY plus an offset from the stack pointer. */
+/*
+ * A location is a register, or PJ_IN_MEMORY plus an offset from the stack
+ * pointer, or PJ_IN_SLOT plus a virtual register whose spill slot is not yet placed.
+ */
 #define PJ_IN_MEMORY	PJ_REGISTERS
+#define PJ_IN_SLOT	(1 << 16)
 
 struct pj_move {
 	u32 to, from;
-	const struct pj_node *constant;	/* instead of from */
+	const struct pj_minsn *constant;	/* instead of from */
 };
 
 struct pj_allocator {
-	struct pj_compiler *c;
+	struct pj_mfunction *f;
+	const struct pj_cpu *cpu;
+	struct pj_vreg *vregs;
+	struct pj_block_state *blocks;
+	u32 block_count;		/* blocks that are made for moves have no state */
 
-	struct pj_value **set;		/* live at this point of a scan */
+	/* liveness.c */
+	struct pj_vreg **set;		/* live at this point of a scan */
 	u32 set_size, scan;
-	u32 *trace;			/* next uses, as a scan leaves them for the way forward */
-	u32 trace_size;
+	u32 *next_uses;			/* the top of a stack; see pj_scan_block() */
 
-	struct pj_value *holder[PJ_REGISTERS];
-	u32 held;			/* a bit for each register that has one */
-	u32 wanted_until[PJ_REGISTERS];	/* a phi has its eye on it up to this position */
+	/* allocate.c */
+	struct pj_assignment now;
+	u32 allocatable;
+	u32 position;			/* of the instruction at hand */
+	u32 wanted_until[PJ_REGISTERS];	/* a phi will need it at this position */
 	u32 freed_at[PJ_REGISTERS];
-	u32 position;			/* of the node at hand, counted through all blocks */
 
+	/* moves.c */
 	struct pj_move *moves;		/* planned, but not yet made */
 	u32 move_count;
-	struct pj_value **spilled;	/* the values that have a slot */
-	u32 spilled_count;
-	struct pj_value cycle_breaker;	/* owns the slot that opens a cycle of moves */
+	bool uses_slots;
 };
 
-/* NULL for an absent operand, and for a floating one, which never needs a register of its own. */
-static inline struct pj_value *pj_value_of(const struct pj_node *n)
-{
-	return n && n->block ? n->data : NULL;
-}
+/* No virtual register has this spill slot, which opens a cycle of moves. */
+#define PJ_CYCLE_SLOT	(PJ_IN_SLOT + PJ_NO_VREG)
 
-static inline struct pj_block_state *pj_state_of(const struct pj_block *b)
-{
-	return b->data;
-}
-
-static inline u32 pj_next_use(const struct pj_allocator *ra, const struct pj_value *v)
+static __always_inline u32 pj_next_use(const struct pj_allocator *ra, const struct pj_vreg *v)
 {
 	return v->scan == ra->scan ? v->next_use : PJ_NEVER;
 }
 
-/* live.c */
-void pj_find_liveness(struct pj_allocator *ra);
-void pj_scan_block(struct pj_allocator *ra, struct pj_block *b);
+static inline bool pj_is_constant_vreg(const struct pj_vreg *v)
+{
+	return v->def && v->def->opcode == PJ_M_CONST;
+}
 
-/* frame.c */
-u32 pj_slot_of(struct pj_allocator *ra, struct pj_value *v);
-void pj_place_slots(struct pj_allocator *ra);
+/* What @e passes to @phi. */
+static inline struct pj_vreg *pj_phi_arg(const struct pj_allocator *ra, const struct pj_medge *e,
+					 const struct pj_minsn *phi)
+{
+	return &ra->vregs[e->args[phi->k.imm]];
+}
+
+/* liveness.c */
+void pj_find_liveness(struct pj_allocator *ra);
+void pj_scan_block(struct pj_allocator *ra, const struct pj_mblock *b);
 
 /* moves.c */
-void pj_plan_move(struct pj_allocator *ra, u32 to, const struct pj_node *n, unsigned int reg);
-unsigned int pj_register_in(const struct pj_holders *holders, const struct pj_node *n);
+unsigned int pj_register_in(const struct pj_assignment *assignment, const struct pj_vreg *v);
+void pj_plan_move(struct pj_allocator *ra, u32 to, struct pj_vreg *v, unsigned int reg);
+void pj_make_move(struct pj_mfunction *f, const struct pj_move *move, unsigned int spare);
 void pj_make_moves(struct pj_allocator *ra, u32 busy);
-void pj_connect_blocks(struct pj_allocator *ra);
+void pj_resolve_edges(struct pj_allocator *ra);
+
+/* spill.c */
 void pj_place_spills(struct pj_allocator *ra);
 
 #endif

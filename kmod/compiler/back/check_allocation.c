@@ -1,231 +1,232 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Checks the allocator's result by running it on names instead of numbers:
- * each register and stack slot holds the node whose value is there on every
+ * Checks the allocator's result by running it on names instead of numbers: each
+ * register and spill slot holds the definition whose value is there on every
  * path, or NULL. What a block starts with only shrinks from round to round, so
  * an operand that is missing in any round is missing for good.
  *
- * No copy can outlive its value's turn of a loop, because the path on which the
- * value is first made brings none. Of the allocator's own state, only the slots
- * of phis are read, as claims to be checked.
+ * No copy can outlive its value's iteration of a loop, because the path on which
+ * the value is first made brings none.
+ *
+ * Needs the function as pj_allocate() left it, and nothing else of the
+ * allocator's. Changes nothing.
  */
-#include "allocate.h"
+#include "backend.h"
 #include "passes.h"
 
+#define IN_MEMORY	PJ_REGISTERS	/* plus an offset, as a location */
+
 struct checker {
-	struct pj_compiler *c;
-	const struct pj_node **now, **next;	/* by place: the registers, then the slots in use */
-	const struct pj_node ***start;		/* by block */
+	struct pj_mfunction *f;
+	const struct pj_cpu *cpu;
+	const struct pj_minsn **now, **next;	/* by place: the registers, then the slots in use */
+	const struct pj_minsn ***start;		/* by block */
 	u32 places, writable;
 	u16 place_of_slot[PJ_MAX_NATIVE_FRAME / 4];
 	bool changed;
 };
 
-/* What a caller or a callee left in a register. */
-static const struct pj_node delivered = { .op = PJ_INCOMING };
+/* What a caller or a callee left in a register, and what the fixed registers hold. */
+static const struct pj_minsn delivered = { .opcode = PJ_M_INCOMING };
+static const struct pj_minsn stack_pointer = { .opcode = PJ_M_INCOMING };
+static const struct pj_minsn zero = { .opcode = PJ_M_CONST };
 
-static void require(struct checker *k, bool holds, const struct pj_node *n, const char *fault)
+static void require(struct checker *k, bool holds, const struct pj_minsn *insn, const char *fault)
 {
 	if (!holds)
-		pj_refuse(k->c, -EFAULT, n->insn, "internal error after allocate: %s v%u %s",
-			  pj_ops[n->op].name, n->id, fault);
+		pj_refuse(k->f->c, -EFAULT, insn->origin, "internal error after allocate: b%u %s",
+			  insn->block->id, fault);
 }
 
 /* A constant is the same value wherever it was made. */
-static bool same(const struct pj_node *a, const struct pj_node *b)
+static bool same(const struct pj_minsn *a, const struct pj_minsn *b)
 {
-	return a == b || (a && b && a->op == b->op && a->op <= PJ_STACK && a->imm == b->imm &&
-			  (a->bits == b->bits || !a->imm));
+	return a == b || (a && b && a->opcode == PJ_M_CONST && pj_same_operation(a, b));
 }
 
-/* The index into now[] of a location that @n uses. */
-static u32 place(struct checker *k, const struct pj_node *n, u32 location)
+/* The index into now[] of a location that @insn uses. */
+static u32 place(struct checker *k, const struct pj_minsn *insn, u32 location)
 {
-	u32 offset = location - PJ_IN_MEMORY, word = k->c->word_bits / 8;
+	u32 offset = location - IN_MEMORY, limit = min_t(u32, k->f->frame_bytes, PJ_MAX_NATIVE_FRAME);
 
-	if (location < PJ_IN_MEMORY)
+	if (location < IN_MEMORY)
 		return location;
-	require(k, offset < min_t(u32, k->c->frame_bytes, PJ_MAX_NATIVE_FRAME) && !(offset % word),
-		n, "uses no slot of the frame");
-	if (k->c->error)
+	require(k, offset < limit && !(offset % k->cpu->word_bytes), insn, "uses no slot of the frame");
+	if (k->f->c->error)
 		return 0;
 	if (!k->now && !k->place_of_slot[offset / 4])
 		k->place_of_slot[offset / 4] = k->places++;
-	require(k, k->place_of_slot[offset / 4], n, "reads a slot that nothing writes");
+	require(k, k->place_of_slot[offset / 4], insn, "reads a slot that nothing writes");
 	return k->place_of_slot[offset / 4];
 }
 
-static void expect(struct checker *k, const struct pj_node *n, u32 location,
-		   const struct pj_node *value)
+static void expect(struct checker *k, const struct pj_minsn *insn, u32 location, u32 vreg)
 {
-	require(k, same(k->now[place(k, n, location)], value), n, "does not find its operand");
+	const struct pj_minsn *fixed = vreg == PJ_ZERO_VREG ? &zero : &stack_pointer;
+
+	require(k, same(k->now[place(k, insn, location)], k->f->defs[vreg] ?: fixed), insn,
+		"does not find an operand");
 }
 
-static void write_register(struct checker *k, const struct pj_node *n, const struct pj_node *value)
+static void write_result(struct checker *k, const struct pj_minsn *insn,
+			 const struct pj_minsn *value)
 {
-	require(k, n->reg < PJ_REGISTERS && k->writable & BIT(n->reg), n,
+	require(k, insn->result_reg < PJ_REGISTERS && k->writable & BIT(insn->result_reg), insn,
 		"writes a register that is reserved or not saved");
-	if (!k->c->error)
-		k->now[n->reg] = value;
+	if (!k->f->c->error)
+		k->now[insn->result_reg] = value;
 }
 
-static void run_instruction(struct checker *k, const struct pj_node *n)
+static void run_instruction(struct checker *k, const struct pj_minsn *insn)
 {
-	bool early = k->c->backend->forms[n->form].early;
-
-	k->now[k->c->cpu.scratch] = NULL;
-	require(k, !(n->traits & PJ_USES_SCRATCH) || k->writable & BIT(k->c->cpu.scratch), n,
+	require(k, !(insn->writes & PJ_SCRATCH) || k->writable & BIT(k->cpu->scratch), insn,
 		"writes a register that is reserved or not saved");
-	for (unsigned int i = 0; i < PJ_MAX_ARGS; i++) {
-		if (!n->arg[i])
+	if (insn->opcode != PJ_M_CONST)
+		k->now[k->cpu->scratch] = NULL;
+	for (unsigned int i = 0; i < insn->argc; i++) {
+		if (!insn->arg[i])
 			continue;
-		require(k, n->arg_reg[i] < PJ_REGISTERS, n, "has an operand without a register");
-		expect(k, n, n->arg_reg[i], n->arg[i]);
-		if (n->bits && i == PJ_TIED_ARG)
-			require(k, n->reg == n->arg_reg[i], n, "is not tied to its operand");
-		else if (n->bits && early)
-			require(k, n->reg != n->arg_reg[i], n, "overwrites an operand too early");
+		require(k, insn->reg[i] < PJ_REGISTERS, insn, "has an operand without a register");
+		expect(k, insn, insn->reg[i], insn->arg[i]);
+		if (i == PJ_TIED_ARG)
+			require(k, insn->result_reg == insn->reg[i], insn, "unties an operand");
+		else if (insn->traits & PJ_EARLY_CLOBBER)
+			require(k, insn->result_reg != insn->reg[i], insn,
+				"overwrites an operand too early");
 	}
-	if (n->bits)
-		write_register(k, n, n);
+	if (insn->result || insn->opcode == PJ_M_CONST)
+		write_result(k, insn, insn);
 }
 
-/* A callee may change its arguments on the stack too. */
-static void run_transfer(struct checker *k, const struct pj_node *n)
+static void run_call_or_return(struct checker *k, const struct pj_minsn *insn)
 {
-	const struct pj_cpu *cpu = &k->c->cpu;
-	u32 first = n->op == PJ_RETURN ? cpu->first_result : cpu->first_argument;
-	u32 slot = PJ_IN_MEMORY + cpu->linkage_bytes, word = k->c->word_bits / 8;
+	const struct pj_cpu *cpu = k->cpu;
+	u32 first = insn->opcode == PJ_M_RETURN ? cpu->first_result : cpu->first_argument;
+	u32 slot = IN_MEMORY + cpu->linkage_bytes, count = insn->argc;
 
-	require(k, n->op != PJ_CALL || k->c->makes_calls, n, "is made from a leaf's frame");
-	for (unsigned int i = 0; i < n->argc; i++) {
+	require(k, insn->class != PJ_CLASS_CALL || k->f->makes_calls, insn, "calls from a leaf");
+	if (insn->opcode == k->f->backend->indirect_call)
+		expect(k, insn, cpu->call_register, insn->arg[--count]);
+	for (unsigned int i = 0; i < count; i++) {
 		bool stacked = i >= cpu->argument_registers;
 
-		if (n->arg[i])
-			expect(k, n, stacked ? slot : first + i, n->arg[i]);
-		if (n->arg[i] && stacked)
-			k->now[place(k, n, slot)] = NULL;
-		slot += stacked ? word : 0;
+		if (insn->arg[i])
+			expect(k, insn, stacked ? slot : first + i, insn->arg[i]);
+		/* A callee may change its arguments on the stack too. */
+		if (insn->arg[i] && stacked)
+			k->now[place(k, insn, slot)] = NULL;
+		slot += stacked ? cpu->word_bytes : 0;
 	}
-	for (unsigned int reg = cpu->has_zero_register ? 1 : 0; reg < PJ_REGISTERS; reg++) {
-		if (!(cpu->callee_saved & BIT(reg)) && reg != cpu->stack_pointer)
-			k->now[reg] = reg - cpu->first_result < 8 / word ? &delivered : NULL;
+	for (unsigned int reg = 0; reg < PJ_REGISTERS; reg++) {
+		bool has_result = reg - cpu->first_result < sizeof(u64) / cpu->word_bytes;
+
+		if (!(cpu->callee_saved & BIT(reg)) && reg != cpu->stack_pointer &&
+		    reg != cpu->zero_register)
+			k->now[reg] = has_result ? &delivered : NULL;
 	}
 }
 
-static void run_node(struct checker *k, const struct pj_node *n)
+static void run(struct checker *k, const struct pj_minsn *insn)
 {
-	switch (n->op) {
-	case PJ_MACHINE:
-		run_instruction(k, n);
-		break;
-	case PJ_INCOMING:
-		require(k, n->reg == n->imm && k->now[n->reg] == &delivered, n,
-			"is not where it arrived");
-		write_register(k, n, n);
-		break;
-	case PJ_CONST:
-		write_register(k, n, n);
-		break;
-	case PJ_MOVE:
-		write_register(k, n, k->now[place(k, n, n->imm)]);
-		break;
-	case PJ_RELOAD:
-		write_register(k, n, k->now[place(k, n, PJ_IN_MEMORY + n->imm)]);
-		break;
-	case PJ_SPILL:
-		k->now[place(k, n, PJ_IN_MEMORY + n->imm)] = k->now[place(k, n, n->reg)];
-		break;
-	case PJ_CALL:
-	case PJ_RETURN:
-	case PJ_RETRY:
-		run_transfer(k, n);
-		break;
+	if (insn->opcode == PJ_M_INCOMING) {
+		require(k, insn->result_reg == insn->k.imm && k->now[insn->k.imm] == &delivered, insn,
+			"does not find an incoming value");
+		write_result(k, insn, insn);
+	} else if (insn->opcode == PJ_M_COPY && !insn->result) {
+		write_result(k, insn, k->now[place(k, insn, insn->reg[0])]);
+	} else if (insn->opcode == PJ_M_RELOAD) {
+		write_result(k, insn, k->now[place(k, insn, IN_MEMORY + insn->k.imm)]);
+	} else if (insn->opcode == PJ_M_SPILL) {
+		k->now[place(k, insn, IN_MEMORY + insn->k.imm)] = k->now[place(k, insn, insn->reg[0])];
+	} else if (pj_follows_abi(insn)) {
+		run_call_or_return(k, insn);
+	} else {
+		run_instruction(k, insn);
 	}
 }
 
-static void follow(struct checker *k, const struct pj_edge *e)
+static void follow(struct checker *k, const struct pj_medge *e)
 {
-	const struct pj_node **start = k->start[e->to->index];
-	struct pj_node *phi;
+	const struct pj_minsn **start = k->start[e->to->id], *phi;
 
 	memcpy(k->next, k->now, k->places * sizeof(*k->now));
-	pj_for_phis(phi, e->to) {
-		u32 home = phi->reg != PJ_NO_REG ? phi->reg : pj_value_of(phi)->slot;
+	pj_for_mphis(phi, e->to) {
+		u32 home = phi->result_reg != PJ_NO_REG ? phi->result_reg :
+							  IN_MEMORY + phi->spill_offset;
 
-		expect(k, phi, home, pj_value(e, phi));
+		expect(k, phi, home, e->args[phi->k.imm]);
 		k->next[place(k, phi, home)] = phi;
 	}
 	if (!start) {
-		k->start[e->to->index] = k->next;
-		k->next = pj_scratch_table(k->c, const struct pj_node *, k->places);
+		k->start[e->to->id] = k->next;
+		k->next = pj_scratch_table(k->f->c, const struct pj_minsn *, k->places);
 		return;
 	}
 	for (u32 i = 0; i < k->places; i++) {
 		if (start[i] && !same(start[i], k->next[i])) {
 			start[i] = NULL;
-			k->changed |= pj_is_back_edge(e);
+			k->changed |= pj_goes_back(e);
 		}
 	}
 }
 
-static void run_block(struct checker *k, struct pj_block *b)
+static void run_block(struct checker *k, const struct pj_mblock *b)
 {
-	struct pj_edge *e;
-	struct pj_node *n;
+	const struct pj_minsn *insn;
+	const struct pj_medge *e;
 
-	memcpy(k->now, k->start[b->index], k->places * sizeof(*k->now));
-	pj_for_body(n, b)
-		run_node(k, n);
+	memcpy(k->now, k->start[b->id], k->places * sizeof(*k->now));
+	pj_for_minsns(insn, b)
+		run(k, insn);
 	pj_for_out(e, b) {
-		if (!k->c->error)
+		if (!k->f->c->error)
 			follow(k, e);
 	}
 }
 
 static void count_places(struct checker *k)
 {
-	struct pj_block *b;
-	struct pj_node *n;
+	const struct pj_minsn *insn;
+	const struct pj_mblock *b;
 
 	k->places = PJ_REGISTERS;
-	pj_for_blocks(b, k->c) {
-		pj_for_body(n, b) {
-			if (n->op == PJ_SPILL)
-				place(k, n, PJ_IN_MEMORY + n->imm);
+	pj_for_mblocks(b, k->f) {
+		pj_for_minsns(insn, b) {
+			if (insn->opcode == PJ_M_SPILL)
+				place(k, insn, IN_MEMORY + insn->k.imm);
 		}
 	}
 }
 
-/* Must follow pj_allocate() at once, while its notes on the nodes last. */
-void pj_check_allocation(struct pj_compiler *c)
+void pj_check_allocation(struct pj_mfunction *f)
 {
-	struct checker *k = pj_scratch(c, struct checker);
-	const struct pj_node **entry;
-	struct pj_block *b;
+	struct checker *k = pj_scratch(f->c, struct checker);
+	const struct pj_cpu *cpu = f->cpu;
+	const struct pj_minsn **entry;
 
-	k->c = c;
-	k->writable = BIT(c->cpu.scratch);
-	for (unsigned int i = 0; i < c->cpu.register_count; i++)
-		k->writable |= BIT(c->cpu.registers[i]);
-	k->writable &= c->used_regs;
+	k->f = f;
+	k->cpu = cpu;
+	k->writable = BIT(cpu->scratch);
+	for (unsigned int i = 0; i < cpu->register_count; i++)
+		k->writable |= BIT(cpu->registers[i]);
+	k->writable &= f->used_regs;
 	count_places(k);
-	k->start = pj_scratch_table(c, const struct pj_node **, c->block_count);
-	k->now = pj_scratch_table(c, const struct pj_node *, k->places);
-	k->next = pj_scratch_table(c, const struct pj_node *, k->places);
-	entry = pj_scratch_table(c, const struct pj_node *, k->places);
-	if (c->error)
+	k->start = pj_scratch_table(f->c, const struct pj_minsn **, f->block_count);
+	k->now = pj_scratch_table(f->c, const struct pj_minsn *, k->places);
+	k->next = pj_scratch_table(f->c, const struct pj_minsn *, k->places);
+	entry = pj_scratch_table(f->c, const struct pj_minsn *, k->places);
+	if (f->c->error)
 		return;
 
-	for (unsigned int i = 0; i < c->cpu.argument_registers; i++)
-		entry[c->cpu.first_argument + i] = &delivered;
-	entry[c->cpu.stack_pointer] = pj_floating(c, PJ_STACK, c->word_bits, 0);
-	if (c->cpu.has_zero_register)
-		entry[0] = pj_const(c, 32, 0);
-	k->start[c->entry->index] = entry;
+	for (unsigned int i = 0; i < cpu->argument_registers; i++)
+		entry[cpu->first_argument + i] = &delivered;
+	entry[cpu->stack_pointer] = &stack_pointer;
+	if (cpu->zero_register != PJ_NO_REG)
+		entry[cpu->zero_register] = &zero;
+	k->start[f->entry->id] = entry;
 	do {
 		k->changed = false;
-		pj_for_blocks(b, c)
+		for (const struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next)
 			run_block(k, b);
 	} while (k->changed);
 }

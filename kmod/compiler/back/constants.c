@@ -1,220 +1,244 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives each constant that an instruction needs in a register a place where it
- * is made: before a loop that uses it, above branches that all do, or else just
- * before its use, from where nearby uses share it. The allocator makes it
- * again rather than spill it.
+ * Decides where the constants that instructions need in registers are made:
+ * before a loop that uses them, above branches that all do, or else just before
+ * a use, from where nearby uses share them.
+ *
+ * Needs SSA whose constants lie in no block. Leaves such constants only as
+ * operands of phis, calls and returns, where the allocator makes them in place.
  */
 #include "backend.h"
 #include "passes.h"
 
 #define MAX_PER_LOOP	6
-#define SELDOM		8		/* a block that runs in fewer than one of so many turns */
+#define SELDOM		8		/* a block that runs in fewer than one of so many iterations */
 #define ANCHORS		4
-#define SHORT_REACH	24		/* nodes over which one instruction is worth a register */
-#define LONG_REACH	160		/* and over which several are */
+#define SHORT_REACH	24		/* instructions over which saving one is worth a register */
+#define LONG_REACH	160		/* and over which saving several is */
 
-/* A constant's node->data. */
-struct demand {
-	struct pj_node *made;		/* the latest copy */
-	struct pj_block *dominator;	/* of its first uses */
-	struct pj_block *last_block;
+struct constant {
+	const struct pj_minsn *def;
+	u32 cost;			/* of making it */
+	struct pj_minsn *made;		/* the latest copy that can be shared */
+	u32 last_use;			/* of that copy, as a position */
+
+	/* Its first uses: those within LONG_REACH, and before any call */
+	u32 first_use;
+	struct pj_mblock *dominator, *last_block;
 	u64 frequency;			/* of their blocks together */
-	u32 first_position;
+};
+
+/* An operand that is a constant. Positions count instructions through all blocks. */
+struct use {
+	struct use *next;
+	struct constant *constant;
+	struct pj_minsn *user;
+	u32 position, last_call;
+	u8 index;
 };
 
 struct placer {
-	struct pj_compiler *c;
+	struct pj_mfunction *f;
+	struct constant **constants;	/* by virtual register */
+	u8 *hoisted;			/* by loop header: how many have gone before it */
+	struct use *uses, **last_link;
 	u32 position, last_call;
-	struct pj_node *anchors[ANCHORS];	/* long constants that others may lie near */
+	struct constant *anchors[ANCHORS];	/* long constants that others may lie near */
 };
 
-/* The loop to make constants before, for a use in @b; or NULL. */
-static struct pj_loop *loop_to_leave(const struct pj_block *b)
+static u32 cost_of(const struct pj_mfunction *f, s64 value)
 {
-	struct pj_loop *loop = b->loop;
+	u32 instruction = pj_cost(f->cpu, PJ_CLASS_ALU);
 
-	if (!loop || !pj_preheader(loop) || loop->hoisted >= MAX_PER_LOOP)
-		return NULL;
-	if (b->cold || b->frequency < loop->header->frequency / SELDOM)
-		return NULL;
-	return loop;
+	if (f->backend->is_short_constant(f->c->target, value))
+		return instruction;
+	return (pj_fits_word(value) ? 2 : 4) * instruction;
 }
 
-/* Is it worth keeping @made in a register until @user? */
-static bool can_share(const struct placer *p, const struct pj_node *made,
-		      const struct pj_node *user, bool overwritten)
+static bool is_tied(const struct use *use)
 {
-	const struct pj_block *b = user->block;
-	unsigned int saving;
+	return use->index == PJ_TIED_ARG;
+}
 
-	if (!made || !pj_dominates(made->block, b))
-		return false;
-	saving = pj_constant_cost(p->c, made->imm, made->bits);
+/* The block before the loop of @b, unless that lies in another loop. */
+static struct pj_mblock *preheader(const struct pj_mblock *b)
+{
+	return b->loop && b->loop->idom->loop == b->loop->outer_loop ? b->loop->idom : NULL;
+}
+
+/* Should the constants that @b uses be made before its loop? */
+static bool should_hoist(const struct placer *p, const struct pj_mblock *b)
+{
+	return preheader(b) && p->hoisted[b->loop->id] < MAX_PER_LOOP && !b->cold &&
+	       b->frequency >= b->loop->frequency / SELDOM;
+}
+
+/* Is it worth keeping the latest copy of @constant in a register until @use? */
+static bool can_share(const struct placer *p, const struct constant *constant,
+		      const struct use *use, bool overwritten)
+{
+	const struct pj_mblock *b = use->user->block;
 	/* A user that overwrites it needs a copy instead. */
-	if (overwritten)
-		saving--;
-	if (!saving)
+	u32 saving = constant->cost - (overwritten ? pj_cost(p->f->cpu, PJ_CLASS_ALU) : 0);
+
+	if (!constant->made || !saving || !pj_mdominates(constant->made->block, b))
 		return false;
-	if (b->loop && made->block == pj_preheader(b->loop))
+	if (constant->made->block == preheader(b))
 		return true;
-	if (loop_to_leave(b) || made->position <= p->last_call)
+	if (should_hoist(p, b) || constant->last_use <= use->last_call)
 		return false;
-	return p->position - made->position < (saving > 1 ? LONG_REACH : SHORT_REACH);
+	return use->position - constant->last_use < (saving > PJ_CYCLE ? LONG_REACH : SHORT_REACH);
 }
 
-/* The whole register must come out as usual, so a word's sum may not change sign. */
-static bool lies_near(const struct pj_node *anchor, const struct pj_node *constant)
+/* Makes the constant by adding to a nearby one, or returns NULL. */
+static struct pj_minsn *derive(struct placer *p, const struct use *use)
 {
-	return anchor->bits == constant->bits &&
-	       pj_fits_s16((u64)pj_signed_imm(constant) - pj_signed_imm(anchor));
-}
+	struct pj_mfunction *f = p->f;
 
-/* Makes @constant from a nearby one in one instruction, or returns NULL. */
-static struct pj_node *derive(struct placer *p, struct pj_node *constant, struct pj_node *user)
-{
-	struct pj_compiler *c = p->c;
+	for (unsigned int i = 0; i < ANCHORS && p->anchors[i]; i++) {
+		struct constant *anchor = p->anchors[i];
+		s64 step = (u64)use->constant->def->k.value - anchor->def->k.value;
+		struct pj_minsn *sum;
 
-	if (!c->cpu.adds_16_bits)
-		return NULL;
-	for (unsigned int i = 0; i < ANCHORS; i++) {
-		struct pj_node *anchor = p->anchors[i], *sum, *step;
-
-		if (!anchor || !lies_near(anchor, constant) || !can_share(p, anchor, user, false))
+		if (!pj_fits_s16(step) || !can_share(p, anchor, use, false))
 			continue;
-		anchor->position = p->position;
-		pj_seek(c, user);
-		sum = pj_new_node(c, PJ_ADD, anchor->bits);
-		step = pj_const(c, anchor->bits, constant->imm - anchor->imm);
-		pj_set_args(sum, anchor, step, NULL);
-		pj_link_node(user->block, user, sum);
-		c->backend->select(c, sum);
+		anchor->last_use = use->position;
+		sum = pj_new_minsn(f, f->backend->add_immediate[f->cpu->word_bytes == 8], 1);
+		sum->arg[0] = anchor->made->result;
+		sum->k.imm = step;
 		return sum;
 	}
 	return NULL;
 }
 
-static void add_anchor(struct placer *p, struct pj_node *made)
+/* It takes the place of the anchor that was used longest ago. */
+static void add_anchor(struct placer *p, struct constant *constant)
 {
-	struct pj_node **stalest = p->anchors;
+	struct constant **oldest = p->anchors;
 
-	for (unsigned int i = 1; i < ANCHORS && *stalest; i++) {
-		if (!p->anchors[i] || p->anchors[i]->position < (*stalest)->position)
-			stalest = &p->anchors[i];
+	for (unsigned int i = 1; i < ANCHORS && *oldest && *oldest != constant; i++) {
+		const struct constant *other = p->anchors[i];
+
+		if (!other || other == constant || other->last_use < (*oldest)->last_use)
+			oldest = &p->anchors[i];
 	}
-	*stalest = made;
+	*oldest = constant;
 }
 
-static bool is_tied(const struct pj_node *n, struct pj_node *const *arg)
+/* The block above @b at whose end @constant is best made, or NULL. */
+static struct pj_mblock *better_block(struct placer *p, const struct constant *constant,
+				      const struct pj_mblock *b)
 {
-	return arg == &n->arg[PJ_TIED_ARG] && n->bits;
-}
+	struct pj_mblock *above = constant->dominator;
 
-/* The block above @user's at whose end the constant is best made, or NULL. */
-static struct pj_block *better_block(struct demand *demand, const struct pj_node *user,
-				     bool is_long)
-{
-	struct pj_loop *loop = loop_to_leave(user->block);
-	struct pj_block *b = demand->dominator;
-
-	if (loop) {
-		loop->hoisted++;
-		return pj_preheader(loop);
+	if (should_hoist(p, b)) {
+		p->hoisted[b->loop->id]++;
+		return preheader(b);
 	}
-	if (!is_long || demand->made || !b || b == user->block || !pj_dominates(b, user->block))
+	if (constant->made || !above || above == b || !pj_mdominates(above, b))
 		return NULL;
 	/* The uses below must together run clearly more often. */
-	return demand->frequency > b->frequency + b->frequency / 4 ? b : NULL;
+	return constant->frequency > above->frequency + above->frequency / 4 ? above : NULL;
 }
 
-static struct pj_node *make(struct placer *p, struct pj_node *constant, struct pj_node *user,
-			    bool tied)
+/* Returns the instruction that has the constant for @use. */
+static struct pj_minsn *place(struct placer *p, const struct use *use)
 {
-	bool is_long = pj_constant_cost(p->c, constant->imm, constant->bits) > 1;
-	struct demand *demand = constant->data;
-	struct pj_block *above = tied ? NULL : better_block(demand, user, is_long);
-	struct pj_node *made;
+	struct constant *constant = use->constant;
+	struct pj_mblock *b = use->user->block, *above;
+	bool derives = constant->cost > PJ_CYCLE && p->f->cpu->adds_16_bits;
+	struct pj_minsn *made;
 
-	if (is_long && !above) {
-		made = derive(p, constant, user);
-		if (made)
-			return made;
+	if (can_share(p, constant, use, is_tied(use))) {
+		constant->last_use = use->position;
+		return constant->made;
 	}
-	made = pj_copy_node(p->c, constant);
-	made->insn = user->insn;
-	if (above)
-		pj_link_node(above, above->body.last, made);
-	else
-		pj_link_node(user->block, user, made);
-	/* Its user overwrites it, so nobody can share it. */
-	if (tied)
-		return made;
-	demand->made = made;
-	if (is_long)
-		add_anchor(p, made);
+	above = is_tied(use) ? NULL : better_block(p, constant, b);
+	made = derives && !above ? derive(p, use) : NULL;
+	made = made ?: pj_copy_minsn(p->f, constant->def);
+	made->origin = use->user->origin;
+	pj_set_result(p->f, made, pj_new_vreg(p->f));
+	pj_insert_minsn(above ?: b, above ? pj_branch_of(above) : use->user, made);
+	/* Nobody can share a copy that its user overwrites. */
+	if (made->opcode == PJ_M_CONST && !is_tied(use)) {
+		constant->made = made;
+		constant->last_use = use->position;
+		if (derives)
+			add_anchor(p, constant);
+	}
 	return made;
 }
 
-static void place(struct placer *p, struct pj_node *user, struct pj_node **arg)
+static struct constant *constant_for(struct placer *p, const struct pj_minsn *def)
 {
-	const struct demand *demand = (*arg)->data;
-	bool tied = is_tied(user, arg);
+	struct constant *constant = p->constants[def->result];
 
-	*arg = can_share(p, demand->made, user, tied) ? demand->made : make(p, *arg, user, tied);
-	(*arg)->position = p->position;
+	if (!constant) {
+		constant = pj_scratch(p->f->c, struct constant);
+		constant->def = def;
+		constant->cost = cost_of(p->f, def->k.value);
+		constant->first_use = p->position;
+		p->constants[def->result] = constant;
+	}
+	return constant;
 }
 
-static bool needs_register(const struct pj_compiler *c, const struct pj_node *n,
-			   struct pj_node *const *arg)
+static void note_use(struct placer *p, struct pj_minsn *user, unsigned int index,
+		     struct constant *constant)
 {
-	if (n->op != PJ_MACHINE || !pj_is_const(*arg))
-		return false;
-	return (*arg)->imm || !c->cpu.has_zero_register || is_tied(n, arg);
-}
+	struct use *use = pj_scratch(p->f->c, struct use);
+	struct pj_mblock *b = user->block;
 
-static void note_use(struct placer *p, struct pj_node *user, struct pj_node **arg)
-{
-	struct demand *demand = (*arg)->data ?: pj_scratch(p->c, struct demand);
-	struct pj_block *b = user->block;
+	*use = (struct use){ NULL, constant, user, p->position, p->last_call, index };
+	*p->last_link = use;
+	p->last_link = &use->next;
 
-	(*arg)->data = demand;
-	demand->first_position = demand->first_position ?: p->position;
-	if (b == demand->last_block || b->cold)
+	/* Only a long constant is worth making above a branch. */
+	if (constant->cost <= PJ_CYCLE || b == constant->last_block || b->cold)
 		return;
-	if (p->last_call > demand->first_position ||
-	    p->position - demand->first_position > LONG_REACH)
+	if (p->last_call > constant->first_use || p->position - constant->first_use > LONG_REACH)
 		return;
-	demand->last_block = b;
-	demand->frequency += b->frequency;
-	demand->dominator = pj_common_dominator(p->c, demand->dominator, b);
+	constant->last_block = b;
+	constant->frequency += b->frequency;
+	constant->dominator = pj_common_mdominator(p->f, constant->dominator, b);
 }
 
-typedef void use_visitor(struct placer *p, struct pj_node *user, struct pj_node **arg);
-
-static void visit_uses(struct placer *p, use_visitor *visit)
+static void find_uses(struct placer *p, struct pj_minsn *insn)
 {
-	struct pj_node *n, **arg;
-	struct pj_block *b;
+	for (unsigned int i = 0; i < insn->argc; i++) {
+		const struct pj_minsn *def = p->f->defs[insn->arg[i]];
 
-	p->position = 0;
-	p->last_call = 0;
-	pj_for_blocks(b, p->c) {
-		pj_for_body(n, b) {
-			p->position++;
-			if (n->op == PJ_CALL)
-				p->last_call = p->position;
-			pj_for_args(arg, n) {
-				if (needs_register(p->c, n, arg))
-					visit(p, n, arg);
-			}
-		}
+		if (!def || def->block)
+			continue;
+		if (!def->k.value && p->f->cpu->zero_register != PJ_NO_REG && i != PJ_TIED_ARG)
+			insn->arg[i] = PJ_ZERO_VREG;
+		else if (pj_work(p->f->c, 1))
+			note_use(p, insn, i, constant_for(p, def));
 	}
 }
 
-void pj_place_constants(struct pj_compiler *c)
+void pj_place_constants(struct pj_mfunction *f)
 {
-	struct placer p = { .c = c };
+	struct placer p = {
+		.f = f,
+		.constants = pj_scratch_table(f->c, struct constant *, f->vreg_count),
+		.hoisted = pj_scratch_table(f->c, u8, f->block_count),
+		.last_link = &p.uses,
+	};
+	struct pj_minsn *insn;
+	struct pj_mblock *b;
 
-	visit_uses(&p, note_use);
-	visit_uses(&p, place);
+	if (f->c->error)
+		return;
+	pj_for_mblocks(b, f) {
+		pj_for_minsns(insn, b) {
+			p.position++;
+			if (insn->class == PJ_CLASS_CALL)
+				p.last_call = p.position;
+			else if (!pj_follows_abi(insn))
+				find_uses(&p, insn);
+		}
+	}
+	for (const struct use *use = p.uses; use && pj_work(f->c, 1); use = use->next)
+		use->user->arg[use->index] = place(&p, use)->result;
 }

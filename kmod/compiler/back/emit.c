@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives every branch its distance, and appends the words to the image. */
+/*
+ * Makes the image: places the functions one after the other, lengthens the
+ * branches that do not reach, and encodes every instruction.
+ *
+ * Needs each function laid out. Leaves the code, and the relocations that
+ * pj_link() applies once its address is known.
+ */
 #include "backend.h"
 #include "passes.h"
 
@@ -7,145 +13,172 @@
 #define MAX_RELAXATIONS 6
 
 struct pj_link {
-	u64 target;
+	u64 destination;
 	u32 offset, word;
-	bool internal;			/* the target is an offset too */
+	bool internal;			/* the destination is an offset too */
 };
 
-/* Returns the size that the image will have, and counts its @links. */
-static u32 set_offsets(struct pj_compiler *c, u32 *links)
+static bool has_empty_slot(const struct pj_cpu *cpu, const struct pj_minsn *insn)
 {
-	u32 offset = c->image->size;
-	const struct pj_word *w;
-	struct pj_block *b;
+	return pj_is_transfer(insn) && cpu->delay_slots && !(insn->traits & PJ_SLOT_FILLED);
+}
 
-	*links = c->image->link_count;
-	pj_for_layout(b, c) {
-		b->offset = offset;
-		pj_for_words(w, b) {
-			offset += sizeof(u32);
-			if (w->traits & PJ_LINKED)
-				(*links)++;
+static u32 size_of(const struct pj_cpu *cpu, const struct pj_minsn *insn)
+{
+	return (insn->words + has_empty_slot(cpu, insn)) * sizeof(u32);
+}
+
+/* Returns the size that the image will have, and counts its @links. */
+static u32 set_offsets(const struct pj_mfunction *f, u32 *links)
+{
+	const struct pj_minsn *insn;
+	struct pj_mblock *b;
+	u32 offset = 0;
+
+	for (*links = 0; f; f = f->next) {
+		pj_for_mblocks(b, f) {
+			b->offset = offset;
+			pj_for_minsns(insn, b) {
+				offset += size_of(f->cpu, insn);
+				*links += !!(insn->traits & PJ_RELOCATED);
+			}
 		}
 	}
 	return offset;
 }
 
-/* A branch's address field says how far into its target it goes. */
-static u32 destination(const struct pj_word *w)
+static u32 destination(const struct pj_minsn *branch)
 {
-	return w->target->offset + w->address;
+	const struct pj_mblock *target = branch->target;
+
+	return (target->callee ? target->callee->entry : target)->offset + branch->k.imm;
 }
 
-static void make_far(struct pj_compiler *c, struct pj_word *jump)
+/* A branch becomes the opposite branch around a far jump. */
+static void lengthen(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	jump->bits = c->backend->far_jump;
-	jump->traits = PJ_TRANSFERS | PJ_LINKED;
-}
+	unsigned int filled = insn->traits & PJ_SLOT_FILLED;
 
-/* A branch becomes the opposite branch around a jump. */
-static void lengthen(struct pj_compiler *c, struct pj_block *b, struct pj_word *w)
-{
-	u32 transfer_size = (c->cpu.delay_slots ? 2 : 1) * sizeof(u32);
-	struct pj_word *jump, nop = { .insn = w->insn };
-
-	if (!(w->traits & PJ_CONDITIONAL)) {
-		make_far(c, w);
+	if (!insn->cond) {
+		pj_set_opcode(f, insn, f->backend->far_jump);
+		insn->traits |= filled;
 		return;
 	}
-	jump = pj_copy_word(c, w);
-	make_far(c, jump);
-	pj_link_word(b, c->cpu.delay_slots ? w->next : w, jump);
-	if (c->cpu.delay_slots)
-		pj_link_word(b, jump, pj_copy_word(c, &nop));
-	w->target = NULL;
-	w->bits = c->backend->invert(w->bits);
-	c->backend->aim(&w->bits, 2 * transfer_size);
+	pj_set_cursor(f, insn->block, filled ? insn->next->next : insn->next);
+	f->origin = insn->origin;
+	pj_put(f, f->backend->far_jump, PJ_NO_REG, PJ_NO_REG, insn->k.imm)->target = insn->target;
+	insn->cond = pj_invert(insn->cond);
+	insn->target = NULL;
+	insn->k.imm = 2 * (1 + f->cpu->delay_slots) * sizeof(u32);
 }
 
-/* Returns true if every branch reached its target. */
-static bool aim_branches(struct pj_compiler *c, bool lengthen_all)
+/* Returns true if it lengthened any branch. */
+static bool relax(struct pj_mfunction *f, u32 reach)
 {
-	struct pj_block *b;
-	struct pj_word *w;
-	bool reached = true;
+	struct pj_minsn *insn;
+	struct pj_mblock *b;
+	bool changed = false;
 
-	pj_for_layout(b, c) {
+	pj_for_mblocks(b, f) {
 		u32 offset = b->offset;
 
-		pj_for_words(w, b) {
-			bool is_short = w->target && !(w->traits & PJ_LINKED);
-
-			if (is_short &&
-			    (lengthen_all || !c->backend->aim(&w->bits, destination(w) - offset))) {
-				lengthen(c, b, w);
-				reached = false;
+		pj_for_minsns(insn, b) {
+			if (pj_has_target(insn) && insn->opcode != f->backend->far_jump &&
+			    abs((s32)(destination(insn) - offset)) >= reach && pj_work(f->c, 1)) {
+				lengthen(f, insn);
+				changed = true;
 			}
-			offset += sizeof(u32);
+			offset += size_of(f->cpu, insn);
 		}
 	}
-	return reached;
+	return changed;
 }
 
-/* One byte more keeps an empty table from looking like a failure. */
-static void *grow(struct pj_compiler *c, void *old, size_t old_size, size_t size)
+static u32 place_code(struct pj_mfunction *first, u32 *links)
 {
-	void *grown = pj_try_alloc(c, size + 1);
+	for (unsigned int round = 0;; round++) {
+		u32 size = set_offsets(first, links), reach = first->cpu->branch_reach;
+		bool changed = false;
 
-	if (grown && old)
-		memcpy(grown, old, old_size);
-	kvfree(old);
-	return grown;
+		for (struct pj_mfunction *f = first; f && size >= reach; f = f->next)
+			changed |= relax(f, round < MAX_RELAXATIONS ? reach : 0);
+		if (!changed)
+			return size;
+	}
 }
 
 static void store_word(const struct pj_target *target, u8 *at, u32 word)
 {
-	for (unsigned int i = 0; i < sizeof(word); i++)
-		at[target->big_endian ? sizeof(word) - 1 - i : i] = word >> 8 * i;
+	word = target->big_endian ? swab32(word) : word;
+	at[0] = word;
+	at[1] = word >> 8;
+	at[2] = word >> 16;
+	at[3] = word >> 24;
 }
 
-static void append(struct pj_compiler *c, const struct pj_word *w)
+static void add_link(struct pj_image *image, const struct pj_minsn *insn, u32 word)
 {
-	struct pj_image *image = c->image;
+	struct pj_link *link = &image->links[image->link_count++];
 
-	if (w->traits & PJ_LINKED)
-		image->links[image->link_count++] = (struct pj_link){
-			.target = w->target ? destination(w) : w->address,
-			.offset = image->size,
-			.word = w->bits,
-			.internal = w->target,
-		};
-	store_word(c->target, image->code + image->size, w->bits);
-	image->origins[image->size / sizeof(u32)] = w->insn;
-	image->size += sizeof(u32);
+	*link = (struct pj_link){ .offset = image->size, .word = word, .internal = true };
+	if (pj_has_target(insn)) {
+		link->destination = destination(insn);
+	} else if (insn->callee) {
+		link->destination = insn->callee->entry->offset;
+	} else {
+		link->destination = insn->k.value;
+		link->internal = false;
+	}
 }
 
-void pj_emit(struct pj_compiler *c)
+static void append(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	struct pj_image *image = c->image;
-	const struct pj_word *w;
-	unsigned int round = 0;
-	struct pj_block *b;
-	u32 size, links;
+	struct pj_image *image = f->c->image;
+	s32 distance = pj_has_target(insn) ? destination(insn) - image->size : insn->k.imm;
+	u32 words[PJ_MAX_WORDS] __uninitialized, count = insn->words;
 
-	if (c->backend->finish)
-		c->backend->finish(c);
-	do
-		size = set_offsets(c, &links);
-	while (!aim_branches(c, ++round > MAX_RELAXATIONS));
-	if (size > PJ_MAX_CODE)
+	f->backend->encode(insn, distance, words);
+	if (has_empty_slot(f->cpu, insn))
+		words[count++] = f->backend->nop;
+	if (insn->traits & PJ_RELOCATED)
+		add_link(image, insn, words[0]);
+	for (unsigned int i = 0; i < count; i++) {
+		store_word(f->c->target, image->code + image->size, words[i]);
+		image->origins[image->size / sizeof(u32)] = insn->origin;
+		image->size += sizeof(u32);
+	}
+}
+
+/* The pass "emit". The rest is left to pj_make_image(), as branches may lead to later functions. */
+void pj_finish_function(struct pj_mfunction *f)
+{
+	struct pj_image *image = f->c->image;
+
+	if (f->backend->finish)
+		f->backend->finish(f);
+	image->frame_size = max(image->frame_size, f->frame_size + f->callee_stack);
+}
+
+void pj_make_image(struct pj_mfunction *first)
+{
+	struct pj_compiler *c = first->c;
+	struct pj_image *image = c->image;
+	u32 links, size = place_code(first, &links);
+	const struct pj_minsn *insn;
+
+	if (size > PJ_MAX_CODE) {
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "needs %u bytes of code; the limit is %d", size,
 			  PJ_MAX_CODE);
-	if (c->error)
 		return;
-
-	image->code = grow(c, image->code, image->size, size);
-	image->origins = grow(c, image->origins, image->size, size);
-	image->links = grow(c, image->links, image->link_count * sizeof(*image->links),
-			    links * sizeof(*image->links));
-	pj_for_layout(b, c) {
-		pj_for_words(w, b)
-			append(c, w);
+	}
+	image->code = pj_try_alloc(c, size);
+	image->origins = pj_try_alloc(c, size);
+	image->links = links ? pj_try_alloc(c, links * sizeof(*image->links)) : NULL;
+	for (const struct pj_mfunction *f = first; f; f = f->next) {
+		for (const struct pj_mblock *b = f->entry; b && pj_work(c, 1); b = b->next) {
+			pj_for_minsns(insn, b)
+				append(f, insn);
+		}
 	}
 }
 
@@ -153,10 +186,10 @@ void pj_link(const struct pj_target *target, struct pj_image *image, u64 address
 {
 	for (u32 i = 0; i < image->link_count; i++) {
 		const struct pj_link *link = &image->links[i];
-		u64 to = link->target + (link->internal ? address : 0);
+		u64 to = link->destination + (link->internal ? address : 0);
 
 		store_word(target, image->code + link->offset,
-			   target->backend->link(link->word, address + link->offset, to));
+			   target->backend->relocate(link->word, address + link->offset, to));
 	}
 }
 

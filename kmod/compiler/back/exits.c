@@ -1,82 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Merges short blocks that came out the same: exits above all, and moves on edges. */
+/*
+ * Merges short blocks that came out the same: exits above all, and moves on edges.
+ * Needs and leaves real instructions, with no jumps yet.
+ */
 #include "backend.h"
 #include "passes.h"
 
 #define MAX_WORDS	8
 #define BUCKETS		256
 
-static bool same_code(const struct pj_block *a, const struct pj_block *b)
+static bool same_instruction(const struct pj_minsn *a, const struct pj_minsn *b)
 {
-	const struct pj_word *x = a->first_word, *y = b->first_word;
+	if (!pj_same_operation(a, b) || a->writes != b->writes || a->flags_reg != b->flags_reg)
+		return false;
+	if (a->class == PJ_CLASS_LOAD && a->safe_length != b->safe_length)
+		return false;
+	if (a->class == PJ_CLASS_CALL && a->callee != b->callee)
+		return false;
+	return a->result_reg == b->result_reg && !memcmp(a->reg, b->reg, sizeof(a->reg));
+}
+
+static bool same_code(const struct pj_mblock *a, const struct pj_mblock *b)
+{
+	const struct pj_minsn *x = a->first, *y = b->first;
 
 	for (; x && y; x = x->next, y = y->next) {
-		if (x->bits != y->bits || x->address != y->address || x->readable != y->readable)
+		if (!same_instruction(x, y))
 			return false;
 	}
 	return !x && !y && a->out[0].to == b->out[0].to;
 }
 
 /* A block that something jumps to would lose its fall-through. */
-static bool is_only_branched_to(const struct pj_block *b)
+static bool is_only_branched_to(const struct pj_mblock *b)
 {
-	const struct pj_edge *e;
+	const struct pj_medge *e;
 
 	pj_for_in(e, b) {
-		if (!e->from->branch)
+		if (!pj_branch_of(e->from))
 			return false;
 	}
 	return b->in;
 }
 
-static bool is_candidate(const struct pj_block *b)
+static bool is_candidate(const struct pj_mblock *b)
 {
-	return !b->branch && b->first_word && pj_count_words(b, MAX_WORDS) <= MAX_WORDS &&
-	       is_only_branched_to(b);
+	return !pj_branch_of(b) && b->first && is_only_branched_to(b) &&
+	       pj_count_words(b, MAX_WORDS) <= MAX_WORDS;
 }
 
 /* Is @b all that can follow its branch directly, since the other way leads to a merge? */
-static bool is_sole_follower(const struct pj_block *b)
+static bool is_sole_follower(const struct pj_mblock *b)
 {
-	return b->in_count == 1 && pj_other_edge(b->in)->to->in_count > 1;
+	return b->in_count == 1 && pj_sibling_edge(b->in)->to->in_count > 1;
 }
 
-static u32 hash_of(const struct pj_block *b)
+static u32 hash_of(const struct pj_mblock *b)
 {
 	u32 hash = b->out[0].to ? b->out[0].to->id : 0;
-	const struct pj_word *w;
+	const struct pj_minsn *insn;
 
-	pj_for_words(w, b)
-		hash = pj_mix(hash, w->bits);
+	pj_for_minsns(insn, b) {
+		hash = pj_mix(hash, insn->opcode << 16 | insn->result_reg << 8 | insn->reg[0]);
+		hash = pj_mix(hash, insn->k.imm);
+	}
 	return hash;
 }
 
-static void merge(struct pj_compiler *c, struct pj_block *kept, struct pj_block *b)
+static void merge(struct pj_mfunction *f, struct pj_mblock *kept, struct pj_mblock *b)
 {
 	kept->frequency = min_t(u64, (u64)kept->frequency + b->frequency, S32_MAX);
 	kept->cold &= b->cold;
-	while (b->in)
-		pj_connect(c, b->in, kept);
+	pj_replace_mblock(f, b, kept);
 }
 
-void pj_share_exits(struct pj_compiler *c)
+void pj_share_exits(struct pj_mfunction *f)
 {
-	struct pj_block **seen = pj_scratch_table(c, struct pj_block *, BUCKETS);
-	struct pj_block *b, **kept;
+	struct pj_mblock **seen = pj_scratch_table(f->c, struct pj_mblock *, BUCKETS);
+	struct pj_mblock *b, **kept;
 
-	pj_for_blocks_reverse(b, c) {
+	if (!seen)
+		return;
+	pj_for_mblocks_reverse(b, f) {
 		if (!is_candidate(b))
 			continue;
 		kept = &seen[hash_of(b) % BUCKETS];
 		if (!*kept || !same_code(*kept, b)) {
 			*kept = b;
 		} else if (!is_sole_follower(b)) {
-			merge(c, *kept, b);
+			merge(f, *kept, b);
 		} else if ((*kept)->in_count == 1 && !is_sole_follower(*kept)) {
-			merge(c, b, *kept);
+			merge(f, b, *kept);
 			*kept = b;
 		}
 	}
-	pj_tidy(c);
-	pj_skip_empty_blocks(c);
+	pj_remove_empty_mblocks(f);
 }

@@ -1,72 +1,187 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Spill slots. During allocation each value that needs one has a location of
- * its own, beyond any real frame. Afterwards values that are live over separate
- * stretches of the program come to share a place.
+ * The stack frame: adds the prologue, and an epilogue at each exit.
+ *
+ * The prologue is put off as far as it can be (shrink-wrapping), so that a
+ * packet that leaves early does not pay for the registers and stack of the rest.
+ * Needs allocated code whose only pseudo instructions are its exits, and valid
+ * dominators. Leaves no pseudo instruction, and sets f->frame_size.
  */
-#include "allocate.h"
+#include "backend.h"
 
-/* The offset that stands for the first value's slot. */
-#define UNPLACED	(2 * PJ_MAX_NATIVE_FRAME)
-#define MAX_SLOTS	(PJ_MAX_NATIVE_FRAME / 4)
+/* A longer epilogue is shared by all returns but the main one. */
+#define MAX_INLINE_EPILOGUE 4
 
-u32 pj_slot_of(struct pj_allocator *ra, struct pj_value *v)
+void pj_put_stack_access(struct pj_mfunction *f, unsigned int reg, s32 offset, bool store)
 {
-	if (!v->slot) {
-		v->slot = PJ_IN_MEMORY + UNPLACED + ra->spilled_count;
-		ra->spilled[ra->spilled_count++] = v;
-	}
-	return v->slot;
+	const u8 *opcodes = store ? f->backend->store : f->backend->load;
+	struct pj_minsn *insn = pj_put(f, opcodes[f->cpu->word_bytes == 8], store ? PJ_NO_REG : reg,
+				       f->cpu->stack_pointer, offset);
+
+	if (store)
+		insn->reg[2] = reg;
 }
 
-static int earliest_first(const void *a, const void *b)
+/* Saves or restores @registers in the words just below @top, the highest first. */
+void pj_save_registers(struct pj_mfunction *f, u32 registers, s32 top, bool save)
 {
-	const struct pj_value *left = *(struct pj_value *const *)a;
-	const struct pj_value *right = *(struct pj_value *const *)b;
-
-	if (left->first != right->first)
-		return left->first < right->first ? -1 : 1;
-	return left->slot < right->slot ? -1 : 1;
-}
-
-/* Sets each slot's offset, by the order in which they were asked for. */
-static void share_places(struct pj_allocator *ra, u32 *offsets)
-{
-	struct pj_compiler *c = ra->c;
-	u32 *busy_until = pj_scratch_table(c, u32, MAX_SLOTS);
-	u32 word = c->word_bits / 8, places = 0;
-
-	sort(ra->spilled, ra->spilled_count, sizeof(*ra->spilled), earliest_first, NULL);
-	for (u32 i = 0; i < ra->spilled_count && pj_work(c, 1 + places / 4); i++) {
-		struct pj_value *v = ra->spilled[i];
-		u32 *offset = &offsets[v->slot - PJ_IN_MEMORY - UNPLACED], place = 0;
-
-		while (place < places && busy_until[place] >= v->first)
-			place++;
-		places = max(places, place + 1);
-		busy_until[place] = v->last;
-		*offset = c->frame_bytes + place * word;
-		v->slot = PJ_IN_MEMORY + *offset;
-		pj_check_frame_size(c, c->frame_bytes + places * word);
-	}
-	c->frame_bytes += places * word;
-}
-
-void pj_place_slots(struct pj_allocator *ra)
-{
-	struct pj_compiler *c = ra->c;
-	struct pj_block *b;
-	struct pj_node *n;
-	u32 *offsets;
-
-	if (!ra->spilled_count)
-		return;
-	offsets = pj_scratch_table(c, u32, ra->spilled_count);
-	share_places(ra, offsets);
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if ((n->op == PJ_SPILL || n->op == PJ_RELOAD) && n->imm >= UNPLACED)
-				n->imm = offsets[n->imm - UNPLACED];
+	for (unsigned int reg = PJ_REGISTERS; reg--;) {
+		if (registers & BIT(reg)) {
+			top -= f->cpu->word_bytes;
+			pj_put_stack_access(f, reg, top, save);
 		}
 	}
+}
+
+/* For a CPU that adds_16_bits. */
+void pj_adjust_stack(struct pj_mfunction *f, s32 bytes)
+{
+	unsigned int sp = f->cpu->stack_pointer;
+
+	if (bytes)
+		pj_put(f, f->backend->add_immediate[f->cpu->word_bytes == 8], sp, sp, bytes);
+}
+
+static bool uses_frame(const struct pj_cpu *cpu, const struct pj_mblock *b)
+{
+	/* The scratch register may be the one that holds the return address until that is saved. */
+	u32 reserved = cpu->callee_saved | BIT(cpu->stack_pointer) | BIT(cpu->scratch);
+	struct pj_effects effects = {};
+	const struct pj_minsn *insn;
+
+	pj_for_minsns(insn, b)
+		pj_add_effects(cpu, insn, &effects);
+	return effects.writes & PJ_LINK || (effects.regs_read | effects.regs_written) & reserved;
+}
+
+static bool is_entered_from_below(const struct pj_mblock *b, const struct pj_mblock *top)
+{
+	const struct pj_medge *e;
+
+	pj_for_in(e, b) {
+		if (pj_mdominates(top, e->from))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The block that the prologue must start, or NULL if none is needed. It runs at
+ * most once, and dominates all that uses the frame and all that can follow it.
+ */
+static struct pj_mblock *prologue_block(struct pj_mfunction *f)
+{
+	struct pj_mblock *top = NULL;
+
+	if (!f->frame_bytes && !f->makes_calls &&
+	    !(f->used_regs & (f->cpu->callee_saved | BIT(f->cpu->scratch))))
+		return NULL;
+	for (struct pj_mblock *b = f->entry; b && top != f->entry; b = b->next) {
+		if (top && pj_mdominates(top, b))
+			continue;
+		if (!uses_frame(f->cpu, b) && !(top && is_entered_from_below(b, top)))
+			continue;
+		top = pj_common_mdominator(f, top, b);
+		while (top->loop)
+			top = top->loop->idom;
+	}
+	return top && f->irreducible ? f->entry : top;
+}
+
+static bool returns_computed_value(const struct pj_mfunction *f, const struct pj_mblock *b)
+{
+	if (!b->last || b->last->opcode != PJ_M_RETURN)
+		return false;
+	for (unsigned int i = 0; i < b->last->argc; i++) {
+		const struct pj_minsn *def = f->defs[b->last->arg[i]];
+
+		if (def && def->opcode != PJ_M_CONST)
+			return true;
+	}
+	return false;
+}
+
+/* Where the function most often ends after doing its work in the frame that @top opens; or NULL. */
+static struct pj_mblock *main_return(const struct pj_mfunction *f, struct pj_mblock *top)
+{
+	struct pj_mblock *best = NULL;
+
+	for (struct pj_mblock *b = top; b && pj_mdominates(top, b); b = b->next) {
+		if (returns_computed_value(f, b) && (!best || b->frequency > best->frequency))
+			best = b;
+	}
+	return best;
+}
+
+static struct pj_mblock *append_block(struct pj_mfunction *f)
+{
+	struct pj_mblock *b = pj_new_mblock(f, f->last);
+
+	b->order = b->prev->order + PJ_ORDER_STEP;
+	return b;
+}
+
+/* A block for returns to jump to, or NULL if the epilogue is too short for that. */
+static struct pj_mblock *shared_epilogue(struct pj_mfunction *f)
+{
+	struct pj_mblock *b = append_block(f);
+	/* The return's delay slot counts too. */
+	unsigned int limit = MAX_INLINE_EPILOGUE - f->cpu->delay_slots;
+
+	b->frequency = f->entry->frequency;
+	pj_set_cursor(f, b, NULL);
+	f->backend->epilogue(f, true);
+	if (pj_count_words(b, limit) > limit)
+		return b;
+	pj_remove_if_unreachable(f, b);
+	return NULL;
+}
+
+/* A return from within the frame jumps to the shared @epilogue, unless that is NULL. */
+static void expand_exit(struct pj_mfunction *f, struct pj_minsn *exit, bool in_frame,
+			struct pj_mblock *epilogue)
+{
+	struct pj_mblock *b = exit->block;
+	bool returns = exit->opcode == PJ_M_RETURN;
+
+	if (returns && !in_frame) {
+		pj_set_opcode(f, exit, f->backend->ret);
+		return;
+	}
+	pj_set_cursor(f, b, exit);
+	if (returns && epilogue)
+		pj_point_edge(b->out, epilogue);
+	else if (in_frame)
+		f->backend->epilogue(f, returns);
+	pj_unlink_minsn(exit);
+	if (!returns) {
+		pj_point_edge(b->out, append_block(f));
+		f->last->callee = exit->callee;
+		f->last->cold = true;
+	}
+}
+
+void pj_build_frame(struct pj_mfunction *f)
+{
+	struct pj_mblock *top, *epilogue = NULL, *main = NULL;
+
+	/* A leaf that keeps nothing in its frame needs no linkage either. */
+	if (f->frame_bytes == ALIGN(f->cpu->leaf_linkage_bytes, 8) && !f->makes_calls)
+		f->frame_bytes = 0;
+	top = prologue_block(f);
+	if (top) {
+		pj_set_cursor(f, top, top->first);
+		f->origin = PJ_NO_INSN;
+		f->backend->prologue(f);
+		epilogue = shared_epilogue(f);
+		main = epilogue ? main_return(f, top) : NULL;
+	}
+	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
+		if (b->last && b->last->class == PJ_CLASS_RETURN &&
+		    b->last->opcode <= PJ_LAST_PSEUDO_OPCODE)
+			expand_exit(f, b->last, top && pj_mdominates(top, b), b == main ? NULL : epilogue);
+	}
+	if (epilogue)
+		pj_remove_if_unreachable(f, epilogue);
+	pj_check_frame_size(f->c, f->frame_size + f->callee_stack);
 }

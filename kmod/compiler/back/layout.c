@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Orders the blocks so that the busiest edges fall through, by linking them
- * into chains, then adds the branches and jumps that are still needed.
+ * Orders the blocks so that the busiest edges fall through, by linking them into
+ * chains. Needs real instructions and the frequencies. Leaves the blocks in their
+ * final order, each branch with its target, and the jumps that are still needed.
  */
 #include "backend.h"
 #include "passes.h"
 
 struct candidate {
-	struct pj_edge *edge;
+	struct pj_medge *edge;
 	u32 weight;
 	u32 order;			/* settles ties, so that any sort gives one result */
 };
 
-/* By block: each end of a chain knows the other end. */
-struct ends {
-	struct pj_block *other;
-	bool has_leader;		/* another block falls into this one */
+/* By block. */
+struct link {
+	struct pj_mblock *follower;	/* the block that it falls into */
+	struct pj_mblock *other_end;	/* if it starts or ends a chain */
+	bool has_leader;		/* another block falls into it */
 };
 
 static int heaviest_first(const void *a, const void *b)
@@ -27,18 +29,18 @@ static int heaviest_first(const void *a, const void *b)
 	return left->order < right->order ? -1 : 1;
 }
 
-static bool may_fall_through(const struct pj_compiler *c, const struct pj_edge *e)
+static bool may_fall_through(const struct pj_medge *e)
 {
-	if (e->to == c->general_start || pj_turns_cold(e))
+	if (e->to->callee || pj_goes_cold(e))
 		return false;
-	return !e->from->branch || !pj_is_back_edge(e);
+	return !pj_branch_of(e->from) || !pj_goes_back(e);
 }
 
-static u32 weight_of(const struct pj_edge *e)
+static u32 weight_of(const struct pj_medge *e)
 {
 	u32 weight = pj_edge_frequency(e);
 
-	if (!e->from->branch)
+	if (!pj_branch_of(e->from))
 		return weight;
 	/* Falling through saves a jump whole, but only shortens a branch. */
 	weight /= 2;
@@ -48,17 +50,17 @@ static u32 weight_of(const struct pj_edge *e)
 	return weight;
 }
 
-static u32 collect(struct pj_compiler *c, struct candidate *candidates)
+static u32 collect(const struct pj_mfunction *f, struct candidate *candidates)
 {
-	struct pj_block *b;
-	struct pj_edge *e;
+	struct pj_mblock *b;
+	struct pj_medge *e;
 	u32 count = 0;
 
-	pj_for_blocks(b, c) {
+	pj_for_mblocks(b, f) {
 		pj_for_out(e, b) {
-			u32 order = 2 * b->index + pj_is_true_edge(e);
+			u32 order = 2 * b->order + pj_is_taken_edge(e);
 
-			if (may_fall_through(c, e))
+			if (may_fall_through(e))
 				candidates[count++] = (struct candidate){ e, weight_of(e), order };
 		}
 	}
@@ -67,77 +69,76 @@ static u32 collect(struct pj_compiler *c, struct candidate *candidates)
 }
 
 /* Lets @tail fall into @head, if they end and start two different chains. */
-static void link_chains(struct ends *ends, struct pj_block *tail, struct pj_block *head)
+static void link_chains(struct link *links, struct pj_mblock *tail, struct pj_mblock *head)
 {
-	struct pj_block *first = ends[tail->index].other, *last = ends[head->index].other;
+	struct pj_mblock *first = links[tail->id].other_end, *last = links[head->id].other_end;
 
-	if (tail->follower || ends[head->index].has_leader || first == head)
+	if (links[tail->id].follower || links[head->id].has_leader || first == head)
 		return;
-	tail->follower = head;
-	ends[head->index].has_leader = true;
-	ends[first->index].other = last;
-	ends[last->index].other = first;
+	links[tail->id].follower = head;
+	links[head->id].has_leader = true;
+	links[first->id].other_end = last;
+	links[last->id].other_end = first;
 }
 
 /* Appends the chains that are cold, or those that are not, to the entry's. */
-static void append_chains(struct pj_compiler *c, struct ends *ends, bool cold)
+static void append_chains(const struct pj_mfunction *f, struct link *links, bool cold)
 {
-	struct pj_block *b;
+	struct pj_mblock *b;
 
-	pj_for_blocks(b, c) {
-		if (b->cold == cold && b != c->general_start)
-			link_chains(ends, ends[0].other, b);
+	pj_for_mblocks(b, f) {
+		if (b->cold == cold && !links[b->id].has_leader)
+			link_chains(links, links[f->entry->id].other_end, b);
 	}
 }
 
 /* Branches along the edge that cannot fall into @next, or else the likelier. Returns the other. */
-static struct pj_edge *put_branch(struct pj_compiler *c, struct pj_block *b,
-				  const struct pj_block *next)
+static struct pj_medge *direct_branch(struct pj_mblock *b, const struct pj_mblock *next)
 {
-	struct pj_edge *taken = &b->out[0];
-	u32 bits = b->branch->bits;
+	struct pj_medge *taken = &b->out[0];
 
-	if (b->out[0].to == next || (b->out[1].to != next && b->chance < PJ_CERTAIN / 2)) {
+	if (b->out[0].to == next || (b->out[1].to != next && b->probability < PJ_CERTAIN / 2)) {
 		taken = &b->out[1];
-		bits = c->backend->invert(bits);
+		b->last->cond = pj_invert(b->last->cond);
 	}
-	pj_put_transfer(c, bits, 0, b->branch->reads, PJ_CONDITIONAL)->target = taken->to;
-	return pj_other_edge(taken);
+	b->last->target = taken->to;
+	return pj_sibling_edge(taken);
 }
 
-static void end_block(struct pj_compiler *c, struct pj_block *b)
+static void end_block(struct pj_mfunction *f, struct pj_mblock *b)
 {
-	const struct pj_block *next = b->follower == c->general_start ? NULL : b->follower;
-	const struct pj_word *last = b->branch ?: b->last_word;
-	const struct pj_edge *onward;
+	const struct pj_mblock *next = b->next && !b->next->callee ? b->next : NULL;
+	const struct pj_medge *onward = pj_branch_of(b) ? direct_branch(b, next) : b->out;
 
-	c->block = b;
-	c->insn = last ? last->insn : PJ_NO_INSN;
-	onward = b->branch ? put_branch(c, b, next) : &b->out[0];
-	if (onward->to && onward->to != next)
-		pj_put_transfer(c, c->backend->jump, 0, 0, 0)->target = onward->to;
+	if (!onward->to || onward->to == next)
+		return;
+	pj_set_cursor(f, b, NULL);
+	f->origin = b->last ? b->last->origin : PJ_NO_INSN;
+	pj_put(f, f->backend->jump, PJ_NO_REG, PJ_NO_REG, 0)->target = onward->to;
 }
 
-void pj_lay_out(struct pj_compiler *c)
+void pj_lay_out(struct pj_mfunction *f)
 {
-	struct candidate *candidates = pj_scratch_table(c, struct candidate, 2 * c->block_count);
-	struct ends *ends = pj_scratch_table(c, struct ends, c->block_count);
-	struct pj_block *b;
+	struct candidate *candidates = pj_scratch_table(f->c, struct candidate, 2 * f->block_count);
+	struct link *links = pj_scratch_table(f->c, struct link, f->block_count);
+	struct pj_mblock *b;
 	u32 count;
 
-	if (c->error)
+	if (f->c->error)
 		return;
-	pj_for_blocks(b, c)
-		ends[b->index].other = b;
-	count = collect(c, candidates);
-	for (u32 i = 0; i < count && pj_work(c, 1); i++)
-		link_chains(ends, candidates[i].edge->from, candidates[i].edge->to);
+	pj_for_mblocks(b, f)
+		links[b->id].other_end = b;
+	count = collect(f, candidates);
+	for (u32 i = 0; i < count; i++)
+		link_chains(links, candidates[i].edge->from, candidates[i].edge->to);
+	append_chains(f, links, false);
+	append_chains(f, links, true);
 
-	/* The entry's chain, the other chains, the cold ones, and the general version's start. */
-	append_chains(c, ends, false);
-	append_chains(c, ends, true);
-	if (c->general_start)
-		ends[0].other->follower = c->general_start;
-	pj_for_layout(b, c)
-		end_block(c, b);
+	f->last = NULL;
+	for (b = f->entry; b && pj_work(f->c, 1); b = b->next) {
+		b->prev = f->last;
+		b->next = links[b->id].follower;
+		f->last = b;
+		end_block(f, b);
+	}
 }

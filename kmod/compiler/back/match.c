@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The patterns that more than one back end looks for. */
-#include "backend.h"
+/* The patterns in the IR that more than one family looks for, and the expansions that they share. */
+#include "select.h"
 
-#define MAX_FIELD_DEPTH	3
+#define MAX_DEPTH	3
 #define MAX_LOOKBACK	6
 
 struct pj_test pj_test_of(struct pj_compiler *c, struct pj_node *condition)
 {
 	struct pj_node **arg = condition->arg;
 
-	if (condition->op != PJ_CMP)
+	if (!pj_is_compare(condition))
 		return (struct pj_test){ PJ_NE, condition, pj_const(c, 32, 0) };
 	return (struct pj_test){ condition->cond, arg[0], arg[1], arg[2], arg[3] };
 }
@@ -22,23 +22,26 @@ void pj_mirror_test(struct pj_test *test)
 }
 
 /* Restates the test with its constant moved by one, if it has one that can be. */
-bool pj_nudge_test(struct pj_compiler *c, struct pj_test *test)
+bool pj_adjust_test(struct pj_compiler *c, struct pj_test *test)
 {
-	u64 value = test->b->imm;
+	u64 value;
 
-	if (test->a_high || !pj_is_const(test->b) || !pj_nudge(&test->cond, test->b->bits, &value))
+	if (test->a_high || !pj_is_const(test->b))
+		return false;
+	value = test->b->imm;
+	if (!pj_adjust_constant(&test->cond, test->b->bits, &value))
 		return false;
 	test->b = pj_const(c, test->b->bits, value);
 	return true;
 }
 
 /* "x < 257" is also "x <= 256". Takes the other form if only that one @fits. */
-void pj_nudge_to_fit(struct pj_compiler *c, struct pj_test *test,
-		     bool (*fits)(const struct pj_test *test))
+void pj_adjust_to_fit(struct pj_compiler *c, struct pj_test *test,
+		      bool (*fits)(const struct pj_test *test))
 {
 	struct pj_test other = *test;
 
-	if (!fits(test) && pj_nudge_test(c, &other) && fits(&other))
+	if (!fits(test) && pj_adjust_test(c, &other) && fits(&other))
 		*test = other;
 }
 
@@ -48,23 +51,24 @@ static bool can_split_offset(const struct pj_compiler *c, s16 low, s32 most)
 	return c->cpu.adds_16_bits && most && low && low <= most && low % 4 == 0;
 }
 
-static bool pays_to_split(const struct pj_compiler *c, const struct pj_node *address, s64 offset)
+static bool pays_to_split(const struct pj_selector *s, const struct pj_node *address, s64 offset)
 {
 	/* Most of a very long constant would remain, beside the whole that others need. */
-	if (c->block->loop || (address->uses > 1 && !pj_fits_word(offset)))
+	if (s->node->block->loop || (address->uses > 1 && !pj_fits_word(offset)))
 		return false;
 	/* A table that is used often is better kept in a register, and indexed. */
-	return !c->cpu.indexed_addresses || pj_is_occasional(c, address->arg[1]);
+	return !s->c->cpu.indexed_addresses || pj_is_occasional(s, address->arg[1]);
 }
 
 /* The instruction takes offsets from @least to @most. */
-struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, s32 least, s32 most)
+struct pj_address pj_address_of(struct pj_selector *s, struct pj_node *address, s32 least, s32 most)
 {
+	struct pj_compiler *c = s->c;
 	struct pj_node *base;
 	s64 offset;
 	s16 low;
 
-	base = pj_peel(address, &offset);
+	base = pj_split_offset(address, &offset);
 	if (offset && offset >= least && offset <= most)
 		return (struct pj_address){ .base = base, .offset = offset };
 
@@ -73,13 +77,13 @@ struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, 
 		base = pj_const(c, address->bits, address->imm - low);
 		return (struct pj_address){ .base = base, .offset = low };
 	}
-	if (can_split_offset(c, low, most) && pays_to_split(c, address, offset)) {
+	if (can_split_offset(c, low, most) && pays_to_split(s, address, offset)) {
 		base = pj_plain_imm(c, PJ_ADD, base, (u64)offset - low);
 		return (struct pj_address){ .base = base, .offset = low };
 	}
 
 	if (!c->cpu.indexed_addresses || !pj_is_sole(address, PJ_ADD) ||
-	    address->block->loop != c->block->loop)
+	    address->block->loop != s->node->block->loop)
 		return (struct pj_address){ .base = address };
 	/* Only an index can be shifted for free. */
 	if (pj_is_shift(address->arg[0]->op))
@@ -87,42 +91,42 @@ struct pj_address pj_address_of(struct pj_compiler *c, struct pj_node *address, 
 	return (struct pj_address){ address->arg[0], address->arg[1] };
 }
 
-static u64 rotate(const struct pj_field *f, u64 value)
+static u64 rotate(const struct pj_bitfield *f, u64 value)
 {
 	return pj_evaluate(PJ_ROR, f->bits, value, f->rotation);
 }
 
 /* Would @mask do as well? The two may differ in bits that are zero anyway. */
-bool pj_field_allows(const struct pj_field *f, u64 mask)
+bool pj_mask_will_do(const struct pj_bitfield *f, u64 mask)
 {
-	return !((mask ^ f->mask) & rotate(f, f->source->fact.may));
+	return !((mask ^ f->mask) & rotate(f, f->source->known.may));
 }
 
 /* Is @f some bits of the source, moved down to bit 0? They end at f->low + f->width. */
-bool pj_is_extract(const struct pj_field *f)
+bool pj_is_extract(const struct pj_bitfield *f)
 {
 	return f->width && f->rotation + f->low + f->width <= f->bits &&
-	       pj_field_allows(f, pj_mask(f->low + f->width));
+	       pj_mask_will_do(f, pj_mask(f->low + f->width));
 }
 
 /* Is @f the lowest bits of the source, moved up to its run? */
-bool pj_is_deposit(const struct pj_field *f)
+bool pj_is_deposit(const struct pj_bitfield *f)
 {
 	return f->width && !((f->rotation + f->low) % f->bits) && f->low + f->width <= 32;
 }
 
-static void find_run(struct pj_field *f)
+static void find_run(struct pj_bitfield *f)
 {
-	u64 needed = f->mask & rotate(f, f->source->fact.may);
+	u64 needed = f->mask & rotate(f, f->source->known.may);
 
 	f->low = needed ? __ffs64(needed) : 0;
 	f->width = fls64(needed) - f->low;
-	if (!pj_field_allows(f, pj_mask(f->width) << f->low))
+	if (!pj_mask_will_do(f, pj_mask(f->width) << f->low))
 		f->width = 0;
 }
 
-/* Makes a source that is a shift or mask by a constant part of the field. */
-static bool look_through(struct pj_field *f)
+/* Makes a source that is a shift or mask by a constant part of @f. */
+static bool look_through(struct pj_bitfield *f)
 {
 	struct pj_node *n = f->source;
 	u64 all = pj_ones(f->bits), operand;
@@ -155,56 +159,55 @@ static bool look_through(struct pj_field *f)
 	return true;
 }
 
-static bool match_field(struct pj_node *n, unsigned int least_depth,
-			bool (*fits)(const struct pj_field *field), struct pj_field *field)
+static bool match_bitfield(struct pj_node *n, unsigned int least_depth,
+			   bool (*fits)(const struct pj_bitfield *f), struct pj_bitfield *best)
 {
-	struct pj_field f = { .source = n, .bits = n->bits, .mask = pj_ones(n->bits) };
+	struct pj_bitfield f = { .source = n, .bits = n->bits, .mask = pj_ones(n->bits) };
 	bool found = false;
 
 	do {
 		find_run(&f);
 		if (f.depth >= least_depth && fits(&f)) {
-			*field = f;
+			*best = f;
 			found = true;
 		}
 		/* Folding in a node that others use too would save nothing. */
 		if (f.depth >= least_depth && f.source->uses != 1)
 			break;
-	} while (f.depth < MAX_FIELD_DEPTH && look_through(&f));
+	} while (f.depth < MAX_DEPTH && look_through(&f));
 	return found;
 }
 
-/* Finds the most shifts and masks, from @n down, that make one field that @fits. */
-bool pj_match_field(struct pj_node *n, bool (*fits)(const struct pj_field *field),
-		    struct pj_field *field)
+/* Finds the most shifts and masks, from @n down, that make one bit field that @fits. */
+bool pj_match_bitfield(struct pj_node *n, bool (*fits)(const struct pj_bitfield *f),
+		       struct pj_bitfield *f)
 {
-	return match_field(n, 1, fits, field);
+	return match_bitfield(n, 1, fits, f);
 }
 
 /*
- * If @n is a field put into a gap in another value, and that saves an
+ * If @n is a bit field put into a gap in another value, and that saves an
  * instruction, returns the other value.
  */
-struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_field *field),
-				struct pj_field *field)
+struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_bitfield *f),
+				struct pj_bitfield *f)
 {
-	if (n->arg[0]->fact.may & n->arg[1]->fact.may)
+	if (n->arg[0]->known.may & n->arg[1]->known.may)
 		return NULL;
 	for (unsigned int side = 2; side--;) {
 		struct pj_node *into = n->arg[!side];
 		u64 run;
 
-		if (pj_is_const(into) || !match_field(n->arg[side], 0, fits, field) ||
-		    !field->width)
+		if (pj_is_const(into) || !match_bitfield(n->arg[side], 0, fits, f) || !f->width)
 			continue;
-		run = pj_mask(field->width) << field->low;
-		if (into->fact.may & run || into->uses > 1)
+		run = pj_mask(f->width) << f->low;
+		if (into->known.may & run || into->uses > 1)
 			continue;
 		/* A mask that only makes the gap is not needed. */
 		if (pj_with_const(into, PJ_AND) &&
-		    !(into->arg[0]->fact.may & ~into->arg[1]->imm & ~run))
+		    !(into->arg[0]->known.may & ~into->arg[1]->imm & ~run))
 			return into->arg[0];
-		if (field->depth)
+		if (f->depth)
 			return into;
 	}
 	return NULL;
@@ -230,40 +233,86 @@ static bool is_needed_before(const struct pj_node *value, const struct pj_node *
 }
 
 /*
- * Returns the sum or difference of the low halves that @high takes its carry
- * from, placed just before it. The caller selects a form that sets the carry.
+ * The node for the sum or difference that @high takes its carry from, if one
+ * is near enough to be made together with it. Else PJ_TEMPORARY.
  */
-struct pj_node *pj_low_sum(struct pj_compiler *c, struct pj_node *high)
+struct pj_node *pj_low_sum(const struct pj_node *high)
 {
 	enum pj_op op = high->op == PJ_ADD_HIGH ? PJ_ADD : PJ_SUB;
-	struct pj_node *a = high->arg[0], *b = high->arg[1], *n = high->prev;
+	struct pj_node *n = high->prev;
 
 	for (unsigned int i = 0; n && i < MAX_LOOKBACK; i++, n = n->prev) {
-		if (computes(n, op, a, b) && !is_needed_before(n, high)) {
-			pj_move_node(high->block, high, n);
+		if (computes(n, op, high->arg[0], high->arg[1]) && n->uses && !is_needed_before(n, high))
 			return n;
-		}
 	}
-	if (op == PJ_ADD && pj_is_const(a))
-		swap(a, b);
-	n = pj_new_node(c, op, 32);
-	pj_set_args(n, a, b, NULL);
-	a->uses++;
-	b->uses++;
-	pj_link_node(high->block, high, n);
-	return n;
+	return PJ_TEMPORARY;
 }
 
-/* Lets the load of @size bytes that only @n uses do @n's work, by taking @flag, or @n's width. */
-bool pj_absorb_in_load(struct pj_compiler *c, struct pj_node *n, struct pj_node *load,
-		       unsigned int size, unsigned int flag)
+/* Of the @opcodes that add, and, or and xor, the one for an @atomic that fetches nothing. */
+unsigned int pj_update_opcode(const struct pj_node *atomic, const u8 opcodes[4])
 {
-	if (!pj_is_sole(load, PJ_LOAD) || load->size != size ||
-	    load->flags & (PJ_SIGN_EXTENDS | PJ_REVERSED | PJ_UNALIGNED))
-		return false;
-	load->flags |= flag;
-	load->bits = n->bits;
-	load->fact = n->fact;
-	pj_replace(c, n, load);
-	return true;
+	static const u8 operations[] = { BPF_ADD, BPF_AND, BPF_OR, BPF_XOR };
+	unsigned int i = 0;
+
+	while (operations[i] != atomic->access.operation)
+		i++;
+	return opcodes[i];
+}
+
+static struct pj_node *swap_halfword(struct pj_compiler *c, struct pj_node *x)
+{
+	struct pj_node *low = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_SHR, x, 8), 0xff);
+	struct pj_node *high = pj_plain_imm(c, PJ_SHL, pj_plain_imm(c, PJ_AND, x, 0xff), 8);
+
+	return pj_plain(c, PJ_OR, low, high);
+}
+
+static struct pj_node *swap_word(struct pj_compiler *c, struct pj_node *x)
+{
+	struct pj_node *odd = pj_plain_imm(c, PJ_ROR, pj_plain_imm(c, PJ_AND, x, 0x00ff00ff), 8);
+	struct pj_node *even = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_ROR, x, 24), 0x00ff00ff);
+
+	return pj_plain(c, PJ_OR, odd, even);
+}
+
+static struct pj_node *swap_low_word(struct pj_compiler *c, struct pj_node *x)
+{
+	return pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, x, NULL), NULL);
+}
+
+static struct pj_node *swap_doubleword(struct pj_compiler *c, struct pj_node *x)
+{
+	struct pj_node *low = swap_low_word(c, pj_plain_imm(c, PJ_SHR, x, 32));
+	struct pj_node *high = swap_low_word(c, x);
+
+	high = pj_plain_imm(c, PJ_SHL, pj_plain(c, PJ_ZEXT, high, NULL), 32);
+	low = pj_plain(c, PJ_ZEXT, low, NULL);
+	return pj_plain(c, PJ_OR, low, high);
+}
+
+/* A byte swap in terms of smaller swaps, shifts and masks. */
+struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n)
+{
+	if (n->op == PJ_SWAP16)
+		return swap_halfword(c, n->arg[0]);
+	return n->bits == 32 ? swap_word(c, n->arg[0]) : swap_doubleword(c, n->arg[0]);
+}
+
+/* A product with a constant as shifts and one sum, unless the @alternative costs less; or NULL. */
+struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
+				      u32 alternative)
+{
+	u64 factor = pj_is_const(n->arg[1]) ? n->arg[1]->imm : 0, lowest = factor & -factor, rest;
+	unsigned int length = 2 + (lowest > 1) - c->cpu.shifts_operands;
+	bool add = hweight64(factor) == 2;
+	struct pj_node *large, *small;
+
+	/* Two bits are a sum of powers of two, and a run of bits is a difference. */
+	rest = (add ? factor - lowest : factor + lowest) & pj_ones(n->bits);
+	/* A multiplication also needs the factor in a register. */
+	if (hweight64(rest) != 1 || (length - 1) * pj_cost(&c->cpu, PJ_CLASS_ALU) > alternative)
+		return NULL;
+	large = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(rest));
+	small = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(lowest));
+	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large, small);
 }

@@ -1,63 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gets values from where they are to where the allocator wants them.
+ * Parallel moves, which get values to where the allocator wants them: for an
+ * instruction, for a call, or along an edge.
  *
- * A value is stored at most once, at a point that dominates all its reloads.
- * Evicting it is therefore free, and an edge only has to fill registers and
- * the slots of phis that live in memory.
+ * A value that is in no register is taken to be in its spill slot, and spill.c
+ * later sees to that. So an edge only has to fill registers, and the slots of
+ * the phis that got none.
  */
 #include "allocate.h"
 
-/* Plans to put @n's value in @to. It is in @reg now, unless that is PJ_NO_REG. */
-void pj_plan_move(struct pj_allocator *ra, u32 to, const struct pj_node *n, unsigned int reg)
+/* The register that has @v, or PJ_NO_REG. */
+unsigned int pj_register_in(const struct pj_assignment *assignment, const struct pj_vreg *v)
+{
+	unsigned int reg;
+
+	if (!v->allocated)
+		return v->reg;
+	pj_for_registers(reg, assignment->occupied) {
+		if (assignment->in[reg] == v)
+			return reg;
+	}
+	return PJ_NO_REG;
+}
+
+static u32 slot_of(struct pj_allocator *ra, const struct pj_minsn *def)
+{
+	ra->uses_slots = true;
+	return PJ_IN_SLOT + def->result;
+}
+
+/* Plans to put @v in the location @to. It is in @reg now, unless that is PJ_NO_REG. */
+void pj_plan_move(struct pj_allocator *ra, u32 to, struct pj_vreg *v, unsigned int reg)
 {
 	struct pj_move *move = &ra->moves[ra->move_count++];
-	struct pj_value *v = pj_value_of(n);
 
 	*move = (struct pj_move){ .to = to, .from = reg };
-	if (n->op == PJ_STACK) {
-		move->from = ra->c->cpu.stack_pointer;
-	} else if (reg == PJ_NO_REG && pj_is_const(n)) {
-		move->constant = n;
-	} else if (reg == PJ_NO_REG) {
-		move->from = pj_slot_of(ra, v);
-		v->reloads = pj_common_dominator(ra->c, v->reloads, ra->c->block);
+	if (reg != PJ_NO_REG)
+		return;
+	if (pj_is_constant_vreg(v)) {
+		move->constant = v->def;
+	} else {
+		move->from = slot_of(ra, v->def);
+		v->reloads = pj_common_mdominator(ra->f, v->reloads, ra->f->block);
 	}
 }
 
-static struct pj_node *add_node(struct pj_compiler *c, enum pj_op op, unsigned int reg, u64 imm)
+/* Returns the register that holds the source of @move afterwards. It may be @reg. */
+static unsigned int fetch(struct pj_mfunction *f, const struct pj_move *move, unsigned int reg)
 {
-	struct pj_node *n = pj_new_node(c, op, c->word_bits);
-
-	n->reg = reg;
-	n->imm = imm;
-	c->used_regs |= BIT(reg);
-	pj_link_node(c->block, c->before, n);
-	return n;
-}
-
-/* @spare is a register that it may use on the way to memory. */
-static void make_move(struct pj_compiler *c, const struct pj_move *move, unsigned int spare)
-{
-	unsigned int reg = move->to < PJ_IN_MEMORY ? move->to : spare;
-
-	if (move->constant && !move->constant->imm && c->cpu.has_zero_register && reg != move->to)
-		reg = 0;
-	else if (move->constant)
-		add_node(c, PJ_CONST, reg, move->constant->imm)->bits = move->constant->bits;
+	if (move->to >= PJ_IN_MEMORY) {
+		if (!move->constant && move->from < PJ_IN_MEMORY)
+			return move->from;
+		if (move->constant && !move->constant->k.value && f->cpu->zero_register != PJ_NO_REG)
+			return f->cpu->zero_register;
+	}
+	if (move->constant)
+		pj_put(f, PJ_M_CONST, reg, PJ_NO_REG, 0)->k = move->constant->k;
 	else if (move->from >= PJ_IN_MEMORY)
-		add_node(c, PJ_RELOAD, reg, move->from - PJ_IN_MEMORY);
-	else if (move->to < PJ_IN_MEMORY)
-		add_node(c, PJ_MOVE, reg, move->from);
+		pj_put(f, PJ_M_RELOAD, reg, PJ_NO_REG, move->from - PJ_IN_MEMORY);
 	else
-		reg = move->from;
-	if (move->to >= PJ_IN_MEMORY)
-		add_node(c, PJ_SPILL, reg, move->to - PJ_IN_MEMORY);
+		pj_put(f, PJ_M_COPY, reg, move->from, 0);
+	f->used_regs |= BIT(reg);
+	return reg;
 }
 
-static bool is_still_read(struct pj_allocator *ra, u32 location)
+/* Adds the move at the cursor. It may use the @spare register on the way to memory. */
+void pj_make_move(struct pj_mfunction *f, const struct pj_move *move, unsigned int spare)
 {
-	ra->c->work += ra->move_count / 8;
+	if (move->to < PJ_IN_MEMORY)
+		fetch(f, move, move->to);
+	else
+		pj_put(f, PJ_M_SPILL, PJ_NO_REG, fetch(f, move, spare), move->to - PJ_IN_MEMORY);
+}
+
+static bool is_still_read(const struct pj_allocator *ra, u32 location)
+{
 	for (u32 i = 0; i < ra->move_count; i++) {
 		if (!ra->moves[i].constant && ra->moves[i].from == location)
 			return true;
@@ -77,7 +94,7 @@ static bool make_ready_moves(struct pj_allocator *ra, unsigned int spare)
 		if (!in_place) {
 			if (is_still_read(ra, move->to))
 				continue;
-			make_move(ra->c, move, spare);
+			pj_make_move(ra->f, move, spare);
 		}
 		*move = ra->moves[--ra->move_count];
 	}
@@ -92,22 +109,22 @@ static void break_cycle(struct pj_allocator *ra, unsigned int spare)
 	/* A move from memory to memory will need the spare register itself. */
 	for (u32 i = 0; i < ra->move_count; i++) {
 		if (ra->moves[i].to >= PJ_IN_MEMORY && ra->moves[i].from >= PJ_IN_MEMORY)
-			aside.to = pj_slot_of(ra, &ra->cycle_breaker);
+			aside.to = PJ_CYCLE_SLOT;
 	}
-	make_move(ra->c, &aside, spare);
+	pj_make_move(ra->f, &aside, spare);
 	ra->moves[0].from = aside.to;
 }
 
 /* A register that the planned moves may destroy. */
 static unsigned int spare_register(const struct pj_allocator *ra, u32 busy)
 {
-	const struct pj_cpu *cpu = &ra->c->cpu;
+	const struct pj_cpu *cpu = ra->cpu;
 
 	busy |= cpu->callee_saved;
 	for (u32 i = 0; i < ra->move_count; i++) {
 		if (ra->moves[i].to < PJ_IN_MEMORY)
 			busy |= BIT(ra->moves[i].to);
-		if (ra->moves[i].from < PJ_IN_MEMORY)
+		if (!ra->moves[i].constant && ra->moves[i].from < PJ_IN_MEMORY)
 			busy |= BIT(ra->moves[i].from);
 	}
 	for (unsigned int i = cpu->register_count; i--;) {
@@ -121,98 +138,68 @@ static unsigned int spare_register(const struct pj_allocator *ra, u32 busy)
 /* Makes the planned moves at the cursor, as if all at once. The @busy registers are kept. */
 void pj_make_moves(struct pj_allocator *ra, u32 busy)
 {
-	unsigned int spare = ra->move_count ? spare_register(ra, busy) : PJ_NO_REG;
+	/* One move into a register is the common case, and needs no spare. */
+	bool simple = !ra->move_count || (ra->move_count == 1 && ra->moves[0].to < PJ_IN_MEMORY);
+	unsigned int spare = simple ? PJ_NO_REG : spare_register(ra, busy);
 
-	while (ra->move_count && pj_work(ra->c, 1)) {
+	while (ra->move_count && pj_work(ra->f->c, 1 + ra->move_count * ra->move_count / 8)) {
 		if (!make_ready_moves(ra, spare))
 			break_cycle(ra, spare);
 	}
 	ra->move_count = 0;
 }
 
-/* The register in which a block boundary has @n, or PJ_NO_REG. */
-unsigned int pj_register_in(const struct pj_holders *holders, const struct pj_node *n)
+/* Returns the bit of @reg if @v is there already. */
+static u32 plan_arrival(struct pj_allocator *ra, const struct pj_assignment *from,
+			struct pj_vreg *v, unsigned int reg)
 {
-	unsigned int reg, i = 0;
-
-	pj_for_registers(reg, n->block ? holders->held : 0) {
-		if (holders->values[i++] == n->data)
-			return reg;
-	}
-	return PJ_NO_REG;
+	if (from->in[reg] == v)
+		return BIT(reg);
+	pj_plan_move(ra, reg, v, pj_register_in(from, v));
+	return 0;
 }
 
-static void connect_edge(struct pj_allocator *ra, const struct pj_edge *e)
+static void resolve_edge(struct pj_allocator *ra, struct pj_medge *e)
 {
-	const struct pj_holders *from = pj_state_of(e->from)->exit, *to = pj_state_of(e->to)->entry;
-	unsigned int reg, source, i = 0;
-	struct pj_node *phi;
+	const struct pj_assignment *from = ra->blocks[e->from->id].exit;
+	const struct pj_assignment *to = ra->blocks[e->to->id].entry;
+	struct pj_mfunction *f = ra->f;
+	const struct pj_minsn *phi;
+	unsigned int reg;
 	u32 in_place = 0;
 
-	pj_seek_end(ra->c, e->from);
-	pj_for_registers(reg, to->held) {
-		const struct pj_node *n = to->values[i++]->node;
+	pj_set_cursor(f, e->from, NULL);
+	pj_for_registers(reg, to->occupied) {
+		if (to->in[reg]->def->block != e->to)
+			in_place |= plan_arrival(ra, from, to->in[reg], reg);
+	}
+	pj_for_mphis(phi, e->to) {
+		struct pj_vreg *v = pj_phi_arg(ra, e, phi);
 
-		if (n->block == e->to)
-			continue;
-		source = pj_register_in(from, n);
-		if (source == reg)
-			in_place |= BIT(reg);
+		if (phi->result_reg != PJ_NO_REG)
+			in_place |= plan_arrival(ra, from, v, phi->result_reg);
 		else
-			pj_plan_move(ra, reg, n, source);
+			pj_plan_move(ra, slot_of(ra, phi), v, pj_register_in(from, v));
 	}
-	pj_for_phis(phi, e->to) {
-		u32 location = phi->reg != PJ_NO_REG ? phi->reg : pj_slot_of(ra, phi->data);
-		const struct pj_node *value = pj_value(e, phi);
-
-		pj_plan_move(ra, location, value, pj_register_in(from, value));
-	}
+	if (!ra->move_count)
+		return;
+	f->origin = e->from->last ? e->from->last->origin : PJ_NO_INSN;
+	if (pj_branch_of(e->from))
+		pj_set_cursor(f, pj_split_medge(f, e), NULL);
 	pj_make_moves(ra, in_place);
 }
 
-/* Edges into merges were split off their branches, so each leaves a block of one exit. */
-void pj_connect_blocks(struct pj_allocator *ra)
+/* Adds the moves that each edge into a merge needs. One that leaves a branch gets a block for them. */
+void pj_resolve_edges(struct pj_allocator *ra)
 {
-	struct pj_block *b;
+	struct pj_mblock *b, *next;
+	struct pj_medge *e;
 
-	pj_for_blocks(b, ra->c) {
-		if (b->out[0].to && b->out[0].to->in_count > 1)
-			connect_edge(ra, b->out);
-	}
-}
-
-/* Stores @v where that runs least often: after its definition, or on the way to its reloads. */
-static void place_spill(struct pj_compiler *c, struct pj_value *v)
-{
-	struct pj_node *n = v->node, *before = n->op == PJ_PHI ? n->block->body.first : n->next;
-	struct pj_move move = { .to = v->slot, .from = n->reg };
-
-	for (struct pj_block *b = v->reloads; b != n->block && pj_work(c, 1); b = b->idom) {
-		unsigned int reg = pj_register_in(pj_state_of(b)->entry, n);
-
-		if (reg != PJ_NO_REG && b->frequency < before->block->frequency) {
-			before = b->body.first;
-			move.from = reg;
-		}
-	}
-	pj_seek(c, before);
-	make_move(c, &move, PJ_NO_REG);
-}
-
-void pj_place_spills(struct pj_allocator *ra)
-{
-	struct pj_compiler *c = ra->c;
-	struct pj_block *b;
-	struct pj_node *n;
-
-	pj_for_blocks(b, c) {
-		pj_for_phis(n, b) {
-			if (pj_value_of(n)->reloads && n->reg != PJ_NO_REG)
-				place_spill(c, n->data);
-		}
-		pj_for_body(n, b) {
-			if (n->data && pj_value_of(n)->reloads)
-				place_spill(c, n->data);
+	for (b = ra->f->entry; b && pj_work(ra->f->c, 1); b = next) {
+		next = b->next;
+		pj_for_out(e, b) {
+			if (e->to->in_count > 1)
+				resolve_edge(ra, e);
 		}
 	}
 }

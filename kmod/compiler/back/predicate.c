@@ -1,148 +1,149 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Replaces branches around short blocks by conditional instructions, as far as
- * the CPU has them: anything on ARM, returns on PowerPC. Loads and stores are
- * safe here, as they still run only when their condition holds.
+ * the CPU has them. Loads and stores are safe here, as they still run only when
+ * their condition holds.
+ *
+ * Needs real instructions, with no jumps yet. Leaves the same, but a block may
+ * now have a conditional return before its end.
  */
 #include "backend.h"
 #include "passes.h"
 
-#define MAX_WORDS	4
+#define MAX_LENGTH	4
 
-/* Costs are in instructions, scaled like chances. */
-#define INSTRUCTION	PJ_CERTAIN
-#define BRANCH		(INSTRUCTION * 3 / 2)
-
-/* The branch that is taken when control follows @e. */
-static u32 branch_along(struct pj_compiler *c, const struct pj_edge *e)
+/* The condition under which control follows @e. */
+static unsigned int condition_of(const struct pj_medge *e)
 {
-	u32 bits = e->from->branch->bits;
-
-	return pj_is_true_edge(e) ? bits : c->backend->invert(bits);
+	return pj_cond_if(e->from->last->cond, pj_is_taken_edge(e));
 }
 
 /* Where @b goes without a branch, or NULL. */
-static struct pj_block *jump_target(const struct pj_block *b)
+static struct pj_mblock *jump_target(const struct pj_mblock *b)
 {
-	return b->branch ? NULL : b->out[0].to;
+	return pj_branch_of(b) ? NULL : b->out[0].to;
 }
 
-/* The length of @e's destination if all of it can depend on the flags; else 0. */
-static unsigned int predicable(struct pj_compiler *c, const struct pj_edge *e, bool may_end_setting)
+static bool can_predicate(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	unsigned int count = 0;
-	const struct pj_word *w;
-
-	pj_for_words(w, e->to) {
-		if (++count > MAX_WORDS || w->traits & PJ_CALLS ||
-		    !c->backend->conditional(w->bits, branch_along(c, e)))
-			return 0;
-		/* Whatever came after it would see the wrong flags. */
-		if (w->traits & PJ_SETS_FLAGS && (w->next || !may_end_setting))
-			return 0;
-	}
-	return count;
-}
-
-/* Appends a conditional copy of @e's destination to the block that it leaves. */
-static void absorb(struct pj_compiler *c, const struct pj_edge *e)
-{
-	const struct pj_word *w;
-
-	pj_for_words(w, e->to) {
-		struct pj_word *copy = pj_copy_word(c, w);
-
-		copy->bits = c->backend->conditional(w->bits, branch_along(c, e));
-		copy->traits |= PJ_CONDITIONAL;
-		pj_link_word(e->from, e->from->last_word, copy);
-	}
-}
-
-/* Unhooks a block that nothing leads to any more. */
-static void discard(struct pj_compiler *c, struct pj_block *b)
-{
-	if (b->in_count)
-		return;
-	b->branch = NULL;
-	pj_connect(c, &b->out[0], NULL);
-	pj_connect(c, &b->out[1], NULL);
-}
-
-static void continue_at(struct pj_compiler *c, struct pj_block *b, struct pj_block *next)
-{
-	struct pj_block *first = b->out[0].to, *second = b->out[1].to;
-
-	b->branch = NULL;
-	pj_connect(c, &b->out[0], next);
-	pj_connect(c, &b->out[1], NULL);
-	discard(c, first);
-	discard(c, second);
-}
-
-/* The instructions that predicating @e's destination wastes when @e is not taken. */
-static u32 waste(const struct pj_edge *e, unsigned int length)
-{
-	return length * (PJ_CERTAIN - pj_edge_chance(e));
-}
-
-static bool try_exit(struct pj_compiler *c, struct pj_edge *e)
-{
-	unsigned int length = e->to->out[0].to ? 0 : predicable(c, e, false);
-
-	if (!length || waste(e, length) > INSTRUCTION)
+	if (insn->cond || insn->class == PJ_CLASS_CALL)
 		return false;
-	absorb(c, e);
-	continue_at(c, e->from, pj_other_edge(e)->to);
+	return f->cpu->predicates || insn->opcode == f->backend->ret;
+}
+
+/*
+ * What it costs on average to run the destination of @e conditionally, without
+ * its branch, also when @e is not taken. Returns false if that cannot be done.
+ */
+static bool find_waste(const struct pj_mfunction *f, const struct pj_medge *e, bool may_set_flags,
+		       u32 *waste)
+{
+	const struct pj_minsn *end = pj_branch_of(e->to);
+	unsigned int length = 0;
+
+	for (const struct pj_minsn *insn = e->to->first; insn != end; insn = insn->next) {
+		if (++length > MAX_LENGTH || !can_predicate(f, insn))
+			return false;
+		/* Whatever came after it would see the wrong flags. */
+		if (insn->writes & PJ_FLAGS && (insn->next != end || !may_set_flags))
+			return false;
+	}
+	/* An instruction whose condition fails costs as much as the simplest. */
+	*waste = pj_weigh(length * pj_cost(f->cpu, PJ_CLASS_ALU), PJ_CERTAIN - pj_edge_probability(e));
+	return length;
+}
+
+/* What an instruction of @class costs on average, if it runs only when @e is taken. */
+static u32 cost_along(const struct pj_mfunction *f, const struct pj_medge *e, enum pj_class class)
+{
+	return pj_weigh(pj_cost(f->cpu, class), pj_edge_probability(e));
+}
+
+/* Puts a conditional copy of the destination of @e, without its branch, before the branch of @e. */
+static void absorb(struct pj_mfunction *f, const struct pj_medge *e)
+{
+	const struct pj_minsn *end = pj_branch_of(e->to);
+	struct pj_minsn *branch = e->from->last;
+
+	for (const struct pj_minsn *insn = e->to->first; insn != end; insn = insn->next) {
+		struct pj_minsn *copy = pj_copy_minsn(f, insn);
+
+		copy->cond = condition_of(e);
+		copy->flags_reg = branch->flags_reg;
+		copy->reads |= PJ_FLAGS;
+		pj_insert_minsn(e->from, branch, copy);
+	}
+}
+
+static void continue_at(struct pj_mfunction *f, struct pj_mblock *b, struct pj_mblock *next)
+{
+	struct pj_mblock *first = b->out[0].to, *second = b->out[1].to;
+
+	pj_drop_branch(b, next);
+	pj_remove_if_unreachable(f, first);
+	pj_remove_if_unreachable(f, second);
+}
+
+/* A conditional return is itself a branch, so all that it saves is one instruction. */
+static bool try_exit(struct pj_mfunction *f, struct pj_medge *e)
+{
+	u32 waste;
+
+	if (e->to->out[0].to || !find_waste(f, e, false, &waste) ||
+	    waste > pj_cost(f->cpu, PJ_CLASS_ALU))
+		return false;
+	absorb(f, e);
+	continue_at(f, e->from, pj_sibling_edge(e)->to);
 	return true;
 }
 
-static bool try_triangle(struct pj_compiler *c, struct pj_edge *e)
+static bool try_triangle(struct pj_mfunction *f, struct pj_medge *e)
 {
-	struct pj_block *join = pj_other_edge(e)->to;
-	unsigned int length = jump_target(e->to) == join ? predicable(c, e, false) : 0;
+	struct pj_mblock *join = pj_sibling_edge(e)->to;
+	u32 waste;
 
-	if (!length || waste(e, length) > BRANCH)
+	if (jump_target(e->to) != join || !find_waste(f, e, false, &waste) ||
+	    waste > pj_cost(f->cpu, PJ_CLASS_BRANCH))
 		return false;
-	absorb(c, e);
-	continue_at(c, e->from, join);
+	absorb(f, e);
+	continue_at(f, e->from, join);
 	return true;
 }
 
 /* Predicating both arms saves the branch, and half of the time a jump. */
-static bool try_diamond(struct pj_compiler *c, struct pj_edge *e, unsigned int length)
+static bool try_diamond(struct pj_mfunction *f, struct pj_medge *e, u32 waste)
 {
-	struct pj_block *join = jump_target(e->to);
-	struct pj_edge *other = pj_other_edge(e);
-	unsigned int other_length;
+	u32 saved = pj_cost(f->cpu, PJ_CLASS_BRANCH) + pj_cost(f->cpu, PJ_CLASS_JUMP) / 2, more;
+	struct pj_mblock *join = jump_target(e->to);
+	struct pj_medge *other = pj_sibling_edge(e);
 
-	other_length = jump_target(other->to) == join ? predicable(c, other, false) : 0;
-	if (!other_length ||
-	    waste(e, length) + waste(other, other_length) > BRANCH + INSTRUCTION / 2)
+	if (jump_target(other->to) != join || !find_waste(f, other, false, &more) ||
+	    waste + more > saved)
 		return false;
-	absorb(c, e);
-	absorb(c, other);
-	continue_at(c, e->from, join);
+	absorb(f, e);
+	absorb(f, other);
+	continue_at(f, e->from, join);
 	return true;
 }
 
 /*
- * One arm of a diamond, or any short block that ends in a jump: its words
- * become conditional, and the branch goes straight to where it jumped.
+ * One arm of a diamond, or any short block that ends in a jump: it becomes
+ * conditional, and the branch goes straight to where it jumped.
  */
-static bool try_arm(struct pj_compiler *c, struct pj_edge *e)
+static bool try_arm(struct pj_mfunction *f, struct pj_medge *e)
 {
-	struct pj_block *arm = e->to, *join = jump_target(arm);
-	unsigned int length = join && join != arm ? predicable(c, e, false) : 0;
+	struct pj_mblock *arm = e->to, *join = jump_target(arm);
+	u32 waste;
 
-	if (!length)
+	if (!join || join == arm || !find_waste(f, e, false, &waste))
 		return false;
-	if (try_diamond(c, e, length))
+	if (try_diamond(f, e, waste))
 		return true;
-	if (waste(e, length) > pj_edge_chance(e) || join->in_count < 2)
+	if (waste > cost_along(f, e, PJ_CLASS_JUMP) || join->in_count < 2)
 		return false;
-	absorb(c, e);
-	pj_connect(c, e, join);
-	discard(c, arm);
+	absorb(f, e);
+	pj_point_edge(e, join);
+	pj_remove_if_unreachable(f, arm);
 	return true;
 }
 
@@ -150,55 +151,56 @@ static bool try_arm(struct pj_compiler *c, struct pj_edge *e)
  * Two branches to one place: the second compare runs only if the first branch
  * would not be taken, and otherwise leaves flags that take the second as well.
  */
-static bool try_chain(struct pj_compiler *c, struct pj_edge *e)
+static bool try_chain(struct pj_mfunction *f, struct pj_medge *e)
 {
-	struct pj_edge *leave = pj_other_edge(e), *again, *onward, *first;
-	struct pj_block *link = e->to;
-	unsigned int length;
+	struct pj_medge *leave = pj_sibling_edge(e), *again, *onward, *first;
+	struct pj_mblock *second = e->to;
+	u32 waste;
 
-	if (!link->branch || link->in_count > 1 || link == e->from)
+	if (!pj_branch_of(second) || second->in_count > 1 || second == e->from)
 		return false;
-	again = link->out[0].to == leave->to ? &link->out[0] : &link->out[1];
-	onward = pj_other_edge(again);
-	length = predicable(c, e, true);
-	if (!length || again->to != leave->to || waste(e, length) > pj_edge_chance(e) ||
-	    !c->backend->implies(branch_along(c, leave), branch_along(c, again)))
+	again = second->out[0].to == leave->to ? &second->out[0] : &second->out[1];
+	onward = pj_sibling_edge(again);
+	if (again->to != leave->to || !find_waste(f, e, true, &waste) ||
+	    waste > cost_along(f, e, PJ_CLASS_ALU) ||
+	    !f->backend->implies(condition_of(leave), condition_of(again)))
 		return false;
-	absorb(c, e);
-	/* The link's edge that the first edge of this block now stands for */
-	first = pj_is_true_edge(e) ? onward : again;
-	e->from->branch->bits = branch_along(c, first);
-	e->from->chance = pj_edge_chance(first);
-	pj_connect(c, e, onward->to);
-	discard(c, link);
+	absorb(f, e);
+	/* The edge of the second block that out[0] of this one now stands for */
+	first = pj_is_taken_edge(e) ? onward : again;
+	e->from->last->cond = condition_of(first);
+	e->from->probability = pj_edge_probability(first);
+	pj_point_edge(e, onward->to);
+	pj_remove_if_unreachable(f, second);
 	return true;
 }
 
-static bool improve(struct pj_compiler *c, struct pj_block *b)
+static bool improve(struct pj_mfunction *f, struct pj_mblock *b)
 {
-	static bool (*const patterns[])(struct pj_compiler *c, struct pj_edge *e) = {
+	static bool (*const patterns[])(struct pj_mfunction *f, struct pj_medge *e) = {
 		try_exit, try_triangle, try_chain, try_arm,
 	};
+	unsigned int count = f->cpu->predicates ? ARRAY_SIZE(patterns) : 1;
 
-	if (!b->branch)
-		return pj_join_words(c, b);
+	if (!pj_branch_of(b))
+		return pj_merge_successor(f, b);
 	if (b->out[0].to == b->out[1].to)
 		return false;
-	for (unsigned int i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (patterns[i](c, &b->out[0]) || patterns[i](c, &b->out[1]))
+	for (unsigned int i = 0; i < count; i++) {
+		if (patterns[i](f, &b->out[0]) || patterns[i](f, &b->out[1]))
 			return true;
 	}
 	return false;
 }
 
-void pj_predicate(struct pj_compiler *c)
+void pj_predicate(struct pj_mfunction *f)
 {
-	struct pj_block *b;
+	struct pj_mblock *b;
 
-	if (!c->backend->conditional)
+	if (!f->cpu->conditional_returns)
 		return;
-	pj_for_blocks(b, c) {
-		while (improve(c, b) && pj_work(c, 1))
+	pj_for_mblocks(b, f) {
+		while (improve(f, b) && pj_work(f->c, 1))
 			;
 	}
 }

@@ -1,193 +1,285 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Removes instructions whose result is still at hand, compares above all.
+ * Removes machine instructions whose result is still at hand: copies, common
+ * subexpressions that selection has exposed, and above all compares.
  *
- * Selection puts a compare before every use of the flags. This pass follows
- * which compare each flags field holds, across blocks. A compare goes if a
- * field holds it already, or if the instruction that made its operand can set
- * the flags as it goes.
+ * Needs SSA in which a compare comes right before each reader of the flags.
+ * The pass follows which compare each flags register holds, across blocks. A
+ * compare goes if one holds it already, or if the instruction that made its
+ * operand can set the flags too. Leaves SSA in which the flags may be live
+ * across instructions and blocks.
  */
 #include "backend.h"
 #include "passes.h"
 
-#define MAX_FIELDS	5
-#define MAX_LOOKBACK	8
+#define MAX_FLAG_REGISTERS	5
+#define MAX_LOOKBACK		8
+#define MAX_CANDIDATES		8
+#define MAX_DISTANCE		400	/* an older result would take a register for too long */
 
-/* A block's block->data: the compare that each field holds, finally at its end. */
+/* By block, at the point reached and finally at its end. */
 struct flags {
-	const struct pj_node *held[MAX_FIELDS];
-	u8 newest;			/* where the last compare is, for its user */
-	u8 next;			/* the field to overwrite */
+	const struct pj_minsn *held[MAX_FLAG_REGISTERS];
+	u8 newest;			/* the register of the last compare, for its reader */
+	u8 rotation;			/* picks the one to overwrite */
 };
 
-static bool same_compare(const struct pj_node *a, const struct pj_node *b)
+/* By virtual register. */
+struct entry {
+	u32 replacement;
+	u32 last_user;			/* the latest result that has this as its first operand */
+	u32 earlier_user;		/* the one before this, in such a list */
+	u32 position;			/* where it was last made or reused */
+};
+
+struct reuse {
+	struct pj_mfunction *f;
+	struct flags *flags;
+	struct entry *entries;
+	u32 position;
+};
+
+static void rename_operands(const struct reuse *r, struct pj_minsn *insn)
 {
-	return a && b && a->form == b->form && a->imm == b->imm && pj_same_args(a, b);
+	for (unsigned int i = 0; i < insn->argc; i++)
+		insn->arg[i] = r->entries[insn->arg[i]].replacement ?: insn->arg[i];
 }
 
-static int field_holding(const struct flags *flags, const struct pj_node *compare)
+static bool same_instruction(const struct pj_minsn *a, const struct pj_minsn *b)
 {
-	for (int field = 0; field < MAX_FIELDS; field++) {
-		if (same_compare(flags->held[field], compare))
-			return field;
+	return pj_same_operation(a, b) && pj_same_operands(a, b);
+}
+
+/* A compare of two pairs of registers takes a second instruction. Returns that, or NULL. */
+static struct pj_minsn *second_half(const struct pj_minsn *compare)
+{
+	struct pj_minsn *next = compare->next;
+
+	return next && next->traits & PJ_COMPARES && next->reads & PJ_FLAGS ? next : NULL;
+}
+
+static bool same_compare(const struct pj_minsn *a, const struct pj_minsn *b)
+{
+	if (!a || !b || !same_instruction(a, b))
+		return false;
+	a = second_half(a);
+	b = second_half(b);
+	return a && b ? same_instruction(a, b) : a == b;
+}
+
+static int register_holding(const struct flags *flags, const struct pj_minsn *compare)
+{
+	for (int reg = 0; reg < MAX_FLAG_REGISTERS; reg++) {
+		if (same_compare(flags->held[reg], compare))
+			return reg;
 	}
 	return -1;
 }
 
-static struct flags *flags_after(const struct pj_edge *e)
+static struct flags *flags_on(const struct reuse *r, const struct pj_medge *e)
 {
-	return e->from->data;
+	return &r->flags[e->from->id];
 }
 
-static bool arrives_with(const struct pj_edge *e, int field, const struct pj_node *compare)
+static bool touches_flags(const struct pj_minsn *insn)
 {
-	return same_compare(flags_after(e)->held[field], compare);
+	return (insn->reads | insn->writes) & PJ_FLAGS;
 }
 
-static bool touches_flags(const struct pj_node *n)
+static bool can_move_up(const struct reuse *r, const struct pj_minsn *compare, int reg)
 {
-	return n->op == PJ_CALL || n->traits & (PJ_SETS_FLAGS | PJ_READS_FLAGS);
-}
+	const struct pj_medge *e;
 
-static bool is_worth_moving(const struct pj_node *compare, const struct pj_block *b, int field)
-{
-	struct pj_node **arg;
-	struct pj_edge *e;
+	for (unsigned int i = 0; i < compare->argc; i++) {
+		const struct pj_minsn *def = r->f->defs[compare->arg[i]];
 
-	pj_for_args(arg, compare) {
-		if ((*arg)->block == b)
+		if (def && def->block == compare->block)
 			return false;
 	}
-	/* On a bare edge it would bring a jump with it. */
-	pj_for_in(e, b) {
-		if (!arrives_with(e, field, compare) && !e->from->body.first->next)
+	/* A block of its own on an edge would cost a jump. */
+	pj_for_in(e, compare->block) {
+		if (!same_compare(flags_on(r, e)->held[reg], compare) &&
+		    (pj_branch_of(e->from) || !e->from->first))
 			return false;
 	}
 	return true;
 }
 
 /* If some predecessors have the block's first compare already, gives it to the rest. */
-static void move_compare_up(struct pj_compiler *c, struct pj_block *b)
+static void move_compare_up(struct reuse *r, struct pj_mblock *b)
 {
-	struct pj_node *compare = b->body.first, *copy;
-	struct pj_edge *e;
-	int field = -1;
+	struct pj_minsn *compare = b->first, *copy;
+	struct pj_medge *e;
+	int reg = -1;
 
 	while (compare && !touches_flags(compare))
 		compare = compare->next;
-	if (!compare || !(compare->traits & PJ_COMPARES))
+	if (!compare || !(compare->traits & PJ_COMPARES) || second_half(compare))
 		return;
-	pj_resolve_args(compare);
-	for (e = b->in; e && field < 0; e = e->next)
-		field = field_holding(flags_after(e), compare);
-	if (field < 0 || !is_worth_moving(compare, b, field))
+	rename_operands(r, compare);
+	for (e = b->in; e && reg < 0; e = e->next)
+		reg = register_holding(flags_on(r, e), compare);
+	if (reg < 0 || !can_move_up(r, compare, reg))
 		return;
 	pj_for_in(e, b) {
-		if (arrives_with(e, field, compare))
+		if (same_compare(flags_on(r, e)->held[reg], compare))
 			continue;
-		copy = pj_copy_node(c, compare);
-		copy->field = field;
-		pj_link_node(e->from, e->from->body.last, copy);
-		flags_after(e)->held[field] = copy;
+		copy = pj_copy_minsn(r->f, compare);
+		copy->flags_reg = reg;
+		pj_insert_minsn(e->from, NULL, copy);
+		flags_on(r, e)->held[reg] = copy;
 	}
 }
 
-static void enter(struct pj_compiler *c, struct pj_block *b, struct flags *flags)
+/* A block starts with the compares that all its predecessors agree on. */
+static void inherit_flags(struct reuse *r, struct pj_mblock *b, struct flags *flags)
 {
-	struct pj_edge *e;
-
-	if (!b->in || pj_is_header(b) || b->irreducible)
+	if (!b->in || b->has_back_edge)
 		return;
 	if (b->in_count > 1)
-		move_compare_up(c, b);
-	*flags = *flags_after(b->in);
-	pj_for_in(e, b) {
-		for (unsigned int field = 0; field < MAX_FIELDS; field++) {
-			if (!arrives_with(e, field, flags->held[field]))
-				flags->held[field] = NULL;
+		move_compare_up(r, b);
+	*flags = *flags_on(r, b->in);
+	for (const struct pj_medge *e = b->in->next; e; e = e->next) {
+		for (unsigned int reg = 0; reg < MAX_FLAG_REGISTERS; reg++) {
+			if (!same_compare(flags_on(r, e)->held[reg], flags->held[reg]))
+				flags->held[reg] = NULL;
 		}
 	}
 }
 
-/* Lets a nearby instruction set the first field in @compare's place. */
-static bool absorb(struct pj_compiler *c, const struct pj_node *compare)
+/* Lets a nearby instruction set the first flags register in place of @compare. */
+static bool fuse(const struct pj_mfunction *f, const struct pj_minsn *compare)
 {
-	struct pj_node *n = compare->prev;
+	struct pj_minsn *insn = compare->prev;
 
-	for (unsigned int i = 0; n && i < MAX_LOOKBACK; i++, n = n->prev) {
-		if (n->op == PJ_MACHINE && n->bits && c->backend->absorb(c, compare, n)) {
-			n->traits |= PJ_SETS_FLAGS;
+	for (unsigned int i = 0; insn && i < MAX_LOOKBACK; i++, insn = insn->prev) {
+		if (insn->result && f->backend->fuse_compare(f, compare, insn)) {
+			insn->writes |= PJ_FLAGS;
 			return true;
 		}
-		if (touches_flags(n) && !n->field)
+		if (touches_flags(insn) && !insn->flags_reg)
 			break;
 	}
 	return false;
 }
 
-static void reuse_compare(struct pj_compiler *c, struct pj_node *n, struct flags *flags)
+static void visit_compare(struct reuse *r, struct pj_minsn *compare, struct flags *flags)
 {
-	int field = field_holding(flags, n);
+	unsigned int others = r->f->cpu->flag_registers - 1;
+	struct pj_minsn *second = second_half(compare);
+	int reg;
 
-	if (field >= 0) {
-		pj_remove(c, n);
-	} else if (absorb(c, n)) {
-		/* Those flags may be right for this user's condition alone. */
-		field = 0;
+	if (second)
+		rename_operands(r, second);
+	reg = register_holding(flags, compare);
+	if (reg < 0 && !second && fuse(r->f, compare)) {
+		/* Those flags may be right for this reader's condition alone. */
+		reg = 0;
 		flags->held[0] = NULL;
-		pj_remove(c, n);
-	} else {
-		/* The first field is left to the instructions that can set no other. */
-		if (c->cpu.flag_fields > 1 && !(n->traits & PJ_FIRST_FIELD))
-			n->field = 1 + flags->next++ % (c->cpu.flag_fields - 1);
-		field = n->field;
-		flags->held[field] = n;
 	}
-	flags->newest = field;
+	if (reg >= 0) {
+		if (second)
+			pj_unlink_minsn(second);
+		pj_unlink_minsn(compare);
+	} else {
+		/* The first register is left to the instructions that can set no other. */
+		reg = others ? 1 + flags->rotation++ % others : 0;
+		compare->flags_reg = reg;
+		flags->held[reg] = compare;
+	}
+	flags->newest = reg;
 }
 
-static void visit(struct pj_compiler *c, struct pj_node *n, struct flags *flags)
+static void follow_flags(struct reuse *r, struct pj_minsn *insn, struct flags *flags)
 {
-	struct pj_node *same;
-
-	pj_resolve_args(n);
-	if (n->op == PJ_CALL)
+	if (insn->class == PJ_CLASS_CALL) {
 		*flags = (struct flags){};
-	if (n->op != PJ_MACHINE)
-		return;
-	if (n->traits & PJ_COMPARES) {
-		reuse_compare(c, n, flags);
 		return;
 	}
-	if (n->traits & PJ_READS_FLAGS)
-		n->field = flags->newest;
-	if (n->traits & PJ_SETS_FLAGS) {
+	if (insn->reads & PJ_FLAGS)
+		insn->flags_reg = flags->newest;
+	else if (insn->traits & PJ_COMPARES)
+		visit_compare(r, insn, flags);
+	if (insn->writes & PJ_FLAGS && !(insn->traits & PJ_COMPARES)) {
 		flags->held[0] = NULL;
 		flags->newest = 0;
 	}
-	/* An address on the stack is as soon made again as kept. */
-	if (n->arg[0] && n->arg[0]->op == PJ_STACK)
-		return;
-	pj_seek(c, n);
-	if (c->backend->is_redundant && c->backend->is_redundant(n))
-		same = n->arg[0];
-	else
-		same = pj_number(c, n);
-	if (same != n)
-		pj_replace(c, n, same);
 }
 
-void pj_reuse(struct pj_compiler *c)
+/* Do its operands alone decide its result, and is that all that it is needed for? */
+static bool is_pure(const struct pj_minsn *insn)
 {
-	struct flags *flags = pj_scratch_table(c, struct flags, c->block_count);
-	struct pj_block *b;
-	struct pj_node *n;
+	return insn->opcode != PJ_M_INCOMING && !insn->reads &&
+	       !(insn->next && insn->writes & insn->next->reads);
+}
 
-	c->numbering = true;
-	pj_for_blocks(b, c) {
-		b->data = &flags[b->index];
-		enter(c, b, b->data);
-		pj_for_body(n, b)
-			visit(c, n, b->data);
+/* Returns an earlier virtual register with the result of @insn, or else remembers @insn. */
+static u32 find_equal(struct reuse *r, const struct pj_minsn *insn)
+{
+	u32 key = pj_arg(insn, 0) ?: pj_arg(insn, 1), vreg = r->entries[key].last_user;
+	struct entry *own = &r->entries[insn->result];
+
+	if (insn->opcode == PJ_M_COPY)
+		return key;
+	if (r->f->backend->is_redundant && r->f->backend->is_redundant(r->f, insn))
+		return key;
+	/* An address on the stack is as soon made again as kept. */
+	if (key == PJ_STACK_VREG)
+		return PJ_NO_VREG;
+	for (unsigned int i = 0; vreg && i < MAX_CANDIDATES; i++) {
+		const struct pj_minsn *old = r->f->defs[vreg];
+		struct entry *entry = &r->entries[vreg];
+
+		if (same_instruction(old, insn) && pj_mdominates(old->block, insn->block) &&
+		    r->position - entry->position < MAX_DISTANCE) {
+			entry->position = r->position;
+			return vreg;
+		}
+		vreg = entry->earlier_user;
 	}
+	own->position = r->position;
+	own->earlier_user = r->entries[key].last_user;
+	r->entries[key].last_user = insn->result;
+	return PJ_NO_VREG;
+}
+
+static void visit_block(struct reuse *r, struct pj_mblock *b)
+{
+	struct pj_minsn *insn;
+	struct pj_medge *e;
+
+	if (r->f->cpu->flag_registers)
+		inherit_flags(r, b, &r->flags[b->id]);
+	pj_for_minsns(insn, b) {
+		u32 equal;
+
+		r->position++;
+		rename_operands(r, insn);
+		equal = insn->result && is_pure(insn) ? find_equal(r, insn) : PJ_NO_VREG;
+		if (equal) {
+			r->entries[insn->result].replacement = equal;
+			pj_unlink_minsn(insn);
+		} else if (touches_flags(insn)) {
+			follow_flags(r, insn, &r->flags[b->id]);
+		}
+	}
+	pj_for_out(e, b) {
+		pj_for_mphis(insn, e->to) {
+			u32 *arg = &e->args[insn->k.imm];
+
+			*arg = r->entries[*arg].replacement ?: *arg;
+		}
+	}
+}
+
+void pj_reuse(struct pj_mfunction *f)
+{
+	struct reuse r = {
+		.f = f,
+		.flags = pj_scratch_table(f->c, struct flags, f->block_count),
+		.entries = pj_scratch_table(f->c, struct entry, f->vreg_count),
+	};
+
+	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next)
+		visit_block(&r, b);
 }

@@ -1,117 +1,138 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Instruction selection. It runs backwards, so a node's operands are still
- * plain IR for the back end to match. An operand that all its users have
- * folded in is dead by the time the walk reaches it, and nodes that the back
- * end builds before the one at hand are selected next.
+ * Instruction selection: turns the IR into the machine IR.
+ *
+ * It runs backwards, so that a family can fold operands into the instruction of
+ * their user. A node's count of uses includes the instructions that read it, and
+ * a node whose count is zero when the walk reaches it is skipped.
+ *
+ * Needs folded nodes that are no wider than a register, with the native calling
+ * convention, and the frequencies. Uses up the IR. Leaves machine SSA in which
+ * constants lie in no block, and a compare precedes each reader of the flags.
  */
-#include "backend.h"
+#include "select.h"
 #include "passes.h"
 
-static void count_uses(struct pj_node *const *args, unsigned int count, int change)
+struct pj_node pj_temporary;
+
+static u32 *vreg_entry(struct pj_selector *s, const struct pj_node *n)
 {
-	for (unsigned int i = 0; i < count; i++) {
-		if (args[i])
-			args[i]->uses += change;
+	if (n->id >= s->vreg_table_size) {
+		u32 size = n->id + n->id / 4 + 16;
+		u32 *grown = pj_alloc(s->c, &s->c->resources.scratch, size * sizeof(*grown));
+
+		s->vregs = memcpy(grown, s->vregs, s->vreg_table_size * sizeof(*grown));
+		s->vreg_table_size = size;
+	}
+	return &s->vregs[n->id];
+}
+
+static u32 vreg_of(struct pj_selector *s, const struct pj_node *n)
+{
+	u32 *vreg = vreg_entry(s, n);
+
+	if (*vreg)
+		return *vreg;
+	*vreg = n->op == PJ_STACK ? PJ_STACK_VREG : pj_new_vreg(s->f);
+	if (pj_is_const(n)) {
+		pj_set_result(s->f, pj_new_minsn(s->f, PJ_M_CONST, 0), *vreg);
+		s->f->defs[*vreg]->k.value = pj_signed_imm(n);
+	}
+	return *vreg;
+}
+
+/* The virtual register for an operand, which counts as a use. */
+static u32 use(struct pj_selector *s, struct pj_node *n)
+{
+	if (!n || n == PJ_TEMPORARY)
+		return n ? s->temporary : PJ_NO_VREG;
+	n->uses++;
+	return vreg_of(s, n);
+}
+
+static struct pj_minsn *add(struct pj_selector *s, unsigned int opcode, struct pj_node *const *args,
+			    unsigned int argc)
+{
+	struct pj_minsn *insn = pj_new_minsn(s->f, opcode, argc);
+
+	for (unsigned int i = 0; i < argc; i++)
+		insn->arg[i] = use(s, args[i]);
+	pj_insert_minsn(s->f->block, s->f->before, insn);
+	s->done = true;
+	return insn;
+}
+
+/* How long the packet must be for the load @n to be safe anywhere; 0 if no length is enough. */
+static unsigned int safe_length(const struct pj_node *n)
+{
+	s64 offset;
+	const struct pj_node *base = pj_split_offset(n->arg[0], &offset);
+	const struct pj_assumption *given = &base->assumption;
+
+	if (base->op != PJ_ASSUME || pj_assumes_length(base) || offset < 0 || offset > S16_MAX)
+		return 0;
+	/* Its alignment must not rest on a test either. */
+	if ((given->alignment | (given->remainder + offset)) & (n->access.size - 1))
+		return 0;
+	return offset + n->access.size;
+}
+
+struct pj_minsn *pj_instantiate(struct pj_selector *s, struct pj_node *result,
+				const struct pj_pattern *pattern)
+{
+	unsigned int argc = PJ_MAX_OPERANDS;
+	struct pj_minsn *insn;
+
+	while (argc && !pattern->arg[argc - 1])
+		argc--;
+	insn = add(s, pattern->opcode, pattern->arg, argc);
+	insn->k = pattern->k;
+	insn->writes |= pattern->writes;
+	insn->traits |= pattern->traits;
+	if (pattern->cond) {
+		insn->cond = pj_canonical_cond(pattern->cond);
+		insn->reads |= s->f->cpu->flag_registers ? PJ_FLAGS : 0;
+	}
+	if (insn->class == PJ_CLASS_LOAD && s->f->cpu->delay_slots)
+		insn->safe_length = safe_length(s->node);
+
+	if (result == PJ_TEMPORARY) {
+		s->temporary = pj_new_vreg(s->f);
+		pj_set_result(s->f, insn, s->temporary);
+	} else if (result) {
+		pj_set_result(s->f, insn, vreg_of(s, result));
+		/* If that is an earlier node, the walk must skip it. */
+		result->uses = 0;
+	}
+	return insn;
+}
+
+void pj_select_as(struct pj_selector *s, struct pj_node *n, struct pj_node *same)
+{
+	same->uses += n->uses;
+	if (same->block && !*vreg_entry(s, same)) {
+		u32 vreg = vreg_of(s, n);
+
+		*vreg_entry(s, same) = vreg;
+		s->done = true;
+	} else {
+		pj_make(s, n, PJ_M_COPY, { same });
+		same->uses--;
 	}
 }
 
-/* Makes @n that instruction. */
-void pj_use(struct pj_node *n, const struct pj_instruction *instruction)
+/* Lets the load of @size bytes that only @n uses do the work of @n, by taking its width and @flag. */
+bool pj_fold_into_load(struct pj_selector *s, struct pj_node *n, struct pj_node *load,
+		       unsigned int size, unsigned int flag)
 {
-	count_uses(n->arg, n->argc, -1);
-	n->op = PJ_MACHINE;
-	n->form = instruction->form;
-	n->traits = instruction->traits;
-	n->imm = instruction->word;
-	n->flags = 0;
-	n->cond = 0;
-	n->argc = PJ_MAX_ARGS;
-	memcpy(n->arg, instruction->arg, sizeof(instruction->arg));
-	count_uses(n->arg, n->argc, 1);
-}
-
-/* Makes @n, an atomic that fetches nothing, a loop. The @opcodes are in the order below. */
-void pj_use_update(struct pj_node *n, unsigned int form, unsigned int traits, const u32 opcodes[4])
-{
-	static const u8 operations[] = { BPF_ADD, BPF_AND, BPF_OR, BPF_XOR };
-	unsigned int i = 0;
-
-	while (operations[i] != n->imm)
-		i++;
-	traits |= PJ_LOADS | PJ_STORES | PJ_ORDERED | PJ_USES_SCRATCH | PJ_RETRIES;
-	n->bits = 0;
-	pj_use(n, PJ_INSN(form, traits, opcodes[i], n->arg[0], n->arg[1]));
-}
-
-/* Adds an instruction before the node at hand. @bits is 0 if it has no result. */
-struct pj_node *pj_insert(struct pj_compiler *c, unsigned int bits,
-			  const struct pj_instruction *instruction)
-{
-	struct pj_node *n = pj_new_node(c, PJ_MACHINE, bits);
-
-	pj_use(n, instruction);
-	pj_link_node(c->block, c->before, n);
-	return n;
-}
-
-static struct pj_node *swap_halfword(struct pj_compiler *c, struct pj_node *x)
-{
-	struct pj_node *low = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_SHR, x, 8), 0xff);
-	struct pj_node *high = pj_plain_imm(c, PJ_SHL, pj_plain_imm(c, PJ_AND, x, 0xff), 8);
-
-	return pj_plain(c, PJ_OR, low, high);
-}
-
-static struct pj_node *swap_word(struct pj_compiler *c, struct pj_node *x)
-{
-	struct pj_node *odd = pj_plain_imm(c, PJ_ROR, pj_plain_imm(c, PJ_AND, x, 0x00ff00ff), 8);
-	struct pj_node *even = pj_plain_imm(c, PJ_AND, pj_plain_imm(c, PJ_ROR, x, 24), 0x00ff00ff);
-
-	return pj_plain(c, PJ_OR, odd, even);
-}
-
-static struct pj_node *swap_low_word(struct pj_compiler *c, struct pj_node *x)
-{
-	return pj_plain(c, PJ_SWAP, pj_plain(c, PJ_TRUNC, x, NULL), NULL);
-}
-
-static struct pj_node *swap_doubleword(struct pj_compiler *c, struct pj_node *x)
-{
-	struct pj_node *low = swap_low_word(c, pj_plain_imm(c, PJ_SHR, x, 32));
-	struct pj_node *high = swap_low_word(c, x);
-
-	high = pj_plain_imm(c, PJ_SHL, pj_plain(c, PJ_ZEXT, high, NULL), 32);
-	low = pj_plain(c, PJ_ZEXT, low, NULL);
-	return pj_plain(c, PJ_OR, low, high);
-}
-
-/* A byte swap in terms of smaller swaps, shifts and masks. */
-struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n)
-{
-	if (n->op == PJ_SWAP16)
-		return swap_halfword(c, n->arg[0]);
-	return n->bits == 32 ? swap_word(c, n->arg[0]) : swap_doubleword(c, n->arg[0]);
-}
-
-/* A product with a constant as at most @budget shifts and one sum; or NULL. */
-struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
-				      unsigned int budget)
-{
-	u64 factor = n->arg[1]->imm, lowest = factor & -factor, rest;
-	unsigned int shifts = lowest > 1 ? 2 : 1;
-	bool add = hweight64(factor) == 2;
-	struct pj_node *large, *small;
-
-	if (!pj_is_const(n->arg[1]) || shifts > budget)
-		return NULL;
-	/* Two bits are a sum of powers of two, and a run of bits is a difference. */
-	rest = (add ? factor - lowest : factor + lowest) & pj_ones(n->bits);
-	if (hweight64(rest) != 1)
-		return NULL;
-	large = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(rest));
-	small = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(lowest));
-	return pj_plain(c, add ? PJ_ADD : PJ_SUB, large, small);
+	if (!pj_is_sole(load, PJ_LOAD) || load->access.size != size ||
+	    load->access.flags & (PJ_SIGN_EXTENDS | PJ_REVERSED | PJ_UNALIGNED))
+		return false;
+	load->access.flags |= flag;
+	load->bits = n->bits;
+	load->known = n->known;
+	pj_select_as(s, n, load);
+	return true;
 }
 
 /* A compare whose 0 or 1 is one bit of its operand, or NULL. */
@@ -120,98 +141,215 @@ static struct pj_node *as_bit(struct pj_compiler *c, const struct pj_node *n)
 	struct pj_node *a = n->arg[0];
 	unsigned int bit;
 
-	if (!pj_is_simple_compare(n) || !pj_is(n->arg[1], 0))
+	if (n->op != PJ_CMP || !pj_is(n->arg[1], 0))
 		return NULL;
 	if (n->cond == (PJ_LT | PJ_SIGNED))
 		bit = a->bits - 1;
-	else if ((n->cond & PJ_OUTCOMES) == PJ_NE && hweight64(a->fact.may) == 1)
-		bit = __ffs64(a->fact.may);
+	else if ((n->cond & PJ_OUTCOMES) == PJ_NE && hweight64(a->known.may) == 1)
+		bit = __ffs64(a->known.may);
 	else
 		return NULL;
 	a = pj_plain_imm(c, PJ_SHR, a, bit);
 	return a->bits == 32 ? a : pj_plain(c, PJ_TRUNC, a, NULL);
 }
 
-static bool extend_in_load(struct pj_compiler *c, struct pj_node *n)
+static bool extend_in_load(struct pj_selector *s, struct pj_node *n)
 {
-	unsigned int bits = pj_extended_bits(n);
+	unsigned int bits = n->op == PJ_SAR ? pj_extended_bits(n) : 0;
 
 	return n->bits == 32 && (bits == 8 || bits == 16) && n->arg[0]->uses == 1 &&
-	       pj_absorb_in_load(c, n, n->arg[0]->arg[0], bits / 8, PJ_SIGN_EXTENDS);
+	       pj_fold_into_load(s, n, n->arg[0]->arg[0], bits / 8, PJ_SIGN_EXTENDS);
 }
 
-/* How long the packet must be for the load @n to be safe anywhere; 0 if that is not enough. */
-static unsigned int bytes_needed(const struct pj_node *n)
+static void select_operation(struct pj_selector *s, struct pj_node *n)
 {
-	s64 offset;
-	const struct pj_node *base = pj_peel(n->arg[0], &offset);
-	struct pj_fact promised;
-	u64 unknown;
+	struct pj_node *simpler = n->op == PJ_ASSUME || n->op == PJ_COPY ? n->arg[0] : as_bit(s->c, n);
 
-	if (base->op != PJ_ASSUME || pj_promises_length(base) || offset < 0 || offset > S16_MAX)
-		return 0;
-	/* Its alignment must not rest on a test either. */
-	pj_derive(base, &promised);
-	unknown = promised.may ^ promised.must;
-	if ((unknown | (promised.must + offset)) & (n->size - 1))
-		return 0;
-	return offset + n->size;
-}
-
-static void select_operation(struct pj_compiler *c, struct pj_node *n)
-{
-	struct pj_node *simpler = n->op == PJ_ASSUME ? n->arg[0] : as_bit(c, n);
-
+	s->done = false;
 	if (simpler)
-		pj_replace(c, n, simpler);
-	else if (!extend_in_load(c, n))
-		c->backend->select(c, n);
-	if (n->block && n->op != PJ_MACHINE)
-		pj_refuse(c, -EFAULT, n->insn, "internal error: no instruction for %s",
+		pj_select_as(s, n, simpler);
+	else if (!extend_in_load(s, n))
+		s->f->backend->select(s, n);
+	if (!s->done)
+		pj_refuse(s->c, -EFAULT, n->insn, "internal error: no instruction for %s",
 			  pj_ops[n->op].name);
 }
 
-/* Each call makes its own addresses on the stack, as keeping one takes a saved register. */
-static void renew_stack_addresses(struct pj_compiler *c, struct pj_node *call)
+/* The main function heads the list, and so starts the image. */
+static struct pj_mfunction *machine_function(struct pj_compiler *c, struct pj_function *function)
 {
-	struct pj_node **arg;
+	struct pj_mfunction *f = function->machine;
 
-	pj_for_args(arg, call) {
-		struct pj_node *address = *arg;
+	if (f)
+		return f;
+	f = pj_alloc(c, &c->resources.unit, sizeof(*f));
+	f->c = c;
+	f->backend = c->backend;
+	f->cpu = &c->cpu;
+	function->machine = f;
+	if (function != c->main) {
+		f->next = c->main->machine->next;
+		c->main->machine->next = f;
+	}
+	return f;
+}
 
-		if (!pj_with_const(address, PJ_ADD) || address->arg[0]->op != PJ_STACK)
-			continue;
-		address->uses--;
-		*arg = pj_plain(c, PJ_ADD, address->arg[0], address->arg[1]);
-		(*arg)->uses++;
+/* Puts the arguments of @call into @words by their index, and returns how many that makes. */
+static unsigned int gather_arguments(struct pj_compiler *c, const struct pj_node *call,
+				     struct pj_node **words)
+{
+	unsigned int count = 0;
+
+	for (const struct pj_node *n = call->prev; n && n->op == PJ_ARGUMENT; n = n->prev) {
+		struct pj_node *word = n->arg[0];
+
+		/* Each call makes its own addresses on the stack, as keeping one takes a saved register. */
+		if (pj_with_const(word, PJ_ADD) && word->arg[0]->op == PJ_STACK)
+			word = pj_plain(c, PJ_ADD, word->arg[0], word->arg[1]);
+		words[n->access.index] = word;
+		count = max_t(u8, count, n->access.index + 1);
+	}
+	return count;
+}
+
+static void select_call(struct pj_selector *s, struct pj_node *n)
+{
+	struct pj_node *words[PJ_CALL_WORDS + 1] = {}, *address = n->arg[0];
+	unsigned int count = gather_arguments(s->c, n, words);
+	struct pj_mfunction *f = s->f, *callee;
+
+	f->makes_calls |= n->op != PJ_TAIL_CALL;
+	if (n->op == PJ_TAIL_CALL) {
+		add(s, PJ_M_TAIL_CALL, words, count)->callee = machine_function(s->c, n->function);
+	} else if (n->op == PJ_LOCAL_CALL) {
+		callee = n->function->machine;
+		add(s, f->backend->call, words, count)->callee = callee;
+		f->callee_stack = max(f->callee_stack, callee->frame_size + callee->callee_stack);
+	} else if (pj_is_const(address) && f->backend->can_call(s->c->request, address->imm)) {
+		add(s, f->backend->call, words, count)->k.value = address->imm;
+	} else {
+		words[count] = address;
+		add(s, f->backend->indirect_call, words, count + 1);
 	}
 }
 
-/* Calls, jumps and exits stay as they are, until they are encoded. */
-static void select_node(struct pj_compiler *c, struct pj_node *n)
+static void select_node(struct pj_selector *s, struct pj_node *n)
 {
-	pj_seek(c, n);
-	if (n->op == PJ_LOAD)
-		n->readable = bytes_needed(n);
-	if (n->op == PJ_CALL)
-		renew_stack_addresses(c, n);
-	if (!n->uses && !pj_has_effect(n))
-		pj_remove(c, n);
-	else if (pj_is_pure(n) || pj_is_access(n) || n->op == PJ_BRANCH || n->op == PJ_ASSUME)
-		select_operation(c, n);
-	/* A node that has gone uses nothing. */
-	if (!n->block)
-		count_uses(n->arg, n->argc, -1);
+	s->node = n;
+	pj_seek(s->c, n);
+	s->f->before = s->f->block->first;
+	s->f->origin = n->insn;
+	switch (n->op) {
+	case PJ_JUMP:
+	case PJ_ARGUMENT:
+		break;
+	case PJ_PARAMETER:
+		pj_make(s, n, PJ_M_INCOMING, .k.imm = s->f->cpu->first_argument + n->index);
+		break;
+	case PJ_RESULT:
+		pj_make(s, n, PJ_M_INCOMING, .k.imm = s->f->cpu->first_result + n->index);
+		break;
+	case PJ_CALL:
+	case PJ_LOCAL_CALL:
+	case PJ_TAIL_CALL:
+		select_call(s, n);
+		break;
+	case PJ_RETURN:
+		add(s, PJ_M_RETURN, n->arg, n->argc);
+		break;
+	default:
+		select_operation(s, n);
+	}
 }
 
-void pj_select(struct pj_compiler *c)
+static void select_block(struct pj_selector *s, const struct pj_block *b)
 {
+	for (struct pj_node *n = b->body.last; n && pj_work(s->c, 2); n = n->prev) {
+		if (n->uses || pj_has_effect(n))
+			select_node(s, n);
+		for (unsigned int i = 0; i < n->argc; i++)
+			n->arg[i]->uses--;
+	}
+}
+
+static void copy_edge(struct pj_selector *s, struct pj_medge *to, const struct pj_edge *e)
+{
+	struct pj_node *phi;
+	u32 count = 0;
+
+	to->leaves_loop = pj_leaves_loop(e);
+	pj_for_phis(phi, e->to)
+		count++;
+	if (count)
+		to->args = pj_alloc(s->c, &s->c->resources.unit, count * sizeof(*to->args));
+	count = 0;
+	pj_for_phis(phi, e->to)
+		to->args[count++] = vreg_of(s, pj_incoming(e, phi));
+}
+
+static void copy_phis(struct pj_selector *s, struct pj_mblock *to, const struct pj_block *b)
+{
+	struct pj_minsn **link = &to->phis;
+	struct pj_node *phi;
+	u32 count = 0;
+
+	pj_for_phis(phi, b) {
+		*link = pj_new_minsn(s->f, PJ_M_PHI, 0);
+		(*link)->block = to;
+		(*link)->k.imm = count++;
+		pj_set_result(s->f, *link, vreg_of(s, phi));
+		link = &(*link)->next;
+	}
+}
+
+/* Fills in the machine block for @b, all but its instructions. @blocks is by index. */
+static void copy_block(struct pj_selector *s, struct pj_mblock **blocks, const struct pj_block *b)
+{
+	struct pj_mblock *to = blocks[b->index];
+	const struct pj_edge *e;
+
+	to->frequency = s->c->graph.estimates[b->id].frequency;
+	to->probability = s->c->graph.estimates[b->id].probability;
+	to->packet_length = pj_forks(b) ? b->body.last->readable : 0;
+	to->cold = b->cold;
+	to->has_back_edge = pj_is_header(b) || b->irreducible;
+	to->order = PJ_ORDER_STEP * b->index;
+	to->last_dominated = PJ_ORDER_STEP * (b->last_dominated + 1) - 1;
+	to->idom = b->idom ? blocks[b->idom->index] : NULL;
+	to->loop = b->loop ? blocks[b->loop->header->index] : NULL;
+	if (pj_is_header(b)) {
+		to->outer_loop = b->loop->parent ? blocks[b->loop->parent->header->index] : NULL;
+		to->loop_end = blocks[b->loop->last];
+	}
+	copy_phis(s, to, b);
+	pj_for_out(e, b) {
+		pj_point_edge(&to->out[e - b->out], blocks[e->to->index]);
+		copy_edge(s, &to->out[e - b->out], e);
+	}
+}
+
+struct pj_mfunction *pj_select(struct pj_compiler *c)
+{
+	struct pj_mblock **blocks = pj_scratch_table(c, struct pj_mblock *, c->graph.block_count);
+	struct pj_selector s = { .c = c, .vreg_table_size = c->graph.node_ids + c->graph.node_ids / 4 };
+	struct pj_mfunction *f;
 	struct pj_block *b;
 
-	c->selected = true;
-	c->changed = true;
+	machine_function(c, c->main);
+	f = machine_function(c, c->function);
+	f->irreducible = c->graph.has_irreducible;
+	f->frame_bytes = c->graph.local_bytes;
+	f->vreg_count = PJ_FIRST_VREG;
+	f->vreg_capacity = PJ_FIRST_VREG + c->graph.node_ids;
+	f->defs = pj_table(c, &c->resources.unit, f->vreg_capacity, sizeof(*f->defs));
+	s.f = f;
+	s.vregs = pj_scratch_table(c, u32, s.vreg_table_size);
+	pj_for_blocks(b, c)
+		blocks[b->index] = pj_new_mblock(f, f->last);
 	pj_for_blocks_reverse(b, c) {
-		for (struct pj_node *n = b->body.last; n && pj_work(c, 2); n = n->prev)
-			select_node(c, n);
+		f->block = blocks[b->index];
+		copy_block(&s, blocks, b);
+		select_block(&s, b);
 	}
+	return f;
 }

@@ -233,13 +233,13 @@ bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *test = n->arg[0], *yes = n->arg[1], *no = n->arg[2];
 	struct pj_node *a = test->arg[0], *b = test->arg[1];
 
-	if (n->bits == 32 && is_successor(yes, no) && !c->cpu.flag_fields)
+	if (n->bits == 32 && is_successor(yes, no) && !c->cpu.flag_registers)
 		return pj_become(c, n, PJ_ADD, no, test);
 	if (test->op != PJ_CMP)
 		return false;
 	if (n->bits == 32 && pj_is(yes, 0) && pj_is(no, 1))
 		return become(c, n, pj_invert(test->cond), a, b);
-	if (n->bits == 32 && is_successor(no, yes) && !c->cpu.flag_fields)
+	if (n->bits == 32 && is_successor(no, yes) && !c->cpu.flag_registers)
 		return pj_become(c, n, PJ_ADD, yes, pj_plain_compare(c, pj_invert(test->cond), a, b));
 	if (test->cond & PJ_SIGNED && pj_is_lt_or_ge(test->cond) && pj_is(b, 0) &&
 	    n->bits <= c->word_bits)

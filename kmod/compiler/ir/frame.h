@@ -22,7 +22,7 @@ struct pj_frame {
 
 	/* From "frames": the part that is kept in memory, and from "abi": where r10 points */
 	s16 low, high;
-	u32 offset;			/* from the start of the function's frames */
+	u32 offset;			/* from PJ_STACK, or the bottom of a local function's frames */
 };
 
 /* What pj_known.base calls the frame's r10. */

@@ -40,7 +40,6 @@ struct pj_loop {
 
 #define PJ_UNBOUNDED	U32_MAX
 #define PJ_EXTRA_TRIPS	16
-#define PJ_CERTAIN	256		/* as a probability */
 
 /* How many back edges a loop takes each time it is entered. */
 struct pj_trip_count {
@@ -57,8 +56,6 @@ struct pj_block {
 	u32 id;				/* dense, and unlike the index it never changes */
 	u32 length;			/* bytecode instructions */
 	struct pj_block *next_block;	/* among all blocks, or the spare ones */
-	u32 frequency;
-	u16 probability;		/* of out[0] */
 	bool cold;
 
 	/* With PJ_HAS_ORDER */
@@ -185,6 +182,11 @@ static inline bool pj_is_back_edge(const struct pj_edge *e)
 static inline bool pj_is_header(const struct pj_block *b)
 {
 	return b->loop && b->loop->header == b;
+}
+
+static inline bool pj_leaves_loop(const struct pj_edge *e)
+{
+	return e->from->loop && !pj_in_loop(e->to, e->from->loop);
 }
 
 static inline bool pj_enters_loop(const struct pj_edge *e)

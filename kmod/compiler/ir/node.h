@@ -104,6 +104,11 @@ static inline bool pj_same_args(const struct pj_node *a, const struct pj_node *b
 	       a->arg[2] == b->arg[2] && a->arg[3] == b->arg[3];
 }
 
+static inline bool pj_uses(const struct pj_node *n, const struct pj_node *value)
+{
+	return n->arg[0] == value || n->arg[1] == value || n->arg[2] == value || n->arg[3] == value;
+}
+
 static inline bool pj_is_shift(enum pj_op op)
 {
 	return op >= PJ_SHL && op <= PJ_ROR;

@@ -14,7 +14,7 @@ enum pj_op {
 	PJ_CONST,		/* ; imm */
 	PJ_FRAME,		/* ; frame. Its r10. */
 	PJ_CONSTANTS,		/* The address of the read-only data. */
-	PJ_STACK,		/* The address of the function's native locals. */
+	PJ_STACK,		/* The address of the function's native locals; after "abi", the stack pointer. */
 
 	PJ_ITERATION,		/* Back edges taken so far. Only the flow analysis has these. */
 	PJ_PHI,			/* ; index among the values on each incoming edge */
@@ -89,6 +89,7 @@ enum pj_property {
 	PJ_HAS_NATIVE_ABI	= BIT(9),
 	PJ_HAS_ONLY_WORDS	= BIT(10),	/* no value is wider than a register */
 	PJ_HAS_LEGAL_ALIGNMENT	= BIT(11),
+	PJ_HAS_FREQUENCIES	= BIT(12),	/* so no edge may change any more */
 };
 
 enum pj_op_trait {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The IR as text. */
 #include "ir.h"
+#include "print.h"
 
 #define MAX_DECIMAL 4095
 
@@ -11,13 +12,12 @@ static const char *const cond_names[] = {
 	[PJ_GT | PJ_SIGNED] = "gt", [PJ_GE | PJ_SIGNED] = "ge",
 };
 
-struct line {
-	const struct pj_request *request;
-	unsigned int length;
-	char text[200];
-};
+const char *pj_cond_name(unsigned int cond)
+{
+	return cond_names[cond & (PJ_SIGNED | PJ_OUTCOMES)];
+}
 
-static __printf(2, 3) void add(struct line *line, const char *format, ...)
+void pj_append(struct pj_line *line, const char *format, ...)
 {
 	unsigned int room = sizeof(line->text) - line->length;
 	va_list args;
@@ -28,63 +28,69 @@ static __printf(2, 3) void add(struct line *line, const char *format, ...)
 	va_end(args);
 }
 
-static void flush(struct line *line)
+void pj_flush(struct pj_line *line)
 {
 	line->request->dump(line->request->dump_owner, line->text);
 	line->length = 0;
 }
 
-static void add_value(struct line *line, const struct pj_node *n)
+void pj_print_heading(struct pj_line *line, const struct pj_compiler *c, const char *pass)
 {
-	if (n->block)
-		add(line, " v%u", n->id);
-	else if (n->op == PJ_FRAME)
-		add(line, " frame%u", n->frame->index);
-	else if (!pj_is_const(n))
-		add(line, " %s", pj_ops[n->op].name);
-	else if (pj_is_within(pj_signed_imm(n), MAX_DECIMAL))
-		add(line, " %lld", pj_signed_imm(n));
-	else
-		add(line, " %#llx", n->imm);
+	pj_append(line, "after %s%s:", pass, c->function == c->main ? "" : ", another function");
+	pj_flush(line);
 }
 
-static void add_edge(struct line *line, const struct pj_edge *e)
+static void add_value(struct pj_line *line, const struct pj_node *n)
+{
+	if (n->block)
+		pj_append(line, " v%u", n->id);
+	else if (n->op == PJ_FRAME)
+		pj_append(line, " frame%u", n->frame->index);
+	else if (!pj_is_const(n))
+		pj_append(line, " %s", pj_ops[n->op].name);
+	else if (pj_is_within(pj_signed_imm(n), MAX_DECIMAL))
+		pj_append(line, " %lld", pj_signed_imm(n));
+	else
+		pj_append(line, " %#llx", n->imm);
+}
+
+static void add_edge(struct pj_line *line, const struct pj_edge *e)
 {
 	struct pj_node *phi;
 
-	add(line, " b%u", e->to->id);
+	pj_append(line, " b%u", e->to->id);
 	if (!e->to->phis.first)
 		return;
-	add(line, "(");
+	pj_append(line, "(");
 	pj_for_phis(phi, e->to)
 		add_value(line, pj_incoming(e, phi));
-	add(line, " )");
+	pj_append(line, " )");
 }
 
-static void add_payload(struct line *line, const struct pj_node *n)
+static void add_payload(struct pj_line *line, const struct pj_node *n)
 {
 	if (pj_is_compare(n))
-		add(line, ".%s", cond_names[n->cond]);
+		pj_append(line, ".%s", cond_names[n->cond]);
 	else if (pj_is_access(n))
-		add(line, ".%u", n->access.size);
+		pj_append(line, ".%u", n->access.size);
 	else if (n->op == PJ_ARGUMENT && n->argc)
-		add(line, " #%u", n->access.index);
+		pj_append(line, " #%u", n->access.index);
 	else if (n->op == PJ_PARAMETER || n->op == PJ_RESULT)
-		add(line, " #%u", n->index);
+		pj_append(line, " #%u", n->index);
 	else if (n->op == PJ_ENTER)
-		add(line, " frame%u", n->frame->index);
+		pj_append(line, " frame%u", n->frame->index);
 }
 
-static void print_node(struct line *line, const struct pj_node *n)
+static void print_node(struct pj_line *line, const struct pj_node *n)
 {
 	const struct pj_known *f = &n->known;
 	const struct pj_node *arg;
 	const struct pj_edge *e;
 
-	add(line, "\t");
+	pj_append(line, "\t");
 	if (n->bits)
-		add(line, "v%u:%u = ", n->id, n->bits);
-	add(line, "%s", pj_ops[n->op].name);
+		pj_append(line, "v%u:%u = ", n->id, n->bits);
+	pj_append(line, "%s", pj_ops[n->op].name);
 	add_payload(line, n);
 	pj_for_args(arg, n)
 		add_value(line, arg);
@@ -93,24 +99,23 @@ static void print_node(struct line *line, const struct pj_node *n)
 			add_edge(line, e);
 	}
 	if (n->bits && f->base)
-		add(line, "\t; region %u + [%lld, %lld]", f->base, f->low, f->high);
+		pj_append(line, "\t; region %u + [%lld, %lld]", f->base, f->low, f->high);
 	else if (n->bits && f->umax - f->umin < pj_ones(n->bits))
-		add(line, "\t; [%#llx, %#llx]", f->umin, f->umax);
-	flush(line);
+		pj_append(line, "\t; [%#llx, %#llx]", f->umin, f->umax);
+	pj_flush(line);
 }
 
 void pj_print(struct pj_compiler *c, const char *pass)
 {
-	struct line line = { .request = c->request };
+	struct pj_line line = { .request = c->request };
 	struct pj_block *b;
 	struct pj_node *n;
 
-	add(&line, "after %s%s:", pass, c->function == c->main ? "" : ", another function");
-	flush(&line);
+	pj_print_heading(&line, c, pass);
 	pj_for_blocks(b, c) {
-		add(&line, "b%u:%s%s", b->id, pj_is_header(b) ? " loop" : "",
-		    b->cold ? " cold" : "");
-		flush(&line);
+		pj_append(&line, "b%u:%s%s", b->id, pj_is_header(b) ? " loop" : "",
+			  b->cold ? " cold" : "");
+		pj_flush(&line);
 		pj_for_phis(n, b)
 			print_node(&line, n);
 		pj_for_body(n, b)

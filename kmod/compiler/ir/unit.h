@@ -54,6 +54,7 @@ struct pj_function {
 	bool is_local;			/* it is reached by PJ_LOCAL_CALL */
 	struct pj_function *fallback;	/* takes over if a guard without a fault word fails */
 	u16 parameters;			/* that it uses, a bit for each */
+	struct pj_mfunction *machine;	/* its code, from selection on */
 
 	/* Of a local function. All but the first are found by compiling it. */
 	u16 argument_regions;		/* that a caller may give it pointers into */
@@ -80,6 +81,13 @@ struct pj_graph {
 	u32 call_bytes;			/* of stack, that its local calls take */
 	bool shares_stack;		/* a local function may read any of it */
 	u32 local_bytes;		/* at PJ_STACK */
+	bool makes_calls;
+	u8 argument_words;		/* the most that a call passes */
+
+	struct pj_estimate {
+		u32 frequency;
+		u16 probability;	/* of out[0] */
+	} *estimates;			/* by block id, with PJ_HAS_FREQUENCIES */
 
 	/* The storage, which is graph.c's own */
 	struct pj_arena arena, order_arena;

@@ -15,7 +15,6 @@
  *	| parameter block      |
  *	| ...                  |	<- PJ_STACK of the main function
  */
-#include "back/backend.h"
 #include "passes.h"
 
 #define SLOT_SIZE	8
@@ -92,9 +91,12 @@ static void lower_arguments(struct pj_compiler *c, struct pj_node *call)
 	if (local)
 		words[PJ_STACK_BOTTOM] = slot_address(c, false, 0);
 	for (unsigned int i = 0; i < PJ_CALL_WORDS; i++) {
-		if (words[i])
-			pj_argument(c, i, words[i]);
+		if (!words[i])
+			continue;
+		pj_argument(c, i, words[i]);
+		c->graph.argument_words = max_t(u8, c->graph.argument_words, i + 1);
 	}
+	c->graph.makes_calls = true;
 }
 
 static struct pj_node *result_from_words(struct pj_compiler *c)
@@ -152,7 +154,7 @@ static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
 	unsigned int operation = n->access.operation;
 	struct pj_node *result, *call;
 
-	if (c->backend->update && n->bits <= c->word_bits && !(operation & BPF_FETCH) &&
+	if (c->cpu.updates_atomically && n->bits <= c->word_bits && !(operation & BPF_FETCH) &&
 	    operation != BPF_LOAD_ACQ && operation != BPF_STORE_REL)
 		return;
 	result = call_for_atomic(c, n);
@@ -204,16 +206,31 @@ static void place_frames(struct pj_compiler *c)
 }
 
 /* Each user makes the address for itself, which is cheaper than keeping it in a register. */
-static void locate_frame(struct pj_compiler *c, const struct pj_frame *frame)
+static void locate(struct pj_compiler *c, struct pj_node *address, s32 offset)
 {
 	struct pj_use *use;
 
-	pj_for_uses(use, pj_frame_pointer(c, frame)) {
+	pj_for_uses(use, address) {
 		if (!pj_work(c, 1))
 			return;
 		pj_seek(c, pj_use_position(use));
-		pj_set_use(c, use, stack_address(c, frame->offset));
+		pj_set_use(c, use, stack_address(c, offset));
 	}
+}
+
+/* Makes PJ_STACK the stack pointer. The linkage area and the stacked arguments lie below the locals. */
+static void reserve_outgoing_area(struct pj_compiler *c)
+{
+	const struct pj_cpu *cpu = &c->cpu;
+	u32 stacked = max(c->graph.argument_words - cpu->argument_registers, 0);
+	u32 linkage = c->graph.makes_calls ? cpu->linkage_bytes : cpu->leaf_linkage_bytes;
+	u32 bytes = ALIGN(linkage + stacked * cpu->word_bytes, 8);
+
+	if (bytes)
+		locate(c, pj_floating(c, PJ_STACK, c->word_bits, 0), bytes);
+	for (u32 i = 0; i < c->graph.frame_count; i++)
+		c->graph.frames[i]->offset += bytes;
+	c->graph.local_bytes += bytes;
 }
 
 static struct pj_node *after_parameters(const struct pj_compiler *c)
@@ -257,11 +274,12 @@ void pj_lower_abi(struct pj_compiler *c)
 			pj_floating(c, PJ_STACK, c->word_bits, 0)->known;
 	pj_visit_ops(c, PJ_ATOMIC, PJ_RETURN, lower);
 	for (u32 i = 0; i < c->graph.frame_count; i++)
-		locate_frame(c, c->graph.frames[i]);
+		locate(c, pj_frame_pointer(c, c->graph.frames[i]), c->graph.frames[i]->offset);
 	pj_replace_uses(c, pj_floating(c, PJ_CONSTANTS, c->word_bits, 0),
 			pj_const(c, c->word_bits, c->request->constants_address));
 	if (c->function->is_local)
 		lower_parameters(c);
 	else if (c->graph.shares_stack)
 		zero_stack(c);
+	reserve_outgoing_area(c);
 }

@@ -43,7 +43,7 @@ static struct halves sum(struct pj_compiler *c, enum pj_op op, struct halves a, 
 	struct halves r = { pj_plain(c, op, a.low, b.low) };
 	struct pj_node *carry;
 
-	if (c->cpu.flag_fields) {
+	if (c->cpu.flag_registers) {
 		r.high = four_operands(c, op == PJ_ADD ? PJ_ADD_HIGH : PJ_SUB_HIGH, 0, a, b);
 		return r;
 	}
@@ -145,14 +145,14 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 	if (a.high == b.high)
 		return pj_compare(c, cond & ~PJ_SIGNED, a.low, b.low);
 	if (pj_is_equality(cond) &&
-	    (!c->cpu.flag_fields || (pj_is(b.low, 0) && pj_is(b.high, 0)))) {
+	    (!c->cpu.flag_registers || (pj_is(b.low, 0) && pj_is(b.high, 0)))) {
 		by_low = pj_build(c, PJ_XOR, a.low, b.low);
 		by_high = pj_build(c, PJ_XOR, a.high, b.high);
 		return pj_compare_imm(c, cond, pj_build(c, PJ_OR, by_low, by_high), 0);
 	}
 	if (a.low == b.low || (pj_is(b.low, 0) && pj_is_lt_or_ge(cond)))
 		return pj_compare(c, cond, a.high, b.high);
-	if (c->cpu.flag_fields)
+	if (c->cpu.flag_registers)
 		return four_operands(c, PJ_CMP_PAIR, cond, a, b);
 
 	/* Both in the one sense that sets a register directly. */
@@ -200,7 +200,7 @@ static struct halves split_value(const struct splitter *s, const struct pj_node 
 		r.high = pj_swap_bytes(c, a.low, 4);
 		return r;
 	}
-	if (n->op == PJ_SHL && pj_is(n->arg[1], 1) && c->cpu.flag_fields)
+	if (n->op == PJ_SHL && pj_is(n->arg[1], 1) && c->cpu.flag_registers)
 		return sum(c, PJ_ADD, a, a);
 	if (pj_is_shift(n->op) && pj_is_const(n->arg[1]))
 		return fixed_shift(c, n->op, a, n->arg[1]->imm);

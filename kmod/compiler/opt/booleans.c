@@ -98,7 +98,7 @@ void pj_branch_on_booleans(struct pj_compiler *c)
 {
 	struct pj_block *pending[MAX_PENDING], *b;
 
-	if (!c->cpu.flag_fields)
+	if (!c->cpu.flag_registers)
 		return;
 	pj_for_blocks(b, c) {
 		unsigned int count = pj_forks(b) ? 1 : 0;

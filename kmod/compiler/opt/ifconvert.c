@@ -8,15 +8,11 @@
 #define MAX_ARM_NODES	4
 #define MAX_JOIN_NODES	(2 * MAX_ARM_NODES)
 
-/* Costs are in half instructions, as each arm runs about half the time. */
-#define INSTRUCTION	2
-#define LOST_FETCH	1
-
 struct arm {
 	struct pj_block *block;		/* NULL if the edge goes straight to the join */
 	struct pj_edge *edge;		/* into the join */
 	unsigned int nodes;
-	unsigned int cycles;
+	int latency;
 };
 
 static unsigned int instructions_for(const struct pj_node *n)
@@ -40,7 +36,9 @@ static struct arm find_arm(const struct pj_compiler *c, struct pj_edge *e)
 	if (e->to->in_count != 1 || e->to->phis.first || e->to->body.last->op != PJ_JUMP)
 		return direct;
 	for (struct pj_node *n = e->to->body.first; n->next; n = n->next) {
-		arm.cycles += n->op == PJ_MUL || n->op == PJ_MULHI ? c->cpu.multiply_cycles : 1;
+		bool multiplies = n->op == PJ_MUL || n->op == PJ_MULHI;
+
+		arm.latency += pj_latency(&c->cpu, multiplies ? PJ_CLASS_MULTIPLY : PJ_CLASS_ALU);
 		arm.nodes += instructions_for(n);
 		if (!pj_is_cheap(n) || arm.nodes > MAX_ARM_NODES)
 			return direct;
@@ -55,19 +53,20 @@ static int select_cost(struct pj_compiler *c, const struct arm arms[2], const st
 	bool computed = (yes->block && yes->block == arms[0].block) ||
 			(no->block && no->block == arms[1].block);
 	int constants = pj_is_const(yes) + pj_is_const(no);
+	int simple = pj_cost(&c->cpu, PJ_CLASS_ALU), select = pj_cost(&c->cpu, PJ_CLASS_SELECT);
 
 	if (yes == no)
 		return 0;
 	/* A choice between 0 and 1 is the compare's own value. */
 	if (constants == 2 && (yes->imm ^ no->imm) == 1 && (yes->imm | no->imm) == 1)
-		return c->cpu.flag_fields ? INSTRUCTION : -INSTRUCTION;
+		return c->cpu.flag_registers ? simple : -simple;
 	/* With predication the select is the arm's own last instruction. */
 	if (c->cpu.predicates)
-		return constants ?: !computed;
+		return (constants ?: !computed) * simple / 2;
 	/* Between two values that exist already, one way would have needed a move. */
 	if (!computed && !constants)
-		return INSTRUCTION * c->cpu.select_cost - 1;
-	return INSTRUCTION * c->cpu.select_cost + constants;
+		return select - simple / 2;
+	return select + constants * simple / 2;
 }
 
 /* Would @arm need code of its own, if only to set a constant? */
@@ -87,16 +86,17 @@ static bool is_busy(const struct arm *arm, const struct arm *other)
 	return false;
 }
 
+/* Each arm runs about half the time, so what is in one counts half. */
 static bool pays(struct pj_compiler *c, const struct arm arms[2])
 {
-	/* The branch goes, with its delay slot and a diamond's jump over the second arm. */
+	/* The branch goes, and so does a diamond's jump over the second arm. */
 	bool diamond = is_busy(&arms[0], &arms[1]) && is_busy(&arms[1], &arms[0]);
-	int saved = INSTRUCTION + LOST_FETCH + c->cpu.delay_slots + diamond;
-	int added = arms[0].nodes + arms[1].nodes;
+	int saved = pj_cost(&c->cpu, PJ_CLASS_BRANCH) + diamond * pj_cost(&c->cpu, PJ_CLASS_JUMP) / 2;
+	int added = (arms[0].nodes + arms[1].nodes) * pj_cost(&c->cpu, PJ_CLASS_ALU) / 2;
 	struct pj_node *phi;
 
 	/* A select waits for the slower arm, which must cost less than guessing wrong. */
-	if (abs((int)arms[0].cycles - (int)arms[1].cycles) > c->cpu.mispredict_cycles)
+	if (abs(arms[0].latency - arms[1].latency) > pj_latency(&c->cpu, PJ_CLASS_BRANCH))
 		return false;
 	pj_for_phis(phi, arms[0].edge->to)
 		added += select_cost(c, arms, pj_incoming(arms[0].edge, phi),

@@ -19,7 +19,7 @@ static unsigned int either(unsigned int cond, unsigned int other)
 /* Is the test for @exit one instruction that gives 0 or 1, and can run a block earlier? */
 static bool sets_register(const struct pj_compiler *c, const struct pj_edge *exit)
 {
-	return !c->cpu.flag_fields && (pj_exit_cond(exit) & PJ_OUTCOMES) == PJ_LT &&
+	return !c->cpu.flag_registers && (pj_exit_cond(exit) & PJ_OUTCOMES) == PJ_LT &&
 	       pj_exit_operand(exit, 0)->block != exit->from &&
 	       pj_exit_operand(exit, 1)->block != exit->from;
 }

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The bits of MIPS instructions. */
+#include "mips.h"
+
+#define RS(reg)		((reg) << 21)
+#define RT(reg)		((reg) << 16)
+#define RD(reg)		((reg) << 11)
+#define SA(count)	((count) << 6)
+#define SHIFT_PLUS_32	0x04
+#define MOVZ_TO_MOVN	0x01
+#define LL_TO_SC	OP(0x08)
+
+enum form {
+	MI_REGISTERS, MI_IMMEDIATE, MI_SHIFT, MI_COUNT, MI_MOVE_IF, MI_EXTRACT, MI_INSERT,
+	MI_RELATIVE, MI_UPDATE,
+};
+
+const struct pj_opcode mi_opcodes[] = {
+#define ROW PJ_OPCODE
+#include "opcodes.h"
+};
+
+/* By the outcomes that take it: beq, bne, bltz, blez, bgtz and bgez */
+static const u32 branches[] = {
+	[PJ_EQ] = OP(0x04), [PJ_NE] = OP(0x05), [PJ_LT] = OP(0x01), [PJ_LE] = OP(0x06),
+	[PJ_GT] = OP(0x07), [PJ_GE] = OP(0x01) | RT(1),
+};
+
+/* Load linked, combine, and store, all in $at; again if anyone came between. */
+static void encode_update(const struct pj_minsn *insn, u32 *words)
+{
+	words[0] = mi_opcodes[insn->opcode].encoding | RT(MI_AT) | RS(insn->reg[0]);
+	words[1] = mi_opcodes[insn->k.imm].encoding | RD(MI_AT) | RS(MI_AT) | RT(insn->reg[2]);
+	words[2] = words[0] | LL_TO_SC;
+	words[3] = branches[PJ_EQ] | RS(MI_AT) | (u16)-4;
+	words[4] = 0;
+}
+
+void mi_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
+{
+	const struct pj_opcode *row = &mi_opcodes[insn->opcode];
+	u32 result = pj_reg_number(insn->result_reg);
+	u32 a = pj_reg_number(insn->reg[0]), b = pj_reg_number(insn->reg[1]);
+	const union pj_immediates *k = &insn->k;
+
+	*words = row->encoding;
+	switch (row->form) {
+	case MI_MOVE_IF:
+		*words |= insn->cond == PJ_NE ? MOVZ_TO_MOVN : 0;
+		fallthrough;
+	case MI_REGISTERS:
+		*words |= RD(result) | RS(a) | RT(b);
+		break;
+	case MI_IMMEDIATE:
+		*words |= RT(row->class == PJ_CLASS_STORE ? insn->reg[2] : result) | RS(a) | (u16)k->imm;
+		break;
+	case MI_SHIFT:
+		*words |= RD(result) | RT(a) | RS(b) | SA(k->count % 32);
+		*words |= k->count >= 32 ? SHIFT_PLUS_32 : 0;
+		break;
+	case MI_COUNT:
+		*words |= RD(result) | RT(result) | RS(a);
+		break;
+	case MI_EXTRACT:
+		*words |= RT(result) | RS(a) | RD((k->width - 1) % 32) | SA(k->low % 32);
+		break;
+	case MI_INSERT:
+		*words |= RT(result) | RS(a) | RD(k->low + k->width - 1) | SA(k->low);
+		break;
+	case MI_RELATIVE:
+		/* The distance counts from the delay slot. */
+		*words |= branches[insn->cond & PJ_OUTCOMES] | RS(a) | RT(b) | (u16)(distance / 4 - 1);
+		break;
+	case MI_UPDATE:
+		encode_update(insn, words);
+		break;
+	}
+}
+
+u32 mi_relocate(u32 word, u64 at, u64 destination)
+{
+	return word | (destination & pj_mask(MI_SEGMENT_BITS)) >> 2;
+}

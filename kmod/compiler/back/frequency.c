@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The pass "estimate": guesses how likely each branch is, and how often each
+ * block runs. Needs the order and the loops. Leaves those guesses, and a block
+ * on each critical edge that later passes may want to move work to.
+ */
+#include "passes.h"
+
+#define ENTRY_FREQUENCY	(1 << 20)
+#define MAX_FREQUENCY	(1 << 30)
+#define ITERATIONS	8		/* that any loop is taken to make */
+
+/* Constants go before a loop, and the operands of phis to where they are seldom made. */
+static bool wants_block(const struct pj_edge *e)
+{
+	if (!pj_forks(e->from) || e->to->in_count == 1)
+		return false;
+	return pj_enters_loop(e) || (e->to->phis.first && (e->to->cold || pj_leaves_loop(e)));
+}
+
+/* Programs return a constant at once for the packets that they do not care about. */
+static bool gives_up(const struct pj_block *b)
+{
+	const struct pj_node *arg;
+
+	if (b->body.first->op == PJ_JUMP)
+		b = b->out[0].to;
+	if (b->body.first->op != PJ_RETURN)
+		return false;
+	pj_for_args(arg, b->body.first) {
+		if (!pj_is_const(arg))
+			return false;
+	}
+	return true;
+}
+
+/* A value seldom equals any one constant, unless the program has no other interest. */
+static bool hits_constant(const struct pj_edge *e)
+{
+	const struct pj_node *test = e->from->body.last->arg[0];
+
+	if (!pj_is_compare(test) || (pj_cond_if(test->cond, pj_is_true_edge(e)) & PJ_OUTCOMES) != PJ_EQ)
+		return false;
+	return pj_is_const(test->arg[1]) && test->arg[1]->imm && !gives_up(pj_other_edge(e)->to);
+}
+
+/* A branch is taken in proportion to the weights of its two edges. */
+static unsigned int weight(const struct pj_edge *e)
+{
+	if (e->to->cold)
+		return 1;
+	if (pj_leaves_loop(e))
+		return PJ_CERTAIN / ITERATIONS / 2;
+	if (gives_up(e->to))
+		return PJ_CERTAIN / 4;
+	return hits_constant(e) ? PJ_CERTAIN * 2 / 3 : PJ_CERTAIN;
+}
+
+static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)
+{
+	u64 frequency = b == c->graph.entry ? ENTRY_FREQUENCY : 0;
+	const struct pj_edge *e;
+
+	pj_for_in(e, b) {
+		const struct pj_estimate *from = &c->graph.estimates[e->from->id];
+		u32 probability = pj_is_true_edge(e) ? from->probability : PJ_CERTAIN - from->probability;
+
+		if (!pj_is_back_edge(e))
+			frequency += pj_weigh(from->frequency, probability);
+	}
+	if (pj_is_header(b))
+		frequency *= ITERATIONS;
+	/* A long program must not fade to nothing. */
+	frequency = max_t(u64, frequency, b->cold ? 1 : PJ_CERTAIN);
+	return min_t(u64, frequency, MAX_FREQUENCY);
+}
+
+static u32 probability_of(const struct pj_block *b)
+{
+	unsigned int taken;
+
+	if (!pj_forks(b))
+		return PJ_CERTAIN;
+	taken = weight(&b->out[0]);
+	return PJ_CERTAIN * taken / (taken + weight(&b->out[1]));
+}
+
+void pj_estimate(struct pj_compiler *c)
+{
+	struct pj_block *b;
+	struct pj_edge *e;
+
+	pj_for_blocks(b, c) {
+		pj_for_out(e, b) {
+			if (wants_block(e))
+				pj_split_edge(c, e);
+		}
+	}
+	pj_clean_up(c);
+	c->graph.estimates = pj_table(c, &c->graph.arena, c->graph.block_ids, sizeof(struct pj_estimate));
+	pj_for_blocks(b, c)
+		c->graph.estimates[b->id] = (struct pj_estimate){ frequency_of(c, b), probability_of(b) };
+}

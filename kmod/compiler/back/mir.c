@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making, moving and describing machine instructions. */
+#include "backend.h"
+
+static const struct pj_opcode pseudo_opcodes[] = {
+	PJ_OPCODE(PJ_M_PHI, .class = PJ_CLASS_ALU),
+	PJ_OPCODE(PJ_M_INCOMING, .class = PJ_CLASS_ALU),
+	PJ_OPCODE(PJ_M_CONST, .class = PJ_CLASS_ALU),
+	PJ_OPCODE(PJ_M_COPY, .class = PJ_CLASS_ALU),
+	PJ_OPCODE(PJ_M_SPILL, .class = PJ_CLASS_STORE, .writes = PJ_MEMORY),
+	PJ_OPCODE(PJ_M_RELOAD, .class = PJ_CLASS_LOAD, .reads = PJ_MEMORY),
+	PJ_OPCODE(PJ_M_RETURN, .class = PJ_CLASS_RETURN),
+	PJ_OPCODE(PJ_M_TAIL_CALL, .class = PJ_CLASS_RETURN),
+};
+
+const struct pj_opcode *pj_opcode_row(const struct pj_mfunction *f, unsigned int opcode)
+{
+	return &(opcode <= PJ_LAST_PSEUDO_OPCODE ? pseudo_opcodes : f->backend->opcodes)[opcode];
+}
+
+void pj_set_opcode(const struct pj_mfunction *f, struct pj_minsn *insn, unsigned int opcode)
+{
+	const struct pj_opcode *row = pj_opcode_row(f, opcode);
+
+	insn->opcode = opcode;
+	insn->class = row->class;
+	insn->traits = row->traits;
+	insn->words = 1 + row->extra_words;
+	insn->reads = row->reads;
+	insn->writes = row->writes;
+}
+
+u32 pj_new_vreg(struct pj_mfunction *f)
+{
+	if (f->vreg_count == f->vreg_capacity) {
+		struct pj_minsn **old = f->defs;
+
+		f->vreg_capacity += f->vreg_capacity / 2;
+		f->defs = pj_alloc(f->c, &f->c->resources.unit, f->vreg_capacity * sizeof(*old));
+		memcpy(f->defs, old, f->vreg_count * sizeof(*old));
+	}
+	return f->vreg_count++;
+}
+
+/* It has room for @argc virtual operands, and is in no block yet. */
+struct pj_minsn *pj_new_minsn(struct pj_mfunction *f, unsigned int opcode, unsigned int argc)
+{
+	struct pj_minsn *insn = pj_alloc(f->c, &f->c->resources.unit, offsetof(struct pj_minsn, arg[argc]));
+
+	pj_set_opcode(f, insn, opcode);
+	insn->origin = f->origin;
+	insn->argc = argc;
+	insn->result_reg = PJ_NO_REG;
+	memset(insn->reg, PJ_NO_REG, sizeof(insn->reg));
+	return insn;
+}
+
+/* The copy is for pj_insert_minsn(). */
+struct pj_minsn *pj_copy_minsn(struct pj_mfunction *f, const struct pj_minsn *insn)
+{
+	size_t size = offsetof(struct pj_minsn, arg[insn->argc]);
+
+	return memcpy(pj_alloc(f->c, &f->c->resources.unit, size), insn, size);
+}
+
+/* With @before NULL, @insn goes last. */
+void pj_insert_minsn(struct pj_mblock *b, struct pj_minsn *before, struct pj_minsn *insn)
+{
+	struct pj_minsn **back_link = before ? &before->prev : &b->last, *after = *back_link;
+
+	insn->block = b;
+	insn->prev = after;
+	insn->next = before;
+	*back_link = insn;
+	*(after ? &after->next : &b->first) = insn;
+}
+
+/* Its own links stay, so that a walk can go on from it. */
+void pj_unlink_minsn(struct pj_minsn *insn)
+{
+	*(insn->prev ? &insn->prev->next : &insn->block->first) = insn->next;
+	*(insn->next ? &insn->next->prev : &insn->block->last) = insn->prev;
+}
+
+/* Adds an instruction on physical registers at the cursor. The caller may set more operands. */
+struct pj_minsn *pj_put(struct pj_mfunction *f, unsigned int opcode, unsigned int result_reg,
+			unsigned int first_reg, s32 imm)
+{
+	struct pj_minsn *insn = pj_new_minsn(f, opcode, 0);
+
+	insn->result_reg = result_reg;
+	insn->reg[0] = first_reg;
+	insn->k.imm = imm;
+	pj_insert_minsn(f->block, f->before, insn);
+	return insn;
+}
+
+/* Would the two do the same, given the same registers? */
+bool pj_same_operation(const struct pj_minsn *a, const struct pj_minsn *b)
+{
+	return a->opcode == b->opcode && a->k.value == b->k.value && a->cond == b->cond;
+}
+
+/* Do the two read the same virtual registers? */
+bool pj_same_operands(const struct pj_minsn *a, const struct pj_minsn *b)
+{
+	return a->argc == b->argc && !memcmp(a->arg, b->arg, a->argc * sizeof(*a->arg));
+}
+
+/* Stops counting once it is past @limit. */
+unsigned int pj_count_words(const struct pj_mblock *b, unsigned int limit)
+{
+	unsigned int count = 0;
+
+	for (const struct pj_minsn *insn = b->first; insn && count <= limit; insn = insn->next)
+		count += insn->words;
+	return count;
+}
+
+static u32 mask_of(unsigned int reg)
+{
+	return reg == PJ_NO_REG ? 0 : BIT(reg);
+}
+
+/* The general registers that are among the @resources. */
+static u32 registers_in(const struct pj_cpu *cpu, unsigned int resources)
+{
+	return (resources & PJ_SCRATCH ? BIT(cpu->scratch) : 0) |
+	       (resources & PJ_LINK ? mask_of(cpu->link_register) : 0);
+}
+
+void pj_add_effects(const struct pj_cpu *cpu, const struct pj_minsn *insn, struct pj_effects *sum)
+{
+	u32 read = 0, written = mask_of(insn->result_reg);
+
+	for (unsigned int i = 0; i < PJ_MAX_OPERANDS; i++)
+		read |= mask_of(insn->reg[i]);
+	/* If its condition fails, the old result passes through. */
+	if (insn->cond)
+		read |= written;
+	if (insn->traits & PJ_REGISTER_LIST)
+		*(insn->class == PJ_CLASS_STORE ? &read : &written) |= insn->register_list;
+	if ((insn->reads | insn->writes) & (PJ_SCRATCH | PJ_LINK)) {
+		read |= registers_in(cpu, insn->reads);
+		written |= registers_in(cpu, insn->writes);
+	}
+	sum->regs_read |= read;
+	sum->regs_written |= written;
+	sum->reads |= insn->reads;
+	sum->writes |= insn->writes;
+}
