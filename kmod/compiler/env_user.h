@@ -42,6 +42,7 @@ typedef long long s64;
 #define BUILD_BUG_ON(x)	_Static_assert(!(x), #x)
 #define BIT(n)		(1UL << (n))
 #define BIT_ULL(n)	(1ULL << (n))
+#define GENMASK(high, low)	(2 * BIT(high) - BIT(low))
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
 #define ALIGN(x, a)	(((x) + (a) - 1) & ~((typeof(x))(a) - 1))
 #define ALIGN_DOWN(x, a) ((x) & ~((typeof(x))(a) - 1))

@@ -471,6 +471,7 @@ static void read_filter(struct pj_compiler *c)
 		pj_build_search_trees(&t->source);
 	}
 	build_graph(t);
+	pj_order(c);
 	pj_translate_blocks(&t->vars, c->request->count, translate_block);
 	for (struct payload_guard *g = t->payload_guards; g && pj_work(c, 1); g = g->next)
 		reject_early(t, g);

@@ -49,7 +49,7 @@ void pj_check_length(struct pj_compiler *c, u32 limit)
 }
 
 /*
- * The graph is made of blocks that hold only a jump, for @length instructions in all.
+ * The graph is in order, and made of blocks that hold only a jump, for @length instructions in all.
  * Shows @translate each in order, with the cursor in it and @vars as they are there.
  */
 void pj_translate_blocks(struct pj_variables *vars, u32 length,
@@ -59,7 +59,6 @@ void pj_translate_blocks(struct pj_variables *vars, u32 length,
 	struct pj_block *b;
 
 	pj_start_builder(c, length);
-	pj_order(c);
 	if (!pj_variables_start(vars))
 		return;
 	c->builder.numbering = true;

@@ -111,6 +111,9 @@ void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth);
 /* inline.c */
 void pj_cut_blocks(struct pj_compiler *c, struct pj_map *frames);
 
+/* liveness.c */
+u32 *pj_live_registers(struct pj_compiler *c);
+
 /* translate.c */
 void pj_read_ebpf(struct pj_compiler *c);
 

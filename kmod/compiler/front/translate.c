@@ -12,13 +12,8 @@ struct registers {
 	struct pj_variables vars;
 	struct pj_compiler *c;
 	struct pj_map frames;		/* by block id */
+	struct pj_node *(*saved)[SAVED_REGS];	/* by frame index: its caller's */
 };
-
-/* The variables past the registers keep each caller's saved ones. This is the first for @depth. */
-static unsigned int save_area(unsigned int depth)
-{
-	return PJ_EXTRA_REG + 1 + SAVED_REGS * depth;
-}
 
 static struct pj_node *get(struct registers *regs, unsigned int reg, unsigned int bits)
 {
@@ -176,18 +171,12 @@ static void store(struct registers *regs, const struct bpf_insn *insn)
 /* Starts the frame of the function that @b leads to. */
 static void enter(struct registers *regs, const struct pj_block *b)
 {
-	pj_effect(regs->c, PJ_ENTER, NULL, NULL)->frame = pj_map_get(&regs->frames, b->out[0].to->id);
-}
+	struct pj_frame *frame = pj_map_get(&regs->frames, b->out[0].to->id);
 
-static void inline_call(struct registers *regs, const struct pj_block *b)
-{
-	struct pj_node **now = regs->vars.now;
-
-	memcpy(now + save_area(regs->c->builder.frame->depth), now + BPF_REG_6,
-	       SAVED_REGS * sizeof(*now));
+	memcpy(regs->saved[frame->index], regs->vars.now + BPF_REG_6, sizeof(*regs->saved));
 	clear(regs, BPF_REG_0, BPF_REG_0);
 	clear(regs, BPF_REG_6, BPF_REG_9);
-	enter(regs, b);
+	pj_effect(regs->c, PJ_ENTER, NULL, NULL)->frame = frame;
 }
 
 /* Returns r0. The callee has been compiled, so it is known what it needs. */
@@ -227,7 +216,7 @@ static void call(struct registers *regs, const struct bpf_insn *insn, const stru
 	} else if (pj_callee_at(c, c->builder.insn)->compiled) {
 		result = local_call(regs, pj_callee_at(c, c->builder.insn)->compiled);
 	} else {
-		inline_call(regs, b);
+		enter(regs, b);
 		return;
 	}
 	set(regs, BPF_REG_0, result);
@@ -249,15 +238,14 @@ static void return_value(struct pj_compiler *c, struct pj_block *b, struct pj_no
 
 static void leave_function(struct registers *regs, struct pj_block *b)
 {
-	const struct pj_frame *caller = regs->c->builder.frame->caller;
+	const struct pj_frame *frame = regs->c->builder.frame;
 	struct pj_node **now = regs->vars.now;
 
-	if (!caller) {
+	if (!frame->caller) {
 		return_value(regs->c, b, now[BPF_REG_0]);
 		return;
 	}
-	memcpy(now + BPF_REG_6, now + save_area(caller->depth), SAVED_REGS * sizeof(*now));
-	memset(now + save_area(caller->depth), 0, SAVED_REGS * sizeof(*now));
+	memcpy(now + BPF_REG_6, regs->saved[frame->index], sizeof(*regs->saved));
 	clear(regs, BPF_REG_1, BPF_REG_5);
 }
 
@@ -345,9 +333,11 @@ static void translate_block(struct pj_variables *vars, struct pj_block *b)
 void pj_read_ebpf(struct pj_compiler *c)
 {
 	const struct pj_ebpf_function *function = c->function->source;
-	struct registers regs = { .vars = { .c = c, .bits = 64 }, .c = c };
+	struct registers regs = { .vars = { c, .count = PJ_EXTRA_REG + 1, .bits = 64 }, .c = c };
 
 	pj_cut_blocks(c, &regs.frames);
-	regs.vars.count = save_area(c->graph.call_depth - 1);
+	pj_order(c);
+	regs.vars.live = pj_live_registers(c);
+	regs.saved = pj_scratch_table(c, typeof(*regs.saved), c->graph.frame_count);
 	pj_translate_blocks(&regs.vars, function->length, translate_block);
 }

@@ -101,6 +101,8 @@ static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj
 	}
 	vars->blocks[b->index].open_phis = open_phis;
 	for (unsigned int i = 0; i < count; i++) {
+		if (vars->live && !(vars->live[b->index] & BIT(i)))
+			now[i] = NULL;
 		/* After a failure any value will do. */
 		if ((!differs[i] && !open_phis) || !now[i] || !pj_work(c, 1))
 			continue;
