@@ -37,6 +37,7 @@ static void fold(struct pj_flow *flow, struct pj_node *n)
 
 	if (n->bits) {
 		n->stale = true;
+		n->outdated = false;
 		same = pj_refold(flow->c, n);
 		if (same != n)
 			pj_refine(flow, same, &n->known);
@@ -147,6 +148,18 @@ static bool is_never_taken(const struct pj_edge *e)
 	       end->arg[0]->known.umin != pj_is_true_edge(e);
 }
 
+/* Most edges that skip ahead bring only constants, which no test can narrow. */
+static bool test_may_matter(const struct pj_flow *flow, const struct pj_edge *e)
+{
+	struct pj_node *phi;
+
+	pj_for_phis(phi, e->to) {
+		if (pj_incoming(e, phi)->block || has_room(flow, phi))
+			return true;
+	}
+	return false;
+}
+
 static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 {
 	struct pj_flow_block *from = state_of(flow, e->from), *to = state_of(flow, e->to);
@@ -157,7 +170,8 @@ static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 	if (flow->solving && !pj_in_loop(e->to, flow->solving))
 		return;
 	if (!e->to->irreducible && e->to->phis.first) {
-		pj_assume_edge(flow, e);
+		if (test_may_matter(flow, e))
+			pj_assume_edge(flow, e);
 		if (back && !flow->solving)
 			pj_note_progress(flow, e);
 		else

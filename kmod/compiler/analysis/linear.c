@@ -312,26 +312,37 @@ static s64 lowest_of(unsigned int bits, bool is_signed)
 	return bits == 32 ? S32_MIN : S64_MIN;
 }
 
+static bool fits_up_to(struct pj_flow *flow, const struct pj_linear *sum, s64 most,
+		       unsigned int bits, s64 lowest)
+{
+	return (bits == 64 || most <= lowest + U32_MAX) && pj_prove(flow, sum, lowest);
+}
+
 /* Does @sum stay within the range of the type? */
 bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
 		    bool is_signed)
 {
-	s64 lowest = lowest_of(bits, is_signed), most;
+	s64 most;
 
-	if (!pj_linear_most(flow, sum, &most))
-		return bits == 64 && flow->c->word_bits == 64 && !is_signed &&
-		       fits_pointer(flow, sum);
-	return (bits == 64 || most <= lowest + U32_MAX) && pj_prove(flow, sum, lowest);
+	if (pj_linear_most(flow, sum, &most))
+		return fits_up_to(flow, sum, most, bits, lowest_of(bits, is_signed));
+	return bits == 64 && flow->c->word_bits == 64 && !is_signed && fits_pointer(flow, sum);
 }
 
 /* The same, for a sum that is only congruent and may need moving up into the range. */
 static bool fits(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits, bool is_signed)
 {
-	s64 most;
+	s64 lowest = lowest_of(bits, is_signed), most;
 
-	if (bits == 32 && pj_linear_most(flow, sum, &most) && most < lowest_of(bits, is_signed))
+	if (bits == 64)
+		return pj_linear_fits(flow, sum, bits, is_signed);
+	if (!pj_linear_most(flow, sum, &most))
+		return false;
+	if (most < lowest) {
 		sum->constant += BIT_ULL(32);
-	return pj_linear_fits(flow, sum, bits, is_signed);
+		most += BIT_ULL(32);
+	}
+	return fits_up_to(flow, sum, most, bits, lowest);
 }
 
 static bool exact_as_leaf(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,

@@ -168,7 +168,8 @@ static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 		if (same || !pj_rewrite(c, n))
 			return same;
 		pj_refine_known(n);
-		pj_mark_users_stale(c, n);
+		n->outdated = false;
+		pj_notify_users(c, n);
 	}
 	return pj_identity(c, n);
 }
@@ -196,12 +197,20 @@ struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n)
 	return place(c, n, fold(c, n));
 }
 
+void pj_update_known(struct pj_compiler *c, struct pj_node *n)
+{
+	if (n->outdated && pj_refine_known(n))
+		pj_notify_users(c, n);
+	n->outdated = false;
+}
+
 /* Folds @n again where it stands, if it is stale. Returns the node that has its value. */
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *same;
 
 	pj_seek(c, n);
+	pj_update_known(c, n);
 	same = n->stale ? fold(c, n) : NULL;
 	n->stale = false;
 	same = same ?: number(c, n);

@@ -15,6 +15,7 @@ struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int b
 struct pj_node *pj_parameter(struct pj_compiler *c, unsigned int index, unsigned int bits);
 void pj_stop_numbering(struct pj_compiler *c);
 struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n);
+void pj_update_known(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			    struct pj_node *b);

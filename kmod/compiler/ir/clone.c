@@ -124,6 +124,12 @@ static struct pj_node *try_merge(struct repair *r, struct pj_block *b, u32 *coun
 
 	if (b->irreducible || (pj_is_header(b) && r->last_definition > b->index))
 		return open_phi(r, b);
+	/* No definition lies between its dominator and it. */
+	if (r->last_definition <= b->idom->index) {
+		if (!found(r, b->idom))
+			r->pending[(*count)++] = b->idom;
+		return found(r, b->idom);
+	}
 	pj_for_in(e, b) {
 		r->c->resources.work++;
 		if (pj_is_back_edge(e))

@@ -49,7 +49,7 @@ struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 	    loads_packet_pointer(c, n)) {
 		n->access.flags |= PJ_GIVES_PACKET;
 		pj_infer(n, &n->known);
-		pj_mark_users_stale(c, n);
+		pj_notify_users(c, n);
 	}
 	return NULL;
 }

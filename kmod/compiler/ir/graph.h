@@ -101,7 +101,7 @@ void pj_set_incoming(struct pj_compiler *c, struct pj_edge *e, struct pj_node *p
 void pj_replace_uses(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
 void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
 void pj_mark_stale(struct pj_compiler *c, struct pj_node *n);
-void pj_mark_users_stale(struct pj_compiler *c, const struct pj_node *n);
+void pj_notify_users(struct pj_compiler *c, const struct pj_node *n);
 void pj_unpin(struct pj_compiler *c, struct pj_node *n);
 void pj_delete_unused(struct pj_compiler *c);
 struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned int bits);

@@ -72,12 +72,19 @@ void pj_mark_stale(struct pj_compiler *c, struct pj_node *n)
 	c->graph.properties &= ~PJ_HAS_FOLDED_NODES;
 }
 
-void pj_mark_users_stale(struct pj_compiler *c, const struct pj_node *n)
+static void mark_outdated(struct pj_compiler *c, struct pj_node *n)
+{
+	n->outdated = true;
+	pj_mark_stale(c, n);
+}
+
+/* Says that @n has another form, or that more is known of it. */
+void pj_notify_users(struct pj_compiler *c, const struct pj_node *n)
 {
 	struct pj_use *use;
 
 	pj_for_uses(use, n)
-		pj_mark_stale(c, use->user);
+		mark_outdated(c, use->user);
 }
 
 static void link_use(struct pj_use *use, struct pj_node *value)
@@ -124,7 +131,7 @@ void pj_set_use(struct pj_compiler *c, struct pj_use *use, struct pj_node *value
 	*operand = value;
 	if (value)
 		link_use(use, value);
-	pj_mark_stale(c, user);
+	mark_outdated(c, user);
 	if (user->op == PJ_PHI)
 		enqueue(c, user);
 	else if (user->op == PJ_BRANCH && value && pj_is_const(value))

@@ -53,7 +53,8 @@ struct pj_node {
 	u8 bits;			/* of the result: 32, 64, or 0 without one */
 	u8 argc;
 	bool pinned:1;			/* it stays even if it is unused */
-	bool stale:1;			/* its operands have changed since it was folded */
+	bool stale:1;			/* folding it again may find more */
+	bool outdated:1;		/* its operands have changed since known was inferred */
 	bool open:1;			/* the running pass may give it more uses */
 	bool queued:1;			/* for pj_delete_unused() */
 	bool many_args:1;		/* it has room for PJ_MAX_ARGS uses, not for two */

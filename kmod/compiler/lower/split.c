@@ -176,6 +176,11 @@ static struct halves load(struct pj_compiler *c, const struct pj_node *n)
 	return r;
 }
 
+static bool has_constant_high(const struct pj_node *n)
+{
+	return !((n->known.may ^ n->known.must) >> 32);
+}
+
 static struct halves split_value(const struct splitter *s, const struct pj_node *n)
 {
 	struct pj_compiler *c = s->c;
@@ -207,6 +212,9 @@ static struct halves split_value(const struct splitter *s, const struct pj_node 
 	if (pj_is_shift(n->op))
 		return variable_shift(c, n->op, a, n->arg[1]);
 	b = halves_of(s, n->arg[1]);
+	/* So it is with most addresses. record() fills in the high half. */
+	if (has_constant_high(n))
+		return (struct halves){ pj_build(c, n->op, a.low, b.low) };
 	if (n->op == PJ_ADD || n->op == PJ_SUB)
 		return sum(c, n->op, a, b);
 	if (n->op == PJ_MUL)
@@ -221,7 +229,7 @@ static void record(struct splitter *s, const struct pj_node *n, struct halves r)
 {
 	struct pj_compiler *c = s->c;
 
-	if (!((n->known.may ^ n->known.must) >> 32))
+	if (has_constant_high(n))
 		r.high = pj_const(c, 32, n->known.must >> 32);
 	else if (pj_fits_s32(&n->known))
 		r.high = pj_build_imm(c, PJ_SAR, r.low, 31);

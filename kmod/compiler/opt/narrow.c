@@ -282,9 +282,9 @@ static void narrow_node(struct narrower *w, struct pj_node *n)
 	if (!keeps_value(w, n)) {
 		pj_infer(n, &n->known);
 		n->stale = true;
-	} else if (n->stale && pj_refine_known(n)) {
-		pj_mark_users_stale(c, n);
+		n->outdated = false;
 	}
+	pj_update_known(c, n);
 	other = !wanted && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
 	if (!other && n->bits == 64 && wanted <= U32_MAX) {
 		other = low_half(c, n, wanted);

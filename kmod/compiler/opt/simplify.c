@@ -33,12 +33,6 @@ static void share_phi(struct pj_compiler *c, struct pj_node *phi)
 	}
 }
 
-static void refresh(struct pj_compiler *c, struct pj_node *n)
-{
-	if (n->stale && pj_refine_known(n))
-		pj_mark_users_stale(c, n);
-}
-
 /* Gives the graph PJ_HAS_FOLDED_NODES: folds the stale nodes again, and shares equal ones. */
 void pj_fold_nodes(struct pj_compiler *c)
 {
@@ -50,12 +44,10 @@ void pj_fold_nodes(struct pj_compiler *c)
 		pj_for_phis(n, b)
 			share_phi(c, n);
 		pj_for_body(n, b) {
-			if (n->op == PJ_GUARD && pj_is(n->arg[0], 0)) {
+			if (n->op == PJ_GUARD && pj_is(n->arg[0], 0))
 				pj_remove(c, n);
-			} else if (n->bits && pj_work(c, 1)) {
-				refresh(c, n);
+			else if (n->bits && pj_work(c, 1))
 				pj_refold(c, n);
-			}
 		}
 	}
 }
@@ -74,7 +66,7 @@ void pj_drop_idle_nodes(struct pj_compiler *c)
 		dropped = false;
 		pj_for_blocks(b, c) {
 			pj_for_body(n, b) {
-				refresh(c, n);
+				pj_update_known(c, n);
 				same = n->stale && pj_is_pure(n) ? pj_identity(c, n) : NULL;
 				n->stale = false;
 				if (same)

@@ -63,20 +63,31 @@ static bool may_help(const struct pj_edge *way, const struct pj_edge *e)
 	return false;
 }
 
-static void assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
+/* Returns false if no test on the way can help. */
+static bool assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
 {
 	const struct pj_edge *way[MAX_TESTS] = { e };
 	const struct pj_block *b = e->from;
 	unsigned int count = 1;
+	bool helps = false;
 
 	for (unsigned int i = 1; b && i < MAX_TESTS; i++, b = b->idom) {
 		if (b->in_count == 1)
 			way[count++] = b->in;
 	}
 	while (count--) {
-		if (may_help(way[count], e))
+		if (may_help(way[count], e)) {
 			pj_assume_edge(flow, way[count]);
+			helps = true;
+		}
 	}
+	return helps;
+}
+
+/* Could the value that @e gives to a phi matter to the test that follows? */
+static bool may_depend_on(const struct pj_node *n, const struct pj_edge *e)
+{
+	return n->block == e->to && n->op != PJ_LOAD;
 }
 
 /* 1 or 0 if that is how the test of @e's destination comes out after @e; else -1. */
@@ -85,7 +96,9 @@ static int look_ahead(struct pj_flow *flow, const struct pj_edge *e)
 	struct pj_node *test = e->to->body.last->arg[0], *n;
 	struct pj_known f;
 
-	assume_way_to(flow, e);
+	if (!assume_way_to(flow, e) && test->op == PJ_CMP && !may_depend_on(test->arg[0], e) &&
+	    !may_depend_on(test->arg[1], e))
+		return -1;
 	pj_for_phis(n, e->to) {
 		pj_refresh(flow, pj_incoming(e, n));
 		pj_override(flow, n, &pj_incoming(e, n)->known);
