@@ -227,7 +227,7 @@ static void compile_function(struct pj_compiler *c)
 }
 
 static void compile_unit(struct pj_compiler *c, const struct pj_request *request,
-			 struct pj_image *image)
+			 struct pj_image *image, enum pj_stack_saving saving)
 {
 	const struct pj_front_end *fronts[] = {
 		[PJ_DOOR_RAW] = pj_raw_front,
@@ -235,6 +235,10 @@ static void compile_unit(struct pj_compiler *c, const struct pj_request *request
 		[PJ_DOOR_BOOST] = pj_boost_front,
 	};
 
+	*image = (struct pj_image){
+		.refused_insn = PJ_NO_INSN,
+		.frames_limited = saving == PJ_LIMIT_FRAMES,
+	};
 	*c = (struct pj_compiler){
 		.request = request,
 		.front = fronts[request->door],
@@ -242,6 +246,7 @@ static void compile_unit(struct pj_compiler *c, const struct pj_request *request
 		.backend = request->target.backend,
 		.word_bits = request->target.word_bits,
 		.image = image,
+		.stack_saving = saving,
 		.resources.allowance = request->count,
 	};
 	if (request->log_size)
@@ -264,12 +269,10 @@ int pj_compile(const struct pj_request *request, struct pj_image *image)
 {
 	struct pj_compiler c;
 
-	*image = (struct pj_image){ .refused_insn = PJ_NO_INSN };
-	compile_unit(&c, request, image);
-	/* Guards can keep a program to smaller frames than it might otherwise reach. */
-	if (c.resources.stack_exceeded && c.front->traits & PJ_UNSAFE_ACCESSES) {
-		*image = (struct pj_image){ .refused_insn = PJ_NO_INSN, .frames_limited = true };
-		compile_unit(&c, request, image);
-	}
+	compile_unit(&c, request, image, PJ_SAVE_NOTHING);
+	if (c.resources.stack_exceeded && c.has_local_functions)
+		compile_unit(&c, request, image, PJ_INLINE_ALL);
+	if (c.resources.stack_exceeded && c.front->traits & PJ_UNSAFE_ACCESSES)
+		compile_unit(&c, request, image, PJ_LIMIT_FRAMES);
 	return c.error;
 }

@@ -243,7 +243,7 @@ struct pj_image {
 	u32 frame_size;
 	u32 guards, metered_loops;	/* left to check at run time */
 	bool writes_buffer;		/* raw: it might */
-	bool frames_limited;		/* raw: see touch() in analysis/pointers.c */
+	bool frames_limited;		/* raw: guards keep it to less stack than it might reach */
 	u8 result_width;		/* only so many low bits of the result can be set */
 	u32 peak_memory;		/* that compiling took, in bytes */
 	u32 refused_insn;		/* after a refusal, or PJ_NO_INSN */

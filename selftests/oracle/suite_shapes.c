@@ -171,6 +171,21 @@ static void call_tree(struct program *p, u32 size)
 	nested_calls(p, PJ_MAX_CALL_DEPTH, size);
 }
 
+/* It reads the buffer, and writes to its caller's frame. */
+static void large_function(struct program *p, u32 size)
+{
+	append(p, OP64_REG(MOV, 6, 1));
+	for (u32 i = 0; i < size; i++)
+		append(p, OP64_REG(MOV, 1, 6), OP64_REG(MOV, 2, 10), OP64(ADD, 2, -8),
+		       FUNCTION(4 * (size - i) - 2));
+	append(p, LOAD(DW, 0, 10, -8), RETURN);
+	load_numbers(p);
+	append(p, LOAD(DW, 0, 2, 0), OP64_REG(XOR, 3, 0));
+	churn(p, 2000);
+	append(p, STORE_REG(DW, 2, 0, 3));
+	return_numbers(p);
+}
+
 /* Each frame is indexed throughout, so none can live in registers. */
 static void full_frames(struct program *p, u32 size)
 {
@@ -235,6 +250,8 @@ static const struct shape {
 	{ "many divisions", divisions, 200, 4000 },
 	{ "many unaligned copies", unaligned_copies, 200, 4000 },
 	{ "the deepest calls", call_chain, PJ_MAX_CALL_DEPTH, PJ_MAX_CALL_DEPTH },
+	{ "a tree of calls too large to inline", call_tree, 5, 5 },
+	{ "a function too large to inline", large_function, 100, 400 },
 	{ "three full frames", full_frames, 3, 3 },
 	{ "the longest filter", address_list, 1000, BPF_MAXINSNS },
 	{ "dominating compares", dominating_compares, 300, 16000, MAY_BE_TOO_COMPLEX },
@@ -245,7 +262,7 @@ static const struct shape {
 	{ "too long a program", straight_line, PJ_MAX_INSNS + 1, PJ_MAX_INSNS + 1, PAST_A_LIMIT },
 	{ "too long a filter", address_list, BPF_MAXINSNS + 1, BPF_MAXINSNS + 1, PAST_A_LIMIT },
 	{ "too deep calls", call_chain, PJ_MAX_CALL_DEPTH + 1, 10000, PAST_A_LIMIT },
-	{ "too much to inline", call_tree, 6, 1000, PAST_A_LIMIT },
+	{ "too many calls", call_tree, 7, 1000, PAST_A_LIMIT },
 	{ "too much stack", full_frames, 5, PJ_MAX_CALL_DEPTH, PAST_A_LIMIT },
 };
 

@@ -360,6 +360,17 @@ bool check_once(struct tester *tester, const struct trial *trial, const char *na
 	return check_with_verdict(tester, trial, name, &verdict);
 }
 
+static bool has_local_calls(const struct program *program)
+{
+	for (u32 i = 0; !program->classic && i < program->count; i++) {
+		const struct bpf_insn *insn = &program->insns[i];
+
+		if (insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL)
+			return true;
+	}
+	return false;
+}
+
 bool check(struct tester *tester, struct trial *trial, const char *name)
 {
 	u64 number = tester->programs++, optional = tester->optional_passes, left = optional;
@@ -372,6 +383,11 @@ bool check(struct tester *tester, struct trial *trial, const char *name)
 	if (trial->hasty)
 		return right;
 	tester->with_passes_off += right && optional;
+	/* Few programs are so large that a function of theirs would be called otherwise. */
+	if (right && optional && has_local_calls(&trial->program)) {
+		trial->disabled_passes = BIT_ULL(PJ_PASS_INLINE);
+		right = check_once(tester, trial, name);
+	}
 	for (u32 skipped = tester->each_pass ? 0 : below(&rng, hweight64(left) + 2); skipped;
 	     skipped--)
 		left &= left - 1;

@@ -382,7 +382,7 @@ static void touch(struct analysis *a, const struct use *use, struct pj_place pla
 	struct pj_frame *frame = place.frame;
 	struct pj_reach reach;
 
-	if (place.low < frame->bottom && a->flow.c->image->frames_limited)
+	if (place.low < frame->bottom && a->flow.c->stack_saving == PJ_LIMIT_FRAMES)
 		place.low = frame->named - FRAME_SLACK;
 	place.low = max_t(s32, place.low, frame->bottom);
 	if (!a->note) {

@@ -26,7 +26,7 @@ struct function {
 	struct call *calls;
 	struct function *next;		/* after all that it calls */
 	u32 own_length, callers;
-	u64 length_of_calls;		/* if every call were inlined */
+	u32 length_of_calls;		/* if every call were inlined */
 	u8 height;			/* the most frames that a call of it makes */
 	bool active;			/* the search is within it */
 };
@@ -53,6 +53,7 @@ static void note_insn(struct finder *f, struct function *function, u32 pc)
 	struct call *call;
 
 	function->own_length += pj_next_insn(insn, pc) - pc;
+	function->length_of_calls = function->own_length;
 	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
 	if (!pj_is_local_call(insn))
 		return;
@@ -96,6 +97,16 @@ static struct function *add_function(struct finder *f, u32 start, unsigned int s
 	return function;
 }
 
+/* Without this limit, calls alone could keep a CPU busy for ever. */
+static void add_call_length(struct pj_compiler *c, struct function *caller,
+			    const struct function *callee)
+{
+	caller->length_of_calls += callee->length_of_calls;
+	if (caller->length_of_calls > PJ_MAX_INSNS_WITH_CALLS)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "more than %d instructions if every call is counted",
+			  PJ_MAX_INSNS_WITH_CALLS);
+}
+
 /* A depth-first search of the calls, which lists each function after its callees. */
 static void search(struct finder *f, struct function *main)
 {
@@ -126,6 +137,7 @@ static void search(struct finder *f, struct function *main)
 				  PJ_MAX_CALL_DEPTH);
 		} else if (callee) {
 			callee->callers++;
+			add_call_length(c, function, callee);
 			function->height = max_t(u8, function->height, callee->height + 1);
 			stack[depth].call = call->next;
 		} else {
@@ -149,18 +161,12 @@ static void measure(const struct finder *f, struct function *function)
 {
 	u64 length = function->own_length;
 
-	function->length_of_calls = length;
 	for (const struct call *call = function->calls; call; call = call->next) {
 		const struct function *callee = callee_of(f, call);
 
 		length += callee->source.compiled ? CALL_LENGTH : callee->source.length;
-		function->length_of_calls += callee->length_of_calls;
 	}
 	function->source.length = min_t(u64, length, PJ_MAX_INSNS + 1);
-	/* Without this, calls alone could keep a CPU busy for ever. */
-	if (function->length_of_calls > PJ_MAX_INSNS_WITH_CALLS)
-		pj_refuse(f->c, -E2BIG, PJ_NO_INSN, "more than %d instructions if every call is counted",
-			  PJ_MAX_INSNS_WITH_CALLS);
 }
 
 /* The regions that one function can tell another of. */
@@ -173,8 +179,9 @@ static unsigned int shared_regions(const struct finder *f)
 	return regions | BIT(PJ_BUFFER);
 }
 
-static void choose_functions(struct finder *f)
+static void choose_functions(struct finder *f, const struct function *main)
 {
+	bool inline_all = f->c->stack_saving && main->length_of_calls <= PJ_MAX_INSNS;
 	struct pj_compiler *c = f->c;
 	struct pj_function **link = &c->function;
 	u32 length = 0;
@@ -183,8 +190,9 @@ static void choose_functions(struct finder *f)
 		bool is_local = each->next;
 
 		measure(f, each);
-		if (is_local && !is_worth_calling(c, each))
+		if (is_local && (inline_all || !is_worth_calling(c, each)))
 			continue;
+		c->has_local_functions |= is_local;
 		*link = is_local ? pj_alloc(c, &c->resources.unit, sizeof(**link)) : c->main;
 		each->source.compiled = *link;
 		(*link)->source = &each->source;
@@ -206,6 +214,7 @@ void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth)
 	struct pj_ebpf_program *program = pj_alloc(c, unit, sizeof(*program));
 	struct finder f = { .c = c, .program = program, .last = &f.first };
 	u32 count = c->request->count;
+	struct function *main;
 
 	pj_check_length(c, PJ_MAX_INSNS);
 	program->is_target = pj_table(c, unit, count, sizeof(*program->is_target));
@@ -217,6 +226,7 @@ void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth)
 	pj_validate_ebpf(c, program->is_target);
 	if (c->error)
 		return;
-	search(&f, add_function(&f, 0, stack_depth));
-	choose_functions(&f);
+	main = add_function(&f, 0, stack_depth);
+	search(&f, main);
+	choose_functions(&f, main);
 }

@@ -40,6 +40,16 @@ void pj_seek(struct pj_compiler *c, struct pj_node *before)
 	c->builder.insn = before->insn;
 }
 
+/* To the start of the function, after its parameters. */
+void pj_seek_start(struct pj_compiler *c)
+{
+	struct pj_node *n = c->graph.entry->body.first;
+
+	while (n->op == PJ_PARAMETER)
+		n = n->next;
+	pj_seek(c, n);
+}
+
 /* To the end of @b, but before its jump or branch if it has one yet. */
 void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 {

@@ -8,6 +8,7 @@
 /* build.c */
 void pj_start_builder(struct pj_compiler *c, u32 length);
 void pj_seek(struct pj_compiler *c, struct pj_node *before);
+void pj_seek_start(struct pj_compiler *c);
 void pj_seek_end(struct pj_compiler *c, struct pj_block *b);
 void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
 		  void (*visit)(struct pj_compiler *c, struct pj_node *n));

@@ -114,6 +114,13 @@ struct pj_builder {
 	u32 position;
 };
 
+/* A program that needs too much stack is compiled again. Each step includes the one before. */
+enum pj_stack_saving {
+	PJ_SAVE_NOTHING,
+	PJ_INLINE_ALL,			/* if that fits; frames are then sized more exactly */
+	PJ_LIMIT_FRAMES,		/* by guards; see touch() in analysis/pointers.c */
+};
+
 struct pj_compiler {
 	const struct pj_request *request;
 	const struct pj_front_end *front;
@@ -124,6 +131,9 @@ struct pj_compiler {
 	unsigned int word_bits;
 	struct pj_image *image;
 	int error;			/* the first; once it is set, passes wind up */
+
+	enum pj_stack_saving stack_saving;
+	bool has_local_functions;
 
 	struct pj_resources resources;
 	struct pj_function *main;

@@ -233,20 +233,11 @@ static void reserve_outgoing_area(struct pj_compiler *c)
 	c->graph.local_bytes += bytes;
 }
 
-static struct pj_node *after_parameters(const struct pj_compiler *c)
-{
-	struct pj_node *n = c->graph.entry->body.first;
-
-	while (n->op == PJ_PARAMETER)
-		n = n->next;
-	return n;
-}
-
 static void lower_parameters(struct pj_compiler *c)
 {
 	struct pj_node *n;
 
-	pj_seek(c, after_parameters(c));
+	pj_seek_start(c);
 	pj_for_list(n, c->builder.before->prev, prev) {
 		if (n->index == PJ_STACK_BOTTOM)
 			continue;
@@ -260,7 +251,7 @@ static void zero_stack(struct pj_compiler *c)
 {
 	struct pj_node *zero = pj_const(c, c->word_bits, 0);
 
-	pj_seek(c, after_parameters(c));
+	pj_seek_start(c);
 	for (u32 offset = 0; offset < c->graph.local_bytes && pj_work(c, 1); offset += zero->bits / 8)
 		pj_store(c, stack_address(c, offset), zero->bits / 8, zero);
 }

@@ -262,7 +262,7 @@ static struct pj_node *initial_budget(struct pj_compiler *c)
 		return pj_parameter(c, PJ_BUDGET_PARAMETER, 32);
 	if (!c->request->takes_budget)
 		return pj_const(c, 32, PJ_LOOP_BUDGET);
-	pj_seek_end(c, c->graph.entry);
+	pj_seek_start(c);
 	return pj_resize(c, pj_parameter(c, c->front->fault_parameter + 1, c->word_bits), 32);
 }
 
