@@ -24,7 +24,7 @@
 #include <uapi/linux/bpf.h>
 #include <uapi/linux/filter.h>
 
-#define PJ_CAN_PRINT	false		/* the module leaves out ir/print.c */
+#define PJ_CAN_PRINT	0		/* the module leaves out ir/print.c */
 #else
 #include "env_user.h"
 #endif

@@ -23,7 +23,7 @@ typedef short s16;
 typedef int s32;
 typedef long long s64;
 
-#define PJ_CAN_PRINT	true
+#define PJ_CAN_PRINT	1
 
 #define U16_MAX		0xffff
 #define S16_MAX		0x7fff
