@@ -11,11 +11,9 @@
 
 #include "boost.h"
 #include "compat.h"
-#include "depth.h"
-#include "helpers.h"
+#include "describe.h"
 #include "machine.h"
 #include "reserve.h"
-#include "translate.h"
 
 #define POLL_PERIOD	HZ
 /* tc programs nest through bpf_clone_redirect(), on a stack sized for the kernel's frames. */
@@ -133,41 +131,6 @@ static const char *find_obstacle(const struct bpf_prog *bpf, const void *origina
 	return bpf->jited ? pj_machine_stub_obstacle(original) : NULL;
 }
 
-static struct predjit_prog *compile(struct bpf_prog *bpf, struct predjit_options *options)
-{
-	struct pj_translation translation;
-	struct pj_source source = { .options = options };
-	struct predjit_prog *prog;
-	int error;
-	u32 i;
-
-	error = pj_translate(bpf, &translation, options);
-	if (error)
-		return ERR_PTR(error);
-
-	source.request.door = PJ_DOOR_BOOST;
-	source.request.insns = translation.insns;
-	source.request.count = translation.count;
-	source.request.boost = &translation.facts;
-	if (bpf->jited) {
-		source.headroom = PJ_STUB_SIZE;
-		/* A dump of the program copies this much from its entry, whatever that is. */
-		source.min_block_size = bpf->jited_len;
-	}
-	options->name = bpf->aux->name;
-	prog = pj_prog_compile(&source);
-
-	/* Users know instructions by the kernel's numbers. */
-	options->refused_insn = pj_kernel_index(&translation, options->refused_insn);
-	if (!IS_ERR(prog)) {
-		prog->insn_count = bpf->len;
-		for (i = 0; i < prog->code_size / sizeof(u32); i++)
-			prog->origins[i] = pj_kernel_index(&translation, prog->origins[i]);
-	}
-	pj_translation_free(&translation);
-	return prog;
-}
-
 /* Where the kernel is to enter @boost. Tail calls never go from compiled to interpreted code. */
 static void *make_entry(const struct boost *boost)
 {
@@ -189,6 +152,7 @@ static void *make_entry(const struct boost *boost)
 static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 		     struct predjit_options *options)
 {
+	struct pj_source source = { .options = options };
 	struct predjit_prog *prog;
 	const char *obstacle;
 	struct boost *boost;
@@ -199,13 +163,14 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	obstacle = find_obstacle(bpf, bpf->bpf_func);
 	if (obstacle)
 		return pj_refuse_load(options, -EOPNOTSUPP, "%s", obstacle);
-	error = pj_learn_helpers(bpf->type);
-	if (error)
-		return error;
-	if (!bpf->jited)
-		pj_learn_interpreters();
 
-	prog = compile(bpf, options);
+	if (bpf->jited) {
+		source.headroom = PJ_STUB_SIZE;
+		/* A dump of the program copies this much from its entry, whatever that is. */
+		source.min_block_size = bpf->jited_len;
+	}
+	options->name = bpf->aux->name;
+	prog = pj_compile_loaded(bpf, &source);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
 	if (prog->frame_size > MAX_FRAME) {

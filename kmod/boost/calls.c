@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where the jumps and calls of a verified program go. The verifier rewrites a
- * subprogram call in one of four ways:
+ * Finds which function a subprogram call enters. It needs a program without
+ * unreachable code, as the verifier leaves it. The call has one of four forms:
  *
  *				off			imm
  *	compiled		distance		function's number
@@ -12,86 +12,57 @@
  * The swap is a fix that stable kernels may take, so no version tells which form
  * is in use. Instead, each reading of a call is checked against the program's
  * functions, and exactly one function must fit.
- *
- * This file also builds on the host, for its tests.
  */
-#include "calls.h"
-
-/* There is one interpreter for each 32 bytes of stack, up to 512. */
-#define INTERPRETERS	16
-
-static s64 jump_target(const struct bpf_insn *insns, u32 index)
-{
-	const struct bpf_insn *insn = &insns[index];
-	u8 class = BPF_CLASS(insn->code), operation = BPF_OP(insn->code);
-
-	if ((class != BPF_JMP && class != BPF_JMP32) || operation == BPF_CALL ||
-	    operation == BPF_EXIT || insn->code == PJ_INTERPRETED_CALL)
-		return PJ_NO_JUMP;
-	return (s64)index + 1 + (insn->code == (BPF_JMP32 | BPF_JA) ? insn->imm : insn->off);
-}
-
-static bool falls_through(const struct bpf_insn *insn)
-{
-	return insn->code != (BPF_JMP | BPF_EXIT) && insn->code != (BPF_JMP | BPF_JA) &&
-	       insn->code != (BPF_JMP32 | BPF_JA);
-}
+#include "decode.h"
 
 /*
- * The kernel keeps a table of functions only if it compiles them. But the
- * verifier removes unreachable code and lets no jump leave its function. So a
- * function starts exactly where no earlier instruction leads to or past.
+ * The kernel keeps a table of functions only if it compiles them. But no jump leaves
+ * its function, so one starts exactly where no earlier instruction leads to or past.
  */
-void pj_find_functions(struct pj_functions *functions, const struct bpf_insn *insns, u32 length)
+void pj_find_functions(struct pj_verified *program)
 {
 	s64 farthest = -1;
-	u32 i;
 
-	functions->insns = insns;
-	functions->count = 0;
-	for (i = 0; i < length; i++) {
-		if (i > farthest && functions->count < PJ_MAX_BPF_FUNCTIONS)
-			functions->starts[functions->count++] = i;
-		farthest = max(farthest, jump_target(insns, i));
-		if (falls_through(&insns[i]))
-			farthest = max_t(s64, farthest, i + 1);
+	program->function_count = 0;
+	for (u32 pc = 0; pc < program->count; pc++) {
+		const struct bpf_insn *insn = &program->insns[pc];
+
+		if (pc > farthest && program->function_count < PJ_MAX_BPF_FUNCTIONS)
+			program->starts[program->function_count++] = pc;
+		if (pj_has_target(insn) && !pj_is_subprogram_call(insn))
+			farthest = max(farthest, pj_target_of(insn, pc));
+		if (pj_goes_on(insn))
+			farthest = max_t(s64, farthest, pc + 1);
 	}
 }
 
 /* Whether some reading of @call names the function of this @number, at this @distance. */
-static bool fits(const struct bpf_insn *call, int number, s64 distance)
+static bool fits(const struct bpf_insn *call, int number, s32 distance)
 {
 	if (call->code == PJ_INTERPRETED_CALL)
 		return call->off == distance ||
-		       (call->imm == distance && call->off >= 0 && call->off < INTERPRETERS);
+		       (call->imm == distance && call->off >= 0 && call->off < PJ_INTERPRETERS);
 	return (call->off == distance && call->imm == number) ||
 	       (call->imm == distance && call->off == number);
 }
 
-static s64 call_target(const struct pj_functions *functions, u32 index)
+/* Returns the number of the function that the call at @pc enters, or 0 if that is not certain. */
+u32 pj_called_function(const struct pj_verified *program, u32 pc)
 {
-	const struct bpf_insn *call = &functions->insns[index];
-	s64 target = PJ_NO_JUMP;
-	u32 i;
+	const struct bpf_insn *call = &program->insns[pc];
+	u32 found = 0;
 
-	for (i = 1; i < functions->count; i++) {
-		s64 distance = (s64)functions->starts[i] - index - 1;
+	for (u32 i = 1; i < program->function_count; i++) {
+		s32 distance = program->starts[i] - pc - 1;
 
 		if (fits(call, i, distance)) {
-			if (target != PJ_NO_JUMP)
-				return PJ_NO_JUMP;
-			target = functions->starts[i];
+			if (found)
+				return 0;
+			found = i;
 		} else if (distance != call->off && (s16)distance == call->off) {
 			/* Without the swap, a longer distance is cut to 16 bits. */
-			return PJ_NO_JUMP;
+			return 0;
 		}
 	}
-	return target;
-}
-
-s64 pj_verified_target(const struct pj_functions *functions, u32 index)
-{
-	if (pj_is_subprogram_call(&functions->insns[index]))
-		return call_target(functions, index);
-	return jump_target(functions->insns, index);
+	return found;
 }

@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How much stack the verifier found that a subprogram uses. The kernel records
- * that only for the functions that it compiles. An interpreted call names one of
- * several interpreters, each with 32 bytes more than the last, by an address or
- * a number. So we have the kernel load, once, a program that calls each of them.
+ * Finds how much stack the verifier gave a subprogram. The kernel records that only
+ * for the functions that it compiles. An interpreted call names an interpreter
+ * instead, by an address or a number. To learn the names, this file needs the
+ * kernel to load a probe that calls each of them.
  */
-#include <linux/filter.h>
+#include "decode.h"
 
-#include "calls.h"
-#include "depth.h"
-#include "helpers.h"
-
-#define STEP		32
+#define STEP		(PJ_FRAME_SIZE / PJ_INTERPRETERS)
 /* The caller's frame counts as one step, so the probe cannot call the last interpreter. */
-#define CALLS		(MAX_BPF_STACK / STEP - 1)
+#define CALLS		(PJ_INTERPRETERS - 1)
 #define MAIN_INSNS	(1 + CALLS + 1)
 #define CALLEE_INSNS	3
-#define PROBE_INSNS	(MAIN_INSNS + CALLS * CALLEE_INSNS)
-
-static bool learnt, swapped;
-static s32 interpreters[CALLS];
-
-static s32 interpreter_of(const struct bpf_insn *call)
-{
-	return swapped ? call->off : call->imm;
-}
 
 /* From the probe's call of function @i, which is instruction 1 + @i, to that function. */
 static int distance(int i)
@@ -32,67 +19,47 @@ static int distance(int i)
 	return MAIN_INSNS + i * CALLEE_INSNS - (1 + i) - 1;
 }
 
-static void write_probe(struct bpf_insn *insn)
+void pj_write_depth_probe(struct bpf_insn insns[PJ_DEPTH_PROBE_INSNS])
 {
-	int i;
+	struct bpf_insn *insn = insns;
 
 	*insn++ = PJ_PROBE_PROLOGUE;
-	for (i = 0; i < CALLS; i++)
-		*insn++ = BPF_CALL_REL(distance(i));
-	*insn++ = BPF_EXIT_INSN();
-	for (i = 0; i < CALLS; i++) {
-		*insn++ = BPF_ST_MEM(BPF_DW, BPF_REG_FP, -STEP * (i + 1), 0);
-		*insn++ = BPF_MOV64_IMM(BPF_REG_0, 0);
-		*insn++ = BPF_EXIT_INSN();
+	for (int i = 0; i < CALLS; i++)
+		*insn++ = (struct bpf_insn){ BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, 0, distance(i) };
+	*insn++ = (struct bpf_insn){ BPF_JMP | BPF_EXIT };
+	for (int i = 0; i < CALLS; i++) {
+		*insn++ = (struct bpf_insn){ BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, -STEP * (i + 1) };
+		*insn++ = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 };
+		*insn++ = (struct bpf_insn){ BPF_JMP | BPF_EXIT };
 	}
 }
 
-/* Fails if the kernel has compiled the probe, or rewritten it in an unknown way. */
-static bool read_probe(const struct bpf_prog *bpf)
+/* Finds no names if the kernel has compiled the probe, or rewritten it in an unknown way. */
+void pj_read_depth_probe(struct pj_interpreters *found, const struct bpf_insn *insns, u32 count)
 {
-	const struct bpf_insn *calls = &bpf->insnsi[1];
-	int i;
+	const struct bpf_insn *calls = &insns[1];
 
-	if (bpf->len != PROBE_INSNS)
-		return false;
-	swapped = calls[0].off != distance(0);
-	for (i = 0; i < CALLS; i++) {
+	if (count != PJ_DEPTH_PROBE_INSNS)
+		return;
+	found->in_off = calls[0].off != distance(0);
+	for (int i = 0; i < CALLS; i++) {
 		if (calls[i].code != PJ_INTERPRETED_CALL ||
-		    (swapped ? calls[i].imm : calls[i].off) != distance(i))
-			return false;
-		interpreters[i] = interpreter_of(&calls[i]);
+		    (found->in_off ? calls[i].imm : calls[i].off) != distance(i))
+			return;
+		found->names[i] = found->in_off ? calls[i].off : calls[i].imm;
 	}
-	return true;
+	found->count = CALLS;
 }
 
-void pj_learn_interpreters(void)
+/* The bytes of stack that @function has when @call enters it, or 0 if that is unknown. */
+u16 pj_stack_depth(const struct pj_verified *program, const struct bpf_insn *call, u32 function)
 {
-	struct bpf_insn insns[PROBE_INSNS];
-	struct bpf_prog *bpf;
+	const struct pj_interpreters *known = &program->interpreters;
+	unsigned int steps = known->count;
 
-	if (learnt)
-		return;
-	write_probe(insns);
-	bpf = pj_load_probe(BPF_PROG_TYPE_SOCKET_FILTER, insns, PROBE_INSNS);
-	if (IS_ERR(bpf))
-		return;
-	learnt = read_probe(bpf);
-	bpf_prog_put(bpf);
-}
-
-u16 pj_callee_stack_depth(const struct bpf_prog *bpf, const struct bpf_insn *call, u32 target)
-{
-	const struct bpf_prog_aux *aux = bpf->aux;
-	u32 i, start = 0;
-
-	if (call->code == PJ_INTERPRETED_CALL) {
-		for (i = CALLS; learnt && i > 0; i--)
-			if (interpreters[i - 1] == interpreter_of(call))
-				return STEP * i;
-		return 0;
-	}
-	for (i = 0; i < aux->func_cnt; start += aux->func[i++]->len)
-		if (start == target)
-			return max(aux->func[i]->aux->stack_depth, 1U);
-	return 0;
+	if (call->code != PJ_INTERPRETED_CALL)
+		return program->stack_depths[function];
+	while (steps && known->names[steps - 1] != (known->in_off ? call->off : call->imm))
+		steps--;
+	return STEP * steps;
 }

@@ -1,84 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which helper is at an address. The verifier replaces each helper's number by
- * its address, and the kernel exports no way back. So we have it load, once, a
- * tiny program that calls each common helper, and read the address from that.
- * A helper that is not found is still called, only with every argument.
+ * Finds which helper is at an address. The verifier replaces each helper's id by its
+ * address, and the kernel exports no way back. So we have it load, once, a tiny
+ * program that calls each common helper, and read the address from that. A helper
+ * that is not found is still called, only with every argument.
  */
 #include <linux/fdtable.h>
 #include <linux/filter.h>
 
 #include "compat.h"
-#include "helpers.h"
+#include "describe.h"
 
 PJ_IMPORT_NS(BPF_INTERNAL);
 
-#define SOCKET	BIT(BPF_PROG_TYPE_SOCKET_FILTER)
-#define TC	BIT(BPF_PROG_TYPE_SCHED_CLS)
-#define XDP	BIT(BPF_PROG_TYPE_XDP)
-#define ALL	(SOCKET | TC | XDP)
+struct helper {
+	struct pj_signature signature;
+	u8 map_type;			/* that it accepts, if it takes a map */
+};
 
-#define HELPER(name, callers, returns, map, ...) {	\
-	.helper = BPF_FUNC_##name,			\
-	.types = callers,				\
-	.result = returns,				\
-	.map_type = BPF_MAP_TYPE_##map,			\
-	.arguments = { __VA_ARGS__ },			\
-}
-
-#define PLAIN(name, callers, returns, ...) HELPER(name, callers, returns, UNSPEC, __VA_ARGS__)
+#define HELPER(name, returns, map, ...) \
+	{ { BPF_FUNC_##name, returns, { __VA_ARGS__ } }, BPF_MAP_TYPE_##map }
+#define PLAIN(name, returns, ...) HELPER(name, returns, UNSPEC, __VA_ARGS__)
 
 /* The first rows also serve a map's own operations, which 64-bit kernels call directly. */
 enum { LOOKUP, UPDATE, DELETE, REDIRECT };
+#define CALLEES_PER_MAP	5
+
+/* The verifier's inline lookup in a hash map calls this. It gives the element, not its value. */
+static const struct pj_signature get_entry = { BPF_FUNC_unspec, PJ_POINTER, { PJ_MAP, PJ_KEY } };
 
 /* Widths are those of each helper's BPF_CALL_n(). A negative error takes all 64 bits. */
-static const struct pj_signature signatures[] = {
-	[LOOKUP] = HELPER(map_lookup_elem, ALL, PJ_POINTER, HASH, PJ_MAP, PJ_KEY),
-	[UPDATE] = HELPER(map_update_elem, ALL, PJ_INT64, HASH, PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64),
-	[DELETE] = HELPER(map_delete_elem, ALL, PJ_INT64, HASH, PJ_MAP, PJ_KEY),
-	[REDIRECT] = HELPER(redirect_map, XDP, PJ_INT64, DEVMAP, PJ_MAP, PJ_INT64, PJ_INT64),
-	HELPER(perf_event_output, ALL, PJ_INT64, PERF_EVENT_ARRAY,
+static const struct helper helpers[] = {
+	[LOOKUP] = HELPER(map_lookup_elem, PJ_POINTER, HASH, PJ_MAP, PJ_KEY),
+	[UPDATE] = HELPER(map_update_elem, PJ_INT64, HASH, PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64),
+	[DELETE] = HELPER(map_delete_elem, PJ_INT64, HASH, PJ_MAP, PJ_KEY),
+	[REDIRECT] = HELPER(redirect_map, PJ_INT64, DEVMAP, PJ_MAP, PJ_INT64, PJ_INT64),
+	HELPER(perf_event_output, PJ_INT64, PERF_EVENT_ARRAY,
 	       PJ_CONTEXT, PJ_MAP, PJ_INT64, PJ_BYTES, PJ_SIZE64),
-	HELPER(ringbuf_output, ALL, PJ_INT64, RINGBUF, PJ_MAP, PJ_BYTES, PJ_SIZE64, PJ_INT64),
+	HELPER(ringbuf_output, PJ_INT64, RINGBUF, PJ_MAP, PJ_BYTES, PJ_SIZE64, PJ_INT64),
 
-	PLAIN(ktime_get_ns, ALL, PJ_INT64),
-	PLAIN(ktime_get_boot_ns, ALL, PJ_INT64),
-	PLAIN(ktime_get_coarse_ns, ALL, PJ_INT64),
-	PLAIN(jiffies64, ALL, PJ_INT64),
-	PLAIN(get_prandom_u32, ALL, PJ_INT32),
-	PLAIN(get_smp_processor_id, ALL, PJ_INT32),
-	PLAIN(redirect, TC | XDP, PJ_INT64, PJ_INT32, PJ_INT64),
-	PLAIN(csum_diff, TC | XDP, PJ_INT64, PJ_BYTES, PJ_SIZE32, PJ_BYTES, PJ_SIZE32, PJ_INT32),
-	PLAIN(fib_lookup, TC | XDP, PJ_INT64, PJ_CONTEXT, PJ_BYTES, PJ_SIZE32, PJ_INT32),
+	PLAIN(ktime_get_ns, PJ_INT64),
+	PLAIN(ktime_get_boot_ns, PJ_INT64),
+	PLAIN(ktime_get_coarse_ns, PJ_INT64),
+	PLAIN(jiffies64, PJ_INT64),
+	PLAIN(get_prandom_u32, PJ_INT32),
+	PLAIN(get_smp_processor_id, PJ_INT32),
+	PLAIN(redirect, PJ_INT64, PJ_INT32, PJ_INT64),
+	PLAIN(csum_diff, PJ_INT64, PJ_BYTES, PJ_SIZE32, PJ_BYTES, PJ_SIZE32, PJ_INT32),
+	PLAIN(fib_lookup, PJ_INT64, PJ_CONTEXT, PJ_BYTES, PJ_SIZE32, PJ_INT32),
 
-	PLAIN(xdp_adjust_head, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32),
-	PLAIN(xdp_adjust_meta, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32),
-	PLAIN(xdp_adjust_tail, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32),
-	PLAIN(xdp_load_bytes, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
-	PLAIN(xdp_store_bytes, XDP, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
+	PLAIN(xdp_adjust_head, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(xdp_adjust_meta, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(xdp_adjust_tail, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(xdp_load_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
+	PLAIN(xdp_store_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
 
-	PLAIN(skb_load_bytes, SOCKET | TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
-	PLAIN(skb_store_bytes, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32, PJ_INT64),
-	PLAIN(skb_pull_data, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32),
-	PLAIN(skb_adjust_room, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT32, PJ_INT64),
-	PLAIN(skb_change_head, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
-	PLAIN(skb_change_tail, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
-	PLAIN(skb_vlan_push, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT32),
-	PLAIN(skb_vlan_pop, TC, PJ_INT64, PJ_CONTEXT),
-	PLAIN(l3_csum_replace, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64, PJ_INT64),
-	PLAIN(l4_csum_replace, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64, PJ_INT64),
-	PLAIN(clone_redirect, TC, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
-	PLAIN(get_hash_recalc, TC, PJ_INT32, PJ_CONTEXT),
+	PLAIN(skb_load_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32),
+	PLAIN(skb_store_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES, PJ_SIZE32, PJ_INT64),
+	PLAIN(skb_pull_data, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	PLAIN(skb_adjust_room, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT32, PJ_INT64),
+	PLAIN(skb_change_head, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
+	PLAIN(skb_change_tail, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
+	PLAIN(skb_vlan_push, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT32),
+	PLAIN(skb_vlan_pop, PJ_INT64, PJ_CONTEXT),
+	PLAIN(l3_csum_replace, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64, PJ_INT64),
+	PLAIN(l4_csum_replace, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64, PJ_INT64),
+	PLAIN(clone_redirect, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64),
+	PLAIN(get_hash_recalc, PJ_INT32, PJ_CONTEXT),
 };
 
 /* One helper may be a different function for each type of program. */
-static unsigned long addresses[BPF_PROG_TYPE_XDP + 1][ARRAY_SIZE(signatures)];
+static unsigned long addresses[BPF_PROG_TYPE_XDP + 1][ARRAY_SIZE(helpers)];
 static u8 learnt_types;
 
 #define PROBE_BYTES	8
 #define PROBE_INSNS	32
 
-unsigned long pj_call_address(const struct bpf_insn *call)
+static unsigned long call_address(const struct bpf_insn *call)
 {
 	return (unsigned long)__bpf_call_base + call->imm;
 }
@@ -148,7 +146,8 @@ static int write_probe(struct bpf_insn *insns, const struct pj_signature *signat
 	return insn - insns;
 }
 
-struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
+/* Has the kernel load a program, only to see what the verifier makes of it. */
+static struct bpf_prog *load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
 {
 	union bpf_attr attr;
 	struct bpf_prog *bpf;
@@ -175,58 +174,72 @@ static int find_address(enum bpf_prog_type type, const struct pj_signature *sign
 	const struct bpf_insn *call;
 	struct bpf_prog *bpf;
 
-	bpf = pj_load_probe(type, insns, write_probe(insns, signature, maps));
+	bpf = load_probe(type, insns, write_probe(insns, signature, maps));
 	if (IS_ERR(bpf))
 		return PTR_ERR(bpf);
 
 	/* If the verifier has inlined the helper, there is no address to learn. */
 	call = &bpf->insnsi[bpf->len - 3];
 	if (call->code == (BPF_JMP | BPF_CALL) && !call->src_reg && !bpf->blinded)
-		*address = pj_call_address(call);
+		*address = call_address(call);
 	bpf_prog_put(bpf);
 	return 0;
 }
 
-static int probe(enum bpf_prog_type type, const struct pj_signature *signature,
-		 unsigned long *address)
+static int probe(enum bpf_prog_type type, const struct helper *helper, unsigned long *address)
 {
 	int maps[2] = {}, count = 0, error = 0;
 
-	while (signature->map_type && count < ARRAY_SIZE(maps) && !error) {
-		maps[count] = create_map(signature->map_type);
+	while (helper->map_type && count < ARRAY_SIZE(maps) && !error) {
+		maps[count] = create_map(helper->map_type);
 		if (maps[count] < 0)
 			error = maps[count];
 		else
 			count++;
 	}
 	if (!error)
-		error = find_address(type, signature, maps, address);
+		error = find_address(type, &helper->signature, maps, address);
 	while (count)
 		close_fd(maps[--count]);
 	return error;
 }
 
+/* Finds the addresses of the common helpers of one type of program. */
 int pj_learn_helpers(enum bpf_prog_type type)
 {
 	int i, error;
 
-	if (type == BPF_PROG_TYPE_SCHED_ACT)
-		type = BPF_PROG_TYPE_SCHED_CLS;
 	if (learnt_types & BIT(type))
 		return 0;
 
-	for (i = 0; i < ARRAY_SIZE(signatures); i++) {
-		if (!(signatures[i].types & BIT(type)))
-			continue;
-		error = probe(type, &signatures[i], &addresses[type][i]);
+	for (i = 0; i < ARRAY_SIZE(helpers); i++) {
+		error = probe(type, &helpers[i], &addresses[type][i]);
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		/* These may pass. Any other error means that this kernel lacks the helper. */
+		/* These may pass. Any other error means that this type lacks the helper. */
 		if (error == -ENOMEM || error == -EMFILE || error == -EAGAIN)
 			return error;
 	}
 	learnt_types |= BIT(type);
 	return 0;
+}
+
+/* It has no names if the kernel would not show them. */
+const struct pj_interpreters *pj_learn_interpreters(void)
+{
+	static struct pj_interpreters learnt;
+	struct bpf_insn insns[PJ_DEPTH_PROBE_INSNS];
+	struct bpf_prog *bpf;
+
+	if (learnt.count)
+		return &learnt;
+	pj_write_depth_probe(insns);
+	bpf = load_probe(BPF_PROG_TYPE_SOCKET_FILTER, insns, ARRAY_SIZE(insns));
+	if (!IS_ERR(bpf)) {
+		pj_read_depth_probe(&learnt, bpf->insnsi, bpf->len);
+		bpf_prog_put(bpf);
+	}
+	return &learnt;
 }
 
 /* The function that the verifier's inline lookup in @map calls, if there is one. */
@@ -238,35 +251,34 @@ static unsigned long inline_lookup_callee(struct bpf_map *map)
 	if (map->map_type != BPF_MAP_TYPE_HASH && map->map_type != BPF_MAP_TYPE_LRU_HASH)
 		return 0;
 	count = map->ops->map_gen_lookup(map, insns);
-	return count > 0 && insns[0].code == (BPF_JMP | BPF_CALL) ? pj_call_address(insns) : 0;
+	return count > 0 && insns[0].code == (BPF_JMP | BPF_CALL) ? call_address(insns) : 0;
 }
 
-static const struct pj_signature *identify_operation(struct bpf_map *map, unsigned long address)
+#define CALLEE(address, row) ((struct pj_callee){ (unsigned long)(address), &helpers[row].signature })
+
+/* Lists the helpers of @bpf's type and the operations of its maps. The list is for kvfree(). */
+int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost)
 {
-	const struct bpf_map_ops *ops = map->ops;
+	u32 maps = BITS_PER_LONG == 64 ? bpf->aux->used_map_cnt : 0;
+	struct pj_callee *callee;
 
-	if (address == (unsigned long)ops->map_lookup_elem || address == inline_lookup_callee(map))
-		return &signatures[LOOKUP];
-	if (address == (unsigned long)ops->map_update_elem)
-		return &signatures[UPDATE];
-	if (address == (unsigned long)ops->map_delete_elem)
-		return &signatures[DELETE];
-	if (address == (unsigned long)ops->map_redirect)
-		return &signatures[REDIRECT];
-	return NULL;
-}
+	boost->call_base = (unsigned long)__bpf_call_base;
+	boost->callee_count = ARRAY_SIZE(helpers) + CALLEES_PER_MAP * maps;
+	callee = kvcalloc(boost->callee_count, sizeof(*callee), PJ_GFP);
+	if (!callee)
+		return -ENOMEM;
+	boost->callees = callee;
 
-const struct pj_signature *pj_identify_callee(const struct bpf_prog *bpf, unsigned long address)
-{
-	const struct pj_signature *found = NULL;
-	int type, i;
+	for (u32 i = 0; i < ARRAY_SIZE(helpers); i++)
+		*callee++ = CALLEE(addresses[bpf->type][i], i);
+	for (u32 i = 0; i < maps; i++) {
+		struct bpf_map *map = bpf->aux->used_maps[i];
 
-	for (type = 0; type < ARRAY_SIZE(addresses); type++)
-		for (i = 0; i < ARRAY_SIZE(signatures); i++)
-			if (addresses[type][i] == address)
-				return &signatures[i];
-
-	for (i = 0; BITS_PER_LONG == 64 && i < bpf->aux->used_map_cnt && !found; i++)
-		found = identify_operation(bpf->aux->used_maps[i], address);
-	return found;
+		*callee++ = CALLEE(map->ops->map_lookup_elem, LOOKUP);
+		*callee++ = CALLEE(map->ops->map_update_elem, UPDATE);
+		*callee++ = CALLEE(map->ops->map_delete_elem, DELETE);
+		*callee++ = CALLEE(map->ops->map_redirect, REDIRECT);
+		*callee++ = (struct pj_callee){ inline_lookup_callee(map), &get_entry };
+	}
+	return 0;
 }

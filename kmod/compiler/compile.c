@@ -43,6 +43,7 @@ static const struct {
 	[PJ_PASS_LAYOUT]	= { "layout" },
 	[PJ_PASS_SLOTS]		= { "slots", true },
 	[PJ_PASS_EMIT]		= { "emit" },
+	[PJ_PASS_HELPERS]	= { "helpers", true },
 	/* These two are part of "read". */
 	[PJ_PASS_TESTS]		= { "tests", true },
 	[PJ_PASS_INLINE]	= { "inline", true },
@@ -76,6 +77,7 @@ static void read_function(struct pj_compiler *c)
 
 static const struct step pipeline[] = {
 	{ PJ_PASS_READ,		read_function },
+	{ PJ_PASS_HELPERS,	pj_expand_helpers,	EBPF | PJ_TRUSTED_ACCESSES },
 	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF },

@@ -138,28 +138,61 @@ struct pj_skb_layout {
 	} ancillary[SKF_AD_MAX / 4];
 };
 
-/* A kernel function that a boosted program calls. */
-struct pj_callee {
-	u64 address;
-	u8 arg_bits[5];			/* how much of r1 to r5 it reads: 0, 32 or 64 */
-	u8 result_bits;			/* 32 promises that the rest of r0 is zero */
-	/*
-	 * It keeps no pointer that it is given, and through argument N touches
-	 * at most arg_bytes[N] bytes of the stack; -1 if that is unknown.
-	 */
-	s16 arg_bytes[5];
+/* What a kernel function does with an argument, or what it returns. */
+enum pj_type {
+	PJ_UNUSED,
+	PJ_UNTYPED,			/* a number, or a pointer to any amount of memory */
+	PJ_INT32,			/* as a result, it is zero-extended */
+	PJ_INT64,
+	PJ_POINTER,			/* never into the stack */
+	PJ_CONTEXT,
+	PJ_MAP,
+	PJ_KEY,				/* these two point to one of the first argument's */
+	PJ_VALUE,
+	PJ_BYTES,			/* points to as many as the next argument says */
+	PJ_SIZE32,
+	PJ_SIZE64,
 };
 
-/* What the kernel's verifier knew about a boosted program. */
-struct pj_boost {
-	const struct pj_callee *callees;	/* by the imm of a helper call */
-	u32 callee_count;
-	u16 packet_fields[3];		/* context offsets of data, its end, and any other */
+/* No function keeps a pointer into the stack. */
+struct pj_signature {
+	u8 helper;			/* enum bpf_func_id, or BPF_FUNC_unspec */
+	u8 result, arguments[5];	/* enum pj_type */
+	bool follows_pointers;		/* it reads through those that it finds in memory */
+};
+
+struct pj_callee {
+	u64 address;
+	const struct pj_signature *signature;
+};
+
+struct pj_bpf_map {
+	u64 address;			/* as the program passes it to helpers */
+	u32 type;			/* enum bpf_map_type */
+	u32 key_size, value_size, max_entries;
+
+	/* An array's entries are its values. Those of a per-CPU array point to them. */
+	u32 entry_size;
+	u64 entries;
+	const u8 *frozen;		/* a view of the entries, if they can never change */
+};
+
+/* Where a boosted program's context has pointers into the packet: data, its end, any other. */
+struct pj_context_layout {
+	u16 packet_fields[3];
 	u8 packet_field_count;
+};
+
+/* What the kernel knows about a boosted program. */
+struct pj_boost {
+	u64 call_base;			/* a helper call goes to this plus its imm */
+	const struct pj_callee *callees;	/* any other may do all that a signature allows */
+	const struct pj_bpf_map *maps;
+	u32 callee_count, map_count;
+	u64 this_cpu_routine;		/* (per-CPU pointer): this CPU's; 0 if they are the same */
+	struct pj_context_layout context;
 	/* Bytes of the first frame, or 0 if unknown. A local call's off says the same of its callee. */
 	u16 stack_depth;
-	/* A callee may read through pointers that it finds in memory, as bpf_snprintf() does. */
-	bool follows_pointers;
 };
 
 /* Passes, as users name them and switch them off. The numbers are ABI: add at the end. */
@@ -171,7 +204,7 @@ enum pj_pass {
 	PJ_PASS_BOOLEANS, PJ_PASS_RETURNS, PJ_PASS_ESTIMATE, PJ_PASS_SINK, PJ_PASS_UNIFY,
 	PJ_PASS_SELECT, PJ_PASS_REUSE, PJ_PASS_CONSTANTS, PJ_PASS_ALLOCATE, PJ_PASS_ENCODE,
 	PJ_PASS_EXITS, PJ_PASS_PREDICATE, PJ_PASS_LAYOUT, PJ_PASS_SLOTS, PJ_PASS_EMIT,
-	PJ_PASS_TESTS, PJ_PASS_INLINE,
+	PJ_PASS_TESTS, PJ_PASS_INLINE, PJ_PASS_HELPERS,
 	PJ_PASS_COUNT
 };
 
@@ -208,7 +241,7 @@ struct pj_request {
 	u32 budget;
 
 	const struct pj_skb_layout *skb;	/* classic */
-	const struct pj_boost *boost;		/* boost */
+	const struct pj_boost *boost;		/* NULL for any other door */
 	u64 routines[PJ_ROUTINE_COUNT];
 
 	/* The code will lie within this range; size 0 if it may lie anywhere. */

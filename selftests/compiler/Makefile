@@ -18,7 +18,7 @@ include $(PJ_ROOT)/selftests/oracle/sources.mk
 include $(PJ_ROOT)/selftests/host/sources.mk
 
 own = $(patsubst %.c,$(O)/obj/selftests/compiler/%.o,$(1))
-borrowed := $(oracle-sources) selftests/host/mock_kernel.c
+borrowed := $(oracle-sources) $(mock-sources) $(decoder-sources)
 # The tests link the very objects that the command is made of.
 product := $(pj-compiler-sources) $(call pj-backend-sources,*) $(pju-sources) \
 	$(pju-object-sources) $(pju-target-sources) $(expression-sources)

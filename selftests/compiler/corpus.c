@@ -25,7 +25,6 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 		.door = seed % 3,
 		.constants_address = some_address(&rng, target),
 		.skb = &kernel.skb,
-		.boost = &kernel.boost,
 		.reserve_address = target->word_bits == 32 ? (u32)RESERVE_ADDRESS : RESERVE_ADDRESS,
 		.reserve_size = RESERVE_SIZE,
 		.disabled_passes = one_in(&rng, 4) ? random_bits(&rng) : 0,
@@ -36,7 +35,7 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 	struct machine machine = { target->word_bits, target->big_endian,
 				   request.door == PJ_DOOR_BOOST };
 	u32 statements = pick(&rng, 2, 5, 10, 20, 40);
-	u64 callees[MOCK_CALLEE_COUNT];
+	u64 callees[MOCK_CALLEE_COUNT], kernel_text = some_address(&rng, target);
 	struct program program = {};
 	int error;
 
@@ -44,9 +43,9 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 		request.routines[i] = some_address(&rng, target);
 	/* On ARM, an odd address is that of Thumb code. */
 	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
-		callees[i] = some_address(&rng, target) |
+		callees[i] = (kernel_text ^ i << 12) |
 			     (target->backend == &pj_arm_backend ? pick(&rng, 0, 1, 3) : 0);
-	mock_kernel_init(&kernel, callees);
+	mock_kernel_init(&kernel, target, callees);
 	if (request.door == PJ_DOOR_CLASSIC)
 		generate_classic(&rng, &machine, statements, &program);
 	else
@@ -55,8 +54,10 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 	request.count = program.count;
 	request.constants = program.constants;
 	request.constants_size = program.constants_size;
+	if (request.door == PJ_DOOR_BOOST)
+		mock_kernel_load(&kernel, below(&rng, MOCK_VARIANTS), &program, 0, program.insns);
 
-	error = pj_compile(&request, image);
+	error = mock_kernel_compile(&kernel, &request, image);
 	if (!error)
 		pj_link(target, image, request.reserve_address);
 	program_free(&program);

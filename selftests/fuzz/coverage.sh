@@ -9,7 +9,7 @@ minimum=95
 
 find "${1:?usage: coverage.sh OBJECT-FOLDER}" -name '*.gcno' -exec gcov --no-output {} + |
 	awk -v minimum=$minimum '
-	/^File / && match($0, /kmod\/compiler|arch\/[a-z]+/) { part = substr($0, RSTART, RLENGTH) }
+	/^File / && match($0, /kmod\/(compiler|boost)|arch\/[a-z]+/) { part = substr($0, RSTART, RLENGTH) }
 	/^Lines executed/ && part {
 		split($0, field, /[:% ]+/)
 		lines[part] += field[5]

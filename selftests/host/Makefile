@@ -22,10 +22,11 @@ include $(PJ_ROOT)/tools/lib/sources.mk
 include $(PJ_ROOT)/selftests/oracle/sources.mk
 include $(PJ_ROOT)/selftests/host/sources.mk
 
-compiler-sources := $(pj-compiler-sources) $(call pj-backend-sources,*)
+compiler-sources := $(pj-compiler-sources) $(call pj-backend-sources,*) $(decoder-sources)
 tester-sources := $(oracle-sources) $(pju-sources) $(pju-object-sources) $(pju-target-sources) \
 	$(host-sources)
 tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
+host-suites := linux_cases.o out_of_memory.o kernel_forms.o helper_examples.o
 libraries := -lpcap -lcapstone -lbpf -lelf -lz
 
 WERROR ?= -Werror
@@ -128,7 +129,7 @@ $(O)/$(1)/%.o: $(PJ_ROOT)/%.c
 
 # Only the compiler is under test, so every flavour shares the optimised tester.
 $(O)/$(1)/difftest: $(compiler-sources:%.c=$(O)/$(1)/%.o) $(tester-objects) \
-		    $(addprefix $(O)/fast/selftests/host/,difftest.o linux_cases.o out_of_memory.o)
+		    $(addprefix $(O)/fast/selftests/host/,difftest.o $(host-suites))
 	$$(CC) $$($(1)-flags) -Wl,--wrap=calloc $$^ $(libraries) -o $$@
 endef
 $(foreach name,$(flavours) tuned libfuzzer,$(eval $(call flavour,$(name))))
@@ -143,7 +144,7 @@ tuned: runners
 
 libfuzzer: $(O)/libfuzzer/fuzz_compiler runners
 # Watching compares takes a quarter of the time, and helps only where the input's bytes are read.
-$(patsubst %.c,$(O)/libfuzzer/%.o,$(filter-out kmod/compiler/front/%,$(compiler-sources))): \
+$(patsubst %.c,$(O)/libfuzzer/%.o,$(filter-out kmod/compiler/front/% kmod/boost/%,$(compiler-sources))): \
 	cflags += -fno-sanitize-coverage=trace-cmp
 $(O)/libfuzzer/%: private CC := $(CLANG)
 $(O)/fast/selftests/fuzz/fuzz_compiler.o: cflags += -I.
@@ -162,9 +163,9 @@ generated := raw,boost,mutants,frames,classic,expressions
 check: fast asan objects cases csmith
 	@status=0; \
 	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 25 \
-		--suite refusals,promises,$(generated),out-of-memory || status=1; \
+		--suite refusals,promises,kernel-forms,$(generated),out-of-memory || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 60 \
-		--suite cases,budget,csmith,$(generated) || status=1; \
+		--suite helpers,cases,budget,csmith,$(generated) || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --count 100 --sample 5 \
 		--suite miscompiles,objects || status=1; \
 	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \

@@ -10,10 +10,11 @@
 
 #define COMPILE_SECONDS 30
 
-/* A trial's layout says where its code lies, and whether it is only for aligned buffers. */
+/* A trial's layout says where its code lies, in what kernel, and if it needs aligned buffers. */
 #define LAYOUT_AREA(layout)	((layout) % CODE_AREAS)
 #define LAYOUT_ANYWHERE		2	/* the compiler is not told the area */
 #define LAYOUT_OFFSET(layout)	((layout) / 4 % 256 * 0x1c0)
+#define LAYOUT_KERNEL(layout)	((layout) / LAYOUT_KERNEL_STEP % MOCK_VARIANTS)
 #define LAYOUT_IP_ALIGNED(layout) ((layout) % 3 == 1)
 
 struct job *running_job;
@@ -58,18 +59,14 @@ static void do_job(struct emulated *emulated)
 {
 	struct job *job = emulated->job;
 	struct pj_request request = job->request;
-	struct pj_image image = { .refused_insn = PJ_NO_INSN };
+	struct pj_image image;
 	u64 address = guest(emulated, emulated->mailbox->code_address);
-	size_t size = request.count * sizeof(*job->insns);
-	/* A copy of the exact size lets the sanitizer see a read past the end. */
-	void *insns = memcpy(malloc(size), job->insns, size);
 
 	running_job = job;
 	job->allocations = 0;
-	request.insns = insns;
 	request.inspect = job->checks_ir ? ir_check_pass : NULL;
 	request.inspect_owner = &job->ir;
-	job->error = pj_compile(&request, &image);
+	job->error = mock_kernel_compile(&job->kernel, &request, &image);
 	if (job->checks_ir)
 		ir_check_finish(&job->ir);
 	job->image = image;
@@ -83,7 +80,6 @@ static void do_job(struct emulated *emulated)
 		pj_image_free(&image);
 	}
 	running_job = NULL;
-	free(insns);
 	fflush(stdout);
 }
 
@@ -126,6 +122,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	job->request = (struct pj_request){
 		.target = emulated->target->cpu,
 		.door = program->classic ? PJ_DOOR_CLASSIC : ebpf_door,
+		.insns = job->insns,
 		.count = program->count,
 		.constants = mailbox->constants + constants,
 		.constants_size = program->constants_size,
@@ -135,7 +132,6 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.takes_budget = trial->takes_budget && !trial->boost,
 		.budget = trial->takes_budget ? trial->short_budget : 0,
 		.skb = &job->kernel.skb,
-		.boost = &job->kernel.boost,
 		.reserve_address = area,
 		.reserve_size = trial->layout & LAYOUT_ANYWHERE ? 0 : MAX_CODE_SIZE,
 		.disabled_passes = trial->disabled_passes,
@@ -152,7 +148,8 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 			ir_constants_address(&job->request.target, trial->layout,
 					     program->constants_size);
 	if (trial->boost)
-		mock_kernel_verify(&job->kernel, program, emulated->deepest, job->insns);
+		mock_kernel_load(&job->kernel, LAYOUT_KERNEL(trial->layout), program,
+				 emulated->deepest, job->insns);
 	job->log[0] = 0;
 }
 

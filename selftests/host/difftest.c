@@ -91,6 +91,8 @@ struct tally {
 
 static const struct suite host_suites[] = {
 	{ "linux", linux_cases },
+	{ "kernel-forms", kernel_forms },
+	{ "helpers", helper_examples },
 	{ "out-of-memory", out_of_memory },
 	{}
 };

@@ -335,7 +335,7 @@ void emulated_open(struct emulated *emulated)
 		start_runner(emulated);
 	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
 		callees[i] = guest(emulated, emulated->mailbox->callees[i]);
-	mock_kernel_init(&emulated->job->kernel, callees);
+	mock_kernel_init(&emulated->job->kernel, &emulated->target->cpu, callees);
 }
 
 bool emulated_close(struct emulated *emulated)

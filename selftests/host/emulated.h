@@ -13,6 +13,8 @@
 #include "worker.h"
 
 #define MAX_JOB_INSNS (2 * PJ_MAX_INSNS)
+/* Each such step in a trial's layout gives the next variant of the mock kernel. */
+#define LAYOUT_KERNEL_STEP 4
 
 /* Shared with the compiling worker. */
 struct job {
@@ -59,6 +61,8 @@ extern struct job *running_job;
 
 /* The suites that cannot run in a kernel, each in the file of its name. */
 const char *linux_cases(struct tester *tester, const struct plan *plan);
+const char *kernel_forms(struct tester *tester, const struct plan *plan);
+const char *helper_examples(struct tester *tester, const struct plan *plan);
 const char *out_of_memory(struct tester *tester, const struct plan *plan);
 
 static inline bool is_raw(const struct trial *trial)

@@ -100,6 +100,24 @@ static u64 follow(struct ir_machine *m, const struct ir_node *n, u64 slot)
 	return bytes ? mock_digest(bytes) : 0;
 }
 
+/* After a bad handle the run is over, and any map will do. */
+static const struct mock_map_shape *map_at(struct ir_machine *m, const struct ir_node *n, u64 handle)
+{
+	const struct mock_map_shape *map = mock_map_at(ir_word(m, handle));
+
+	if (!map)
+		ir_wrong(m, n, "an unknown map", "%#llx", handle);
+	return map ?: mock_maps;
+}
+
+static u64 map_lookup(struct ir_machine *m, const struct ir_node *n, u64 handle, u64 key)
+{
+	const struct mock_map_shape *map = map_at(m, n, handle);
+	const u8 *bytes = ir_access(m, n, key, map->key_size, true, false);
+
+	return bytes ? mock_map_lookup(map, bytes, ir_big_endian(m)) : 0;
+}
+
 static u64 call_mock(struct ir_machine *m, const struct ir_node *n, enum mock_callee callee,
 		     const u64 *args)
 {
@@ -108,12 +126,16 @@ static u64 call_mock(struct ir_machine *m, const struct ir_node *n, enum mock_ca
 		return mock_mix_all(args[0], args[1], args[2], args[3], args[4]);
 	case MOCK_MIX_SOME:
 		return mock_mix_some(args[0], args[2], args[3]);
-	case MOCK_STIR_8:
-		return stir(m, n, args[0], 8);
+	case MOCK_STIR_VALUE:
+		return stir(m, n, args[2], map_at(m, n, args[0])->value_size);
 	case MOCK_STIR:
 		return stir(m, n, args[1], args[2]);
 	case MOCK_LOOKUP:
 		return mock_lookup(m->run->map, args[0]);
+	case MOCK_MAP_LOOKUP:
+		return map_lookup(m, n, args[0], args[1]);
+	case MOCK_THIS_CPU:
+		return args[0] + MOCK_CPU_OFFSET;
 	case MOCK_FOLLOW:
 		return follow(m, n, args[0]);
 	default:

@@ -14,7 +14,9 @@
 /* Fills the bits that the IR leaves undefined. */
 #define IR_GARBAGE	0xbad0c0de5eadbeefULL
 
-enum ir_area_name { IR_BUFFER, IR_STACK, IR_CONSTANTS, IR_CONTEXT, IR_MAP, IR_FAULT, IR_AREAS };
+enum ir_area_name {
+	IR_BUFFER, IR_STACK, IR_CONSTANTS, IR_CONTEXT, IR_MAP, IR_FROZEN, IR_FAULT, IR_AREAS
+};
 
 struct ir_area {
 	u64 address;

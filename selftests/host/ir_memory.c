@@ -109,6 +109,9 @@ void ir_lay_out_memory(struct ir_machine *m)
 	m->areas[IR_MAP] = (struct ir_area){
 		MOCK_MAP_ADDRESS, boost ? MOCK_MAP_SIZE : 0, false, m->run->map
 	};
+	m->areas[IR_FROZEN] = (struct ir_area){
+		MOCK_FROZEN_ADDRESS, boost ? MOCK_FROZEN_SIZE : 0, true, (u8 *)m->kernel->frozen
+	};
 	m->areas[IR_FAULT] = (struct ir_area){
 		ordinary_address(&request->target, IR_FAULT), boost ? 0 : sizeof(m->fault), false,
 		m->fault

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Stands in for the module's kernel side: it describes the mock kernel to the compiler
+ * in plain data, and takes a boosted program through the decoder.
+ */
 #include <err.h>
 
 #include "mock_kernel.h"
-
-#define UNKNOWN_EXTENT (-1)
+#include "trial.h"
 
 /* One field of each form that a real sk_buff has. */
 static const struct pj_skb_layout skb_layout = {
@@ -21,75 +24,112 @@ static const struct pj_skb_layout skb_layout = {
 	},
 };
 
-static const struct pj_callee callees[MOCK_CALLEE_COUNT] = {
-	[MOCK_MIX_ALL] = { 0, { 64, 64, 64, 64, 64 }, 64 },
-	[MOCK_MIX_SOME] = { 0, { 32, 0, 64, 32 }, 32 },
-	[MOCK_STIR_8] = { 0, { 64 }, 64, { 8 } },
-	[MOCK_STIR] = { 0, { 0, 64, 32 }, 64, { 0, UNKNOWN_EXTENT } },
-	[MOCK_LOOKUP] = { 0, { 32 }, 64 },
-	[MOCK_FOLLOW] = { 0, { 64 }, 64, { 8 } },
-	[MOCK_UNKNOWN] = { 0, { 64, 64, 64, 64, 64 }, 64,
-			   { UNKNOWN_EXTENT, UNKNOWN_EXTENT, UNKNOWN_EXTENT, UNKNOWN_EXTENT,
-			     UNKNOWN_EXTENT } },
+static const struct pj_signature signatures[MOCK_UNKNOWN] = {
+	[MOCK_MIX_ALL] = { 0, PJ_INT64, { PJ_INT64, PJ_INT64, PJ_INT64, PJ_INT64, PJ_INT64 } },
+	[MOCK_MIX_SOME] = { 0, PJ_INT32, { PJ_INT32, PJ_UNUSED, PJ_INT64, PJ_INT32 } },
+	[MOCK_STIR_VALUE] = { 0, PJ_INT64, { PJ_MAP, PJ_UNUSED, PJ_VALUE } },
+	[MOCK_STIR] = { 0, PJ_INT64, { PJ_UNUSED, PJ_BYTES, PJ_SIZE32 } },
+	[MOCK_LOOKUP] = { 0, PJ_POINTER, { PJ_INT32 } },
+	[MOCK_MAP_LOOKUP] = { BPF_FUNC_map_lookup_elem, PJ_POINTER, { PJ_MAP, PJ_KEY } },
+	[MOCK_FOLLOW] = { 0, PJ_INT64, { PJ_UNTYPED }, .follows_pointers = true },
 };
 
-void mock_kernel_init(struct mock_kernel *kernel, const u64 callee_addresses[MOCK_CALLEE_COUNT])
+/* mock_kernel_load() finishes the per-CPU array's. */
+static void describe_maps(struct mock_kernel *kernel, const struct pj_target *target)
+{
+	for (u32 i = 0; i < MOCK_MAP_COUNT; i++) {
+		const struct mock_map_shape *map = &mock_maps[i];
+
+		kernel->maps[i] = (struct pj_bpf_map){
+			MOCK_HANDLE(i), map->type, map->key_size, map->value_size, map->max_entries
+		};
+		if (map->type == BPF_MAP_TYPE_ARRAY) {
+			kernel->maps[i].entries = map->values;
+			kernel->maps[i].entry_size = ALIGN(map->value_size, 8);
+		}
+	}
+	kernel->maps[MOCK_FROZEN].frozen = kernel->frozen;
+	kernel->maps[MOCK_PER_CPU].entry_size = target->word_bits / 8;
+	mock_fill_frozen(kernel->frozen, target->word_bits / 8, target->big_endian);
+}
+
+void mock_kernel_init(struct mock_kernel *kernel, const struct pj_target *target,
+		      const u64 callee_addresses[MOCK_CALLEE_COUNT])
 {
 	kernel->skb = skb_layout;
 	for (u32 i = 0; i < ARRAY_SIZE(kernel->skb.ancillary); i++)
 		kernel->skb.ancillary[i].supported = true;
 	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++) {
-		kernel->callees[i] = callees[i];
 		kernel->callees[i].address = callee_addresses[i];
+		kernel->callees[i].signature = i < ARRAY_SIZE(signatures) ? &signatures[i] : NULL;
 	}
+	describe_maps(kernel, target);
 	kernel->boost = (struct pj_boost){
+		.call_base = callee_addresses[MOCK_STIR],
 		.callees = kernel->callees,
-		.callee_count = MOCK_CALLEE_COUNT,
-		.packet_fields = { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END },
-		.packet_field_count = 2,
+		.callee_count = ARRAY_SIZE(signatures),
+		.maps = kernel->maps,
+		.map_count = MOCK_MAP_COUNT,
+		.context = { { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END }, 2 },
 	};
 }
 
-/* The lowest offset that the function at @start names, or that a run reaches. */
-static u16 stack_depth(const struct bpf_insn *insns, u32 count, u32 start, const bool *starts,
-		       u32 reached)
+/* A copy of the exact size lets the sanitizer see a read past the end. */
+static struct bpf_insn *copy_insns(const struct bpf_insn *insns, u32 count)
 {
-	s32 lowest = -max(reached, 8U);
+	struct bpf_insn *copy = reallocarray(NULL, count, sizeof(*copy));
 
-	for (u32 at = start; at < count && (at == start || !starts[at]); at++) {
-		u8 class = BPF_CLASS(insns[at].code);
-		s32 offset = class >= BPF_LDX && class <= BPF_STX ? insns[at].off : 0;
-
-		if (insns[at].code == (BPF_ALU64 | BPF_ADD | BPF_K))
-			offset = insns[at].imm;
-		if (offset >= -PJ_FRAME_SIZE)
-			lowest = min(lowest, offset);
-	}
-	return ALIGN(-lowest, 8);
+	if (!copy)
+		err(2, "copying a program");
+	return memcpy(copy, insns, count * sizeof(*copy));
 }
 
-void mock_kernel_verify(struct mock_kernel *kernel, const struct program *program,
-			u32 reached, struct bpf_insn *insns)
+static int compile_loaded(const struct mock_kernel *kernel, struct pj_request *request,
+			  struct pj_image *image)
 {
-	bool *starts = calloc(program->count + 1, sizeof(*starts));
+	struct pj_verified verified = kernel->verified;
+	struct bpf_insn *loaded = copy_insns(verified.insns, verified.count);
+	struct bpf_insn *decoded = copy_insns(verified.insns, verified.count);
+	const char *obstacle;
+	int error = -EOPNOTSUPP;
 
-	if (!starts)
-		err(2, "finding functions");
-	kernel->boost.follows_pointers = false;
-	for (u32 at = 0; at < program->count; at++) {
-		if (insns[at].code != CALL)
-			continue;
-		if (insn_has_target(&insns[at]))
-			starts[min_t(u64, insn_target(program, at), program->count)] = true;
-		else if (insns[at].imm == MOCK_FOLLOW || insns[at].imm == MOCK_UNKNOWN)
-			kernel->boost.follows_pointers = true;
+	verified.insns = loaded;
+	request->insns = decoded;
+	request->count = verified.count;
+	request->boost = &kernel->boost;
+	obstacle = pj_decode(&verified, decoded, &image->refused_insn);
+	if (obstacle)
+		snprintf(request->log, request->log_size, "instruction %u: %s", image->refused_insn,
+			 obstacle);
+	else
+		error = pj_compile(request, image);
+	free(loaded);
+	free(decoded);
+	return error;
+}
+
+int mock_kernel_compile(const struct mock_kernel *kernel, const struct pj_request *given,
+			struct pj_image *image)
+{
+	struct pj_request request = *given;
+	struct bpf_insn *insns;
+	int error;
+
+	*image = (struct pj_image){ .refused_insn = PJ_NO_INSN };
+	if (request.door != PJ_DOOR_BOOST) {
+		insns = copy_insns(request.insns, request.count);
+		request.insns = insns;
+		error = pj_compile(&request, image);
+		free(insns);
+		return error;
 	}
-	kernel->boost.stack_depth = stack_depth(insns, program->count, 0, starts, reached);
-	for (u32 at = 0; at < program->count; at++)
-		if (insns[at].code == CALL && insn_has_target(&insns[at]))
-			insns[at].off = stack_depth(insns, program->count, insn_target(program, at),
-						    starts, reached);
-	free(starts);
+	error = compile_loaded(kernel, &request, image);
+	if (error || !kernel->unverifiable)
+		return error;
+	/* Such a program must not crash the compiler, but its code means nothing. */
+	pj_image_free(image);
+	snprintf(request.log, request.log_size, "the mock verifier does not take it");
+	return -EUNVERIFIED;
 }
 
 void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,

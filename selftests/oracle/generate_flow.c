@@ -287,27 +287,81 @@ static void point_at_stack(struct generator *g, u8 reg, u32 offset)
 	op_imm(g, BPF_ALU64 | BPF_ADD, reg, g->function.stack_data + offset);
 }
 
-static void use_map_value(struct generator *g)
+/* r0 is NULL, or points to a value of @size bytes. */
+static void use_map_value(struct generator *g, u32 size, bool frozen)
 {
-	u32 size = pick(g->rng, 4, 8), missing = emit(g->program, BPF_JMP | BPF_JEQ, 0, 0, 0, 0);
+	u32 width = pick(g->rng, 4, 8), missing = emit(g->program, BPF_JMP | BPF_JEQ, 0, 0, 0, 0);
 
 	op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_1, any_constant(g));
-	emit(g->program, BPF_STX | BPF_ATOMIC | size_code(size), BPF_REG_0, BPF_REG_1,
-	     size * below(g->rng, 4), BPF_ADD);
-	emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_0, BPF_REG_0, 8 * below(g->rng, 4), 0);
+	if (!frozen)
+		emit(g->program, BPF_STX | BPF_ATOMIC | size_code(width), BPF_REG_0, BPF_REG_1,
+		     width * below(g->rng, size / width), BPF_ADD);
+	emit(g->program, BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_0, BPF_REG_0,
+	     8 * below(g->rng, size / 8), 0);
 	land(g->program, missing);
+}
+
+/* Puts a map in r1. Returns a bit for each map that it may be. */
+static u32 choose_map(struct generator *g)
+{
+	u32 map = below(g->rng, MOCK_MAP_COUNT), other = map;
+	struct label chosen = {};
+
+	emit_wide(g->program, BPF_REG_1, MOCK_HANDLE(map));
+	if (one_in(g->rng, 4)) {
+		other = pick(g->rng, map, below(g->rng, MOCK_MAP_COUNT));
+		jump_to(g, &chosen, BPF_JMP | BPF_JSET, BPF_REG_4, 0, 1);
+		emit_wide(g->program, BPF_REG_1, MOCK_HANDLE(other));
+		bind(g, &chosen);
+	}
+	return BIT(map) | BIT(other);
+}
+
+/* Points r2 at a key on the stack or in a map. It is seldom aligned, and mostly small. */
+static void choose_key(struct generator *g)
+{
+	u32 at = below(g->rng, STACK_DATA_SIZE - mock_maps[MOCK_HASH].key_size + 1);
+	bool in_map = one_in(g->rng, 6);
+
+	if (one_in(g->rng, 2))
+		at = ALIGN_DOWN(at, 4);
+	if (in_map)
+		emit_wide(g->program, BPF_REG_2, MOCK_MAP_ADDRESS + at);
+	else
+		point_at_stack(g, BPF_REG_2, at);
+	if (one_in(g->rng, 8))
+		return;
+	if (one_in(g->rng, 3))
+		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_3, between(g->rng, -1, 8));
+	else
+		bound_number(g, BPF_REG_3, 8);
+	if (at % 4 == 0) {
+		emit(g->program, BPF_STX | BPF_MEM | BPF_W, BPF_REG_2, BPF_REG_3, 0, 0);
+		return;
+	}
+	for (u32 byte = 0; byte < 4; byte++)
+		emit(g->program, BPF_ST | BPF_MEM | BPF_B, BPF_REG_2, 0, byte, 0);
+	emit(g->program, BPF_STX | BPF_MEM | BPF_B, BPF_REG_2, BPF_REG_3,
+	     g->machine->big_endian ? 3 : 0, 0);
 }
 
 static void call_mock(struct generator *g)
 {
-	u32 callee = below(g->rng, MOCK_CALLEE_COUNT);
+	u32 callee = one_in(g->rng, 3) ? MOCK_MAP_LOOKUP : below(g->rng, MOCK_HELPER_COUNT), maps = 0;
 
 	pass_numbers(g, BPF_REG_1);
-	if (callee == MOCK_STIR_8) {
-		point_at_stack(g, BPF_REG_1, below(g->rng, STACK_DATA_SIZE - 7));
+	if (callee == MOCK_MAP_LOOKUP) {
+		maps = choose_map(g);
+		choose_key(g);
+	} else if (callee == MOCK_STIR_VALUE) {
+		choose_map(g);
+		point_at_stack(g, BPF_REG_3, below(g->rng, STACK_DATA_SIZE / 2));
 	} else if (callee == MOCK_STIR) {
 		point_at_stack(g, BPF_REG_2, below(g->rng, STACK_DATA_SIZE / 2));
-		bound_number(g, BPF_REG_3, STACK_DATA_SIZE / 2);
+		if (one_in(g->rng, 2))
+			op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_3, below(g->rng, STACK_DATA_SIZE / 2));
+		else
+			bound_number(g, BPF_REG_3, STACK_DATA_SIZE / 2);
 	} else if (callee == MOCK_FOLLOW) {
 		/* The slot lies below the saved registers. */
 		s16 slot = g->function.next_slot - 8 * BPF_REG_6;
@@ -318,7 +372,9 @@ static void call_mock(struct generator *g)
 	}
 	emit(g->program, CALL, 0, 0, 0, callee);
 	if (callee == MOCK_LOOKUP)
-		use_map_value(g);
+		use_map_value(g, MOCK_MAP_SIZE / 2, false);
+	else if (callee == MOCK_MAP_LOOKUP)
+		use_map_value(g, 8, maps & BIT(MOCK_FROZEN));
 }
 
 void gen_helper_call(struct generator *g)

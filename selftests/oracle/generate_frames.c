@@ -104,11 +104,12 @@ static void call_helper(struct generator *g, const struct layout *frame)
 	s32 helper = BPF_FUNC_get_smp_processor_id;
 
 	if (boosts_on_mock(g->machine)) {
-		helper = pick(g->rng, MOCK_STIR_8, MOCK_FOLLOW, MOCK_UNKNOWN);
+		helper = pick(g->rng, MOCK_STIR, MOCK_FOLLOW, MOCK_UNKNOWN);
 		if (helper == MOCK_FOLLOW)
 			point_at_table(g, frame, FIRST, one_in(g->rng, 2));
-		else if (helper == MOCK_STIR_8 || one_in(g->rng, 2))
-			point_at_data(g, frame, FIRST, true);
+		else if (helper == MOCK_STIR || one_in(g->rng, 2))
+			point_at_data(g, frame, SECOND, true);
+		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_3, 8);
 	}
 	emit(g->program, CALL, 0, 0, 0, helper);
 	if (!g->machine->real_kernel)

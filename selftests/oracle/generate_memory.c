@@ -346,10 +346,14 @@ void point_at_object(struct generator *g, struct window *w)
 
 void point_anywhere(struct generator *g, struct window *w)
 {
-	if (boosts_on_mock(g->machine) && one_in(g->rng, 3))
-		emit_wide(g->program, w->reg, MOCK_MAP_ADDRESS);
-	else
+	if (!boosts_on_mock(g->machine) || !one_in(g->rng, 3)) {
 		point_at_object(g, w);
+	} else if (one_in(g->rng, 2)) {
+		emit_wide(g->program, w->reg, MOCK_MAP_ADDRESS);
+	} else {
+		emit_wide(g->program, w->reg, MOCK_FROZEN_ADDRESS);
+		w->read_only = true;
+	}
 }
 
 void choose_region(struct generator *g, struct window *w)

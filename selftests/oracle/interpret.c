@@ -64,16 +64,33 @@ static u64 number_in(struct state *s, u8 reg)
 
 static u64 stir(struct state *s, struct value address, u32 size)
 {
-	u8 *bytes = plain_bytes(s, address, size);
+	u8 *bytes = plain_bytes(s, address, size, true);
 
 	return bytes ? mock_stir(bytes, size) : 0;
 }
 
 static u64 follow(struct state *s, struct value address)
 {
-	const u8 *bytes = plain_bytes(s, read_pointer(s, address), MOCK_FOLLOWED_SIZE);
+	const u8 *bytes = plain_bytes(s, read_pointer(s, address), MOCK_FOLLOWED_SIZE, false);
 
 	return bytes ? mock_digest(bytes) : 0;
+}
+
+/* After a bad handle the run is over, and any map will do. */
+static const struct mock_map_shape *map_in(struct state *s, u8 reg)
+{
+	const struct mock_map_shape *map = mock_map_at(number_in(s, reg));
+
+	if (!map)
+		excuse(s, EXCUSE_UNVERIFIABLE);
+	return map ?: mock_maps;
+}
+
+static u64 map_lookup(struct state *s, const struct mock_map_shape *map, struct value key)
+{
+	const u8 *bytes = plain_bytes(s, key, map->key_size, false);
+
+	return bytes ? mock_map_lookup(map, bytes, s->machine->big_endian) : 0;
 }
 
 static u64 call_mock(struct state *s, s32 callee)
@@ -84,12 +101,14 @@ static u64 call_mock(struct state *s, s32 callee)
 				    number_in(s, 4), number_in(s, 5));
 	case MOCK_MIX_SOME:
 		return mock_mix_some(number_in(s, 1), number_in(s, 3), number_in(s, 4));
-	case MOCK_STIR_8:
-		return stir(s, s->regs[1], 8);
+	case MOCK_STIR_VALUE:
+		return stir(s, s->regs[3], map_in(s, 1)->value_size);
 	case MOCK_STIR:
 		return stir(s, s->regs[2], number_in(s, 3));
 	case MOCK_LOOKUP:
 		return mock_lookup(s->outcome->map, number_in(s, 1));
+	case MOCK_MAP_LOOKUP:
+		return map_lookup(s, map_in(s, 1), s->regs[2]);
 	case MOCK_FOLLOW:
 		return follow(s, s->regs[1]);
 	case MOCK_UNKNOWN:
@@ -224,6 +243,7 @@ void interpret(const struct machine *machine, const struct program *program, u8 
 	       u32 length, u32 misalignment, struct outcome *outcome)
 {
 	struct frame frames[PJ_MAX_CALL_DEPTH];
+	u8 frozen[MOCK_FROZEN_SIZE];
 	struct state s = {
 		.machine = machine,
 		.program = program,
@@ -236,11 +256,13 @@ void interpret(const struct machine *machine, const struct program *program, u8 
 					program->constants_size },
 			[CONTEXT] = { CONTEXT, outcome->context, MOCK_CONTEXT_SIZE },
 			[MAP] = { MAP, outcome->map, MOCK_MAP_SIZE },
+			[FROZEN] = { FROZEN, frozen, MOCK_FROZEN_VALUES },
 		},
 	};
 
 	*outcome = (struct outcome){};
 	mock_fill(outcome->context, outcome->map);
+	mock_fill_frozen(frozen, machine->word_bits / 8, machine->big_endian);
 	push_frame(&s);
 	clear_arguments(&s);
 	s.regs[1] = pointer(boosts_on_mock(machine) ? CONTEXT : BUFFER, 0);

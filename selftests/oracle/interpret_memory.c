@@ -78,8 +78,8 @@ static bool locate(struct state *s, struct value base, s16 off, u64 size, bool w
 	struct memory *memory;
 
 	if (is_number(base) && boosts_on_mock(s->machine)) {
-		base = pointer(MAP, 0);
-		offset -= MOCK_MAP_ADDRESS;
+		base = pointer(offset < MOCK_FROZEN_ADDRESS ? MAP : FROZEN, 0);
+		offset -= offset < MOCK_FROZEN_ADDRESS ? MOCK_MAP_ADDRESS : MOCK_FROZEN_ADDRESS;
 	}
 	if (is_number(base) && !can_be_address(s, offset))
 		return fault(s, PJ_FAULT_BOUNDS);
@@ -91,7 +91,7 @@ static bool locate(struct state *s, struct value base, s16 off, u64 size, bool w
 	if (offset > memory->size || size > memory->size - offset)
 		return may_hit_other_frame(s, memory, offset) ? excuse(s, EXCUSE_OTHER_FRAME) :
 								fault(s, PJ_FAULT_BOUNDS);
-	if ((writes && memory->region == CONSTANTS) ||
+	if ((writes && (memory->region == CONSTANTS || memory->region == FROZEN)) ||
 	    (memory->region == CONTEXT && offset < MOCK_CONTEXT_PLAIN))
 		return fault(s, PJ_FAULT_BOUNDS);
 	memory->lowest = min_t(u32, memory->lowest, offset);
@@ -175,11 +175,11 @@ static void write_place(struct state *s, const struct place *place, struct value
 	}
 }
 
-u8 *plain_bytes(struct state *s, struct value address, u64 size)
+u8 *plain_bytes(struct state *s, struct value address, u64 size, bool writes)
 {
 	struct place place;
 
-	if (!locate(s, address, 0, size, true, &place))
+	if (!locate(s, address, 0, size, writes, &place))
 		return NULL;
 	if (is_plain(&place))
 		return place.memory->bytes + place.offset;

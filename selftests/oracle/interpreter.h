@@ -17,7 +17,7 @@
 /* A frame's region is FIRST_FRAME plus its depth, and another multiple of this for each call. */
 #define CALL_STRIDE	16
 
-enum { BUFFER = 1, CONSTANTS, CONTEXT, MAP, FIRST_FRAME };
+enum { BUFFER = 1, CONSTANTS, CONTEXT, MAP, FROZEN, FIRST_FRAME };
 
 #define MEMORIES	(FIRST_FRAME + PJ_MAX_CALL_DEPTH)
 
@@ -145,7 +145,7 @@ bool decide(struct state *s, u8 code, struct value a, struct value b);
 void clear_frame(struct state *s, struct memory *frame);
 void access_memory(struct state *s, const struct bpf_insn *insn);
 /* For a mock callee: the @size plain bytes at @address, or NULL if that ends the run. */
-u8 *plain_bytes(struct state *s, struct value address, u64 size);
+u8 *plain_bytes(struct state *s, struct value address, u64 size, bool writes);
 struct value read_pointer(struct state *s, struct value address);
 void release_memory(struct state *s);
 

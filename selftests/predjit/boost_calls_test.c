@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "bpf_support.h"
-#include "calls.h"
+#include "decode.h"
 #include "harness.h"
 
 #define COMPILED(off, imm)	INSN(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, off, imm)
@@ -15,13 +15,17 @@
 /* An interpreter's address, as an offset from __bpf_call_base. */
 #define ADDRESS	0x1a40
 
+#define REFUSED	(-1)
+
 static s64 target_of(struct bpf_insn call, struct bpf_insn *insns, u32 length, u32 index)
 {
-	struct pj_functions functions;
+	struct pj_verified program = { insns, length };
+	u32 function;
 
 	insns[index] = call;
-	pj_find_functions(&functions, insns, length);
-	return pj_verified_target(&functions, index);
+	pj_find_functions(&program);
+	function = pj_called_function(&program, index);
+	return function ? (s64)program.starts[function] : REFUSED;
 }
 
 /* Functions 1, 2 and 3 start at 2, 4 and 9. The call is instruction 0 or 9. */
@@ -67,16 +71,16 @@ TEST(interpreted_calls_are_read_with_or_without_the_swap)
 TEST(other_calls_are_refused)
 {
 	/* A number or a distance alone, or the two of different functions. */
-	EXPECT_TARGET(PJ_NO_JUMP, 0, COMPILED(0, 2));
-	EXPECT_TARGET(PJ_NO_JUMP, 0, COMPILED(0, 3));
-	EXPECT_TARGET(PJ_NO_JUMP, 0, COMPILED(3, ADDRESS));
-	EXPECT_TARGET(PJ_NO_JUMP, 0, COMPILED(8, 2));
-	EXPECT_TARGET(PJ_NO_JUMP, 9, COMPILED(-10, 0));
-	EXPECT_TARGET(PJ_NO_JUMP, 0, INTERPRETED(5, ADDRESS));
-	EXPECT_TARGET(PJ_NO_JUMP, 0, INTERPRETED(7, ADDRESS));
-	EXPECT_TARGET(PJ_NO_JUMP, 0, INTERPRETED(16, 3));
+	EXPECT_TARGET(REFUSED, 0, COMPILED(0, 2));
+	EXPECT_TARGET(REFUSED, 0, COMPILED(0, 3));
+	EXPECT_TARGET(REFUSED, 0, COMPILED(3, ADDRESS));
+	EXPECT_TARGET(REFUSED, 0, COMPILED(8, 2));
+	EXPECT_TARGET(REFUSED, 9, COMPILED(-10, 0));
+	EXPECT_TARGET(REFUSED, 0, INTERPRETED(5, ADDRESS));
+	EXPECT_TARGET(REFUSED, 0, INTERPRETED(7, ADDRESS));
+	EXPECT_TARGET(REFUSED, 0, INTERPRETED(16, 3));
 	/* Each reading names a function. */
-	EXPECT_TARGET(PJ_NO_JUMP, 0, INTERPRETED(1, 8));
+	EXPECT_TARGET(REFUSED, 0, INTERPRETED(1, 8));
 }
 
 TEST(distance_beyond_16_bits)
@@ -93,7 +97,7 @@ TEST(distance_beyond_16_bits)
 
 	EXPECT_EQ(far, target_of((struct bpf_insn)COMPILED(2, far - 1), insns, length, 0));
 	/* The kernel looks the number up by the cut distance, and so finds function 1. */
-	EXPECT_EQ(PJ_NO_JUMP, target_of((struct bpf_insn)COMPILED(1, 1), insns, length, 0));
+	EXPECT_EQ(REFUSED, target_of((struct bpf_insn)COMPILED(1, 1), insns, length, 0));
 }
 
 FIXTURE(frames) {

@@ -1,28 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The front end for boosted programs: eBPF that the kernel has verified, over a context. */
+/*
+ * The front end for boosted programs. It needs eBPF that the kernel has verified. It
+ * leaves each helper call with a signature, and with only the arguments that are read.
+ */
 #include "ebpf.h"
 
-static bool has_helper(const struct pj_compiler *c, s32 helper)
+static const struct pj_signature unknown_signature = {
+	.result = PJ_INT64,
+	.arguments = { PJ_UNTYPED, PJ_UNTYPED, PJ_UNTYPED, PJ_UNTYPED, PJ_UNTYPED },
+	.follows_pointers = true,
+};
+
+static const struct pj_signature *signature_at(const struct pj_boost *boost, u64 address)
 {
-	return (u32)helper < c->request->boost->callee_count;
+	for (u32 i = 0; i < boost->callee_count; i++) {
+		if (boost->callees[i].address == address)
+			return boost->callees[i].signature;
+	}
+	return &unknown_signature;
 }
 
-static struct pj_node *call_helper(struct pj_compiler *c, s32 helper, struct pj_node **args)
+static struct pj_node *as_type(struct pj_compiler *c, struct pj_node *value, enum pj_type type)
 {
-	const struct pj_boost *boost = c->request->boost;
-	const struct pj_callee *callee = &boost->callees[helper];
-	struct pj_node *values[ARRAY_SIZE(callee->arg_bits)];
+	if (type == PJ_UNUSED)
+		return NULL;
+	if (type == PJ_INT32 || type == PJ_SIZE32)
+		return pj_resize(c, value, 32);
+	if (type == PJ_INT64 || type == PJ_SIZE64 || type == PJ_UNTYPED)
+		return pj_resize(c, value, 64);
+	return pj_resize(c, value, c->word_bits);
+}
+
+static bool may_point_into_stack(enum pj_type type)
+{
+	return type == PJ_UNTYPED || type == PJ_KEY || type == PJ_VALUE || type == PJ_BYTES;
+}
+
+static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_node **args)
+{
+	struct pj_node *address = pj_const(c, c->word_bits, c->request->boost->call_base + imm);
+	const struct pj_signature *signature = signature_at(c->request->boost, address->imm);
+	struct pj_node *values[ARRAY_SIZE(signature->arguments)];
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++)
-		values[i] = callee->arg_bits[i] ? pj_resize(c, args[i], callee->arg_bits[i]) : NULL;
+		values[i] = as_type(c, args[i], signature->arguments[i]);
 	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++) {
 		if (values[i])
-			pj_argument(c, i, values[i])->access.size = callee->arg_bytes[i];
+			pj_argument(c, i, values[i])->access.size =
+				may_point_into_stack(signature->arguments[i]) ? PJ_UNKNOWN_SIZE : 0;
 	}
-	if (boost->follows_pointers)
+	if (signature->follows_pointers)
 		pj_pass_stored_pointers(c, PJ_READ_ONLY);
-	pj_effect(c, PJ_CALL, pj_const(c, c->word_bits, callee->address), NULL)->callee = callee;
-	return pj_resize(c, pj_result(c, 0, 64), callee->result_bits == 32 ? 32 : 64);
+	pj_effect(c, PJ_CALL, address, NULL)->signature = signature;
+	c->graph.calls_helpers = true;
+	return as_type(c, pj_result(c, 0, 64), signature->result);
 }
 
 static void start(struct pj_compiler *c, struct pj_node **regs)
@@ -33,11 +64,8 @@ static void start(struct pj_compiler *c, struct pj_node **regs)
 
 static void prepare(struct pj_compiler *c)
 {
-	const struct pj_boost *boost = c->request->boost;
-
-	memcpy(c->context.packet_fields, boost->packet_fields, sizeof(boost->packet_fields));
-	c->context.packet_field_count = boost->packet_field_count;
-	pj_prepare_ebpf(c, boost->stack_depth);
+	c->context = c->request->boost->context;
+	pj_prepare_ebpf(c, c->request->boost->stack_depth);
 }
 
 static const struct pj_ebpf_front boost = {
@@ -52,7 +80,6 @@ static const struct pj_ebpf_front boost = {
 	/* Where the CPU needs it, the kernel's verifier has checked each access's alignment. */
 	.access_flags = PJ_ALIGNED,
 	.has_stack_depths = true,
-	.has_helper = has_helper,
 	.call_helper = call_helper,
 	.start = start,
 };

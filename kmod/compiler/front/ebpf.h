@@ -7,6 +7,7 @@
 #define PJ_EBPF_H
 
 #include "front.h"
+#include "jumps.h"
 
 #define PJ_EXTRA_REG	11		/* the kernel's own, for its rewrites */
 
@@ -18,7 +19,7 @@ struct pj_ebpf_front {
 	u8 access_flags;		/* enum pj_access_flag */
 	bool has_traps;
 	bool has_stack_depths;		/* in the off of each local call */
-	bool (*has_helper)(const struct pj_compiler *c, s32 helper);
+	bool (*has_helper)(const struct pj_compiler *c, s32 helper);	/* NULL for all */
 	/* Returns r0. @args holds r1 to r5. */
 	struct pj_node *(*call_helper)(struct pj_compiler *c, s32 helper, struct pj_node **args);
 	/* Sets the registers, @regs, that a function starts with. */
@@ -46,48 +47,9 @@ struct pj_ebpf_program {
 	u32 calls_inlined;
 };
 
-static inline bool pj_is_jump_class(const struct bpf_insn *insn)
-{
-	return BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32;
-}
-
-static inline bool pj_is_local_call(const struct bpf_insn *insn)
-{
-	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL;
-}
-
 static inline bool pj_is_load_acquire(const struct bpf_insn *insn)
 {
 	return BPF_MODE(insn->code) == BPF_ATOMIC && insn->imm == BPF_LOAD_ACQ;
-}
-
-static inline bool pj_is_trap(const struct bpf_insn *insn)
-{
-	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
-	       insn->imm == PJ_KFUNC_TRAP;
-}
-
-/* A jump, a branch or a local call. */
-static inline bool pj_has_target(const struct bpf_insn *insn)
-{
-	if (!pj_is_jump_class(insn) || BPF_OP(insn->code) == BPF_EXIT)
-		return false;
-	return BPF_OP(insn->code) != BPF_CALL || pj_is_local_call(insn);
-}
-
-static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
-{
-	bool in_imm = pj_is_local_call(insn) || insn->code == (BPF_JMP32 | BPF_JA);
-
-	return (s64)pc + 1 + (in_imm ? insn->imm : insn->off);
-}
-
-/* Can the next instruction run after this one? */
-static inline bool pj_goes_on(const struct bpf_insn *insn)
-{
-	if (!pj_is_jump_class(insn))
-		return true;
-	return BPF_OP(insn->code) != BPF_JA && BPF_OP(insn->code) != BPF_EXIT && !pj_is_trap(insn);
 }
 
 static inline u32 pj_next_insn(const struct bpf_insn *insn, u32 pc)

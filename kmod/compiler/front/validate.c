@@ -62,7 +62,7 @@ static unsigned int check_call(struct check *k)
 	/* A stray field is the plainer fault, and is reported next. */
 	if (insn->src_reg || insn->dst_reg || insn->off)
 		return IMM | (insn->src_reg == BPF_PSEUDO_CALL ? SRC : 0);
-	if (!k->front->has_helper(k->c, insn->imm))
+	if (k->front->has_helper && !k->front->has_helper(k->c, insn->imm))
 		return REFUSE(k, -EOPNOTSUPP, "helper %d is not available; " USE_BOOST, insn->imm);
 	return IMM;
 }

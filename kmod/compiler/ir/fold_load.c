@@ -2,21 +2,37 @@
 /* Loads whose result is known in whole or in part. */
 #include "ir.h"
 
-static struct pj_node *read_constant(struct pj_compiler *c, const struct pj_node *n, s64 offset)
+/* What @n loads from @offset in these @size bytes, or NULL if it does not keep within them. */
+static struct pj_node *read_constant(struct pj_compiler *c, const struct pj_node *n,
+				     const u8 *bytes, u64 size, u64 offset)
 {
-	const struct pj_request *request = c->request;
 	u64 value = 0;
 
-	if (offset < 0 || offset + n->access.size > request->constants_size)
+	if (offset >= size || offset + n->access.size > size)
 		return NULL;
 	for (unsigned int i = 0; i < n->access.size; i++) {
 		unsigned int byte = c->target->big_endian ? i : n->access.size - 1 - i;
 
-		value = value << 8 | request->constants[offset + byte];
+		value = value << 8 | bytes[offset + byte];
 	}
 	if (n->access.flags & PJ_SIGN_EXTENDS)
 		value = sign_extend64(value, 8 * n->access.size - 1);
 	return pj_const(c, n->bits, value);
+}
+
+static struct pj_node *read_frozen(struct pj_compiler *c, const struct pj_node *n)
+{
+	const struct pj_boost *boost = c->request->boost;
+	struct pj_node *value = NULL;
+
+	for (u32 i = 0; i < boost->map_count && !value; i++) {
+		const struct pj_bpf_map *map = &boost->maps[i];
+
+		if (map->frozen)
+			value = read_constant(c, n, map->frozen, (u64)map->max_entries * map->entry_size,
+					      n->arg[0]->imm - map->entries);
+	}
+	return value;
 }
 
 static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
@@ -44,7 +60,10 @@ struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 	const struct pj_known *address = &n->arg[0]->known;
 
 	if (address->base == PJ_CONSTANTS_REGION && address->low == address->high)
-		return read_constant(c, n, address->low);
+		return read_constant(c, n, c->request->constants, c->request->constants_size,
+				     address->low);
+	if (pj_is_const(n->arg[0]) && c->request->boost)
+		return read_frozen(c, n);
 	if (c->context.packet_field_count && !(n->access.flags & PJ_GIVES_PACKET) &&
 	    loads_packet_pointer(c, n)) {
 		n->access.flags |= PJ_GIVES_PACKET;

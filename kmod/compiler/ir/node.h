@@ -75,7 +75,7 @@ struct pj_node {
 		struct pj_assumption assumption;
 		struct pj_access access;
 		struct pj_frame *frame;
-		const struct pj_callee *callee;	/* NULL unless it is a helper of the kernel's */
+		const struct pj_signature *signature;	/* NULL unless it calls a helper */
 		struct pj_function *function;
 		struct { u64 words[2]; } payload;	/* whichever it is, to copy or clear */
 	};

@@ -58,7 +58,7 @@ enum pj_op {
 	PJ_STORE,		/* address, value; access */
 	PJ_ATOMIC,		/* address, value, expected value; access */
 	PJ_ARGUMENT,		/* value; access. Of the next call. */
-	PJ_CALL,		/* address; callee. It is indirect unless that is a constant. */
+	PJ_CALL,		/* address; signature. It is indirect unless that is a constant. */
 	PJ_LOCAL_CALL,		/* ; function */
 	PJ_ENTER,		/* ; frame, which is fresh from here on */
 	PJ_GUARD,		/* 1 to fail, fault word or none; readable */

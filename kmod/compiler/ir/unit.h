@@ -25,12 +25,6 @@ struct pj_front_end {
 	u8 fault_parameter;		/* the one after it is the budget */
 };
 
-/* Where a boosted program's context has pointers into the packet: data, its end, any other. */
-struct pj_context_layout {
-	u16 packet_fields[3];
-	u8 packet_field_count;
-};
-
 /* The parameters of a local function. r1 to r5 have their own numbers. */
 enum pj_local_parameter {
 	PJ_STACK_BOTTOM,		/* the callers' frames lie from here */
@@ -79,6 +73,7 @@ struct pj_graph {
 	u32 frame_count;
 	u8 call_depth;			/* the most frames that are live together */
 	u32 call_bytes;			/* of stack, that its local calls take */
+	bool calls_helpers;
 	bool shares_stack;		/* a local function may read any of it */
 	u32 local_bytes;		/* at PJ_STACK */
 	bool makes_calls;

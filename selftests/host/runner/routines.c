@@ -138,9 +138,9 @@ static u64 mix_some(u64 a, u64 unread, u64 c, u64 d)
 	return spoil(mock_mix_some(a, c, d));
 }
 
-static u64 stir_8(u64 bytes)
+static u64 stir_value(u64 map, u64 unread, u64 bytes)
 {
-	return spoil(mock_stir(as_pointer(bytes), 8));
+	return spoil(mock_stir(as_pointer(bytes), mock_map_at((unsigned long)map)->value_size));
 }
 
 static u64 stir(u64 unread, u64 bytes, u64 size)
@@ -151,6 +151,17 @@ static u64 stir(u64 unread, u64 bytes, u64 size)
 static u64 lookup(u64 key)
 {
 	return spoil(mock_lookup(as_pointer(MOCK_MAP_ADDRESS), key));
+}
+
+static u64 map_lookup(u64 map, u64 key)
+{
+	return spoil(mock_map_lookup(mock_map_at((unsigned long)map), as_pointer(key),
+				     __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
+}
+
+static u64 this_cpu(u64 pointer)
+{
+	return spoil(pointer + MOCK_CPU_OFFSET);
 }
 
 static u64 follow(u64 slot)
@@ -174,9 +185,11 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
 	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;
 	mailbox->callees[MOCK_MIX_SOME] = (unsigned long)mix_some;
-	mailbox->callees[MOCK_STIR_8] = (unsigned long)stir_8;
+	mailbox->callees[MOCK_STIR_VALUE] = (unsigned long)stir_value;
 	mailbox->callees[MOCK_STIR] = (unsigned long)stir;
 	mailbox->callees[MOCK_LOOKUP] = (unsigned long)lookup;
+	mailbox->callees[MOCK_MAP_LOOKUP] = (unsigned long)map_lookup;
+	mailbox->callees[MOCK_THIS_CPU] = (unsigned long)this_cpu;
 	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
 	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
 }

@@ -120,6 +120,7 @@ static void set_up(void)
 	map(CONSTANTS, GUEST_PAGE, PROT_READ, true);
 	map(STACK, STACK_SIZE, read_write, false);
 	map(ALIGN_DOWN(MOCK_MAP_ADDRESS, GUEST_PAGE), 2 * GUEST_PAGE, read_write, false);
+	mock_fill_frozen((u8 *)MOCK_FROZEN_ADDRESS, WORD, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	mailbox->constants_page = CONSTANTS;
 	mailbox->code_areas[0] = NEAR_CODE;
 	mailbox->code_areas[1] = FAR_CODE;

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gathers what only the kernel knows about a loaded program into plain descriptors of
+ * its functions, context and maps. The decoder and the compiler need nothing else.
+ */
+#include <linux/filter.h>
+#include <linux/percpu.h>
+#include <net/xdp.h>
+
+#include "describe.h"
+#include "runtime.h"
+
+static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
+static_assert(PJ_INTERPRETED_CALL == (BPF_JMP | BPF_CALL_ARGS));
+static_assert(PJ_VERIFIED_TAIL_CALL == (BPF_JMP | BPF_TAIL_CALL));
+
+struct description {
+	struct pj_verified verified;	/* for the decoder */
+	struct pj_boost boost;		/* for the compiler */
+	struct bpf_insn decoded[];
+};
+
+#define IN_CB(field)	(offsetof(struct sk_buff, cb) + offsetof(struct bpf_skb_data_end, field))
+#define IN_XDP(field)	offsetof(struct xdp_buff, field)
+
+static const struct pj_context_layout
+	xdp_context = { { IN_XDP(data), IN_XDP(data_end), IN_XDP(data_meta) }, 3 },
+	tc_context = { { offsetof(struct sk_buff, data), IN_CB(data_end), IN_CB(data_meta) }, 3 };
+
+static u64 this_cpu_value(u64 pointer)
+{
+	return (unsigned long)raw_cpu_ptr((void __percpu __force *)pj_word_to_pointer(pointer));
+}
+
+static void describe_functions(const struct bpf_prog *bpf, struct pj_verified *verified)
+{
+	verified->insns = bpf->insnsi;
+	verified->count = bpf->len;
+	for (u32 i = 0; i < bpf->aux->func_cnt && i < PJ_MAX_BPF_FUNCTIONS; i++)
+		verified->stack_depths[i] = max(bpf->aux->func[i]->aux->stack_depth, 1U);
+	if (!bpf->jited)
+		verified->interpreters = *pj_learn_interpreters();
+}
+
+/* Whether neither programs nor user space can write to @map again. */
+static bool is_frozen(const struct bpf_map *map)
+{
+	return map->map_flags & BPF_F_RDONLY_PROG && READ_ONCE(map->frozen) &&
+	       !atomic64_read(&map->writecnt);
+}
+
+static void describe_map(const struct bpf_map *map, struct pj_bpf_map *described)
+{
+	const struct bpf_array *array = container_of(map, struct bpf_array, map);
+	bool per_cpu = map->map_type == BPF_MAP_TYPE_PERCPU_ARRAY;
+
+	described->address = (unsigned long)map;
+	described->type = map->map_type;
+	described->key_size = map->key_size;
+	described->value_size = map->value_size;
+	described->max_entries = map->max_entries;
+	if (map->map_type != BPF_MAP_TYPE_ARRAY && !per_cpu)
+		return;
+	described->entries = (unsigned long)array->value;
+	described->entry_size = per_cpu ? sizeof(void *) : array->elem_size;
+	if (per_cpu || is_frozen(map))
+		described->frozen = (const u8 *)array->value;
+}
+
+static bool masks_index(const struct bpf_map *map)
+{
+	return (map->map_type == BPF_MAP_TYPE_ARRAY || map->map_type == BPF_MAP_TYPE_PERCPU_ARRAY ||
+		map->map_type == BPF_MAP_TYPE_ARRAY_OF_MAPS) && !map->bypass_spec_v1;
+}
+
+static int describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost,
+			 struct predjit_options *options)
+{
+	struct pj_bpf_map *maps = kvcalloc(aux->used_map_cnt, sizeof(*maps), PJ_GFP);
+
+	if (!maps)
+		return -ENOMEM;
+	boost->maps = maps;
+	boost->map_count = aux->used_map_cnt;
+	for (u32 i = 0; i < aux->used_map_cnt; i++) {
+		if (masks_index(aux->used_maps[i]))
+			return pj_refuse_load(options, -EOPNOTSUPP, PJ_MITIGATED);
+		describe_map(aux->used_maps[i], &maps[i]);
+	}
+	return 0;
+}
+
+static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit_options *options)
+{
+	int error;
+
+	if (bpf->type != BPF_PROG_TYPE_SOCKET_FILTER)
+		boost->context = bpf->type == BPF_PROG_TYPE_XDP ? xdp_context : tc_context;
+	boost->stack_depth = max(bpf->aux->stack_depth, 1U);
+	boost->this_cpu_routine = IS_ENABLED(CONFIG_SMP) ? (unsigned long)this_cpu_value : 0;
+
+	/* BPF_PROG_BIND_MAP can replace the list at any time, but it drops no map. */
+	mutex_lock(&bpf->aux->used_maps_mutex);
+	error = describe_maps(bpf->aux, boost, options) ?: pj_describe_callees(bpf, boost);
+	mutex_unlock(&bpf->aux->used_maps_mutex);
+	return error;
+}
+
+static struct predjit_prog *decode_and_compile(struct description *description,
+					       struct pj_source *source)
+{
+	struct predjit_options *options = source->options;
+	const char *obstacle;
+
+	obstacle = pj_decode(&description->verified, description->decoded, &options->refused_insn);
+	if (obstacle)
+		return ERR_PTR(pj_refuse_load(options, -EOPNOTSUPP, "instruction %u: %s",
+					      options->refused_insn, obstacle));
+	source->request.door = PJ_DOOR_BOOST;
+	source->request.insns = description->decoded;
+	source->request.count = description->verified.count;
+	source->request.boost = &description->boost;
+	return pj_prog_compile(source);
+}
+
+/* Like pj_prog_compile(), but it fills the request itself. */
+struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source)
+{
+	int error = pj_check_size(bpf->len, source->options) ?: pj_learn_helpers(bpf->type);
+	struct description *description;
+	struct predjit_prog *prog;
+
+	if (error)
+		return ERR_PTR(error);
+	description = kvzalloc(struct_size(description, decoded, bpf->len), PJ_GFP);
+	if (!description)
+		return ERR_PTR(-ENOMEM);
+	describe_functions(bpf, &description->verified);
+	error = describe(bpf, &description->boost, source->options);
+	prog = error ? ERR_PTR(error) : decode_and_compile(description, source);
+	kvfree(description->boost.callees);
+	kvfree(description->boost.maps);
+	kvfree(description);
+	return prog;
+}

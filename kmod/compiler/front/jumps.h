@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where an eBPF instruction leads. */
+#ifndef PJ_JUMPS_H
+#define PJ_JUMPS_H
+
+#include "compiler.h"
+
+static inline bool pj_is_jump_class(const struct bpf_insn *insn)
+{
+	return BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32;
+}
+
+static inline bool pj_is_local_call(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL;
+}
+
+static inline bool pj_is_trap(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
+	       insn->imm == PJ_KFUNC_TRAP;
+}
+
+/* A jump, a branch or a local call. */
+static inline bool pj_has_target(const struct bpf_insn *insn)
+{
+	if (!pj_is_jump_class(insn) || BPF_OP(insn->code) == BPF_EXIT)
+		return false;
+	return BPF_OP(insn->code) != BPF_CALL || pj_is_local_call(insn);
+}
+
+static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
+{
+	bool in_imm = pj_is_local_call(insn) || insn->code == (BPF_JMP32 | BPF_JA);
+
+	return (s64)pc + 1 + (in_imm ? insn->imm : insn->off);
+}
+
+/* Can the next instruction run after this one? */
+static inline bool pj_goes_on(const struct bpf_insn *insn)
+{
+	if (!pj_is_jump_class(insn))
+		return true;
+	return BPF_OP(insn->code) != BPF_JA && BPF_OP(insn->code) != BPF_EXIT && !pj_is_trap(insn);
+}
+
+#endif

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stands in for Linux's verifier. It needs a program whose helper calls name a mock
+ * callee, and leaves it in the kernel's private forms. It checks only the program's
+ * structure; one that fails goes to the decoder as it is. The reference interpreter
+ * judges the rest, run by run.
+ */
+#include <err.h>
+
+#include "interpret.h"
+#include "mock_kernel.h"
+
+#define INTERPRETER_STEP	32
+#define FIRST_INTERPRETER	0x1a4000	/* from the base of calls */
+#define R11			11
+
+struct verifier {
+	struct program program;
+	unsigned int variant;
+	u32 function_count;
+	u32 starts[PJ_MAX_BPF_FUNCTIONS + 1];	/* and then the program's end */
+	u16 depths[PJ_MAX_BPF_FUNCTIONS];
+};
+
+static bool is_local_call(const struct bpf_insn *insn)
+{
+	return insn->code == CALL && insn_has_target(insn);
+}
+
+static bool falls_through(const struct bpf_insn *insn)
+{
+	return insn->code != EXIT && insn->code != GOTO && insn->code != LONG_GOTO;
+}
+
+static void *table_for(const struct program *program, size_t size)
+{
+	void *table = calloc(program->count + 1, size);
+
+	if (!table)
+		err(2, "verifying a program");
+	return table;
+}
+
+static void remove_unreachable(struct program *program)
+{
+	bool *reached = table_for(program, sizeof(*reached));
+	u32 *pending = table_for(program, sizeof(*pending)), count = 1;
+
+	while (count) {
+		for (u32 at = pending[--count]; at < program->count && !reached[at]; at++) {
+			reached[at] = true;
+			if (insn_has_target(&program->insns[at]))
+				pending[count++] = insn_target(program, at);
+			if (!falls_through(&program->insns[at]))
+				break;
+		}
+	}
+	for (u32 at = program->count, dead = 0; at--;) {
+		if (reached[at] && dead)
+			program_delete(program, at + 1, dead);
+		dead = reached[at] ? 0 : dead + 1;
+	}
+	free(reached);
+	free(pending);
+}
+
+/* A function starts at each instruction that is called. */
+static bool find_functions(struct verifier *v)
+{
+	const struct program *program = &v->program;
+	bool *called = table_for(program, sizeof(*called)), valid;
+	u32 at;
+
+	for (at = 0; at < program->count; at++)
+		if (is_local_call(&program->insns[at]))
+			called[insn_target(program, at)] = true;
+	for (at = 0; at < program->count && v->function_count < PJ_MAX_BPF_FUNCTIONS; at++)
+		if (!at || called[at])
+			v->starts[v->function_count++] = at;
+	v->starts[v->function_count] = program->count;
+	valid = !called[0] && at == program->count;
+	free(called);
+	return valid;
+}
+
+/* Whether it keeps to itself, and has none of the forms that only a raw program may have. */
+static bool is_valid_function(const struct program *program, u32 start, u32 end)
+{
+	for (u32 at = start; at < end; at++) {
+		const struct bpf_insn *insn = &program->insns[at];
+
+		if (is_local_call(insn))
+			continue;
+		if (insn_has_target(insn) && (u64)insn_target(program, at) - start >= end - start)
+			return false;
+		if (insn->code == CALL && (u32)insn->imm >= MOCK_HELPER_COUNT)
+			return false;
+		if (insn->code == WIDE_LOAD && insn->src_reg)
+			return false;
+	}
+	return !falls_through(&program->insns[end - 1]);
+}
+
+/* The lowest offset that the function names, or that a run reaches. */
+static u16 stack_depth(const struct bpf_insn *insns, u32 start, u32 end, u32 reached)
+{
+	s32 lowest = -max(reached, 8U);
+
+	for (u32 at = start; at < end; at++) {
+		u8 class = BPF_CLASS(insns[at].code);
+		s32 offset = class >= BPF_LDX && class <= BPF_STX ? insns[at].off : 0;
+
+		if (insns[at].code == (BPF_ALU64 | BPF_ADD | BPF_K))
+			offset = insns[at].imm;
+		if (offset >= -PJ_FRAME_SIZE)
+			lowest = min(lowest, offset);
+	}
+	return ALIGN(-lowest, 8);
+}
+
+static bool verify(struct verifier *v, u32 reached)
+{
+	if (!well_formed_program(&v->program))
+		return false;
+	remove_unreachable(&v->program);
+	if (!find_functions(v))
+		return false;
+	for (u32 i = 0; i < v->function_count; i++) {
+		if (!is_valid_function(&v->program, v->starts[i], v->starts[i + 1]))
+			return false;
+		v->depths[i] = stack_depth(v->program.insns, v->starts[i], v->starts[i + 1], reached);
+	}
+	return true;
+}
+
+/* The decoder rightly refuses a call that is cut short or ambiguous, so avoid those forms. */
+static void choose_decodable_calls(struct verifier *v)
+{
+	for (u32 i = 1; i < v->function_count && v->variant & MOCK_INTERPRETS; i++)
+		for (u32 back = 1; back <= min_t(u32, PJ_INTERPRETERS, v->starts[i]); back++)
+			if (is_local_call(&v->program.insns[v->starts[i] - back]))
+				v->variant &= ~MOCK_SWAPS_CALLS;
+	if (v->program.count > S16_MAX)
+		v->variant = (v->variant & ~MOCK_INTERPRETS) | MOCK_SWAPS_CALLS;
+}
+
+static void rewrite_local_call(const struct verifier *v, u32 at)
+{
+	struct bpf_insn *call = &v->program.insns[at];
+	bool swapped = v->variant & MOCK_SWAPS_CALLS;
+	s32 distance = call->imm, number = 0;
+
+	while (v->starts[number] != insn_target(&v->program, at))
+		number++;
+	if (v->variant & MOCK_INTERPRETS) {
+		call->code = PJ_INTERPRETED_CALL;
+		number = (v->depths[number] - 1) / INTERPRETER_STEP;
+		number = swapped ? number : FIRST_INTERPRETER + 0x48 * number;
+	}
+	call->off = swapped ? number : distance;
+	call->imm = swapped ? distance : number;
+}
+
+/* r5 can become r11 unless it is an argument, or that would look like a Spectre defence. */
+static void use_r11(struct program *program)
+{
+	struct bpf_insn *insns = program->insns;
+
+	for (u32 at = 0; at < program->count; at++)
+		if (insns[at].code == CALL ||
+		    (insns[at].code == (BPF_ALU | BPF_MOV) && insns[at].dst_reg == BPF_REG_5))
+			return;
+	for (u32 at = 0; at < program->count; at++) {
+		insns[at].dst_reg = insns[at].dst_reg == BPF_REG_5 ? R11 : insns[at].dst_reg;
+		insns[at].src_reg = insns[at].src_reg == BPF_REG_5 ? R11 : insns[at].src_reg;
+	}
+}
+
+static void rewrite(const struct mock_kernel *kernel, struct verifier *v)
+{
+	if (v->variant & MOCK_USES_R11)
+		use_r11(&v->program);
+	for (u32 at = 0; at < v->program.count; at++) {
+		struct bpf_insn *insn = &v->program.insns[at];
+
+		if (is_local_call(insn))
+			rewrite_local_call(v, at);
+		else if (insn->code == CALL)
+			insn->imm = kernel->callees[insn->imm].address - kernel->boost.call_base;
+		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X) && !insn->off)
+			insn->imm = insn->dst_reg == insn->src_reg;
+	}
+}
+
+static void learn_interpreters(struct mock_kernel *kernel, unsigned int variant)
+{
+	struct bpf_insn insns[PJ_DEPTH_PROBE_INSNS];
+	struct verifier probe = { { .insns = insns, .count = ARRAY_SIZE(insns) }, variant };
+
+	pj_write_depth_probe(insns);
+	if (!verify(&probe, 0))
+		errx(2, "the probe of stack depths is not valid");
+	rewrite(kernel, &probe);
+	pj_read_depth_probe(&kernel->verified.interpreters, insns, probe.program.count);
+}
+
+static void set_cpu_count(struct mock_kernel *kernel, bool smp)
+{
+	kernel->maps[MOCK_PER_CPU].entries = MOCK_FROZEN_ADDRESS + MOCK_POINTERS(smp);
+	kernel->maps[MOCK_PER_CPU].frozen = kernel->frozen + MOCK_POINTERS(smp);
+	kernel->boost.this_cpu_routine = smp ? kernel->callees[MOCK_THIS_CPU].address : 0;
+}
+
+void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
+		      const struct program *program, u32 reached, struct bpf_insn *insns)
+{
+	struct verifier v = { .variant = variant };
+
+	program_copy(&v.program, program);
+	kernel->unverifiable = !verify(&v, reached);
+	if (!kernel->unverifiable) {
+		choose_decodable_calls(&v);
+		rewrite(kernel, &v);
+		program = &v.program;
+	}
+	if (program->count)
+		memcpy(insns, program->insns, program->count * sizeof(*insns));
+	kernel->verified = (struct pj_verified){ insns, program->count };
+	if (v.variant & MOCK_INTERPRETS)
+		learn_interpreters(kernel, v.variant);
+	else
+		memcpy(kernel->verified.stack_depths, v.depths, sizeof(v.depths));
+	kernel->boost.stack_depth = v.depths[0];
+	set_cpu_count(kernel, !(variant & MOCK_HAS_ONE_CPU));
+	program_free(&v.program);
+}
