@@ -10,7 +10,7 @@ PREDJIT_RESERVE_KB ?= 2048
 endif
 PREDJIT_RESERVE_KB ?= 4096
 
-ifeq ($(filter arm mips powerpc,$(SRCARCH)),)
+ifeq ($(call pj-backend-sources,$(SRCARCH)),)
 $(error predjit generates code for 32-bit ARM, MIPS and PowerPC, not for $(SRCARCH))
 endif
 

@@ -21,7 +21,8 @@ VERSION := $(file < $(PJ_ROOT)/packaging/version)
 
 sources := $(addprefix tools/,main.c output.c source.c text_option.c expression.c name.c \
 	netdev.c link.c filter.c input.c run.c dump.c \
-	listing.c attach.c list.c boost.c bench.c peer.c) $(pju-sources) $(pju-object-sources)
+	listing.c attach.c list.c boost.c bench.c peer.c) $(pju-sources) $(pju-object-sources) \
+	$(pju-listing-sources)
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \
 	-D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' $(pju-cflags)
@@ -29,13 +30,14 @@ libraries := -lpcap -lbpf -lelf -lz
 sources += $(expression-sources)
 
 ifeq ($(CAPSTONE),1)
-flags += -DWITH_CAPSTONE
 libraries += -lcapstone
+else
+flags += -DWITHOUT_CAPSTONE
 endif
 
 ifeq ($(TARGETS),1)
 sources += tools/offline.c $(pju-target-sources) $(pj-compiler-sources) \
-	$(foreach family,arm mips powerpc,$(call pj-backend-sources,$(family)))
+	$(call pj-backend-sources,*)
 else
 sources += tools/no_offline.c $(expression-compiler-sources)
 endif

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#ifdef WITH_CAPSTONE
-#include <capstone/capstone.h>
-#endif
-
+#include "disassemble.h"
 #include "listing.h"
 #include "name.h"
 #include "output.h"
@@ -14,63 +11,8 @@
 struct decoder {
 	const struct native *native;
 	u32 start, size;		/* of the code to show */
-	size_t capstone;
-	char text[200];
+	struct pju_disassembler disassembler;
 };
-
-/* ARM stores instructions little-endian even where its data is not. */
-static bool code_is_big_endian(const struct predjit_target *target)
-{
-	return target->big_endian && target->family != PREDJIT_FAMILY_ARM;
-}
-
-#ifdef WITH_CAPSTONE
-static int open_capstone(struct decoder *decoder)
-{
-	const struct predjit_target *target = &decoder->native->target;
-	cs_mode mode = code_is_big_endian(target) ? CS_MODE_BIG_ENDIAN : CS_MODE_LITTLE_ENDIAN;
-	cs_arch arch = CS_ARCH_ARM;
-	cs_err err;
-
-	if (target->family != PREDJIT_FAMILY_ARM) {
-		arch = target->family == PREDJIT_FAMILY_MIPS ? CS_ARCH_MIPS : CS_ARCH_PPC;
-		mode |= target->word_bits == 64 ? CS_MODE_64 : CS_MODE_32;
-	}
-	err = cs_open(arch, mode, &decoder->capstone);
-	return err ? pju_fail(EOPNOTSUPP, "Capstone: %s", cs_strerror(err)) : 0;
-}
-
-static bool disassemble(struct decoder *decoder, const u8 *word, u32 offset)
-{
-	cs_insn *insn;
-
-	if (!cs_disasm(decoder->capstone, word, WORD, offset, 1, &insn))
-		return false;
-	snprintf(decoder->text, sizeof(decoder->text), "%s%s%s", insn->mnemonic,
-		 *insn->op_str ? " " : "", insn->op_str);
-	cs_free(insn, 1);
-	return true;
-}
-
-static void close_capstone(struct decoder *decoder)
-{
-	cs_close(&decoder->capstone);
-}
-#else
-static int open_capstone(struct decoder *decoder)
-{
-	return 0;
-}
-
-static bool disassemble(struct decoder *decoder, const u8 *word, u32 offset)
-{
-	return false;
-}
-
-static void close_capstone(struct decoder *decoder)
-{
-}
-#endif
 
 /* Of two versions, the one to show is the one that packets usually run. */
 static int open_decoder(struct decoder *decoder, const struct native *native)
@@ -80,18 +22,14 @@ static int open_decoder(struct decoder *decoder, const struct native *native)
 	u32 end = info->usual_entry < info->entry ? info->entry : info->code_size;
 
 	*decoder = (struct decoder) { .native = native, .start = start, .size = end - start };
-	return open_capstone(decoder);
+	return pju_open_disassembler(&decoder->disassembler, &native->target);
 }
 
 static const char *decode(struct decoder *decoder, u32 offset)
 {
 	const u8 *word = decoder->native->code + decoder->start + offset;
 
-	if (!disassemble(decoder, word, offset))
-		snprintf(decoder->text, sizeof(decoder->text), ".word 0x%08llx",
-			 pju_read_integer(word, WORD,
-					  code_is_big_endian(&decoder->native->target)));
-	return decoder->text;
+	return pju_disassemble(&decoder->disassembler, word, offset);
 }
 
 int print_code(const struct native *native)
@@ -103,7 +41,7 @@ int print_code(const struct native *native)
 		return err;
 	for (u32 offset = 0; offset < decoder.size; offset += WORD)
 		puts(decode(&decoder, offset));
-	close_capstone(&decoder);
+	pju_close_disassembler(&decoder.disassembler);
 	return 0;
 }
 
@@ -148,6 +86,6 @@ int print_annotated(const struct native *native, const struct pju_program *progr
 			       decode(&decoder, offset), origin, *bytecode ? ": " : "", bytecode);
 		previous = origin;
 	}
-	close_capstone(&decoder);
+	pju_close_disassembler(&decoder.disassembler);
 	return 0;
 }

@@ -68,22 +68,11 @@ static void describe_kernel(struct pj_request *request)
 	request->constants_address = reserve + RESERVE_SIZE;
 }
 
-static enum predjit_family family_of(const struct pj_target *cpu)
-{
-	if (cpu->backend == &pj_arm_backend)
-		return PREDJIT_FAMILY_ARM;
-	return cpu->backend == &pj_mips_backend ? PREDJIT_FAMILY_MIPS : PREDJIT_FAMILY_POWERPC;
-}
-
 static int keep_image(const struct pj_request *request, const struct pj_image *image,
 		      struct native *native)
 {
 	*native = (struct native) {
-		.target = {
-			.family = family_of(&request->target),
-			.word_bits = request->target.word_bits,
-			.big_endian = request->target.big_endian,
-		},
+		.target = pju_describe_target(&request->target),
 		.info = {
 			.code_size = image->size,
 			.insn_count = request->count,

@@ -50,19 +50,22 @@
 /* Drivers start a frame here within a word, to align the IP header. */
 #define PJ_USUAL_MISALIGNMENT	2
 
+/* The numbers are those of the ABI, which also has bits that the compiler ignores. */
 enum pj_feature {
 	PJ_ARM_V6		= BIT(0),	/* rev, uxt*, sxt*, ldrex, unaligned ldr */
 	PJ_ARM_V7		= BIT(1),	/* movw, movt, ubfx, bfi, mls, dmb */
 	PJ_ARM_IDIV		= BIT(2),
 	PJ_MIPS_R2		= BIT(3),
 	PJ_PPC_ISEL		= BIT(4),
-	PJ_PPC_LWSYNC		= BIT(5),
 	PJ_PPC_LDBRX		= BIT(6),
 	PJ_PPC_POPCNT		= BIT(7),	/* popcntw, popcntd */
 };
 
-struct pj_backend;
-extern const struct pj_backend pj_arm_backend, pj_mips_backend, pj_powerpc_backend;
+#define FAMILY(backend, ...) backend
+extern const struct pj_backend
+#include "families.h"
+	;
+#undef FAMILY
 
 struct pj_target {
 	const struct pj_backend *backend;

@@ -21,7 +21,7 @@ own = $(patsubst %.c,$(O)/obj/selftests/compiler/%.o,$(1))
 borrowed := $(oracle-sources) $(mock-sources) $(decoder-sources)
 # The tests link the very objects that the command is made of.
 product := $(pj-compiler-sources) $(call pj-backend-sources,*) $(pju-sources) \
-	$(pju-object-sources) $(pju-target-sources) $(expression-sources)
+	$(pju-object-sources) $(pju-target-sources) $(pju-listing-sources) $(expression-sources)
 common := $(borrowed:%.c=$(O)/obj/%.o) $(product:%.c=$(O)/tools/obj/%.o)
 link = $(CC) $(CFLAGS) $^ -lpcap -lcapstone -lbpf -lelf -lz -o $@
 

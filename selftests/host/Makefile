@@ -24,7 +24,7 @@ include $(PJ_ROOT)/selftests/host/sources.mk
 
 compiler-sources := $(pj-compiler-sources) $(call pj-backend-sources,*) $(decoder-sources)
 tester-sources := $(oracle-sources) $(pju-sources) $(pju-object-sources) $(pju-target-sources) \
-	$(host-sources)
+	$(pju-listing-sources) $(host-sources)
 tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
 host-suites := linux_cases.o out_of_memory.o kernel_forms.o helper_examples.o
 libraries := -lpcap -lcapstone -lbpf -lelf -lz

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compiling a trial for the runner's addresses, and listing the result. */
-#include <capstone/capstone.h>
 #include <err.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "disassemble.h"
 #include "emulated.h"
 
 #define COMPILE_SECONDS 30
@@ -28,31 +28,18 @@ void __asan_on_error(void)
 
 static void list_code(const struct pj_target *cpu, const struct pj_image *image)
 {
-	cs_mode mode = cpu->big_endian ? CS_MODE_BIG_ENDIAN : CS_MODE_LITTLE_ENDIAN;
-	cs_arch arch = cpu->backend == &pj_mips_backend ? CS_ARCH_MIPS : CS_ARCH_PPC;
-	csh capstone;
+	struct predjit_target target = pju_describe_target(cpu);
+	struct pju_disassembler disassembler;
 
-	if (cpu->backend == &pj_arm_backend)
-		arch = CS_ARCH_ARM;
-	else
-		mode |= cpu->word_bits == 64 ? CS_MODE_64 : CS_MODE_32;
-	if (cs_open(arch, mode, &capstone))
-		errx(2, "Capstone lacks this CPU");
+	if (pju_open_disassembler(&disassembler, &target))
+		errx(2, "%s", pju_error());
 	for (u32 at = 0; at < image->size; at += 4) {
 		u32 origin = image->origins[at / 4];
-		char text[200];
-		cs_insn *insn;
 
-		sprintf(text, ".word %#llx",
-			pju_read_integer(image->code + at, 4, cpu->big_endian));
-		if (cs_disasm(capstone, image->code + at, 4, at, 1, &insn)) {
-			sprintf(text, "%s %s", insn->mnemonic, insn->op_str);
-			cs_free(insn, 1);
-		}
-		printf(origin == PJ_NO_INSN ? "# %6x:  %s\n" : "# %6x:  %-36s ; %u\n", at, text,
-		       origin);
+		printf(origin == PJ_NO_INSN ? "# %6x:  %s\n" : "# %6x:  %-36s ; %u\n", at,
+		       pju_disassemble(&disassembler, image->code + at, at), origin);
 	}
-	cs_close(&capstone);
+	pju_close_disassembler(&disassembler);
 }
 
 static void do_job(struct emulated *emulated)

@@ -18,16 +18,20 @@ enum position { AT_END, AT_START, ACROSS_MIDDLE };
 /* Each CPU is the oldest that qemu has with the target's features. */
 static const struct emulator {
 	const char *target, *qemu, *cpu, *runner;
+	bool strict_alignment;
+	bool sign_extends;		/* a u32 result */
 } emulators[] = {
 	{ "arm", "qemu-arm", "cortex-a15", "thumb2" },
-	{ "armv5", "qemu-arm", "arm926", "arm" },
+	{ "armv5", "qemu-arm", "arm926", "arm", .strict_alignment = true },
 	{ "armv6", "qemu-arm", "arm1136", "arm" },
 	{ "armv7", "qemu-arm", "cortex-a8", "arm" },
-	{ "mips", "qemu-mips", "24Kc", "mips" },
-	{ "mipsel", "qemu-mipsel", "24Kc", "mipsel" },
-	{ "mips32r1", "qemu-mips", "4Kc", "mips" },
-	{ "mips64el", "qemu-mips64el", "5KEc", "mips64el" },
-	{ "mips64r1", "qemu-mips64el", "5Kc", "mips64el" },
+	{ "mips", "qemu-mips", "24Kc", "mips", .strict_alignment = true },
+	{ "mipsel", "qemu-mipsel", "24Kc", "mipsel", .strict_alignment = true },
+	{ "mips32r1", "qemu-mips", "4Kc", "mips", .strict_alignment = true },
+	{ "mips64el", "qemu-mips64el", "5KEc", "mips64el",
+	  .strict_alignment = true, .sign_extends = true },
+	{ "mips64r1", "qemu-mips64el", "5Kc", "mips64el",
+	  .strict_alignment = true, .sign_extends = true },
 	{ "ppc32", "qemu-ppc", "e500v2", "ppc32" },
 	{ "ppc32-classic", "qemu-ppc", "750", "ppc32" },
 	{ "ppc64le", "qemu-ppc64le", "power8", "ppc64le" },
@@ -35,21 +39,27 @@ static const struct emulator {
 	{ "ppc64le-base", "qemu-ppc64le", "power7", "ppc64le" },
 };
 
+static const struct emulator *emulator_for(const struct pju_target *target)
+{
+	for (const struct emulator *e = emulators; e < emulators + ARRAY_SIZE(emulators); e++) {
+		if (!strcmp(e->target, target->name))
+			return e;
+	}
+	errx(2, "no emulator is known for %s", target->name);
+}
+
 static void exec_runner(void *argument, int bell)
 {
 	const struct emulated *emulated = argument;
+	const struct emulator *e = emulator_for(emulated->target);
 	char path[4096];
 
 	dup2(bell, STDIN_FILENO);
 	dup2(bell, STDOUT_FILENO);
 	dup2(emulated->mailbox_fd, MAILBOX_FD);
-	for (const struct emulator *e = emulators; e < emulators + ARRAY_SIZE(emulators); e++) {
-		if (strcmp(e->target, emulated->target->name))
-			continue;
-		snprintf(path, sizeof(path), "%s/runner-%s", emulated->runners, e->runner);
-		execlp(e->qemu, e->qemu, "-cpu", e->cpu, path, NULL);
-		warn("%s", e->qemu);
-	}
+	snprintf(path, sizeof(path), "%s/runner-%s", emulated->runners, e->runner);
+	execlp(e->qemu, e->qemu, "-cpu", e->cpu, path, NULL);
+	warn("%s", e->qemu);
 	_exit(2);
 }
 
@@ -133,9 +143,9 @@ static void describe_misconduct(const struct emulated *emulated, const struct ma
 }
 
 /* The ABI says how a u32 result fills a 64-bit register. */
-static u64 extended(const struct pj_target *cpu, u32 result)
+static u64 extended(const struct pju_target *target, u32 result)
 {
-	return cpu->word_bits == 64 && cpu->backend == &pj_mips_backend ? (s64)(s32)result : result;
+	return emulator_for(target)->sign_extends ? (s64)(s32)result : result;
 }
 
 static void inspect_margin(const struct trial *trial, const u8 *buffer, s32 from, s32 to,
@@ -160,7 +170,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	describe_misconduct(emulated, slot, run->misconduct);
 	if (run->misconduct[0])
 		return;
-	if (!raw && run->result != extended(cpu, run->result))
+	if (!raw && run->result != extended(emulated->target, run->result))
 		sprintf(run->misconduct, "the result %#llx is not extended as a u32", run->result);
 	if (!raw)
 		run->result = (u32)run->result;
@@ -286,12 +296,6 @@ static void *map_shared(size_t size, int fd)
 	return memory;
 }
 
-static bool has_strict_alignment(const struct pj_target *cpu)
-{
-	return cpu->backend == &pj_mips_backend ||
-	       (cpu->backend == &pj_arm_backend && !(cpu->features & PJ_ARM_V6));
-}
-
 /* Without a runner, any distinct addresses will do. */
 static void make_up_addresses(struct emulated *emulated)
 {
@@ -314,7 +318,7 @@ void emulated_open(struct emulated *emulated)
 	tester->name = emulated->target->name;
 	tester->machine.word_bits = emulated->target->cpu.word_bits;
 	tester->machine.big_endian = emulated->target->cpu.big_endian;
-	tester->machine.strict_alignment = has_strict_alignment(&emulated->target->cpu);
+	tester->machine.strict_alignment = emulator_for(emulated->target)->strict_alignment;
 	tester->runs_no_code = emulated->ir_only;
 	tester->execute = execute;
 	tester->explain = explain;

@@ -7,5 +7,7 @@ pju-sources := $(addprefix tools/lib/,error.c program.c text.c offsets.c insn.c 
 # These need libelf and libbpf.
 pju-object-sources := $(addprefix tools/lib/,elf_file.c object.c constants.c jump_targets.c \
 	jump_tree.c lines.c signature.c)
+# This needs Capstone, unless WITHOUT_CAPSTONE is defined.
+pju-listing-sources := tools/lib/disassemble.c
 # This needs the compiler with every back end.
 pju-target-sources := tools/lib/target.c

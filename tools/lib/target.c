@@ -7,7 +7,7 @@
 #define BIG	true
 
 #define ARMV7	(PJ_ARM_V6 | PJ_ARM_V7)
-#define POWER8	(PJ_PPC_ISEL | PJ_PPC_LWSYNC | PJ_PPC_LDBRX | PJ_PPC_POPCNT)
+#define POWER8	(PJ_PPC_ISEL | PJ_PPC_LDBRX | PJ_PPC_POPCNT)
 
 const struct pju_target pju_targets[] = {
 	{ "arm", "arm", "ARMv7 with divide (Cortex-A7, A15)",
@@ -36,9 +36,26 @@ const struct pju_target pju_targets[] = {
 	{ "ppc32-classic", "ppc32", "32-bit PowerPC without isel (603, 750)",
 	  { &pj_powerpc_backend, 32, BIG, 0 } },
 	{ "ppc64le-base", "ppc64le", "64-bit PowerPC without isel, ldbrx and popcnt",
-	  { &pj_powerpc_backend, 64, LITTLE, PJ_PPC_LWSYNC } },
+	  { &pj_powerpc_backend, 64, LITTLE, 0 } },
 	{}
 };
+
+struct predjit_target pju_describe_target(const struct pj_target *cpu)
+{
+	static const struct pj_backend *const backends[] = {
+#define FAMILY(backend, number, ...) [number] = &(backend)
+#include "families.h"
+	};
+	struct predjit_target described = {
+		.word_bits = cpu->word_bits,
+		.big_endian = cpu->big_endian,
+		.features = cpu->features,
+	};
+
+	while (backends[described.family] != cpu->backend)
+		described.family++;
+	return described;
+}
 
 const struct pju_target *pju_find_target(const char *name)
 {

@@ -3,6 +3,8 @@
 #ifndef PJU_TARGET_H
 #define PJU_TARGET_H
 
+#include <linux/predjit.h>
+
 #include "compiler.h"
 #include "error.h"
 
@@ -15,6 +17,9 @@ struct pju_target {
 
 /* Ends with a NULL name. */
 extern const struct pju_target pju_targets[];
+
+/* What the module would report on such a CPU. */
+struct predjit_target pju_describe_target(const struct pj_target *cpu);
 
 /* Returns NULL if there is none. */
 const struct pju_target *pju_find_target(const char *name);

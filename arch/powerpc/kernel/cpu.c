@@ -22,7 +22,7 @@ const char * __init pj_machine_probe(struct pj_target *target)
 	if (IS_ENABLED(CONFIG_PPC_E500) || cur_cpu_spec->cpu_user_features2 & PPC_FEATURE2_ISEL)
 		target->features |= PJ_PPC_ISEL;
 	if (early_cpu_has_feature(CPU_FTR_LWSYNC))
-		target->features |= PJ_PPC_LWSYNC;
+		target->features |= PREDJIT_PPC_LWSYNC;
 	if (early_cpu_has_feature(CPU_FTR_ARCH_206))
 		target->features |= PJ_PPC_LDBRX;
 	if (early_cpu_has_feature(CPU_FTR_POPCNTD))
