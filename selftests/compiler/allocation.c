@@ -2,9 +2,9 @@
 /*
  * The allocation checker passes what the allocator makes, and refuses it once
  * it is damaged. The linker routes pj_allocate() through this file, which
- * plants one fault at a random node. Each kind is wrong wherever it is planted.
+ * plants one fault at a random instruction. Each kind is wrong wherever it is planted.
  */
-#include "back/allocate.h"
+#include "back/backend.h"
 #include "corpus.h"
 #include "passes.h"
 #include "tap.h"
@@ -14,208 +14,232 @@
 
 struct fault {
 	const char *name;
-	bool (*suits)(const struct pj_compiler *c, const struct pj_node *n);
-	void (*plant)(struct pj_compiler *c, struct pj_node *n);
+	bool (*suits)(const struct pj_mfunction *f, const struct pj_minsn *insn);
+	void (*plant)(struct pj_mfunction *f, struct pj_minsn *insn);
 };
 
-static bool has_operand(const struct pj_node *n, unsigned int index)
+/* Is that operand in a register, and neither a constant nor a fixed one? */
+static bool has_operand(const struct pj_mfunction *f, const struct pj_minsn *insn,
+			unsigned int index)
 {
-	return n->op == PJ_MACHINE && n->arg[index] && n->arg[index]->block &&
-	       !pj_is_const(n->arg[index]);
+	const struct pj_minsn *def = f->defs[pj_arg(insn, index)];
+
+	return !pj_follows_abi(insn) && def && def->opcode != PJ_M_CONST;
 }
 
-static bool reads_two(const struct pj_compiler *c, const struct pj_node *n)
+static bool reads_two(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return has_operand(n, 0) && has_operand(n, 1) && n->arg[0] != n->arg[1];
+	return has_operand(f, insn, 0) && has_operand(f, insn, 1) && insn->arg[0] != insn->arg[1];
 }
 
-static void exchange_operands(struct pj_compiler *c, struct pj_node *n)
+static void exchange_operands(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	swap(n->arg_reg[0], n->arg_reg[1]);
+	swap(insn->reg[0], insn->reg[1]);
 }
 
-static bool is_tied(const struct pj_compiler *c, const struct pj_node *n)
+static bool is_tied(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return n->bits && has_operand(n, PJ_TIED_ARG);
+	return has_operand(f, insn, PJ_TIED_ARG);
 }
 
-static bool is_early(const struct pj_compiler *c, const struct pj_node *n)
+static bool is_early(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return n->bits && has_operand(n, 0) && c->backend->forms[n->form].early;
-}
-
-static struct pj_node *add(struct pj_compiler *c, struct pj_node *before, enum pj_op op,
-			   unsigned int reg, u64 imm)
-{
-	struct pj_node *n = pj_new_node(c, op, c->word_bits);
-
-	n->reg = reg;
-	n->imm = imm;
-	c->used_regs |= BIT(reg);
-	pj_link_node(before->block, before, n);
-	return n;
+	return has_operand(f, insn, 0) && insn->traits & PJ_EARLY_CLOBBER;
 }
 
 /* The result still reaches its register, so only the constraint is broken. */
-static void untie(struct pj_compiler *c, struct pj_node *n)
+static void compute_in(struct pj_mfunction *f, struct pj_minsn *insn, unsigned int reg)
 {
-	add(c, n->next, PJ_MOVE, n->reg, c->cpu.scratch);
-	n->reg = c->cpu.scratch;
+	pj_set_cursor(f, insn->block, insn->next);
+	pj_put(f, PJ_M_COPY, insn->result_reg, reg, 0);
+	insn->result_reg = reg;
+	f->used_regs |= BIT(reg);
 }
 
-static void share_with_operand(struct pj_compiler *c, struct pj_node *n)
+static void untie(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	add(c, n->next, PJ_MOVE, n->reg, n->arg_reg[0]);
-	n->reg = n->arg_reg[0];
+	compute_in(f, insn, f->cpu->scratch);
 }
 
-static void clobber(struct pj_compiler *c, struct pj_node *before, unsigned int reg)
+static void share_with_operand(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	add(c, before, PJ_CONST, reg, 0x5ca1ab1e);
+	compute_in(f, insn, insn->reg[0]);
 }
 
-static bool is_incoming(const struct pj_compiler *c, const struct pj_node *n)
+/* At the cursor, which starts before the chosen instruction. */
+static void clobber(struct pj_mfunction *f, unsigned int reg)
 {
-	return n->op == PJ_INCOMING;
+	pj_put(f, PJ_M_CONST, reg, PJ_NO_REG, 0x5ca1ab1e);
+	f->used_regs |= BIT(reg);
 }
 
-static void clobber_incoming(struct pj_compiler *c, struct pj_node *n)
+static bool is_incoming(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	clobber(c, n, n->reg);
+	return insn->opcode == PJ_M_INCOMING;
 }
 
-static bool is_return(const struct pj_compiler *c, const struct pj_node *n)
+static void clobber_incoming(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	return n->op == PJ_RETURN && n->arg[0];
+	clobber(f, insn->result_reg);
 }
 
-static void clobber_result(struct pj_compiler *c, struct pj_node *n)
+static bool is_return(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	clobber(c, n, c->cpu.first_result);
+	return insn->opcode == PJ_M_RETURN && pj_arg(insn, 0);
 }
 
-static bool is_call(const struct pj_compiler *c, const struct pj_node *n)
+static void clobber_result(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	return n->op == PJ_CALL && n->argc && n->arg[0];
+	clobber(f, f->cpu->first_result);
 }
 
-static void clobber_argument(struct pj_compiler *c, struct pj_node *n)
+static bool is_call(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	clobber(c, n, c->cpu.first_argument);
+	return insn->opcode == f->backend->call && pj_arg(insn, 0);
 }
 
-static bool stacks_argument(const struct pj_compiler *c, const struct pj_node *n)
+static bool is_tail_call(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return n->op == PJ_CALL && n->argc > c->cpu.argument_registers &&
-	       n->arg[c->cpu.argument_registers];
+	return insn->opcode == PJ_M_TAIL_CALL;
 }
 
-static void clobber_stacked(struct pj_compiler *c, struct pj_node *n)
+static void clobber_argument(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	clobber(c, n, c->cpu.scratch);
-	add(c, n, PJ_SPILL, c->cpu.scratch, c->cpu.linkage_bytes);
+	clobber(f, f->cpu->first_argument);
 }
 
-static bool reads_volatile(const struct pj_compiler *c, const struct pj_node *n)
+static bool is_indirect_call(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return has_operand(n, 0) && !(c->cpu.callee_saved & BIT(n->arg_reg[0]));
+	return insn->opcode == f->backend->indirect_call;
 }
 
-static void call_before(struct pj_compiler *c, struct pj_node *n)
+static void clobber_callee(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	c->makes_calls = true;
-	add(c, n, PJ_CALL, 0, 0);
+	clobber(f, f->cpu->call_register);
 }
 
-static bool feeds_next(const struct pj_node *n)
+static bool stacks_argument(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return n->next && n->next->op == PJ_MACHINE && n->next->arg[0] &&
-	       n->next->arg_reg[0] == n->reg;
+	return insn->opcode == f->backend->call && pj_arg(insn, f->cpu->argument_registers);
 }
 
-static bool is_used_reload(const struct pj_compiler *c, const struct pj_node *n)
+static void overwrite_slot(struct pj_mfunction *f, unsigned int reg, u32 offset)
 {
-	return n->op == PJ_RELOAD && feeds_next(n);
+	clobber(f, reg);
+	pj_put(f, PJ_M_SPILL, PJ_NO_REG, reg, offset);
 }
 
-static void drop_spills(struct pj_compiler *c, struct pj_node *reload)
+static void clobber_stacked(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	struct pj_block *b;
-	struct pj_node *n;
+	overwrite_slot(f, f->cpu->scratch, f->cpu->linkage_bytes);
+}
 
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (n->op == PJ_SPILL && n->imm == reload->imm)
-				pj_unlink_node(n);
+static bool reads_volatile(const struct pj_mfunction *f, const struct pj_minsn *insn)
+{
+	return has_operand(f, insn, 0) && !(f->cpu->callee_saved & BIT(insn->reg[0]));
+}
+
+static void call_before(struct pj_mfunction *f, struct pj_minsn *insn)
+{
+	f->makes_calls = true;
+	pj_put(f, f->backend->call, PJ_NO_REG, PJ_NO_REG, 0);
+}
+
+static bool feeds_next(const struct pj_minsn *insn)
+{
+	const struct pj_minsn *next = insn->next;
+
+	return next && !pj_follows_abi(next) && pj_arg(next, 0) && next->reg[0] == insn->result_reg;
+}
+
+static bool is_used_reload(const struct pj_mfunction *f, const struct pj_minsn *insn)
+{
+	return insn->opcode == PJ_M_RELOAD && feeds_next(insn);
+}
+
+static void drop_spills(struct pj_mfunction *f, struct pj_minsn *reload)
+{
+	struct pj_minsn *insn;
+	struct pj_mblock *b;
+
+	pj_for_mblocks(b, f) {
+		pj_for_minsns(insn, b) {
+			if (insn->opcode == PJ_M_SPILL && insn->k.imm == reload->k.imm)
+				pj_unlink_minsn(insn);
 		}
 	}
 }
 
-static void reuse_slot(struct pj_compiler *c, struct pj_node *n)
+static void reuse_slot(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	clobber(c, n, n->reg);
-	add(c, n, PJ_SPILL, n->reg, n->imm);
+	overwrite_slot(f, insn->result_reg, insn->k.imm);
 }
 
-static bool is_used_constant(const struct pj_compiler *c, const struct pj_node *n)
+static bool is_used_constant(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return pj_is_const(n) && feeds_next(n);
+	return insn->opcode == PJ_M_CONST && feeds_next(insn);
 }
 
-static void change_constant(struct pj_compiler *c, struct pj_node *n)
+static void change_constant(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	add(c, n->next, PJ_CONST, n->reg, n->imm ^ 1)->bits = n->bits;
+	pj_set_cursor(f, insn->block, insn->next);
+	pj_put(f, PJ_M_CONST, insn->result_reg, PJ_NO_REG, 0)->k.value = insn->k.value ^ 1;
 }
 
-static struct pj_node *first_phi(const struct pj_node *n)
+static const struct pj_minsn *next_phi(const struct pj_mblock *b)
 {
-	return n->op == PJ_JUMP ? n->block->out[0].to->phis.first : NULL;
+	return b->out[0].to && !pj_branch_of(b) ? b->out[0].to->phis : NULL;
 }
 
-static bool fills_phi(const struct pj_compiler *c, const struct pj_node *n)
+static bool fills_phi(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return first_phi(n) && first_phi(n)->reg != PJ_NO_REG;
+	return next_phi(insn->block) && next_phi(insn->block)->result_reg != PJ_NO_REG;
 }
 
-static void clobber_phi(struct pj_compiler *c, struct pj_node *n)
+static void clobber_phi(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	clobber(c, n, first_phi(n)->reg);
+	pj_set_cursor(f, insn->block, NULL);
+	clobber(f, next_phi(insn->block)->result_reg);
 }
 
 /* An operand from before the loop, which the header reads where it entered. */
-static bool reads_invariant(const struct pj_compiler *c, const struct pj_node *n)
+static bool reads_invariant(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	if (!has_operand(n, 0) || !pj_is_header(n->block) || n->arg[0]->block == n->block)
+	const struct pj_mblock *b = insn->block;
+
+	if (!has_operand(f, insn, 0) || b->loop != b || f->defs[insn->arg[0]]->block == b)
 		return false;
-	for (const struct pj_node *earlier = n->prev; earlier; earlier = earlier->prev)
-		if (earlier->reg == n->arg_reg[0])
+	for (const struct pj_minsn *earlier = insn->prev; earlier; earlier = earlier->prev)
+		if (earlier->result_reg == insn->reg[0])
 			return false;
 	return true;
 }
 
-static void clobber_on_back_edge(struct pj_compiler *c, struct pj_node *n)
+static void clobber_on_back_edge(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	struct pj_edge *e;
+	struct pj_medge *e;
 
-	pj_for_in(e, n->block) {
-		if (pj_is_back_edge(e))
-			clobber(c, e->from->body.last, n->arg_reg[0]);
+	pj_for_in(e, insn->block) {
+		if (pj_goes_back(e)) {
+			pj_set_cursor(f, e->from, pj_branch_of(e->from));
+			clobber(f, insn->reg[0]);
+		}
 	}
 }
 
-static bool writes_saved(const struct pj_compiler *c, const struct pj_node *n)
+static bool writes_saved(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	return n->op == PJ_MACHINE && n->bits && c->cpu.callee_saved & BIT(n->reg);
+	return insn->result && f->cpu->callee_saved & BIT(insn->result_reg);
 }
 
-static void forget_to_save(struct pj_compiler *c, struct pj_node *n)
+static void forget_to_save(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	c->used_regs &= ~BIT(n->reg);
+	f->used_regs &= ~BIT(insn->result_reg);
 }
 
-static void shrink_frame(struct pj_compiler *c, struct pj_node *n)
+static void shrink_frame(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	c->frame_bytes = n->imm;
+	f->frame_bytes = insn->k.imm;
 }
 
 static const struct fault faults[] = {
@@ -225,6 +249,8 @@ static const struct fault faults[] = {
 	{ "a lost incoming value", is_incoming, clobber_incoming },
 	{ "a wrong result register", is_return, clobber_result },
 	{ "a wrong argument register", is_call, clobber_argument },
+	{ "a wrong argument of a tail call", is_tail_call, clobber_argument },
+	{ "a wrong address of a callee", is_indirect_call, clobber_callee },
 	{ "a wrong argument on the stack", stacks_argument, clobber_stacked },
 	{ "a value that a call destroys", reads_volatile, call_before },
 	{ "a missing spill", is_used_reload, drop_spills },
@@ -242,21 +268,24 @@ static struct rng *chooser;
 
 typeof(pj_allocate) __real_pj_allocate;
 
-void __wrap_pj_allocate(struct pj_compiler *c)
+void __wrap_pj_allocate(struct pj_mfunction *f)
 {
-	struct pj_node *n, *chosen = NULL;
-	struct pj_block *b;
+	struct pj_minsn *insn, *chosen = NULL;
+	struct pj_mblock *b;
 	u32 seen = 0;
 
-	__real_pj_allocate(c);
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (to_plant && to_plant->suits(c, n) && one_in(chooser, ++seen))
-				chosen = n;
+	__real_pj_allocate(f);
+	if (!to_plant || f->c->error)
+		return;
+	pj_for_mblocks(b, f) {
+		pj_for_minsns(insn, b) {
+			if (to_plant->suits(f, insn) && one_in(chooser, ++seen))
+				chosen = insn;
 		}
 	}
 	if (chosen) {
-		to_plant->plant(c, chosen);
+		pj_set_cursor(f, chosen->block, chosen);
+		to_plant->plant(f, chosen);
 		to_plant = NULL;
 	}
 }

@@ -50,6 +50,8 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 		generate_classic(&rng, &machine, statements, &program);
 	else
 		generate_ebpf(&rng, &machine, statements, &program);
+	request.extended = program.extended;
+	request.takes_budget = program.extended;
 	request.insns = program.insns;
 	request.count = program.count;
 	request.constants = program.constants;
