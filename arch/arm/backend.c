@@ -74,7 +74,7 @@ static u32 saved_registers(const struct pj_mfunction *f)
 	/* With lr among them, the pop is the return as well. */
 	if (saved || f->makes_calls)
 		saved |= BIT(A32_LR);
-	/* The stack stays 8-aligned; r3 is a filler that holds no result, and no tail call's argument. */
+	/* The stack stays 8-aligned; r3 is a filler that no return or tail call needs. */
 	if ((f->makes_calls || f->frame_bytes) && hweight32(saved) % 2)
 		saved |= BIT(3);
 	return saved;

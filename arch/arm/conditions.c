@@ -37,7 +37,8 @@ static unsigned int compare_halves(struct pj_selector *s, struct pj_test *t)
 }
 
 /* Returns true if @t is one tst. */
-static bool match_mask_test(struct pj_selector *s, const struct pj_test *t, struct pj_pattern *pattern)
+static bool match_mask_test(struct pj_selector *s, const struct pj_test *t,
+			    struct pj_pattern *pattern)
 {
 	if (!pj_is_equality(t->cond) || !pj_is(t->b, 0) || !pj_is_sole(t->a, PJ_AND))
 		return false;
@@ -133,7 +134,7 @@ bool a32_fuse_compare(const struct pj_mfunction *f, const struct pj_minsn *compa
 	       pj_same_operands(compare, producer);
 }
 
-/* Not every inclusion of outcomes counts: tst leaves the carry, and a borrow chain the zero flag. */
+/* Some inclusions are missing: tst spoils the carry, and a borrow chain the zero flag. */
 bool a32_implies(unsigned int first, unsigned int second)
 {
 	static const u32 weaker[2 * A32_SIGN_ONLY] = {

@@ -52,14 +52,18 @@ bool a32_fits(u32 value)
 /* The IR has the kinds of shift in the same order. */
 static u32 shifted_register(const struct pj_minsn *insn)
 {
-	return insn->reg[1] | (insn->k.shift ? insn->k.shift - PJ_SHL : 0) << 5 | insn->k.count << 7;
+	u32 kind = insn->k.shift ? insn->k.shift - PJ_SHL : 0;
+
+	return insn->reg[1] | kind << 5 | insn->k.count << 7;
 }
 
 static u32 second_operand(const struct pj_minsn *insn)
 {
 	if (insn->reg[1] == PJ_NO_REG)
 		return IMMEDIATE | rotated_byte(insn->k.imm);
-	return shifted_register(insn) | (insn->reg[2] != PJ_NO_REG ? BY_REGISTER | RS(insn->reg[2]) : 0);
+	if (insn->reg[2] == PJ_NO_REG)
+		return shifted_register(insn);
+	return shifted_register(insn) | BY_REGISTER | RS(insn->reg[2]);
 }
 
 static u32 access(const struct pj_minsn *insn, bool like_word)
@@ -70,7 +74,7 @@ static u32 access(const struct pj_minsn *insn, bool like_word)
 
 	if (insn->reg[1] != PJ_NO_REG)
 		return bits | shifted_register(insn) | (like_word ? WORD_INDEXED : 0);
-	return bits | (like_word ? distance : HALF_IMMEDIATE | RS(distance >> 4) | (distance & 0xf));
+	return bits | (like_word ? distance : HALF_IMMEDIATE | RS(distance / 16) | distance % 16);
 }
 
 static u32 branch_offset(s32 distance)
@@ -106,7 +110,8 @@ static u32 without_condition(const struct pj_minsn *insn, s32 distance)
 		/* ARMv7 deprecates a list of one register. */
 		if (hweight32(insn->register_list) > 1)
 			return bits | insn->register_list;
-		return (insn->opcode == A32_PUSH ? PUSH_ONE : POP_ONE) | RD(__ffs(insn->register_list));
+		bits = insn->opcode == A32_PUSH ? PUSH_ONE : POP_ONE;
+		return bits | RD(__ffs(insn->register_list));
 	default:
 		return bits | branch_offset(distance);
 	}

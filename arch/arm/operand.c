@@ -106,7 +106,8 @@ static struct pj_pattern sum(struct pj_selector *s, const struct pj_node *n)
 
 static struct pj_pattern extract(const struct pj_bitfield *f)
 {
-	return PJ_PATTERN(A32_UBFX, { f->source }, .k.low = f->rotation, .k.width = f->low + f->width);
+	return PJ_PATTERN(A32_UBFX, { f->source }, .k.low = f->rotation,
+			  .k.width = f->low + f->width);
 }
 
 static struct pj_pattern mask(struct pj_selector *s, struct pj_node *n)

@@ -150,11 +150,9 @@ static bool select_increment(struct pj_selector *s, struct pj_node *n)
 
 static void select_operation(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_node *simpler = NULL;
+	struct pj_node *simpler = n->op == PJ_MUL ? pj_multiply_by_shifts(s->c, n, 0) : NULL;
 	struct pj_pattern pattern;
 
-	if (n->op == PJ_MUL)
-		simpler = pj_multiply_by_shifts(s->c, n, pj_cost(s->f->cpu, PJ_CLASS_MULTIPLY));
 	if (!simpler && a32_match(s, n, &pattern)) {
 		if (loads_constant(n, &pattern))
 			simpler = in_two_parts(s, n);

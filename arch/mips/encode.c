@@ -52,7 +52,8 @@ void mi_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 		*words |= RD(result) | RS(a) | RT(b);
 		break;
 	case MI_IMMEDIATE:
-		*words |= RT(row->class == PJ_CLASS_STORE ? insn->reg[2] : result) | RS(a) | (u16)k->imm;
+		*words |= RT(row->class == PJ_CLASS_STORE ? insn->reg[2] : result);
+		*words |= RS(a) | (u16)k->imm;
 		break;
 	case MI_SHIFT:
 		*words |= RD(result) | RT(a) | RS(b) | SA(k->count % 32);
@@ -68,8 +69,8 @@ void mi_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 		*words |= RT(result) | RS(a) | RD(k->low + k->width - 1) | SA(k->low);
 		break;
 	case MI_RELATIVE:
-		/* The distance counts from the delay slot. */
-		*words |= branches[insn->cond & PJ_OUTCOMES] | RS(a) | RT(b) | (u16)(distance / 4 - 1);
+		*words |= branches[insn->cond & PJ_OUTCOMES] | RS(a) | RT(b);
+		*words |= (u16)(distance / 4 - 1);	/* counted from the delay slot */
 		break;
 	case MI_UPDATE:
 		encode_update(insn, words);

@@ -66,22 +66,22 @@ static void select_store(struct pj_selector *s, struct pj_node *n)
 		pj_make(s, PJ_TEMPORARY, MI_WSBH, { value->arg[0] });
 		value = PJ_TEMPORARY;
 	}
-	pj_make(s, NULL, by_size[__ffs(n->access.size)], { at.base, NULL, value }, .k.imm = at.offset);
+	pj_make(s, NULL, by_size[__ffs(n->access.size)], { at.base, NULL, value },
+		.k.imm = at.offset);
 }
 
 static void select_update(struct pj_selector *s, struct pj_node *n)
 {
-	const u8 opcodes[] = { n->access.size == 8 ? MI_DADDU : MI_ADDU, MI_AND, MI_OR, MI_XOR };
+	bool wide = n->access.size == 8;
+	const u8 opcodes[] = { wide ? MI_DADDU : MI_ADDU, MI_AND, MI_OR, MI_XOR };
 
-	pj_make(s, NULL, n->access.size == 8 ? MI_LLD_SCD : MI_LL_SC, { n->arg[0], NULL, n->arg[1] },
+	pj_make(s, NULL, wide ? MI_LLD_SCD : MI_LL_SC, { n->arg[0], NULL, n->arg[1] },
 		.k.imm = pj_update_opcode(n, opcodes));
 }
 
 static void select_multiply(struct pj_selector *s, struct pj_node *n)
 {
-	const struct pj_cpu *cpu = s->f->cpu;
-	u32 fetch = n->bits == 64 ? pj_cost(cpu, PJ_CLASS_ALU) : 0;
-	struct pj_node *sum = pj_multiply_by_shifts(s->c, n, pj_cost(cpu, PJ_CLASS_MULTIPLY) + fetch);
+	struct pj_node *sum = pj_multiply_by_shifts(s->c, n, n->bits == 64);
 
 	if (sum)
 		pj_select_as(s, n, sum);
@@ -108,7 +108,8 @@ static bool select_extract(struct pj_selector *s, struct pj_node *n, unsigned in
 {
 	struct pj_bitfield f;
 
-	if (!pj_has(s, PJ_MIPS_R2) || !pj_match_bitfield(n, pj_is_extract, &f) || f.depth < least_depth)
+	if (!pj_has(s, PJ_MIPS_R2) || !pj_match_bitfield(n, pj_is_extract, &f) ||
+	    f.depth < least_depth)
 		return false;
 	extract(s, n, f.source, f.rotation, f.low + f.width);
 	return true;
@@ -188,7 +189,8 @@ static void select_shift(struct pj_selector *s, struct pj_node *n)
 	} else if (!select_extract(s, n, 2)) {
 		if (n->op == PJ_SHL)
 			a = to_shift_left(s->c, a, count->imm);
-		pj_make(s, n, by_constant[n->bits == 64][n->op - PJ_SHL], { a }, .k.count = count->imm);
+		pj_make(s, n, by_constant[n->bits == 64][n->op - PJ_SHL], { a },
+			.k.count = count->imm);
 	}
 }
 

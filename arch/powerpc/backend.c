@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The PowerPC family, for the 32-bit System V ABI and ELFv2: its descriptor, constants and frames. */
+/* The PowerPC family, for 32-bit System V and ELFv2: its descriptor, constants and frames. */
 #include "powerpc.h"
 
 #define CALLEE_SAVED	0xffffc000	/* r14 to r31 */
@@ -139,7 +139,7 @@ static void prologue(struct pj_mfunction *f)
 
 	/* ELFv2 keeps enough below the stack pointer safe for a leaf to save registers there. */
 	if (f->frame_bytes || (saved && !wide)) {
-		f->frame_size = ALIGN(max_t(u32, f->frame_bytes, f->cpu->linkage_bytes) + saved, 16);
+		f->frame_size = ALIGN((f->frame_bytes ?: f->cpu->linkage_bytes) + saved, 16);
 		pj_put(f, wide ? PW_STDU : PW_STWU, PW_SP, PW_SP, -f->frame_size)->reg[2] = PW_SP;
 	}
 	if (f->makes_calls) {

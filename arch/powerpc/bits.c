@@ -92,7 +92,8 @@ static bool select_insert(struct pj_selector *s, struct pj_node *n)
 	if (f.source->op == PJ_ZEXT && comes_from_low_word(&f))
 		f.source = f.source->arg[0];
 	if (is_within_word(&f))
-		make_insert(s, n, rotation(PW_RLWIMI, f.source, -f.rotation % 32, f.low, f.width), into);
+		make_insert(s, n, rotation(PW_RLWIMI, f.source, -f.rotation % 32, f.low, f.width),
+			    into);
 	else
 		make_insert(s, n, rotation(PW_RLDIMI, f.source, f.low, f.low, f.width), into);
 	return true;

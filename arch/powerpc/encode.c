@@ -83,7 +83,9 @@ static u32 operands(const struct pj_minsn *insn, s32 distance)
 	case PW_LIST:
 		return RT(__ffs(insn->register_list)) | sources;
 	case PW_RELATIVE:
-		return insn->cond ? branch(insn->cond, insn->flags_reg, distance) : distance & JUMP_OFFSET;
+		if (insn->cond)
+			return branch(insn->cond, insn->flags_reg, distance);
+		return distance & JUMP_OFFSET;
 	case PW_RETURN:
 		return insn->cond ? branch_condition(insn->cond, insn->flags_reg) : ALWAYS;
 	default:

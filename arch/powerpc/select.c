@@ -37,14 +37,17 @@ static void make_access(struct pj_selector *s, struct pj_node *result, struct pj
 	else if (reversed)
 		pj_make(s, result, indexed, { NULL, at.base, value });
 	else
-		pj_make(s, result, opcodes->displaced, { at.base, NULL, value }, .k.imm = at.offset);
+		pj_make(s, result, opcodes->displaced, { at.base, NULL, value },
+			.k.imm = at.offset);
 }
 
 static void select_load(struct pj_selector *s, struct pj_node *n)
 {
-	if (!(n->access.flags & PJ_SIGN_EXTENDS)) {
-		make_access(s, n, NULL, &loads[__ffs(n->access.size)], n->access.flags & PJ_REVERSED);
-	} else if (n->access.size == 2) {
+	const struct pj_access *how = &n->access;
+
+	if (!(how->flags & PJ_SIGN_EXTENDS)) {
+		make_access(s, n, NULL, &loads[__ffs(how->size)], how->flags & PJ_REVERSED);
+	} else if (how->size == 2) {
 		make_access(s, n, NULL, &signed_halfword, false);
 	} else {
 		/* No load extends the sign of a byte. */
@@ -68,7 +71,8 @@ static void select_store(struct pj_selector *s, struct pj_node *n)
 	struct pj_node *value = n->arg[1];
 	bool reversed = value->uses == 1 && reversible_size(s, value) == n->access.size;
 
-	make_access(s, NULL, reversed ? value->arg[0] : value, &stores[__ffs(n->access.size)], reversed);
+	make_access(s, NULL, reversed ? value->arg[0] : value, &stores[__ffs(n->access.size)],
+		    reversed);
 }
 
 static void select_update(struct pj_selector *s, struct pj_node *n)
@@ -92,7 +96,7 @@ static void select_add(struct pj_selector *s, struct pj_node *n)
 	else if (!low)
 		pj_make(s, n, PW_ADDIS, { a }, .k.imm = high >> 16);
 	else
-		pj_select_as(s, n, pj_plain_imm(s->c, PJ_ADD, pj_plain_imm(s->c, PJ_ADD, a, high), low));
+		pj_make(s, n, PW_ADDI, { pj_plain_imm(s->c, PJ_ADD, a, high) }, .k.imm = low);
 }
 
 /* Makes @result "a - b". The instructions take their first operand from the second. */
@@ -149,7 +153,7 @@ static void select_multiply(struct pj_selector *s, struct pj_node *n)
 		pj_make(s, n, PW_MULLI, { a }, .k.imm = b->imm);
 		return;
 	}
-	sum = pj_multiply_by_shifts(s->c, n, pj_cost(s->f->cpu, PJ_CLASS_MULTIPLY));
+	sum = pj_multiply_by_shifts(s->c, n, 0);
 	if (sum)
 		pj_select_as(s, n, sum);
 	else

@@ -154,11 +154,17 @@ bool pj_pass_optional(unsigned int pass)
 	return pass < PJ_PASS_COUNT && passes[pass].optional;
 }
 
+static __always_inline bool should_dump(const struct pj_compiler *c, enum pj_pass pass)
+{
+	return PJ_CAN_PRINT && c->request->dump && c->request->dump_passes & BIT_ULL(pass) &&
+	       !c->error;
+}
+
 static void show(struct pj_compiler *c, enum pj_pass pass)
 {
 	const struct pj_request *request = c->request;
 
-	if (PJ_CAN_PRINT && request->dump && request->dump_passes & BIT_ULL(pass) && !c->error)
+	if (should_dump(c, pass))
 		pj_print(c, passes[pass].name);
 	if (request->check && !c->error)
 		pj_check(c, passes[pass].name);
@@ -188,7 +194,7 @@ static void end_machine_pass(struct pj_mfunction *f, enum pj_pass pass)
 	struct pj_compiler *c = f->c;
 
 	pj_empty(c, &c->resources.scratch);
-	if (PJ_CAN_PRINT && c->request->dump && c->request->dump_passes & BIT_ULL(pass) && !c->error)
+	if (should_dump(c, pass))
 		pj_print_machine(f, passes[pass].name);
 	if (c->request->check && pass == PJ_PASS_ALLOCATE && !c->error)
 		pj_check_allocation(f);

@@ -115,7 +115,8 @@ static u32 avoid(u32 free, u32 bad, u32 cost, u32 *penalty)
 }
 
 /* The free register outside @locked with the least penalty for @v, or PJ_NO_REG. */
-static unsigned int free_register(const struct pj_allocator *ra, const struct pj_vreg *v, u32 locked)
+static unsigned int free_register(const struct pj_allocator *ra, const struct pj_vreg *v,
+				  u32 locked)
 {
 	u32 free = ra->allocatable & ~ra->now.occupied & ~locked;
 	u32 lost = v->crosses_call ? ~ra->cpu->callee_saved : 0;
@@ -290,7 +291,8 @@ static u32 abi_location(const struct pj_allocator *ra, const struct pj_minsn *in
 		return cpu->call_register;
 	if (index < cpu->argument_registers)
 		return cpu->first_argument + index;
-	return PJ_IN_MEMORY + cpu->linkage_bytes + (index - cpu->argument_registers) * cpu->word_bytes;
+	index -= cpu->argument_registers;
+	return PJ_IN_MEMORY + cpu->linkage_bytes + index * cpu->word_bytes;
 }
 
 /* Plans to move what a call would destroy to callee-saved registers. The rest is reloaded later. */
@@ -336,7 +338,7 @@ static const struct pj_medge *busiest_entry(const struct pj_mblock *b)
 	if (b->in_count <= 1)
 		return b->in;
 	pj_for_in(e, b) {
-		if (!pj_goes_back(e) && (!best || pj_edge_frequency(e) > highest)) {
+		if (!pj_goes_back(e) && (!best || pj_edge_frequency(e) >= highest)) {
 			best = e;
 			highest = pj_edge_frequency(e);
 		}
@@ -533,7 +535,7 @@ static void find_hints(struct pj_allocator *ra, const struct pj_minsn *insn)
 	}
 }
 
-/* Gives out the positions in @b and finds its hints. Returns how many operands and results it has. */
+/* Gives out the positions in @b and finds its hints. Returns its number of operands and results. */
 static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	const struct pj_minsn *insn;

@@ -42,7 +42,7 @@ struct pj_block_state {
 	} *live;			/* on entry, without the block's own phis */
 	u32 live_count;
 	u32 start, end;			/* positions, which count instructions through all blocks */
-	u32 pressure;			/* the most that are live at once; a header's covers its loop */
+	u32 pressure;			/* the most live at once; a header's covers its loop */
 	bool calls;			/* likewise */
 	bool scanned;			/* since a successor's live set last grew */
 	const struct pj_assignment *entry, *exit;

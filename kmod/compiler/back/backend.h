@@ -10,7 +10,7 @@ struct pj_selector;
 struct pj_backend {
 	void (*describe)(const struct pj_target *target, struct pj_cpu *cpu);
 
-	/* The opcodes, and those among them that shared code makes. A pair is for 32 and 64 bits. */
+	/* The opcodes, and those that shared code makes. A pair is for 32 and 64 bits. */
 	const struct pj_opcode *opcodes;
 	u8 copy;
 	u8 add_immediate[2];		/* needed if cpu->adds_16_bits */
@@ -27,7 +27,7 @@ struct pj_backend {
 	/* Does one instruction make this constant? */
 	bool (*is_short_constant)(const struct pj_target *target, s64 value);
 
-	/* With flags: can @producer set flags_reg 0 in place of @compare? It may change the opcode. */
+	/* With flags: can @producer set flags_reg 0 for @compare? This may change its opcode. */
 	bool (*fuse_compare)(const struct pj_mfunction *f, const struct pj_minsn *compare,
 			     struct pj_minsn *producer);
 	/* Optional: is the result of @insn sure to equal its first operand? */
@@ -44,7 +44,7 @@ struct pj_backend {
 	void (*finish)(struct pj_mfunction *f);
 	/* Sets insn->words words. A branch goes @distance bytes from its own address. */
 	void (*encode)(const struct pj_minsn *insn, s32 distance, u32 *words);
-	/* Returns @word, of an instruction with PJ_RELOCATED that lies @at, with its destination. */
+	/* Puts the destination into the @word of an instruction with PJ_RELOCATED that lies @at. */
 	u32 (*relocate)(u32 word, u64 at, u64 destination);
 };
 

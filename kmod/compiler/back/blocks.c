@@ -5,7 +5,7 @@
 /* @after is NULL only for the entry. */
 struct pj_mblock *pj_new_mblock(struct pj_mfunction *f, struct pj_mblock *after)
 {
-	struct pj_mblock *b = pj_alloc(f->c, &f->c->resources.unit, sizeof(*b));
+	struct pj_mblock *b = pj_machine_alloc(f, sizeof(*b));
 
 	b->id = f->block_count++;
 	b->out[0].from = b;

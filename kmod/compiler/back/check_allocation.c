@@ -47,11 +47,12 @@ static bool same(const struct pj_minsn *a, const struct pj_minsn *b)
 /* The index into now[] of a location that @insn uses. */
 static u32 place(struct checker *k, const struct pj_minsn *insn, u32 location)
 {
-	u32 offset = location - IN_MEMORY, limit = min_t(u32, k->f->frame_bytes, PJ_MAX_NATIVE_FRAME);
+	u32 offset = location - IN_MEMORY, word = k->cpu->word_bytes;
+	u32 limit = min_t(u32, k->f->frame_bytes, PJ_MAX_NATIVE_FRAME);
 
 	if (location < IN_MEMORY)
 		return location;
-	require(k, offset < limit && !(offset % k->cpu->word_bytes), insn, "uses no slot of the frame");
+	require(k, offset < limit && !(offset % word), insn, "uses no slot of the frame");
 	if (k->f->c->error)
 		return 0;
 	if (!k->now && !k->place_of_slot[offset / 4])
@@ -128,16 +129,18 @@ static void run_call_or_return(struct checker *k, const struct pj_minsn *insn)
 
 static void run(struct checker *k, const struct pj_minsn *insn)
 {
+	u32 slot = IN_MEMORY + insn->k.imm;
+
 	if (insn->opcode == PJ_M_INCOMING) {
-		require(k, insn->result_reg == insn->k.imm && k->now[insn->k.imm] == &delivered, insn,
-			"does not find an incoming value");
+		require(k, insn->result_reg == insn->k.imm && k->now[insn->k.imm] == &delivered,
+			insn, "does not find an incoming value");
 		write_result(k, insn, insn);
 	} else if (insn->opcode == PJ_M_COPY && !insn->result) {
 		write_result(k, insn, k->now[place(k, insn, insn->reg[0])]);
 	} else if (insn->opcode == PJ_M_RELOAD) {
-		write_result(k, insn, k->now[place(k, insn, IN_MEMORY + insn->k.imm)]);
+		write_result(k, insn, k->now[place(k, insn, slot)]);
 	} else if (insn->opcode == PJ_M_SPILL) {
-		k->now[place(k, insn, IN_MEMORY + insn->k.imm)] = k->now[place(k, insn, insn->reg[0])];
+		k->now[place(k, insn, slot)] = k->now[place(k, insn, insn->reg[0])];
 	} else if (pj_follows_abi(insn)) {
 		run_call_or_return(k, insn);
 	} else {

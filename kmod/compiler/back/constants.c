@@ -11,7 +11,7 @@
 #include "passes.h"
 
 #define MAX_PER_LOOP	6
-#define SELDOM		8		/* a block that runs in fewer than one of so many iterations */
+#define SELDOM		8		/* a block that runs less than once in so many iterations */
 #define ANCHORS		4
 #define SHORT_REACH	24		/* instructions over which saving one is worth a register */
 #define LONG_REACH	160		/* and over which saving several is */

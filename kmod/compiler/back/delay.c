@@ -17,7 +17,7 @@
 struct state {
 	u32 live;			/* on entry */
 	u32 written;
-	bool pinned;			/* a delay slot elsewhere has a copy of its first instruction */
+	bool pinned;			/* its first instruction has a copy in a delay slot */
 };
 
 /* The path on which a filler runs although it was not meant to. */
@@ -25,14 +25,6 @@ struct other_path {
 	u32 live;
 	unsigned int packet_length;
 };
-
-static struct pj_effects effects_of(const struct pj_mfunction *f, const struct pj_minsn *insn)
-{
-	struct pj_effects effects = {};
-
-	pj_add_effects(f->cpu, insn, &effects);
-	return effects;
-}
 
 /* What the calling convention lets a callee read, or a caller after the return. */
 static u32 read_outside(const struct pj_cpu *cpu, bool calls, bool leaves)
@@ -52,7 +44,7 @@ static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, s
 	if (b->callee)
 		state->live = read_outside(f->cpu, true, true);
 	pj_for_minsns(insn, b) {
-		struct pj_effects effects = effects_of(f, insn);
+		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
 		if (pj_follows_abi(insn))
 			effects.regs_read |= read_outside(f->cpu, insn->class == PJ_CLASS_CALL,
@@ -91,6 +83,14 @@ static bool are_independent(const struct pj_effects *a, const struct pj_effects 
 	return !(a->writes & (b->reads | b->writes)) && !(a->reads & b->writes);
 }
 
+static void add_effects(struct pj_effects *sum, const struct pj_effects *more)
+{
+	sum->regs_read |= more->regs_read;
+	sum->regs_written |= more->regs_written;
+	sum->reads |= more->reads;
+	sum->writes |= more->writes;
+}
+
 static void fill(struct pj_minsn *transfer, struct pj_minsn *filler)
 {
 	transfer->traits |= PJ_SLOT_FILLED;
@@ -105,30 +105,31 @@ static bool is_fixed(const struct pj_minsn *insn)
 
 static void fill_from_before(const struct pj_mfunction *f, struct pj_minsn *transfer)
 {
-	struct pj_effects passed = effects_of(f, transfer);
+	struct pj_effects passed = pj_effects_of(f->cpu, transfer);
 	struct pj_minsn *insn = transfer->prev;
 
 	/* What a callee does comes after the slot. */
 	passed.reads = 0;
 	passed.writes = 0;
 	for (unsigned int i = 0; insn && !is_fixed(insn) && i < MAX_LOOKBACK; i++) {
-		struct pj_effects effects = effects_of(f, insn);
+		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
 		if (insn->words == 1 && are_independent(&effects, &passed)) {
 			pj_unlink_minsn(insn);
 			fill(transfer, insn);
 			return;
 		}
-		pj_add_effects(f->cpu, insn, &passed);
+		add_effects(&passed, &effects);
 		insn = insn->prev;
 	}
 }
 
-/* HI and LO are never live from one block to the next, so only a write to memory would be seen. */
+/* No block reads HI or LO before it writes them, so they need no liveness. */
 static bool is_harmless(const struct pj_minsn *insn, const struct pj_effects *effects,
 			struct other_path other)
 {
-	if (insn->reads & PJ_MEMORY && (!insn->safe_length || insn->safe_length > other.packet_length))
+	if (insn->reads & PJ_MEMORY &&
+	    (!insn->safe_length || insn->safe_length > other.packet_length))
 		return false;
 	return !(insn->writes & PJ_MEMORY) && !(effects->regs_written & other.live);
 }
@@ -143,14 +144,14 @@ static struct pj_minsn *steal(const struct pj_mfunction *f, struct state *states
 	if (from->in_count != 1 || states[from->id].pinned)
 		return NULL;
 	for (unsigned int i = 0; insn && !pj_is_transfer(insn) && i < MAX_LOOKAHEAD; i++) {
-		struct pj_effects effects = effects_of(f, insn);
+		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
 		if (is_harmless(insn, &effects, other) && are_independent(&effects, &passed)) {
 			pj_unlink_minsn(insn);
 			states[from->id].live |= effects.regs_written;
 			return insn;
 		}
-		pj_add_effects(f->cpu, insn, &passed);
+		add_effects(&passed, &effects);
 		insn = insn->next;
 	}
 	return NULL;
@@ -165,7 +166,7 @@ static struct pj_minsn *borrow(struct pj_mfunction *f, struct state *states,
 
 	if (!insn || pj_is_transfer(insn) || insn->words > 1)
 		return NULL;
-	effects = effects_of(f, insn);
+	effects = pj_effects_of(f->cpu, insn);
 	if (transfer->cond && !is_harmless(insn, &effects, other))
 		return NULL;
 	states[transfer->target->id].pinned = true;

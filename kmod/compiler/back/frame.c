@@ -46,12 +46,16 @@ static bool uses_frame(const struct pj_cpu *cpu, const struct pj_mblock *b)
 {
 	/* The scratch register may be the one that holds the return address until that is saved. */
 	u32 reserved = cpu->callee_saved | BIT(cpu->stack_pointer) | BIT(cpu->scratch);
-	struct pj_effects effects = {};
 	const struct pj_minsn *insn;
 
-	pj_for_minsns(insn, b)
-		pj_add_effects(cpu, insn, &effects);
-	return effects.writes & PJ_LINK || (effects.regs_read | effects.regs_written) & reserved;
+	pj_for_minsns(insn, b) {
+		struct pj_effects effects = pj_effects_of(cpu, insn);
+		u32 touched = effects.regs_read | effects.regs_written;
+
+		if (effects.writes & PJ_LINK || touched & reserved)
+			return true;
+	}
+	return false;
 }
 
 static bool is_entered_from_below(const struct pj_mblock *b, const struct pj_mblock *top)
@@ -179,7 +183,8 @@ void pj_build_frame(struct pj_mfunction *f)
 	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
 		if (b->last && b->last->class == PJ_CLASS_RETURN &&
 		    b->last->opcode <= PJ_LAST_PSEUDO_OPCODE)
-			expand_exit(f, b->last, top && pj_mdominates(top, b), b == main ? NULL : epilogue);
+			expand_exit(f, b->last, top && pj_mdominates(top, b),
+				    b == main ? NULL : epilogue);
 	}
 	if (epilogue)
 		pj_remove_if_unreachable(f, epilogue);

@@ -2,7 +2,7 @@
 /*
  * The pass "estimate": guesses how likely each branch is, and how often each
  * block runs. Needs the order and the loops. Leaves those guesses, and a block
- * on each critical edge that later passes may want to move work to.
+ * on each critical edge that "sink" may want to move work to.
  */
 #include "passes.h"
 
@@ -10,12 +10,20 @@
 #define MAX_FREQUENCY	(1 << 30)
 #define ITERATIONS	8		/* that any loop is taken to make */
 
-/* Constants go before a loop, and the operands of phis to where they are seldom made. */
+/* Could "sink" move an operand of a phi onto @e, which is critical and seldom taken? */
 static bool wants_block(const struct pj_edge *e)
 {
-	if (!pj_forks(e->from) || e->to->in_count == 1)
+	const struct pj_node *phi;
+
+	if (!pj_forks(e->from) || !e->to->phis.first || !(e->to->cold || pj_leaves_loop(e)))
 		return false;
-	return pj_enters_loop(e) || (e->to->phis.first && (e->to->cold || pj_leaves_loop(e)));
+	for (phi = e->to->phis.first; phi; phi = phi->next) {
+		const struct pj_node *value = pj_incoming(e, phi);
+
+		if (pj_is_repeatable(value) && value->uses == 1)
+			return true;
+	}
+	return false;
 }
 
 /* Programs return a constant at once for the packets that they do not care about. */
@@ -39,7 +47,8 @@ static bool hits_constant(const struct pj_edge *e)
 {
 	const struct pj_node *test = e->from->body.last->arg[0];
 
-	if (!pj_is_compare(test) || (pj_cond_if(test->cond, pj_is_true_edge(e)) & PJ_OUTCOMES) != PJ_EQ)
+	if (!pj_is_compare(test) ||
+	    pj_canonical_cond(pj_cond_if(test->cond, pj_is_true_edge(e))) != PJ_EQ)
 		return false;
 	return pj_is_const(test->arg[1]) && test->arg[1]->imm && !gives_up(pj_other_edge(e)->to);
 }
@@ -63,10 +72,10 @@ static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)
 
 	pj_for_in(e, b) {
 		const struct pj_estimate *from = &c->graph.estimates[e->from->id];
-		u32 probability = pj_is_true_edge(e) ? from->probability : PJ_CERTAIN - from->probability;
+		u32 share = pj_is_true_edge(e) ? from->probability : PJ_CERTAIN - from->probability;
 
 		if (!pj_is_back_edge(e))
-			frequency += pj_weigh(from->frequency, probability);
+			frequency += pj_weigh(from->frequency, share);
 	}
 	if (pj_is_header(b))
 		frequency *= ITERATIONS;
@@ -87,6 +96,7 @@ static u32 probability_of(const struct pj_block *b)
 
 void pj_estimate(struct pj_compiler *c)
 {
+	struct pj_estimate *estimates;
 	struct pj_block *b;
 	struct pj_edge *e;
 
@@ -97,7 +107,8 @@ void pj_estimate(struct pj_compiler *c)
 		}
 	}
 	pj_clean_up(c);
-	c->graph.estimates = pj_table(c, &c->graph.arena, c->graph.block_ids, sizeof(struct pj_estimate));
+	estimates = pj_table(c, &c->graph.arena, c->graph.block_ids, sizeof(*estimates));
+	c->graph.estimates = estimates;
 	pj_for_blocks(b, c)
-		c->graph.estimates[b->id] = (struct pj_estimate){ frequency_of(c, b), probability_of(b) };
+		estimates[b->id] = (struct pj_estimate){ frequency_of(c, b), probability_of(b) };
 }

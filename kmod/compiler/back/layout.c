@@ -50,24 +50,6 @@ static u32 weight_of(const struct pj_medge *e)
 	return weight;
 }
 
-static u32 collect(const struct pj_mfunction *f, struct candidate *candidates)
-{
-	struct pj_mblock *b;
-	struct pj_medge *e;
-	u32 count = 0;
-
-	pj_for_mblocks(b, f) {
-		pj_for_out(e, b) {
-			u32 order = 2 * b->order + pj_is_taken_edge(e);
-
-			if (may_fall_through(e))
-				candidates[count++] = (struct candidate){ e, weight_of(e), order };
-		}
-	}
-	sort(candidates, count, sizeof(*candidates), heaviest_first, NULL);
-	return count;
-}
-
 /* Lets @tail fall into @head, if they end and start two different chains. */
 static void link_chains(struct link *links, struct pj_mblock *tail, struct pj_mblock *head)
 {
@@ -79,6 +61,35 @@ static void link_chains(struct link *links, struct pj_mblock *tail, struct pj_mb
 	links[head->id].has_leader = true;
 	links[first->id].other_end = last;
 	links[last->id].other_end = first;
+}
+
+/*
+ * Outside loops, the heavier edge of a block is sure to be chosen if nothing else
+ * leads where it does. Linking those at once leaves far fewer edges to sort.
+ */
+static u32 collect(const struct pj_mfunction *f, struct link *links, struct candidate *candidates)
+{
+	struct pj_mblock *b;
+	struct pj_medge *e;
+	u32 count = 0;
+
+	pj_for_mblocks(b, f) {
+		struct candidate *first = &candidates[count], *next = first, *heavier = first;
+
+		pj_for_out(e, b) {
+			if (may_fall_through(e))
+				*next++ = (struct candidate){ e, weight_of(e),
+							      2 * b->order + pj_is_taken_edge(e) };
+		}
+		if (next - first == 2 && heaviest_first(first, first + 1) > 0)
+			heavier++;
+		if (next > first && !b->loop && heavier->edge->to->in_count == 1)
+			link_chains(links, b, heavier->edge->to);
+		else
+			count += next - first;
+	}
+	sort(candidates, count, sizeof(*candidates), heaviest_first, NULL);
+	return count;
 }
 
 /* Appends the chains that are cold, or those that are not, to the entry's. */
@@ -128,7 +139,7 @@ void pj_lay_out(struct pj_mfunction *f)
 		return;
 	pj_for_mblocks(b, f)
 		links[b->id].other_end = b;
-	count = collect(f, candidates);
+	count = collect(f, links, candidates);
 	for (u32 i = 0; i < count; i++)
 		link_chains(links, candidates[i].edge->from, candidates[i].edge->to);
 	append_chains(f, links, false);

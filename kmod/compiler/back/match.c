@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The patterns in the IR that more than one family looks for, and the expansions that they share. */
+/* The patterns in the IR that several families look for, and the expansions that they share. */
 #include "select.h"
 
 #define MAX_DEPTH	3
@@ -213,9 +213,10 @@ struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_
 	return NULL;
 }
 
-static bool computes(const struct pj_node *n, enum pj_op op, const struct pj_node *a,
-		     const struct pj_node *b)
+static bool computes(const struct pj_node *n, enum pj_op op, const struct pj_node *high)
 {
+	const struct pj_node *a = high->arg[0], *b = high->arg[1];
+
 	if (n->op != op)
 		return false;
 	if (n->arg[0] == a && n->arg[1] == b)
@@ -242,7 +243,7 @@ struct pj_node *pj_low_sum(const struct pj_node *high)
 	struct pj_node *n = high->prev;
 
 	for (unsigned int i = 0; n && i < MAX_LOOKBACK; i++, n = n->prev) {
-		if (computes(n, op, high->arg[0], high->arg[1]) && n->uses && !is_needed_before(n, high))
+		if (n->uses && computes(n, op, high) && !is_needed_before(n, high))
 			return n;
 	}
 	return PJ_TEMPORARY;
@@ -298,19 +299,23 @@ struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n
 	return n->bits == 32 ? swap_word(c, n->arg[0]) : swap_doubleword(c, n->arg[0]);
 }
 
-/* A product with a constant as shifts and one sum, unless the @alternative costs less; or NULL. */
+/*
+ * A product with a constant as shifts and one sum, or NULL if multiplying costs less.
+ * That takes so many @extra instructions, and one to get the factor into a register.
+ */
 struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
-				      u32 alternative)
+				      unsigned int extra)
 {
 	u64 factor = pj_is_const(n->arg[1]) ? n->arg[1]->imm : 0, lowest = factor & -factor, rest;
-	unsigned int length = 2 + (lowest > 1) - c->cpu.shifts_operands;
+	u32 simple = pj_cost(&c->cpu, PJ_CLASS_ALU);
+	u32 by_shifts = (2 + (lowest > 1) - c->cpu.shifts_operands) * simple;
+	u32 by_multiplying = pj_cost(&c->cpu, PJ_CLASS_MULTIPLY) + (extra + 1) * simple;
 	bool add = hweight64(factor) == 2;
 	struct pj_node *large, *small;
 
 	/* Two bits are a sum of powers of two, and a run of bits is a difference. */
 	rest = (add ? factor - lowest : factor + lowest) & pj_ones(n->bits);
-	/* A multiplication also needs the factor in a register. */
-	if (hweight64(rest) != 1 || (length - 1) * pj_cost(&c->cpu, PJ_CLASS_ALU) > alternative)
+	if (hweight64(rest) != 1 || by_shifts > by_multiplying)
 		return NULL;
 	large = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(rest));
 	small = pj_plain_imm(c, PJ_SHL, n->arg[0], __ffs64(lowest));

@@ -36,7 +36,7 @@ u32 pj_new_vreg(struct pj_mfunction *f)
 		struct pj_minsn **old = f->defs;
 
 		f->vreg_capacity += f->vreg_capacity / 2;
-		f->defs = pj_alloc(f->c, &f->c->resources.unit, f->vreg_capacity * sizeof(*old));
+		f->defs = pj_machine_alloc(f, f->vreg_capacity * sizeof(*old));
 		memcpy(f->defs, old, f->vreg_count * sizeof(*old));
 	}
 	return f->vreg_count++;
@@ -45,7 +45,7 @@ u32 pj_new_vreg(struct pj_mfunction *f)
 /* It has room for @argc virtual operands, and is in no block yet. */
 struct pj_minsn *pj_new_minsn(struct pj_mfunction *f, unsigned int opcode, unsigned int argc)
 {
-	struct pj_minsn *insn = pj_alloc(f->c, &f->c->resources.unit, offsetof(struct pj_minsn, arg[argc]));
+	struct pj_minsn *insn = pj_machine_alloc(f, offsetof(struct pj_minsn, arg[argc]));
 
 	pj_set_opcode(f, insn, opcode);
 	insn->origin = f->origin;
@@ -60,7 +60,7 @@ struct pj_minsn *pj_copy_minsn(struct pj_mfunction *f, const struct pj_minsn *in
 {
 	size_t size = offsetof(struct pj_minsn, arg[insn->argc]);
 
-	return memcpy(pj_alloc(f->c, &f->c->resources.unit, size), insn, size);
+	return memcpy(pj_machine_alloc(f, size), insn, size);
 }
 
 /* With @before NULL, @insn goes last. */
@@ -117,7 +117,7 @@ unsigned int pj_count_words(const struct pj_mblock *b, unsigned int limit)
 	return count;
 }
 
-static u32 mask_of(unsigned int reg)
+static __always_inline u32 mask_of(unsigned int reg)
 {
 	return reg == PJ_NO_REG ? 0 : BIT(reg);
 }
@@ -129,14 +129,13 @@ static u32 registers_in(const struct pj_cpu *cpu, unsigned int resources)
 	       (resources & PJ_LINK ? mask_of(cpu->link_register) : 0);
 }
 
-void pj_add_effects(const struct pj_cpu *cpu, const struct pj_minsn *insn, struct pj_effects *sum)
+struct pj_effects pj_effects_of(const struct pj_cpu *cpu, const struct pj_minsn *insn)
 {
-	u32 read = 0, written = mask_of(insn->result_reg);
+	u32 read = mask_of(insn->reg[0]) | mask_of(insn->reg[1]) | mask_of(insn->reg[2]);
+	u32 written = mask_of(insn->result_reg);
 
-	for (unsigned int i = 0; i < PJ_MAX_OPERANDS; i++)
-		read |= mask_of(insn->reg[i]);
-	/* If its condition fails, the old result passes through. */
-	if (insn->cond)
+	/* The result's register holds a tied operand, and keeps its value if a condition fails. */
+	if (insn->reg[PJ_TIED_ARG] != PJ_NO_REG || insn->cond)
 		read |= written;
 	if (insn->traits & PJ_REGISTER_LIST)
 		*(insn->class == PJ_CLASS_STORE ? &read : &written) |= insn->register_list;
@@ -144,8 +143,5 @@ void pj_add_effects(const struct pj_cpu *cpu, const struct pj_minsn *insn, struc
 		read |= registers_in(cpu, insn->reads);
 		written |= registers_in(cpu, insn->writes);
 	}
-	sum->regs_read |= read;
-	sum->regs_written |= written;
-	sum->reads |= insn->reads;
-	sum->writes |= insn->writes;
+	return (struct pj_effects){ read, written, insn->reads, insn->writes };
 }

@@ -80,7 +80,7 @@ enum { PJ_NO_VREG, PJ_STACK_VREG, PJ_ZERO_VREG, PJ_FIRST_VREG };
 /* The operands that are not registers. An opcode uses some of them; the rest stay zero. */
 union pj_immediates {
 	struct {
-		s32 imm;		/* for a branch: bytes past its target, or else past itself */
+		s32 imm;		/* of a branch: bytes past its target, or else itself */
 		u8 shift, count;	/* the kind and the amount of a shift or rotation */
 		u8 low, width;		/* a run of bits */
 	};
@@ -93,7 +93,7 @@ struct pj_minsn {
 	union {
 		struct pj_mblock *target;	/* of a branch or jump, from layout on */
 		struct pj_mfunction *callee;	/* of a local call or a tail call */
-		u32 safe_length;	/* load: cannot fault if the packet is so long; 0 if unknown */
+		u32 safe_length;	/* load: a packet length that makes it safe, or 0 */
 		u32 register_list;	/* with PJ_REGISTER_LIST */
 		u32 spill_offset;	/* phi: its place in the frame, if it got no register */
 	};
@@ -139,7 +139,7 @@ struct pj_mblock {
 	u32 order, last_dominated;	/* it dominates the blocks whose order is in this range */
 	struct pj_mblock *idom;
 	struct pj_mblock *loop;		/* the header of the innermost one */
-	struct pj_mblock *outer_loop, *loop_end;	/* of a header; the latter is its last block */
+	struct pj_mblock *outer_loop, *loop_end;	/* of a header: its parent and last block */
 
 	struct pj_mfunction *callee;	/* if set, it is empty and stands for that one's entry */
 	u32 offset;			/* in the image */
@@ -167,7 +167,7 @@ struct pj_mfunction {
 	struct pj_minsn *before;	/* NULL for the block's end */
 	u32 origin;
 
-	/* The frame, from the stack pointer up: linkage, arguments, locals, spills, saved registers */
+	/* From the stack pointer up: linkage, arguments, locals, spills, saved registers */
 	u32 frame_bytes;		/* below the saved registers */
 	u32 frame_size;			/* all of it */
 	u32 callee_stack;		/* the most that a local call takes below it */
@@ -205,7 +205,13 @@ struct pj_minsn *pj_put(struct pj_mfunction *f, unsigned int opcode, unsigned in
 bool pj_same_operation(const struct pj_minsn *a, const struct pj_minsn *b);
 bool pj_same_operands(const struct pj_minsn *a, const struct pj_minsn *b);
 unsigned int pj_count_words(const struct pj_mblock *b, unsigned int limit);
-void pj_add_effects(const struct pj_cpu *cpu, const struct pj_minsn *insn, struct pj_effects *sum);
+struct pj_effects pj_effects_of(const struct pj_cpu *cpu, const struct pj_minsn *insn);
+
+/* Zeroed memory that lasts until the image is made. */
+static __always_inline void *pj_machine_alloc(struct pj_mfunction *f, size_t size)
+{
+	return pj_alloc(f->c, &f->c->resources.unit, size);
+}
 
 static inline void pj_set_cursor(struct pj_mfunction *f, struct pj_mblock *b,
 				 struct pj_minsn *before)

@@ -51,7 +51,8 @@ static unsigned int fetch(struct pj_mfunction *f, const struct pj_move *move, un
 	if (move->to >= PJ_IN_MEMORY) {
 		if (!move->constant && move->from < PJ_IN_MEMORY)
 			return move->from;
-		if (move->constant && !move->constant->k.value && f->cpu->zero_register != PJ_NO_REG)
+		if (move->constant && !move->constant->k.value &&
+		    f->cpu->zero_register != PJ_NO_REG)
 			return f->cpu->zero_register;
 	}
 	if (move->constant)
@@ -189,7 +190,7 @@ static void resolve_edge(struct pj_allocator *ra, struct pj_medge *e)
 	pj_make_moves(ra, in_place);
 }
 
-/* Adds the moves that each edge into a merge needs. One that leaves a branch gets a block for them. */
+/* Adds the moves that the edges into merges need. An edge from a branch gets a block for them. */
 void pj_resolve_edges(struct pj_allocator *ra)
 {
 	struct pj_mblock *b, *next;

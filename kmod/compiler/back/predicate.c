@@ -49,7 +49,8 @@ static bool find_waste(const struct pj_mfunction *f, const struct pj_medge *e, b
 			return false;
 	}
 	/* An instruction whose condition fails costs as much as the simplest. */
-	*waste = pj_weigh(length * pj_cost(f->cpu, PJ_CLASS_ALU), PJ_CERTAIN - pj_edge_probability(e));
+	*waste = pj_weigh(length * pj_cost(f->cpu, PJ_CLASS_ALU),
+			  PJ_CERTAIN - pj_edge_probability(e));
 	return length;
 }
 

@@ -20,7 +20,8 @@ static void add_operand(struct pj_line *line, const struct pj_mfunction *f, u32 
 }
 
 /* MI_ADDIU is "addiu", and PJ_M_COPY is "copy". */
-static void add_name(struct pj_line *line, const struct pj_mfunction *f, const struct pj_minsn *insn)
+static void add_name(struct pj_line *line, const struct pj_mfunction *f,
+		     const struct pj_minsn *insn)
 {
 	const char *name = strchr(pj_opcode_row(f, insn->opcode)->name, '_') + 1;
 
@@ -60,7 +61,8 @@ static void print_instruction(struct pj_line *line, const struct pj_mfunction *f
 		pj_append(line, " =");
 	add_name(line, f, insn);
 	for (unsigned int i = 0; i < max_t(u8, insn->argc, PJ_MAX_OPERANDS); i++)
-		add_operand(line, f, pj_arg(insn, i), i < PJ_MAX_OPERANDS ? insn->reg[i] : PJ_NO_REG);
+		add_operand(line, f, pj_arg(insn, i),
+			    i < PJ_MAX_OPERANDS ? insn->reg[i] : PJ_NO_REG);
 	add_immediates(line, insn);
 	if (insn->writes & PJ_FLAGS && !pj_is_transfer(insn))
 		pj_append(line, "\t; sets flags %u", insn->flags_reg);
@@ -86,8 +88,8 @@ void pj_print_machine(const struct pj_mfunction *f, const char *pass)
 
 	pj_print_heading(&line, f->c, pass);
 	pj_for_mblocks(b, f) {
-		pj_append(&line, "b%u:%s%s%s", b->id, b->loop == b ? " loop" : "", b->cold ? " cold" : "",
-			  b->callee ? ", another function" : "");
+		pj_append(&line, "b%u:%s%s%s", b->id, b->loop == b ? " loop" : "",
+			  b->cold ? " cold" : "", b->callee ? ", another function" : "");
 		pj_flush(&line);
 		pj_for_mphis(insn, b)
 			print_instruction(&line, f, insn);

@@ -86,48 +86,64 @@ static bool touches_flags(const struct pj_minsn *insn)
 	return (insn->reads | insn->writes) & PJ_FLAGS;
 }
 
-static bool can_move_up(const struct reuse *r, const struct pj_minsn *compare, int reg)
+/* Renames the operands of @insn. Returns true if its own block makes none of them. */
+static bool is_ready_at_entry(const struct reuse *r, struct pj_minsn *insn)
 {
-	const struct pj_medge *e;
+	rename_operands(r, insn);
+	for (unsigned int i = 0; i < insn->argc; i++) {
+		const struct pj_minsn *def = r->f->defs[insn->arg[i]];
 
-	for (unsigned int i = 0; i < compare->argc; i++) {
-		const struct pj_minsn *def = r->f->defs[compare->arg[i]];
-
-		if (def && def->block == compare->block)
-			return false;
-	}
-	/* A block of its own on an edge would cost a jump. */
-	pj_for_in(e, compare->block) {
-		if (!same_compare(flags_on(r, e)->held[reg], compare) &&
-		    (pj_branch_of(e->from) || !e->from->first))
+		if (def && def->block == insn->block)
 			return false;
 	}
 	return true;
 }
 
+static bool arrives_with(const struct reuse *r, const struct pj_medge *e, int reg,
+			 const struct pj_minsn *compare)
+{
+	return same_compare(flags_on(r, e)->held[reg], compare);
+}
+
+static struct pj_minsn *append_copy(struct reuse *r, struct pj_mblock *b,
+				    const struct pj_minsn *insn, int reg)
+{
+	struct pj_minsn *copy = pj_copy_minsn(r->f, insn);
+
+	copy->flags_reg = reg;
+	pj_insert_minsn(b, NULL, copy);
+	return copy;
+}
+
 /* If some predecessors have the block's first compare already, gives it to the rest. */
 static void move_compare_up(struct reuse *r, struct pj_mblock *b)
 {
-	struct pj_minsn *compare = b->first, *copy;
+	struct pj_minsn *compare = b->first, *second;
 	struct pj_medge *e;
 	int reg = -1;
 
 	while (compare && !touches_flags(compare))
 		compare = compare->next;
-	if (!compare || !(compare->traits & PJ_COMPARES) || second_half(compare))
+	if (!compare || !(compare->traits & PJ_COMPARES) || !is_ready_at_entry(r, compare))
 		return;
-	rename_operands(r, compare);
+	second = second_half(compare);
+	if (second && !is_ready_at_entry(r, second))
+		return;
 	for (e = b->in; e && reg < 0; e = e->next)
 		reg = register_holding(flags_on(r, e), compare);
-	if (reg < 0 || !can_move_up(r, compare, reg))
-		return;
 	pj_for_in(e, b) {
-		if (same_compare(flags_on(r, e)->held[reg], compare))
+		/* A block of its own on an edge would cost a jump. */
+		bool has_room = e->from->first && !pj_branch_of(e->from);
+
+		if (reg < 0 || (!has_room && !arrives_with(r, e, reg, compare)))
+			return;
+	}
+	pj_for_in(e, b) {
+		if (arrives_with(r, e, reg, compare))
 			continue;
-		copy = pj_copy_minsn(r->f, compare);
-		copy->flags_reg = reg;
-		pj_insert_minsn(e->from, NULL, copy);
-		flags_on(r, e)->held[reg] = copy;
+		flags_on(r, e)->held[reg] = append_copy(r, e->from, compare, reg);
+		if (second)
+			append_copy(r, e->from, second, reg);
 	}
 }
 
@@ -141,7 +157,7 @@ static void inherit_flags(struct reuse *r, struct pj_mblock *b, struct flags *fl
 	*flags = *flags_on(r, b->in);
 	for (const struct pj_medge *e = b->in->next; e; e = e->next) {
 		for (unsigned int reg = 0; reg < MAX_FLAG_REGISTERS; reg++) {
-			if (!same_compare(flags_on(r, e)->held[reg], flags->held[reg]))
+			if (!arrives_with(r, e, reg, flags->held[reg]))
 				flags->held[reg] = NULL;
 		}
 	}

@@ -13,12 +13,14 @@
 #include "select.h"
 #include "passes.h"
 
+#define SPARE_IDS 64		/* for the nodes that selection builds */
+
 struct pj_node pj_temporary;
 
 static u32 *vreg_entry(struct pj_selector *s, const struct pj_node *n)
 {
 	if (n->id >= s->vreg_table_size) {
-		u32 size = n->id + n->id / 4 + 16;
+		u32 size = n->id + n->id / 4;
 		u32 *grown = pj_alloc(s->c, &s->c->resources.scratch, size * sizeof(*grown));
 
 		s->vregs = memcpy(grown, s->vregs, s->vreg_table_size * sizeof(*grown));
@@ -121,7 +123,7 @@ void pj_select_as(struct pj_selector *s, struct pj_node *n, struct pj_node *same
 	}
 }
 
-/* Lets the load of @size bytes that only @n uses do the work of @n, by taking its width and @flag. */
+/* Lets the load of @size bytes that only @n uses do its work, by taking its width and @flag. */
 bool pj_fold_into_load(struct pj_selector *s, struct pj_node *n, struct pj_node *load,
 		       unsigned int size, unsigned int flag)
 {
@@ -163,7 +165,8 @@ static bool extend_in_load(struct pj_selector *s, struct pj_node *n)
 
 static void select_operation(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_node *simpler = n->op == PJ_ASSUME || n->op == PJ_COPY ? n->arg[0] : as_bit(s->c, n);
+	bool is_copy = n->op == PJ_ASSUME || n->op == PJ_COPY;
+	struct pj_node *simpler = is_copy ? n->arg[0] : as_bit(s->c, n);
 
 	s->done = false;
 	if (simpler)
@@ -203,7 +206,7 @@ static unsigned int gather_arguments(struct pj_compiler *c, const struct pj_node
 	for (const struct pj_node *n = call->prev; n && n->op == PJ_ARGUMENT; n = n->prev) {
 		struct pj_node *word = n->arg[0];
 
-		/* Each call makes its own addresses on the stack, as keeping one takes a saved register. */
+		/* Keeping an address on the stack for another call would take a saved register. */
 		if (pj_with_const(word, PJ_ADD) && word->arg[0]->op == PJ_STACK)
 			word = pj_plain(c, PJ_ADD, word->arg[0], word->arg[1]);
 		words[n->access.index] = word;
@@ -281,7 +284,7 @@ static void copy_edge(struct pj_selector *s, struct pj_medge *to, const struct p
 	pj_for_phis(phi, e->to)
 		count++;
 	if (count)
-		to->args = pj_alloc(s->c, &s->c->resources.unit, count * sizeof(*to->args));
+		to->args = pj_machine_alloc(s->f, count * sizeof(*to->args));
 	count = 0;
 	pj_for_phis(phi, e->to)
 		to->args[count++] = vreg_of(s, pj_incoming(e, phi));
@@ -331,7 +334,7 @@ static void copy_block(struct pj_selector *s, struct pj_mblock **blocks, const s
 struct pj_mfunction *pj_select(struct pj_compiler *c)
 {
 	struct pj_mblock **blocks = pj_scratch_table(c, struct pj_mblock *, c->graph.block_count);
-	struct pj_selector s = { .c = c, .vreg_table_size = c->graph.node_ids + c->graph.node_ids / 4 };
+	struct pj_selector s = { .c = c, .vreg_table_size = c->graph.node_ids + SPARE_IDS };
 	struct pj_mfunction *f;
 	struct pj_block *b;
 

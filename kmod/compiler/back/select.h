@@ -75,7 +75,8 @@ void pj_mirror_test(struct pj_test *test);
 bool pj_adjust_test(struct pj_compiler *c, struct pj_test *test);
 void pj_adjust_to_fit(struct pj_compiler *c, struct pj_test *test,
 		      bool (*fits)(const struct pj_test *test));
-struct pj_address pj_address_of(struct pj_selector *s, struct pj_node *address, s32 least, s32 most);
+struct pj_address pj_address_of(struct pj_selector *s, struct pj_node *address, s32 least,
+				s32 most);
 bool pj_mask_will_do(const struct pj_bitfield *f, u64 mask);
 bool pj_is_extract(const struct pj_bitfield *f);
 bool pj_is_deposit(const struct pj_bitfield *f);
@@ -87,7 +88,7 @@ struct pj_node *pj_low_sum(const struct pj_node *high);
 unsigned int pj_update_opcode(const struct pj_node *atomic, const u8 opcodes[4]);
 struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n);
 struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
-				      u32 alternative);
+				      unsigned int extra);
 
 static inline bool pj_is_s16(const struct pj_node *n)
 {

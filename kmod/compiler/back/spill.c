@@ -73,7 +73,8 @@ static bool is_side_exit(const struct pj_allocator *ra, const struct pj_mblock *
 	       ra->blocks[b->id].end - ra->blocks[b->id].start <= SIDE_EXIT_LENGTH;
 }
 
-static void cover_block(const struct pj_allocator *ra, struct slot *slots, const struct pj_mblock *b)
+static void cover_block(const struct pj_allocator *ra, struct slot *slots,
+			const struct pj_mblock *b)
 {
 	bool side_exit = is_side_exit(ra, b);
 	u32 end = ra->blocks[side_exit ? b->idom->id : b->id].end;

@@ -14,7 +14,7 @@ enum pj_op {
 	PJ_CONST,		/* ; imm */
 	PJ_FRAME,		/* ; frame. Its r10. */
 	PJ_CONSTANTS,		/* The address of the read-only data. */
-	PJ_STACK,		/* The address of the function's native locals; after "abi", the stack pointer. */
+	PJ_STACK,		/* The stack pointer. Within "abi", the address of the locals. */
 
 	PJ_ITERATION,		/* Back edges taken so far. Only the flow analysis has these. */
 	PJ_PHI,			/* ; index among the values on each incoming edge */

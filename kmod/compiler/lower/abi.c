@@ -218,7 +218,7 @@ static void locate(struct pj_compiler *c, struct pj_node *address, s32 offset)
 	}
 }
 
-/* Makes PJ_STACK the stack pointer. The linkage area and the stacked arguments lie below the locals. */
+/* Makes PJ_STACK the stack pointer, with the linkage and the stacked arguments below the locals. */
 static void reserve_outgoing_area(struct pj_compiler *c)
 {
 	const struct pj_cpu *cpu = &c->cpu;

@@ -91,7 +91,8 @@ static bool pays(struct pj_compiler *c, const struct arm arms[2])
 {
 	/* The branch goes, and so does a diamond's jump over the second arm. */
 	bool diamond = is_busy(&arms[0], &arms[1]) && is_busy(&arms[1], &arms[0]);
-	int saved = pj_cost(&c->cpu, PJ_CLASS_BRANCH) + diamond * pj_cost(&c->cpu, PJ_CLASS_JUMP) / 2;
+	int jump = diamond ? pj_cost(&c->cpu, PJ_CLASS_JUMP) / 2 : 0;
+	int saved = pj_cost(&c->cpu, PJ_CLASS_BRANCH) + jump;
 	int added = (arms[0].nodes + arms[1].nodes) * pj_cost(&c->cpu, PJ_CLASS_ALU) / 2;
 	struct pj_node *phi;
 

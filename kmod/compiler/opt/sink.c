@@ -117,6 +117,11 @@ static void start_late(struct pj_compiler *c, struct pj_node *n)
 		pj_move_node(c, n->block, n->op == PJ_LOAD ? before : use, n);
 }
 
+static bool can_move(const struct pj_node *n)
+{
+	return pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(n));
+}
+
 static void sink(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_block *lowest = lowest_block(c, n), *best = NULL;
@@ -138,9 +143,7 @@ void pj_sink(struct pj_compiler *c)
 
 	pj_for_blocks_reverse(b, c) {
 		pj_for_body_reverse(n, b) {
-			bool movable = pj_is_repeatable(n) || (n->op == PJ_LOAD && pj_is_private(n));
-
-			if (movable && n->uses && pj_work(c, MAX_CLIMB / 16))
+			if (can_move(n) && n->uses && pj_work(c, MAX_CLIMB / 16))
 				sink(c, n);
 		}
 	}
