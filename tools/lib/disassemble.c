@@ -8,7 +8,8 @@ static const struct {
 	cs_arch arch;
 	cs_mode mode32, mode64;
 } families[] = {
-#define FAMILY(backend, number, ...) [number] = { __VA_ARGS__ }
+#define FAMILY(backend, number, ...) \
+	[number] = { __VA_ARGS__ }
 #include "families.h"
 };
 

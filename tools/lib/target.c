@@ -43,7 +43,8 @@ const struct pju_target pju_targets[] = {
 struct predjit_target pju_describe_target(const struct pj_target *cpu)
 {
 	static const struct pj_backend *const backends[] = {
-#define FAMILY(backend, number, ...) [number] = &(backend)
+#define FAMILY(backend, number, ...) \
+		[number] = &(backend)
 #include "families.h"
 	};
 	struct predjit_target described = {

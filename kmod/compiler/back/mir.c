@@ -7,8 +7,8 @@ static const struct pj_opcode pseudo_opcodes[] = {
 	PJ_OPCODE(PJ_M_INCOMING, .class = PJ_CLASS_ALU),
 	PJ_OPCODE(PJ_M_CONST, .class = PJ_CLASS_ALU),
 	PJ_OPCODE(PJ_M_COPY, .class = PJ_CLASS_ALU),
-	PJ_OPCODE(PJ_M_SPILL, .class = PJ_CLASS_STORE, .writes = PJ_MEMORY),
-	PJ_OPCODE(PJ_M_RELOAD, .class = PJ_CLASS_LOAD, .reads = PJ_MEMORY),
+	PJ_OPCODE(PJ_M_SPILL, PJ_AS_STORE),
+	PJ_OPCODE(PJ_M_RELOAD, PJ_AS_LOAD),
 	PJ_OPCODE(PJ_M_RETURN, .class = PJ_CLASS_RETURN),
 	PJ_OPCODE(PJ_M_TAIL_CALL, .class = PJ_CLASS_RETURN),
 };

@@ -51,10 +51,18 @@ struct pj_opcode {
 };
 
 #if PJ_CAN_PRINT
-#define PJ_OPCODE(opcode, ...)	[opcode] = { __VA_ARGS__, .name = #opcode }
+#define PJ_OPCODE_NAME(text)	.name = text
 #else
-#define PJ_OPCODE(opcode, ...)	[opcode] = { __VA_ARGS__ }
+#define PJ_OPCODE_NAME(text)
 #endif
+#define PJ_OPCODE(opcode, ...) \
+	[opcode] = { __VA_ARGS__, PJ_OPCODE_NAME(#opcode) }
+
+/* Parts of a row that every family needs */
+#define PJ_AS_LOAD	.class = PJ_CLASS_LOAD, .reads = PJ_MEMORY
+#define PJ_AS_STORE	.class = PJ_CLASS_STORE, .writes = PJ_MEMORY
+#define PJ_AS_COMPARE	.writes = PJ_FLAGS, .traits = PJ_COMPARES
+#define PJ_AS_CALL	.class = PJ_CLASS_CALL, .reads = PJ_MEMORY, .writes = PJ_ALL_RESOURCES
 
 /* Opcodes that all families share. None is left after the pass "encode". */
 enum pj_pseudo_opcode {
