@@ -104,8 +104,11 @@ static bool can_join_next(const struct pj_block *b)
 void pj_clean_graph(struct pj_compiler *c)
 {
 	struct pj_block *b;
+	struct pj_node *phi;
 
 	pj_for_blocks_reverse(b, c) {
+		pj_for_phis(phi, b)
+			share_phi(c, phi);
 		if (pj_forks(b) && pj_same_destination(&b->out[0], &b->out[1]))
 			pj_end_with_jump(c, b, b->out);
 		bypass_if_empty(c, b);
