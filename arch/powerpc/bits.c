@@ -249,7 +249,6 @@ static bool always_clears(const struct pj_mfunction *f, u32 vreg)
 bool pw_clears_high_half(const struct pj_mfunction *f, u32 vreg)
 {
 	const struct pj_minsn *def = f->defs[vreg];
-	const struct pj_medge *e;
 
 	switch (def ? def->opcode : PJ_M_INCOMING) {
 	case PJ_M_PHI:

@@ -217,8 +217,6 @@ static bool reads_invariant(const struct pj_mfunction *f, const struct pj_minsn 
 
 static void clobber_on_back_edge(struct pj_mfunction *f, struct pj_minsn *insn)
 {
-	struct pj_medge *e;
-
 	pj_for_in(e, insn->block) {
 		if (pj_goes_back(e)) {
 			pj_set_cursor(f, e->from, pj_branch_of(e->from));

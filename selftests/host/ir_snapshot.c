@@ -129,7 +129,6 @@ static u32 index_of_block(const struct pj_block *b)
 static void add_block(struct copier *copier, struct pj_block *b)
 {
 	struct ir_block *to = &copier->ir->blocks[index_of_block(b)];
-	struct pj_node *n;
 
 	to->id = b->id;
 	to->phis = copier->ir->node_count;
@@ -161,8 +160,6 @@ static void copy_arguments(struct copier *copier, const struct pj_node *call)
 
 static void copy_operands(struct copier *copier, struct pj_block *b)
 {
-	struct pj_node *n;
-
 	pj_for_body(n, b) {
 		for (u32 i = 0; i < n->argc; i++) {
 			u32 operand = index_of_node(copier, n->arg[i]);
@@ -177,8 +174,6 @@ static void copy_operands(struct copier *copier, struct pj_block *b)
 static void copy_edges(struct copier *copier, struct pj_block *b)
 {
 	struct ir_snapshot *ir = copier->ir;
-	struct pj_node *phi;
-	struct pj_edge *e;
 
 	pj_for_out(e, b) {
 		struct ir_edge *to = &ir->blocks[index_of_block(b)].out[e - b->out];

@@ -50,8 +50,6 @@ static void fold(struct pj_flow *flow, struct pj_node *n)
 
 static void walk_node(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_node *arg;
-
 	pj_for_args(arg, n) {
 		if (arg->block && arg->block != n->block)
 			pj_refresh(flow, arg);
@@ -121,8 +119,6 @@ static void merge(struct pj_flow *flow, struct pj_known *known, s32 *room, struc
 /* Adds what @e brings to each phi. A header keeps its two kinds of edge apart. */
 static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
 {
-	struct pj_node *phi;
-
 	pj_for_phis(phi, e->to) {
 		struct pj_induction *induction = pj_induction_of(flow, phi);
 		struct pj_node *value = pj_incoming(e, phi);
@@ -151,8 +147,6 @@ static bool is_never_taken(const struct pj_edge *e)
 /* Most edges that skip ahead bring only constants, which no test can narrow. */
 static bool test_may_matter(const struct pj_flow *flow, const struct pj_edge *e)
 {
-	struct pj_node *phi;
-
 	pj_for_phis(phi, e->to) {
 		if (pj_incoming(e, phi)->block || has_room(flow, phi))
 			return true;
@@ -195,7 +189,6 @@ static s32 room_at_header(const struct pj_flow *flow, const struct pj_induction 
 static void start_iteration(struct pj_flow *flow, struct pj_block *header)
 {
 	struct pj_flow_block *state = state_of(flow, header);
-	struct pj_node *phi;
 
 	pj_count_trips(flow, header->loop);
 	pj_for_phis(phi, header) {
@@ -240,8 +233,6 @@ static bool enter(struct pj_flow *flow, struct pj_block *b)
 static void walk_block(struct pj_flow *flow, struct pj_block *b)
 {
 	struct pj_flow_block *state = state_of(flow, b);
-	struct pj_edge *e;
-	struct pj_node *n;
 
 	if (b->in_count == 1)
 		pj_assume_edge(flow, b->in);
@@ -268,7 +259,6 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 /* Returns true if some phi's assumption proved too bold. */
 static bool widen(struct pj_flow *flow, struct pj_block *header, unsigned int round)
 {
-	struct pj_node *phi;
 	bool moved = false;
 
 	pj_for_phis(phi, header) {
@@ -334,7 +324,6 @@ static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
 void pj_run_flow(struct pj_flow *flow)
 {
 	struct pj_compiler *c = flow->c;
-	struct pj_block *b;
 
 	flow->blocks = pj_scratch_table(c, struct pj_flow_block, c->graph.block_count);
 	flow->iterations = pj_scratch_table(c, struct pj_node *, c->graph.loop_count);

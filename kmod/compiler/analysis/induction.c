@@ -39,7 +39,6 @@ static struct pj_node *strip(struct pj_node *n, unsigned int bits, s64 *offset)
 s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 {
 	s64 step = 0, offset;
-	struct pj_edge *e;
 
 	pj_for_in(e, loop->header) {
 		if (!pj_is_back_edge(e))
@@ -56,7 +55,7 @@ s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 /* Gives each phi of the header its struct pj_induction, and the loop its turn. */
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_node *iteration = pj_scratch(flow->c, struct pj_node), *phi;
+	struct pj_node *iteration = pj_scratch(flow->c, struct pj_node);
 	struct pj_edge *entry = pj_loop_entry(loop);
 
 	iteration->op = PJ_ITERATION;
@@ -230,9 +229,8 @@ static void bound_induction(struct pj_flow *flow, struct pj_node *phi, struct pj
 /* On entering the header: sets max_turns, and the fact of each phi that it can count. */
 void pj_count_trips(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_node *iteration = flow->iterations[loop->index], *phi;
+	struct pj_node *iteration = flow->iterations[loop->index];
 	struct pj_block *header = loop->header, *b = NULL;
-	struct pj_edge *e;
 	struct test test;
 
 	header->trips.max = PJ_UNBOUNDED;
@@ -282,7 +280,6 @@ static bool is_near_buffer(struct pj_flow *flow, struct pj_node *phi)
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 {
 	struct pj_linear change;
-	struct pj_node *phi;
 
 	pj_for_phis(phi, back->to) {
 		struct pj_induction *induction = pj_induction_of(flow, phi);
@@ -306,7 +303,6 @@ void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 void pj_bound_by_progress(struct pj_flow *flow, struct pj_loop *loop)
 {
 	struct pj_block *header = loop->header;
-	struct pj_node *phi;
 
 	/* A second way in could become a back edge when dead branches go. */
 	if (!pj_loop_entry(loop))

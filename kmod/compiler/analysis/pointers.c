@@ -133,7 +133,6 @@ static bool have_same_base(const struct pj_node *n)
 static struct origin scramble(struct analysis *a, const struct pj_node *n)
 {
 	struct origin all = { NUMBER };
-	struct pj_node *arg;
 
 	pj_for_args(arg, n) {
 		merge(&all, origin_of(a, arg));
@@ -337,8 +336,6 @@ static struct origin refine(struct analysis *a, const struct pj_node *n, struct 
 
 static void follow_edge(struct analysis *a, const struct pj_edge *e)
 {
-	struct pj_node *phi;
-
 	pj_for_phis(phi, e->to) {
 		struct origin value = refine(a, phi, copy(a, phi, pj_incoming(e, phi)));
 		struct origin *origin = &a->origins[phi->id];
@@ -355,9 +352,6 @@ static void follow_edge(struct analysis *a, const struct pj_edge *e)
 static void solve(struct analysis *a)
 {
 	struct pj_compiler *c = a->flow.c;
-	struct pj_block *b;
-	struct pj_edge *e;
-	struct pj_node *n;
 
 	do {
 		a->again = false;
@@ -408,7 +402,6 @@ static void resolve(struct analysis *a, const struct use *use)
 {
 	struct origin origin = origin_of_use(a, use);
 	struct pj_node *n = use->node;
-	struct pj_frame *frame;
 
 	if (use->place.frame) {
 		touch(a, use, use->place);
@@ -446,8 +439,6 @@ void pj_analyse_pointers(struct pj_compiler *c,
 			 void (*note)(void *owner, const struct pj_reach *reach), void *owner)
 {
 	struct analysis a = { .flow = { .c = c, .visit = visit }, .note = note, .owner = owner };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	a.last_use = &a.uses;
 	a.exposed = c->function->argument_regions;

@@ -34,7 +34,6 @@ static void offsets(struct pj_flow *flow, struct pj_node *pointer, const struct 
 bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_place *place)
 {
 	struct pj_node *pointer = n->arg[0];
-	struct pj_frame *frame;
 	s64 low, high;
 
 	pj_for_live_frames(frame, pointer ? n->access.frame : NULL) {

@@ -332,7 +332,7 @@ static void allocate_call_or_return(struct pj_allocator *ra, struct pj_minsn *in
 
 static const struct pj_medge *busiest_entry(const struct pj_mblock *b)
 {
-	const struct pj_medge *e, *best = NULL;
+	const struct pj_medge *best = NULL;
 	u32 highest = 0;
 
 	if (b->in_count <= 1)
@@ -350,8 +350,6 @@ static const struct pj_medge *busiest_entry(const struct pj_mblock *b)
 static bool arrives_in_register(struct pj_allocator *ra, const struct pj_mblock *b,
 				const struct pj_vreg *v)
 {
-	const struct pj_medge *e;
-
 	pj_for_in(e, b) {
 		const struct pj_assignment *exit = ra->blocks[e->from->id].exit;
 
@@ -539,7 +537,6 @@ static void find_hints(struct pj_allocator *ra, const struct pj_minsn *insn)
 static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	const struct pj_minsn *insn;
-	const struct pj_medge *e;
 	u32 count = 0;
 
 	ra->blocks[b->id].start = ++ra->position;

@@ -176,7 +176,6 @@ static void follow(struct checker *k, const struct pj_medge *e)
 static void run_block(struct checker *k, const struct pj_mblock *b)
 {
 	const struct pj_minsn *insn;
-	const struct pj_medge *e;
 
 	memcpy(k->now, k->start[b->id], k->places * sizeof(*k->now));
 	pj_for_minsns(insn, b)

@@ -57,7 +57,6 @@ static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, s
 static void find_liveness(const struct pj_mfunction *f, struct state *states)
 {
 	const struct pj_mblock *b;
-	const struct pj_medge *e;
 	u32 grown;
 
 	pj_for_mblocks(b, f)

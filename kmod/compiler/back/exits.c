@@ -34,8 +34,6 @@ static bool same_code(const struct pj_mblock *a, const struct pj_mblock *b)
 /* A block that something jumps to would lose its fall-through. */
 static bool is_only_branched_to(const struct pj_mblock *b)
 {
-	const struct pj_medge *e;
-
 	pj_for_in(e, b) {
 		if (!pj_branch_of(e->from))
 			return false;

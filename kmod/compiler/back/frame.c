@@ -60,8 +60,6 @@ static bool uses_frame(const struct pj_cpu *cpu, const struct pj_mblock *b)
 
 static bool is_entered_from_below(const struct pj_mblock *b, const struct pj_mblock *top)
 {
-	const struct pj_medge *e;
-
 	pj_for_in(e, b) {
 		if (pj_mdominates(top, e->from))
 			return true;

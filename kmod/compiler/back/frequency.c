@@ -29,8 +29,6 @@ static bool wants_block(const struct pj_edge *e)
 /* Programs return a constant at once for the packets that they do not care about. */
 static bool gives_up(const struct pj_block *b)
 {
-	const struct pj_node *arg;
-
 	if (b->body.first->op == PJ_JUMP)
 		b = b->out[0].to;
 	if (b->body.first->op != PJ_RETURN)
@@ -68,7 +66,6 @@ static unsigned int weight(const struct pj_edge *e)
 static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)
 {
 	u64 frequency = b == c->graph.entry ? ENTRY_FREQUENCY : 0;
-	const struct pj_edge *e;
 
 	pj_for_in(e, b) {
 		const struct pj_estimate *from = &c->graph.estimates[e->from->id];
@@ -97,8 +94,6 @@ static u32 probability_of(const struct pj_block *b)
 void pj_estimate(struct pj_compiler *c)
 {
 	struct pj_estimate *estimates;
-	struct pj_block *b;
-	struct pj_edge *e;
 
 	pj_for_blocks(b, c) {
 		pj_for_out(e, b) {

@@ -70,7 +70,6 @@ static void link_chains(struct link *links, struct pj_mblock *tail, struct pj_mb
 static u32 collect(const struct pj_mfunction *f, struct link *links, struct candidate *candidates)
 {
 	struct pj_mblock *b;
-	struct pj_medge *e;
 	u32 count = 0;
 
 	pj_for_mblocks(b, f) {

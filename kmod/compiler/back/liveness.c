@@ -63,7 +63,6 @@ void pj_scan_block(struct pj_allocator *ra, const struct pj_mblock *b)
 	struct pj_block_state *state = &ra->blocks[b->id];
 	u32 distance = state->end - state->start, *top = ra->next_uses;
 	const struct pj_minsn *insn;
-	const struct pj_medge *e;
 
 	ra->scan++;
 	ra->set_size = 0;
@@ -99,7 +98,6 @@ static bool update(struct pj_allocator *ra, const struct pj_mblock *b)
 	struct pj_block_state *state = &ra->blocks[b->id];
 	u32 *bottom = ra->next_uses;
 	const struct pj_minsn *phi;
-	const struct pj_medge *e;
 	bool grew;
 
 	state->scanned = true;

@@ -194,7 +194,6 @@ static void resolve_edge(struct pj_allocator *ra, struct pj_medge *e)
 void pj_resolve_edges(struct pj_allocator *ra)
 {
 	struct pj_mblock *b, *next;
-	struct pj_medge *e;
 
 	for (b = ra->f->entry; b && pj_work(ra->f->c, 1); b = next) {
 		next = b->next;

@@ -84,7 +84,6 @@ void pj_print_machine(const struct pj_mfunction *f, const char *pass)
 	struct pj_line line = { .request = f->c->request };
 	const struct pj_minsn *insn;
 	const struct pj_mblock *b;
-	const struct pj_medge *e;
 
 	pj_print_heading(&line, f->c, pass);
 	pj_for_mblocks(b, f) {

@@ -119,7 +119,6 @@ static struct pj_minsn *append_copy(struct reuse *r, struct pj_mblock *b,
 static void move_compare_up(struct reuse *r, struct pj_mblock *b)
 {
 	struct pj_minsn *compare = b->first, *second;
-	struct pj_medge *e;
 	int reg = -1;
 
 	while (compare && !touches_flags(compare))
@@ -129,7 +128,7 @@ static void move_compare_up(struct reuse *r, struct pj_mblock *b)
 	second = second_half(compare);
 	if (second && !is_ready_at_entry(r, second))
 		return;
-	for (e = b->in; e && reg < 0; e = e->next)
+	for (struct pj_medge *e = b->in; e && reg < 0; e = e->next)
 		reg = register_holding(flags_on(r, e), compare);
 	pj_for_in(e, b) {
 		/* A block of its own on an edge would cost a jump. */
@@ -262,7 +261,6 @@ static u32 find_equal(struct reuse *r, const struct pj_minsn *insn)
 static void visit_block(struct reuse *r, struct pj_mblock *b)
 {
 	struct pj_minsn *insn;
-	struct pj_medge *e;
 
 	if (r->f->cpu->flag_registers)
 		inherit_flags(r, b, &r->flags[b->id]);

@@ -277,7 +277,6 @@ static void select_block(struct pj_selector *s, const struct pj_block *b)
 
 static void copy_edge(struct pj_selector *s, struct pj_medge *to, const struct pj_edge *e)
 {
-	struct pj_node *phi;
 	u32 count = 0;
 
 	to->leaves_loop = pj_leaves_loop(e);
@@ -293,7 +292,6 @@ static void copy_edge(struct pj_selector *s, struct pj_medge *to, const struct p
 static void copy_phis(struct pj_selector *s, struct pj_mblock *to, const struct pj_block *b)
 {
 	struct pj_minsn **link = &to->phis;
-	struct pj_node *phi;
 	u32 count = 0;
 
 	pj_for_phis(phi, b) {
@@ -309,7 +307,6 @@ static void copy_phis(struct pj_selector *s, struct pj_mblock *to, const struct 
 static void copy_block(struct pj_selector *s, struct pj_mblock **blocks, const struct pj_block *b)
 {
 	struct pj_mblock *to = blocks[b->index];
-	const struct pj_edge *e;
 
 	to->frequency = s->c->graph.estimates[b->id].frequency;
 	to->probability = s->c->graph.estimates[b->id].probability;
@@ -336,7 +333,6 @@ struct pj_mfunction *pj_select(struct pj_compiler *c)
 	struct pj_mblock **blocks = pj_scratch_table(c, struct pj_mblock *, c->graph.block_count);
 	struct pj_selector s = { .c = c, .vreg_table_size = c->graph.node_ids + SPARE_IDS };
 	struct pj_mfunction *f;
-	struct pj_block *b;
 
 	machine_function(c, c->main);
 	f = machine_function(c, c->function);

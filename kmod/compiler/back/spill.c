@@ -80,7 +80,6 @@ static void cover_block(const struct pj_allocator *ra, struct slot *slots,
 	u32 end = ra->blocks[side_exit ? b->idom->id : b->id].end;
 	u32 position = side_exit ? end : ra->blocks[b->id].start;
 	const struct pj_minsn *insn;
-	const struct pj_medge *e;
 
 	pj_for_mphis(insn, b)
 		cover(&slots[insn->result], position);

@@ -56,7 +56,6 @@ void pj_translate_blocks(struct pj_variables *vars, u32 length,
 			 void (*translate)(struct pj_variables *vars, struct pj_block *b))
 {
 	struct pj_compiler *c = vars->c;
-	struct pj_block *b;
 
 	pj_start_builder(c, length);
 	if (!pj_variables_start(vars))

@@ -56,8 +56,7 @@ u32 *pj_live_registers(struct pj_compiler *c)
 {
 	struct block_state *states = pj_scratch_table(c, struct block_state, c->graph.block_count);
 	u32 *live = pj_scratch_table(c, u32, c->graph.block_count);
-	struct pj_block *b, *pending = NULL;
-	struct pj_edge *e;
+	struct pj_block *pending = NULL;
 
 	if (c->error)
 		return NULL;
@@ -74,7 +73,9 @@ u32 *pj_live_registers(struct pj_compiler *c)
 		states[b->index] = (struct block_state){ pending, writes, true };
 		pending = b;
 	}
-	while ((b = pending) && pj_work(c, b->in_count)) {
+	while (pending && pj_work(c, pending->in_count)) {
+		const struct pj_block *b = pending;
+
 		pending = states[b->index].next_pending;
 		states[b->index].pending = false;
 		pj_for_in(e, b) {

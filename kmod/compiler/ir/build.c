@@ -63,9 +63,6 @@ void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
 		  void (*visit)(struct pj_compiler *c, struct pj_node *n))
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
 	pj_for_blocks(b, c) {
 		pj_for_body(n, b) {
 			if (n->op >= first && n->op <= last && pj_work(c, 1)) {

@@ -69,7 +69,6 @@ static bool is_in_place(const struct pj_compiler *c, const struct pj_node *n)
 
 static bool has_exact_uses(const struct pj_node *n)
 {
-	struct pj_use *use;
 	u32 count = 0;
 
 	pj_for_uses(use, n) {
@@ -86,7 +85,6 @@ static const char *check_node(const struct checker *k, const struct pj_block *b,
 			      const struct pj_node *n)
 {
 	const struct pj_compiler *c = k->c;
-	const struct pj_node *value;
 
 	if (n->block != b || !is_in_place(c, n))
 		return "is out of place";
@@ -109,9 +107,8 @@ static const char *check_node(const struct checker *k, const struct pj_block *b,
 
 static const char *check_edges(const struct checker *k, struct pj_block *b)
 {
-	struct pj_node *end = b->body.last, *phi;
+	struct pj_node *end = b->body.last;
 	unsigned int count = 0;
-	struct pj_edge *e;
 
 	pj_for_out(e, b) {
 		count++;
@@ -138,8 +135,6 @@ static void report(struct pj_compiler *c, const char *pass, const struct pj_node
 void pj_check(struct pj_compiler *c, const char *pass)
 {
 	struct checker k = { c, pj_scratch_table(c, u32, c->graph.node_ids) };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (!k.positions)
 		return;

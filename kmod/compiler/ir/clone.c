@@ -61,7 +61,6 @@ struct pj_block *pj_clone_block(struct pj_cloner *cloner, struct pj_block *b)
 {
 	struct pj_compiler *c = cloner->c;
 	struct pj_block *copy = pj_new_block(c);
-	struct pj_node *phi;
 
 	copy->length = b->length;
 	copy->cold = b->cold;
@@ -120,7 +119,6 @@ static struct pj_node *try_merge(struct repair *r, struct pj_block *b, u32 *coun
 	struct pj_node *sole = NULL;
 	u32 before = *count;
 	bool differs = false;
-	struct pj_edge *e;
 
 	if (b->irreducible || (pj_is_header(b) && r->last_definition > b->index))
 		return open_phi(r, b);
@@ -172,9 +170,6 @@ static void add_definition(struct repair *r, struct pj_node *n)
 
 static void repair(struct repair *r, const struct pj_original *original)
 {
-	struct pj_use *use;
-	struct pj_edge *e;
-
 	r->original = original->node;
 	r->last_definition = 0;
 	add_definition(r, original->node);

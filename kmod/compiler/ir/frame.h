@@ -38,6 +38,6 @@ static inline unsigned int pj_frame_region(const struct pj_frame *frame)
 }
 
 #define pj_for_live_frames(frame, innermost) \
-	for ((frame) = (innermost); (frame); (frame) = (frame)->caller)
+	for (struct pj_frame *frame = (innermost); frame; frame = frame->caller)
 
 #endif

@@ -56,8 +56,6 @@ static void relink(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to
 /* Points @e at @to, or at nothing. The caller gives the phis there their values. */
 void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 {
-	struct pj_node *phi;
-
 	if (e->to) {
 		pj_for_phis(phi, e->to)
 			pj_set_incoming(c, e, phi, NULL);
@@ -68,8 +66,6 @@ void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 /* Sends @e where @model goes, with the same values. */
 void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_edge *model)
 {
-	struct pj_node *phi;
-
 	if (e == model)
 		return;
 	pj_connect(c, e, model->to);
@@ -80,7 +76,7 @@ void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_e
 /* Sends @e, with its values, to another copy of the block that it leads to. */
 void pj_connect_to_copy(struct pj_compiler *c, struct pj_edge *e, struct pj_block *copy)
 {
-	struct pj_node *phi, *twin = copy->phis.first;
+	struct pj_node *twin = copy->phis.first;
 
 	pj_for_phis(phi, e->to) {
 		struct pj_node *value = pj_incoming(e, phi);
@@ -114,8 +110,6 @@ void pj_take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *f
 
 bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b)
 {
-	struct pj_node *phi;
-
 	if (a->to != b->to)
 		return false;
 	pj_for_phis(phi, a->to) {
@@ -170,7 +164,6 @@ struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struc
 void pj_join_blocks(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_block *next = b->out[0].to;
-	struct pj_node *n;
 
 	pj_for_phis(n, next)
 		pj_replace(c, n, pj_incoming(b->out, n));

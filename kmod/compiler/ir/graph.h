@@ -67,19 +67,29 @@ struct pj_block {
 	struct pj_trip_count trips;	/* of a header, with PJ_HAS_TRIP_COUNTS */
 };
 
-/* These two need PJ_HAS_ORDER, and stop early once compiling has failed. */
-#define pj_for_blocks(b, c)								\
-	for (u32 __i = 0;								\
-	     __i < (c)->graph.block_count && ((b) = (c)->graph.blocks[__i], pj_work(c, 1)); __i++)
-#define pj_for_blocks_reverse(b, c)							\
-	for (u32 __i = (c)->graph.block_count;						\
-	     __i-- && ((b) = (c)->graph.blocks[__i], pj_work(c, 1));)
-#define pj_for_in(e, b)		for ((e) = (b)->in; (e); (e) = (e)->next)
-#define pj_for_out(e, b)	for ((e) = (b)->out; (e) < (b)->out + 2 && (e)->to; (e)++)
+/* NULL past either end of the order, and for any @index once compiling has failed. */
+static __always_inline struct pj_block *pj_block_at(struct pj_compiler *c, u32 index)
+{
+	return index < c->graph.block_count && pj_work(c, 1) ? c->graph.blocks[index] : NULL;
+}
 
-/* The node at hand may be removed or moved, and others added before it. */
+/*
+ * Each loop macro declares its variable. The two over blocks need PJ_HAS_ORDER. After a
+ * failure they run no iteration, so their bodies never see a table that is NULL.
+ */
+#define pj_for_blocks(b, c) \
+	for (struct pj_block *b = pj_block_at(c, 0); b; b = pj_block_at(c, b->index + 1))
+#define pj_for_blocks_reverse(b, c)							\
+	for (struct pj_block *b = pj_block_at(c, (c)->graph.block_count - 1); b;	\
+	     b = pj_block_at(c, b->index - 1))
+
+/* These two also serve the machine IR. */
+#define pj_for_in(e, b)		for (__auto_type e = (b)->in; e; e = e->next)
+#define pj_for_out(e, b)	for (__auto_type e = (b)->out; e < (b)->out + 2 && e->to; e++)
+
+/* The current node may be removed or moved, and others added before it. */
 #define pj_for_list(n, start, step) \
-	for (struct pj_node *__n = (start); ((n) = __n) && (__n = (n)->step, true);)
+	for (struct pj_node *__n = (start), *n; (n = __n) && (__n = n->step, true);)
 #define pj_for_phis(n, b)		pj_for_list(n, (b)->phis.first, next)
 #define pj_for_body(n, b)		pj_for_list(n, (b)->body.first, next)
 #define pj_for_body_reverse(n, b)	pj_for_list(n, (b)->body.last, prev)

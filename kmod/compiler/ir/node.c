@@ -81,8 +81,6 @@ static void mark_outdated(struct pj_compiler *c, struct pj_node *n)
 /* Says that @n has another form, or that more is known of it. */
 void pj_notify_users(struct pj_compiler *c, const struct pj_node *n)
 {
-	struct pj_use *use;
-
 	pj_for_uses(use, n)
 		mark_outdated(c, use->user);
 }
@@ -250,8 +248,6 @@ void pj_move_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *bef
 /* By the end of the pass, nothing may use @n. Until then its operands can still be read. */
 void pj_remove(struct pj_compiler *c, struct pj_node *n)
 {
-	struct pj_edge *e;
-
 	for (unsigned int i = 0; i < n->argc; i++)
 		unlink_use(c, &n->use[i], n->arg[i]);
 	if (n->op == PJ_PHI) {
@@ -297,7 +293,6 @@ struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned i
 static struct pj_node *sole_incoming(struct pj_compiler *c, const struct pj_node *phi)
 {
 	struct pj_node *sole = NULL;
-	struct pj_edge *e;
 
 	pj_for_in(e, phi->block) {
 		struct pj_node *value = pj_incoming(e, phi);

@@ -86,12 +86,13 @@ struct pj_node {
 	struct pj_use use[];		/* by operand */
 };
 
-#define pj_for_args(value, n) \
-	for (unsigned int __a = 0; __a < (n)->argc && ((value) = (n)->arg[__a], true); __a++)
+#define pj_for_args(value, n)					\
+	for (struct pj_node *const *__a = (n)->arg, *value;	\
+	     __a < &(n)->arg[(n)->argc] && (value = *__a, true); __a++)
 
-/* The use at hand may be changed. */
+/* The current use may be changed. */
 #define pj_for_uses(use, n) \
-	for (struct pj_use *__u = (n)->first_use; ((use) = __u) && (__u = (use)->next, true);)
+	for (struct pj_use *__u = (n)->first_use, *use; (use = __u) && (__u = use->next, true);)
 
 /* A node that is about to replace the one user of @n does not count yet. */
 static inline bool pj_has_one_use(const struct pj_node *n)

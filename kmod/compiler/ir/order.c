@@ -69,8 +69,6 @@ static void search_depth_first(struct search *s)
 
 static void empty_block(struct pj_compiler *c, struct pj_block *b)
 {
-	struct pj_node *n;
-
 	pj_connect(c, &b->out[0], NULL);
 	pj_connect(c, &b->out[1], NULL);
 	pj_for_phis(n, b)
@@ -122,8 +120,6 @@ static void find_dominators(struct search *s)
 	struct vertex *v = s->v;
 
 	for (u32 i = s->count - 1; i > 0; i--) {
-		struct pj_edge *e;
-
 		pj_for_in(e, v[i].block)
 			v[i].semi = min(v[i].semi, least_semi(s, e->from->index, i));
 		v[i].best = v[i].semi;
@@ -180,7 +176,6 @@ static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pendi
 {
 	struct pj_loop *loop = NULL;
 	struct pj_block *added;
-	struct pj_edge *e;
 	u32 count = 0;
 
 	pj_for_in(e, header) {
@@ -217,7 +212,6 @@ void pj_order(struct pj_compiler *c)
 {
 	struct pj_graph *graph = &c->graph;
 	struct search s = { .c = c };
-	struct pj_block *b;
 
 	pj_empty(c, &graph->order_arena);
 	graph->block_count = 0;
@@ -238,7 +232,8 @@ void pj_order(struct pj_compiler *c)
 	pj_for_blocks_reverse(b, c)
 		find_loop(c, b, s.path);
 	for (u32 i = 0; i < graph->block_count && graph->loop_count; i++) {
-		b = graph->blocks[i];
+		const struct pj_block *b = graph->blocks[i];
+
 		if (pj_is_header(b))
 			b->loop->depth = b->loop->parent ? b->loop->parent->depth + 1 : 1;
 	}
@@ -280,7 +275,7 @@ bool pj_in_loop(const struct pj_block *b, const struct pj_loop *loop)
 /* The only edge into @loop from outside, or NULL if there are several. */
 struct pj_edge *pj_loop_entry(const struct pj_loop *loop)
 {
-	struct pj_edge *e, *entry = NULL;
+	struct pj_edge *entry = NULL;
 
 	pj_for_in(e, loop->header) {
 		if (pj_dominates(loop->header, e->from))

@@ -56,8 +56,6 @@ static void add_value(struct pj_line *line, const struct pj_node *n)
 
 static void add_edge(struct pj_line *line, const struct pj_edge *e)
 {
-	struct pj_node *phi;
-
 	pj_append(line, " b%u", e->to->id);
 	if (!e->to->phis.first)
 		return;
@@ -84,8 +82,6 @@ static void add_payload(struct pj_line *line, const struct pj_node *n)
 static void print_node(struct pj_line *line, const struct pj_node *n)
 {
 	const struct pj_known *f = &n->known;
-	const struct pj_node *arg;
-	const struct pj_edge *e;
 
 	pj_append(line, "\t");
 	if (n->bits)
@@ -108,8 +104,6 @@ static void print_node(struct pj_line *line, const struct pj_node *n)
 void pj_print(struct pj_compiler *c, const char *pass)
 {
 	struct pj_line line = { .request = c->request };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	pj_print_heading(&line, c, pass);
 	pj_for_blocks(b, c) {

@@ -51,7 +51,6 @@ static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 	unsigned int bits = open && vars->bits ? vars->bits : vars->now[variable]->bits;
 	struct pj_node *phi, *value;
 	bool first = true;
-	struct pj_edge *e;
 
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
@@ -79,7 +78,6 @@ static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj
 	struct pj_compiler *c = vars->c;
 	bool differs[PJ_MAX_VARIABLES];
 	unsigned int count = vars->count;
-	struct pj_edge *e;
 
 	memset(differs, false, count);
 	pj_for_in(e, b) {
@@ -125,19 +123,19 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 {
 	size_t size = vars->count * sizeof(*vars->now);
 	struct pj_compiler *c = vars->c;
-	struct pj_edge *e;
+	struct pj_edge *first = b->in;
 
 	vars->state = vars->spare ?: pj_alloc(c, &c->resources.scratch, sizeof(*vars->state) + size);
 	vars->spare = vars->state->next_spare;
 	vars->state->readers = 1;
 	vars->now = vars->state->value;
 
-	for (e = b->in; e && pj_is_back_edge(e);)
-		e = e->next;
-	if (e)
-		memcpy(vars->now, state_after(vars, e)->value, size);
+	while (first && pj_is_back_edge(first))
+		first = first->next;
+	if (first)
+		memcpy(vars->now, state_after(vars, first)->value, size);
 	if (b->in_count > 1)
-		merge(vars, b, e);
+		merge(vars, b, first);
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
 			release(vars, state_after(vars, e));
@@ -156,8 +154,6 @@ static void close_phis(struct pj_variables *vars, struct pj_edge *back)
 
 void pj_variables_leave(struct pj_variables *vars, struct pj_block *b)
 {
-	struct pj_edge *e;
-
 	vars->blocks[b->index].at_end = vars->state;
 	pj_for_out(e, b) {
 		if (pj_is_back_edge(e))

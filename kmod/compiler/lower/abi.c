@@ -208,8 +208,6 @@ static void place_frames(struct pj_compiler *c)
 /* Each user makes the address for itself, which is cheaper than keeping it in a register. */
 static void locate(struct pj_compiler *c, struct pj_node *address, s32 offset)
 {
-	struct pj_use *use;
-
 	pj_for_uses(use, address) {
 		if (!pj_work(c, 1))
 			return;
@@ -235,8 +233,6 @@ static void reserve_outgoing_area(struct pj_compiler *c)
 
 static void lower_parameters(struct pj_compiler *c)
 {
-	struct pj_node *n;
-
 	pj_seek_start(c);
 	pj_for_list(n, c->builder.before->prev, prev) {
 		if (n->index == PJ_STACK_BOTTOM)

@@ -67,8 +67,7 @@ static bool checks_access(const struct pj_node *guard)
 void pj_lower_guards(struct pj_compiler *c)
 {
 	bool is_fallback = c->function == c->main->fallback;
-	struct pj_block *b, *exits[2] = {};
-	struct pj_node *n;
+	struct pj_block *exits[2] = {};
 
 	pj_for_blocks(b, c) {
 		pj_for_body_reverse(n, b) {

@@ -277,8 +277,6 @@ static void split_phi(struct splitter *s, struct pj_node *phi)
 static void fill_edges(struct splitter *s, struct pj_block *b)
 {
 	struct pj_compiler *c = s->c;
-	struct pj_node *phi;
-	struct pj_edge *e;
 
 	pj_for_phis(phi, b) {
 		if (phi->bits != 64)
@@ -298,8 +296,6 @@ static void fill_edges(struct splitter *s, struct pj_block *b)
 void pj_split(struct pj_compiler *c)
 {
 	struct splitter s = { .c = c };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (c->word_bits == 64)
 		return;

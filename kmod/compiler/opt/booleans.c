@@ -96,7 +96,7 @@ static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 
 void pj_branch_on_booleans(struct pj_compiler *c)
 {
-	struct pj_block *pending[MAX_PENDING], *b;
+	struct pj_block *pending[MAX_PENDING];
 
 	if (!c->cpu.flag_registers)
 		return;

@@ -31,7 +31,6 @@ struct pj_block *pj_quiet_successor(const struct pj_edge *exit)
 struct pj_edge *pj_next_exit(const struct pj_edge *exit)
 {
 	struct pj_block *b = pj_quiet_successor(exit);
-	struct pj_edge *e;
 
 	if (!b)
 		return NULL;

@@ -119,9 +119,6 @@ static void specialise(struct pj_compiler *c, struct pj_node *n)
 
 void pj_expand_helpers(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
 	if (!c->graph.calls_helpers)
 		return;
 	c->builder.open = true;

@@ -18,8 +18,6 @@ static bool has_room(const struct hoister *h, const struct pj_loop *loop)
 
 static bool can_leave(const struct hoister *h, const struct pj_node *n, const struct pj_loop *loop)
 {
-	struct pj_node *arg;
-
 	pj_for_args(arg, n) {
 		if (!pj_is_invariant(arg, loop))
 			return false;
@@ -126,8 +124,6 @@ static bool can_transpose(u8 *cond, const struct pj_known *x, const struct pj_kn
 static bool is_worth_dropping(const struct pj_node *sum, const struct pj_node *x,
 			      const struct pj_node *limit)
 {
-	const struct pj_edge *e;
-
 	if (x->op != PJ_PHI || !pj_is_header(x->block))
 		return pj_has_one_use(sum) && !pj_is_const(limit);
 	/* A step that is made early, for the test's sake, cannot be made in place. */
@@ -200,7 +196,6 @@ static void regroup(struct hoister *h, struct pj_node *n)
 static void add_preheaders(struct pj_compiler *c)
 {
 	struct pj_edge *entry;
-	struct pj_block *b;
 
 	pj_for_blocks(b, c) {
 		entry = pj_is_header(b) ? pj_loop_entry(b->loop) : NULL;
@@ -213,8 +208,6 @@ static void add_preheaders(struct pj_compiler *c)
 void pj_hoist(struct pj_compiler *c)
 {
 	struct hoister h = { .c = c };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (!c->graph.loop_count)
 		return;

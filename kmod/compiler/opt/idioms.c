@@ -67,7 +67,6 @@ static bool is_lowest_bit(struct pj_compiler *c, const struct shedding *s, const
 static bool only_counts(struct pj_compiler *c, const struct shedding *s)
 {
 	struct pj_block *b = s->back->to;
-	struct pj_node *n;
 
 	pj_for_body(n, b) {
 		if (n->next && !pj_is_pure(n))
@@ -86,7 +85,7 @@ static bool only_counts(struct pj_compiler *c, const struct shedding *s)
 
 static void jump_to_last_iteration(struct pj_compiler *c, const struct shedding *s)
 {
-	struct pj_node *first = pj_incoming(s->entry, s->phi), *trips, *last, *gain, *phi;
+	struct pj_node *first = pj_incoming(s->entry, s->phi), *trips, *last, *gain;
 	struct pj_block *b = s->back->to;
 
 	pj_seek(c, b->body.first);
@@ -119,9 +118,6 @@ static void jump_to_last_iteration(struct pj_compiler *c, const struct shedding 
 
 void pj_find_idioms(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *phi;
-
 	if (!c->graph.loop_count)
 		return;
 	pj_for_blocks(b, c) {

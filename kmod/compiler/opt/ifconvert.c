@@ -72,8 +72,6 @@ static int select_cost(struct pj_compiler *c, const struct arm arms[2], const st
 /* Would @arm need code of its own, if only to set a constant? */
 static bool is_busy(const struct arm *arm, const struct arm *other)
 {
-	struct pj_node *phi;
-
 	/* An exit gets a copy for each arm, with no jump to it. */
 	if (arm->block || !arm->edge->to->out[0].to)
 		return arm->block;
@@ -94,7 +92,6 @@ static bool pays(struct pj_compiler *c, const struct arm arms[2])
 	int jump = diamond ? pj_cost(&c->cpu, PJ_CLASS_JUMP) / 2 : 0;
 	int saved = pj_cost(&c->cpu, PJ_CLASS_BRANCH) + jump;
 	int added = (arms[0].nodes + arms[1].nodes) * pj_cost(&c->cpu, PJ_CLASS_ALU) / 2;
-	struct pj_node *phi;
 
 	/* A select waits for the slower arm, which must cost less than guessing wrong. */
 	if (abs(arms[0].latency - arms[1].latency) > pj_latency(&c->cpu, PJ_CLASS_BRANCH))
@@ -107,7 +104,7 @@ static bool pays(struct pj_compiler *c, const struct arm arms[2])
 
 static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm arms[2])
 {
-	struct pj_node *test = b->body.last->arg[0], *n;
+	struct pj_node *test = b->body.last->arg[0];
 	struct pj_block *join = arms[0].edge->to;
 
 	for (unsigned int i = 0; i < 2; i++) {
@@ -154,8 +151,6 @@ static bool is_short(const struct pj_block *b)
 
 void pj_if_convert(struct pj_compiler *c)
 {
-	struct pj_block *b;
-
 	pj_for_blocks_reverse(b, c) {
 		struct pj_block *join;
 

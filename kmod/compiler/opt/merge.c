@@ -60,7 +60,6 @@ static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 void pj_merge_branches(struct pj_compiler *c)
 {
 	struct pj_chain *chain = pj_new_chain(c);
-	struct pj_block *b;
 
 	pj_for_blocks(b, c) {
 		for (unsigned int i = 0; i < 2 && pj_forks(b); i++) {

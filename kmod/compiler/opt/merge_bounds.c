@@ -43,7 +43,6 @@ static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
 static bool ignores(const struct pj_block *exit, const struct pj_block *b)
 {
 	unsigned int count = 0;
-	struct pj_node *n, *arg;
 
 	pj_for_body(n, exit) {
 		pj_for_args(arg, n) {
@@ -57,8 +56,6 @@ static bool ignores(const struct pj_block *exit, const struct pj_block *b)
 /* Could what lies beyond @e do without the values of @b? */
 static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 {
-	struct pj_node *phi;
-
 	pj_for_phis(phi, e->to) {
 		if (pj_incoming(e, phi)->block == b)
 			return false;
@@ -84,8 +81,6 @@ static bool needs_nothing(const struct pj_edge *e)
 static struct pj_edge *failing_edge(struct pj_block *b, const struct pj_node *limit,
 				    struct bound *bound)
 {
-	struct pj_edge *e;
-
 	pj_for_out(e, b) {
 		if (match_bound(e, bound) && bound->limit == limit)
 			return e;

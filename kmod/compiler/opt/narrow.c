@@ -101,7 +101,6 @@ static void want(struct narrower *w, struct pj_node *n, u64 bits)
 static void want_operands(struct narrower *w, const struct pj_node *n)
 {
 	u64 wanted = demand_of(w, n)->bits;
-	struct pj_edge *e;
 
 	for (unsigned int i = 0; i < n->argc; i++)
 		want(w, n->arg[i], needed(n, i, wanted));
@@ -114,16 +113,15 @@ static void want_operands(struct narrower *w, const struct pj_node *n)
 
 static void find_demands(struct narrower *w)
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
 	pj_for_blocks_reverse(b, w->c) {
 		pj_for_body_reverse(n, b) {
 			if (pj_has_effect(n))
 				want_operands(w, n);
 		}
 	}
-	while ((n = w->pending) && pj_work(w->c, 1)) {
+	while (w->pending && pj_work(w->c, 1)) {
+		const struct pj_node *n = w->pending;
+
 		w->pending = demand_of(w, n)->next_pending;
 		demand_of(w, n)->pending = false;
 		want_operands(w, n);
@@ -140,8 +138,6 @@ static bool may_be_wide(const struct narrower *w, const struct pj_node *n)
 
 static bool merges_wide_value(const struct narrower *w, const struct pj_node *phi)
 {
-	struct pj_edge *e;
-
 	pj_for_in(e, phi->block) {
 		if (may_be_wide(w, pj_incoming(e, phi)))
 			return true;
@@ -152,9 +148,6 @@ static bool merges_wide_value(const struct narrower *w, const struct pj_node *ph
 /* Returns false if it has not found out which phis merge only zero-extended values. */
 static bool find_wide_phis(struct narrower *w)
 {
-	struct pj_block *b;
-	struct pj_node *phi;
-
 	for (unsigned int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
 		bool moved = false;
 
@@ -185,7 +178,6 @@ static void narrow_phi(struct pj_compiler *c, struct pj_node *phi)
 {
 	const struct pj_known whole = phi->known;
 	struct pj_node *wide;
-	struct pj_edge *e;
 
 	pj_for_in(e, phi->block)
 		pj_set_incoming(c, e, phi, unfolded_cast(c, e->from->body.last, pj_incoming(e, phi)));
@@ -200,8 +192,6 @@ static void narrow_phi(struct pj_compiler *c, struct pj_node *phi)
 static void narrow_phis(struct narrower *w)
 {
 	bool found = find_wide_phis(w);
-	struct pj_block *b;
-	struct pj_node *phi;
 
 	pj_for_blocks(b, w->c) {
 		pj_for_phis(phi, b) {
@@ -298,8 +288,6 @@ static void narrow_node(struct narrower *w, struct pj_node *n)
 
 static void infer_phi(struct pj_node *phi)
 {
-	struct pj_edge *e;
-
 	pj_for_in(e, phi->block) {
 		if (pj_is_back_edge(e)) {
 			pj_known_any(&phi->known, phi->bits);
@@ -307,7 +295,7 @@ static void infer_phi(struct pj_node *phi)
 		}
 	}
 	phi->known = pj_incoming(phi->block->in, phi)->known;
-	for (e = phi->block->in->next; e; e = e->next)
+	for (const struct pj_edge *e = phi->block->in->next; e; e = e->next)
 		pj_known_join(&phi->known, &pj_incoming(e, phi)->known);
 }
 
@@ -318,8 +306,6 @@ void pj_narrow(struct pj_compiler *c)
 		.demands = pj_scratch_table(c, struct demand, c->graph.node_ids),
 		.count = c->graph.node_ids,
 	};
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (!w.demands)
 		return;

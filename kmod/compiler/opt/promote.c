@@ -56,7 +56,7 @@ static const struct pj_frame *frame_of(struct pj_node *n, s64 *offset)
 /* Is @n a load or a store at a fixed place in a live frame? If so, sets @p. */
 static bool is_direct(const struct pj_node *n, struct place *p)
 {
-	const struct pj_frame *frame, *live;
+	const struct pj_frame *frame;
 	s64 offset;
 
 	if (n->op != PJ_LOAD && n->op != PJ_STORE)
@@ -103,7 +103,6 @@ static void add_slot(struct promoter *p, const struct place *place)
 static void find_slots_at(struct promoter *p, struct pj_node *address)
 {
 	struct place place;
-	struct pj_use *use;
 	s64 offset;
 
 	pj_for_uses(use, address) {
@@ -121,8 +120,6 @@ static void find_slots_at(struct promoter *p, struct pj_node *address)
 static void find_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
-	struct pj_block *b;
-	struct pj_node *n;
 	s64 offset;
 
 	for (u32 i = 0; i < c->graph.frame_count; i++)
@@ -227,8 +224,6 @@ static void forward_slot(struct promoter *p, struct pj_node *n)
 static void forward_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
-	struct pj_block *b;
-	struct pj_node *n;
 
 	c->builder.open = true;
 	pj_for_blocks(b, c) {
@@ -279,8 +274,6 @@ static void commit(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
 	struct place place;
-	struct pj_block *b;
-	struct pj_node *n;
 
 	for (struct trial *trial = p->trials; trial && pj_work(c, 1); trial = trial->next) {
 		if (trial->copy) {

@@ -29,7 +29,6 @@ void pj_copy_returns(struct pj_compiler *c)
 {
 	/* Nothing follows an exit, so SSA needs no repair. */
 	struct pj_cloner cloner = { .c = c };
-	struct pj_block *b;
 
 	pj_for_blocks_reverse(b, c) {
 		const struct pj_block *next = b->out[0].to;

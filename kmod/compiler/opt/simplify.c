@@ -36,9 +36,6 @@ static void share_phi(struct pj_compiler *c, struct pj_node *phi)
 /* Gives the graph PJ_HAS_FOLDED_NODES: folds the stale nodes again, and shares equal ones. */
 void pj_fold_nodes(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
 	c->builder.numbering = true;
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b)
@@ -58,8 +55,7 @@ void pj_fold_nodes(struct pj_compiler *c)
  */
 void pj_drop_idle_nodes(struct pj_compiler *c)
 {
-	struct pj_node *n, *same;
-	struct pj_block *b;
+	struct pj_node *same;
 	bool dropped;
 
 	do {
@@ -103,9 +99,6 @@ static bool can_join_next(const struct pj_block *b)
 /* Gives the graph PJ_HAS_CLEAN_GRAPH. */
 void pj_clean_graph(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *phi;
-
 	pj_for_blocks_reverse(b, c) {
 		pj_for_phis(phi, b)
 			share_phi(c, phi);

@@ -35,7 +35,6 @@ static bool is_bare_edge(const struct pj_block *b)
 
 static unsigned int count_operands(const struct pj_node *n)
 {
-	const struct pj_node *arg;
 	unsigned int count = 0;
 
 	pj_for_args(arg, n) {
@@ -138,9 +137,6 @@ static void sink(struct pj_compiler *c, struct pj_node *n)
 
 void pj_sink(struct pj_compiler *c)
 {
-	struct pj_block *b;
-	struct pj_node *n;
-
 	pj_for_blocks_reverse(b, c) {
 		pj_for_body_reverse(n, b) {
 			if (can_move(n) && n->uses && pj_work(c, MAX_CLIMB / 16))

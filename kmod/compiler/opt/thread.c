@@ -93,7 +93,7 @@ static bool may_depend_on(const struct pj_node *n, const struct pj_edge *e)
 /* 1 or 0 if that is how the test of @e's destination comes out after @e; else -1. */
 static int look_ahead(struct pj_flow *flow, const struct pj_edge *e)
 {
-	struct pj_node *test = e->to->body.last->arg[0], *n;
+	struct pj_node *test = e->to->body.last->arg[0];
 	struct pj_known f;
 
 	if (!assume_way_to(flow, e) && test->op == PJ_CMP && !may_depend_on(test->arg[0], e) &&
@@ -121,7 +121,6 @@ static struct thread *find_threads(struct pj_compiler *c)
 {
 	struct thread *threads = NULL, *thread;
 	struct pj_flow flow = { .c = c };
-	struct pj_block *b;
 	struct pj_edge *e;
 
 	pj_for_blocks(b, c) {

@@ -75,8 +75,6 @@ void pj_unify_compares(struct pj_compiler *c)
 {
 	struct recent *recent = pj_scratch_table(c, struct recent, c->graph.block_count);
 	struct unifier u = { c, pj_scratch_table(c, bool, c->graph.node_ids) };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (c->error)
 		return;

@@ -58,8 +58,6 @@ static void find_counter(struct body *body)
 
 static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *body)
 {
-	struct pj_node *n;
-
 	body->loop = loop;
 	body->count = 0;
 	body->check_count = 0;
@@ -100,8 +98,6 @@ static unsigned int choose_copies(const struct body *body, u32 trips)
 /* What it builds stands at the top of the header, and is dead unless a check is made there. */
 static void find_checks(struct pj_compiler *c, struct body *body, unsigned int copies)
 {
-	struct pj_node *n;
-
 	pj_seek(c, body->loop->header->body.first);
 	for (int i = 0; i < body->count; i++) {
 		pj_for_body(n, body->blocks[0][i]) {
@@ -122,8 +118,6 @@ static void copy_body(struct pj_cloner *cloner, struct body *body, unsigned int 
 /* Keeps a copy's edges within it, and sends its back edges to copy @next. */
 static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, unsigned int next)
 {
-	struct pj_edge *e;
-
 	for (unsigned int i = 0; i < body->count; i++) {
 		pj_for_out(e, body->blocks[copy][i]) {
 			int to = place_of(body, e->to);
@@ -155,7 +149,7 @@ static struct pj_block *set_checks_aside(struct pj_cloner *cloner, struct body *
 /* Leaves for @careful if any check might fail. */
 static void check_ahead(struct pj_compiler *c, const struct body *body, struct pj_block *careful)
 {
-	struct pj_node *guard, *phi, *twin;
+	struct pj_node *guard, *twin;
 	struct pj_edge *e;
 
 	for (unsigned int i = 0; i < body->check_count; i++) {
@@ -218,7 +212,6 @@ void pj_unroll(struct pj_compiler *c)
 {
 	u32 most = c->resources.allowance + PROGRAM_BUDGET;
 	struct pj_cloner cloner = { .c = c };
-	struct pj_block *b;
 	struct body *body;
 
 	if (!c->graph.loop_count)

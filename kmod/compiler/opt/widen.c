@@ -145,8 +145,6 @@ static void widen(struct pj_compiler *c, struct pj_node *root, struct gathering 
 void pj_widen_loads(struct pj_compiler *c)
 {
 	struct gathering g;
-	struct pj_block *b;
-	struct pj_node *n;
 
 	/* Backwards, to meet the largest tree first. Its parts are then dead. */
 	pj_for_blocks_reverse(b, c) {

@@ -24,8 +24,6 @@ struct window {
 /* The base of @region, where a frame is the one of that depth which is live at @access. */
 static u32 base_of(const struct pj_node *access, enum pj_region region)
 {
-	const struct pj_frame *frame;
-
 	pj_for_live_frames(frame, access->access.frame) {
 		if (pj_frame_region(frame) == BIT(region))
 			return pj_frame_base(frame);
@@ -178,7 +176,6 @@ static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *acc
 {
 	const struct pj_known *address = &access->arg[0]->known;
 	unsigned int regions = access->access.regions & (BIT(PJ_BUFFER) | BIT(PJ_CALLERS_FRAMES));
-	const struct pj_frame *frame;
 
 	if (c->request->constants_size && pj_only_reads(access))
 		regions |= access->access.regions & BIT(PJ_CONSTANTS_REGION);
@@ -258,8 +255,7 @@ static void add_part(struct address_parts *parts, struct pj_node *n)
 
 static void mark_operands(struct address_parts *parts)
 {
-	struct pj_node *n, *arg;
-	struct pj_edge *e;
+	struct pj_node *n;
 
 	while (parts->count) {
 		n = parts->pending[--parts->count];
@@ -280,8 +276,6 @@ static void survey_accesses(struct verifier *v)
 		.pending = pj_scratch_table(c, struct pj_node *, c->graph.node_ids),
 	};
 	bool shares_buffer = false;
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (c->error)
 		return;
@@ -306,7 +300,7 @@ static void survey_accesses(struct verifier *v)
 
 static struct pj_block *dominator_of_exits(struct pj_compiler *c)
 {
-	struct pj_block *b, *dominator = NULL;
+	struct pj_block *dominator = NULL;
 
 	pj_for_blocks(b, c) {
 		if (!b->out[0].to)

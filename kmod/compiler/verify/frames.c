@@ -52,7 +52,6 @@ static void note(struct scan *scan, struct pj_node *n, const struct pj_place *pl
 /* Every address has been proven, or is guarded, to lie within a frame's window. */
 static void note_access(struct scan *scan, struct pj_node *n)
 {
-	struct pj_frame *frame;
 	struct pj_place place;
 
 	if (pj_locate(&scan->flow, n, &place) &&
@@ -120,8 +119,6 @@ static void keep_observed_frames(struct pj_compiler *c)
 void pj_clear_frames(struct pj_compiler *c)
 {
 	struct scan scan = { .flow = { .c = c, .folds = true, .visit = visit } };
-	struct pj_block *b;
-	struct pj_node *n;
 
 	if (pj_uses_stack(c)) {
 		scan.uses = pj_scratch_table(c, struct use, c->graph.frame_count);

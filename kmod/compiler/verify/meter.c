@@ -107,8 +107,6 @@ static struct worst_case whole_loop(const struct pj_block *header, const struct 
 
 static void find_worst_cases(struct meter *m)
 {
-	struct pj_block *b;
-
 	pj_for_blocks_reverse(b, m->c) {
 		struct loop_cost *loop = cost_of(m, b->loop);
 		u32 cost = block_cost(b);
@@ -164,7 +162,6 @@ static unsigned int choose_metered(struct meter *m)
 {
 	const struct worst_case inner = { INNER_ALLOWANCE, INNER_ALLOWANCE };
 	unsigned int count = 0;
-	struct pj_block *b;
 
 	m->program.allowance = program_allowance(m);
 	pj_for_blocks(b, m->c) {
@@ -230,8 +227,6 @@ static struct paths paths_from_end(struct meter *m, struct pj_block *b)
 static void find_charges(struct meter *m)
 {
 	u32 cycle_start = U32_MAX;
-	struct pj_block *b;
-	struct pj_edge *e;
 
 	pj_for_blocks_reverse(b, m->c) {
 		struct paths *paths = &m->paths[b->index], rest;
@@ -280,8 +275,6 @@ static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct 
 static struct pj_node *pass_through_calls(struct pj_compiler *c, struct pj_block *b,
 					  struct pj_node *budget)
 {
-	struct pj_node *n;
-
 	pj_for_body(n, b) {
 		if (n->op == PJ_RETURN && c->function->is_local)
 			pj_set_arg(c, n, 1, budget);
@@ -299,7 +292,6 @@ static void add_charges(struct meter *m)
 {
 	struct pj_variables budget = { .c = m->c, .count = 1 };
 	struct pj_compiler *c = m->c;
-	struct pj_block *b;
 
 	pj_clean_up(c);
 	if (!pj_variables_start(&budget))
@@ -320,7 +312,6 @@ void pj_meter(struct pj_compiler *c)
 {
 	bool has_calls = c->function != c->main || c->image->metered_loops;
 	struct meter m = { .c = c };
-	struct pj_block *b;
 
 	if (!pj_has_loops(c) && !has_calls)
 		return;
