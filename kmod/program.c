@@ -13,9 +13,6 @@
 
 /* The ABI hands these of the compiler's values on unchanged. */
 #define SAME(name)	static_assert((int)PREDJIT_##name == (int)PJ_##name)
-SAME(MAX_INSNS);
-SAME(MAX_CONSTANTS);
-SAME(MAX_BUFFER);
 SAME(NO_INSN);
 SAME(DOOR_RAW);
 SAME(DOOR_CLASSIC);
@@ -24,9 +21,6 @@ SAME(FAULT_BOUNDS);
 SAME(FAULT_ALIGNMENT);
 SAME(FAULT_BUDGET);
 SAME(FAULT_TRAP);
-SAME(KFUNC_TRAP);
-SAME(BUDGET_BASE);
-SAME(BUDGET_PER_BYTE);
 SAME(ARM_V6);
 SAME(ARM_V7);
 SAME(ARM_IDIV);
@@ -34,7 +28,6 @@ SAME(MIPS_R2);
 SAME(PPC_ISEL);
 SAME(PPC_LDBRX);
 SAME(PPC_POPCNT);
-static_assert(PREDJIT_MAX_BUDGET == PJ_LOOP_BUDGET);
 
 struct workqueue_struct *pj_release_queue;
 
@@ -53,14 +46,14 @@ int pj_check_size(u32 insn_count, struct predjit_options *options)
 {
 	if (!insn_count)
 		return pj_refuse_load(options, -EINVAL, "the program is empty");
-	if (insn_count > PJ_MAX_INSNS)
+	if (insn_count > PREDJIT_MAX_INSNS)
 		return pj_refuse_load(options, -E2BIG,
 				      "the program has %u instructions; the limit is %u",
-				      insn_count, PJ_MAX_INSNS);
-	if (options->constants_size > PJ_MAX_CONSTANTS)
+				      insn_count, PREDJIT_MAX_INSNS);
+	if (options->constants_size > PREDJIT_MAX_CONSTANTS)
 		return pj_refuse_load(options, -E2BIG,
 				      "the constants take %u bytes; the limit is %u",
-				      options->constants_size, PJ_MAX_CONSTANTS);
+				      options->constants_size, PREDJIT_MAX_CONSTANTS);
 	return 0;
 }
 
@@ -239,7 +232,7 @@ static int install(struct predjit_prog *prog, struct pj_image *image,
 	prog->code_size = image->size;
 	write_image(prog->code, image);
 
-	prog->entries[PJ_USUAL_MISALIGNMENT % PJ_ALIGNMENTS] = prog->code;
+	prog->entries[PJ_IP_ALIGN % PJ_ALIGNMENTS] = prog->code;
 	if (prog->door != PJ_DOOR_RAW)
 		fill_missing_entries(prog, prog->code);
 	prog->writes_buffer = image->writes_buffer;
@@ -391,7 +384,7 @@ bool predjit_buffer_ok(const void *buffer, size_t size)
 {
 	unsigned long address = (unsigned long)buffer;
 
-	return size <= PJ_MAX_BUFFER && address >= PJ_LOW_GAP &&
+	return size <= PREDJIT_MAX_BUFFER && address >= PJ_LOW_GAP &&
 	       address <= ULONG_MAX - PJ_HIGH_GAP;
 }
 EXPORT_SYMBOL_GPL(predjit_buffer_ok);

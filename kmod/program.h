@@ -14,7 +14,7 @@
 
 /*
  * On a CPU that cannot load from any address, a raw program has an entry for each
- * position of its buffer in a word. Its code is for PJ_USUAL_MISALIGNMENT, and a
+ * position of its buffer in a word. Its code is for PJ_IP_ALIGN, and a
  * second, slower image serves the other positions.
  */
 #define PJ_ALIGNMENTS	(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) ? 1 : 4)

@@ -152,7 +152,7 @@ int pj_run_for_user(struct predjit_prog *prog, struct predjit_run *run)
 	if (run->flags & ~PREDJIT_RUN_KERNEL || run->misalignment >= MISALIGNMENTS ||
 	    run->budget > PREDJIT_MAX_BUDGET || run->reserved)
 		return -EINVAL;
-	if (run->size > PJ_MAX_BUFFER)
+	if (run->size > PREDJIT_MAX_BUFFER)
 		return -E2BIG;
 	memory = kvmalloc(run->size + MISALIGNMENTS, PJ_GFP);
 	if (!memory)
@@ -163,7 +163,7 @@ int pj_run_for_user(struct predjit_prog *prog, struct predjit_run *run)
 		pj_prog_compile_unaligned(prog);
 		/* A program that has been loaded always runs, also with the reserve full. */
 		if (!pj_raw_entry(prog, buffer))
-			buffer = memory + PJ_USUAL_MISALIGNMENT;
+			buffer = memory + PJ_IP_ALIGN;
 	}
 	if (copy_from_user(buffer, u64_to_user_ptr(run->buffer), run->size))
 		error = -EFAULT;

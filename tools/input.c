@@ -121,7 +121,7 @@ int run_input(const struct job *job, struct predjit_run *run)
 	run->buffer = pju_pointer(memcpy(copy, input->bytes, input->size));
 	run->size = input->size;
 	run->budget = job->source.budget ?: packet_budget(input->size);
-	run->misalignment = input->capture ? PJ_USUAL_MISALIGNMENT : 0;
+	run->misalignment = input->capture ? PJ_IP_ALIGN : 0;
 	if (job->source.program.door == PJ_DOOR_CLASSIC)
 		describe_packet(input, &run->packet);
 

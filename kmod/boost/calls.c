@@ -31,7 +31,7 @@ void pj_find_functions(struct pj_verified *program)
 			program->starts[program->function_count++] = pc;
 		if (pj_has_target(insn) && !pj_is_subprogram_call(insn))
 			farthest = max(farthest, pj_target_of(insn, pc));
-		if (pj_goes_on(insn))
+		if (pj_falls_through(insn))
 			farthest = max_t(s64, farthest, pc + 1);
 	}
 }

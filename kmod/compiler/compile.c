@@ -115,7 +115,7 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_SIMPLIFY,	pj_fold_nodes },
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = WORDS | CLEAN },
 	{ PJ_PASS_RETURNS,	pj_copy_returns,	.needs = PJ_HAS_NATIVE_ABI },
-	{ PJ_PASS_SIMPLIFY,	pj_drop_idle_nodes },
+	{ PJ_PASS_SIMPLIFY,	pj_remove_identities },
 	{ PJ_PASS_ESTIMATE,	pj_estimate,		.gives = PJ_HAS_FREQUENCIES },
 	{ PJ_PASS_SINK,		pj_sink,		.needs = PJ_HAS_FREQUENCIES },
 	{ PJ_PASS_UNIFY,	pj_unify_compares,	.needs = WORDS },
@@ -181,19 +181,19 @@ static void run_step(struct pj_compiler *c, const struct step *step)
 		return;
 	step->run(c);
 	pj_stop_numbering(c);
-	c->builder.open = false;
+	c->builder.may_gain_uses = false;
 	pj_clean_up(c);
 	c->graph.properties &= step->keeps | ~ANALYSES;
 	c->graph.properties |= step->gives;
 	show(c, step->pass);
-	pj_empty(c, &c->resources.scratch);
+	pj_reset_arena(c, &c->resources.scratch);
 }
 
 static void end_machine_pass(struct pj_mfunction *f, enum pj_pass pass)
 {
 	struct pj_compiler *c = f->c;
 
-	pj_empty(c, &c->resources.scratch);
+	pj_reset_arena(c, &c->resources.scratch);
 	if (should_dump(c, pass))
 		pj_print_machine(f, passes[pass].name);
 	if (c->request->check && pass == PJ_PASS_ALLOCATE && !c->error)
@@ -255,14 +255,14 @@ static void compile_unit(struct pj_compiler *c, const struct pj_request *request
 		.word_bits = request->target.word_bits,
 		.image = image,
 		.stack_saving = saving,
-		.resources.allowance = request->count,
+		.resources.program_size = request->count,
 	};
 	if (request->log_size)
 		request->log[0] = '\0';
 	c->backend->describe(c->target, &c->cpu);
 	c->main = pj_alloc(c, &c->resources.unit, sizeof(*c->main));
 	c->front->prepare(c);
-	pj_empty(c, &c->resources.scratch);
+	pj_reset_arena(c, &c->resources.scratch);
 	for (; c->function && !c->error; c->function = c->function->next)
 		compile_function(c);
 	if (!c->error)

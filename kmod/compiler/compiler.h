@@ -9,22 +9,12 @@
 
 #include "env.h"
 
-#define PJ_MAX_INSNS		131072	/* also with the copies that inlining makes */
+/* The ABI's header has the other limits. PREDJIT_MAX_INSNS also holds after inlining. */
 #define PJ_MAX_INSNS_WITH_CALLS	(1 << 20)	/* if every call were inlined */
 #define PJ_MAX_CALL_DEPTH	8	/* frames, the first included */
 #define PJ_FRAME_SIZE		512	/* of each bytecode function */
 #define PJ_MAX_NATIVE_FRAME	2048	/* of the compiled program, spills included */
 #define PJ_MAX_CODE		(16 << 20)	/* bytes, all within reach of one jump */
-#define PJ_MAX_CONSTANTS	(1 << 20)
-#define PJ_MAX_BUFFER		(1 << 20)
-
-/*
- * Loops that are not proven short draw on a budget, and a run that exhausts it
- * fails. On a device, a packet's budget grows with its length up to the maximum.
- */
-#define PJ_LOOP_BUDGET		(1 << 26)
-#define PJ_BUDGET_BASE		16384
-#define PJ_BUDGET_PER_BYTE	2048
 
 /*
  * A bytecode instruction costs 1. These cost at most so much more, on every CPU
@@ -36,9 +26,6 @@
 #define PJ_COST_HELPER			128
 #define PJ_COST_ATOMIC			64
 
-/* A call with src_reg BPF_PSEUDO_KFUNC_CALL and this imm ends a raw program with a fault. */
-#define PJ_KFUNC_TRAP		0x74726170
-
 /*
  * No buffer starts below PJ_LOW_GAP or within PJ_HIGH_GAP of the end of the
  * address space. A pointer plus a small offset therefore cannot wrap, which is
@@ -48,7 +35,7 @@
 #define PJ_HIGH_GAP		(1 << 22)
 
 /* Drivers start a frame here within a word, to align the IP header. */
-#define PJ_USUAL_MISALIGNMENT	2
+#define PJ_IP_ALIGN	2
 
 /* The numbers are those of the ABI, which also has bits that the compiler ignores. */
 enum pj_feature {
@@ -231,11 +218,11 @@ struct pj_request {
 	u32 constants_size;
 	u64 constants_address;
 	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
-	bool ip_aligned;		/* raw: each buffer starts PJ_USUAL_MISALIGNMENT past a word */
+	bool ip_aligned;		/* raw: each buffer starts PJ_IP_ALIGN past a word */
 
 	/* Classic: it may be longer than BPF_MAXINSNS, and jump backward. Needs takes_budget. */
 	bool extended;
-	/* Each run is given its budget, up to PJ_LOOP_BUDGET. Otherwise it has that much. */
+	/* Each run is given its budget, up to PREDJIT_MAX_BUDGET. Otherwise it has that much. */
 	bool takes_budget;
 	/*
 	 * With takes_budget: loops are short if they are sure to stay within this

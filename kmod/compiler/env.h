@@ -23,6 +23,7 @@
 #include <linux/types.h>
 #include <uapi/linux/bpf.h>
 #include <uapi/linux/filter.h>
+#include <uapi/linux/predjit.h>
 
 #define PJ_CAN_PRINT	0		/* the module leaves out ir/print.c */
 #else

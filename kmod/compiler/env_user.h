@@ -13,6 +13,7 @@
 #include <string.h>
 #include <linux/bpf.h>
 #include <linux/filter.h>
+#include <linux/predjit.h>
 
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -54,7 +55,6 @@ typedef long long s64;
 #define swap(a, b)	do { typeof(a) __t = (a); (a) = (b); (b) = __t; } while (0)
 
 #define check_add_overflow	__builtin_add_overflow
-#define check_sub_overflow	__builtin_sub_overflow
 #define check_mul_overflow	__builtin_mul_overflow
 #define hweight32		__builtin_popcount
 #define hweight64		__builtin_popcountll

@@ -100,7 +100,7 @@ static noinline_for_stack bool write_back(struct sk_buff *skb, const u8 *copy)
 static void run_on_copy(const struct pj_handler *handler, struct sk_buff *skb, u8 *memory,
 			struct run *run)
 {
-	u8 *copy = memory + PJ_USUAL_MISALIGNMENT;
+	u8 *copy = memory + PJ_IP_ALIGN;
 
 	if (skb_copy_bits(skb, 0, copy, skb->len)) {
 		run->failure = "its data cannot be read";
@@ -118,7 +118,7 @@ static void run_raw(const struct pj_handler *handler, struct sk_buff *skb, struc
 {
 	bool writes = handler->prog->writes_buffer;
 
-	if (skb->len > PJ_MAX_BUFFER) {
+	if (skb->len > PREDJIT_MAX_BUFFER) {
 		run->failure = "its size is over 1 MiB";
 	} else if (writes && !finish_checksum(skb)) {
 		run->failure = "its checksum cannot be finished";
@@ -127,12 +127,12 @@ static void run_raw(const struct pj_handler *handler, struct sk_buff *skb, struc
 		if (writes)
 			forget_contents(skb);
 		call_raw(handler, skb->data, skb->len, run);
-	} else if (PJ_USUAL_MISALIGNMENT + skb->len <= SCRATCH_SIZE) {
+	} else if (PJ_IP_ALIGN + skb->len <= SCRATCH_SIZE) {
 		local_lock(&scratch.lock);
 		run_on_copy(handler, skb, this_cpu_ptr(&scratch)->bytes, run);
 		local_unlock(&scratch.lock);
 	} else {
-		u8 *memory = kmalloc(PJ_USUAL_MISALIGNMENT + skb->len, GFP_ATOMIC | __GFP_NOWARN);
+		u8 *memory = kmalloc(PJ_IP_ALIGN + skb->len, GFP_ATOMIC | __GFP_NOWARN);
 
 		if (memory)
 			run_on_copy(handler, skb, memory, run);

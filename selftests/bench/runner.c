@@ -252,7 +252,7 @@ static void run_by_ioctl(struct probe_run *run)
 			.prog_fd = ioctl_program,
 			.buffer = pju_pointer(run->packet),
 			.size = run->size,
-			.misalignment = PJ_USUAL_MISALIGNMENT,
+			.misalignment = PJ_IP_ALIGN,
 		};
 		u32 span = span_ioctl(ioctl_device, PREDJIT_IOC_RUN, &request);
 
@@ -286,7 +286,7 @@ enum { DATA = -512, SIZE = -504, SUM = -496, CHAINING_INSNS = 6 };
 /* Appends @part, a single function, so that its result is added to the sum. */
 static void chain(struct pju_program *whole, const struct pju_program *part)
 {
-	if (whole->count + part->count + 2 * CHAINING_INSNS > PJ_MAX_INSNS)
+	if (whole->count + part->count + 2 * CHAINING_INSNS > PREDJIT_MAX_INSNS)
 		errx(1, "too many instructions");
 	append(whole, BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_1, BPF_REG_10, DATA, 0);
 	append(whole, BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_2, BPF_REG_10, SIZE, 0);
@@ -303,7 +303,8 @@ static void chain(struct pju_program *whole, const struct pju_program *part)
 
 static void measure_compile(enum probe_subject subject, char **args)
 {
-	struct pju_program whole = { .insns = calloc(PJ_MAX_INSNS, sizeof(*whole.insns)) }, part;
+	struct pju_program whole = { .insns = calloc(PREDJIT_MAX_INSNS, sizeof(*whole.insns)) };
+	struct pju_program part;
 	struct probe_load load = { .subject = subject, .insns = whole.insns };
 
 	if (!whole.insns)

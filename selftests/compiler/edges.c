@@ -73,7 +73,7 @@ static void add_case(struct rng *rng, const struct tester *tester, struct trial 
 			    values[i]);
 	}
 	add_input(trial, bytes, partner == AS_LENGTH && edge < LENGTH ? edge : LENGTH,
-		  one_in(rng, 8) ? below(rng, 8) : PJ_USUAL_MISALIGNMENT);
+		  one_in(rng, 8) ? below(rng, 8) : PJ_IP_ALIGN);
 }
 
 static void try_function(struct tester *tester, const char *object, const char *function)

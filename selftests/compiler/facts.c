@@ -298,7 +298,7 @@ static struct sample fresh(struct rng *rng, unsigned int word_bits)
 static void place_regions(struct rng *rng, unsigned int word_bits)
 {
 	for (enum pj_region region = PJ_BUFFER; region < PJ_REGION_COUNT; region++) {
-		u64 highest = pj_mask(word_bits) - pj_headroom(region);
+		u64 highest = pj_mask(word_bits) - pj_max_offset(region);
 		u64 base = pick(rng, 0, -1, edge_number(rng)) & pj_mask(word_bits);
 
 		bases[region] = min(max_t(u64, base, PJ_LOW_GAP), highest);

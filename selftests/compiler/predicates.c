@@ -35,11 +35,11 @@ static void basic_laws(unsigned int cond, unsigned int bits, u64 x, u64 k)
 
 	expect_law(pj_holds(cond, bits, x, k) == truth);
 	expect_law(is_true(pj_invert(cond), bits, x, k) != truth);
-	expect_law(is_true(pj_mirror(cond), bits, k, x) == truth);
+	expect_law(is_true(pj_swap_cond(cond), bits, k, x) == truth);
 	expect_law(!pj_is_equality(cond) || is_true(cond ^ PJ_SIGNED, bits, x, k) == truth);
-	expect_law(pj_verdict(cond, outcome) == truth);
+	expect_law(pj_decide(cond, outcome) == truth);
 	for (unsigned int others = 1; others <= PJ_OUTCOMES; others++)
-		expect_law(pj_verdict(cond, outcome | others) != !truth);
+		expect_law(pj_decide(cond, outcome | others) != !truth);
 }
 
 static void nudge_law(unsigned int cond, unsigned int bits, u64 x, u64 k)

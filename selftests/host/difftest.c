@@ -164,11 +164,11 @@ static void read_trial(struct trial *trial)
 	trial->disabled_passes = passes(DISABLE);
 	trial->takes_budget = given[BUDGET];
 	trial->program.extended = trial->program.classic && trial->takes_budget;
-	trial->short_budget = number_of(SHORT, 0, PJ_LOOP_BUDGET);
-	input->budget = number_of(BUDGET, 0, PJ_LOOP_BUDGET);
+	trial->short_budget = number_of(SHORT, 0, PREDJIT_MAX_BUDGET);
+	input->budget = number_of(BUDGET, 0, PREDJIT_MAX_BUDGET);
 	trial->input_count = given[MEM] || given[LENGTH];
 	input->pattern_size = bytes_of(MEM, input->pattern, MAX_PATTERN);
-	input->length = number_of(LENGTH, input->pattern_size, PJ_MAX_BUFFER);
+	input->length = number_of(LENGTH, input->pattern_size, PREDJIT_MAX_BUFFER);
 	input->place = number_of(PLACE, 0, U32_MAX);
 	input->fragment = number_of(FRAGMENT, 0, trial->program.classic ? input->length : 0);
 }

@@ -84,7 +84,7 @@ static u32 buffer_offset(u32 place, u32 size)
 
 static bool is_well_placed(const struct input *input)
 {
-	return input->place % 4 == PJ_USUAL_MISALIGNMENT;
+	return input->place % 4 == PJ_IP_ALIGN;
 }
 
 static void post_run(struct emulated *emulated, const struct trial *trial,
@@ -193,7 +193,7 @@ static bool declines(const struct job *job, const struct trial *trial, const str
 	if (job->request.ip_aligned && !is_well_placed(input))
 		return true;
 	/* Using up the largest budget takes long, and a missing meter is the likelier fault. */
-	return run->endless && job->image.metered_loops && run->budget == PJ_LOOP_BUDGET &&
+	return run->endless && job->image.metered_loops && run->budget == PREDJIT_MAX_BUDGET &&
 	       (trial->layout % 32 || trial->hasty);
 }
 

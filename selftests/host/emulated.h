@@ -12,7 +12,7 @@
 #include "target.h"
 #include "worker.h"
 
-#define MAX_JOB_INSNS (2 * PJ_MAX_INSNS)
+#define MAX_JOB_INSNS (2 * PREDJIT_MAX_INSNS)
 /* Each such step in a trial's layout gives the next variant of the mock kernel. */
 #define LAYOUT_KERNEL_STEP 4
 

@@ -58,7 +58,7 @@ static bool applies(const struct ir_check *check, const struct ir_case *one)
 	if (!one->run.wanted || (one->expected.ending == ENDING_TOO_LONG && !check->stage.metered))
 		return false;
 	return check->request->door != PJ_DOOR_RAW || !check->stage.fast_version ||
-	       one->input.place % 4 == PJ_USUAL_MISALIGNMENT;
+	       one->input.place % 4 == PJ_IP_ALIGN;
 }
 
 /* Within how many bytecode instructions the run must end; 0 if that is unknown. */

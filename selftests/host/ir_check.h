@@ -15,7 +15,7 @@ struct ir_case {
 	struct input input;
 	struct run run;
 	struct outcome expected;
-	u8 expected_buffer[PJ_MAX_BUFFER], buffer[PJ_MAX_BUFFER];
+	u8 expected_buffer[PREDJIT_MAX_BUFFER], buffer[PREDJIT_MAX_BUFFER];
 };
 
 struct ir_check {

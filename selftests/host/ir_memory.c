@@ -135,7 +135,7 @@ void ir_enter_frame(struct ir_machine *m, u32 depth)
 struct place {
 	enum ir_area_name name;
 	u32 offset;
-	enum pj_region region;		/* PJ_NOWHERE if the compiler has no name for it */
+	enum pj_region region;		/* PJ_NO_REGION if the compiler has no name for it */
 };
 
 /* Until the compiler has placed the frames, an access must keep within one. */

@@ -197,7 +197,7 @@ static void copy_trip_count(const struct copier *copier, const struct pj_block *
 		counted && b->trips.scales_with_buffer ? PJ_EXTRA_TRIPS : U32_MAX;
 	if (!counted || !b->trips.exit || !pj_in_loop(b->trips.exit, b->loop))
 		return;
-	stay = pj_staying_edge(b->trips.exit, b->loop);
+	stay = pj_continue_edge(b->trips.exit, b->loop);
 	if (!stay)
 		return;
 	blocks[index_of_block(b->trips.exit)].counts_for = index_of_block(b);

@@ -7,7 +7,7 @@
 #define IR_SNAPSHOT_H
 
 #include "ir/ops.h"
-#include "ir/predicate.h"
+#include "ir/cond.h"
 
 #define IR_MAX_ARGS	10
 #define IR_NONE		0		/* no node or block has this index */

@@ -146,7 +146,7 @@ const char *linux_cases(struct tester *tester, const struct plan *plan)
 			continue;
 		}
 		read_program(&tests[i], &trial.program);
-		counts[trial.program.count > PJ_MAX_INSNS ? TOO_LONG :
+		counts[trial.program.count > PREDJIT_MAX_INSNS ? TOO_LONG :
 		       check_case(tester, &tests[i], &trial)]++;
 		program_free(&trial.program);
 	}

@@ -23,7 +23,7 @@
 #define RELEASE(size, dst, off, src)	ATOMIC(size, BPF_STORE_REL, dst, off, src)
 #define HELPER(number)			INSN(CALL, 0, 0, 0, number)
 #define FUNCTION(skip)			INSN(CALL, 0, BPF_PSEUDO_CALL, 0, skip)
-#define TRAP				INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PJ_KFUNC_TRAP)
+#define TRAP				INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PREDJIT_KFUNC_TRAP)
 #define RETURN				INSN(EXIT, 0, 0, 0, 0)
 /* A wide load is WIDE() or CONSTANTS(), and then REST(). */
 #define WIDE(dst, low)			INSN(WIDE_LOAD, dst, 0, 0, low)

@@ -82,14 +82,15 @@ u64 program_cost(const struct program *program)
 
 u32 device_budget(u32 length)
 {
-	return min_t(u64, PJ_BUDGET_BASE + (u64)PJ_BUDGET_PER_BYTE * length, PJ_LOOP_BUDGET);
+	return min_t(u64, PREDJIT_BUDGET_BASE + (u64)PREDJIT_BUDGET_PER_BYTE * length,
+		     PREDJIT_MAX_BUDGET);
 }
 
 /* What the loops that are proven short may take. */
 static u32 free_allowance(const struct trial *trial, u32 length)
 {
 	if (!trial->takes_budget)
-		return PJ_LOOP_BUDGET;
+		return PREDJIT_MAX_BUDGET;
 	return trial->short_budget ?: device_budget(length);
 }
 

@@ -40,7 +40,7 @@ u32 emit_classic(struct program *program, u16 code, u8 jt, u8 jf, u32 k);
 static inline bool is_trap(const struct bpf_insn *insn)
 {
 	return insn->code == CALL && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
-	       insn->imm == PJ_KFUNC_TRAP;
+	       insn->imm == PREDJIT_KFUNC_TRAP;
 }
 
 static inline bool is_load_acquire(const struct bpf_insn *insn)

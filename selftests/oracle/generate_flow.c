@@ -246,7 +246,7 @@ void gen_trap(struct generator *g)
 	if (g->machine->boost)
 		return gen_escape(g);
 	jump_mostly(g, &skip);
-	emit(g->program, CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PJ_KFUNC_TRAP);
+	emit(g->program, CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PREDJIT_KFUNC_TRAP);
 	bind(g, &skip);
 }
 

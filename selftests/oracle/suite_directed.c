@@ -278,7 +278,7 @@ static void check_endless(struct tester *tester, struct trial *trial, const char
 	if (thorough)
 		check_stopped(tester, trial, name);
 	trial->takes_budget = true;
-	trial->inputs[0].budget = PJ_BUDGET_BASE;
+	trial->inputs[0].budget = PREDJIT_BUDGET_BASE;
 	check_stopped(tester, trial, name);
 }
 

@@ -91,7 +91,7 @@ static void make_expression(struct rng *rng, const struct machine *machine, u32 
 static void choose_budgets(struct rng *rng, struct trial *trial)
 {
 	trial->takes_budget = (!trial->boost && !one_in(rng, 4)) || trial->program.extended;
-	trial->short_budget = pick(rng, 0, 0, PJ_LOOP_BUDGET, 1 << below(rng, 16));
+	trial->short_budget = pick(rng, 0, 0, PREDJIT_MAX_BUDGET, 1 << below(rng, 16));
 	for (u32 i = 0; i < trial->input_count; i++)
 		if (one_in(rng, 16))
 			trial->inputs[i].budget = 1 << below(rng, 20);

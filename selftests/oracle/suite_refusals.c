@@ -39,7 +39,7 @@ static const struct refusal {
 	{ EOPNOTSUPP, 0, "boost",
 	  EBPF(INSN(WIDE_LOAD, 1, BPF_PSEUDO_MAP_FD, 0, 3), REST(0), RETURN) },
 	{ EOPNOTSUPP, 0, "kernel function",
-	  EBPF(INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PJ_KFUNC_TRAP + 1), RETURN) },
+	  EBPF(INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PREDJIT_KFUNC_TRAP + 1), RETURN) },
 	{ EOPNOTSUPP, 0, "legacy", EBPF(INSN(BPF_LD | BPF_ABS | BPF_H, 0, 0, 0, 12), RETURN) },
 
 	{ EINVAL, 0, "opcode", CLASSIC(BPF_STMT(BPF_RET | BPF_X, 0)) },

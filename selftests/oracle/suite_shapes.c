@@ -240,7 +240,7 @@ static const struct shape {
 	u32 quick_size, size;
 	enum demand demand;
 } shapes[] = {
-	{ "the longest program", straight_line, 0, PJ_MAX_INSNS },
+	{ "the longest program", straight_line, 0, PREDJIT_MAX_INSNS },
 	{ "far branches", far_branches, 12000, 32000 },
 	{ "many wide constants", wide_constants, 600, 16000 },
 	{ "many diamonds", diamonds, 200, 13000 },
@@ -259,7 +259,8 @@ static const struct shape {
 	{ "a deep loop nest", loop_nest, 60, 5000, MAY_BE_TOO_COMPLEX },
 	{ "irreducible loops", irreducible_loops, 100, 10000, MAY_BE_TOO_COMPLEX },
 	{ "a bucket brigade", bucket_brigade, 64, 64, MAY_BE_TOO_COMPLEX },
-	{ "too long a program", straight_line, PJ_MAX_INSNS + 1, PJ_MAX_INSNS + 1, PAST_A_LIMIT },
+	{ "too long a program", straight_line, PREDJIT_MAX_INSNS + 1, PREDJIT_MAX_INSNS + 1,
+	  PAST_A_LIMIT },
 	{ "too long a filter", address_list, BPF_MAXINSNS + 1, BPF_MAXINSNS + 1, PAST_A_LIMIT },
 	{ "too deep calls", call_chain, PJ_MAX_CALL_DEPTH + 1, 10000, PAST_A_LIMIT },
 	{ "too many calls", call_tree, 7, 1000, PAST_A_LIMIT },

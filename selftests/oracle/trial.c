@@ -210,8 +210,8 @@ static void judge_compiler(const struct trial *trial, const struct execution *ex
 static u32 budget_of(const struct trial *trial, const struct input *input, bool endless)
 {
 	if (!trial->takes_budget)
-		return PJ_LOOP_BUDGET;
-	return endless ? SMALL_BUDGET : input->budget ?: PJ_LOOP_BUDGET;
+		return PREDJIT_MAX_BUDGET;
+	return endless ? SMALL_BUDGET : input->budget ?: PREDJIT_MAX_BUDGET;
 }
 
 /* Fills in each run, with what the reference expects of it. Returns false if it is malformed. */
@@ -301,7 +301,7 @@ static void print_replay(const struct tester *tester, const struct trial *trial,
 	if (trial->disabled_passes)
 		printf(" --disable %#llx", trial->disabled_passes);
 	if (trial->takes_budget)
-		printf(" --budget %u --short %u", input->budget ?: PJ_LOOP_BUDGET,
+		printf(" --budget %u --short %u", input->budget ?: PREDJIT_MAX_BUDGET,
 		       trial->short_budget);
 	if (input->fragment)
 		printf(" --fragment %u", input->fragment);

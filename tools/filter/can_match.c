@@ -170,7 +170,8 @@ bool can_match(const struct sock_filter *insns, u32 count)
 	};
 	struct pj_request request = { .filter = insns, .count = count, .extended = true, .skb = &skb };
 	struct pj_image image = {};
-	struct pj_compiler c = { .request = &request, .image = &image, .resources.allowance = count };
+	struct pj_compiler c = { .request = &request, .image = &image,
+				 .resources.program_size = count };
 	struct search s = { .filter.c = &c };
 	struct pj_classic_block *b;
 	struct frame *path;

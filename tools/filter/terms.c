@@ -130,8 +130,8 @@ static int append(struct linker *l, struct sock_filter insn)
 {
 	struct pju_program *program = l->program;
 
-	if (program->count == PJ_MAX_INSNS)
-		return pju_fail(E2BIG, "it makes more than %u instructions; %s", PJ_MAX_INSNS,
+	if (program->count == PREDJIT_MAX_INSNS)
+		return pju_fail(E2BIG, "it makes more than %u instructions; %s", PREDJIT_MAX_INSNS,
 				TOO_LONG);
 	if (program->count == l->capacity) {
 		void *grown = reallocarray(program->filter, 2 * l->capacity + 64, sizeof(insn));

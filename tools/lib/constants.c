@@ -12,8 +12,9 @@ static int place_constants(struct pju_program *program, struct pju_section *sect
 
 	if (section->placed)
 		return 0;
-	if (size > PJ_MAX_CONSTANTS - start)
-		return pju_fail(E2BIG, "more than %u bytes of read-only data", PJ_MAX_CONSTANTS);
+	if (size > PREDJIT_MAX_CONSTANTS - start)
+		return pju_fail(E2BIG, "more than %u bytes of read-only data",
+				PREDJIT_MAX_CONSTANTS);
 	if (!size)
 		return pju_damaged("read-only section");
 	constants = realloc(program->constants, start + size);

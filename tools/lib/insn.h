@@ -7,7 +7,7 @@
 
 #define PJU_GOTOX	(BPF_JMP | BPF_JA | BPF_X)
 #define PJU_TRAP	((struct bpf_insn) { BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, \
-					     PJ_KFUNC_TRAP })
+					     PREDJIT_KFUNC_TRAP })
 
 /* A set of registers has bit N for register N. */
 #define PJU_ARGUMENTS	0x3e

@@ -31,7 +31,7 @@ static u32 emit(struct builder *b, struct bpf_insn insn)
 {
 	struct pju_program *program = b->program;
 
-	if (program->count < PJ_MAX_INSNS) {
+	if (program->count < PREDJIT_MAX_INSNS) {
 		program->insns[program->count] = insn;
 		program->origins[program->count] = b->gotox;
 	}
@@ -86,7 +86,7 @@ static void emit_search(struct builder *b, const struct jump_case *cases, u32 co
 	});
 	emit_search(b, cases, half);
 	upper = b->program->count;
-	if (upper > PJ_MAX_INSNS)
+	if (upper > PREDJIT_MAX_INSNS)
 		return;
 	if (half > MAX_NEAR_CASES)
 		b->program->insns[fork] = long_jump(fork, upper);
@@ -150,7 +150,7 @@ static void lower_jumps(struct builder *b)
 			function = b->gotox;
 			memset(trees, 0, sizeof(trees));
 		}
-		if (insns[b->gotox].code != PJU_GOTOX || b->program->count > PJ_MAX_INSNS)
+		if (insns[b->gotox].code != PJU_GOTOX || b->program->count > PREDJIT_MAX_INSNS)
 			continue;
 		b->reg = insns[b->gotox].dst_reg;
 		b->table = mark->table;
@@ -174,8 +174,8 @@ int pju_build_jump_trees(struct pju_jumps *jumps)
 	};
 
 	program->written = program->insns;
-	program->insns = calloc(PJ_MAX_INSNS, sizeof(*program->insns));
-	program->origins = calloc(PJ_MAX_INSNS, sizeof(*program->origins));
+	program->insns = calloc(PREDJIT_MAX_INSNS, sizeof(*program->insns));
+	program->origins = calloc(PREDJIT_MAX_INSNS, sizeof(*program->origins));
 	if (!b.cases || !program->insns || !program->origins) {
 		free(b.cases);
 		return pju_no_memory();
@@ -186,8 +186,8 @@ int pju_build_jump_trees(struct pju_jumps *jumps)
 	}
 	lower_jumps(&b);
 	free(b.cases);
-	if (program->count > PJ_MAX_INSNS)
+	if (program->count > PREDJIT_MAX_INSNS)
 		return pju_fail(E2BIG, "more than %u instructions once its jump tables are compares",
-				PJ_MAX_INSNS);
+				PREDJIT_MAX_INSNS);
 	return 0;
 }

@@ -13,7 +13,8 @@ static int append(struct pju_linker *ld, struct bpf_insn insn, struct pju_origin
 	struct pju_program *program = ld->program;
 
 	if (program->count == ld->capacity)
-		return pju_fail(E2BIG, "the program has more than %u instructions", PJ_MAX_INSNS);
+		return pju_fail(E2BIG, "the program has more than %u instructions",
+				PREDJIT_MAX_INSNS);
 	ld->origins[program->count] = origin;
 	program->insns[program->count++] = insn;
 	return 0;
@@ -225,7 +226,7 @@ static int allocate_program(struct pju_linker *ld)
 	pju_for_each_section(section, &ld->file)
 		if (section->is_code)
 			count += section->word_count + section->relocation_count * STRING_LENGTH_INSNS;
-	ld->capacity = min_t(size_t, count, PJ_MAX_INSNS);
+	ld->capacity = min_t(size_t, count, PREDJIT_MAX_INSNS);
 	ld->program->insns = calloc(ld->capacity, sizeof(*ld->program->insns));
 	ld->origins = calloc(ld->capacity, sizeof(*ld->origins));
 	ld->jumps.marks = calloc(ld->capacity, sizeof(*ld->jumps.marks));

@@ -169,7 +169,7 @@ int pju_parse_classic(const char *text, struct pju_program *program)
 	*program = (struct pju_program) { .door = PJ_DOOR_CLASSIC };
 	if (!words)
 		return pju_fail(EINVAL, "the filter is empty");
-	err = next_number(&s, "the number of instructions", PJ_MAX_INSNS, &count);
+	err = next_number(&s, "the number of instructions", PREDJIT_MAX_INSNS, &count);
 	if (err)
 		return err;
 	if (!count)

@@ -150,7 +150,7 @@ static bool refine_bound(struct pj_flow *flow, const struct pj_linear *sum)
 	return true;
 }
 
-void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative)
+void pj_assume_sum(struct pj_flow *flow, const struct pj_linear *not_negative)
 {
 	struct pj_relation *r;
 
@@ -179,10 +179,10 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 			pj_linear_negate(&sum);
 		if (!(cond & PJ_EQ))
 			sum.constant--;
-		pj_relate(flow, &sum);
+		pj_assume_sum(flow, &sum);
 		if (cond == PJ_EQ) {
 			pj_linear_negate(&sum);
-			pj_relate(flow, &sum);
+			pj_assume_sum(flow, &sum);
 		}
 	}
 	if (!pj_is_const(b) || (cond == PJ_NE && !pj_has_one_use(a))) {
@@ -263,7 +263,7 @@ static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
 
 		if ((r->a != a || r->b != b) && (r->a != b || r->b != a))
 			continue;
-		known = r->a == a ? r->cond : pj_mirror(r->cond);
+		known = r->a == a ? r->cond : pj_swap_cond(r->cond);
 		if (pj_is_equality(known) || !((known ^ cond) & PJ_SIGNED))
 			possible &= known;
 		else if (!(known & PJ_EQ))
@@ -281,7 +281,7 @@ static int decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, st
 	struct pj_linear __uninitialized sum;
 
 	if (!worth_a_sum(a, b) || !pj_difference(flow, a, b, cond & PJ_SIGNED, &sum))
-		return pj_verdict(cond, possible);
+		return pj_decide(cond, possible);
 	if (!sum.count && !sum.constant)
 		possible = PJ_EQ;
 	if (pj_prove(flow, &sum, strictly_above ? 1 : 0))
@@ -289,7 +289,7 @@ static int decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, st
 	pj_linear_negate(&sum);
 	if (pj_prove(flow, &sum, strictly_below ? 1 : 0))
 		possible &= strictly_below ? PJ_LT : PJ_LE;
-	return pj_verdict(cond, possible);
+	return pj_decide(cond, possible);
 }
 
 void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *f)

@@ -36,8 +36,8 @@ static void fold(struct pj_flow *flow, struct pj_node *n)
 	struct pj_node *test = n->arg[0], *same;
 
 	if (n->bits) {
-		n->stale = true;
-		n->outdated = false;
+		n->needs_fold = true;
+		n->needs_infer = false;
 		same = pj_refold(flow->c, n);
 		if (same != n)
 			pj_refine(flow, same, &n->known);
@@ -81,7 +81,7 @@ static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer, s32 enoug
 	struct pj_linear sum;
 	s64 room;
 
-	if (enough == PJ_NO_ROOM || !pj_room_after(flow, pointer, &sum))
+	if (enough == PJ_NO_ROOM || !pj_bytes_after(flow, pointer, &sum))
 		return PJ_NO_ROOM;
 	room = pj_lower_bound(flow, &sum, enough);
 	return room < -MAX_ROOM ? PJ_NO_ROOM : min_t(s64, room, MAX_ROOM);
@@ -93,11 +93,11 @@ static void assume_room(struct pj_flow *flow, struct pj_node *phi)
 	s64 least;
 
 	if (!has_room(flow, phi) || flow->rooms[phi->id] == PJ_NO_ROOM ||
-	    !pj_room_after(flow, phi, &sum))
+	    !pj_bytes_after(flow, phi, &sum))
 		return;
 	sum.constant -= flow->rooms[phi->id];
 	if (!pj_linear_least(flow, &sum, &least) || least < 0)
-		pj_relate(flow, &sum);
+		pj_assume_sum(flow, &sum);
 }
 
 static void merge(struct pj_flow *flow, struct pj_known *known, s32 *room, struct pj_node *value,

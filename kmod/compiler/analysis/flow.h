@@ -96,7 +96,7 @@ void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_know
 void pj_refresh(struct pj_flow *flow, struct pj_node *n);
 void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f);
 void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f);
-void pj_relate(struct pj_flow *flow, const struct pj_linear *not_negative);
+void pj_assume_sum(struct pj_flow *flow, const struct pj_linear *not_negative);
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth);
 void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e);
 void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo,
@@ -111,12 +111,12 @@ s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal);
 bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 minimum);
 bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
 		    bool is_signed);
-bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
-	      bool is_signed, struct pj_linear *sum);
+bool pj_linearize(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
+		  bool is_signed, struct pj_linear *sum);
 bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
 		   struct pj_linear *sum);
 bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struct pj_linear *sum);
-bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum);
+bool pj_bytes_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum);
 
 /* induction.c */
 s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi);

@@ -92,7 +92,7 @@ static bool split_origin(const struct pj_loop *loop, struct test *test)
 static bool match_test(const struct pj_flow *flow, const struct pj_loop *loop, struct pj_block *b,
 		       struct test *test)
 {
-	const struct pj_edge *stay = pj_staying_edge(b, loop);
+	const struct pj_edge *stay = pj_continue_edge(b, loop);
 	struct pj_node *compare, *counter;
 	unsigned int side;
 
@@ -107,7 +107,7 @@ static bool match_test(const struct pj_flow *flow, const struct pj_loop *loop, s
 	test->limit = compare->arg[!side];
 	test->cond = pj_cond_if(compare->cond, pj_is_true_edge(stay));
 	if (side)
-		test->cond = pj_mirror(test->cond);
+		test->cond = pj_swap_cond(test->cond);
 	test->bits = counter->bits;
 	if (!pj_is_invariant(test->limit, loop))
 		return false;
@@ -142,15 +142,16 @@ static bool is_multiple(const struct pj_linear *sum, u32 stride)
 static bool first_value(struct pj_flow *flow, const struct test *test, bool is_signed,
 			struct pj_linear *first)
 {
-	struct pj_node *start = pj_incoming(pj_induction_of(flow, test->phi)->entry_edge, test->phi);
+	struct pj_node *start = pj_incoming(pj_induction_of(flow, test->phi)->entry_edge,
+					    test->phi);
 	struct pj_linear index;
 
-	if (!pj_exact(flow, test->origin ?: start, test->offset, test->bits, is_signed, first))
+	if (!pj_linearize(flow, test->origin ?: start, test->offset, test->bits, is_signed, first))
 		return false;
 	if (!test->origin)
 		return true;
 	/* Either reading of the start will do, as long as the sum fits. */
-	return pj_exact(flow, start, 0, test->bits, !start->known.base, &index) &&
+	return pj_linearize(flow, start, 0, test->bits, !start->known.base, &index) &&
 	       pj_linear_add(first, &index, 1) &&
 	       pj_linear_fits(flow, first, test->bits, is_signed);
 }
@@ -164,7 +165,7 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 	unsigned int toward = step > 0 ? PJ_LT : PJ_GT;
 	struct pj_linear first, limit;
 
-	if (!pj_exact(flow, test->limit, 0, test->bits, is_signed, &limit) ||
+	if (!pj_linearize(flow, test->limit, 0, test->bits, is_signed, &limit) ||
 	    !first_value(flow, test, is_signed, &first))
 		return false;
 	*room = limit;
@@ -211,7 +212,7 @@ static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct te
 	}
 	/* Otherwise the turns so far have at least used no more than the room. */
 	if (!exact && pj_prove(flow, &room, 0) && pj_linear_add(&room, &moved, -1))
-		pj_relate(flow, &room);
+		pj_assume_sum(flow, &room);
 }
 
 static void bound_induction(struct pj_flow *flow, struct pj_node *phi, struct pj_node *iteration)
@@ -274,7 +275,7 @@ static bool is_near_buffer(struct pj_flow *flow, struct pj_node *phi)
 
 	if (phi->known.base == PJ_BUFFER && phi->known.low < -margin)
 		return false;
-	return pj_room_after(flow, phi, &room) && pj_prove(flow, &room, -margin);
+	return pj_bytes_after(flow, phi, &room) && pj_prove(flow, &room, -margin);
 }
 
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)

@@ -74,7 +74,7 @@ static s64 term_bound(const struct pj_flow *flow, const struct pj_term *term, bo
 	if (!term->node && flow->c->word_bits == 64)
 		return S64_MAX;
 	if (!term->node)
-		return upper ? U32_MAX - pj_headroom(term->base) : PJ_LOW_GAP;
+		return upper ? U32_MAX - pj_max_offset(term->base) : PJ_LOW_GAP;
 	f = &term->node->known;
 	if (term->base && f->base != term->base)
 		return S64_MAX;
@@ -299,7 +299,7 @@ static bool fits_pointer(struct pj_flow *flow, const struct pj_linear *sum)
 			continue;
 		if (!add_term(&offset, NULL, term->base, -1))
 			return false;
-		return pj_linear_most(flow, &offset, &most) && most <= pj_headroom(term->base) &&
+		return pj_linear_most(flow, &offset, &most) && most <= pj_max_offset(term->base) &&
 		       pj_prove(flow, &offset, -PJ_LOW_GAP);
 	}
 	return false;
@@ -383,8 +383,8 @@ static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linea
 }
 
 /* Sets @sum equal to the low @bits bits of @n + @addend, read as signed or unsigned. */
-bool pj_exact(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
-	      bool is_signed, struct pj_linear *sum)
+bool pj_linearize(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
+		  bool is_signed, struct pj_linear *sum)
 {
 	bool expanded = bits == 64 ? expand_wide(flow, n, sum) : expand(flow, n, 32, sum);
 
@@ -400,11 +400,12 @@ bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, b
 {
 	struct pj_linear __uninitialized right;
 
-	if (!pj_exact(flow, a, 0, a->bits, is_signed, sum))
+	if (!pj_linearize(flow, a, 0, a->bits, is_signed, sum))
 		return false;
 	if (pj_is_const(b) && b->imm <= S32_MAX)
 		return add_constant(sum, b->imm, -1);
-	return pj_exact(flow, b, 0, b->bits, is_signed, &right) && pj_linear_add(sum, &right, -1);
+	return pj_linearize(flow, b, 0, b->bits, is_signed, &right) &&
+	       pj_linear_add(sum, &right, -1);
 }
 
 /* Sets @sum congruent to how far the 64-bit @address lies above @base. */
@@ -414,15 +415,15 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struc
 }
 
 /* Sets @sum equal to the bytes from @place, a pointer or an index, to the end of the buffer. */
-bool pj_room_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum)
+bool pj_bytes_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum)
 {
 	bool is_pointer = place->known.base == PJ_BUFFER;
 	struct pj_linear from;
 
 	if (!flow->length || (!is_pointer && place->known.umax > PJ_HIGH_GAP))
 		return false;
-	if (!pj_exact(flow, flow->length, 0, flow->length->bits, false, sum) ||
-	    !pj_exact(flow, place, 0, place->bits, false, &from))
+	if (!pj_linearize(flow, flow->length, 0, flow->length->bits, false, sum) ||
+	    !pj_linearize(flow, place, 0, place->bits, false, &from))
 		return false;
 	if (is_pointer && !add_term(&from, NULL, PJ_BUFFER, -1))
 		return false;

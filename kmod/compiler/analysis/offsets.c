@@ -30,7 +30,8 @@ void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
 	u8 cond = n->cond;
 	bool exact;
 
-	if (pj_has_property(c, PJ_HAS_ONLY_WORDS) || !compares_pointers(n) || pj_known_is_const(&n->known))
+	if (pj_has_property(c, PJ_HAS_ONLY_WORDS) || !compares_pointers(n) ||
+	    pj_known_is_const(&n->known))
 		return;
 	flow->keeps_phis = true;
 	exact = pj_difference(flow, n->arg[0], n->arg[1], false, &sum);
@@ -41,7 +42,7 @@ void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
 	/* Make it "left + constant cond right", with the constant not negative if it stays. */
 	if (sum.count == 1 ? sum.terms[0].scale < 0 : sum.constant < 0) {
 		pj_linear_negate(&sum);
-		cond = pj_mirror(cond);
+		cond = pj_swap_cond(cond);
 	}
 	if (sum.terms[0].scale < 0)
 		swap(sum.terms[0], sum.terms[1]);

@@ -17,7 +17,7 @@
 #include "passes.h"
 
 /* Beside the regions, a value can be these. */
-#define NUMBER		BIT(PJ_NOWHERE)		/* in boost, also the address of a map */
+#define NUMBER		BIT(PJ_NO_REGION)		/* in boost, also the address of a map */
 #define ANY_EXPOSED	BIT(PJ_REGION_COUNT)
 #define PIECES		BIT(PJ_REGION_COUNT + 1)	/* a NUMBER made from parts of pointers */
 #define NO_POINTER	(NUMBER | PIECES)
@@ -38,7 +38,7 @@ struct origin {
 struct use {
 	struct use *next;
 	struct pj_node *node;
-	struct pj_place place;		/* with no frame if its value does not show one */
+	struct pj_location place;		/* with no frame if its value does not show one */
 };
 
 struct escape {
@@ -55,7 +55,7 @@ struct analysis {
 	unsigned int holders;		/* regions that pointers, or pieces of them, are stored in */
 	s16 stored_drift;
 	bool again;			/* a value that was already used has changed */
-	void (*note)(void *owner, const struct pj_reach *reach);
+	void (*note)(void *owner, const struct pj_footprint *reach);
 	void *owner;
 };
 
@@ -90,7 +90,8 @@ static void visit(struct pj_flow *flow, struct pj_node *n)
 	for (unsigned int i = 0; i < 2 && (n->op == PJ_ADD || n->op == PJ_SUB); i++) {
 		const struct pj_known *f = &n->arg[i]->known;
 
-		origin->least[i] = clamp_offset(i && n->op == PJ_SUB ? -max(f->smax, 0LL) : f->smin);
+		origin->least[i] = clamp_offset(i &&
+						n->op == PJ_SUB ? -max(f->smax, 0LL) : f->smin);
 		origin->near_zero[i] = pj_is_near_zero(f);
 	}
 	if (pj_touches_memory(n)) {
@@ -136,7 +137,7 @@ static struct origin scramble(struct analysis *a, const struct pj_node *n)
 
 	pj_for_args(arg, n) {
 		merge(&all, origin_of(a, arg));
-		pass_on(a, arg, PJ_NOWHERE);
+		pass_on(a, arg, PJ_NO_REGION);
 	}
 	a->exposed |= all.regions & ~PIECES;
 	if (all.regions & ~NO_POINTER)
@@ -231,7 +232,7 @@ static void store(struct analysis *a, const struct pj_node *n)
 	struct origin origin = origin_of(a, value);
 
 	a->exposed |= origin.regions & ~PIECES;
-	pass_on(a, value, PJ_NOWHERE);
+	pass_on(a, value, PJ_NO_REGION);
 	if (!regions || (n->access.size < 8 && !may_rebuild_pointers(a)))
 		return;
 	if (origin.regions & ~NUMBER && regions & ~a->holders && may_rebuild_pointers(a)) {
@@ -295,7 +296,7 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 		compare(a, n);
 		break;
 	case PJ_LOAD:
-		if (n->access.flags & PJ_GIVES_PACKET)
+		if (n->access.flags & PJ_PACKET_POINTER)
 			return (struct origin){ BIT(PJ_PACKET) };
 		return load(a, n);
 	case PJ_LOCAL_CALL:
@@ -371,18 +372,18 @@ static void solve(struct analysis *a)
  * whole frames would not fit the kernel's stack, a raw program's guards allow
  * only a margin below the lowest address that the function itself forms.
  */
-static void touch(struct analysis *a, const struct use *use, struct pj_place place)
+static void touch(struct analysis *a, const struct use *use, struct pj_location place)
 {
 	struct pj_frame *frame = place.frame;
-	struct pj_reach reach;
+	struct pj_footprint reach;
 
 	if (place.low < frame->bottom && a->flow.c->stack_saving == PJ_LIMIT_FRAMES)
-		place.low = frame->named - FRAME_SLACK;
+		place.low = frame->lowest_named - FRAME_SLACK;
 	place.low = max_t(s32, place.low, frame->bottom);
 	if (!a->note) {
 		use->node->access.regions |= pj_frame_region(frame);
-		frame->window = min_t(s32, frame->window, place.low);
-	} else if (pj_reach_of(use->node, &place, &reach)) {
+		frame->lowest_access = min_t(s32, frame->lowest_access, place.low);
+	} else if (pj_footprint_of(use->node, &place, &reach)) {
 		a->note(a->owner, &reach);
 	}
 }
@@ -417,9 +418,10 @@ static void resolve(struct analysis *a, const struct use *use)
 			continue;
 		origin.regions &= ~pj_frame_region(frame);
 		if (pointer && pointer->known.base == pj_frame_base(frame))
-			touch(a, use, (struct pj_place){ frame, clamp_offset(pointer->known.low), 0 });
+			touch(a, use,
+			      (struct pj_location){ frame, clamp_offset(pointer->known.low), 0 });
 		else if (escape->happens)
-			touch(a, use, (struct pj_place){ frame, escape->low + origin.drift, 0 });
+			touch(a, use, (struct pj_location){ frame, escape->low + origin.drift, 0 });
 	}
 	if (a->note)
 		return;
@@ -436,7 +438,7 @@ static void resolve(struct analysis *a, const struct use *use)
  * @note, records the result in their regions and in the frames instead.
  */
 void pj_analyse_pointers(struct pj_compiler *c,
-			 void (*note)(void *owner, const struct pj_reach *reach), void *owner)
+			 void (*note)(void *owner, const struct pj_footprint *reach), void *owner)
 {
 	struct analysis a = { .flow = { .c = c, .visit = visit }, .note = note, .owner = owner };
 

@@ -31,7 +31,7 @@ static void offsets(struct pj_flow *flow, struct pj_node *pointer, const struct 
 }
 
 /* Is the pointer through which @n touches memory sure to lie near a live frame? Sets @place. */
-bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_place *place)
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location *place)
 {
 	struct pj_node *pointer = n->arg[0];
 	s64 low, high;
@@ -41,7 +41,7 @@ bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_place *p
 			continue;
 		offsets(flow, pointer, frame, &low, &high);
 		if (pj_is_within(low, PJ_HIGH_GAP) && pj_is_within(high, PJ_HIGH_GAP)) {
-			*place = (struct pj_place){ frame, low, high };
+			*place = (struct pj_location){ frame, low, high };
 			return true;
 		}
 	}
@@ -49,15 +49,16 @@ bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_place *p
 }
 
 /* What @n touches if its pointer lies at @place. Returns false if that is nothing. */
-bool pj_reach_of(struct pj_node *n, const struct pj_place *place, struct pj_reach *reach)
+bool pj_footprint_of(struct pj_node *n, const struct pj_location *place, struct pj_footprint *reach)
 {
 	int size = n->access.size;
 
-	*reach = (struct pj_reach){
+	*reach = (struct pj_footprint){
 		.node = n,
 		.frame = place->frame,
 		.start = PJ_DEEPEST_FRAME + max_t(s32, place->low, place->frame->bottom),
-		.end = PJ_DEEPEST_FRAME + (size == PJ_UNKNOWN_SIZE ? 0 : min(place->high + size, 0)),
+		.end = PJ_DEEPEST_FRAME + (size == PJ_UNKNOWN_SIZE ? 0 : min(place->high + size,
+									     0)),
 		.reads = n->op != PJ_STORE,
 		.writes = !pj_only_reads(n),
 		.certain = pj_is_access(n) && place->low == place->high,

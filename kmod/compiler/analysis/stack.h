@@ -6,13 +6,13 @@
 #include "flow.h"
 
 /* Offsets from a frame's r10; high is included. */
-struct pj_place {
+struct pj_location {
 	struct pj_frame *frame;
 	s32 low, high;
 };
 
 /* The bytes of a frame that a node can touch, counted from PJ_DEEPEST_FRAME below r10. */
-struct pj_reach {
+struct pj_footprint {
 	struct pj_node *node;
 	struct pj_frame *frame;
 	int start, end;
@@ -22,11 +22,12 @@ struct pj_reach {
 
 /* stack.c */
 bool pj_uses_stack(struct pj_compiler *c);
-bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_place *place);
-bool pj_reach_of(struct pj_node *n, const struct pj_place *place, struct pj_reach *reach);
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location *place);
+bool pj_footprint_of(struct pj_node *n, const struct pj_location *place,
+		     struct pj_footprint *reach);
 
 /* pointers.c */
 void pj_analyse_pointers(struct pj_compiler *c,
-			 void (*note)(void *owner, const struct pj_reach *reach), void *owner);
+			 void (*note)(void *owner, const struct pj_footprint *reach), void *owner);
 
 #endif

@@ -15,7 +15,7 @@ static bool wants_block(const struct pj_edge *e)
 {
 	const struct pj_node *phi;
 
-	if (!pj_forks(e->from) || !e->to->phis.first || !(e->to->cold || pj_leaves_loop(e)))
+	if (!pj_has_branch(e->from) || !e->to->phis.first || !(e->to->cold || pj_leaves_loop(e)))
 		return false;
 	for (phi = e->to->phis.first; phi; phi = phi->next) {
 		const struct pj_node *value = pj_incoming(e, phi);
@@ -85,7 +85,7 @@ static u32 probability_of(const struct pj_block *b)
 {
 	unsigned int taken;
 
-	if (!pj_forks(b))
+	if (!pj_has_branch(b))
 		return PJ_CERTAIN;
 	taken = weight(&b->out[0]);
 	return PJ_CERTAIN * taken / (taken + weight(&b->out[1]));

@@ -16,7 +16,7 @@ struct pj_test pj_test_of(struct pj_compiler *c, struct pj_node *condition)
 
 void pj_mirror_test(struct pj_test *test)
 {
-	test->cond = pj_mirror(test->cond);
+	test->cond = pj_swap_cond(test->cond);
 	swap(test->a, test->b);
 	swap(test->a_high, test->b_high);
 }

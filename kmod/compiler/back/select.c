@@ -310,7 +310,7 @@ static void copy_block(struct pj_selector *s, struct pj_mblock **blocks, const s
 
 	to->frequency = s->c->graph.estimates[b->id].frequency;
 	to->probability = s->c->graph.estimates[b->id].probability;
-	to->packet_length = pj_forks(b) ? b->body.last->readable : 0;
+	to->packet_length = pj_has_branch(b) ? b->body.last->readable : 0;
 	to->cold = b->cold;
 	to->has_back_edge = pj_is_header(b) || b->irreducible;
 	to->order = PJ_ORDER_STEP * b->index;

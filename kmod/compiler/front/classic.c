@@ -79,7 +79,7 @@ static struct pj_node *from_big_endian(struct pj_compiler *c, struct pj_node *n,
 static struct pj_node *ancillary(struct filter *t, u32 which)
 {
 	const struct pj_skb_field *field = &t->c->request->skb->ancillary[which / 4];
-	struct pj_node *a = t->vars.now[A], *x = t->vars.now[X], *value;
+	struct pj_node *a = t->vars.defs[A], *x = t->vars.defs[X], *value;
 	struct pj_compiler *c = t->c;
 
 	if (which == SKF_AD_ALU_XOR_X)
@@ -207,7 +207,7 @@ static struct pj_node *call_loader(struct filter *t, struct pj_node *offset, uns
 	struct pj_compiler *c = t->c;
 	struct pj_node *args[] = { t->skb, offset, pj_const(c, 32, size) };
 
-	c->resources.allowance += CALL_LENGTH;
+	c->resources.program_size += CALL_LENGTH;
 	return pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
 }
 
@@ -274,13 +274,13 @@ static struct pj_node *load(struct filter *t, const struct sock_filter *f)
 	case BPF_IMM:
 		return pj_const(c, 32, f->k);
 	case BPF_MEM:
-		return t->vars.now[SCRATCH + f->k];
+		return t->vars.defs[SCRATCH + f->k];
 	case BPF_LEN:
 		return skb_field(t, c->request->skb->len, 4);
 	}
 	if (pj_is_ancillary(f))
 		return ancillary(t, f->k - SKF_AD_OFF);
-	index = BPF_MODE(f->code) == BPF_IND ? t->vars.now[X] : pj_const(c, 32, 0);
+	index = BPF_MODE(f->code) == BPF_IND ? t->vars.defs[X] : pj_const(c, 32, 0);
 	if (c->function->fallback && f->k <= U16_MAX)
 		value = load_linear(t, f, index);
 	else
@@ -292,7 +292,7 @@ static struct pj_node *load(struct filter *t, const struct sock_filter *f)
 
 static struct pj_node *operand(struct filter *t, const struct sock_filter *f)
 {
-	return BPF_SRC(f->code) == BPF_X ? t->vars.now[X] : pj_const(t->c, 32, f->k);
+	return BPF_SRC(f->code) == BPF_X ? t->vars.defs[X] : pj_const(t->c, 32, f->k);
 }
 
 static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
@@ -300,15 +300,15 @@ static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
 	struct pj_compiler *c = t->c;
 
 	if (BPF_OP(f->code) == BPF_NEG)
-		return pj_build(c, PJ_SUB, pj_const(c, 32, 0), t->vars.now[A]);
+		return pj_build(c, PJ_SUB, pj_const(c, 32, 0), t->vars.defs[A]);
 	if (pj_divides_by_x(f))
 		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, operand(t, f), 0), NULL);
-	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.now[A], operand(t, f));
+	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.defs[A], operand(t, f));
 }
 
 static void translate(struct filter *t, const struct sock_filter *f)
 {
-	struct pj_node **now = t->vars.now;
+	struct pj_node **now = t->vars.defs;
 	struct pj_compiler *c = t->c;
 
 	switch (BPF_CLASS(f->code)) {
@@ -371,14 +371,14 @@ static void start(struct filter *t)
 {
 	const struct pj_skb_layout *layout = t->c->request->skb;
 	unsigned int alignment = useful_alignment(t->c);
-	unsigned int remainder = PJ_USUAL_MISALIGNMENT % alignment;
+	unsigned int remainder = PJ_IP_ALIGN % alignment;
 	struct pj_compiler *c = t->c;
 	struct pj_node *length, *low_bits;
 
 	c->builder.insn = PJ_NO_INSN;
-	t->vars.now[A] = pj_const(c, 32, 0);
+	t->vars.defs[A] = pj_const(c, 32, 0);
 	for (unsigned int i = X; i < PJ_CLASSIC_REGISTERS; i++)
-		t->vars.now[i] = t->vars.now[A];
+		t->vars.defs[i] = t->vars.defs[A];
 	t->skb = pj_parameter(c, SKB, c->word_bits);
 	if (!c->function->fallback) {
 		make_common_loads(t);
@@ -447,7 +447,7 @@ static void translate_block(struct pj_variables *vars, struct pj_block *b)
 	if (b == t->c->graph.entry)
 		start(t);
 	else if (!b->out[0].to)
-		pj_end_with(t->c, b, PJ_RETURN, vars->now[A]);
+		pj_end_with(t->c, b, PJ_RETURN, vars->defs[A]);
 	else
 		translate_source(t, t->blocks[b->id]);
 }
@@ -479,7 +479,7 @@ static void read_filter(struct pj_compiler *c)
 
 static void prepare(struct pj_compiler *c)
 {
-	pj_check_length(c, c->request->extended ? PJ_MAX_INSNS : BPF_MAXINSNS);
+	pj_check_length(c, c->request->extended ? PREDJIT_MAX_INSNS : BPF_MAXINSNS);
 	pj_validate_classic(c);
 	c->function = c->main;
 }

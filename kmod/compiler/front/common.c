@@ -61,7 +61,7 @@ void pj_translate_blocks(struct pj_variables *vars, u32 length,
 	if (!pj_variables_start(vars))
 		return;
 	c->builder.numbering = true;
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(vars, b);
 		pj_seek_end(c, b);

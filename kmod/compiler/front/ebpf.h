@@ -71,7 +71,7 @@ void pj_validate_ebpf(struct pj_compiler *c, bool *is_target);
 void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth);
 
 /* inline.c */
-void pj_cut_blocks(struct pj_compiler *c, struct pj_map *frames);
+void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames);
 
 /* liveness.c */
 u32 *pj_live_registers(struct pj_compiler *c);

@@ -78,7 +78,7 @@ static void scan(struct finder *f, struct function *function)
 			note_insn(f, function, pc);
 			if (pj_has_target(insn) && !pj_is_local_call(insn))
 				f->pending[count++] = pj_target_of(insn, pc);
-			if (!pj_goes_on(insn))
+			if (!pj_falls_through(insn))
 				break;
 			pc = pj_next_insn(insn, pc);
 		}
@@ -103,7 +103,8 @@ static void add_call_length(struct pj_compiler *c, struct function *caller,
 {
 	caller->length_of_calls += callee->length_of_calls;
 	if (caller->length_of_calls > PJ_MAX_INSNS_WITH_CALLS)
-		pj_refuse(c, -E2BIG, PJ_NO_INSN, "more than %d instructions if every call is counted",
+		pj_refuse(c, -E2BIG, PJ_NO_INSN,
+			  "more than %d instructions if every call is counted",
 			  PJ_MAX_INSNS_WITH_CALLS);
 }
 
@@ -166,7 +167,7 @@ static void measure(const struct finder *f, struct function *function)
 
 		length += callee->source.compiled ? CALL_LENGTH : callee->source.length;
 	}
-	function->source.length = min_t(u64, length, PJ_MAX_INSNS + 1);
+	function->source.length = min_t(u64, length, PREDJIT_MAX_INSNS + 1);
 }
 
 /* The regions that one function can tell another of. */
@@ -181,7 +182,7 @@ static unsigned int shared_regions(const struct finder *f)
 
 static void choose_functions(struct finder *f, const struct function *main)
 {
-	bool inline_all = f->c->stack_saving && main->length_of_calls <= PJ_MAX_INSNS;
+	bool inline_all = f->c->stack_saving && main->length_of_calls <= PREDJIT_MAX_INSNS;
 	struct pj_compiler *c = f->c;
 	struct pj_function **link = &c->function;
 	u32 length = 0;
@@ -200,11 +201,12 @@ static void choose_functions(struct finder *f, const struct function *main)
 		(*link)->argument_regions = is_local ? shared_regions(f) : 0;
 		link = &(*link)->next;
 		length += each->source.length;
-		if (length > PJ_MAX_INSNS)
-			pj_refuse(c, -E2BIG, PJ_NO_INSN, "more than %d instructions once calls are inlined",
-				  PJ_MAX_INSNS);
+		if (length > PREDJIT_MAX_INSNS)
+			pj_refuse(c, -E2BIG, PJ_NO_INSN,
+				  "more than %d instructions once calls are inlined",
+				  PREDJIT_MAX_INSNS);
 	}
-	c->resources.allowance = max(c->resources.allowance, length);
+	c->resources.program_size = max(c->resources.program_size, length);
 }
 
 /* @stack_depth is that of the first frame, or 0 if it is unknown. */
@@ -216,7 +218,7 @@ void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth)
 	u32 count = c->request->count;
 	struct function *main;
 
-	pj_check_length(c, PJ_MAX_INSNS);
+	pj_check_length(c, PREDJIT_MAX_INSNS);
 	program->is_target = pj_table(c, unit, count, sizeof(*program->is_target));
 	program->function_at = pj_table(c, unit, count, sizeof(*program->function_at));
 	f.seen_by = pj_scratch_table(c, struct function *, count);

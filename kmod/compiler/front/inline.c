@@ -59,19 +59,20 @@ static void scan_block(struct inliner *in, struct pj_block *b)
 		pc = next;
 		insn = &c->request->insns[pc];
 		next = pj_next_insn(insn, pc);
-	} while (pj_goes_on(insn) && !pj_has_target(insn) && next < c->request->count &&
+	} while (pj_falls_through(insn) && !pj_has_target(insn) && next < c->request->count &&
 		 !in->program->is_target[next]);
 	b->length = next - start;
 
-	if (pj_goes_on(insn) && next == c->request->count) {
+	if (pj_falls_through(insn) && next == c->request->count) {
 		pj_refuse(c, -EINVAL, pc, "the program runs past its end without an exit");
 	} else if (pj_is_local_call(insn) && !pj_callee_at(c, pc)->compiled) {
 		add_call(in, b, pc);
 	} else if (pj_has_target(insn) && !pj_is_local_call(insn)) {
 		pj_connect(c, &b->out[0], block_at(in, pj_target_of(insn, pc)));
-		pj_connect(c, &b->out[1], pj_goes_on(insn) ? block_at(in, next) : NULL);
+		pj_connect(c, &b->out[1], pj_falls_through(insn) ? block_at(in, next) : NULL);
 	} else if (!pj_is_trap(insn)) {
-		pj_connect(c, &b->out[0], pj_goes_on(insn) ? block_at(in, next) : in->call->back);
+		pj_connect(c, &b->out[0],
+			   pj_falls_through(insn) ? block_at(in, next) : in->call->back);
 	}
 }
 
@@ -98,7 +99,7 @@ static void list_frames(struct pj_compiler *c, const struct call *done)
 }
 
 /* Each block holds a jump whose insn is its first instruction. @frames gets its frame. */
-void pj_cut_blocks(struct pj_compiler *c, struct pj_map *frames)
+void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames)
 {
 	const struct pj_ebpf_function *function = c->function->source;
 	struct pj_ebpf_program *program = function->program;

@@ -18,7 +18,7 @@ static inline bool pj_is_local_call(const struct bpf_insn *insn)
 static inline bool pj_is_trap(const struct bpf_insn *insn)
 {
 	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
-	       insn->imm == PJ_KFUNC_TRAP;
+	       insn->imm == PREDJIT_KFUNC_TRAP;
 }
 
 /* A jump, a branch or a local call. */
@@ -37,7 +37,7 @@ static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
 }
 
 /* Can the next instruction run after this one? */
-static inline bool pj_goes_on(const struct bpf_insn *insn)
+static inline bool pj_falls_through(const struct bpf_insn *insn)
 {
 	if (!pj_is_jump_class(insn))
 		return true;

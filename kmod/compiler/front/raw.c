@@ -48,7 +48,7 @@ static void start(struct pj_compiler *c, struct pj_node **regs)
 	c->graph.buffer = assume_parameter(c, local ? PJ_BUFFER_PARAMETER : BUFFER,
 					   pj_start_of(PJ_BUFFER, 1, 0));
 	c->graph.length = assume_parameter(c, local ? PJ_LENGTH_PARAMETER : LENGTH,
-					   pj_length_up_to(PJ_MAX_BUFFER));
+					   pj_length_up_to(PREDJIT_MAX_BUFFER));
 	if (!local) {
 		regs[BPF_REG_1] = c->graph.buffer;
 		regs[BPF_REG_2] = c->graph.length;
@@ -57,9 +57,9 @@ static void start(struct pj_compiler *c, struct pj_node **regs)
 
 static void prepare(struct pj_compiler *c)
 {
-	if (c->request->constants_size > PJ_MAX_CONSTANTS)
+	if (c->request->constants_size > PREDJIT_MAX_CONSTANTS)
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u bytes of constants; the limit is %d",
-			  c->request->constants_size, PJ_MAX_CONSTANTS);
+			  c->request->constants_size, PREDJIT_MAX_CONSTANTS);
 	pj_prepare_ebpf(c, 0);
 }
 

@@ -21,7 +21,7 @@ static struct pj_node *get(struct registers *regs, unsigned int reg, unsigned in
 
 	if (reg == BPF_REG_10)
 		return pj_resize(c, pj_frame_pointer(c, c->builder.frame), bits);
-	return pj_resize(c, regs->vars.now[reg], bits);
+	return pj_resize(c, regs->vars.defs[reg], bits);
 }
 
 /* Folding may later hide where a function's objects start. */
@@ -33,7 +33,7 @@ static struct pj_node *note_address(struct pj_compiler *c, struct pj_node *value
 	if (f->base >= PJ_FRAME_REGION && f->low == f->high) {
 		frame = c->graph.frames[f->base - PJ_FRAME_REGION];
 		if (f->low >= frame->bottom)
-			frame->named = min_t(s64, frame->named, f->low);
+			frame->lowest_named = min_t(s64, frame->lowest_named, f->low);
 	}
 	return value;
 }
@@ -42,13 +42,13 @@ static void set(struct registers *regs, unsigned int reg, struct pj_node *value)
 {
 	if (pj_is_zero_extended(value))
 		value = pj_resize(regs->c, value, 32);
-	regs->vars.now[reg] = note_address(regs->c, value);
+	regs->vars.defs[reg] = note_address(regs->c, value);
 }
 
 static void clear(struct registers *regs, unsigned int first, unsigned int last)
 {
 	while (first <= last)
-		regs->vars.now[first++] = pj_const(regs->c, 32, 0);
+		regs->vars.defs[first++] = pj_const(regs->c, 32, 0);
 }
 
 static struct pj_node *operand(struct registers *regs, const struct bpf_insn *insn,
@@ -173,7 +173,7 @@ static void enter(struct registers *regs, const struct pj_block *b)
 {
 	struct pj_frame *frame = pj_map_get(&regs->frames, b->out[0].to->id);
 
-	memcpy(regs->saved[frame->index], regs->vars.now + BPF_REG_6, sizeof(*regs->saved));
+	memcpy(regs->saved[frame->index], regs->vars.defs + BPF_REG_6, sizeof(*regs->saved));
 	clear(regs, BPF_REG_0, BPF_REG_0);
 	clear(regs, BPF_REG_6, BPF_REG_9);
 	pj_effect(regs->c, PJ_ENTER, NULL, NULL)->frame = frame;
@@ -212,7 +212,7 @@ static void call(struct registers *regs, const struct bpf_insn *insn, const stru
 	struct pj_node *result;
 
 	if (!pj_is_local_call(insn)) {
-		result = pj_ebpf_front(c)->call_helper(c, insn->imm, regs->vars.now + BPF_REG_1);
+		result = pj_ebpf_front(c)->call_helper(c, insn->imm, regs->vars.defs + BPF_REG_1);
 	} else if (pj_callee_at(c, c->builder.insn)->compiled) {
 		result = local_call(regs, pj_callee_at(c, c->builder.insn)->compiled);
 	} else {
@@ -239,7 +239,7 @@ static void return_value(struct pj_compiler *c, struct pj_block *b, struct pj_no
 static void leave_function(struct registers *regs, struct pj_block *b)
 {
 	const struct pj_frame *frame = regs->c->builder.frame;
-	struct pj_node **now = regs->vars.now;
+	struct pj_node **now = regs->vars.defs;
 
 	if (!frame->caller) {
 		return_value(regs->c, b, now[BPF_REG_0]);
@@ -315,7 +315,7 @@ static void start(struct registers *regs)
 	clear(regs, BPF_REG_0, PJ_EXTRA_REG);
 	for (unsigned int reg = BPF_REG_1; reg <= BPF_REG_5 && c->function->is_local; reg++)
 		set(regs, reg, pj_parameter(c, reg, 64));
-	pj_ebpf_front(c)->start(c, regs->vars.now);
+	pj_ebpf_front(c)->start(c, regs->vars.defs);
 	enter(regs, c->graph.entry);
 }
 
@@ -335,7 +335,7 @@ void pj_read_ebpf(struct pj_compiler *c)
 	const struct pj_ebpf_function *function = c->function->source;
 	struct registers regs = { .vars = { c, .count = PJ_EXTRA_REG + 1, .bits = 64 }, .c = c };
 
-	pj_cut_blocks(c, &regs.frames);
+	pj_build_cfg(c, &regs.frames);
 	pj_order(c);
 	regs.vars.live = pj_live_registers(c);
 	regs.saved = pj_scratch_table(c, typeof(*regs.saved), c->graph.frame_count);

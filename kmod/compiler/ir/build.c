@@ -88,7 +88,8 @@ struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int b
 	struct pj_node *n;
 
 	for (n = *bucket; n; n = n->next, c->resources.work++) {
-		if (n->op == op && n->bits == bits && (op == PJ_FRAME ? n->frame->index : n->imm) == imm)
+		if (n->op == op && n->bits == bits &&
+		    (op == PJ_FRAME ? n->frame->index : n->imm) == imm)
 			return n;
 	}
 	n = pj_new_node(c, op, bits);
@@ -175,7 +176,7 @@ static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 		if (same || !pj_rewrite(c, n))
 			return same;
 		pj_refine_known(n);
-		n->outdated = false;
+		n->needs_infer = false;
 		pj_notify_users(c, n);
 	}
 	return pj_identity(c, n);
@@ -186,14 +187,14 @@ static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj
 {
 	same = same ?: number(c, n);
 	if (same != n) {
-		pj_discard(c, n);
+		pj_free_node(c, n);
 		return same;
 	}
 	pj_insert_node(c, c->builder.block, c->builder.before, n);
 	/* Rules that need a sole user cannot apply yet, so folding may find more later. */
-	n->open = c->builder.open;
-	if (n->open)
-		pj_mark_stale(c, n);
+	n->may_gain_uses = c->builder.may_gain_uses;
+	if (n->may_gain_uses)
+		pj_mark_for_folding(c, n);
 	return n;
 }
 
@@ -206,9 +207,9 @@ struct pj_node *pj_finish(struct pj_compiler *c, struct pj_node *n)
 
 void pj_update_known(struct pj_compiler *c, struct pj_node *n)
 {
-	if (n->outdated && pj_refine_known(n))
+	if (n->needs_infer && pj_refine_known(n))
 		pj_notify_users(c, n);
-	n->outdated = false;
+	n->needs_infer = false;
 }
 
 /* Folds @n again where it stands, if it is stale. Returns the node that has its value. */
@@ -218,8 +219,8 @@ struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
 
 	pj_seek(c, n);
 	pj_update_known(c, n);
-	same = n->stale ? fold(c, n) : NULL;
-	n->stale = false;
+	same = n->needs_fold ? fold(c, n) : NULL;
+	n->needs_fold = false;
 	same = same ?: number(c, n);
 	if (same != n)
 		pj_replace(c, n, same);
@@ -253,7 +254,7 @@ static struct pj_node *operation(struct pj_compiler *c, enum pj_op op, unsigned 
 static struct pj_node *finish_plain(struct pj_compiler *c, struct pj_node *n)
 {
 	pj_infer(n, &n->known);
-	pj_mark_stale(c, n);
+	pj_mark_for_folding(c, n);
 	return place(c, n, pj_identity(c, n));
 }
 
@@ -264,7 +265,7 @@ struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node
 	struct pj_node *n = operation(c, op, 0, a, b);
 
 	pj_infer(n, &n->known);
-	pj_mark_stale(c, n);
+	pj_mark_for_folding(c, n);
 	return place(c, n, NULL);
 }
 
@@ -292,8 +293,8 @@ struct pj_node *pj_compare(struct pj_compiler *c, unsigned int cond, struct pj_n
 	return pj_finish(c, operation(c, PJ_CMP, cond, a, b));
 }
 
-struct pj_node *pj_choose(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
-			  struct pj_node *no)
+struct pj_node *pj_build_select(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
+				struct pj_node *no)
 {
 	struct pj_node *n = pj_new_node(c, PJ_SELECT, yes->bits);
 
@@ -425,5 +426,5 @@ void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n)
 {
 	pj_move_node(c, b, b->body.last, n);
 	pj_infer(n, &n->known);
-	pj_mark_stale(c, n);
+	pj_mark_for_folding(c, n);
 }

@@ -28,8 +28,8 @@ struct pj_node *pj_plain_compare(struct pj_compiler *c, unsigned int cond, struc
 				 struct pj_node *b);
 struct pj_node *pj_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
 			   struct pj_node *b);
-struct pj_node *pj_choose(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
-			  struct pj_node *no);
+struct pj_node *pj_build_select(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
+				struct pj_node *no);
 struct pj_node *pj_resize(struct pj_compiler *c, struct pj_node *n, unsigned int bits);
 struct pj_node *pj_load(struct pj_compiler *c, struct pj_node *address, unsigned int size,
 			unsigned int flags);
@@ -104,7 +104,7 @@ struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n);
-bool pj_become(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
-	       struct pj_node *b);
+bool pj_morph(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
+	      struct pj_node *b);
 
 #endif

@@ -6,8 +6,8 @@
 #include "ir.h"
 
 /* Changes @n in place into another way to compute the same value. */
-bool pj_become(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
-	       struct pj_node *b)
+bool pj_morph(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
+	      struct pj_node *b)
 {
 	n->op = op;
 	pj_set_args(c, n, a, b);
@@ -17,7 +17,7 @@ bool pj_become(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct p
 static bool become_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
 		       struct pj_node *a, u64 value)
 {
-	return pj_become(c, n, op, a, pj_operand(c, op, a, value));
+	return pj_morph(c, n, op, a, pj_operand(c, op, a, value));
 }
 
 /* For subtraction and exclusive or, which take away what @inverse has put in. */
@@ -136,7 +136,7 @@ static bool narrow(struct pj_compiler *c, struct pj_node *n, enum pj_op extensio
 {
 	struct pj_node *a = low_half(c, n->arg[0]), *b = low_half(c, n->arg[1]);
 
-	return pj_become(c, n, extension, pj_plain(c, n->op, a, b), NULL);
+	return pj_morph(c, n, extension, pj_plain(c, n->op, a, b), NULL);
 }
 
 /* If @n is @x shifted left by a constant, that count; else -1. */
@@ -161,7 +161,7 @@ static bool rewrite_rotation(struct pj_compiler *c, struct pj_node *n)
 
 		if (pj_with_const(right, PJ_SHR) &&
 		    left_shift_of(left, right->arg[0]) == n->bits - (int)right->arg[1]->imm)
-			return pj_become(c, n, PJ_ROR, right->arg[0], right->arg[1]);
+			return pj_morph(c, n, PJ_ROR, right->arg[0], right->arg[1]);
 	}
 	return false;
 }
@@ -176,7 +176,8 @@ static bool looks_like_pointer(const struct pj_known *f)
 static bool floats_outwards(const struct pj_node *n, const struct pj_node *sum)
 {
 	return pj_with_const(n, PJ_ADD) &&
-	       (pj_has_one_use(n) || looks_like_pointer(&n->known) || looks_like_pointer(&sum->known));
+	       (pj_has_one_use(n) || looks_like_pointer(&n->known) ||
+		looks_like_pointer(&sum->known));
 }
 
 static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
@@ -188,16 +189,16 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 		if (subtract)
 			return become_imm(c, n, PJ_ADD, a, -b->imm);
 		if (a->op == PJ_SUB && pj_is_const(a->arg[0]))
-			return pj_become(c, n, PJ_SUB, pj_const(c, n->bits, a->arg[0]->imm + b->imm),
-					 a->arg[1]);
+			return pj_morph(c, n, PJ_SUB, pj_const(c, n->bits, a->arg[0]->imm + b->imm),
+					a->arg[1]);
 		return false;
 	}
 	if (pj_is_negation(b))
-		return pj_become(c, n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
+		return pj_morph(c, n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
 	if (!subtract && pj_is_negation(a))
-		return pj_become(c, n, PJ_SUB, b, a->arg[1]);
+		return pj_morph(c, n, PJ_SUB, b, a->arg[1]);
 	if (floats_outwards(a, n))
-		return pj_become(c, n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
+		return pj_morph(c, n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
 	if (floats_outwards(b, n))
 		return become_imm(c, n, PJ_ADD, pj_plain(c, n->op, a, b->arg[0]),
 				  subtract ? -b->arg[1]->imm : b->arg[1]->imm);
@@ -210,11 +211,11 @@ static bool rewrite_logic(struct pj_compiler *c, struct pj_node *n)
 
 	if (n->op == PJ_XOR && a->op == PJ_CMP && pj_is(b, 1)) {
 		n->cond = pj_invert(a->cond);
-		return pj_become(c, n, PJ_CMP, a->arg[0], a->arg[1]);
+		return pj_morph(c, n, PJ_CMP, a->arg[0], a->arg[1]);
 	}
 	/* clang adds a small offset to an aligned pointer with an OR. */
 	if (n->op == PJ_OR && (a->known.base || b->known.base) && !(a->known.may & b->known.may))
-		return pj_become(c, n, PJ_ADD, a, b);
+		return pj_morph(c, n, PJ_ADD, a, b);
 	if (n->op != PJ_AND && rewrite_rotation(c, n))
 		return true;
 	if (n->bits == 32)
@@ -262,7 +263,7 @@ static bool rewrite_shift_pair(struct pj_compiler *c, struct pj_node *n)
 	if (first == PJ_SHL && first_count == 32 && count >= 32 &&
 	    (second == PJ_SHR || second == PJ_SAR)) {
 		x = pj_plain_imm(c, second, low_half(c, x), count - 32);
-		return pj_become(c, n, second == PJ_SHR ? PJ_ZEXT : PJ_SEXT, x, NULL);
+		return pj_morph(c, n, second == PJ_SHR ? PJ_ZEXT : PJ_SEXT, x, NULL);
 	}
 
 	/* There and back only clears bits. */
@@ -282,7 +283,7 @@ static bool rewrite_shift(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *a = n->arg[0], *count = n->arg[1];
 
 	if (n->op == PJ_SAR && a->known.smin >= 0)
-		return pj_become(c, n, PJ_SHR, a, count);
+		return pj_morph(c, n, PJ_SHR, a, count);
 	if (commutes_with_extension(n))
 		return narrow(c, n, a->op);
 	if (pj_is_const(count) && pj_is_shift(a->op) && pj_is_const(a->arg[1]))
@@ -301,7 +302,7 @@ static bool rewrite_division(struct pj_compiler *c, struct pj_node *n)
 
 	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
 		return a->known.smin >= 0 && b->known.smin >= 0 &&
-		       pj_become(c, n, n->op == PJ_SDIV ? PJ_UDIV : PJ_UMOD, a, b);
+		       pj_morph(c, n, n->op == PJ_SDIV ? PJ_UDIV : PJ_UMOD, a, b);
 	if (is_power_of_two(b) && n->op == PJ_UDIV)
 		return become_imm(c, n, PJ_SHR, a, __ffs64(b->imm));
 	if (is_power_of_two(b))
@@ -356,7 +357,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 		return rewrite_sum(c, n);
 	case PJ_MUL:
 		if (pj_is(b, -1))
-			return pj_become(c, n, PJ_SUB, pj_const(c, n->bits, 0), a);
+			return pj_morph(c, n, PJ_SUB, pj_const(c, n->bits, 0), a);
 		return is_power_of_two(b) && become_imm(c, n, PJ_SHL, a, __ffs64(b->imm));
 	case PJ_UDIV:
 	case PJ_UMOD:
@@ -376,13 +377,14 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 	case PJ_SWAP:
 		return rewrite_swap(c, n);
 	case PJ_SEXT:
-		return a->known.smin >= 0 && pj_become(c, n, PJ_ZEXT, a, NULL);
+		return a->known.smin >= 0 && pj_morph(c, n, PJ_ZEXT, a, NULL);
 	case PJ_ADD_HIGH:
 		/* If the low halves cannot carry, or borrow, the high ones stand alone. */
 		return a->known.umax + b->known.umax <= U32_MAX &&
-		       pj_become(c, n, PJ_ADD, n->arg[2], n->arg[3]);
+		       pj_morph(c, n, PJ_ADD, n->arg[2], n->arg[3]);
 	case PJ_SUB_HIGH:
-		return a->known.umin >= b->known.umax && pj_become(c, n, PJ_SUB, n->arg[2], n->arg[3]);
+		return a->known.umin >= b->known.umax &&
+		       pj_morph(c, n, PJ_SUB, n->arg[2], n->arg[3]);
 	case PJ_CMP:
 	case PJ_CMP_PAIR:
 		return pj_rewrite_compare(c, n);

@@ -9,7 +9,7 @@ static bool become(struct pj_compiler *c, struct pj_node *n, unsigned int cond, 
 		   struct pj_node *b)
 {
 	n->cond = pj_canonical_cond(cond);
-	return pj_become(c, n, PJ_CMP, a, b);
+	return pj_morph(c, n, PJ_CMP, a, b);
 }
 
 static bool become_imm(struct pj_compiler *c, struct pj_node *n, unsigned int cond,
@@ -142,7 +142,8 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 	bool below = cond & PJ_LT;
 
 	if (pj_is_gt_or_le(cond))
-		return pj_adjust_constant(&cond, a->bits, &value) && become_imm(c, n, cond, a, value);
+		return pj_adjust_constant(&cond, a->bits, &value) &&
+		       become_imm(c, n, cond, a, value);
 	/* The sign of a narrower number is one of its bits. */
 	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && pj_has_one_use(a)) {
 		u64 sign = BIT_ULL(pj_extended_bits(a) - 1);
@@ -164,12 +165,13 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 /* "a + 1 > b" is "a >= b" if the sum cannot wrap. */
 static bool drop_increment(struct pj_compiler *c, struct pj_node *n, unsigned int side)
 {
-	unsigned int cond = side ? pj_mirror(n->cond) : n->cond;
+	unsigned int cond = side ? pj_swap_cond(n->cond) : n->cond;
 	struct pj_node *sum = n->arg[side];
 
-	if (!pj_is_gt_or_le(cond) || sum->op != PJ_ADD || !pj_is(sum->arg[1], 1) || !pj_has_one_use(sum))
+	if (!pj_is_gt_or_le(cond) || sum->op != PJ_ADD || !pj_is(sum->arg[1], 1) ||
+	    !pj_has_one_use(sum))
 		return false;
-	if (!pj_can_move(&sum->arg[0]->known, 1, cond & PJ_SIGNED))
+	if (!pj_can_add(&sum->arg[0]->known, 1, cond & PJ_SIGNED))
 		return false;
 	return become(c, n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
 }
@@ -182,7 +184,7 @@ bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
 	if (n->op == PJ_CMP_PAIR)
 		return n->arg[2] == n->arg[3] && become(c, n, n->cond & ~PJ_SIGNED, a, b);
 	if (pj_is_const(a))
-		return become(c, n, pj_mirror(n->cond), b, a);
+		return become(c, n, pj_swap_cond(n->cond), b, a);
 	if (a->bits == 64 && narrow(c, n))
 		return true;
 	if (n->cond & PJ_SIGNED && a->known.smin >= 0 && b->known.smin >= 0)
@@ -224,8 +226,8 @@ static bool rewrite_sign_select(struct pj_compiler *c, struct pj_node *n)
 		return false;
 	sign = pj_plain_imm(c, PJ_SAR, x, x->bits - 1);
 	if (absolute)
-		return pj_become(c, n, PJ_SUB, pj_plain(c, PJ_XOR, x, sign), sign);
-	return pj_become(c, n, PJ_AND, x, pj_plain_imm(c, PJ_XOR, sign, -1));
+		return pj_morph(c, n, PJ_SUB, pj_plain(c, PJ_XOR, x, sign), sign);
+	return pj_morph(c, n, PJ_AND, x, pj_plain_imm(c, PJ_XOR, sign, -1));
 }
 
 bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
@@ -234,13 +236,14 @@ bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *a = test->arg[0], *b = test->arg[1];
 
 	if (n->bits == 32 && is_successor(yes, no) && !c->cpu.flag_registers)
-		return pj_become(c, n, PJ_ADD, no, test);
+		return pj_morph(c, n, PJ_ADD, no, test);
 	if (test->op != PJ_CMP)
 		return false;
 	if (n->bits == 32 && pj_is(yes, 0) && pj_is(no, 1))
 		return become(c, n, pj_invert(test->cond), a, b);
 	if (n->bits == 32 && is_successor(no, yes) && !c->cpu.flag_registers)
-		return pj_become(c, n, PJ_ADD, yes, pj_plain_compare(c, pj_invert(test->cond), a, b));
+		return pj_morph(c, n, PJ_ADD, yes,
+				pj_plain_compare(c, pj_invert(test->cond), a, b));
 	if (test->cond & PJ_SIGNED && pj_is_lt_or_ge(test->cond) && pj_is(b, 0) &&
 	    n->bits <= c->word_bits)
 		return rewrite_sign_select(c, n);

@@ -29,7 +29,8 @@ static struct pj_node *read_frozen(struct pj_compiler *c, const struct pj_node *
 		const struct pj_bpf_map *map = &boost->maps[i];
 
 		if (map->frozen)
-			value = read_constant(c, n, map->frozen, (u64)map->max_entries * map->entry_size,
+			value = read_constant(c, n, map->frozen,
+					      (u64)map->max_entries * map->entry_size,
 					      n->arg[0]->imm - map->entries);
 	}
 	return value;
@@ -64,9 +65,9 @@ struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 				     address->low);
 	if (pj_is_const(n->arg[0]) && c->request->boost)
 		return read_frozen(c, n);
-	if (c->context.packet_field_count && !(n->access.flags & PJ_GIVES_PACKET) &&
+	if (c->context.packet_field_count && !(n->access.flags & PJ_PACKET_POINTER) &&
 	    loads_packet_pointer(c, n)) {
-		n->access.flags |= PJ_GIVES_PACKET;
+		n->access.flags |= PJ_PACKET_POINTER;
 		pj_infer(n, &n->known);
 		pj_notify_users(c, n);
 	}

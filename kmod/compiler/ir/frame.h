@@ -14,10 +14,10 @@ struct pj_frame {
 	u32 index;			/* in graph.frames[]; a caller's is lower */
 	u8 depth;
 	s16 bottom;			/* the lowest offset that is allowed */
-	s16 named;			/* the lowest constant offset that the bytecode forms */
+	s16 lowest_named;			/* the lowest constant offset that the bytecode forms */
 
 	/* From the pointer analysis */
-	s16 window;			/* the lowest offset that an access can have */
+	s16 lowest_access;			/* the lowest offset that an access can have */
 	bool observed;			/* the program can tell where it lies */
 
 	/* From "frames": the part that is kept in memory, and from "abi": where r10 points */

@@ -5,10 +5,10 @@
 struct pj_block *pj_new_block(struct pj_compiler *c)
 {
 	struct pj_graph *graph = &c->graph;
-	struct pj_block *b = graph->spare_blocks;
+	struct pj_block *b = graph->free_blocks;
 
 	if (b) {
-		graph->spare_blocks = b->next_block;
+		graph->free_blocks = b->next_block;
 		*b = (struct pj_block){ .id = b->id };
 	} else {
 		b = pj_alloc(c, &graph->arena, sizeof(*b));

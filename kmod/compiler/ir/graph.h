@@ -97,7 +97,7 @@ static __always_inline struct pj_block *pj_block_at(struct pj_compiler *c, u32 i
 /* node.c */
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits);
 struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n);
-void pj_discard(struct pj_compiler *c, struct pj_node *n);
+void pj_free_node(struct pj_compiler *c, struct pj_node *n);
 void pj_insert_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *before,
 		    struct pj_node *n);
 void pj_move_node(struct pj_compiler *c, struct pj_block *b, struct pj_node *before,
@@ -110,7 +110,7 @@ void pj_set_incoming(struct pj_compiler *c, struct pj_edge *e, struct pj_node *p
 		     struct pj_node *value);
 void pj_replace_uses(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
 void pj_replace(struct pj_compiler *c, struct pj_node *n, struct pj_node *by);
-void pj_mark_stale(struct pj_compiler *c, struct pj_node *n);
+void pj_mark_for_folding(struct pj_compiler *c, struct pj_node *n);
 void pj_notify_users(struct pj_compiler *c, const struct pj_node *n);
 void pj_unpin(struct pj_compiler *c, struct pj_node *n);
 void pj_delete_unused(struct pj_compiler *c);
@@ -161,7 +161,7 @@ static inline struct pj_edge *pj_other_edge(const struct pj_edge *e)
 	return pj_edge_if(e->from, !pj_is_true_edge(e));
 }
 
-static inline bool pj_forks(const struct pj_block *b)
+static inline bool pj_has_branch(const struct pj_block *b)
 {
 	return b->out[1].to;
 }
@@ -211,11 +211,11 @@ static inline struct pj_block *pj_preheader(const struct pj_loop *loop)
 }
 
 /* The edge of @b that stays in @loop, if it has another that leaves; else NULL. */
-static inline struct pj_edge *pj_staying_edge(struct pj_block *b, const struct pj_loop *loop)
+static inline struct pj_edge *pj_continue_edge(struct pj_block *b, const struct pj_loop *loop)
 {
-	bool if_true = pj_forks(b) && pj_in_loop(b->out[0].to, loop);
+	bool if_true = pj_has_branch(b) && pj_in_loop(b->out[0].to, loop);
 
-	if (!pj_forks(b) || if_true == pj_in_loop(b->out[1].to, loop))
+	if (!pj_has_branch(b) || if_true == pj_in_loop(b->out[1].to, loop))
 		return NULL;
 	return pj_edge_if(b, if_true);
 }

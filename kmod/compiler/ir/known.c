@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lattice of facts, and what a comparison adds to them. */
-#include "predicate.h"
+#include "cond.h"
 
 void pj_known_any(struct pj_known *f, unsigned int bits)
 {
@@ -11,7 +11,7 @@ void pj_known_any(struct pj_known *f, unsigned int bits)
 	f->smax = f->may >> 1;
 	f->smin = ~f->smax;
 	f->bits = bits;
-	f->base = PJ_NOWHERE;
+	f->base = PJ_NO_REGION;
 }
 
 void pj_known_const(struct pj_known *f, unsigned int bits, u64 value)
@@ -23,7 +23,7 @@ void pj_known_const(struct pj_known *f, unsigned int bits, u64 value)
 	f->smin = pj_signed(value, bits);
 	f->smax = f->smin;
 	f->bits = bits;
-	f->base = PJ_NOWHERE;
+	f->base = PJ_NO_REGION;
 }
 
 void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high)
@@ -36,14 +36,14 @@ void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high)
 
 /* The address @base, which lies @remainder past a multiple of @alignment. */
 void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned int alignment,
-		     unsigned int remainder)
+		      unsigned int remainder)
 {
 	pj_known_any(f, bits);
 	f->umin = PJ_LOW_GAP;
-	f->umax -= pj_headroom(base);
+	f->umax -= pj_max_offset(base);
 	f->may = (f->may & ~(u64)(alignment - 1)) | remainder;
 	f->must = remainder;
-	f->base = base == PJ_PACKET ? PJ_NOWHERE : base;
+	f->base = base == PJ_PACKET ? PJ_NO_REGION : base;
 	f->base_bits = bits;
 	f->low = 0;
 	f->high = 0;
@@ -52,7 +52,7 @@ void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned 
 
 /*
  * The no-wrap argument. A base lies at least PJ_LOW_GAP above zero and
- * pj_headroom() below the top of the address space, so with an offset between
+ * pj_max_offset() below the top of the address space, so with an offset between
  * those the sum is the same in a machine word as in the integers. Two such
  * pointers are ordered as their offsets are.
  */
@@ -60,7 +60,7 @@ bool pj_offset_is_exact(const struct pj_known *f)
 {
 	if (!f->base || f->bits < f->base_bits || f->low < -PJ_LOW_GAP)
 		return false;
-	return f->bits > f->base_bits || f->high <= pj_headroom(f->base);
+	return f->bits > f->base_bits || f->high <= pj_max_offset(f->base);
 }
 
 static void signed_from_unsigned(struct pj_known *f)
@@ -84,7 +84,7 @@ bool pj_known_normalize(struct pj_known *f)
 
 	if (pj_offset_is_exact(f)) {
 		f->umin = max_t(u64, f->umin, PJ_LOW_GAP + f->low);
-		f->umax = min(f->umax, pj_ones(f->base_bits) - pj_headroom(f->base) + f->high);
+		f->umax = min(f->umax, pj_ones(f->base_bits) - pj_max_offset(f->base) + f->high);
 	}
 	f->umin = max(f->umin, f->must);
 	f->umax = min(f->umax, f->may);
@@ -156,7 +156,7 @@ void pj_known_join(struct pj_known *f, const struct pj_known *other)
 		f->low = min(f->low, other->low);
 		f->high = max(f->high, other->high);
 	} else {
-		f->base = PJ_NOWHERE;
+		f->base = PJ_NO_REGION;
 	}
 }
 
@@ -193,12 +193,12 @@ void pj_known_widen(struct pj_known *f, const struct pj_known *other)
 		f->smax = mask >> 1;
 	if (f->base && f->low < before.low) {
 		if (f->low < -PJ_LOW_GAP / 2)
-			f->base = PJ_NOWHERE;
+			f->base = PJ_NO_REGION;
 		f->low = f->low < 0 ? -PJ_LOW_GAP / 2 : 0;
 	}
 	if (f->base && f->high > before.high) {
 		if (f->high > PJ_HIGH_GAP / 2)
-			f->base = PJ_NOWHERE;
+			f->base = PJ_NO_REGION;
 		f->high = PJ_HIGH_GAP / 2;
 	}
 	pj_known_normalize(f);
@@ -257,7 +257,8 @@ static bool exclude(struct pj_known *f, const struct pj_known *other)
 }
 
 /* Keeps @f at least @gap on the @side, PJ_LT or PJ_GT, of some value of @other. */
-static bool keep_beyond(struct pj_known *f, unsigned int side, const struct pj_known *other, bool gap)
+static bool keep_beyond(struct pj_known *f, unsigned int side, const struct pj_known *other,
+			bool gap)
 {
 	if (pj_known_is_const(f))
 		return true;
@@ -296,5 +297,5 @@ bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *
 	if (pj_is_equality(cond))
 		return exclude(a, b) && exclude(b, a);
 	return keep_beyond(a, cond & ~PJ_EQ, b, strict) &&
-	       keep_beyond(b, pj_mirror(cond) & ~PJ_EQ, a, strict);
+	       keep_beyond(b, pj_swap_cond(cond) & ~PJ_EQ, a, strict);
 }

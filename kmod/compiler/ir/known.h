@@ -10,7 +10,7 @@
  * PJ_FRAME_REGION plus its index; in a set of regions, plus its depth.
  */
 enum pj_region {
-	PJ_NOWHERE,
+	PJ_NO_REGION,
 	PJ_BUFFER,
 	PJ_CONSTANTS_REGION,
 	PJ_PACKET,			/* classic and boost; never a base */
@@ -87,7 +87,7 @@ static inline bool pj_is_near_zero(const struct pj_known *f)
 }
 
 /* Can @distance be added to the value without passing an end of its range? */
-static inline bool pj_can_move(const struct pj_known *f, s32 distance, bool is_signed)
+static inline bool pj_can_add(const struct pj_known *f, s32 distance, bool is_signed)
 {
 	s64 highest = pj_ones(f->bits) >> 1;
 
@@ -100,7 +100,7 @@ static inline bool pj_can_move(const struct pj_known *f, s32 distance, bool is_s
  * How far above a region's base a pointer is sure not to wrap. Of a stack or the
  * constants, all that is known is that they do not lie in the last page.
  */
-static inline s64 pj_headroom(u32 base)
+static inline s64 pj_max_offset(u32 base)
 {
 	return base == PJ_BUFFER || base == PJ_PACKET ? PJ_HIGH_GAP - 1 : 1023;
 }
@@ -109,7 +109,7 @@ void pj_known_any(struct pj_known *f, unsigned int bits);
 void pj_known_const(struct pj_known *f, unsigned int bits, u64 value);
 void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high);
 void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned int alignment,
-		     unsigned int remainder);
+		      unsigned int remainder);
 bool pj_known_normalize(struct pj_known *f);
 bool pj_known_intersect(struct pj_known *f, const struct pj_known *other);
 bool pj_known_try_intersect(struct pj_known *f, const struct pj_known *other);
@@ -123,7 +123,7 @@ bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *
 
 /* transfer.c: the result of an operation. @b is NULL for one of a single operand. */
 void pj_known_apply(struct pj_known *f, unsigned int op, unsigned int bits,
-		   const struct pj_known *a, const struct pj_known *b);
+		    const struct pj_known *a, const struct pj_known *b);
 u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b);
 
 #endif

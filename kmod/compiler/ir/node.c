@@ -17,11 +17,11 @@ static size_t node_size(bool many_args)
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits)
 {
 	bool many_args = pj_ops[op].traits & PJ_MANY_ARGS;
-	struct pj_node *n = c->graph.spare_nodes[many_args];
+	struct pj_node *n = c->graph.free_nodes[many_args];
 	u32 id = n ? n->id : c->graph.node_ids++;
 
 	if (n) {
-		c->graph.spare_nodes[many_args] = n->next_queued;
+		c->graph.free_nodes[many_args] = n->next_queued;
 		memset(n, 0, offsetof(struct pj_node, known));
 	} else {
 		n = pj_alloc(c, &c->graph.arena, node_size(many_args));
@@ -50,10 +50,10 @@ struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n)
 }
 
 /* Frees a node that is in no block and that nothing refers to. */
-void pj_discard(struct pj_compiler *c, struct pj_node *n)
+void pj_free_node(struct pj_compiler *c, struct pj_node *n)
 {
-	n->next_queued = c->graph.spare_nodes[n->many_args];
-	c->graph.spare_nodes[n->many_args] = n;
+	n->next_queued = c->graph.free_nodes[n->many_args];
+	c->graph.free_nodes[n->many_args] = n;
 }
 
 static void enqueue(struct pj_compiler *c, struct pj_node *n)
@@ -66,16 +66,16 @@ static void enqueue(struct pj_compiler *c, struct pj_node *n)
 }
 
 /* Says that folding @n again may find more. */
-void pj_mark_stale(struct pj_compiler *c, struct pj_node *n)
+void pj_mark_for_folding(struct pj_compiler *c, struct pj_node *n)
 {
-	n->stale = true;
+	n->needs_fold = true;
 	c->graph.properties &= ~PJ_HAS_FOLDED_NODES;
 }
 
 static void mark_outdated(struct pj_compiler *c, struct pj_node *n)
 {
-	n->outdated = true;
-	pj_mark_stale(c, n);
+	n->needs_infer = true;
+	pj_mark_for_folding(c, n);
 }
 
 /* Says that @n has another form, or that more is known of it. */
@@ -105,7 +105,7 @@ static void unlink_use(struct pj_compiler *c, struct pj_use *use, struct pj_node
 		return;
 	/* Some rules apply only to the last user of a value. */
 	if (value->uses == 1)
-		pj_mark_stale(c, value->first_use->user);
+		pj_mark_for_folding(c, value->first_use->user);
 	else if (!value->uses)
 		enqueue(c, value);
 }
@@ -283,7 +283,7 @@ struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned i
 	struct pj_node *phi = pj_new_node(c, PJ_PHI, bits);
 
 	phi->index = b->phis.last ? b->phis.last->index + 1 : 0;
-	phi->open = c->builder.open;
+	phi->may_gain_uses = c->builder.may_gain_uses;
 	pj_known_any(&phi->known, bits);
 	pj_insert_node(c, b, NULL, phi);
 	return phi;
@@ -314,7 +314,7 @@ void pj_delete_unused(struct pj_compiler *c)
 
 	while ((n = c->graph.queue) && pj_work(c, 1)) {
 		c->graph.queue = n->next_queued;
-		n->open = false;
+		n->may_gain_uses = false;
 		sole = n->block && n->op == PJ_PHI ? sole_incoming(c, n) : NULL;
 		if (sole)
 			pj_replace(c, n, sole);
@@ -328,6 +328,6 @@ void pj_delete_unused(struct pj_compiler *c)
 	}
 	while ((n = removed)) {
 		removed = n->next_queued;
-		pj_discard(c, n);
+		pj_free_node(c, n);
 	}
 }

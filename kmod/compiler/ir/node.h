@@ -5,14 +5,14 @@
 
 #include "frame.h"
 #include "ops.h"
-#include "predicate.h"
+#include "cond.h"
 
 #define PJ_MAX_ARGS	4
 
 /* What is given about a value: that it is a length, or that it is the start of a region. */
 struct pj_assumption {
 	u32 max_length;
-	u8 region;			/* enum pj_region; PJ_NOWHERE for a length */
+	u8 region;			/* enum pj_region; PJ_NO_REGION for a length */
 	u8 alignment, remainder;	/* it lies so far past a multiple of that */
 };
 
@@ -21,7 +21,7 @@ enum pj_access_flag {
 	PJ_REVERSED	= BIT(1),	/* load: swaps the bytes */
 	PJ_IMMUTABLE	= BIT(2),	/* load: nothing writes that memory meanwhile */
 	PJ_PRIVATE	= BIT(3),	/* load: only this program writes that memory */
-	PJ_GIVES_PACKET	= BIT(4),	/* load: the result points into the packet */
+	PJ_PACKET_POINTER	= BIT(4),	/* load: the result points into the packet */
 	PJ_UNALIGNED	= BIT(5),	/* needs the CPU's special form */
 	PJ_ALIGNED	= BIT(6),	/* whatever is known of the address */
 	PJ_READ_ONLY	= BIT(7),	/* the memory is not written */
@@ -53,9 +53,9 @@ struct pj_node {
 	u8 bits;			/* of the result: 32, 64, or 0 without one */
 	u8 argc;
 	bool pinned:1;			/* it stays even if it is unused */
-	bool stale:1;			/* folding it again may find more */
-	bool outdated:1;		/* its operands have changed since known was inferred */
-	bool open:1;			/* the running pass may give it more uses */
+	bool needs_fold:1;			/* folding it again may find more */
+	bool needs_infer:1;		/* its operands have changed since known was inferred */
+	bool may_gain_uses:1;			/* the running pass may give it more uses */
 	bool queued:1;			/* for pj_delete_unused() */
 	bool many_args:1;		/* it has room for PJ_MAX_ARGS uses, not for two */
 	u32 id;				/* dense, to index a pass's own tables */
@@ -97,7 +97,7 @@ struct pj_node {
 /* A node that is about to replace the one user of @n does not count yet. */
 static inline bool pj_has_one_use(const struct pj_node *n)
 {
-	return n->uses <= 1 && !n->open;
+	return n->uses <= 1 && !n->may_gain_uses;
 }
 
 static inline bool pj_same_args(const struct pj_node *a, const struct pj_node *b)
@@ -234,7 +234,7 @@ static inline bool pj_has_effect(const struct pj_node *n)
 
 static inline bool pj_assumes_length(const struct pj_node *n)
 {
-	return n->op == PJ_ASSUME && n->assumption.region == PJ_NOWHERE;
+	return n->op == PJ_ASSUME && n->assumption.region == PJ_NO_REGION;
 }
 
 static inline bool pj_is_access(const struct pj_node *n)

@@ -91,8 +91,8 @@ static void drop_unreached(struct search *s)
 		}
 		empty_block(s->c, b);
 		*link = b->next_block;
-		b->next_block = graph->spare_blocks;
-		graph->spare_blocks = b;
+		b->next_block = graph->free_blocks;
+		graph->free_blocks = b;
 	}
 }
 
@@ -213,7 +213,7 @@ void pj_order(struct pj_compiler *c)
 	struct pj_graph *graph = &c->graph;
 	struct search s = { .c = c };
 
-	pj_empty(c, &graph->order_arena);
+	pj_reset_arena(c, &graph->order_arena);
 	graph->block_count = 0;
 	graph->loop_count = 0;
 	graph->has_irreducible = false;

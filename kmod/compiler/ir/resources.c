@@ -29,7 +29,7 @@ void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, .
 	if (c->error)
 		return;
 	c->error = error;
-	c->resources.next_pause = 0;
+	c->resources.next_checkpoint = 0;
 	c->image->refused_insn = insn;
 	if (!request->log_size)
 		return;
@@ -43,22 +43,23 @@ void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, .
 }
 
 /* Lets other tasks run, and checks the limit on work. Returns false once compiling has failed. */
-bool pj_pause(struct pj_compiler *c)
+bool pj_checkpoint(struct pj_compiler *c)
 {
 	cond_resched();
 	if (fatal_signal_pending(current))
 		pj_refuse(c, -EINTR, PJ_NO_INSN, "interrupted by a signal");
-	if (c->resources.work > min_t(u64, WORK_BASE + (u64)WORK_PER_INSN * c->resources.allowance, MAX_WORK))
+	if (c->resources.work > min_t(u64, WORK_BASE + (u64)WORK_PER_INSN * c->resources.program_size, MAX_WORK))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much work");
 	if (c->error)
 		return false;
-	c->resources.next_pause = c->resources.work + WORK_BETWEEN_PAUSES;
+	c->resources.next_checkpoint = c->resources.work + WORK_BETWEEN_PAUSES;
 	return true;
 }
 
 static u64 memory_limit(const struct pj_compiler *c)
 {
-	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->resources.allowance, MAX_MEMORY);
+	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->resources.program_size,
+		     MAX_MEMORY);
 }
 
 /*
@@ -164,7 +165,7 @@ void pj_free_arena(struct pj_compiler *c, struct pj_arena *arena)
 }
 
 /* Keeps the newest shared chunk, so that a short program seldom has to ask for memory. */
-void pj_empty(struct pj_compiler *c, struct pj_arena *arena)
+void pj_reset_arena(struct pj_compiler *c, struct pj_arena *arena)
 {
 	struct pj_chunk *kept = arena->shared, **link = &arena->chunks;
 	size_t used;

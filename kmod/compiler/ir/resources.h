@@ -18,8 +18,8 @@ struct pj_resources {
 	struct pj_arena unit;		/* lasts until the image is done */
 	struct pj_arena scratch;	/* is emptied after each pass */
 	size_t memory;			/* in all arenas */
-	u32 work, next_pause;
-	u32 allowance;			/* the limits are in proportion to this many instructions */
+	u32 work, next_checkpoint;
+	u32 program_size;			/* the limits are in proportion to this many instructions */
 	bool stack_exceeded;		/* that was the reason for refusing */
 };
 
@@ -32,11 +32,11 @@ struct pj_map {
 void *pj_try_alloc(struct pj_compiler *c, size_t size);
 void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size);
 void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size);
-void pj_empty(struct pj_compiler *c, struct pj_arena *arena);
+void pj_reset_arena(struct pj_compiler *c, struct pj_arena *arena);
 void pj_free_arena(struct pj_compiler *c, struct pj_arena *arena);
 void pj_map_set(struct pj_compiler *c, struct pj_map *map, u32 id, void *value);
 void pj_check_frame_size(struct pj_compiler *c, u32 bytes);
-bool pj_pause(struct pj_compiler *c);
+bool pj_checkpoint(struct pj_compiler *c);
 __printf(4, 5) void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, ...);
 
 #define pj_scratch(c, type)	((type *)pj_alloc(c, &(c)->resources.scratch, sizeof(type)))

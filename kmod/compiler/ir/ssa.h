@@ -14,7 +14,7 @@ struct pj_variables {
 	/* If set, any variable has this width, and a narrower value stands for its zero extension. */
 	unsigned int bits;
 	const u32 *live;		/* if set, the variables that are live into each block, by index */
-	struct pj_node **now;		/* by variable; NULL where it has no value */
+	struct pj_node **defs;		/* by variable; NULL where it has no value */
 
 	struct pj_variable_state *state, *spare;
 	struct pj_block_variables *blocks;	/* by index */

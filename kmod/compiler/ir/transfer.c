@@ -113,7 +113,8 @@ static void point_like(struct pj_known *f, const struct pj_known *pointer, s64 l
 	}
 }
 
-static void sum(struct pj_known *f, const struct pj_known *a, const struct pj_known *b, bool subtract)
+static void sum(struct pj_known *f, const struct pj_known *a, const struct pj_known *b,
+		bool subtract)
 {
 	/* Every carry is known where the least and the greatest sum agree on it. */
 	u64 least = subtract ? a->must - b->may : a->must + b->must;
@@ -207,7 +208,7 @@ static void zero_extend(struct pj_known *f, const struct pj_known *a)
 	f->smin = a->umin;
 	f->smax = a->umax;
 	if (!pj_offset_is_exact(a))
-		f->base = PJ_NOWHERE;
+		f->base = PJ_NO_REGION;
 }
 
 static void resize(struct pj_known *f, enum pj_op op, const struct pj_known *a)
@@ -240,7 +241,7 @@ static void logic(struct pj_known *f, enum pj_op op, const struct pj_known *a,
 }
 
 void pj_known_apply(struct pj_known *f, unsigned int op, unsigned int bits,
-		   const struct pj_known *a, const struct pj_known *b)
+		    const struct pj_known *a, const struct pj_known *b)
 {
 	if (pj_known_is_const(a) && (!b || pj_known_is_const(b))) {
 		pj_known_const(f, bits, pj_evaluate(op, bits, a->umin, b ? b->umin : 0));
@@ -311,7 +312,7 @@ static void infer_compare(const struct pj_node *n, struct pj_known *f)
 
 		if (a != b)
 			possible = pj_known_outcomes(&a->known, &b->known, n->cond & PJ_SIGNED);
-		verdict = pj_verdict(n->cond, possible);
+		verdict = pj_decide(n->cond, possible);
 	}
 	pj_known_const(f, 32, verdict > 0);
 	if (verdict < 0) {
@@ -334,7 +335,7 @@ static void infer_arm(const struct pj_node *select, bool taken, struct pj_known 
 		return;
 	other = test->arg[!side]->known;
 	cond = pj_cond_if(test->cond, taken);
-	if (!pj_known_constrain(side ? pj_mirror(cond) : cond, f, &other))
+	if (!pj_known_constrain(side ? pj_swap_cond(cond) : cond, f, &other))
 		*f = arm->known;
 }
 
@@ -354,14 +355,15 @@ static void infer_assumed(const struct pj_node *n, struct pj_known *f)
 	if (pj_assumes_length(n))
 		pj_known_range(f, n->bits, 0, assumed->max_length);
 	else
-		pj_known_pointer(f, n->bits, assumed->region, assumed->alignment, assumed->remainder);
+		pj_known_pointer(f, n->bits, assumed->region, assumed->alignment,
+				 assumed->remainder);
 }
 
 static void infer_load(const struct pj_node *n, struct pj_known *f)
 {
 	u64 mask = pj_mask(8 * n->access.size);
 
-	if (n->access.flags & PJ_GIVES_PACKET) {
+	if (n->access.flags & PJ_PACKET_POINTER) {
 		pj_known_pointer(f, n->bits, PJ_PACKET, 1, 0);
 		return;
 	}

@@ -88,8 +88,8 @@ struct pj_graph {
 	struct pj_arena arena, order_arena;
 	u32 node_ids, block_ids;	/* all are below these */
 	struct pj_node *queue;
-	struct pj_node *spare_nodes[2];
-	struct pj_block *all_blocks, *spare_blocks;
+	struct pj_node *free_nodes[2];
+	struct pj_block *all_blocks, *free_blocks;
 };
 
 /* Where new nodes go, and what they can be matched with. */
@@ -101,7 +101,7 @@ struct pj_builder {
 
 	/* A pass may set these two. They are cleared after it. */
 	bool numbering;			/* it builds in order, so equal nodes can be shared */
-	bool open;			/* it may give a new node more uses later */
+	bool may_gain_uses;			/* it may give a new node more uses later */
 
 	struct pj_node **floating;	/* hash tables */
 	struct pj_number *numbers;
@@ -147,7 +147,7 @@ static inline bool pj_is_enabled(const struct pj_compiler *c, enum pj_pass pass)
 static __always_inline bool pj_work(struct pj_compiler *c, u32 amount)
 {
 	c->resources.work += amount;
-	return c->resources.work < c->resources.next_pause || pj_pause(c);
+	return c->resources.work < c->resources.next_checkpoint || pj_checkpoint(c);
 }
 
 static inline bool pj_has_property(const struct pj_compiler *c, enum pj_property property)

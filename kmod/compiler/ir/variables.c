@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * SSA construction. The caller visits the blocks in order, and reads and writes
- * vars->now[] between entering and leaving each. A block gets a phi where its
+ * vars->defs[] between entering and leaving each. A block gets a phi where its
  * predecessors disagree, and for every variable if a back edge is still to come.
  * The phis that turn out to merge nothing are deleted after the pass.
  */
@@ -48,7 +48,7 @@ static struct pj_node *pass_along(struct pj_compiler *c, struct pj_edge *e, stru
 static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 			       unsigned int variable, bool open)
 {
-	unsigned int bits = open && vars->bits ? vars->bits : vars->now[variable]->bits;
+	unsigned int bits = open && vars->bits ? vars->bits : vars->defs[variable]->bits;
 	struct pj_node *phi, *value;
 	bool first = true;
 
@@ -74,7 +74,7 @@ static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 /* Starts from the values on the @first way into @b, and changes those that another disputes. */
 static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj_edge *first)
 {
-	struct pj_node **now = vars->now, **open_phis = NULL;
+	struct pj_node **now = vars->defs, **open_phis = NULL;
 	struct pj_compiler *c = vars->c;
 	bool differs[PJ_MAX_VARIABLES];
 	unsigned int count = vars->count;
@@ -121,19 +121,20 @@ static void release(struct pj_variables *vars, struct pj_variable_state *state)
 /* This and pj_variables_leave() may move the cursor. */
 void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 {
-	size_t size = vars->count * sizeof(*vars->now);
+	size_t size = vars->count * sizeof(*vars->defs);
 	struct pj_compiler *c = vars->c;
 	struct pj_edge *first = b->in;
 
-	vars->state = vars->spare ?: pj_alloc(c, &c->resources.scratch, sizeof(*vars->state) + size);
+	vars->state = vars->spare ?: pj_alloc(c, &c->resources.scratch,
+					      sizeof(*vars->state) + size);
 	vars->spare = vars->state->next_spare;
 	vars->state->readers = 1;
-	vars->now = vars->state->value;
+	vars->defs = vars->state->value;
 
 	while (first && pj_is_back_edge(first))
 		first = first->next;
 	if (first)
-		memcpy(vars->now, state_after(vars, first)->value, size);
+		memcpy(vars->defs, state_after(vars, first)->value, size);
 	if (b->in_count > 1)
 		merge(vars, b, first);
 	pj_for_in(e, b) {
@@ -148,7 +149,7 @@ static void close_phis(struct pj_variables *vars, struct pj_edge *back)
 
 	for (unsigned int i = 0; i < vars->count; i++) {
 		if (phis[i])
-			pass_along(vars->c, back, phis[i], vars->now[i] ?: phis[i]);
+			pass_along(vars->c, back, phis[i], vars->defs[i] ?: phis[i]);
 	}
 }
 

@@ -40,7 +40,8 @@ static struct pj_node *slot_address(struct pj_compiler *c, bool given, unsigned 
 
 static void store_slot(struct pj_compiler *c, bool given, unsigned int slot, struct pj_node *value)
 {
-	pj_store(c, slot_address(c, given, slot), value->bits / 8, value)->access.flags = PJ_ALIGNED;
+	pj_store(c, slot_address(c, given, slot), value->bits / 8,
+		 value)->access.flags = PJ_ALIGNED;
 }
 
 static struct pj_node *load_slot(struct pj_compiler *c, bool given, unsigned int slot,
@@ -248,13 +249,14 @@ static void zero_stack(struct pj_compiler *c)
 	struct pj_node *zero = pj_const(c, c->word_bits, 0);
 
 	pj_seek_start(c);
-	for (u32 offset = 0; offset < c->graph.local_bytes && pj_work(c, 1); offset += zero->bits / 8)
+	for (u32 offset = 0; offset < c->graph.local_bytes && pj_work(c, 1);
+	     offset += zero->bits / 8)
 		pj_store(c, stack_address(c, offset), zero->bits / 8, zero);
 }
 
 void pj_lower_abi(struct pj_compiler *c)
 {
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	place_frames(c);
 	if (c->function->is_local)
 		pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits)->known =

@@ -82,10 +82,10 @@ static struct pj_node *unsigned_quotient(struct pj_compiler *c, struct pj_node *
 	if (c->cpu.divides && a->bits <= c->word_bits) {
 		result = pj_build(c, PJ_QUOTIENT, a, b);
 	} else {
-		args[1] = pj_choose(c, zero, pj_const(c, b->bits, 1), b);
+		args[1] = pj_build_select(c, zero, pj_const(c, b->bits, 1), b);
 		result = pj_resize(c, pj_call(c, c->request->routines[routine], args, 2), a->bits);
 	}
-	return pj_choose(c, zero, pj_const(c, a->bits, 0), result);
+	return pj_build_select(c, zero, pj_const(c, a->bits, 0), result);
 }
 
 /* @sign is all ones or zero. */
@@ -108,11 +108,11 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1], *result;
 
-	c->resources.allowance += EXPANDED_LENGTH;
+	c->resources.program_size += EXPANDED_LENGTH;
 	/* A quotient of 0 or 1 needs no product. */
 	if (n->op == PJ_UMOD && b->known.umin > a->known.umax / 2) {
 		result = pj_build(c, PJ_SUB, a, b);
-		pj_replace(c, n, pj_choose(c, pj_compare(c, PJ_LT, a, b), a, result));
+		pj_replace(c, n, pj_build_select(c, pj_compare(c, PJ_LT, a, b), a, result));
 		return;
 	}
 	if (n->op == PJ_SDIV || n->op == PJ_SMOD)
@@ -128,6 +128,6 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 void pj_lower_division(struct pj_compiler *c)
 {
 	c->builder.numbering = true;
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	pj_visit_ops(c, PJ_UDIV, PJ_SMOD, lower);
 }

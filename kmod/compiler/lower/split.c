@@ -131,8 +131,8 @@ static struct halves variable_shift(struct pj_compiler *c, enum pj_op op, struct
 	empty = fill(c, op, near);
 	near = pj_build(c, op, near, within);
 	whole = pj_compare_imm(c, PJ_GE, count, 32);
-	far = pj_choose(c, whole, near, far);
-	near = pj_choose(c, whole, empty, near);
+	far = pj_build_select(c, whole, near, far);
+	near = pj_build_select(c, whole, empty, near);
 	return left ? (struct halves){ near, far } : (struct halves){ far, near };
 }
 
@@ -159,7 +159,7 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 	strict = cond & PJ_EQ ? pj_invert(cond) : cond;
 	by_low = pj_compare(c, strict & ~PJ_SIGNED, a.low, b.low);
 	by_high = pj_compare(c, strict, a.high, b.high);
-	result = pj_choose(c, pj_compare(c, PJ_EQ, a.high, b.high), by_low, by_high);
+	result = pj_build_select(c, pj_compare(c, PJ_EQ, a.high, b.high), by_low, by_high);
 	return strict == cond ? result : pj_compare_imm(c, PJ_EQ, result, 0);
 }
 
@@ -194,8 +194,8 @@ static struct halves split_value(const struct splitter *s, const struct pj_node 
 	if (n->op == PJ_SELECT) {
 		a = halves_of(s, n->arg[1]);
 		b = halves_of(s, n->arg[2]);
-		r.low = pj_choose(c, first, a.low, b.low);
-		r.high = pj_choose(c, first, a.high, b.high);
+		r.low = pj_build_select(c, first, a.low, b.low);
+		r.high = pj_build_select(c, first, a.high, b.high);
 		return r;
 	}
 
@@ -255,8 +255,10 @@ static void split_node(struct splitter *s, struct pj_node *n)
 		pj_replace(c, n, compare(c, n->cond, value, other));
 	} else if (n->op == PJ_STORE && n->access.size == 8) {
 		value = halves_of(s, n->arg[1]);
-		pj_store(c, address_of_half(c, n, false), 4, value.low)->access.flags = n->access.flags;
-		pj_store(c, address_of_half(c, n, true), 4, value.high)->access.flags = n->access.flags;
+		pj_store(c, address_of_half(c, n, false), 4,
+			 value.low)->access.flags = n->access.flags;
+		pj_store(c, address_of_half(c, n, true), 4,
+			 value.high)->access.flags = n->access.flags;
 		pj_remove(c, n);
 	} else if (n->bits) {
 		pj_refold(c, n);
@@ -303,7 +305,7 @@ void pj_split(struct pj_compiler *c)
 	if (!s.halves)
 		return;
 	c->builder.numbering = true;
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {
 		struct pj_node *first = b->body.first;
 

@@ -38,7 +38,7 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 
 	if (piece >= n->access.size || n->access.flags & PJ_ALIGNED)
 		return;
-	c->resources.allowance += n->access.size;
+	c->resources.program_size += n->access.size;
 	if (n->access.size >= 4 && c->cpu.unaligned_words)
 		n->access.flags |= PJ_UNALIGNED;
 	else if (n->op == PJ_LOAD)

@@ -101,7 +101,7 @@ void pj_branch_on_booleans(struct pj_compiler *c)
 	if (!c->cpu.flag_registers)
 		return;
 	pj_for_blocks(b, c) {
-		unsigned int count = pj_forks(b) ? 1 : 0;
+		unsigned int count = pj_has_branch(b) ? 1 : 0;
 
 		pending[0] = b;
 		while (count && count < MAX_PENDING && pj_work(c, 1)) {

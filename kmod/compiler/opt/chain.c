@@ -13,7 +13,7 @@ unsigned int pj_exit_cond(const struct pj_edge *exit)
 }
 
 /* The block that follows when @exit is not taken, if it can be skipped unseen. */
-struct pj_block *pj_quiet_successor(const struct pj_edge *exit)
+struct pj_block *pj_next_link(const struct pj_edge *exit)
 {
 	struct pj_block *b = pj_other_edge(exit)->to;
 	unsigned int count = 0;
@@ -30,7 +30,7 @@ struct pj_block *pj_quiet_successor(const struct pj_edge *exit)
 /* The next link's exit, if it leads where @exit does. */
 struct pj_edge *pj_next_exit(const struct pj_edge *exit)
 {
-	struct pj_block *b = pj_quiet_successor(exit);
+	struct pj_block *b = pj_next_link(exit);
 
 	if (!b)
 		return NULL;
@@ -42,8 +42,8 @@ struct pj_edge *pj_next_exit(const struct pj_edge *exit)
 }
 
 /* Makes the branch take @exit just when "a cond b". */
-void pj_leave_on(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
-		 struct pj_node *a, struct pj_node *b)
+void pj_set_exit_test(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
+		      struct pj_node *a, struct pj_node *b)
 {
 	struct pj_node *test = pj_compare(c, pj_cond_if(cond, pj_is_true_edge(exit)), a, b);
 

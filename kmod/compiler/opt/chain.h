@@ -17,17 +17,17 @@ static inline struct pj_node *pj_exit_operand(const struct pj_edge *exit, unsign
 	return exit->from->body.last->arg[0]->arg[i];
 }
 
-static inline void pj_never_leave(struct pj_compiler *c, const struct pj_edge *exit)
+static inline void pj_remove_exit(struct pj_compiler *c, const struct pj_edge *exit)
 {
 	pj_end_with_jump(c, exit->from, pj_other_edge(exit));
 }
 
 /* chain.c */
 unsigned int pj_exit_cond(const struct pj_edge *exit);
-struct pj_block *pj_quiet_successor(const struct pj_edge *exit);
+struct pj_block *pj_next_link(const struct pj_edge *exit);
 struct pj_edge *pj_next_exit(const struct pj_edge *exit);
-void pj_leave_on(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
-		 struct pj_node *a, struct pj_node *b);
+void pj_set_exit_test(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
+		      struct pj_node *a, struct pj_node *b);
 
 /* merge_sets.c */
 struct pj_chain *pj_new_chain(struct pj_compiler *c);

@@ -121,7 +121,7 @@ void pj_expand_helpers(struct pj_compiler *c)
 {
 	if (!c->graph.calls_helpers)
 		return;
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {
 		/* Going backwards, no node moves to a new block twice. */
 		pj_for_body_reverse(n, b) {

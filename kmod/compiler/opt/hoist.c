@@ -82,7 +82,7 @@ static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *c
 
 	if (x->op != PJ_PHI || b->body.last->arg[0] != compare || !pj_has_one_use(compare))
 		return x;
-	back = pj_staying_edge(b, b->loop);
+	back = pj_continue_edge(b, b->loop);
 	if (!back)
 		return x;
 	if (only_steps(back->to))
@@ -179,7 +179,7 @@ static void move_constant_to_base(struct hoister *h, struct pj_node *n)
 		swap(base, index);
 	if (!pj_is_invariant(base, loop) || pj_is_const(base))
 		return;
-	pj_become(c, n, PJ_ADD, hoisted_sum(h, base, n->arg[1]->imm), index);
+	pj_morph(c, n, PJ_ADD, hoisted_sum(h, base, n->arg[1]->imm), index);
 }
 
 static void regroup(struct hoister *h, struct pj_node *n)
@@ -199,7 +199,7 @@ static void add_preheaders(struct pj_compiler *c)
 
 	pj_for_blocks(b, c) {
 		entry = pj_is_header(b) ? pj_loop_entry(b->loop) : NULL;
-		if (entry && pj_forks(entry->from))
+		if (entry && pj_has_branch(entry->from))
 			pj_split_edge(c, entry);
 	}
 	pj_clean_up(c);

@@ -123,7 +123,7 @@ void pj_find_idioms(struct pj_compiler *c)
 	pj_for_blocks(b, c) {
 		struct shedding s = { .back = &b->out[b->out[0].to != b] };
 
-		if (b->in_count != 2 || !pj_forks(b) || s.back->to != b)
+		if (b->in_count != 2 || !pj_has_branch(b) || s.back->to != b)
 			continue;
 		s.entry = b->in == s.back ? b->in->next : b->in;
 		pj_for_phis(phi, b) {

@@ -113,9 +113,10 @@ static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm 
 	}
 	pj_seek_end(c, b);
 	pj_for_phis(n, join) {
-		struct pj_node *yes = pj_incoming(arms[0].edge, n), *no = pj_incoming(arms[1].edge, n);
+		struct pj_node *yes = pj_incoming(arms[0].edge, n), *no = pj_incoming(arms[1].edge,
+										      n);
 
-		pj_set_incoming(c, arms[0].edge, n, pj_choose(c, test, yes, no));
+		pj_set_incoming(c, arms[0].edge, n, pj_build_select(c, test, yes, no));
 	}
 	pj_end_with_jump(c, b, arms[0].edge);
 	for (unsigned int i = 0; i < 2; i++) {
@@ -128,7 +129,7 @@ static bool try_block(struct pj_compiler *c, struct pj_block *b)
 {
 	struct arm arms[2];
 
-	if (!pj_forks(b) || b->cold)
+	if (!pj_has_branch(b) || b->cold)
 		return false;
 	arms[0] = find_arm(c, &b->out[0]);
 	arms[1] = find_arm(c, &b->out[1]);

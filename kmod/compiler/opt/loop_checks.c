@@ -66,7 +66,7 @@ static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_n
 		const struct pj_node *link = links[count];
 
 		if (pj_is_extension(link) &&
-		    !pj_can_move(&operand->value->known, operand->distance, link->op == PJ_SEXT))
+		    !pj_can_add(&operand->value->known, operand->distance, link->op == PJ_SEXT))
 			return false;
 		operand->value = relink(c, loop, link, operand->value);
 	}
@@ -75,13 +75,13 @@ static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_n
 
 static bool may_wrap(const struct operand *operand, unsigned int cond)
 {
-	return !pj_can_move(&operand->value->known, operand->distance, cond & PJ_SIGNED);
+	return !pj_can_add(&operand->value->known, operand->distance, cond & PJ_SIGNED);
 }
 
 /* Adds @distance to the value, unless the sum could wrap. */
 static bool advance(struct pj_compiler *c, struct pj_node **value, s32 distance, unsigned int cond)
 {
-	if (!pj_can_move(&(*value)->known, distance, cond & PJ_SIGNED))
+	if (!pj_can_add(&(*value)->known, distance, cond & PJ_SIGNED))
 		return false;
 	*value = pj_unfolded(c, PJ_ADD, *value, pj_const(c, (*value)->bits, distance));
 	return true;
@@ -111,9 +111,9 @@ static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, stru
 
 /* Fills in @check if @n is one whose next @turns can be foreseen. It builds at the cursor. */
 bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		unsigned int trips, struct pj_loop_check *check)
+		    unsigned int trips, struct pj_loop_check *check)
 {
-	struct pj_edge *stay = n->op == PJ_BRANCH ? pj_staying_edge(n->block, loop) : NULL;
+	struct pj_edge *stay = n->op == PJ_BRANCH ? pj_continue_edge(n->block, loop) : NULL;
 	struct pj_node *test = n->arg[0];
 	struct operand a, b;
 	unsigned int cond;
@@ -125,7 +125,7 @@ bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj
 	cond = pj_cond_if(test->cond, stay && pj_is_true_edge(stay));
 	if (!a.distance) {
 		swap(a, b);
-		cond = pj_mirror(cond);
+		cond = pj_swap_cond(cond);
 	}
 	*check = (struct pj_loop_check){ n, stay, test_ahead(c, cond, a, b) };
 	return check->may_fail;

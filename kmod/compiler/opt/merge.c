@@ -40,21 +40,23 @@ static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 	pj_seek_end(c, first->from);
 	if ((a == x && b == y) || (a == y && b == x)) {
 		/* Such as "a < b || a == b". */
-		cond = either(cond, a == y ? pj_mirror(other) : other);
+		cond = either(cond, a == y ? pj_swap_cond(other) : other);
 		if (!cond)
 			return;
-		pj_leave_on(c, first, cond, a, b);
+		pj_set_exit_test(c, first, cond, a, b);
 	} else if (cond == PJ_NE && other == PJ_NE && pj_is(b, 0) && b == y &&
 		   x->block != second->from) {
 		/* "a != 0 || x != 0", where x is at hand by the first test. */
-		pj_leave_on(c, first, PJ_NE, pj_build(c, PJ_OR, a, x), b);
-	} else if (cond == PJ_NE && pj_is(b, 0) && !(a->known.may & 1) && sets_register(c, second)) {
+		pj_set_exit_test(c, first, PJ_NE, pj_build(c, PJ_OR, a, x), b);
+	} else if (cond == PJ_NE && pj_is(b, 0) && !(a->known.may & 1) &&
+		   sets_register(c, second)) {
 		/* "a != 0 || x < y". As a cannot be 1, it equals the compare only if both are 0. */
-		pj_leave_on(c, first, PJ_NE, a, pj_resize(c, pj_compare(c, other, x, y), a->bits));
+		pj_set_exit_test(c, first, PJ_NE, a,
+				 pj_resize(c, pj_compare(c, other, x, y), a->bits));
 	} else {
 		return;
 	}
-	pj_never_leave(c, second);
+	pj_remove_exit(c, second);
 }
 
 void pj_merge_branches(struct pj_compiler *c)
@@ -62,14 +64,14 @@ void pj_merge_branches(struct pj_compiler *c)
 	struct pj_chain *chain = pj_new_chain(c);
 
 	pj_for_blocks(b, c) {
-		for (unsigned int i = 0; i < 2 && pj_forks(b); i++) {
+		for (unsigned int i = 0; i < 2 && pj_has_branch(b); i++) {
 			if (!pj_merge_set(chain, &b->out[i]))
 				merge_pair(c, &b->out[i]);
 		}
 	}
 	pj_clean_up(c);
 	pj_for_blocks_reverse(b, c) {
-		for (unsigned int i = 0; i < 2 && pj_forks(b); i++) {
+		for (unsigned int i = 0; i < 2 && pj_has_branch(b); i++) {
 			if (pj_merge_bounds(c, &b->out[i]))
 				break;
 		}

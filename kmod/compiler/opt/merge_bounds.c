@@ -29,7 +29,7 @@ static bool match_bound(const struct pj_edge *fails, struct bound *bound)
 		return false;
 	if (cond & PJ_EQ)
 		bound->reach++;
-	return !bound->start || pj_can_move(&bound->start->known, bound->reach, false);
+	return !bound->start || pj_can_add(&bound->start->known, bound->reach, false);
 }
 
 static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
@@ -70,7 +70,7 @@ static bool needs_nothing(const struct pj_edge *e)
 {
 	const struct pj_block *b = e->from;
 
-	for (unsigned int i = 0; e->to->cold && pj_forks(e->to); i++, e = &e->to->out[1]) {
+	for (unsigned int i = 0; e->to->cold && pj_has_branch(e->to); i++, e = &e->to->out[1]) {
 		if (i == PJ_MAX_LINKS || !ignores(e->to, b) || !is_independent(e->to->out, b))
 			return false;
 	}
@@ -90,7 +90,7 @@ static struct pj_edge *failing_edge(struct pj_block *b, const struct pj_node *li
 
 bool pj_merge_bounds(struct pj_compiler *c, struct pj_edge *first)
 {
-	struct pj_block *next = pj_quiet_successor(first), *cold;
+	struct pj_block *next = pj_next_link(first), *cold;
 	struct pj_edge *second;
 	struct bound near, far;
 
@@ -101,12 +101,12 @@ bool pj_merge_bounds(struct pj_compiler *c, struct pj_edge *first)
 		return false;
 
 	pj_seek_end(c, first->from);
-	pj_leave_on(c, first, PJ_GT, end_of(c, &far), far.limit);
+	pj_set_exit_test(c, first, PJ_GT, end_of(c, &far), far.limit);
 	cold = pj_split_edge(c, first);
 	cold->cold = true;
 	pj_seek_end(c, cold);
 	pj_end_with(c, cold, PJ_BRANCH, pj_compare(c, PJ_GT, end_of(c, &near), near.limit));
 	pj_connect_like(c, &cold->out[1], second);
-	pj_never_leave(c, second);
+	pj_remove_exit(c, second);
 	return true;
 }

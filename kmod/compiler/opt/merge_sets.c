@@ -258,6 +258,6 @@ bool pj_merge_set(struct pj_chain *chain, struct pj_edge *exit)
 	else
 		build_tree(chain, root, exit);
 	for (unsigned int i = 0; i < chain->links; i++)
-		pj_never_leave(c, chain->exits[i]);
+		pj_remove_exit(c, chain->exits[i]);
 	return true;
 }

@@ -180,7 +180,8 @@ static void narrow_phi(struct pj_compiler *c, struct pj_node *phi)
 	struct pj_node *wide;
 
 	pj_for_in(e, phi->block)
-		pj_set_incoming(c, e, phi, unfolded_cast(c, e->from->body.last, pj_incoming(e, phi)));
+		pj_set_incoming(c, e, phi,
+				unfolded_cast(c, e->from->body.last, pj_incoming(e, phi)));
 	wide = unfolded_cast(c, phi->block->body.first, pj_const(c, 32, 0));
 	pj_known_range(&wide->known, 64, 0, U32_MAX);
 	pj_replace_uses(c, phi, wide);
@@ -200,7 +201,8 @@ static void narrow_phis(struct narrower *w)
 			/* This also breaks the cycles that nothing else uses. */
 			if (!demand->bits)
 				pj_replace(w->c, phi, pj_const(w->c, phi->bits, 0));
-			else if (phi->bits == 64 && (demand->bits <= U32_MAX || (found && !demand->wide)))
+			else if (phi->bits == 64 &&
+				 (demand->bits <= U32_MAX || (found && !demand->wide)))
 				narrow_phi(w->c, phi);
 		}
 	}
@@ -232,7 +234,7 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wa
 		return a;
 	case PJ_SELECT:
 		b = pj_resize(c, b, 32);
-		return pj_choose(c, a, b, pj_resize(c, n->arg[2], 32));
+		return pj_build_select(c, a, b, pj_resize(c, n->arg[2], 32));
 	case PJ_SHL:
 		if (b->known.umax >= 32)
 			return NULL;
@@ -271,8 +273,8 @@ static void narrow_node(struct narrower *w, struct pj_node *n)
 	pj_seek(c, n);
 	if (!keeps_value(w, n)) {
 		pj_infer(n, &n->known);
-		n->stale = true;
-		n->outdated = false;
+		n->needs_fold = true;
+		n->needs_infer = false;
 	}
 	pj_update_known(c, n);
 	other = !wanted && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
@@ -309,7 +311,7 @@ void pj_narrow(struct pj_compiler *c)
 
 	if (!w.demands)
 		return;
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	find_demands(&w);
 	narrow_phis(&w);
 	c->builder.numbering = true;

@@ -162,7 +162,7 @@ static void assign(struct promoter *p, const struct place *stored, struct pj_nod
 
 			if (!variable)
 				continue;
-			now = &p->vars.now[variable - 1];
+			now = &p->vars.defs[variable - 1];
 			*now = overwrite(p->c, *now, &slot, value, stored);
 		}
 	}
@@ -172,7 +172,7 @@ static void zero_slots(struct promoter *p, unsigned int from_depth)
 {
 	for (unsigned int i = 0; i < p->vars.count; i++) {
 		if (p->slots[i].depth >= from_depth)
-			p->vars.now[i] = pj_const(p->c, pj_bits_for_size(p->slots[i].size), 0);
+			p->vars.defs[i] = pj_const(p->c, pj_bits_for_size(p->slots[i].size), 0);
 	}
 }
 
@@ -212,7 +212,7 @@ static void forward_slot(struct promoter *p, struct pj_node *n)
 	}
 	if (!*slot_at(p, &place))
 		return;
-	value = p->vars.now[*slot_at(p, &place) - 1];
+	value = p->vars.defs[*slot_at(p, &place) - 1];
 	if (n->access.flags & PJ_SIGN_EXTENDS)
 		value = pj_sign_extend(c, value, 8 * n->access.size);
 	if (p->needs_analysis)
@@ -225,7 +225,7 @@ static void forward_slots(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
 
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(&p->vars, b);
 		if (b == c->graph.entry)
@@ -236,7 +236,7 @@ static void forward_slots(struct promoter *p)
 	}
 }
 
-static void note(void *promoter, const struct pj_reach *reach)
+static void note(void *promoter, const struct pj_footprint *reach)
 {
 	struct promoter *p = promoter;
 	struct frame *frame = &p->frames[reach->frame->depth];

@@ -21,7 +21,7 @@ static struct pj_node *find_packet(struct ranges *r)
 	s64 field;
 
 	for (n = c->graph.entry->body.first; n && !pj_is_call(n); n = n->next) {
-		if (n->op != PJ_LOAD || !(n->access.flags & PJ_GIVES_PACKET))
+		if (n->op != PJ_LOAD || !(n->access.flags & PJ_PACKET_POINTER))
 			continue;
 		pj_split_offset(n->arg[0], &field);
 		if (field == c->context.packet_fields[0])

@@ -53,7 +53,7 @@ void pj_fold_nodes(struct pj_compiler *c)
  * The last passes arrange nodes in ways that folding would undo. But selection has
  * no instruction for a node that does nothing, such as a shift by 0, so those go.
  */
-void pj_drop_idle_nodes(struct pj_compiler *c)
+void pj_remove_identities(struct pj_compiler *c)
 {
 	struct pj_node *same;
 	bool dropped;
@@ -63,8 +63,8 @@ void pj_drop_idle_nodes(struct pj_compiler *c)
 		pj_for_blocks(b, c) {
 			pj_for_body(n, b) {
 				pj_update_known(c, n);
-				same = n->stale && pj_is_pure(n) ? pj_identity(c, n) : NULL;
-				n->stale = false;
+				same = n->needs_fold && pj_is_pure(n) ? pj_identity(c, n) : NULL;
+				n->needs_fold = false;
 				if (same)
 					pj_replace(c, n, same);
 				dropped |= !!same;
@@ -93,7 +93,7 @@ static bool can_join_next(const struct pj_block *b)
 {
 	const struct pj_block *next = b->out[0].to;
 
-	return next && next != b && !pj_forks(b) && next->in_count == 1;
+	return next && next != b && !pj_has_branch(b) && next->in_count == 1;
 }
 
 /* Gives the graph PJ_HAS_CLEAN_GRAPH. */
@@ -102,7 +102,7 @@ void pj_clean_graph(struct pj_compiler *c)
 	pj_for_blocks_reverse(b, c) {
 		pj_for_phis(phi, b)
 			share_phi(c, phi);
-		if (pj_forks(b) && pj_same_destination(&b->out[0], &b->out[1]))
+		if (pj_has_branch(b) && pj_same_destination(&b->out[0], &b->out[1]))
 			pj_end_with_jump(c, b, b->out);
 		bypass_if_empty(c, b);
 	}

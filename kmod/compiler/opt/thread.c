@@ -20,7 +20,7 @@ static bool is_candidate(const struct pj_block *b)
 {
 	unsigned int count = 0;
 
-	if (b->in_count < 2 || !pj_forks(b) || pj_is_header(b) || b->irreducible)
+	if (b->in_count < 2 || !pj_has_branch(b) || pj_is_header(b) || b->irreducible)
 		return false;
 	for (const struct pj_node *n = b->body.first; n->next; n = n->next) {
 		if (++count > MAX_NODES || pj_is_call(n))
@@ -49,7 +49,7 @@ static bool may_help(const struct pj_edge *way, const struct pj_edge *e)
 	const struct pj_node *earlier = way->from->body.last->arg[0];
 	const struct pj_node *later = e->to->body.last->arg[0];
 
-	if (!pj_forks(way->from))
+	if (!pj_has_branch(way->from))
 		return false;
 	if (earlier->op != PJ_CMP || later->op != PJ_CMP)
 		return true;

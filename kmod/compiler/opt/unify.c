@@ -29,7 +29,7 @@ static bool adjust_to(struct pj_compiler *c, struct pj_node *compare, struct pj_
 static bool match_operands(struct unifier *u, struct pj_node *n, struct pj_node *earlier)
 {
 	if (n->arg[0] == earlier->arg[1] && n->arg[1] == earlier->arg[0]) {
-		n->cond = pj_mirror(n->cond);
+		n->cond = pj_swap_cond(n->cond);
 		pj_set_args(u->c, n, n->arg[1], n->arg[0]);
 	}
 	if (n->arg[0] != earlier->arg[0])

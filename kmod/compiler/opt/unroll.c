@@ -51,7 +51,7 @@ static void find_counter(struct body *body)
 	const struct pj_edge *stay = NULL;
 
 	if (place_of(body, counter) >= 0)
-		stay = pj_staying_edge(counter, body->loop);
+		stay = pj_continue_edge(counter, body->loop);
 	body->counter = stay ? place_of(body, counter) : -1;
 	body->stays_if = stay && pj_is_true_edge(stay);
 }
@@ -103,7 +103,8 @@ static void find_checks(struct pj_compiler *c, struct body *body, unsigned int c
 		pj_for_body(n, body->blocks[0][i]) {
 			if (body->check_count == MAX_CHECKS || (i == body->counter && !n->next))
 				break;
-			if (pj_hoist_check(c, body->loop, n, copies, &body->checks[body->check_count]))
+			if (pj_hoist_check(c, body->loop, n, copies,
+					   &body->checks[body->check_count]))
 				body->check_count++;
 		}
 	}
@@ -187,7 +188,7 @@ static bool plan(struct pj_compiler *c, struct body *body)
 		find_checks(c, body, body->copies);
 	if (body->counter < 0 && !body->check_count)
 		return false;
-	c->resources.allowance += body->nodes * (body->copies - !body->check_count);
+	c->resources.program_size += body->nodes * (body->copies - !body->check_count);
 	return true;
 }
 
@@ -210,7 +211,7 @@ static void unroll(struct pj_cloner *cloner, struct body *body)
 
 void pj_unroll(struct pj_compiler *c)
 {
-	u32 most = c->resources.allowance + PROGRAM_BUDGET;
+	u32 most = c->resources.program_size + PROGRAM_BUDGET;
 	struct pj_cloner cloner = { .c = c };
 	struct body *body;
 
@@ -218,7 +219,8 @@ void pj_unroll(struct pj_compiler *c)
 		return;
 	body = pj_scratch(c, struct body);
 	pj_for_blocks(b, c) {
-		if (pj_is_header(b) && c->resources.allowance < most && collect(c, b->loop, body) &&
+		if (pj_is_header(b) && c->resources.program_size < most &&
+		    collect(c, b->loop, body) &&
 		    plan(c, body))
 			unroll(&cloner, body);
 	}

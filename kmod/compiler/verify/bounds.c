@@ -33,7 +33,7 @@ static u32 base_of(const struct pj_node *access, enum pj_region region)
 
 static s64 lowest_offset(const struct pj_compiler *c, u32 base)
 {
-	return base >= PJ_FRAME_REGION ? c->graph.frames[base - PJ_FRAME_REGION]->window : 0;
+	return base >= PJ_FRAME_REGION ? c->graph.frames[base - PJ_FRAME_REGION]->lowest_access : 0;
 }
 
 static struct window window_of(struct verifier *v, u32 base)
@@ -118,7 +118,7 @@ static bool ends_inside(struct verifier *v, u32 base, const struct pj_linear *of
 	if (base == PJ_CONSTANTS_REGION)
 		room.constant = v->flow.c->request->constants_size;
 	if (base == PJ_BUFFER &&
-	    !pj_exact(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
+	    !pj_linearize(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
 		return false;
 	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
 }
@@ -132,7 +132,7 @@ static struct pj_node *ends_outside(struct pj_compiler *c, const struct window *
 	end = pj_build_imm(c, PJ_ADD, offset_in(c, w, address), access->access.size);
 	/* If the offset would take a subtraction, compare the addresses instead. */
 	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->known) &&
-	    address->known.high <= PJ_HIGH_GAP / 2 + PJ_MAX_BUFFER) {
+	    address->known.high <= PJ_HIGH_GAP / 2 + PREDJIT_MAX_BUFFER) {
 		end = pj_build_imm(c, PJ_ADD, address, access->access.size);
 		limit = pj_build(c, PJ_ADD, pj_resize(c, w->start, 64), limit);
 	}
@@ -312,14 +312,15 @@ static struct pj_block *dominator_of_exits(struct pj_compiler *c)
 void pj_verify(struct pj_compiler *c)
 {
 	struct verifier v = {
-		.flow = { .c = c, .folds = true, .visit = verify_access, .length = c->graph.length },
+		.flow = { .c = c, .folds = true, .visit = verify_access,
+			  .length = c->graph.length },
 		.last_certain = dominator_of_exits(c),
 	};
 
 	survey_accesses(&v);
 	/* Only now, so that whether a program may write does not depend on its buffer's alignment. */
 	if (c->request->ip_aligned && c->cpu.strict_alignment)
-		c->graph.buffer->assumption = pj_start_of(PJ_BUFFER, 4, PJ_USUAL_MISALIGNMENT);
+		c->graph.buffer->assumption = pj_start_of(PJ_BUFFER, 4, PJ_IP_ALIGN);
 	pj_run_flow(&v.flow);
 	pj_unpin(c, c->graph.buffer);
 	pj_unpin(c, c->graph.length);

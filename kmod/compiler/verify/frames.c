@@ -27,14 +27,14 @@ static void keep(struct pj_frame *frame, int low, int high)
 	frame->low = min_t(int, frame->low, ALIGN_DOWN(low, 8));
 }
 
-static void note(struct scan *scan, struct pj_node *n, const struct pj_place *place)
+static void note(struct scan *scan, struct pj_node *n, const struct pj_location *place)
 {
 	const struct pj_block **writers = scan->writers[place->frame->depth];
 	struct use *use = &scan->uses[place->frame->index];
 	struct pj_compiler *c = scan->flow.c;
-	struct pj_reach reach;
+	struct pj_footprint reach;
 
-	if (!pj_reach_of(n, place, &reach))
+	if (!pj_footprint_of(n, place, &reach))
 		return;
 	keep(place->frame, reach.start - PJ_DEEPEST_FRAME, reach.end - PJ_DEEPEST_FRAME);
 	use->first = pj_common_dominator(c, use->first, n->block);
@@ -52,17 +52,17 @@ static void note(struct scan *scan, struct pj_node *n, const struct pj_place *pl
 /* Every address has been proven, or is guarded, to lie within a frame's window. */
 static void note_access(struct scan *scan, struct pj_node *n)
 {
-	struct pj_place place;
+	struct pj_location place;
 
 	if (pj_locate(&scan->flow, n, &place) &&
 	    (n->access.regions & -BIT(PJ_FRAME_REGION)) == pj_frame_region(place.frame)) {
-		place.low = max_t(s32, place.low, place.frame->window);
+		place.low = max_t(s32, place.low, place.frame->lowest_access);
 		note(scan, n, &place);
 		return;
 	}
 	pj_for_live_frames(frame, n->access.frame) {
 		if (n->access.regions & pj_frame_region(frame))
-			note(scan, n, &(struct pj_place){ frame, frame->window, 0 });
+			note(scan, n, &(struct pj_location){ frame, frame->lowest_access, 0 });
 	}
 }
 
@@ -97,7 +97,7 @@ static void zero_exposed(struct pj_compiler *c, struct pj_node *enter, const str
 			continue;
 		zero = pj_const(c, c->word_bits, 0);
 		pj_store(c, pj_build_imm(c, PJ_ADD, top, i - PJ_DEEPEST_FRAME), word, zero);
-		c->resources.allowance++;
+		c->resources.program_size++;
 	}
 }
 
@@ -112,7 +112,8 @@ static void keep_observed_frames(struct pj_compiler *c)
 		struct pj_frame *frame = c->graph.frames[i];
 
 		if (frame->observed)
-			keep(frame, min_t(int, min(frame->named, frame->window), -1), 1);
+			keep(frame, min_t(int, min(frame->lowest_named, frame->lowest_access), -1),
+			     1);
 	}
 }
 
@@ -122,7 +123,8 @@ void pj_clear_frames(struct pj_compiler *c)
 
 	if (pj_uses_stack(c)) {
 		scan.uses = pj_scratch_table(c, struct use, c->graph.frame_count);
-		scan.writers = pj_table(c, &c->resources.scratch, c->graph.call_depth, sizeof(*scan.writers));
+		scan.writers = pj_table(c, &c->resources.scratch, c->graph.call_depth,
+					sizeof(*scan.writers));
 		pj_run_flow(&scan.flow);
 		keep_observed_frames(c);
 	}

@@ -12,7 +12,7 @@
 #define INNER_ALLOWANCE	1024		/* for the short loops in one iteration of a metered one */
 #define MAX_OVERCHARGE	256
 
-#define OVER_BUDGET	(PJ_LOOP_BUDGET + 1ULL)
+#define OVER_BUDGET	(PREDJIT_MAX_BUDGET + 1ULL)
 
 /* The costs of the paths from some place to the next charge. */
 struct paths {
@@ -63,7 +63,7 @@ static u32 surcharge(const struct pj_node *n)
 		return PJ_COST_ATOMIC;
 	case PJ_ENTER:
 		/* It may have to zero its frame. */
-		return -n->frame->window / 4;
+		return -n->frame->lowest_access / 4;
 	default:
 		return 0;
 	}
@@ -131,16 +131,16 @@ static void find_worst_cases(struct meter *m)
 static struct worst_case program_allowance(const struct meter *m)
 {
 	const struct pj_request *request = m->c->request;
-	u32 budget = request->budget ?: PJ_LOOP_BUDGET;
+	u32 budget = request->budget ?: PREDJIT_MAX_BUDGET;
 
-	BUILD_BUG_ON(PJ_BUDGET_BASE / (PJ_EXTRA_TRIPS + 1) > PJ_BUDGET_PER_BYTE);
+	BUILD_BUG_ON(PREDJIT_BUDGET_BASE / (PJ_EXTRA_TRIPS + 1) > PREDJIT_BUDGET_PER_BYTE);
 	/* A local function cannot know how often it is called. */
 	if (m->c->function->is_local)
 		budget = 0;
 	if (m->program.metered)
 		budget = min_t(u32, budget, INNER_ALLOWANCE);
 	if (request->takes_budget && !request->budget)
-		return (struct worst_case){ budget, PJ_BUDGET_BASE };
+		return (struct worst_case){ budget, PREDJIT_BUDGET_BASE };
 	return (struct worst_case){ budget, budget };
 }
 
@@ -214,7 +214,7 @@ static struct paths paths_from_end(struct meter *m, struct pj_block *b)
 
 	for (unsigned int i = 0; i < 2 && b->out[i].to; i++)
 		ways[i] = paths_along(m, &b->out[i]);
-	if (!pj_forks(b))
+	if (!pj_has_branch(b))
 		return ways[0];
 	dearer = ways[1].most > ways[0].most;
 	if (is_charged && ways[dearer].most - min(ways[0].least, ways[1].least) > MAX_OVERCHARGE) {
@@ -256,7 +256,7 @@ static struct pj_node *initial_budget(struct pj_compiler *c)
 	if (c->function->is_local)
 		return pj_parameter(c, PJ_BUDGET_PARAMETER, 32);
 	if (!c->request->takes_budget)
-		return pj_const(c, 32, PJ_LOOP_BUDGET);
+		return pj_const(c, 32, PREDJIT_MAX_BUDGET);
 	pj_seek_start(c);
 	return pj_resize(c, pj_parameter(c, c->front->fault_parameter + 1, c->word_bits), 32);
 }
@@ -296,14 +296,14 @@ static void add_charges(struct meter *m)
 	pj_clean_up(c);
 	if (!pj_variables_start(&budget))
 		return;
-	c->builder.open = true;
+	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(&budget, b);
 		if (b == c->graph.entry)
-			*budget.now = initial_budget(c);
+			*budget.defs = initial_budget(c);
 		if (m->charges[b->id])
-			*budget.now = charge(c, b, *budget.now, m->charges[b->id]);
-		*budget.now = pass_through_calls(c, b, *budget.now);
+			*budget.defs = charge(c, b, *budget.defs, m->charges[b->id]);
+		*budget.defs = pass_through_calls(c, b, *budget.defs);
 		pj_variables_leave(&budget, b);
 	}
 }

@@ -15,7 +15,7 @@
 #define MAX_CODE_SIZE	(32 << 20)
 #define CODE_AREAS	2		/* within a direct call of the routines, and not */
 #define BUFFER_AREAS	4
-#define BUFFER_AREA_SIZE (PJ_MAX_BUFFER + 2 * GUEST_PAGE)
+#define BUFFER_AREA_SIZE (PREDJIT_MAX_BUFFER + 2 * GUEST_PAGE)
 #define MARGIN		32		/* at least this much is watched on each side of a buffer */
 
 enum misconduct {
@@ -39,8 +39,8 @@ struct mailbox_run {
 	u32 fault, unused;
 	u8 context[MOCK_SKB_SIZE];
 	u8 map[MOCK_MAP_SIZE];
-	u8 window[PJ_MAX_BUFFER + 2 * (MARGIN + 8)];
-	u8 packet[PJ_MAX_BUFFER];	/* classic: all of it, fragments included */
+	u8 window[PREDJIT_MAX_BUFFER + 2 * (MARGIN + 8)];
+	u8 packet[PREDJIT_MAX_BUFFER];	/* classic: all of it, fragments included */
 };
 
 struct mailbox {

@@ -3,8 +3,8 @@
  * The predicate algebra. A condition is the set of outcomes of a comparison
  * for which it holds, so inverting is complement and implying is inclusion.
  */
-#ifndef PJ_PREDICATE_H
-#define PJ_PREDICATE_H
+#ifndef PJ_COND_H
+#define PJ_COND_H
 
 #include "known.h"
 
@@ -52,13 +52,13 @@ static inline unsigned int pj_canonical_cond(unsigned int cond)
 }
 
 /* The condition that holds with the operands exchanged. */
-static inline unsigned int pj_mirror(unsigned int cond)
+static inline unsigned int pj_swap_cond(unsigned int cond)
 {
 	return pj_is_equality(cond) ? cond : cond ^ PJ_NE;
 }
 
 /* 1 or 0 if every possible outcome agrees about @cond, else -1. */
-static inline int pj_verdict(unsigned int cond, unsigned int possible)
+static inline int pj_decide(unsigned int cond, unsigned int possible)
 {
 	if (!(possible & ~cond))
 		return 1;

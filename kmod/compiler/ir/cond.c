@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Conditions against constants. */
-#include "predicate.h"
+#include "cond.h"
 
 static u64 lowest(unsigned int cond, unsigned int bits)
 {
