@@ -54,18 +54,19 @@ struct step {
 	u8 pass;			/* enum pj_pass */
 	void (*run)(struct pj_compiler *c);
 	u8 only_with;			/* the front end's traits that call for it */
-	/* These are sets of enum pj_property. A step that a front end skips gives its own anyway. */
+	/* Sets of enum pj_property. A step is skipped if the graph has all that it gives. */
 	u16 needs, gives;
 	u16 keeps;			/* of ANALYSES */
 };
 
 /* Nothing notices when a change outdates these, so they last only through steps that keep them. */
 #define ANALYSES	PJ_HAS_TRIP_COUNTS
-#define RESTORABLE	(PJ_HAS_CLEAN_GRAPH | PJ_HAS_FOLDED_NODES | ANALYSES)
+#define RESTORABLE	(PJ_HAS_CLEAN_GRAPH | PJ_HAS_FOLDED_NODES | PJ_HAS_NARROW_VALUES | ANALYSES)
 
 #define EBPF		PJ_STACK_AND_CALLS
 #define CLEAN		PJ_HAS_CLEAN_GRAPH
 #define FOLDED		PJ_HAS_FOLDED_NODES
+#define NARROW		PJ_HAS_NARROW_VALUES
 #define TRIPS		PJ_HAS_TRIP_COUNTS
 #define SAFE		PJ_HAS_SAFE_ACCESSES
 #define WORDS		PJ_HAS_ONLY_WORDS
@@ -79,7 +80,7 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_READ,		read_function },
 	{ PJ_PASS_HELPERS,	pj_expand_helpers,	EBPF | PJ_TRUSTED_ACCESSES },
 	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
-	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN },
+	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN, .gives = NARROW },
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF },
 	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES,
 	  .needs = CLEAN, .keeps = TRIPS },
@@ -103,7 +104,7 @@ static const struct step pipeline[] = {
 	  .gives = PJ_HAS_NATIVE_ABI },
 	{ PJ_PASS_SPLIT,	pj_split,		.needs = PJ_HAS_NATIVE_ABI, .gives = WORDS },
 
-	{ PJ_PASS_NARROW,	pj_narrow,		.needs = CLEAN },
+	{ PJ_PASS_NARROW,	pj_narrow,		.needs = CLEAN, .gives = NARROW },
 	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES, .needs = WORDS },
 	{ PJ_PASS_UNALIGNED,	pj_lower_unaligned,
 	  .needs = WORDS, .gives = PJ_HAS_LEGAL_ALIGNMENT },
@@ -220,10 +221,12 @@ static void compile_function(struct pj_compiler *c)
 {
 	for (const struct step *step = pipeline; step < pipeline + ARRAY_SIZE(pipeline); step++) {
 		if (step->only_with & ~c->front->traits) {
-			c->graph.properties |= step->gives;
+			c->graph.properties |= step->gives & ~RESTORABLE;
 			continue;
 		}
 		if (passes[step->pass].optional && !pj_is_enabled(c, step->pass))
+			continue;
+		if (step->gives && !(step->gives & ~c->graph.properties))
 			continue;
 		for (unsigned int i = 0; i < ARRAY_SIZE(restorers); i++) {
 			if (step->needs & restorers[i].gives & ~c->graph.properties)

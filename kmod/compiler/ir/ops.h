@@ -79,17 +79,18 @@ enum pj_property {
 	PJ_HAS_CLEAN_GRAPH	= BIT(1),	/* no empty blocks, and none that could be joined */
 	PJ_HAS_FOLDED_NODES	= BIT(2),	/* none is stale */
 	PJ_HAS_TRIP_COUNTS	= BIT(3),
+	PJ_HAS_NARROW_VALUES	= BIT(4),	/* lost where a pass makes values that may be unused */
 
 	/* One pass establishes each of these, and all later ones keep it. */
-	PJ_HAS_REGIONS		= BIT(4),	/* on each access */
-	PJ_HAS_SAFE_ACCESSES	= BIT(5),
-	PJ_HAS_SIZED_FRAMES	= BIT(6),
-	PJ_HAS_NO_DIVISION	= BIT(7),
-	PJ_HAS_NO_GUARDS	= BIT(8),
-	PJ_HAS_NATIVE_ABI	= BIT(9),
-	PJ_HAS_ONLY_WORDS	= BIT(10),	/* no value is wider than a register */
-	PJ_HAS_LEGAL_ALIGNMENT	= BIT(11),
-	PJ_HAS_FREQUENCIES	= BIT(12),	/* so no edge may change any more */
+	PJ_HAS_REGIONS		= BIT(5),	/* on each access */
+	PJ_HAS_SAFE_ACCESSES	= BIT(6),
+	PJ_HAS_SIZED_FRAMES	= BIT(7),
+	PJ_HAS_NO_DIVISION	= BIT(8),
+	PJ_HAS_NO_GUARDS	= BIT(9),
+	PJ_HAS_NATIVE_ABI	= BIT(10),
+	PJ_HAS_ONLY_WORDS	= BIT(11),	/* no value is wider than a register */
+	PJ_HAS_LEGAL_ALIGNMENT	= BIT(12),
+	PJ_HAS_FREQUENCIES	= BIT(13),	/* so no edge may change any more */
 };
 
 enum pj_op_trait {

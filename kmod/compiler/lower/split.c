@@ -233,6 +233,8 @@ static void record(struct splitter *s, const struct pj_node *n, struct halves r)
 		r.high = pj_const(c, 32, n->known.must >> 32);
 	else if (pj_fits_s32(&n->known))
 		r.high = pj_build_imm(c, PJ_SAR, r.low, 31);
+	if (!pj_is_const(r.high))
+		c->graph.properties &= ~PJ_HAS_NARROW_VALUES;
 	s->halves[n->id] = r;
 }
 

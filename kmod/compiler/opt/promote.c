@@ -312,4 +312,5 @@ void pj_promote(struct pj_compiler *c)
 			undo_trials(p, true);
 	}
 	commit(p);
+	c->graph.properties &= ~PJ_HAS_NARROW_VALUES;
 }
