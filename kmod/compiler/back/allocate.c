@@ -186,7 +186,7 @@ static u32 advance(struct pj_allocator *ra, const struct pj_minsn *insn)
 
 		if (!v->allocated)
 			continue;
-		v->next_use = *--ra->next_uses;
+		v->next_use = *ra->next_use++;
 		if (v->next_use == PJ_NEVER && v->reg != PJ_NO_REG)
 			dying |= BIT(v->reg);
 	}
@@ -273,8 +273,7 @@ static void allocate_instruction(struct pj_allocator *ra, struct pj_minsn *insn)
 		return;
 	}
 	define(ra, v, result_register(ra, insn, operands, dying));
-	v->scan = ra->scan;
-	v->next_use = *--ra->next_uses;
+	pj_set_next_use(ra, v, *ra->next_use++);
 	if (v->next_use == PJ_NEVER)
 		release(ra, v);
 }
@@ -430,6 +429,7 @@ static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *main)
 		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, main, phi));
 		struct pj_vreg *v = &ra->vregs[phi->result];
 
+		pj_set_next_use(ra, v, v->first_use);
 		if (reg == PJ_NO_REG || !(ra->allocatable & ~ra->now.occupied & BIT(reg)))
 			continue;
 		if (ra->cpu->callee_saved & BIT(reg) || !v->crosses_call)
@@ -490,12 +490,15 @@ static void allocate_block(struct pj_allocator *ra, struct pj_mblock *b)
 	struct pj_block_state *state = &ra->blocks[b->id];
 	struct pj_minsn *insn;
 
-	pj_scan_block(ra, b);
+	ra->visit++;
+	for (u32 i = 0; i < state->live_count; i++)
+		pj_set_next_use(ra, state->live[i].vreg, state->live[i].distance);
+	ra->next_use = state->next_uses;
 	pj_set_cursor(ra->f, b, NULL);
 	ra->position = state->start;
 	if (b->in)
 		state->entry = enter_block(ra, busiest_entry(b));
-	for (insn = b->first; insn && !ra->f->c->error; insn = insn->next) {
+	for (insn = b->first; insn && pj_work(ra->f->c, 2); insn = insn->next) {
 		ra->position++;
 		if (pj_follows_abi(insn))
 			allocate_call_or_return(ra, insn);
@@ -560,7 +563,7 @@ static void prepare(struct pj_allocator *ra)
 {
 	struct pj_mfunction *f = ra->f;
 	const struct pj_mblock *b;
-	u32 most = 0;
+	u32 most = 0, total = 0;
 
 	for (u32 i = 0; i < f->vreg_count; i++) {
 		struct pj_vreg *v = &ra->vregs[i];
@@ -574,10 +577,15 @@ static void prepare(struct pj_allocator *ra)
 	ra->vregs[PJ_ZERO_VREG].reg = ra->cpu->zero_register;
 	for (unsigned int i = 0; i < ra->cpu->register_count; i++)
 		ra->allocatable |= BIT(ra->cpu->registers[i]);
-	pj_for_mblocks(b, f)
-		most = max(most, prepare_block(ra, b));
+	pj_for_mblocks(b, f) {
+		u32 count = prepare_block(ra, b);
+
+		most = max(most, count);
+		total += count;
+		ra->blocks[b->id].uses_end = total;
+	}
 	ra->set = pj_scratch_table(f->c, struct pj_vreg *, f->vreg_count);
-	ra->next_uses = pj_scratch_table(f->c, u32, most);
+	ra->use_table = pj_scratch_table(f->c, u32, total);
 	ra->moves = pj_scratch_table(f->c, struct pj_move, most + PJ_REGISTERS);
 }
 

@@ -19,9 +19,10 @@ struct pj_vreg {
 	struct pj_vreg *feeds;		/* a phi or tied result that would like the same register */
 	struct pj_mblock *reloads;	/* dominates all its reloads; NULL if it has none */
 	u32 feeds_frequency;		/* of the copy that sharing a register would save */
-	u32 next_use;			/* from the start of the block that was scanned last */
-	u32 scan;			/* next_use is PJ_NEVER unless this is that scan */
+	u32 next_use;			/* from the start of the block at hand */
+	u32 visit;			/* next_use counts as PJ_NEVER unless this is the current one */
 	u32 index;			/* in the live set */
+	u32 first_use;			/* of a phi */
 	u32 position;			/* of its definition */
 	u8 reg;				/* that holds it now, or PJ_NO_REG */
 	u8 hint;			/* the register that it would like, or PJ_NO_REG */
@@ -41,6 +42,9 @@ struct pj_block_state {
 		u32 distance;		/* to its next use */
 	} *live;			/* on entry, without the block's own phis */
 	u32 live_count;
+	/* The next use after each allocated operand and result, in order */
+	u32 *next_uses;
+	u32 uses_end;			/* where those end in the allocator's table */
 	u32 start, end;			/* positions, which count instructions through all blocks */
 	u32 pressure;			/* the most live at once; a header's covers its loop */
 	bool calls;			/* likewise */
@@ -66,16 +70,18 @@ struct pj_allocator {
 	struct pj_vreg *vregs;
 	struct pj_block_state *blocks;
 	u32 block_count;		/* blocks that are made for moves have no state */
+	u32 visit;			/* counts the visits to blocks */
 
 	/* liveness.c */
 	struct pj_vreg **set;		/* live at this point of a scan */
-	u32 set_size, scan;
-	u32 *next_uses;			/* the top of a stack; see pj_scan_block() */
+	u32 set_size;
+	u32 *use_table;
 
 	/* allocate.c */
 	struct pj_assignment now;
 	u32 allocatable;
 	u32 position;			/* of the instruction at hand */
+	const u32 *next_use;		/* how far the block's next_uses are read */
 	u32 wanted_until[PJ_REGISTERS];	/* a phi will need it at this position */
 	u32 freed_at[PJ_REGISTERS];
 
@@ -90,7 +96,7 @@ struct pj_allocator {
 
 static __always_inline u32 pj_next_use(const struct pj_allocator *ra, const struct pj_vreg *v)
 {
-	return v->scan == ra->scan ? v->next_use : PJ_NEVER;
+	return v->visit == ra->visit ? v->next_use : PJ_NEVER;
 }
 
 static inline bool pj_is_constant_vreg(const struct pj_vreg *v)
@@ -105,9 +111,15 @@ static inline struct pj_vreg *pj_phi_arg(const struct pj_allocator *ra, const st
 	return &ra->vregs[e->args[phi->k.imm]];
 }
 
+static __always_inline void pj_set_next_use(const struct pj_allocator *ra, struct pj_vreg *v,
+					    u32 distance)
+{
+	v->visit = ra->visit;
+	v->next_use = distance;
+}
+
 /* liveness.c */
 void pj_find_liveness(struct pj_allocator *ra);
-void pj_scan_block(struct pj_allocator *ra, const struct pj_mblock *b);
 
 /* moves.c */
 unsigned int pj_register_in(const struct pj_assignment *assignment, const struct pj_vreg *v);

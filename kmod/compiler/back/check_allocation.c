@@ -129,7 +129,7 @@ static void run_call_or_return(struct checker *k, const struct pj_minsn *insn)
 
 static void run(struct checker *k, const struct pj_minsn *insn)
 {
-	u32 slot = IN_MEMORY + insn->k.imm;
+	u32 slot = IN_MEMORY + (u32)insn->k.imm;
 
 	if (insn->opcode == PJ_M_INCOMING) {
 		require(k, insn->result_reg == insn->k.imm && k->now[insn->k.imm] == &delivered,

@@ -214,7 +214,7 @@ void pj_fill_delay_slots(struct pj_mfunction *f)
 	}
 	for (b = f->entry; b && pj_work(f->c, 1); b = b->next) {
 		pj_for_minsns(insn, b) {
-			if (pj_has_target(insn) && !(insn->traits & PJ_SLOT_FILLED))
+			if (pj_targets_block(insn) && !(insn->traits & PJ_SLOT_FILLED))
 				fill_from_after(f, states, insn);
 		}
 	}

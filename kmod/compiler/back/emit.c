@@ -83,7 +83,7 @@ static bool relax(struct pj_mfunction *f, u32 reach)
 		u32 offset = b->offset;
 
 		pj_for_minsns(insn, b) {
-			if (pj_has_target(insn) && insn->opcode != f->backend->far_jump &&
+			if (pj_targets_block(insn) && insn->opcode != f->backend->far_jump &&
 			    abs((s32)(destination(insn) - offset)) >= reach && pj_work(f->c, 1)) {
 				lengthen(f, insn);
 				changed = true;
@@ -121,7 +121,7 @@ static void add_link(struct pj_image *image, const struct pj_minsn *insn, u32 wo
 	struct pj_link *link = &image->links[image->link_count++];
 
 	*link = (struct pj_link){ .offset = image->size, .word = word, .internal = true };
-	if (pj_has_target(insn)) {
+	if (pj_targets_block(insn)) {
 		link->destination = destination(insn);
 	} else if (insn->callee) {
 		link->destination = insn->callee->entry->offset;
@@ -134,7 +134,7 @@ static void add_link(struct pj_image *image, const struct pj_minsn *insn, u32 wo
 static void append(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
 	struct pj_image *image = f->c->image;
-	s32 distance = pj_has_target(insn) ? destination(insn) - image->size : insn->k.imm;
+	s32 distance = pj_targets_block(insn) ? destination(insn) - image->size : insn->k.imm;
 	u32 words[PJ_MAX_WORDS] __uninitialized, count = insn->words;
 
 	f->backend->encode(insn, distance, words);

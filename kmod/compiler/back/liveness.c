@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Which virtual registers are live where, and how far each is from its next use.
- * Needs the blocks' positions. Leaves each block's live set, its pressure and
- * whether it calls, and marks what lives across a call.
+ * Needs the blocks' positions. Leaves each block's live set, next uses and
+ * pressure and whether it calls, and marks what lives across a call.
  */
 #include "allocate.h"
 
 static __always_inline void add(struct pj_allocator *ra, struct pj_vreg *v, u32 distance)
 {
 	if (pj_next_use(ra, v) == PJ_NEVER) {
-		v->scan = ra->scan;
-		v->next_use = distance;
+		pj_set_next_use(ra, v, distance);
 		v->index = ra->set_size++;
 		ra->set[v->index] = v;
 	} else if (distance < v->next_use) {
@@ -18,13 +17,17 @@ static __always_inline void add(struct pj_allocator *ra, struct pj_vreg *v, u32 
 	}
 }
 
-static __always_inline void drop(struct pj_allocator *ra, struct pj_vreg *v)
+/* Returns the first use of @v, whose definition the scan has reached. */
+static __always_inline u32 drop(struct pj_allocator *ra, struct pj_vreg *v)
 {
-	if (pj_next_use(ra, v) == PJ_NEVER)
-		return;
+	u32 first_use = pj_next_use(ra, v);
+
+	if (first_use == PJ_NEVER)
+		return first_use;
 	ra->set[v->index] = ra->set[--ra->set_size];
 	ra->set[v->index]->index = v->index;
 	v->next_use = PJ_NEVER;
+	return first_use;
 }
 
 static void scan_edge(struct pj_allocator *ra, const struct pj_medge *e, u32 distance)
@@ -53,18 +56,14 @@ static void note_call(struct pj_allocator *ra, struct pj_block_state *state)
 	pj_work(ra->f->c, ra->set_size / 4);
 }
 
-/*
- * Leaves in ra->set what is live after the phis of @b. For each allocated
- * operand and result in the block, it pushes the use that follows it onto
- * ra->next_uses, so that a walk forward can pop them in order.
- */
-void pj_scan_block(struct pj_allocator *ra, const struct pj_mblock *b)
+/* Walks @b backwards. Leaves in ra->set what is live on entry. */
+static void scan_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	struct pj_block_state *state = &ra->blocks[b->id];
-	u32 distance = state->end - state->start, *top = ra->next_uses;
+	u32 distance = state->end - state->start, *uses = &ra->use_table[state->uses_end];
 	const struct pj_minsn *insn;
 
-	ra->scan++;
+	ra->visit++;
 	ra->set_size = 0;
 	pj_for_out(e, b)
 		scan_edge(ra, e, distance);
@@ -72,39 +71,34 @@ void pj_scan_block(struct pj_allocator *ra, const struct pj_mblock *b)
 	pj_work(ra->f->c, distance + ra->set_size / 4);
 	pj_for_minsns_reverse(insn, b) {
 		distance--;
-		if (insn->result) {
-			*top++ = pj_next_use(ra, &ra->vregs[insn->result]);
-			drop(ra, &ra->vregs[insn->result]);
-		} else if (insn->class == PJ_CLASS_CALL) {
+		if (insn->result)
+			*--uses = drop(ra, &ra->vregs[insn->result]);
+		else if (insn->class == PJ_CLASS_CALL)
 			note_call(ra, state);
-		}
 		for (unsigned int i = insn->argc; i--;) {
 			struct pj_vreg *v = &ra->vregs[insn->arg[i]];
 
 			if (v->allocated) {
-				*top++ = pj_next_use(ra, v);
+				*--uses = pj_next_use(ra, v);
 				add(ra, v, distance);
 			}
 		}
 		if (ra->set_size > state->pressure)
 			state->pressure = ra->set_size;
 	}
-	ra->next_uses = top;
+	pj_for_mphis(insn, b)
+		ra->vregs[insn->result].first_use = drop(ra, &ra->vregs[insn->result]);
+	state->next_uses = uses;
 }
 
 /* Returns true if a block that the walk has passed must be scanned again. */
 static bool update(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	struct pj_block_state *state = &ra->blocks[b->id];
-	u32 *bottom = ra->next_uses;
-	const struct pj_minsn *phi;
 	bool grew;
 
 	state->scanned = true;
-	pj_scan_block(ra, b);
-	ra->next_uses = bottom;
-	pj_for_mphis(phi, b)
-		drop(ra, &ra->vregs[phi->result]);
+	scan_block(ra, b);
 	grew = ra->set_size > state->live_count;
 	if (grew) {
 		state->live = pj_scratch_table(ra->f->c, struct pj_live, ra->set_size);

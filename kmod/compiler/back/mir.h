@@ -254,7 +254,7 @@ static inline bool pj_follows_abi(const struct pj_minsn *insn)
 	return insn->class >= PJ_CLASS_CALL;
 }
 
-static inline bool pj_has_target(const struct pj_minsn *insn)
+static inline bool pj_targets_block(const struct pj_minsn *insn)
 {
 	return pj_is_transfer(insn) && !pj_follows_abi(insn) && insn->target;
 }

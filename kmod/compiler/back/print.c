@@ -40,7 +40,7 @@ static void add_immediates(struct pj_line *line, const struct pj_minsn *insn)
 		pj_append(line, " #%#llx", k->value);
 		return;
 	}
-	if (pj_has_target(insn))
+	if (pj_targets_block(insn))
 		pj_append(line, " b%u", insn->target->id);
 	if (k->imm && insn->opcode != PJ_M_PHI)
 		pj_append(line, " #%d", k->imm);

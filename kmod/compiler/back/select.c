@@ -17,15 +17,18 @@
 
 struct pj_node pj_temporary;
 
-static u32 *vreg_entry(struct pj_selector *s, const struct pj_node *n)
+static void grow_table(struct pj_selector *s, u32 size)
 {
-	if (n->id >= s->vreg_table_size) {
-		u32 size = n->id + n->id / 4;
-		u32 *grown = pj_alloc(s->c, &s->c->resources.scratch, size * sizeof(*grown));
+	u32 *grown = pj_alloc(s->c, &s->c->resources.scratch, size * sizeof(*grown));
 
-		s->vregs = memcpy(grown, s->vregs, s->vreg_table_size * sizeof(*grown));
-		s->vreg_table_size = size;
-	}
+	s->vregs = memcpy(grown, s->vregs, s->vreg_table_size * sizeof(*grown));
+	s->vreg_table_size = size;
+}
+
+static __always_inline u32 *vreg_entry(struct pj_selector *s, const struct pj_node *n)
+{
+	if (n->id >= s->vreg_table_size)
+		grow_table(s, n->id + n->id / 4);
 	return &s->vregs[n->id];
 }
 

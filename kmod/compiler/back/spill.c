@@ -134,7 +134,7 @@ static void assign_offsets(struct pj_mfunction *f, struct slot *slots)
 /* The slot that @insn loads or stores, or NULL. */
 static struct slot *slot_of(struct slot *slots, const struct pj_minsn *insn)
 {
-	u32 location = PJ_IN_MEMORY + insn->k.imm;
+	u32 location = PJ_IN_MEMORY + (u32)insn->k.imm;
 
 	if (insn->opcode != PJ_M_SPILL && insn->opcode != PJ_M_RELOAD)
 		return NULL;
