@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "link.h"
+#include "dump_ir.h"
 #include "offline.h"
 #include "output.h"
 #include "target.h"
@@ -93,11 +94,6 @@ static int keep_image(const struct pj_request *request, const struct pj_image *i
 	return 0;
 }
 
-static void print_ir(void *owner, const char *line)
-{
-	puts(line);
-}
-
 static int compile(const struct pj_target *cpu, const struct source *source, u64 dump_passes,
 		   struct native *native)
 {
@@ -121,8 +117,8 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 		.check = true,
 		.log = log,
 		.log_size = sizeof(log),
-		.dump = dump_passes ? print_ir : NULL,
-		.dump_passes = dump_passes,
+		.dump = pju_dump_ir,
+		.dump_owner = &(struct pju_dump){ dump_passes, "" },
 	};
 	struct pj_image image = { .refused_insn = PJ_NO_INSN };
 	int err;

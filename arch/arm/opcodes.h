@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The A32 instructions that the back end uses, without their condition. The includer
- * defines ROW(), which gets the opcode and the members of its struct pj_opcode.
+ * The A32 instructions that the back end uses, without their condition.
+ * The includer defines ROW(opcode, encoding, form, class, reads, writes, traits).
  */
 #define OP(code)	((code) << 21)
 #define SETS		.traits = PJ_CAN_SET_FLAGS

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The instructions that the back end uses, from MIPS32 and MIPS64. The includer
- * defines ROW(), which gets the opcode and the members of its struct pj_opcode.
+ * The instructions that the back end uses, from MIPS32 and MIPS64.
+ * The includer defines ROW(opcode, encoding, form, class, reads, writes, traits).
  */
 #define OP(code)	((u32)(code) << 26)
 #define ATOMIC		.class = PJ_CLASS_ATOMIC, PJ_MEMORY, PJ_MEMORY | PJ_SCRATCH

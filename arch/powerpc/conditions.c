@@ -51,7 +51,7 @@ static void prepare_equality(struct pj_selector *s, struct pj_test *t)
 	}
 }
 
-/* Is it "x > 0" in disguise, for an x whose instruction is near enough to record that? */
+/* Can it be restated against zero, so that a record form of a nearby instruction tests it? */
 static bool could_record(struct pj_selector *s, struct pj_test t)
 {
 	return t.cond & PJ_SIGNED && t.a->block == s->node->block && pj_is_pure(t.a) &&

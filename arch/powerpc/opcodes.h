@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The PowerPC instructions that the back end uses. The includer defines ROW(),
- * which gets the opcode and the members of its struct pj_opcode.
+ * The PowerPC instructions that the back end uses.
+ * The includer defines ROW(opcode, encoding, form, class, reads, writes, traits).
  */
 #define OP(code)	((u32)(code) << 26)
 #define X(code)		(OP(31) | (code) << 1)

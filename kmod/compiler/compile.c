@@ -155,21 +155,20 @@ bool pj_pass_optional(unsigned int pass)
 	return pass < PJ_PASS_COUNT && passes[pass].optional;
 }
 
-static __always_inline bool should_dump(const struct pj_compiler *c, enum pj_pass pass)
+static void dump(const struct pj_compiler *c, enum pj_pass pass)
 {
-	return PJ_CAN_PRINT && c->request->dump && c->request->dump_passes & BIT_ULL(pass) &&
-	       !c->error;
+	if (c->request->dump && !c->error)
+		c->request->dump(c->request->dump_owner, c, pass);
 }
 
 static void show(struct pj_compiler *c, enum pj_pass pass)
 {
 	const struct pj_request *request = c->request;
 
-	if (should_dump(c, pass))
-		pj_print(c, passes[pass].name);
+	dump(c, pass);
 	if (request->check && !c->error)
 		pj_check(c, passes[pass].name);
-	if (PJ_CAN_PRINT && request->inspect && !c->error)
+	if (request->inspect && !c->error)
 		request->inspect(request->inspect_owner, c, passes[pass].name);
 }
 
@@ -195,8 +194,7 @@ static void end_machine_pass(struct pj_mfunction *f, enum pj_pass pass)
 	struct pj_compiler *c = f->c;
 
 	pj_reset_arena(c, &c->resources.scratch);
-	if (should_dump(c, pass))
-		pj_print_machine(f, passes[pass].name);
+	dump(c, pass);
 	if (c->request->check && pass == PJ_PASS_ALLOCATE && !c->error)
 		pj_check_allocation(f);
 }

@@ -245,12 +245,11 @@ struct pj_request {
 	char *log;
 	u32 log_size;
 
-	/* In user space, if set, takes the IR line by line after each pass in dump_passes. */
-	void (*dump)(void *owner, const char *line);
+	/* Optional: is shown the compiler's state after each pass, before any check. */
+	void (*dump)(void *owner, const struct pj_compiler *c, enum pj_pass pass);
 	void *dump_owner;
-	u64 dump_passes;
 
-	/* In user space, if set, is shown the compiler's state after each pass. For tests. */
+	/* Optional: is shown the checked IR after each pass that works on it. For tests. */
 	void (*inspect)(void *owner, const struct pj_compiler *c, const char *pass);
 	void *inspect_owner;
 };

@@ -24,8 +24,6 @@
 #include <uapi/linux/bpf.h>
 #include <uapi/linux/filter.h>
 #include <uapi/linux/predjit.h>
-
-#define PJ_CAN_PRINT	0		/* the module leaves out ir/print.c */
 #else
 #include "env_user.h"
 #endif

@@ -24,8 +24,6 @@ typedef short s16;
 typedef int s32;
 typedef long long s64;
 
-#define PJ_CAN_PRINT	1
-
 #define U16_MAX		0xffff
 #define S16_MAX		0x7fff
 #define S16_MIN		(-S16_MAX - 1)

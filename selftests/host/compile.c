@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "disassemble.h"
+#include "dump_ir.h"
 #include "emulated.h"
 
 #define COMPILE_SECONDS 30
@@ -46,11 +47,14 @@ static void do_job(struct emulated *emulated)
 {
 	struct job *job = emulated->job;
 	struct pj_request request = job->request;
+	struct pju_dump dump = { emulated->dump_passes, "# " };
 	struct pj_image image;
 	u64 address = guest(emulated, emulated->mailbox->code_address);
 
 	running_job = job;
 	job->allocations = 0;
+	request.dump = job->list ? pju_dump_ir : NULL;
+	request.dump_owner = &dump;
 	request.inspect = job->checks_ir ? ir_check_pass : NULL;
 	request.inspect_owner = &job->ir;
 	job->error = mock_kernel_compile(&job->kernel, &request, &image);
@@ -83,12 +87,6 @@ static void serve(void *argument, int bell)
 		if (write(bell, "", 1) != 1)
 			break;
 	}
-}
-
-static void print_ir(void *owner, const char *line)
-{
-	printf("# %s\n", line);
-	fflush(stdout);
 }
 
 static void prepare_job(struct emulated *emulated, const struct trial *trial)
@@ -125,8 +123,6 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.check = !trial->hasty,
 		.log = job->log,
 		.log_size = sizeof(job->log),
-		.dump = job->list && emulated->dump_passes ? print_ir : NULL,
-		.dump_passes = job->list ? emulated->dump_passes : 0,
 	};
 	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
 		job->request.routines[i] = guest(emulated, mailbox->routines[i]);

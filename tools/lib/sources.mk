@@ -9,5 +9,5 @@ pju-object-sources := $(addprefix tools/lib/,elf_file.c object.c constants.c jum
 	jump_tree.c lines.c signature.c)
 # This needs Capstone, unless WITHOUT_CAPSTONE is defined.
 pju-listing-sources := tools/lib/disassemble.c
-# This needs the compiler with every back end.
-pju-target-sources := tools/lib/target.c
+# These need the compiler with every back end.
+pju-target-sources := tools/lib/target.c tools/lib/dump_ir.c

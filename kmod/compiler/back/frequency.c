@@ -27,7 +27,7 @@ static bool wants_block(const struct pj_edge *e)
 }
 
 /* Programs return a constant at once for the packets that they do not care about. */
-static bool gives_up(const struct pj_block *b)
+static bool returns_constant(const struct pj_block *b)
 {
 	if (b->body.first->op == PJ_JUMP)
 		b = b->out[0].to;
@@ -40,7 +40,7 @@ static bool gives_up(const struct pj_block *b)
 	return true;
 }
 
-/* A value seldom equals any one constant, unless the program has no other interest. */
+/* A value seldom equals any one constant, unless every other value ends the program. */
 static bool hits_constant(const struct pj_edge *e)
 {
 	const struct pj_node *test = e->from->body.last->arg[0];
@@ -48,7 +48,8 @@ static bool hits_constant(const struct pj_edge *e)
 	if (!pj_is_compare(test) ||
 	    pj_canonical_cond(pj_cond_if(test->cond, pj_is_true_edge(e))) != PJ_EQ)
 		return false;
-	return pj_is_const(test->arg[1]) && test->arg[1]->imm && !gives_up(pj_other_edge(e)->to);
+	return pj_is_const(test->arg[1]) && test->arg[1]->imm &&
+	       !returns_constant(pj_other_edge(e)->to);
 }
 
 /* A branch is taken in proportion to the weights of its two edges. */
@@ -58,7 +59,7 @@ static unsigned int weight(const struct pj_edge *e)
 		return 1;
 	if (pj_leaves_loop(e))
 		return PJ_CERTAIN / ITERATIONS / 2;
-	if (gives_up(e->to))
+	if (returns_constant(e->to))
 		return PJ_CERTAIN / 4;
 	return hits_constant(e) ? PJ_CERTAIN * 2 / 3 : PJ_CERTAIN;
 }
@@ -76,7 +77,7 @@ static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)
 	}
 	if (pj_is_header(b))
 		frequency *= ITERATIONS;
-	/* A long program must not fade to nothing. */
+	/* Many branches in a row must not round it down to zero. */
 	frequency = max_t(u64, frequency, b->cold ? 1 : PJ_CERTAIN);
 	return min_t(u64, frequency, MAX_FREQUENCY);
 }

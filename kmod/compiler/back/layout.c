@@ -10,7 +10,7 @@
 struct candidate {
 	struct pj_medge *edge;
 	u32 weight;
-	u32 order;			/* settles ties, so that any sort gives one result */
+	u32 order;			/* breaks ties, so that any sort gives one result */
 };
 
 /* By block. */
@@ -44,7 +44,7 @@ static u32 weight_of(const struct pj_medge *e)
 		return weight;
 	/* Falling through saves a jump whole, but only shortens a branch. */
 	weight /= 2;
-	/* No other block could lead that one. */
+	/* No other block could fall into that one. */
 	if (e->to->in_count == 1)
 		weight += weight / 2;
 	return weight;

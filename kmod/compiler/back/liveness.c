@@ -111,7 +111,7 @@ static bool update(struct pj_allocator *ra, const struct pj_mblock *b)
 	return grew && b->has_back_edge;
 }
 
-/* Makes the header of the loop around @b answer for @b too. */
+/* Adds the pressure and the calls of @b to those of the header of its loop. */
 static void report_to_header(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	const struct pj_mblock *loop = b->loop == b ? b->outer_loop : b->loop;

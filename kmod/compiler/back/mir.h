@@ -45,18 +45,18 @@ struct pj_opcode {
 	u8 reads, writes;		/* enum pj_resource */
 	u8 traits;			/* enum pj_trait */
 	u8 extra_words;			/* of a sequence that must stay whole */
-#if PJ_CAN_PRINT
-	const char *name;
+#ifndef __KERNEL__
+	const char *name;		/* for dumps */
 #endif
 };
 
-#if PJ_CAN_PRINT
-#define PJ_OPCODE_NAME(text)	.name = text
-#else
-#define PJ_OPCODE_NAME(text)
-#endif
+#ifdef __KERNEL__
 #define PJ_OPCODE(opcode, ...) \
-	[opcode] = { __VA_ARGS__, PJ_OPCODE_NAME(#opcode) }
+	[opcode] = { __VA_ARGS__ }
+#else
+#define PJ_OPCODE(opcode, ...) \
+	[opcode] = { __VA_ARGS__, .name = #opcode }
+#endif
 
 /* Parts of a row that every family needs */
 #define PJ_AS_LOAD	.class = PJ_CLASS_LOAD, .reads = PJ_MEMORY
@@ -80,10 +80,10 @@ enum pj_pseudo_opcode {
 /* Virtual registers are numbers. The first few have fixed meanings, and no definition. */
 enum { PJ_NO_VREG, PJ_STACK_VREG, PJ_ZERO_VREG, PJ_FIRST_VREG };
 
-/* Loads and stores have the base, the index and the stored value first, in that order. */
+/* The operands of a load or store are the base, the index and the stored value. */
 #define PJ_MAX_OPERANDS	4
-#define PJ_TIED_ARG	3		/* what the result's register must hold beforehand */
-#define PJ_MAX_WORDS	5
+#define PJ_TIED_ARG	3		/* this operand and the result share a register */
+#define PJ_MAX_WORDS	5		/* of one instruction */
 
 /* The operands that are not registers. An opcode uses some of them; the rest stay zero. */
 union pj_immediates {
@@ -105,14 +105,14 @@ struct pj_minsn {
 		u32 register_list;	/* with PJ_REGISTER_LIST */
 		u32 spill_offset;	/* phi: its place in the frame, if it got no register */
 	};
-	union pj_immediates k;
+	union pj_immediates k;		/* its constant operands */
 	u32 origin;			/* the bytecode instruction that it came from */
 
 	u8 opcode;
-	u8 class, traits, words;	/* from the opcode, which some variants add to */
-	u8 reads, writes;
+	u8 class, traits, words;	/* from the opcode; a variant may add to them */
+	u8 reads, writes;		/* likewise */
 	u8 cond;			/* enum pj_cond that it depends on, or 0 */
-	u8 flags_reg;			/* counts from 0 to cpu->flag_registers */
+	u8 flags_reg;			/* which of cpu->flag_registers it reads or sets */
 
 	u8 result_reg, reg[PJ_MAX_OPERANDS];	/* physical, or PJ_NO_REG */
 	u8 argc;			/* only calls may have over PJ_MAX_OPERANDS */
@@ -153,7 +153,7 @@ struct pj_mblock {
 	u32 offset;			/* in the image */
 };
 
-/* Orders are so far apart that a block on either edge of a branch fits in between. */
+/* Between the orders of two blocks, there is room for a new block on each edge of a branch. */
 #define PJ_ORDER_STEP 3
 
 struct pj_mfunction {
@@ -314,8 +314,5 @@ static inline u32 pj_edge_frequency(const struct pj_medge *e)
 {
 	return pj_weigh(e->from->frequency, pj_edge_probability(e));
 }
-
-/* print.c, which the module leaves out */
-void pj_print_machine(const struct pj_mfunction *f, const char *pass);
 
 #endif

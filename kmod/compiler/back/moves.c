@@ -3,8 +3,8 @@
  * Parallel moves, which get values to where the allocator wants them: for an
  * instruction, for a call, or along an edge.
  *
- * A value that is in no register is taken to be in its spill slot, and spill.c
- * later sees to that. So an edge only has to fill registers, and the slots of
+ * A value that is in no register is reloaded from its spill slot, and spill.c
+ * adds the store later. So an edge only has to fill registers, and the slots of
  * the phis that got none.
  */
 #include "allocate.h"

@@ -13,8 +13,7 @@
 #include "build.h"
 #include "ssa.h"
 
-/* print.c, check.c */
-void pj_print(struct pj_compiler *c, const char *pass);
+/* check.c */
 void pj_check(struct pj_compiler *c, const char *pass);
 
 #endif
