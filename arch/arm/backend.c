@@ -129,9 +129,6 @@ static bool are_one_product(const struct pj_minsn *low, const struct pj_minsn *h
 /* A product's two halves are separate nodes, but one instruction if they end up side by side. */
 static void finish(struct pj_mfunction *f)
 {
-	struct pj_minsn *insn;
-	struct pj_mblock *b;
-
 	pj_for_mblocks(b, f) {
 		pj_for_minsns(insn, b) {
 			if (insn->prev && are_one_product(insn->prev, insn)) {

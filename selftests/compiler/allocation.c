@@ -159,9 +159,6 @@ static bool is_used_reload(const struct pj_mfunction *f, const struct pj_minsn *
 
 static void drop_spills(struct pj_mfunction *f, struct pj_minsn *reload)
 {
-	struct pj_minsn *insn;
-	struct pj_mblock *b;
-
 	pj_for_mblocks(b, f) {
 		pj_for_minsns(insn, b) {
 			if (insn->opcode == PJ_M_SPILL && insn->k.imm == reload->k.imm)
@@ -268,8 +265,7 @@ typeof(pj_allocate) __real_pj_allocate;
 
 void __wrap_pj_allocate(struct pj_mfunction *f)
 {
-	struct pj_minsn *insn, *chosen = NULL;
-	struct pj_mblock *b;
+	struct pj_minsn *chosen = NULL;
 	u32 seen = 0;
 
 	__real_pj_allocate(f);

@@ -152,8 +152,6 @@ static void print_instruction(const struct pj_mfunction *f, const struct pj_mins
 
 static void print_edge(const struct pj_mfunction *f, const struct pj_medge *e, const char *prefix)
 {
-	const struct pj_minsn *phi;
-
 	printf("%s\t to b%u", prefix, e->to->id);
 	pj_for_mphis(phi, e->to)
 		print_operand(f, e->args[phi->k.imm], PJ_NO_REG);
@@ -162,9 +160,6 @@ static void print_edge(const struct pj_mfunction *f, const struct pj_medge *e, c
 
 static void print_machine_code(const struct pj_mfunction *f, const char *prefix)
 {
-	const struct pj_minsn *insn;
-	const struct pj_mblock *b;
-
 	pj_for_mblocks(b, f) {
 		printf("%sb%u:%s%s%s\n", prefix, b->id, b->loop == b ? " loop" : "",
 		       b->cold ? " cold" : "", b->callee ? ", another function" : "");

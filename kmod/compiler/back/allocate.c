@@ -143,7 +143,6 @@ static struct pj_vreg *victim(const struct pj_allocator *ra, u32 locked)
 {
 	u32 now = ra->position - ra->blocks[ra->f->block->id].start;
 	struct pj_vreg *best = NULL;
-	unsigned int reg;
 	u64 furthest = 0;
 
 	pj_for_registers(reg, ra->now.occupied & ~locked) {
@@ -195,8 +194,6 @@ static u32 advance(struct pj_allocator *ra, const struct pj_minsn *insn)
 
 static void release_all(struct pj_allocator *ra, u32 registers)
 {
-	unsigned int reg;
-
 	pj_for_registers(reg, registers)
 		release(ra, ra->now.in[reg]);
 }
@@ -297,8 +294,6 @@ static u32 abi_location(const struct pj_allocator *ra, const struct pj_minsn *in
 /* Plans to move what a call would destroy to callee-saved registers. The rest is reloaded later. */
 static void evacuate(struct pj_allocator *ra)
 {
-	unsigned int reg;
-
 	pj_for_registers(reg, ra->now.occupied & ~ra->cpu->callee_saved) {
 		struct pj_vreg *v = ra->now.in[reg];
 		unsigned int safe = PJ_NO_REG;
@@ -364,7 +359,6 @@ static bool arrives_in_register(struct pj_allocator *ra, const struct pj_mblock 
 static void prepare_loop(struct pj_allocator *ra, const struct pj_block_state *header)
 {
 	int excess = header->pressure + 1 - ra->cpu->register_count;
-	unsigned int reg;
 
 	/* What only passes through the loop, and is in memory already, adds no pressure. */
 	for (u32 i = 0; i < header->live_count; i++) {
@@ -423,7 +417,6 @@ static void place_phi(struct pj_allocator *ra, struct pj_vreg *v)
 static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *main)
 {
 	const struct pj_assignment *arriving = ra->blocks[main->from->id].exit;
-	const struct pj_minsn *phi;
 
 	pj_for_mphis(phi, main->to) {
 		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, main, phi));
@@ -448,8 +441,6 @@ static const struct pj_assignment *snapshot(struct pj_allocator *ra)
 
 static void restore(struct pj_allocator *ra, const struct pj_assignment *earlier)
 {
-	unsigned int reg;
-
 	pj_for_registers(reg, ra->now.occupied) {
 		if (ra->now.in[reg] != earlier->in[reg])
 			release(ra, ra->now.in[reg]);
@@ -463,7 +454,6 @@ static const struct pj_assignment *enter_block(struct pj_allocator *ra, const st
 {
 	const struct pj_mblock *b = main->to;
 	const struct pj_assignment *arriving = ra->blocks[main->from->id].exit;
-	unsigned int reg;
 
 	if (main->from != b->prev)
 		restore(ra, arriving);
@@ -539,7 +529,6 @@ static void find_hints(struct pj_allocator *ra, const struct pj_minsn *insn)
 /* Gives out the positions in @b and finds its hints. Returns its number of operands and results. */
 static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
-	const struct pj_minsn *insn;
 	u32 count = 0;
 
 	ra->blocks[b->id].start = ++ra->position;
@@ -562,7 +551,6 @@ static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 static void prepare(struct pj_allocator *ra)
 {
 	struct pj_mfunction *f = ra->f;
-	const struct pj_mblock *b;
 	u32 most = 0, total = 0;
 
 	for (u32 i = 0; i < f->vreg_count; i++) {

@@ -105,8 +105,6 @@ bool pj_merge_successor(struct pj_mfunction *f, struct pj_mblock *b)
 /* Also drops each branch whose edges then lead to the same block. */
 void pj_remove_empty_mblocks(struct pj_mfunction *f)
 {
-	struct pj_mblock *b;
-
 	pj_for_mblocks_reverse(b, f) {
 		struct pj_mblock *next = b->out[0].to;
 

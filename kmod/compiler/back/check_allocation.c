@@ -150,7 +150,7 @@ static void run(struct checker *k, const struct pj_minsn *insn)
 
 static void follow(struct checker *k, const struct pj_medge *e)
 {
-	const struct pj_minsn **start = k->start[e->to->id], *phi;
+	const struct pj_minsn **start = k->start[e->to->id];
 
 	memcpy(k->next, k->now, k->places * sizeof(*k->now));
 	pj_for_mphis(phi, e->to) {
@@ -175,8 +175,6 @@ static void follow(struct checker *k, const struct pj_medge *e)
 
 static void run_block(struct checker *k, const struct pj_mblock *b)
 {
-	const struct pj_minsn *insn;
-
 	memcpy(k->now, k->start[b->id], k->places * sizeof(*k->now));
 	pj_for_minsns(insn, b)
 		run(k, insn);
@@ -188,9 +186,6 @@ static void run_block(struct checker *k, const struct pj_mblock *b)
 
 static void count_places(struct checker *k)
 {
-	const struct pj_minsn *insn;
-	const struct pj_mblock *b;
-
 	k->places = PJ_REGISTERS;
 	pj_for_mblocks(b, k->f) {
 		pj_for_minsns(insn, b) {

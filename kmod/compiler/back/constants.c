@@ -225,8 +225,6 @@ void pj_place_constants(struct pj_mfunction *f)
 		.hoisted = pj_scratch_table(f->c, u8, f->block_count),
 		.last_link = &p.uses,
 	};
-	struct pj_minsn *insn;
-	struct pj_mblock *b;
 
 	if (f->c->error)
 		return;

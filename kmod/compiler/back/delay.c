@@ -39,8 +39,6 @@ static u32 read_outside(const struct pj_cpu *cpu, bool calls, bool leaves)
 /* Finds what @b writes, and what it reads before writing it. */
 static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, struct state *state)
 {
-	const struct pj_minsn *insn;
-
 	if (b->callee)
 		state->live = read_outside(f->cpu, true, true);
 	pj_for_minsns(insn, b) {
@@ -56,7 +54,6 @@ static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, s
 
 static void find_liveness(const struct pj_mfunction *f, struct state *states)
 {
-	const struct pj_mblock *b;
 	u32 grown;
 
 	pj_for_mblocks(b, f)
@@ -198,9 +195,7 @@ static void fill_from_after(struct pj_mfunction *f, struct state *states, struct
 
 void pj_fill_delay_slots(struct pj_mfunction *f)
 {
-	struct pj_minsn *insn;
 	struct state *states;
-	struct pj_mblock *b;
 
 	states = f->cpu->delay_slots ? pj_scratch_table(f->c, struct state, f->block_count) : NULL;
 	if (!states)
@@ -212,7 +207,7 @@ void pj_fill_delay_slots(struct pj_mfunction *f)
 				fill_from_before(f, insn);
 		}
 	}
-	for (b = f->entry; b && pj_work(f->c, 1); b = b->next) {
+	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
 		pj_for_minsns(insn, b) {
 			if (pj_targets_block(insn) && !(insn->traits & PJ_SLOT_FILLED))
 				fill_from_after(f, states, insn);

@@ -31,8 +31,6 @@ static u32 size_of(const struct pj_cpu *cpu, const struct pj_minsn *insn)
 /* Returns the size that the image will have, and counts its @links. */
 static u32 set_offsets(const struct pj_mfunction *f, u32 *links)
 {
-	const struct pj_minsn *insn;
-	struct pj_mblock *b;
 	u32 offset = 0;
 
 	for (*links = 0; f; f = f->next) {
@@ -75,8 +73,6 @@ static void lengthen(struct pj_mfunction *f, struct pj_minsn *insn)
 /* Returns true if it lengthened any branch. */
 static bool relax(struct pj_mfunction *f, u32 reach)
 {
-	struct pj_minsn *insn;
-	struct pj_mblock *b;
 	bool changed = false;
 
 	pj_for_mblocks(b, f) {
@@ -164,7 +160,6 @@ void pj_make_image(struct pj_mfunction *first)
 	struct pj_compiler *c = first->c;
 	struct pj_image *image = c->image;
 	u32 links, size = place_code(first, &links);
-	const struct pj_minsn *insn;
 
 	if (size > PJ_MAX_CODE) {
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "needs %u bytes of code; the limit is %d", size,

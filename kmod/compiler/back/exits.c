@@ -56,7 +56,6 @@ static bool is_sole_follower(const struct pj_mblock *b)
 static u32 hash_of(const struct pj_mblock *b)
 {
 	u32 hash = b->out[0].to ? b->out[0].to->id : 0;
-	const struct pj_minsn *insn;
 
 	pj_for_minsns(insn, b) {
 		hash = pj_mix(hash, insn->opcode << 16 | insn->result_reg << 8 | insn->reg[0]);
@@ -75,7 +74,7 @@ static void merge(struct pj_mfunction *f, struct pj_mblock *kept, struct pj_mblo
 void pj_share_exits(struct pj_mfunction *f)
 {
 	struct pj_mblock **seen = pj_scratch_table(f->c, struct pj_mblock *, BUCKETS);
-	struct pj_mblock *b, **kept;
+	struct pj_mblock **kept;
 
 	if (!seen)
 		return;

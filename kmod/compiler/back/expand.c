@@ -30,9 +30,6 @@ static void expand(struct pj_mfunction *f, struct pj_minsn *insn)
 
 void pj_expand(struct pj_mfunction *f)
 {
-	struct pj_minsn *insn;
-	struct pj_mblock *b;
-
 	pj_for_mblocks(b, f) {
 		b->phis = NULL;
 		pj_for_minsns(insn, b) {

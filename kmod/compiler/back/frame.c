@@ -46,7 +46,6 @@ static bool uses_frame(const struct pj_cpu *cpu, const struct pj_mblock *b)
 {
 	/* The scratch register may be the one that holds the return address until that is saved. */
 	u32 reserved = cpu->callee_saved | BIT(cpu->stack_pointer) | BIT(cpu->scratch);
-	const struct pj_minsn *insn;
 
 	pj_for_minsns(insn, b) {
 		struct pj_effects effects = pj_effects_of(cpu, insn);

@@ -69,7 +69,6 @@ static void link_chains(struct link *links, struct pj_mblock *tail, struct pj_mb
  */
 static u32 collect(const struct pj_mfunction *f, struct link *links, struct candidate *candidates)
 {
-	struct pj_mblock *b;
 	u32 count = 0;
 
 	pj_for_mblocks(b, f) {
@@ -94,8 +93,6 @@ static u32 collect(const struct pj_mfunction *f, struct link *links, struct cand
 /* Appends the chains that are cold, or those that are not, to the entry's. */
 static void append_chains(const struct pj_mfunction *f, struct link *links, bool cold)
 {
-	struct pj_mblock *b;
-
 	pj_for_mblocks(b, f) {
 		if (b->cold == cold && !links[b->id].has_leader)
 			link_chains(links, links[f->entry->id].other_end, b);
@@ -131,7 +128,6 @@ void pj_lay_out(struct pj_mfunction *f)
 {
 	struct candidate *candidates = pj_scratch_table(f->c, struct candidate, 2 * f->block_count);
 	struct link *links = pj_scratch_table(f->c, struct link, f->block_count);
-	struct pj_mblock *b;
 	u32 count;
 
 	if (f->c->error)
@@ -145,7 +141,7 @@ void pj_lay_out(struct pj_mfunction *f)
 	append_chains(f, links, true);
 
 	f->last = NULL;
-	for (b = f->entry; b && pj_work(f->c, 1); b = b->next) {
+	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
 		b->prev = f->last;
 		b->next = links[b->id].follower;
 		f->last = b;

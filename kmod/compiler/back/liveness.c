@@ -34,7 +34,6 @@ static void scan_edge(struct pj_allocator *ra, const struct pj_medge *e, u32 dis
 {
 	const struct pj_block_state *next = &ra->blocks[e->to->id];
 	const struct pj_live *end = next->live + next->live_count;
-	const struct pj_minsn *phi;
 
 	if (e->leaves_loop || pj_goes_cold(e))
 		distance += PJ_FAR;
@@ -61,7 +60,6 @@ static void scan_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	struct pj_block_state *state = &ra->blocks[b->id];
 	u32 distance = state->end - state->start, *uses = &ra->use_table[state->uses_end];
-	const struct pj_minsn *insn;
 
 	ra->visit++;
 	ra->set_size = 0;
@@ -127,7 +125,6 @@ static void report_to_header(struct pj_allocator *ra, const struct pj_mblock *b)
 void pj_find_liveness(struct pj_allocator *ra)
 {
 	struct pj_mfunction *f = ra->f;
-	struct pj_mblock *b;
 	bool again;
 
 	do {

@@ -189,16 +189,14 @@ struct pj_effects {
 	u8 reads, writes;		/* enum pj_resource */
 };
 
-#define pj_for_mblocks(b, f)		for ((b) = (f)->entry; (b); (b) = (b)->next)
-#define pj_for_mblocks_reverse(b, f)	for ((b) = (f)->last; (b); (b) = (b)->prev)
-#define pj_for_mphis(phi, b)		for ((phi) = (b)->phis; (phi); (phi) = (phi)->next)
-
-/* The instruction at hand may be unlinked, and others added before it. */
-#define pj_for_minsns(insn, b)		for ((insn) = (b)->first; (insn); (insn) = (insn)->next)
-#define pj_for_minsns_reverse(insn, b)	for ((insn) = (b)->last; (insn); (insn) = (insn)->prev)
-
+/* These declare their variable. The element at hand may be unlinked, and others added before it. */
+#define pj_for_mblocks(b, f)		for (struct pj_mblock *b = (f)->entry; b; b = b->next)
+#define pj_for_mblocks_reverse(b, f)	for (struct pj_mblock *b = (f)->last; b; b = b->prev)
+#define pj_for_mphis(phi, b)		for (struct pj_minsn *phi = (b)->phis; phi; phi = phi->next)
+#define pj_for_minsns(i, b)		for (struct pj_minsn *i = (b)->first; i; i = i->next)
+#define pj_for_minsns_reverse(i, b)	for (struct pj_minsn *i = (b)->last; i; i = i->prev)
 #define pj_for_registers(reg, mask) \
-	for (u32 __left = (mask); __left && ((reg) = __ffs(__left), true); __left &= __left - 1)
+	for (u32 __left = (mask), reg; __left && (reg = __ffs(__left), true); __left &= __left - 1)
 
 /* mir.c */
 const struct pj_opcode *pj_opcode_row(const struct pj_mfunction *f, unsigned int opcode);

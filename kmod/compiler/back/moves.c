@@ -12,8 +12,6 @@
 /* The register that has @v, or PJ_NO_REG. */
 unsigned int pj_register_in(const struct pj_assignment *assignment, const struct pj_vreg *v)
 {
-	unsigned int reg;
-
 	if (!v->allocated)
 		return v->reg;
 	pj_for_registers(reg, assignment->occupied) {
@@ -165,8 +163,6 @@ static void resolve_edge(struct pj_allocator *ra, struct pj_medge *e)
 	const struct pj_assignment *from = ra->blocks[e->from->id].exit;
 	const struct pj_assignment *to = ra->blocks[e->to->id].entry;
 	struct pj_mfunction *f = ra->f;
-	const struct pj_minsn *phi;
-	unsigned int reg;
 	u32 in_place = 0;
 
 	pj_set_cursor(f, e->from, NULL);

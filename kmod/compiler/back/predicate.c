@@ -196,8 +196,6 @@ static bool improve(struct pj_mfunction *f, struct pj_mblock *b)
 
 void pj_predicate(struct pj_mfunction *f)
 {
-	struct pj_mblock *b;
-
 	if (!f->cpu->conditional_returns)
 		return;
 	pj_for_mblocks(b, f) {

@@ -260,8 +260,6 @@ static u32 find_equal(struct reuse *r, const struct pj_minsn *insn)
 
 static void visit_block(struct reuse *r, struct pj_mblock *b)
 {
-	struct pj_minsn *insn;
-
 	if (r->f->cpu->flag_registers)
 		inherit_flags(r, b, &r->flags[b->id]);
 	pj_for_minsns(insn, b) {

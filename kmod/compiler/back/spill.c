@@ -50,7 +50,6 @@ static void cover_edge(const struct pj_allocator *ra, struct slot *slots, const 
 		       u32 end)
 {
 	const struct pj_block_state *next;
-	const struct pj_minsn *phi;
 
 	if (e->to->id >= ra->block_count)
 		e = e->to->out;
@@ -79,7 +78,6 @@ static void cover_block(const struct pj_allocator *ra, struct slot *slots,
 	bool side_exit = is_side_exit(ra, b);
 	u32 end = ra->blocks[side_exit ? b->idom->id : b->id].end;
 	u32 position = side_exit ? end : ra->blocks[b->id].start;
-	const struct pj_minsn *insn;
 
 	pj_for_mphis(insn, b)
 		cover(&slots[insn->result], position);
@@ -143,9 +141,6 @@ static struct slot *slot_of(struct slot *slots, const struct pj_minsn *insn)
 
 static void place_slots(struct pj_allocator *ra, struct slot *slots)
 {
-	struct pj_minsn *insn;
-	struct pj_mblock *b;
-
 	pj_for_mblocks(b, ra->f) {
 		if (b->id < ra->block_count)
 			cover_block(ra, slots, b);
