@@ -81,7 +81,7 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_HELPERS,	pj_expand_helpers,	EBPF | PJ_TRUSTED_ACCESSES },
 	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN, .gives = NARROW },
-	{ PJ_PASS_HOIST,	pj_hoist,		EBPF },
+	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES,
 	  .needs = CLEAN, .keeps = TRIPS },
 
@@ -111,7 +111,7 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_IDIOMS,	pj_find_idioms,		EBPF, .needs = WORDS | CLEAN },
 	{ PJ_PASS_MERGE,	pj_merge_branches,	.needs = WORDS | CLEAN },
 	{ PJ_PASS_IFCONVERT,	pj_if_convert,		.needs = WORDS | CLEAN },
-	{ PJ_PASS_THREAD,	pj_thread_jumps,	.needs = CLEAN },
+	{ PJ_PASS_THREAD,	pj_thread_jumps },
 	{ PJ_PASS_BOOLEANS,	pj_branch_on_booleans,	EBPF, .needs = WORDS },
 	{ PJ_PASS_SIMPLIFY,	pj_fold_nodes },
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = WORDS | CLEAN },

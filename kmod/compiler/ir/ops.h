@@ -76,7 +76,7 @@ enum pj_property {
 	PJ_HAS_ORDER		= BIT(0),
 
 	/* A change can undo these. They are restored for the next pass that needs them. */
-	PJ_HAS_CLEAN_GRAPH	= BIT(1),	/* no empty blocks, and none that could be joined */
+	PJ_HAS_CLEAN_GRAPH	= BIT(1),	/* loops have preheaders; no other block is needless */
 	PJ_HAS_FOLDED_NODES	= BIT(2),	/* none is stale */
 	PJ_HAS_TRIP_COUNTS	= BIT(3),
 	PJ_HAS_NARROW_VALUES	= BIT(4),	/* lost where a pass makes values that may be unused */

@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #define FIRST_CHUNK		4096
-#define LATER_CHUNK		8192
+#define LATER_CHUNK		16384
 #define LARGEST_SHARED		1024	/* a larger object gets a chunk to itself */
 #define MEMORY_BASE		(4 << 20)
 #define MEMORY_PER_INSN		4096

@@ -193,25 +193,12 @@ static void regroup(struct hoister *h, struct pj_node *n)
 	}
 }
 
-static void add_preheaders(struct pj_compiler *c)
-{
-	struct pj_edge *entry;
-
-	pj_for_blocks(b, c) {
-		entry = pj_is_header(b) ? pj_loop_entry(b->loop) : NULL;
-		if (entry && pj_has_branch(entry->from))
-			pj_split_edge(c, entry);
-	}
-	pj_clean_up(c);
-}
-
 void pj_hoist(struct pj_compiler *c)
 {
 	struct hoister h = { .c = c };
 
 	if (!c->graph.loop_count)
 		return;
-	add_preheaders(c);
 	h.hoisted = pj_scratch_table(c, u8, c->graph.loop_count);
 	if (!h.hoisted)
 		return;

@@ -25,21 +25,12 @@ struct pj_chain *pj_new_chain(struct pj_compiler *c)
 	return chain;
 }
 
-/* Returns the value that takes @exit when it lies in @set, or NULL. */
-static struct pj_node *tested_value(const struct pj_edge *exit, struct pj_interval *set)
+/* The value that decides on @exit, if that is by its compare with a constant; else NULL. */
+static struct pj_node *tested_value(const struct pj_edge *exit, s64 *offset)
 {
-	unsigned int cond = pj_exit_cond(exit);
-	struct pj_node *value, *limit;
-	s64 offset;
-
-	if (!cond)
+	if (!pj_exit_cond(exit) || !pj_is_const(pj_exit_operand(exit, 1)))
 		return NULL;
-	limit = pj_exit_operand(exit, 1);
-	if (!pj_is_const(limit) || !pj_interval_of(cond, limit->bits, limit->imm, set))
-		return NULL;
-	value = pj_split_offset(pj_exit_operand(exit, 0), &offset);
-	set->first = (set->first - offset) & pj_ones(value->bits);
-	return value;
+	return pj_split_offset(pj_exit_operand(exit, 0), offset);
 }
 
 static void add_interval(struct pj_chain *chain, struct pj_interval added)
@@ -57,20 +48,32 @@ static void add_interval(struct pj_chain *chain, struct pj_interval added)
 	chain->set[chain->intervals++] = added;
 }
 
+static void add_link(struct pj_chain *chain, struct pj_edge *exit, s64 offset)
+{
+	const struct pj_node *limit = pj_exit_operand(exit, 1);
+	struct pj_interval set;
+
+	if (!pj_interval_of(pj_exit_cond(exit), limit->bits, limit->imm, &set))
+		return;
+	set.first = (set.first - offset) & pj_ones(limit->bits);
+	chain->exits[chain->links++] = exit;
+	add_interval(chain, set);
+}
+
 static void collect(struct pj_chain *chain, struct pj_edge *exit)
 {
-	struct pj_interval set;
+	s64 offset;
 
 	chain->links = 0;
 	chain->intervals = 0;
-	chain->value = tested_value(exit, &set);
-	if (!chain->value)
+	chain->value = tested_value(exit, &offset);
+	/* Another link would have to use the value too. */
+	if (!chain->value || (!offset && pj_has_one_use(chain->value) &&
+			      pj_has_one_use(exit->from->body.last->arg[0])))
 		return;
 	for (unsigned int i = 0; exit && i < PJ_MAX_LINKS; i++, exit = pj_next_exit(exit)) {
-		if (tested_value(exit, &set) == chain->value) {
-			chain->exits[chain->links++] = exit;
-			add_interval(chain, set);
-		}
+		if (tested_value(exit, &offset) == chain->value)
+			add_link(chain, exit, offset);
 	}
 }
 
@@ -244,7 +247,7 @@ bool pj_merge_set(struct pj_chain *chain, struct pj_edge *exit)
 	struct pj_node *test;
 
 	collect(chain, exit);
-	if (chain->links < 2)
+	if (chain->links < 2 || chain->exits[0] != exit)
 		return false;
 	sort(chain->set, chain->intervals, sizeof(*chain->set), by_first, NULL);
 	pj_seek_end(c, exit->from);

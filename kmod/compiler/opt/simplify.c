@@ -78,15 +78,20 @@ static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
 {
 	const struct pj_block *next = b->out[0].to;
 
-	if (b->phis.first || !pj_only_jumps(b) || next == b)
-		return;
-	/* A loop is easier to count and to hoist from with one way in. */
-	if (b->in_count > 1 && pj_enters_loop(b->out))
+	if (b->phis.first || !pj_only_jumps(b) || next == b || pj_enters_loop(b->out))
 		return;
 	while (b->in && pj_work(c, 1))
 		pj_connect_like(c, b->in, b->out);
 	if (b != c->graph.entry)
 		pj_connect(c, b->out, NULL);
+}
+
+static void add_preheader(struct pj_compiler *c, const struct pj_loop *loop)
+{
+	struct pj_edge *entry = pj_loop_entry(loop);
+
+	if (entry && pj_has_branch(entry->from))
+		pj_split_edge(c, entry);
 }
 
 static bool can_join_next(const struct pj_block *b)
@@ -100,6 +105,8 @@ static bool can_join_next(const struct pj_block *b)
 void pj_clean_graph(struct pj_compiler *c)
 {
 	pj_for_blocks_reverse(b, c) {
+		if (pj_is_header(b))
+			add_preheader(c, b->loop);
 		pj_for_phis(phi, b)
 			share_phi(c, phi);
 		if (pj_has_branch(b) && pj_same_destination(&b->out[0], &b->out[1]))
