@@ -17,8 +17,8 @@
 #define PJ_MAX_CODE		(16 << 20)	/* bytes, all within reach of one jump */
 
 /*
- * A bytecode instruction costs 1. These cost at most so much more, on every CPU
- * alike. A call of a function also costs 1 for each 4 bytes of its frame.
+ * What an instruction takes from the loop budget: 1, plus at most these amounts, which are
+ * the same on every CPU. A call also costs 1 for each 4 bytes of the callee's frame.
  */
 #define PJ_COST_CONSTANT_DIVISION	16
 #define PJ_COST_DIVISION32		64
@@ -34,7 +34,7 @@
 #define PJ_LOW_GAP		(1 << 12)
 #define PJ_HIGH_GAP		(1 << 22)
 
-/* Drivers start a frame here within a word, to align the IP header. */
+/* Most drivers start a packet this far past a word boundary, to align the IP header. */
 #define PJ_IP_ALIGN	2
 
 /* The numbers are those of the ABI, which also has bits that the compiler ignores. */
@@ -62,7 +62,7 @@ struct pj_target {
 };
 
 /*
- * A door fixes who verified the program and how its code is called:
+ * The door is the kind of program. It decides who verifies it, and how it is called:
  *
  *   raw      u64 code(void *buffer, unsigned long length, u32 *fault)
  *   classic  u32 code(const struct sk_buff *skb)
@@ -137,18 +137,18 @@ enum pj_type {
 	PJ_POINTER,			/* never into the stack */
 	PJ_CONTEXT,
 	PJ_MAP,
-	PJ_KEY,				/* these two point to one of the first argument's */
+	PJ_KEY,				/* these two point to a key or value of the map */
 	PJ_VALUE,
-	PJ_BYTES,			/* points to as many as the next argument says */
+	PJ_BYTES,			/* points to as many bytes as the next argument says */
 	PJ_SIZE32,
 	PJ_SIZE64,
 };
 
-/* No function keeps a pointer into the stack. */
+/* The prototype of a kernel function. None keeps a pointer into the stack after it returns. */
 struct pj_signature {
 	u8 helper;			/* enum bpf_func_id, or BPF_FUNC_unspec */
 	u8 result, arguments[5];	/* enum pj_type */
-	bool follows_pointers;		/* it reads through those that it finds in memory */
+	bool follows_pointers;		/* it dereferences pointers that it finds in memory */
 };
 
 struct pj_callee {
@@ -164,10 +164,10 @@ struct pj_bpf_map {
 	/* An array's entries are its values. Those of a per-CPU array point to them. */
 	u32 entry_size;
 	u64 entries;
-	const u8 *frozen;		/* a view of the entries, if they can never change */
+	const u8 *frozen;		/* the entries' contents, if they can never change */
 };
 
-/* Where a boosted program's context has pointers into the packet: data, its end, any other. */
+/* Offsets of the packet pointers in a boosted program's context: data, data_end, any other. */
 struct pj_context_layout {
 	u16 packet_fields[3];
 	u8 packet_field_count;
@@ -176,12 +176,12 @@ struct pj_context_layout {
 /* What the kernel knows about a boosted program. */
 struct pj_boost {
 	u64 call_base;			/* a helper call goes to this plus its imm */
-	const struct pj_callee *callees;	/* any other may do all that a signature allows */
+	const struct pj_callee *callees;	/* for any other, the worst is assumed */
 	const struct pj_bpf_map *maps;
 	u32 callee_count, map_count;
-	u64 this_cpu_routine;		/* (per-CPU pointer): this CPU's; 0 if they are the same */
+	u64 this_cpu_routine;		/* does this_cpu_ptr(); 0 if that changes nothing */
 	struct pj_context_layout context;
-	/* Bytes of the first frame, or 0 if unknown. A local call's off says the same of its callee. */
+	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
 	u16 stack_depth;
 };
 
@@ -218,20 +218,20 @@ struct pj_request {
 	u32 constants_size;
 	u64 constants_address;
 	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
-	bool ip_aligned;		/* raw: each buffer starts PJ_IP_ALIGN past a word */
+	bool ip_aligned;		/* raw: buffers start PJ_IP_ALIGN past a word */
 
 	/* Classic: it may be longer than BPF_MAXINSNS, and jump backward. Needs takes_budget. */
 	bool extended;
 	/* Each run is given its budget, up to PREDJIT_MAX_BUDGET. Otherwise it has that much. */
 	bool takes_budget;
 	/*
-	 * With takes_budget: loops are short if they are sure to stay within this
-	 * budget, or if it is 0, within the one that a packet has on a device.
+	 * With takes_budget: a loop needs no metering if it is proven to stay within this
+	 * budget. 0 stands for the budget that a packet has on a device.
 	 */
 	u32 budget;
 
 	const struct pj_skb_layout *skb;	/* classic */
-	const struct pj_boost *boost;		/* NULL for any other door */
+	const struct pj_boost *boost;	/* NULL for any other door */
 	u64 routines[PJ_ROUTINE_COUNT];
 
 	/* The code will lie within this range; size 0 if it may lie anywhere. */
@@ -241,7 +241,7 @@ struct pj_request {
 	u64 disabled_passes;		/* bit N switches off optional pass N */
 	bool check;			/* check the IR after each pass */
 
-	/* Takes the reason for a refusal, as one line without its newline. */
+	/* Receives the reason for a refusal, as one line without a newline. */
 	char *log;
 	u32 log_size;
 
@@ -263,10 +263,10 @@ struct pj_image {
 	u32 size;
 	u32 *origins;			/* by word: its bytecode instruction, or PJ_NO_INSN */
 	u32 frame_size;
-	u32 guards, metered_loops;	/* left to check at run time */
-	bool writes_buffer;		/* raw: it might */
-	bool frames_limited;		/* raw: guards keep it to less stack than it might reach */
-	u8 result_width;		/* only so many low bits of the result can be set */
+	u32 guards, metered_loops;	/* how many are checked at run time */
+	bool writes_buffer;		/* raw: the code may write to the buffer */
+	bool frames_limited;		/* raw: it was compiled with PJ_LIMIT_FRAMES */
+	u8 result_width;		/* the result fits in this many bits */
 	u32 peak_memory;		/* that compiling took, in bytes */
 	u32 refused_insn;		/* after a refusal, or PJ_NO_INSN */
 
@@ -282,7 +282,7 @@ struct pj_image {
  */
 int pj_compile(const struct pj_request *request, struct pj_image *image);
 
-/* Finishes image->code to run at @address. It may be linked again. */
+/* Relocates image->code to run at @address. An image may be linked more than once. */
 void pj_link(const struct pj_target *target, struct pj_image *image, u64 address);
 void pj_image_free(struct pj_image *image);
 

@@ -89,6 +89,16 @@ static inline u32 ror32(u32 word, unsigned int count)
 	return word >> (count & 31) | word << (-count & 31);
 }
 
+/* Only for a @shift from 64 to 127. */
+static inline u64 mul_u64_u64_shr(u64 a, u64 b, unsigned int shift)
+{
+	u64 low = (u64)(u32)a * (u32)b;
+	u64 cross = (a >> 32) * (u32)b + (low >> 32);
+	u64 other = (b >> 32) * (u32)a + (u32)cross;
+
+	return ((a >> 32) * (b >> 32) + (cross >> 32) + (other >> 32)) >> (shift - 64);
+}
+
 static inline u64 div64_u64(u64 dividend, u64 divisor)
 {
 	return dividend / divisor;

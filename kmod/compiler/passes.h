@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every pass, in the order of the folders. compile.c says when each runs, and what it needs. */
+/* Every pass, by folder. compile.c says when each runs, and which properties it needs. */
 #ifndef PJ_PASSES_H
 #define PJ_PASSES_H
 

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The builder. Every node passes through here, when it is made and whenever a
- * pass looks at it again, to be folded and matched with an equal one.
+ * The builder. Every node passes through here to be folded and value-numbered, both when
+ * it is made and when a pass folds it again.
  *
- * pj_build() applies every rule. pj_plain() only looks for a node that has the
- * value already; rules make their operands with it, so folding never recurses.
- * pj_unfolded() does neither.
+ * pj_build() applies every rule. pj_plain() applies only identities, which make no new
+ * operation; rules build their operands with it, so folding never recurses. pj_unfolded()
+ * applies none.
  */
 #include "ir.h"
 
-#define NUMBER_WAYS	2		/* the newest two of each hash */
+#define NUMBER_WAYS	2		/* the table is set-associative */
 #define MAX_NUMBERS	1024
 #define MAX_REWRITES	8
 
 /* Reusing a value from further back would cost a register for too long. */
 #define NUMBER_REACH	400
 
-struct pj_number {
+struct pj_numbered {
 	struct pj_node *node;
 	u32 position;			/* of its last use */
 };
@@ -63,21 +63,12 @@ void pj_seek_end(struct pj_compiler *c, struct pj_block *b)
 void pj_visit_ops(struct pj_compiler *c, enum pj_op first, enum pj_op last,
 		  void (*visit)(struct pj_compiler *c, struct pj_node *n))
 {
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (n->op >= first && n->op <= last && pj_work(c, 1)) {
-				pj_seek(c, n);
-				visit(c, n);
-			}
+	pj_for_nodes(n, c) {
+		if (n->op >= first && n->op <= last && pj_work(c, 1)) {
+			pj_seek(c, n);
+			visit(c, n);
 		}
 	}
-}
-
-/* No stack lies in the first or the last page. */
-static void describe_stack(struct pj_known *f, unsigned int bits)
-{
-	pj_known_range(f, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);
-	f->may &= ~7ULL;
 }
 
 /* The one node, in no block, for a constant or a fixed address. */
@@ -104,7 +95,9 @@ struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int b
 	} else if (op == PJ_CONSTANTS) {
 		pj_known_pointer(&n->known, bits, PJ_CONSTANTS_REGION, 8, 0);
 	} else {
-		describe_stack(&n->known, bits);
+		/* No stack lies in the first or the last page. */
+		pj_known_range(&n->known, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);
+		n->known.may &= ~7ULL;
 	}
 	return n;
 }
@@ -127,9 +120,10 @@ struct pj_node *pj_parameter(struct pj_compiler *c, unsigned int index, unsigned
 	return n;
 }
 
-static bool equal(const struct pj_node *a, const struct pj_node *b)
+static bool are_equal(const struct pj_node *a, const struct pj_node *b)
 {
-	if (a->op != b->op || !pj_same_args(a, b) || a->bits != b->bits)
+	if (a->op != b->op || a->bits != b->bits || a->arg[0] != b->arg[0] ||
+	    a->arg[1] != b->arg[1] || a->arg[2] != b->arg[2] || a->arg[3] != b->arg[3])
 		return false;
 	if (a->op == PJ_LOAD)
 		return a->access.size == b->access.size && a->access.flags == b->access.flags;
@@ -137,29 +131,29 @@ static bool equal(const struct pj_node *a, const struct pj_node *b)
 }
 
 /* Value numbering: returns an earlier node that computes the same, or remembers @n. */
-static struct pj_node *number(struct pj_compiler *c, struct pj_node *n)
+static struct pj_node *find_equal(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_builder *builder = &c->builder;
 	u32 position = builder->position++, hash;
-	struct pj_number *ways;
+	struct pj_numbered *ways;
 
 	if (!builder->numbering || !pj_is_repeatable(n))
 		return n;
 	hash = pj_mix(n->arg[0]->id << 8 | n->op, n->arg[1] ? n->arg[1]->id << 20 : 0);
 	ways = &builder->numbers[hash & builder->numbers_mask & -NUMBER_WAYS];
-	for (struct pj_number *way = ways; way < ways + NUMBER_WAYS && way->node; way++) {
-		if (position - way->position < NUMBER_REACH && equal(way->node, n) &&
+	for (struct pj_numbered *way = ways; way < ways + NUMBER_WAYS && way->node; way++) {
+		if (position - way->position < NUMBER_REACH && are_equal(way->node, n) &&
 		    way->node->block && pj_dominates(way->node->block, builder->block)) {
 			way->position = position;
 			return way->node;
 		}
 	}
 	ways[1] = ways[0];
-	ways[0] = (struct pj_number){ n, position };
+	ways[0] = (struct pj_numbered){ n, position };
 	return n;
 }
 
-/* Must come before building anywhere but in order. It leaves what is remembered out of reach. */
+/* Call this before building out of block order. It also makes all entries too old to match. */
 void pj_stop_numbering(struct pj_compiler *c)
 {
 	c->builder.numbering = false;
@@ -185,7 +179,7 @@ static struct pj_node *fold(struct pj_compiler *c, struct pj_node *n)
 /* Adds the new node @n at the cursor, unless @same or an earlier node has its value. */
 static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj_node *same)
 {
-	same = same ?: number(c, n);
+	same = same ?: find_equal(c, n);
 	if (same != n) {
 		pj_free_node(c, n);
 		return same;
@@ -212,7 +206,7 @@ void pj_update_known(struct pj_compiler *c, struct pj_node *n)
 	n->needs_infer = false;
 }
 
-/* Folds @n again where it stands, if it is stale. Returns the node that has its value. */
+/* Folds @n again in place, if it is marked for that. Returns the node that has its value. */
 struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *same;
@@ -221,7 +215,7 @@ struct pj_node *pj_refold(struct pj_compiler *c, struct pj_node *n)
 	pj_update_known(c, n);
 	same = n->needs_fold ? fold(c, n) : NULL;
 	n->needs_fold = false;
-	same = same ?: number(c, n);
+	same = same ?: find_equal(c, n);
 	if (same != n)
 		pj_replace(c, n, same);
 	return same;
@@ -241,8 +235,8 @@ static unsigned int result_bits(enum pj_op op, const struct pj_node *operand)
 	}
 }
 
-static struct pj_node *operation(struct pj_compiler *c, enum pj_op op, unsigned int cond,
-				 struct pj_node *a, struct pj_node *b)
+static struct pj_node *new_operation(struct pj_compiler *c, enum pj_op op, unsigned int cond,
+				     struct pj_node *a, struct pj_node *b)
 {
 	struct pj_node *n = pj_new_node(c, op, result_bits(op, a));
 
@@ -258,11 +252,11 @@ static struct pj_node *finish_plain(struct pj_compiler *c, struct pj_node *n)
 	return place(c, n, pj_identity(c, n));
 }
 
-/* Uses just the operands that it is given, and leaves folding to a later pass. */
+/* Keeps exactly these operands, and leaves folding to a later pass. */
 struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			    struct pj_node *b)
 {
-	struct pj_node *n = operation(c, op, 0, a, b);
+	struct pj_node *n = new_operation(c, op, 0, a, b);
 
 	pj_infer(n, &n->known);
 	pj_mark_for_folding(c, n);
@@ -272,25 +266,25 @@ struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node
 struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			 struct pj_node *b)
 {
-	return finish_plain(c, operation(c, op, 0, a, b));
+	return finish_plain(c, new_operation(c, op, 0, a, b));
 }
 
 struct pj_node *pj_plain_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
 				 struct pj_node *b)
 {
-	return finish_plain(c, operation(c, PJ_CMP, cond, a, b));
+	return finish_plain(c, new_operation(c, PJ_CMP, cond, a, b));
 }
 
 struct pj_node *pj_build(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
 			 struct pj_node *b)
 {
-	return pj_finish(c, operation(c, op, 0, a, b));
+	return pj_finish(c, new_operation(c, op, 0, a, b));
 }
 
 struct pj_node *pj_compare(struct pj_compiler *c, unsigned int cond, struct pj_node *a,
 			   struct pj_node *b)
 {
-	return pj_finish(c, operation(c, PJ_CMP, cond, a, b));
+	return pj_finish(c, new_operation(c, PJ_CMP, cond, a, b));
 }
 
 struct pj_node *pj_build_select(struct pj_compiler *c, struct pj_node *test, struct pj_node *yes,
@@ -372,7 +366,7 @@ struct pj_node *pj_argument(struct pj_compiler *c, unsigned int index, struct pj
 	return n;
 }
 
-/* Says that the next call may use any pointer that it finds in memory. */
+/* Records that the next call may use any pointer that is stored in memory. */
 void pj_pass_stored_pointers(struct pj_compiler *c, unsigned int flags)
 {
 	struct pj_node *n = pj_argument(c, 0, NULL);
@@ -405,7 +399,7 @@ struct pj_node *pj_call(struct pj_compiler *c, u64 address, struct pj_node *cons
 	return pj_result(c, 0, 64);
 }
 
-/* Reverses the low @size bytes, which are all of @n unless there are two. */
+/* Reverses the low @size bytes. Four or eight must be the whole of @n. */
 struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned int size)
 {
 	if (size == 1)
@@ -413,7 +407,7 @@ struct pj_node *pj_swap_bytes(struct pj_compiler *c, struct pj_node *n, unsigned
 	return pj_build(c, size == 2 ? PJ_SWAP16 : PJ_SWAP, n, NULL);
 }
 
-/* Spreads bit @from - 1 upwards. */
+/* Sign-extends the low @from bits of @n. */
 struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigned int from)
 {
 	unsigned int above = n->bits - from;
@@ -421,7 +415,7 @@ struct pj_node *pj_sign_extend(struct pj_compiler *c, struct pj_node *n, unsigne
 	return pj_build_imm(c, PJ_SAR, pj_build_imm(c, PJ_SHL, n, above), above);
 }
 
-/* Moves @n up to the end of @b, where what held at its old place may not. */
+/* Moves @n up to the end of @b. What was known under the branches between is dropped. */
 void pj_speculate(struct pj_compiler *c, struct pj_block *b, struct pj_node *n)
 {
 	pj_move_node(c, b, b->body.last, n);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making nodes. Each is folded, and added at the cursor that pj_seek() sets. */
+/* The builder. Each new node is folded, and added at the cursor that pj_seek() sets. */
 #ifndef PJ_BUILD_H
 #define PJ_BUILD_H
 
@@ -95,7 +95,7 @@ static inline struct pj_assumption pj_start_of(enum pj_region region, u8 alignme
 }
 
 /* transfer.c */
-void pj_infer(const struct pj_node *n, struct pj_known *f);
+void pj_infer(const struct pj_node *n, struct pj_known *k);
 bool pj_refine_known(struct pj_node *n);
 
 /* fold.c, fold_compare.c, fold_load.c */

@@ -7,16 +7,16 @@ struct checker {
 	u32 *positions;			/* by node id, within its block */
 };
 
-static bool is_available(const struct checker *k, const struct pj_node *value,
+static bool is_available(const struct checker *checker, const struct pj_node *value,
 			 const struct pj_node *user)
 {
 	if (!value || !value->bits)
 		return false;
 	if (!value->block)
 		return value->op <= PJ_STACK &&
-		       !(pj_ops[value->op].removed_by & k->c->graph.properties);
+		       !(pj_ops[value->op].removed_by & checker->c->graph.properties);
 	if (value->block == user->block)
-		return k->positions[value->id] < k->positions[user->id];
+		return checker->positions[value->id] < checker->positions[user->id];
 	return pj_dominates(value->block, user->block);
 }
 
@@ -81,15 +81,15 @@ static bool has_exact_uses(const struct pj_node *n)
 	return count == n->uses;
 }
 
-static const char *check_node(const struct checker *k, const struct pj_block *b,
+static const char *check_node(const struct checker *checker, const struct pj_block *b,
 			      const struct pj_node *n)
 {
-	const struct pj_compiler *c = k->c;
+	const struct pj_compiler *c = checker->c;
 
 	if (n->block != b || !is_in_place(c, n))
 		return "is out of place";
 	pj_for_args(value, n) {
-		if (!is_available(k, value, n))
+		if (!is_available(checker, value, n))
 			return "uses a value that does not dominate it";
 	}
 	if (!has_exact_uses(n))
@@ -105,7 +105,7 @@ static const char *check_node(const struct checker *k, const struct pj_block *b,
 	return is_well_typed(n) ? NULL : "has an operand of the wrong width";
 }
 
-static const char *check_edges(const struct checker *k, struct pj_block *b)
+static const char *check_edges(const struct checker *checker, struct pj_block *b)
 {
 	struct pj_node *end = b->body.last;
 	unsigned int count = 0;
@@ -113,7 +113,8 @@ static const char *check_edges(const struct checker *k, struct pj_block *b)
 	pj_for_out(e, b) {
 		count++;
 		pj_for_phis(phi, e->to) {
-			if (phi->index >= e->capacity || !is_available(k, pj_incoming(e, phi), end))
+			if (phi->index >= e->capacity ||
+			    !is_available(checker, pj_incoming(e, phi), end))
 				return "passes a value that does not dominate it";
 			if (pj_incoming(e, phi)->bits != phi->bits)
 				return "passes a value of the wrong width";
@@ -134,19 +135,19 @@ static void report(struct pj_compiler *c, const char *pass, const struct pj_node
 
 void pj_check(struct pj_compiler *c, const char *pass)
 {
-	struct checker k = { c, pj_scratch_table(c, u32, c->graph.node_ids) };
+	struct checker checker = { c, pj_scratch_table(c, u32, c->graph.node_ids) };
 
-	if (!k.positions)
+	if (!checker.positions)
 		return;
 	pj_for_blocks(b, c) {
 		u32 position = 1;
 
 		pj_for_body(n, b)
-			k.positions[n->id] = position++;
+			checker.positions[n->id] = position++;
 		pj_for_phis(n, b)
-			report(c, pass, n, check_node(&k, b, n));
+			report(c, pass, n, check_node(&checker, b, n));
 		pj_for_body(n, b)
-			report(c, pass, n, check_node(&k, b, n));
-		report(c, pass, b->body.last, check_edges(&k, b));
+			report(c, pass, n, check_node(&checker, b, n));
+		report(c, pass, b->body.last, check_edges(&checker, b));
 	}
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Copying blocks. A copied value has several definitions, while its users outside
- * the block still name the original. pj_repair_ssa() gives each of those the
- * definition that reaches it, with phis where several do. It finds them through
- * the use lists, so the pass may build whatever it likes meanwhile.
+ * Cloning blocks. A cloned value has several definitions, but its users outside the block
+ * still name the original. pj_repair_ssa() gives each of them the definition that reaches
+ * it, and adds phis where several do. It finds them through the use lists, so the pass may
+ * add users in the meantime.
  */
 #include "ir.h"
 
@@ -26,7 +26,7 @@ static struct pj_node *copy_of(const struct pj_cloner *cloner, struct pj_node *n
 	return n->block == b ? original->copies->node : n;
 }
 
-static void note_copy(struct pj_cloner *cloner, struct pj_node *n, struct pj_node *made)
+static void record_copy(struct pj_cloner *cloner, struct pj_node *n, struct pj_node *copied)
 {
 	struct pj_original *original = pj_map_get(&cloner->originals, n->id);
 	struct copy *copy = pj_scratch(cloner->c, struct copy);
@@ -37,7 +37,7 @@ static void note_copy(struct pj_cloner *cloner, struct pj_node *n, struct pj_nod
 		cloner->all = original;
 		pj_map_set(cloner->c, &cloner->originals, n->id, original);
 	}
-	*copy = (struct copy){ original->copies, made };
+	*copy = (struct copy){ original->copies, copied };
 	original->copies = copy;
 }
 
@@ -52,11 +52,11 @@ static void clone_list(struct pj_cloner *cloner, const struct pj_list *list, str
 			pj_set_arg(c, copy, i, copy_of(cloner, n->arg[i], n->block));
 		pj_insert_node(c, to, NULL, copy);
 		if (n->bits)
-			note_copy(cloner, n, copy);
+			record_copy(cloner, n, copy);
 	}
 }
 
-/* The copy leads where @b does. pj_connect_to_copy() makes an edge lead to it. */
+/* The clone has the successors of @b. pj_connect_to_copy() gives it a predecessor. */
 struct pj_block *pj_clone_block(struct pj_cloner *cloner, struct pj_block *b)
 {
 	struct pj_compiler *c = cloner->c;
@@ -84,14 +84,14 @@ struct reaching {
 struct repair {
 	struct pj_compiler *c;
 	struct pj_node *original;
-	u32 last_definition;		/* the highest index of a block that has one */
+	u32 last_definition;		/* the highest index of a block with a definition */
 	struct reaching *reaching;	/* by block index */
 	struct pj_block **pending;
-	struct pj_node **open_phis;	/* whose incoming values are still to find */
-	u32 open_count;
+	struct pj_node **incomplete_phis;	/* their operands are still to be found */
+	u32 incomplete_count;
 };
 
-static struct pj_node *found(const struct repair *r, const struct pj_block *b)
+static struct pj_node *reaching_value(const struct repair *r, const struct pj_block *b)
 {
 	const struct reaching *reaching = &r->reaching[b->index];
 
@@ -103,43 +103,46 @@ static void define(struct repair *r, const struct pj_block *b, struct pj_node *v
 	r->reaching[b->index] = (struct reaching){ r->original, value };
 }
 
-/* Every copy started with what was known of the original. */
-static struct pj_node *open_phi(struct repair *r, struct pj_block *b)
+/* What is known of the original holds for every copy, and so for the phi. */
+static struct pj_node *add_incomplete_phi(struct repair *r, struct pj_block *b)
 {
 	struct pj_node *phi = pj_new_phi(r->c, b, r->original->bits);
 
 	phi->known = r->original->known;
-	r->open_phis[r->open_count++] = phi;
+	r->incomplete_phis[r->incomplete_count++] = phi;
 	return phi;
 }
 
-/* What enters @b, or NULL after adding to the @count pending blocks those that must come first. */
+/*
+ * Returns the definition that reaches the start of @b. If other blocks must be resolved
+ * first, pushes them on the @count pending ones and returns NULL.
+ */
 static struct pj_node *try_merge(struct repair *r, struct pj_block *b, u32 *count)
 {
-	struct pj_node *sole = NULL;
+	struct pj_node *unique = NULL;
 	u32 before = *count;
 	bool differs = false;
 
 	if (b->irreducible || (pj_is_header(b) && r->last_definition > b->index))
-		return open_phi(r, b);
-	/* No definition lies between its dominator and it. */
+		return add_incomplete_phi(r, b);
+	/* No definition lies between the immediate dominator and @b. */
 	if (r->last_definition <= b->idom->index) {
-		if (!found(r, b->idom))
+		if (!reaching_value(r, b->idom))
 			r->pending[(*count)++] = b->idom;
-		return found(r, b->idom);
+		return reaching_value(r, b->idom);
 	}
 	pj_for_in(e, b) {
 		r->c->resources.work++;
 		if (pj_is_back_edge(e))
 			continue;
-		if (!found(r, e->from))
+		if (!reaching_value(r, e->from))
 			r->pending[(*count)++] = e->from;
-		differs |= sole && sole != found(r, e->from);
-		sole = found(r, e->from);
+		differs |= unique && unique != reaching_value(r, e->from);
+		unique = reaching_value(r, e->from);
 	}
 	if (*count > before)
 		return NULL;
-	return differs ? open_phi(r, b) : sole;
+	return differs ? add_incomplete_phi(r, b) : unique;
 }
 
 /* The original dominated its uses, so the search backwards always ends at a definition. */
@@ -150,14 +153,14 @@ static struct pj_node *reaching_end_of(struct repair *r, struct pj_block *b)
 	r->pending[0] = b;
 	while (count && pj_work(r->c, 1)) {
 		struct pj_block *top = r->pending[count - 1];
-		struct pj_node *value = found(r, top) ?: try_merge(r, top, &count);
+		struct pj_node *value = reaching_value(r, top) ?: try_merge(r, top, &count);
 
 		if (value) {
 			define(r, top, value);
 			count--;
 		}
 	}
-	return found(r, b) ?: r->original;
+	return reaching_value(r, b) ?: r->original;
 }
 
 static void add_definition(struct repair *r, struct pj_node *n)
@@ -177,8 +180,8 @@ static void repair(struct repair *r, const struct pj_original *original)
 		add_definition(r, copy->node);
 	pj_for_uses(use, original->node)
 		pj_set_use(r->c, use, reaching_end_of(r, pj_use_position(use)->block));
-	while (r->open_count) {
-		struct pj_node *phi = r->open_phis[--r->open_count];
+	while (r->incomplete_count) {
+		struct pj_node *phi = r->incomplete_phis[--r->incomplete_count];
 
 		pj_for_in(e, phi->block)
 			pj_set_incoming(r->c, e, phi, reaching_end_of(r, e->from));
@@ -195,7 +198,7 @@ void pj_repair_ssa(struct pj_cloner *cloner)
 	pj_order(c);
 	r.reaching = pj_scratch_table(c, struct reaching, c->graph.block_count);
 	r.pending = pj_scratch_table(c, struct pj_block *, 2 * c->graph.block_count);
-	r.open_phis = pj_scratch_table(c, struct pj_node *, c->graph.block_count);
+	r.incomplete_phis = pj_scratch_table(c, struct pj_node *, c->graph.block_count);
 	for (const struct pj_original *o = cloner->all; o && pj_work(c, 1); o = o->next)
 		repair(&r, o);
 }

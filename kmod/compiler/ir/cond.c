@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Conditions against constants. */
+/* Comparisons with constants, and the intervals that they select. */
 #include "cond.h"
 
 static u64 lowest(unsigned int cond, unsigned int bits)
@@ -40,7 +40,7 @@ bool pj_adjust_constant(u8 *cond, unsigned int bits, u64 *constant)
 bool pj_interval_of(unsigned int cond, unsigned int bits, u64 constant, struct pj_interval *set)
 {
 	bool strict = !(cond & PJ_EQ);
-	/* For "!=" this wraps right round, from just above the constant to just below. */
+	/* For "!=" the interval wraps, from just above the constant to just below it. */
 	u64 first = constant + strict, last = constant - strict;
 
 	if (!pj_is_equality(cond)) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The predicate algebra. A condition is the set of outcomes of a comparison
- * for which it holds, so inverting is complement and implying is inclusion.
+ * Conditions. Each is the set of outcomes of a comparison for which it holds, so its
+ * inverse is the complement, and implication is inclusion.
  */
 #ifndef PJ_COND_H
 #define PJ_COND_H
@@ -24,7 +24,7 @@ static inline unsigned int pj_invert(unsigned int cond)
 	return cond ^ PJ_OUTCOMES;
 }
 
-/* What holds once a test of @cond has come out as @truth. */
+/* The condition that holds if a test of @cond gave @truth. */
 static inline unsigned int pj_cond_if(unsigned int cond, bool truth)
 {
 	return truth ? cond : pj_invert(cond);
@@ -57,7 +57,7 @@ static inline unsigned int pj_swap_cond(unsigned int cond)
 	return pj_is_equality(cond) ? cond : cond ^ PJ_NE;
 }
 
-/* 1 or 0 if every possible outcome agrees about @cond, else -1. */
+/* Returns 1 if @cond holds for all the @possible outcomes, 0 if for none, and otherwise -1. */
 static inline int pj_decide(unsigned int cond, unsigned int possible)
 {
 	if (!(possible & ~cond))

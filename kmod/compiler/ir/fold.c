@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Algebra on single nodes. Constants go to the right and outwards, and
- * operations that need only 32 bits get only 32.
+ * Algebraic simplification of single nodes. In the canonical form a constant is the second
+ * operand and is applied last, and an operation that needs only 32 bits has 32.
  */
 #include "ir.h"
 
-/* Changes @n in place into another way to compute the same value. */
+/* Changes @n in place to "a op b", which must have the same value. Returns true. */
 bool pj_morph(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
 	      struct pj_node *b)
 {
@@ -14,13 +14,13 @@ bool pj_morph(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj
 	return true;
 }
 
-static bool become_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
-		       struct pj_node *a, u64 value)
+static bool morph_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
+		      struct pj_node *a, u64 value)
 {
 	return pj_morph(c, n, op, a, pj_operand(c, op, a, value));
 }
 
-/* For subtraction and exclusive or, which take away what @inverse has put in. */
+/* Identities of SUB and XOR: "(x @inverse y) op y", "x op x" and "x op 0". */
 static struct pj_node *cancel(struct pj_compiler *c, struct pj_node *n, enum pj_op inverse)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
@@ -33,7 +33,7 @@ static struct pj_node *cancel(struct pj_compiler *c, struct pj_node *n, enum pj_
 	return pj_is(b, 0) ? a : NULL;
 }
 
-/* Where one operand's bits all lie within the other's, AND gives it and OR the other. */
+/* If one operand's bits are a subset of the other's, AND gives it and OR gives the other. */
 static struct pj_node *subset_identity(struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
@@ -131,7 +131,7 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n)
 	return n->bits == 32 ? n : pj_plain(c, PJ_TRUNC, n, NULL);
 }
 
-/* Does @n on the low halves of its operands, which must give the same value. */
+/* Makes @n the @extension of a 32-bit operation, which must give the same value. */
 static bool narrow(struct pj_compiler *c, struct pj_node *n, enum pj_op extension)
 {
 	struct pj_node *a = low_half(c, n->arg[0]), *b = low_half(c, n->arg[1]);
@@ -166,14 +166,14 @@ static bool rewrite_rotation(struct pj_compiler *c, struct pj_node *n)
 	return false;
 }
 
-/* A guess: a packet pointer has no base, but a range that keeps clear of the first page. */
-static bool looks_like_pointer(const struct pj_known *f)
+/* A heuristic. A packet pointer has no base, but its range excludes the first page. */
+static bool looks_like_pointer(const struct pj_known *k)
 {
-	return f->base || (f->umin >= PJ_LOW_GAP / 2 && f->umax > S32_MAX);
+	return k->base || (k->umin >= PJ_LOW_GAP / 2 && k->umax > S32_MAX);
 }
 
-/* A constant added to a pointer usually ends up free, in an address. */
-static bool floats_outwards(const struct pj_node *n, const struct pj_node *sum)
+/* Should the constant of the operand @n be added after @sum? It is often free in an address. */
+static bool should_reassociate(const struct pj_node *n, const struct pj_node *sum)
 {
 	return pj_with_const(n, PJ_ADD) &&
 	       (pj_has_one_use(n) || looks_like_pointer(&n->known) ||
@@ -187,7 +187,7 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 
 	if (pj_is_const(b)) {
 		if (subtract)
-			return become_imm(c, n, PJ_ADD, a, -b->imm);
+			return morph_imm(c, n, PJ_ADD, a, -b->imm);
 		if (a->op == PJ_SUB && pj_is_const(a->arg[0]))
 			return pj_morph(c, n, PJ_SUB, pj_const(c, n->bits, a->arg[0]->imm + b->imm),
 					a->arg[1]);
@@ -197,11 +197,11 @@ static bool rewrite_sum(struct pj_compiler *c, struct pj_node *n)
 		return pj_morph(c, n, subtract ? PJ_ADD : PJ_SUB, a, b->arg[1]);
 	if (!subtract && pj_is_negation(a))
 		return pj_morph(c, n, PJ_SUB, b, a->arg[1]);
-	if (floats_outwards(a, n))
+	if (should_reassociate(a, n))
 		return pj_morph(c, n, PJ_ADD, pj_plain(c, n->op, a->arg[0], b), a->arg[1]);
-	if (floats_outwards(b, n))
-		return become_imm(c, n, PJ_ADD, pj_plain(c, n->op, a, b->arg[0]),
-				  subtract ? -b->arg[1]->imm : b->arg[1]->imm);
+	if (should_reassociate(b, n))
+		return morph_imm(c, n, PJ_ADD, pj_plain(c, n->op, a, b->arg[0]),
+				 subtract ? -b->arg[1]->imm : b->arg[1]->imm);
 	return !subtract && rewrite_rotation(c, n);
 }
 
@@ -255,26 +255,26 @@ static bool rewrite_shift_pair(struct pj_compiler *c, struct pj_node *n)
 	struct pj_node *x = n->arg[0]->arg[0];
 
 	if (first == second && second == PJ_ROR)
-		return become_imm(c, n, PJ_ROR, x, total % n->bits);
+		return morph_imm(c, n, PJ_ROR, x, total % n->bits);
 	if (first == second && (total <= top || second == PJ_SAR))
-		return become_imm(c, n, second, x, min(total, top));
+		return morph_imm(c, n, second, x, min(total, top));
 
-	/* Up by 32 and down again is how bytecode extends a low half. */
+	/* Bytecode extends a low half by shifting left by 32, and then right. */
 	if (first == PJ_SHL && first_count == 32 && count >= 32 &&
 	    (second == PJ_SHR || second == PJ_SAR)) {
 		x = pj_plain_imm(c, second, low_half(c, x), count - 32);
 		return pj_morph(c, n, second == PJ_SHR ? PJ_ZEXT : PJ_SEXT, x, NULL);
 	}
 
-	/* There and back only clears bits. */
+	/* Opposite shifts by the same count only clear bits. */
 	if (first == PJ_SHL && second == PJ_SHR && first_count == count)
-		return become_imm(c, n, PJ_AND, x, pj_ones(n->bits) >> count);
+		return morph_imm(c, n, PJ_AND, x, pj_ones(n->bits) >> count);
 	if ((first == PJ_SHR || first == PJ_SAR) && second == PJ_SHL && first_count == count)
-		return become_imm(c, n, PJ_AND, x, U64_MAX << count);
+		return morph_imm(c, n, PJ_AND, x, U64_MAX << count);
 
 	/* An arithmetic shift keeps the sign bit. */
 	if (first == PJ_SAR && second == PJ_SHR && count == top)
-		return become_imm(c, n, PJ_SHR, x, count);
+		return morph_imm(c, n, PJ_SHR, x, count);
 	return false;
 }
 
@@ -304,9 +304,9 @@ static bool rewrite_division(struct pj_compiler *c, struct pj_node *n)
 		return a->known.smin >= 0 && b->known.smin >= 0 &&
 		       pj_morph(c, n, n->op == PJ_SDIV ? PJ_UDIV : PJ_UMOD, a, b);
 	if (is_power_of_two(b) && n->op == PJ_UDIV)
-		return become_imm(c, n, PJ_SHR, a, __ffs64(b->imm));
+		return morph_imm(c, n, PJ_SHR, a, __ffs64(b->imm));
 	if (is_power_of_two(b))
-		return become_imm(c, n, PJ_AND, a, b->imm - 1);
+		return morph_imm(c, n, PJ_AND, a, b->imm - 1);
 	return n->bits == 64 && pj_fits_u32(&a->known) && pj_fits_u32(&b->known) &&
 	       narrow(c, n, PJ_ZEXT);
 }
@@ -318,16 +318,16 @@ static bool rewrite_swap(struct pj_compiler *c, struct pj_node *n)
 	u64 mask = n->op == PJ_SWAP16 ? U16_MAX : U64_MAX;
 
 	if (a->op == PJ_SWAP16 && n->op == PJ_SWAP16)
-		return become_imm(c, n, PJ_AND, a->arg[0], mask);
+		return morph_imm(c, n, PJ_AND, a->arg[0], mask);
 	/* clang swaps 64 bits to get at 32. */
 	if (n->op == PJ_SWAP && a->op == PJ_ZEXT) {
 		a = pj_plain(c, PJ_ZEXT, pj_plain(c, PJ_SWAP, a->arg[0], NULL), NULL);
-		return become_imm(c, n, PJ_SHL, a, 32);
+		return morph_imm(c, n, PJ_SHL, a, 32);
 	}
 	if (!pj_is_bitwise(a->op) || !pj_is_const(a->arg[1]) || a->arg[0]->op != n->op)
 		return false;
 	unswapped = pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], mask);
-	return become_imm(c, n, a->op, unswapped, pj_evaluate(n->op, n->bits, a->arg[1]->imm, 0));
+	return morph_imm(c, n, a->op, unswapped, pj_evaluate(n->op, n->bits, a->arg[1]->imm, 0));
 }
 
 static bool is_associative(enum pj_op op)
@@ -335,8 +335,8 @@ static bool is_associative(enum pj_op op)
 	return op == PJ_ADD || op == PJ_MUL || pj_is_bitwise(op);
 }
 
-/* Is "(x + k) + l" a field of a table's entry? Each would need its own long constant. */
-static bool is_field(const struct pj_compiler *c, const struct pj_node *n)
+/* Is @n "(x + table) + field"? Merged, each field would need its own 64-bit constant. */
+static bool is_field_of_entry(const struct pj_compiler *c, const struct pj_node *n)
 {
 	return n->op == PJ_ADD && c->word_bits == 64 && n->arg[1]->imm <= S16_MAX &&
 	       !pj_fits_s32(&n->arg[0]->arg[1]->known);
@@ -347,9 +347,10 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (is_associative(n->op) && pj_is_const(b) && pj_with_const(a, n->op) && !is_field(c, n))
-		return become_imm(c, n, n->op, a->arg[0],
-				  pj_evaluate(n->op, n->bits, a->arg[1]->imm, b->imm));
+	if (is_associative(n->op) && pj_is_const(b) && pj_with_const(a, n->op) &&
+	    !is_field_of_entry(c, n))
+		return morph_imm(c, n, n->op, a->arg[0],
+				 pj_evaluate(n->op, n->bits, a->arg[1]->imm, b->imm));
 
 	switch (n->op) {
 	case PJ_ADD:
@@ -358,7 +359,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 	case PJ_MUL:
 		if (pj_is(b, -1))
 			return pj_morph(c, n, PJ_SUB, pj_const(c, n->bits, 0), a);
-		return is_power_of_two(b) && become_imm(c, n, PJ_SHL, a, __ffs64(b->imm));
+		return is_power_of_two(b) && morph_imm(c, n, PJ_SHL, a, __ffs64(b->imm));
 	case PJ_UDIV:
 	case PJ_UMOD:
 	case PJ_SDIV:
@@ -379,7 +380,7 @@ bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 	case PJ_SEXT:
 		return a->known.smin >= 0 && pj_morph(c, n, PJ_ZEXT, a, NULL);
 	case PJ_ADD_HIGH:
-		/* If the low halves cannot carry, or borrow, the high ones stand alone. */
+		/* Without a carry or a borrow, only the high halves matter. */
 		return a->known.umax + b->known.umax <= U32_MAX &&
 		       pj_morph(c, n, PJ_ADD, n->arg[2], n->arg[3]);
 	case PJ_SUB_HIGH:

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Canonical compares and selects. A constant stands on the right, after ==,
- * !=, < or >=; a compare is unsigned and has 32 bits wherever that is the same.
+ * Canonical forms of compares and selects. A constant is the second operand, after ==, !=,
+ * < or >=. A compare is unsigned and has 32 bits wherever that gives the same result.
  */
 #include "ir.h"
 
-static bool become(struct pj_compiler *c, struct pj_node *n, unsigned int cond, struct pj_node *a,
-		   struct pj_node *b)
+static bool morph(struct pj_compiler *c, struct pj_node *n, unsigned int cond, struct pj_node *a,
+		  struct pj_node *b)
 {
 	n->cond = pj_canonical_cond(cond);
 	return pj_morph(c, n, PJ_CMP, a, b);
 }
 
-static bool become_imm(struct pj_compiler *c, struct pj_node *n, unsigned int cond,
-		       struct pj_node *a, u64 value)
+static bool morph_imm(struct pj_compiler *c, struct pj_node *n, unsigned int cond,
+		      struct pj_node *a, u64 value)
 {
-	return become(c, n, cond, a, pj_const(c, a->bits, value));
+	return morph(c, n, cond, a, pj_const(c, a->bits, value));
 }
 
 static bool has_low_half(const struct pj_node *n)
@@ -30,34 +30,34 @@ static bool narrow(struct pj_compiler *c, struct pj_node *n)
 
 	if (c->word_bits == 64 && !(has_low_half(a) && has_low_half(b)))
 		return false;
-	/* Sign extension keeps both orders, and zero extension makes them one. */
+	/* Sign extension keeps both orders. After zero extension, both are the unsigned one. */
 	if (pj_fits_u32(&a->known) && pj_fits_u32(&b->known))
 		cond &= ~PJ_SIGNED;
 	else if (!pj_fits_s32(&a->known) || !pj_fits_s32(&b->known))
 		return false;
 	a = pj_plain(c, PJ_TRUNC, a, NULL);
-	return become(c, n, cond, a, pj_plain(c, PJ_TRUNC, b, NULL));
+	return morph(c, n, cond, a, pj_plain(c, PJ_TRUNC, b, NULL));
 }
 
-/* Compares the bits @mask of a swapped value in the byte order that it came in. */
+/* Makes @n compare the bits @mask of @swapped with @value, without the byte swap. */
 static bool unswap(struct pj_compiler *c, struct pj_node *n, struct pj_node *swapped, u64 mask,
 		   u64 value)
 {
 	mask = pj_evaluate(swapped->op, swapped->bits, mask, 0);
 	value = pj_evaluate(swapped->op, swapped->bits, value, 0);
-	return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, swapped->arg[0], mask), value);
+	return morph_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, swapped->arg[0], mask), value);
 }
 
-/* Masking the value as it came takes a longer constant, so only some swaps are worth it. */
-static bool is_worth_saving(struct pj_compiler *c, const struct pj_node *swap)
+/* Masking the unswapped value takes a longer constant, so it does not always pay. */
+static bool is_worth_unswapping(struct pj_compiler *c, const struct pj_node *swap)
 {
 	if (c->cpu.reversed_loads && swap->arg[0]->op == PJ_LOAD)
 		return false;
 	return c->cpu.costly_swap || pj_has_one_use(swap);
 }
 
-/* Does @n keep all of a long value but its low byte or more, as a network's mask does? */
-static bool keeps_prefix(const struct pj_node *n)
+/* Does @n clear only the low 8 or more bits of a wide value, as a netmask does? */
+static bool is_prefix_mask(const struct pj_node *n)
 {
 	u64 may, mask;
 
@@ -87,40 +87,40 @@ static bool rewrite_equality(struct pj_compiler *c, struct pj_node *n)
 	if (value & ~a->known.may)
 		return false;
 	if (a->op == PJ_CMP)
-		return become(c, n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
+		return morph(c, n, pj_cond_if(a->cond, (n->cond == PJ_EQ) == value), x, y);
 	/* With only one bit that can be set, a test against zero says the same. */
 	if (value && value == a->known.may && hweight64(value) == 1)
-		return become_imm(c, n, pj_invert(n->cond), a, 0);
+		return morph_imm(c, n, pj_invert(n->cond), a, 0);
 	if (pj_is_byte_swap(a))
 		return unswap(c, n, a, mask, value);
-	if (pj_with_const(a, PJ_AND) && pj_is_byte_swap(x) && (!value || is_worth_saving(c, x)))
+	if (pj_with_const(a, PJ_AND) && pj_is_byte_swap(x) && (!value || is_worth_unswapping(c, x)))
 		return unswap(c, n, x, y->imm, value);
 
-	/* The rest pay only if a is then dead. */
+	/* The remaining rules pay only if they leave a unused. */
 	if (!pj_has_one_use(a))
 		return false;
-	if (pj_with_const(a, PJ_SHR) && pj_is_byte_swap(x) && is_worth_saving(c, x))
+	if (pj_with_const(a, PJ_SHR) && pj_is_byte_swap(x) && is_worth_unswapping(c, x))
 		return unswap(c, n, x, (mask << y->imm) & mask, value << y->imm);
-	/* A prefix: shifting it down needs no mask, and leaves a shorter constant. */
-	if (value && pj_has_property(c, PJ_HAS_ONLY_WORDS) && keeps_prefix(a)) {
+	/* Shifting a prefix down needs no mask, and leaves a shorter constant. */
+	if (value && pj_has_property(c, PJ_HAS_ONLY_WORDS) && is_prefix_mask(a)) {
 		unsigned int count = __ffs64(y->imm);
 
-		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_SHR, x, count), value >> count);
+		return morph_imm(c, n, n->cond, pj_plain_imm(c, PJ_SHR, x, count), value >> count);
 	}
 	if (pj_with_const(a, PJ_ADD))
-		return become_imm(c, n, n->cond, x, value - y->imm);
+		return morph_imm(c, n, n->cond, x, value - y->imm);
 	if (pj_with_const(a, PJ_XOR))
-		return become_imm(c, n, n->cond, x, value ^ y->imm);
+		return morph_imm(c, n, n->cond, x, value ^ y->imm);
 	if (!value && (a->op == PJ_XOR || a->op == PJ_SUB))
-		return become(c, n, n->cond, x, y);
+		return morph(c, n, n->cond, x, y);
 	if (!value && extracts_low_bit(a)) {
 		mask = BIT_ULL(x->arg[1]->imm);
-		return become_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, x->arg[0], mask), 0);
+		return morph_imm(c, n, n->cond, pj_plain_imm(c, PJ_AND, x->arg[0], mask), 0);
 	}
 	return false;
 }
 
-/* Is @n a mask that changes only values which are not below @limit either way? */
+/* Is @n a mask that changes only values that are at least @limit both before and after it? */
 static bool masks_only_above(const struct pj_node *n, u64 limit)
 {
 	const struct pj_known *x;
@@ -143,22 +143,22 @@ static bool rewrite_order(struct pj_compiler *c, struct pj_node *n)
 
 	if (pj_is_gt_or_le(cond))
 		return pj_adjust_constant(&cond, a->bits, &value) &&
-		       become_imm(c, n, cond, a, value);
+		       morph_imm(c, n, cond, a, value);
 	/* The sign of a narrower number is one of its bits. */
 	if (cond & PJ_SIGNED && !value && pj_extended_bits(a) && pj_has_one_use(a)) {
 		u64 sign = BIT_ULL(pj_extended_bits(a) - 1);
 		struct pj_node *bit = pj_plain_imm(c, PJ_AND, a->arg[0]->arg[0], sign);
 
-		return become_imm(c, n, below ? PJ_NE : PJ_EQ, bit, 0);
+		return morph_imm(c, n, below ? PJ_NE : PJ_EQ, bit, 0);
 	}
 	if (cond & PJ_SIGNED)
 		return false;
 	if (value == 1)
-		return become_imm(c, n, below ? PJ_EQ : PJ_NE, a, 0);
+		return morph_imm(c, n, below ? PJ_EQ : PJ_NE, a, 0);
 	if (value == BIT_ULL(a->bits - 1))
-		return become_imm(c, n, pj_invert(cond) | PJ_SIGNED, a, 0);
+		return morph_imm(c, n, pj_invert(cond) | PJ_SIGNED, a, 0);
 	if (masks_only_above(a, value))
-		return become(c, n, cond, a->arg[0], n->arg[1]);
+		return morph(c, n, cond, a->arg[0], n->arg[1]);
 	return false;
 }
 
@@ -173,7 +173,7 @@ static bool drop_increment(struct pj_compiler *c, struct pj_node *n, unsigned in
 		return false;
 	if (!pj_can_add(&sum->arg[0]->known, 1, cond & PJ_SIGNED))
 		return false;
-	return become(c, n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
+	return morph(c, n, cond ^ PJ_EQ, sum->arg[0], n->arg[!side]);
 }
 
 bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
@@ -182,23 +182,23 @@ bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n)
 
 	/* Of two pairs with the same high half, the low halves decide. */
 	if (n->op == PJ_CMP_PAIR)
-		return n->arg[2] == n->arg[3] && become(c, n, n->cond & ~PJ_SIGNED, a, b);
+		return n->arg[2] == n->arg[3] && morph(c, n, n->cond & ~PJ_SIGNED, a, b);
 	if (pj_is_const(a))
-		return become(c, n, pj_swap_cond(n->cond), b, a);
+		return morph(c, n, pj_swap_cond(n->cond), b, a);
 	if (a->bits == 64 && narrow(c, n))
 		return true;
 	if (n->cond & PJ_SIGNED && a->known.smin >= 0 && b->known.smin >= 0)
-		return become(c, n, n->cond & ~PJ_SIGNED, a, b);
+		return morph(c, n, n->cond & ~PJ_SIGNED, a, b);
 	if (!pj_is_const(b)) {
 		if (pj_is_equality(n->cond) && a->op == PJ_SWAP && b->op == PJ_SWAP)
-			return become(c, n, n->cond, a->arg[0], b->arg[0]);
+			return morph(c, n, n->cond, a->arg[0], b->arg[0]);
 		return drop_increment(c, n, 0) || drop_increment(c, n, 1);
 	}
 	if (a->op == PJ_SELECT && pj_is_const(a->arg[1]) && pj_is_const(a->arg[2])) {
 		bool yes = pj_holds(n->cond, a->bits, a->arg[1]->imm, b->imm);
 
 		if (yes != pj_holds(n->cond, a->bits, a->arg[2]->imm, b->imm))
-			return become_imm(c, n, yes ? PJ_NE : PJ_EQ, a->arg[0], 0);
+			return morph_imm(c, n, yes ? PJ_NE : PJ_EQ, a->arg[0], 0);
 	}
 	return pj_is_equality(n->cond) ? rewrite_equality(c, n) : rewrite_order(c, n);
 }
@@ -211,7 +211,7 @@ static bool is_successor(const struct pj_node *n, const struct pj_node *of)
 	return pj_is_offset_from(n, of, 1);
 }
 
-/* Selects on the sign of a value need no compare: its sign bit makes a mask. */
+/* A select on a value's sign needs no compare, as an arithmetic shift makes a mask. */
 static bool rewrite_sign_select(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *test = n->arg[0], *x = test->arg[0], *sign;
@@ -240,7 +240,7 @@ bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n)
 	if (test->op != PJ_CMP)
 		return false;
 	if (n->bits == 32 && pj_is(yes, 0) && pj_is(no, 1))
-		return become(c, n, pj_invert(test->cond), a, b);
+		return morph(c, n, pj_invert(test->cond), a, b);
 	if (n->bits == 32 && is_successor(no, yes) && !c->cpu.flag_registers)
 		return pj_morph(c, n, PJ_ADD, yes,
 				pj_plain_compare(c, pj_invert(test->cond), a, b));

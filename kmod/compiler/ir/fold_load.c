@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loads whose result is known in whole or in part. */
+/* Folds loads from read-only memory, and recognises loads of packet pointers. */
 #include "ir.h"
 
-/* What @n loads from @offset in these @size bytes, or NULL if it does not keep within them. */
+/* The constant that @n loads from @offset in @bytes, or NULL if that is out of bounds. */
 static struct pj_node *read_constant(struct pj_compiler *c, const struct pj_node *n,
 				     const u8 *bytes, u64 size, u64 offset)
 {

@@ -5,27 +5,27 @@
 
 #include "known.h"
 
-/* The kernel lets a program that it has rewritten go a little deeper. */
+/* The kernel's own rewrites of a program may use a little more stack. */
 #define PJ_DEEPEST_FRAME (PJ_FRAME_SIZE + 64)
 
 /* The frame of one inlined call. Offsets are from its r10, and so are not positive. */
 struct pj_frame {
-	struct pj_frame *caller;	/* NULL for the program's own */
+	struct pj_frame *caller;	/* NULL for the outermost */
 	u32 index;			/* in graph.frames[]; a caller's is lower */
 	u8 depth;
 	s16 bottom;			/* the lowest offset that is allowed */
-	s16 lowest_named;			/* the lowest constant offset that the bytecode forms */
+	s16 lowest_named;		/* the lowest constant offset in the bytecode */
 
 	/* From the pointer analysis */
-	s16 lowest_access;			/* the lowest offset that an access can have */
-	bool observed;			/* the program can tell where it lies */
+	s16 lowest_access;		/* the lowest offset that may be accessed */
+	bool observed;			/* the program can observe its address */
 
-	/* From "frames": the part that is kept in memory, and from "abi": where r10 points */
+	/* The "frames" pass finds the offsets to keep in memory, and "abi" places r10. */
 	s16 low, high;
-	u32 offset;			/* from PJ_STACK, or the bottom of a local function's frames */
+	u32 offset;			/* from the bottom of the function's frames */
 };
 
-/* What pj_known.base calls the frame's r10. */
+/* The value of pj_known.base for a pointer into @frame. */
 static inline u32 pj_frame_base(const struct pj_frame *frame)
 {
 	return PJ_FRAME_REGION + frame->index;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making, connecting and joining blocks. */
+/* Making, connecting, splitting and merging blocks. */
 #include "graph.h"
 
 struct pj_block *pj_new_block(struct pj_compiler *c)
@@ -53,7 +53,7 @@ static void relink(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to
 	to->in_count++;
 }
 
-/* Points @e at @to, or at nothing. The caller gives the phis there their values. */
+/* Points @e at @to, which may be NULL. The caller sets the operands of the phis there. */
 void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 {
 	if (e->to) {
@@ -63,7 +63,7 @@ void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to)
 	relink(c, e, to);
 }
 
-/* Sends @e where @model goes, with the same values. */
+/* Points @e at the target of @model, with the same phi operands. */
 void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_edge *model)
 {
 	if (e == model)
@@ -73,22 +73,22 @@ void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_e
 		pj_set_incoming(c, e, phi, pj_incoming(model, phi));
 }
 
-/* Sends @e, with its values, to another copy of the block that it leads to. */
+/* Points @e at a clone of its target, and keeps its phi operands. */
 void pj_connect_to_copy(struct pj_compiler *c, struct pj_edge *e, struct pj_block *copy)
 {
-	struct pj_node *twin = copy->phis.first;
+	struct pj_node *copied_phi = copy->phis.first;
 
 	pj_for_phis(phi, e->to) {
 		struct pj_node *value = pj_incoming(e, phi);
 
 		pj_set_incoming(c, e, phi, NULL);
-		pj_set_incoming(c, e, twin, value);
-		twin = twin->next;
+		pj_set_incoming(c, e, copied_phi, value);
+		copied_phi = copied_phi->next;
 	}
 	relink(c, e, copy);
 }
 
-/* @e must lead nowhere. */
+/* Moves the target and the phi operands of @from to @e, which must have none. */
 static void take_edge(struct pj_compiler *c, struct pj_edge *e, struct pj_edge *from)
 {
 	relink(c, e, from->to);
@@ -100,7 +100,7 @@ static void take_edge(struct pj_compiler *c, struct pj_edge *e, struct pj_edge *
 }
 
 /* Gives @b the outgoing edges of @from, in place of its own. */
-void pj_take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *from)
+static void take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *from)
 {
 	for (unsigned int i = 0; i < 2; i++) {
 		pj_connect(c, &b->out[i], NULL);
@@ -126,7 +126,7 @@ void pj_end_with(struct pj_compiler *c, struct pj_block *b, enum pj_op op, struc
 	pj_set_args(c, b->body.last, operand, NULL);
 }
 
-/* Turns the branch that ends @b into a jump to where @like goes. */
+/* Turns the branch that ends @b into a jump to the target of @like. */
 void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj_edge *like)
 {
 	pj_connect_like(c, &b->out[0], like);
@@ -145,7 +145,10 @@ struct pj_block *pj_split_edge(struct pj_compiler *c, struct pj_edge *e)
 	return b;
 }
 
-/* Makes @guard a branch to @exit, whose phis get no values yet. Returns that edge. */
+/*
+ * Splits the block at @guard, which becomes a branch to @exit. Returns that edge, whose
+ * phi operands the caller must set.
+ */
 struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struct pj_block *exit)
 {
 	struct pj_block *b = guard->block, *rest = pj_new_block(c);
@@ -153,14 +156,14 @@ struct pj_edge *pj_branch_at(struct pj_compiler *c, struct pj_node *guard, struc
 	rest->cold = b->cold;
 	while (guard->next)
 		pj_move_node(c, rest, NULL, guard->next);
-	pj_take_edges(c, rest, b);
+	take_edges(c, rest, b);
 	pj_connect(c, &b->out[0], exit);
 	pj_connect(c, &b->out[1], rest);
 	pj_end_with(c, b, PJ_BRANCH, guard->arg[0]);
 	return &b->out[0];
 }
 
-/* Appends to @b the block that it jumps to, which has no other way in. */
+/* Merges into @b the block that it jumps to, which must have no other predecessor. */
 void pj_join_blocks(struct pj_compiler *c, struct pj_block *b)
 {
 	struct pj_block *next = b->out[0].to;
@@ -173,10 +176,9 @@ void pj_join_blocks(struct pj_compiler *c, struct pj_block *b)
 		c->resources.work++;
 	}
 	b->length += next->length;
-	pj_take_edges(c, b, next);
+	take_edges(c, b, next);
 }
 
-/* Leaves room for the next function. */
 void pj_free_graph(struct pj_compiler *c)
 {
 	pj_free_arena(c, &c->graph.arena);

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Blocks, edges and loops, and the functions that change the graph. Those keep
- * the use lists exact, and clear the properties that a change undoes.
+ * Blocks, edges and loops, and the functions that change the graph. They keep the use
+ * lists exact, and clear the properties that a change invalidates.
  *
- * A phi's operands ride on the edges that enter its block, so an edge can be
- * moved without touching any phi.
+ * A phi's operands are stored on the edges that enter its block, so an edge can be
+ * redirected without changing any phi.
  */
 #ifndef PJ_GRAPH_H
 #define PJ_GRAPH_H
@@ -15,7 +15,7 @@ struct pj_list {
 	struct pj_node *first, *last;
 };
 
-/* What an edge brings to one phi. */
+/* One operand of a phi. */
 struct pj_incoming {
 	struct pj_node *value;
 	struct pj_edge *edge;
@@ -44,8 +44,8 @@ struct pj_loop {
 /* How many back edges a loop takes each time it is entered. */
 struct pj_trip_count {
 	u32 max;			/* or PJ_UNBOUNDED */
-	struct pj_block *exit;		/* if set, its test leaves the loop after just so many */
-	bool scales_with_buffer;	/* also at most its length plus PJ_EXTRA_TRIPS */
+	struct pj_block *exit;		/* if set, it leaves the loop after exactly max */
+	bool scales_with_buffer;	/* also at most the buffer's length + PJ_EXTRA_TRIPS */
 };
 
 struct pj_block {
@@ -53,13 +53,13 @@ struct pj_block {
 	struct pj_edge out[2];
 	struct pj_edge *in;
 	u32 in_count;
-	u32 id;				/* dense, and unlike the index it never changes */
+	u32 id;				/* dense; unlike the index, it never changes */
 	u32 length;			/* bytecode instructions */
-	struct pj_block *next_block;	/* among all blocks, or the spare ones */
+	struct pj_block *next_block;	/* in graph.all_blocks or graph.free_blocks */
 	bool cold;
 
 	/* With PJ_HAS_ORDER */
-	bool irreducible;		/* entered from a later block that it does not dominate */
+	bool irreducible;		/* has a back edge from a block that it does not dominate */
 	u32 index, last_dominated;
 	struct pj_block *idom;
 	struct pj_loop *loop;		/* the innermost */
@@ -94,6 +94,10 @@ static __always_inline struct pj_block *pj_block_at(struct pj_compiler *c, u32 i
 #define pj_for_body(n, b)		pj_for_list(n, (b)->body.first, next)
 #define pj_for_body_reverse(n, b)	pj_for_list(n, (b)->body.last, prev)
 
+/* Every node of the function but the phis. The reverse order is within each block only. */
+#define pj_for_nodes(n, c)		pj_for_blocks(__b, c) pj_for_body(n, __b)
+#define pj_for_nodes_reverse(n, c)	pj_for_blocks(__b, c) pj_for_body_reverse(n, __b)
+
 /* node.c */
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits);
 struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n);
@@ -122,7 +126,6 @@ struct pj_block *pj_new_jump_block(struct pj_compiler *c, u32 insn);
 void pj_connect(struct pj_compiler *c, struct pj_edge *e, struct pj_block *to);
 void pj_connect_like(struct pj_compiler *c, struct pj_edge *e, const struct pj_edge *model);
 void pj_connect_to_copy(struct pj_compiler *c, struct pj_edge *e, struct pj_block *copy);
-void pj_take_edges(struct pj_compiler *c, struct pj_block *b, struct pj_block *from);
 bool pj_same_destination(const struct pj_edge *a, const struct pj_edge *b);
 void pj_end_with(struct pj_compiler *c, struct pj_block *b, enum pj_op op, struct pj_node *operand);
 void pj_end_with_jump(struct pj_compiler *c, struct pj_block *b, const struct pj_edge *like);
@@ -136,7 +139,7 @@ static inline struct pj_node *pj_incoming(const struct pj_edge *e, const struct 
 	return e->incoming[phi->index].value;
 }
 
-/* The node before which the value must be at hand. For a phi, that ends the edge's source. */
+/* The node before which the value must be available: for a phi, the end of the edge's source. */
 static inline struct pj_node *pj_use_position(struct pj_use *use)
 {
 	if (use->user->op != PJ_PHI)
@@ -150,7 +153,7 @@ static inline bool pj_is_true_edge(const struct pj_edge *e)
 	return e == &e->from->out[0];
 }
 
-/* The edge that the branch of @b takes if its test comes out as @truth. */
+/* The edge that the branch of @b takes if its condition is @truth. */
 static inline struct pj_edge *pj_edge_if(struct pj_block *b, bool truth)
 {
 	return &b->out[truth ? 0 : 1];
@@ -204,7 +207,7 @@ static inline bool pj_enters_loop(const struct pj_edge *e)
 	return pj_is_header(e->to) && !pj_is_back_edge(e);
 }
 
-/* The block before @loop to move work to, unless that lies in another loop. */
+/* The block to hoist @loop's invariants into, or NULL if that lies in another loop. */
 static inline struct pj_block *pj_preheader(const struct pj_loop *loop)
 {
 	return loop->header->idom->loop == loop->parent ? loop->header->idom : NULL;

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The intermediate representation: SSA over a graph of blocks. Passes include
- * only this header. Its parts are listed in the order that they are best read in,
- * and docs/compiler.md states the invariants.
+ * The intermediate representation: SSA over a control-flow graph. Passes include only this
+ * header. Read its parts in the order below; docs/compiler.md states the invariants.
  */
 #ifndef PJ_IR_H
 #define PJ_IR_H

@@ -1,213 +1,213 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lattice of facts, and what a comparison adds to them. */
+/* The lattice of abstract values, and how a comparison refines them. */
 #include "cond.h"
 
-void pj_known_any(struct pj_known *f, unsigned int bits)
+void pj_known_any(struct pj_known *k, unsigned int bits)
 {
-	f->may = pj_ones(bits);
-	f->must = 0;
-	f->umin = 0;
-	f->umax = f->may;
-	f->smax = f->may >> 1;
-	f->smin = ~f->smax;
-	f->bits = bits;
-	f->base = PJ_NO_REGION;
+	k->may = pj_ones(bits);
+	k->must = 0;
+	k->umin = 0;
+	k->umax = k->may;
+	k->smax = k->may >> 1;
+	k->smin = ~k->smax;
+	k->bits = bits;
+	k->base = PJ_NO_REGION;
 }
 
-void pj_known_const(struct pj_known *f, unsigned int bits, u64 value)
+void pj_known_const(struct pj_known *k, unsigned int bits, u64 value)
 {
-	f->may = value;
-	f->must = value;
-	f->umin = value;
-	f->umax = value;
-	f->smin = pj_signed(value, bits);
-	f->smax = f->smin;
-	f->bits = bits;
-	f->base = PJ_NO_REGION;
+	k->may = value;
+	k->must = value;
+	k->umin = value;
+	k->umax = value;
+	k->smin = pj_signed(value, bits);
+	k->smax = k->smin;
+	k->bits = bits;
+	k->base = PJ_NO_REGION;
 }
 
-void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high)
+void pj_known_range(struct pj_known *k, unsigned int bits, u64 low, u64 high)
 {
-	pj_known_any(f, bits);
-	f->umin = low;
-	f->umax = high;
-	pj_known_normalize(f);
+	pj_known_any(k, bits);
+	k->umin = low;
+	k->umax = high;
+	pj_known_normalize(k);
 }
 
 /* The address @base, which lies @remainder past a multiple of @alignment. */
-void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned int alignment,
+void pj_known_pointer(struct pj_known *k, unsigned int bits, u32 base, unsigned int alignment,
 		      unsigned int remainder)
 {
-	pj_known_any(f, bits);
-	f->umin = PJ_LOW_GAP;
-	f->umax -= pj_max_offset(base);
-	f->may = (f->may & ~(u64)(alignment - 1)) | remainder;
-	f->must = remainder;
-	f->base = base == PJ_PACKET ? PJ_NO_REGION : base;
-	f->base_bits = bits;
-	f->low = 0;
-	f->high = 0;
-	pj_known_normalize(f);
+	pj_known_any(k, bits);
+	k->umin = PJ_LOW_GAP;
+	k->umax -= pj_max_offset(base);
+	k->may = (k->may & ~(u64)(alignment - 1)) | remainder;
+	k->must = remainder;
+	k->base = base == PJ_PACKET ? PJ_NO_REGION : base;
+	k->base_bits = bits;
+	k->low = 0;
+	k->high = 0;
+	pj_known_normalize(k);
 }
 
 /*
- * The no-wrap argument. A base lies at least PJ_LOW_GAP above zero and
- * pj_max_offset() below the top of the address space, so with an offset between
- * those the sum is the same in a machine word as in the integers. Two such
- * pointers are ordered as their offsets are.
+ * Is base + offset sure not to wrap? A base lies at least PJ_LOW_GAP above zero and
+ * pj_max_offset() below the top of the address space. With an offset between those, the
+ * sum is the same in a machine word as in the integers, so two such pointers compare as
+ * their offsets do.
  */
-bool pj_offset_is_exact(const struct pj_known *f)
+bool pj_offset_is_exact(const struct pj_known *k)
 {
-	if (!f->base || f->bits < f->base_bits || f->low < -PJ_LOW_GAP)
+	if (!k->base || k->bits < k->base_bits || k->low < -PJ_LOW_GAP)
 		return false;
-	return f->bits > f->base_bits || f->high <= pj_max_offset(f->base);
+	return k->bits > k->base_bits || k->high <= pj_max_offset(k->base);
 }
 
-static void signed_from_unsigned(struct pj_known *f)
+static void signed_from_unsigned(struct pj_known *k)
 {
-	s64 low = pj_signed(f->umin, f->bits), high = pj_signed(f->umax, f->bits);
+	s64 low = pj_signed(k->umin, k->bits), high = pj_signed(k->umax, k->bits);
 
 	if (low <= high) {
-		f->smin = max(f->smin, low);
-		f->smax = min(f->smax, high);
-	} else if (f->smin > high) {
-		f->smin = max(f->smin, low);
-	} else if (f->smax < low) {
-		f->smax = min(f->smax, high);
+		k->smin = max(k->smin, low);
+		k->smax = min(k->smax, high);
+	} else if (k->smin > high) {
+		k->smin = max(k->smin, low);
+	} else if (k->smax < low) {
+		k->smax = min(k->smax, high);
 	}
 }
 
-/* Lets bits and ranges sharpen each other. Returns false if no value is left. */
-bool pj_known_normalize(struct pj_known *f)
+/* Refines the known bits and the ranges from each other. Returns false if no value is left. */
+bool pj_known_normalize(struct pj_known *k)
 {
-	u64 mask = pj_ones(f->bits), unknown, step;
+	u64 mask = pj_ones(k->bits), unknown, step;
 
-	if (pj_offset_is_exact(f)) {
-		f->umin = max_t(u64, f->umin, PJ_LOW_GAP + f->low);
-		f->umax = min(f->umax, pj_ones(f->base_bits) - pj_max_offset(f->base) + f->high);
+	if (pj_offset_is_exact(k)) {
+		k->umin = max_t(u64, k->umin, PJ_LOW_GAP + k->low);
+		k->umax = min(k->umax, pj_ones(k->base_bits) - pj_max_offset(k->base) + k->high);
 	}
-	f->umin = max(f->umin, f->must);
-	f->umax = min(f->umax, f->may);
-	if (f->umin > f->umax || f->must & ~f->may)
+	k->umin = max(k->umin, k->must);
+	k->umax = min(k->umax, k->may);
+	if (k->umin > k->umax || k->must & ~k->may)
 		return false;
 
-	/* Known low bits put the values a whole step apart. */
-	unknown = f->may & ~f->must;
+	/* Round the ends of the range to values that have the known low bits. */
+	unknown = k->may & ~k->must;
 	step = (unknown & -unknown) - 1;
-	f->umin += (f->must - f->umin) & step;
-	f->umax -= (f->umax - f->must) & step;
+	k->umin += (k->must - k->umin) & step;
+	k->umax -= (k->umax - k->must) & step;
 
-	signed_from_unsigned(f);
-	if ((f->smin < 0) == (f->smax < 0)) {
-		f->umin = max(f->umin, f->smin & mask);
-		f->umax = min(f->umax, f->smax & mask);
+	signed_from_unsigned(k);
+	if ((k->smin < 0) == (k->smax < 0)) {
+		k->umin = max(k->umin, k->smin & mask);
+		k->umax = min(k->umax, k->smax & mask);
 	}
 
 	/* The leading bits that the two ends share are known. */
-	unknown = pj_mask(fls64(f->umin ^ f->umax));
-	f->must |= f->umin & ~unknown;
-	f->may &= f->umin | unknown;
-	return f->umin <= f->umax && f->smin <= f->smax && !(f->must & ~f->may) &&
-	       (!f->base || f->low <= f->high);
+	unknown = pj_mask(fls64(k->umin ^ k->umax));
+	k->must |= k->umin & ~unknown;
+	k->may &= k->umin | unknown;
+	return k->umin <= k->umax && k->smin <= k->smax && !(k->must & ~k->may) &&
+	       (!k->base || k->low <= k->high);
 }
 
-/* Adds @other's knowledge of the same value. If they clash, fails and leaves nonsense. */
-bool pj_known_intersect(struct pj_known *f, const struct pj_known *other)
+/* Refines @k by @other. If they contradict each other, fails and leaves @k undefined. */
+bool pj_known_intersect(struct pj_known *k, const struct pj_known *other)
 {
-	f->may &= other->may;
-	f->must |= other->must;
-	f->umin = max(f->umin, other->umin);
-	f->umax = min(f->umax, other->umax);
-	f->smin = max(f->smin, other->smin);
-	f->smax = min(f->smax, other->smax);
-	if (other->base && !f->base) {
-		f->base = other->base;
-		f->base_bits = other->base_bits;
-		f->low = other->low;
-		f->high = other->high;
-	} else if (other->base && other->base == f->base) {
-		f->low = max(f->low, other->low);
-		f->high = min(f->high, other->high);
+	k->may &= other->may;
+	k->must |= other->must;
+	k->umin = max(k->umin, other->umin);
+	k->umax = min(k->umax, other->umax);
+	k->smin = max(k->smin, other->smin);
+	k->smax = min(k->smax, other->smax);
+	if (other->base && !k->base) {
+		k->base = other->base;
+		k->base_bits = other->base_bits;
+		k->low = other->low;
+		k->high = other->high;
+	} else if (other->base && other->base == k->base) {
+		k->low = max(k->low, other->low);
+		k->high = min(k->high, other->high);
 	}
-	return pj_known_normalize(f);
+	return pj_known_normalize(k);
 }
 
 /* The same, but a failure changes nothing. */
-bool pj_known_try_intersect(struct pj_known *f, const struct pj_known *other)
+bool pj_known_try_intersect(struct pj_known *k, const struct pj_known *other)
 {
-	const struct pj_known before = *f;
+	const struct pj_known before = *k;
 
-	if (pj_known_intersect(f, other))
+	if (pj_known_intersect(k, other))
 		return true;
-	*f = before;
+	*k = before;
 	return false;
 }
 
-/* Makes @f hold for @other's values too. */
-void pj_known_join(struct pj_known *f, const struct pj_known *other)
+/* Makes @k hold for @other's values too. */
+void pj_known_join(struct pj_known *k, const struct pj_known *other)
 {
-	f->may |= other->may;
-	f->must &= other->must;
-	f->umin = min(f->umin, other->umin);
-	f->umax = max(f->umax, other->umax);
-	f->smin = min(f->smin, other->smin);
-	f->smax = max(f->smax, other->smax);
-	if (f->base && f->base == other->base) {
-		f->low = min(f->low, other->low);
-		f->high = max(f->high, other->high);
+	k->may |= other->may;
+	k->must &= other->must;
+	k->umin = min(k->umin, other->umin);
+	k->umax = max(k->umax, other->umax);
+	k->smin = min(k->smin, other->smin);
+	k->smax = max(k->smax, other->smax);
+	if (k->base && k->base == other->base) {
+		k->low = min(k->low, other->low);
+		k->high = max(k->high, other->high);
 	} else {
-		f->base = PJ_NO_REGION;
+		k->base = PJ_NO_REGION;
 	}
 }
 
-bool pj_known_contains(const struct pj_known *f, const struct pj_known *other)
+bool pj_known_contains(const struct pj_known *k, const struct pj_known *other)
 {
-	if (f->base && (f->base != other->base || f->low > other->low || f->high < other->high))
+	if (k->base && (k->base != other->base || k->low > other->low || k->high < other->high))
 		return false;
-	return !(other->may & ~f->may) && !(f->must & ~other->must) &&
-	       f->umin <= other->umin && f->umax >= other->umax &&
-	       f->smin <= other->smin && f->smax >= other->smax;
+	return !(other->may & ~k->may) && !(k->must & ~other->must) &&
+	       k->umin <= other->umin && k->umax >= other->umax &&
+	       k->smin <= other->smin && k->smax >= other->smax;
 }
 
-/* A join that overshoots, to the few bounds that matter, so that loops settle fast. */
-void pj_known_widen(struct pj_known *f, const struct pj_known *other)
+/* Widening: a join that moves each changed bound to a threshold, so that loops converge fast. */
+void pj_known_widen(struct pj_known *k, const struct pj_known *other)
 {
-	const struct pj_known before = *f;
-	u64 mask = pj_ones(f->bits), moved;
+	const struct pj_known before = *k;
+	u64 mask = pj_ones(k->bits), moved;
 
-	pj_known_join(f, other);
-	moved = (f->may ^ before.may) | (f->must ^ before.must);
+	pj_known_join(k, other);
+	moved = (k->may ^ before.may) | (k->must ^ before.must);
 	if (moved) {
-		/* Give up every bit from the lowest that moved. */
+		/* Forget every bit from the lowest that changed. */
 		moved = -(moved & -moved);
-		f->may = (f->may | moved) & mask;
-		f->must &= ~moved;
+		k->may = (k->may | moved) & mask;
+		k->must &= ~moved;
 	}
-	if (f->umin < before.umin)
-		f->umin = 0;
-	if (f->umax > before.umax)
-		f->umax = pj_fits_u32(f) ? U32_MAX : mask;
-	if (f->smin < before.smin)
-		f->smin = ~(mask >> 1);
-	if (f->smax > before.smax)
-		f->smax = mask >> 1;
-	if (f->base && f->low < before.low) {
-		if (f->low < -PJ_LOW_GAP / 2)
-			f->base = PJ_NO_REGION;
-		f->low = f->low < 0 ? -PJ_LOW_GAP / 2 : 0;
+	if (k->umin < before.umin)
+		k->umin = 0;
+	if (k->umax > before.umax)
+		k->umax = pj_fits_u32(k) ? U32_MAX : mask;
+	if (k->smin < before.smin)
+		k->smin = ~(mask >> 1);
+	if (k->smax > before.smax)
+		k->smax = mask >> 1;
+	if (k->base && k->low < before.low) {
+		if (k->low < -PJ_LOW_GAP / 2)
+			k->base = PJ_NO_REGION;
+		k->low = k->low < 0 ? -PJ_LOW_GAP / 2 : 0;
 	}
-	if (f->base && f->high > before.high) {
-		if (f->high > PJ_HIGH_GAP / 2)
-			f->base = PJ_NO_REGION;
-		f->high = PJ_HIGH_GAP / 2;
+	if (k->base && k->high > before.high) {
+		if (k->high > PJ_HIGH_GAP / 2)
+			k->base = PJ_NO_REGION;
+		k->high = PJ_HIGH_GAP / 2;
 	}
-	pj_known_normalize(f);
+	pj_known_normalize(k);
 }
 
 /* The largest power of two up to 8 that divides the value. */
-unsigned int pj_known_alignment(const struct pj_known *f)
+unsigned int pj_known_alignment(const struct pj_known *k)
 {
-	return 1 << __ffs((u32)f->may | 8);
+	return 1 << __ffs((u32)k->may | 8);
 }
 
 static bool ordered_by_offset(const struct pj_known *a, const struct pj_known *b)
@@ -235,56 +235,56 @@ unsigned int pj_known_outcomes(const struct pj_known *a, const struct pj_known *
 	return possible;
 }
 
-/* @f differs from @other. A range can show that only for a constant at one of its ends. */
-static bool exclude(struct pj_known *f, const struct pj_known *other)
+/* Refines @k by "@k != @other". That helps only if @other is a constant at an end of a range. */
+static bool exclude(struct pj_known *k, const struct pj_known *other)
 {
-	bool at_umin = f->umin == other->umin, at_umax = f->umax == other->umin;
-	bool at_smin = f->smin == other->smin, at_smax = f->smax == other->smin;
+	bool at_umin = k->umin == other->umin, at_umax = k->umax == other->umin;
+	bool at_smin = k->smin == other->smin, at_smax = k->smax == other->smin;
 
-	if (!pj_known_is_const(other) || pj_known_is_const(f))
+	if (!pj_known_is_const(other) || pj_known_is_const(k))
 		return true;
 	if (!at_umin && !at_umax && !at_smin && !at_smax)
 		return true;
 	if (at_umin)
-		f->umin++;
+		k->umin++;
 	if (at_umax)
-		f->umax--;
+		k->umax--;
 	if (at_smin && !at_smax)
-		f->smin++;
+		k->smin++;
 	if (at_smax && !at_smin)
-		f->smax--;
-	return pj_known_normalize(f);
+		k->smax--;
+	return pj_known_normalize(k);
 }
 
-/* Keeps @f at least @gap on the @side, PJ_LT or PJ_GT, of some value of @other. */
-static bool keep_beyond(struct pj_known *f, unsigned int side, const struct pj_known *other,
-			bool gap)
+/* Refines @k by "@k @side @other", where @side is PJ_LT or PJ_GT and may be signed. */
+static bool bound_by(struct pj_known *k, unsigned int side, const struct pj_known *other,
+		     bool strict)
 {
-	if (pj_known_is_const(f))
+	if (pj_known_is_const(k))
 		return true;
 	if (side == (PJ_LT | PJ_SIGNED))
-		f->smax = min(f->smax, other->smax - gap);
+		k->smax = min(k->smax, other->smax - strict);
 	else if (side == (PJ_GT | PJ_SIGNED))
-		f->smin = max(f->smin, other->smin + gap);
+		k->smin = max(k->smin, other->smin + strict);
 	else if (side == PJ_LT)
-		f->umax = min(f->umax, other->umax - gap);
+		k->umax = min(k->umax, other->umax - strict);
 	else
-		f->umin = max(f->umin, other->umin + gap);
-	if (side == PJ_LT && ordered_by_offset(f, other))
-		f->high = min(f->high, other->high - gap);
-	else if (side == PJ_GT && ordered_by_offset(f, other))
-		f->low = max(f->low, other->low + gap);
-	return pj_known_normalize(f);
+		k->umin = max(k->umin, other->umin + strict);
+	if (side == PJ_LT && ordered_by_offset(k, other))
+		k->high = min(k->high, other->high - strict);
+	else if (side == PJ_GT && ordered_by_offset(k, other))
+		k->low = max(k->low, other->low + strict);
+	return pj_known_normalize(k);
 }
 
-static bool become_equal(struct pj_known *f, const struct pj_known *other)
+static bool make_equal(struct pj_known *k, const struct pj_known *other)
 {
-	return pj_known_is_const(f) || pj_known_intersect(f, other);
+	return pj_known_is_const(k) || pj_known_intersect(k, other);
 }
 
 /*
- * Narrows both facts, given that "a cond b", but never writes to a constant's.
- * If that cannot be, fails and leaves nonsense.
+ * Refines both values by "a cond b", but never writes to a constant. If the condition
+ * cannot hold, fails and leaves them undefined.
  */
 bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *b)
 {
@@ -293,9 +293,9 @@ bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *
 	if (!(cond & pj_known_outcomes(a, b, cond & PJ_SIGNED)))
 		return false;
 	if (pj_is_equality(cond) && !strict)
-		return become_equal(a, b) && become_equal(b, a);
+		return make_equal(a, b) && make_equal(b, a);
 	if (pj_is_equality(cond))
 		return exclude(a, b) && exclude(b, a);
-	return keep_beyond(a, cond & ~PJ_EQ, b, strict) &&
-	       keep_beyond(b, pj_swap_cond(cond) & ~PJ_EQ, a, strict);
+	return bound_by(a, cond & ~PJ_EQ, b, strict) &&
+	       bound_by(b, pj_swap_cond(cond) & ~PJ_EQ, a, strict);
 }

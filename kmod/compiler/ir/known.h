@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Abstract values: the known bits and the ranges of a number, and where a pointer lies. */
+/* Abstract values: a number's known bits and ranges, and a pointer's base and offset. */
 #ifndef PJ_KNOWN_H
 #define PJ_KNOWN_H
 
@@ -23,7 +23,7 @@ enum pj_region {
 #define PJ_SMALL	(1LL << 40)
 
 struct pj_known {
-	u64 may, must;			/* bits that can be set, and that are */
+	u64 may, must;			/* the bits that may be 1, and those that must be */
 	u64 umin, umax;
 	s64 smin, smax;
 	s64 low, high;			/* with a base: value = base + [low, high], wrapping */
@@ -37,7 +37,7 @@ static inline u64 pj_mask(unsigned int bits)
 	return bits < 64 ? BIT_ULL(bits) - 1 : U64_MAX;
 }
 
-/* The same for a value's width, 32 or 64, without a long shift. */
+/* pj_mask() for a width of 32 or 64, without the cost of a 64-bit shift. */
 static inline u64 pj_ones(unsigned int width)
 {
 	return width == 32 ? U32_MAX : U64_MAX;
@@ -54,75 +54,75 @@ static inline bool pj_is_within(s64 value, s64 limit)
 	return value >= -limit && value <= limit;
 }
 
-static inline bool pj_known_is_const(const struct pj_known *f)
+static inline bool pj_known_is_const(const struct pj_known *k)
 {
-	return f->umin == f->umax;
+	return k->umin == k->umax;
 }
 
-static inline bool pj_fits_u32(const struct pj_known *f)
+static inline bool pj_fits_u32(const struct pj_known *k)
 {
-	return f->umax <= U32_MAX;
+	return k->umax <= U32_MAX;
 }
 
-static inline bool pj_fits_s32(const struct pj_known *f)
+static inline bool pj_fits_s32(const struct pj_known *k)
 {
-	return f->smin >= S32_MIN && f->smax <= S32_MAX;
+	return k->smin >= S32_MIN && k->smax <= S32_MAX;
 }
 
-static inline bool pj_is_small(const struct pj_known *f)
+static inline bool pj_is_small(const struct pj_known *k)
 {
-	return f->smin >= -PJ_SMALL && f->smax <= PJ_SMALL;
+	return k->smin >= -PJ_SMALL && k->smax <= PJ_SMALL;
 }
 
 /* Is the value so close to its base that it can point into no other region? */
-static inline bool pj_is_near_base(const struct pj_known *f)
+static inline bool pj_is_near_base(const struct pj_known *k)
 {
-	return f->base && f->low >= -PJ_HIGH_GAP && f->high <= PJ_HIGH_GAP;
+	return k->base && k->low >= -PJ_HIGH_GAP && k->high <= PJ_HIGH_GAP;
 }
 
 /* Is the value too close to zero to be an address, or the negative of one? */
-static inline bool pj_is_near_zero(const struct pj_known *f)
+static inline bool pj_is_near_zero(const struct pj_known *k)
 {
-	return f->smin >= -PJ_HIGH_GAP && f->smax <= PJ_HIGH_GAP;
+	return k->smin >= -PJ_HIGH_GAP && k->smax <= PJ_HIGH_GAP;
 }
 
-/* Can @distance be added to the value without passing an end of its range? */
-static inline bool pj_can_add(const struct pj_known *f, s32 distance, bool is_signed)
+/* Can @distance be added to the value without signed, or unsigned, overflow? */
+static inline bool pj_can_add(const struct pj_known *k, s32 distance, bool is_signed)
 {
-	s64 highest = pj_ones(f->bits) >> 1;
+	s64 top = pj_ones(k->bits) >> 1;
 
 	if (is_signed)
-		return distance > 0 ? f->smax <= highest - distance : f->smin >= ~highest - distance;
-	return distance > 0 ? f->umax <= pj_ones(f->bits) - distance : f->umin >= -(u64)distance;
+		return distance > 0 ? k->smax <= top - distance : k->smin >= ~top - distance;
+	return distance > 0 ? k->umax <= pj_ones(k->bits) - distance : k->umin >= -(u64)distance;
 }
 
 /*
- * How far above a region's base a pointer is sure not to wrap. Of a stack or the
- * constants, all that is known is that they do not lie in the last page.
+ * The largest offset from a region's base that is sure not to wrap. A stack or the
+ * constants are only known not to lie in the last page.
  */
 static inline s64 pj_max_offset(u32 base)
 {
 	return base == PJ_BUFFER || base == PJ_PACKET ? PJ_HIGH_GAP - 1 : 1023;
 }
 
-void pj_known_any(struct pj_known *f, unsigned int bits);
-void pj_known_const(struct pj_known *f, unsigned int bits, u64 value);
-void pj_known_range(struct pj_known *f, unsigned int bits, u64 low, u64 high);
-void pj_known_pointer(struct pj_known *f, unsigned int bits, u32 base, unsigned int alignment,
+void pj_known_any(struct pj_known *k, unsigned int bits);
+void pj_known_const(struct pj_known *k, unsigned int bits, u64 value);
+void pj_known_range(struct pj_known *k, unsigned int bits, u64 low, u64 high);
+void pj_known_pointer(struct pj_known *k, unsigned int bits, u32 base, unsigned int alignment,
 		      unsigned int remainder);
-bool pj_known_normalize(struct pj_known *f);
-bool pj_known_intersect(struct pj_known *f, const struct pj_known *other);
-bool pj_known_try_intersect(struct pj_known *f, const struct pj_known *other);
-void pj_known_join(struct pj_known *f, const struct pj_known *other);
-bool pj_known_contains(const struct pj_known *f, const struct pj_known *other);
-void pj_known_widen(struct pj_known *f, const struct pj_known *other);
-bool pj_offset_is_exact(const struct pj_known *f);
-unsigned int pj_known_alignment(const struct pj_known *f);
+bool pj_known_normalize(struct pj_known *k);
+bool pj_known_intersect(struct pj_known *k, const struct pj_known *other);
+bool pj_known_try_intersect(struct pj_known *k, const struct pj_known *other);
+void pj_known_join(struct pj_known *k, const struct pj_known *other);
+bool pj_known_contains(const struct pj_known *k, const struct pj_known *other);
+void pj_known_widen(struct pj_known *k, const struct pj_known *other);
+bool pj_offset_is_exact(const struct pj_known *k);
+unsigned int pj_known_alignment(const struct pj_known *k);
 unsigned int pj_known_outcomes(const struct pj_known *a, const struct pj_known *b, bool is_signed);
 bool pj_known_constrain(unsigned int cond, struct pj_known *a, struct pj_known *b);
 
-/* transfer.c: the result of an operation. @b is NULL for one of a single operand. */
-void pj_known_apply(struct pj_known *f, unsigned int op, unsigned int bits,
+/* transfer.c: the result of an operation. @b is NULL for a unary one. */
+void pj_known_apply(struct pj_known *k, unsigned int op, unsigned int bits,
 		    const struct pj_known *a, const struct pj_known *b);
 u64 pj_evaluate(unsigned int op, unsigned int bits, u64 a, u64 b);
 

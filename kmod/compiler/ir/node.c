@@ -2,9 +2,9 @@
 /*
  * Making, placing and removing nodes, and keeping their use lists.
  *
- * A node's operands count as uses only while it lies in a block. A node that is
- * new, has lost its last use or has been removed goes on a queue, and stays valid
- * until pj_delete_unused() runs after the pass. So a pass need not clean up.
+ * A node's operands count as uses only while it is in a block. A node that is new, has
+ * lost its last use or has been removed goes on a queue. It stays valid until
+ * pj_delete_unused() runs after the pass, so no pass has to delete dead code.
  */
 #include "graph.h"
 
@@ -65,24 +65,23 @@ static void enqueue(struct pj_compiler *c, struct pj_node *n)
 	c->graph.queue = n;
 }
 
-/* Says that folding @n again may find more. */
 void pj_mark_for_folding(struct pj_compiler *c, struct pj_node *n)
 {
 	n->needs_fold = true;
 	c->graph.properties &= ~PJ_HAS_FOLDED_NODES;
 }
 
-static void mark_outdated(struct pj_compiler *c, struct pj_node *n)
+static void mark_for_inference(struct pj_compiler *c, struct pj_node *n)
 {
 	n->needs_infer = true;
 	pj_mark_for_folding(c, n);
 }
 
-/* Says that @n has another form, or that more is known of it. */
+/* Call this when @n has changed its form, or more is known of it. */
 void pj_notify_users(struct pj_compiler *c, const struct pj_node *n)
 {
 	pj_for_uses(use, n)
-		mark_outdated(c, use->user);
+		mark_for_inference(c, use->user);
 }
 
 static void link_use(struct pj_use *use, struct pj_node *value)
@@ -103,7 +102,7 @@ static void unlink_use(struct pj_compiler *c, struct pj_use *use, struct pj_node
 	value->uses--;
 	if (!value->block)
 		return;
-	/* Some rules apply only to the last user of a value. */
+	/* Some folding rules apply only to a value's sole user. */
 	if (value->uses == 1)
 		pj_mark_for_folding(c, value->first_use->user);
 	else if (!value->uses)
@@ -129,7 +128,7 @@ void pj_set_use(struct pj_compiler *c, struct pj_use *use, struct pj_node *value
 	*operand = value;
 	if (value)
 		link_use(use, value);
-	mark_outdated(c, user);
+	mark_for_inference(c, user);
 	if (user->op == PJ_PHI)
 		enqueue(c, user);
 	else if (user->op == PJ_BRANCH && value && pj_is_const(value))
@@ -147,7 +146,7 @@ void pj_set_arg(struct pj_compiler *c, struct pj_node *n, unsigned int i, struct
 	n->argc = value ? max_t(u8, n->argc, i + 1) : min_t(u8, n->argc, i);
 }
 
-/* Leaves @n with no other operands. */
+/* Sets the first two operands, and drops any others. */
 void pj_set_args(struct pj_compiler *c, struct pj_node *n, struct pj_node *a, struct pj_node *b)
 {
 	while (n->argc > 2)
@@ -195,7 +194,7 @@ static struct pj_list *list_of(struct pj_block *b, const struct pj_node *n)
 }
 
 /* Makes two nodes neighbours. NULL stands for the list's end on that side. */
-static void adjoin(struct pj_list *list, struct pj_node *prev, struct pj_node *next)
+static void link_neighbours(struct pj_list *list, struct pj_node *prev, struct pj_node *next)
 {
 	if (prev)
 		prev->next = next;
@@ -212,15 +211,15 @@ static void link_node(struct pj_block *b, struct pj_node *before, struct pj_node
 	struct pj_list *list = list_of(b, n);
 
 	n->block = b;
-	adjoin(list, before ? before->prev : list->last, n);
-	adjoin(list, n, before);
+	link_neighbours(list, before ? before->prev : list->last, n);
+	link_neighbours(list, n, before);
 }
 
 static void unlink_node(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_block *b = n->block;
 
-	adjoin(list_of(b, n), n->prev, n->next);
+	link_neighbours(list_of(b, n), n->prev, n->next);
 	n->block = NULL;
 	if (b->body.first == b->body.last)
 		c->graph.properties &= ~PJ_HAS_CLEAN_GRAPH;
@@ -290,9 +289,9 @@ struct pj_node *pj_new_phi(struct pj_compiler *c, struct pj_block *b, unsigned i
 }
 
 /* The one value that @phi merges, other than itself; or NULL. */
-static struct pj_node *sole_incoming(struct pj_compiler *c, const struct pj_node *phi)
+static struct pj_node *unique_incoming(struct pj_compiler *c, const struct pj_node *phi)
 {
-	struct pj_node *sole = NULL;
+	struct pj_node *unique = NULL;
 
 	pj_for_in(e, phi->block) {
 		struct pj_node *value = pj_incoming(e, phi);
@@ -300,24 +299,24 @@ static struct pj_node *sole_incoming(struct pj_compiler *c, const struct pj_node
 		c->resources.work++;
 		if (value == phi)
 			continue;
-		if (sole && value != sole)
+		if (unique && value != unique)
 			return NULL;
-		sole = value;
+		unique = value;
 	}
-	return sole;
+	return unique;
 }
 
-/* Deletes the queued nodes that are unused, and phis that merge nothing, and what follows. */
+/* Dead-code elimination: deletes the queued nodes that are unused or are trivial phis. */
 void pj_delete_unused(struct pj_compiler *c)
 {
-	struct pj_node *removed = NULL, *n, *sole;
+	struct pj_node *removed = NULL, *n, *unique;
 
 	while ((n = c->graph.queue) && pj_work(c, 1)) {
 		c->graph.queue = n->next_queued;
 		n->may_gain_uses = false;
-		sole = n->block && n->op == PJ_PHI ? sole_incoming(c, n) : NULL;
-		if (sole)
-			pj_replace(c, n, sole);
+		unique = n->block && n->op == PJ_PHI ? unique_incoming(c, n) : NULL;
+		if (unique)
+			pj_replace(c, n, unique);
 		else if (n->block && !n->uses && !pj_has_effect(n))
 			pj_remove(c, n);
 		n->queued = !n->block;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A node of the IR, and the questions that can be asked of one alone. */
+/* A node of the IR, and the tests that need nothing but the node and its operands. */
 #ifndef PJ_NODE_H
 #define PJ_NODE_H
 
@@ -9,32 +9,32 @@
 
 #define PJ_MAX_ARGS	4
 
-/* What is given about a value: that it is a length, or that it is the start of a region. */
+/* What PJ_ASSUME states of its operand: that it is a length, or the start of a region. */
 struct pj_assumption {
 	u32 max_length;
 	u8 region;			/* enum pj_region; PJ_NO_REGION for a length */
-	u8 alignment, remainder;	/* it lies so far past a multiple of that */
+	u8 alignment, remainder;	/* address % alignment == remainder */
 };
 
 enum pj_access_flag {
 	PJ_SIGN_EXTENDS	= BIT(0),	/* load */
 	PJ_REVERSED	= BIT(1),	/* load: swaps the bytes */
-	PJ_IMMUTABLE	= BIT(2),	/* load: nothing writes that memory meanwhile */
+	PJ_IMMUTABLE	= BIT(2),	/* load: nothing writes that memory during the run */
 	PJ_PRIVATE	= BIT(3),	/* load: only this program writes that memory */
 	PJ_PACKET_POINTER	= BIT(4),	/* load: the result points into the packet */
-	PJ_UNALIGNED	= BIT(5),	/* needs the CPU's special form */
-	PJ_ALIGNED	= BIT(6),	/* whatever is known of the address */
-	PJ_READ_ONLY	= BIT(7),	/* the memory is not written */
+	PJ_UNALIGNED	= BIT(5),	/* needs the CPU's instructions for unaligned access */
+	PJ_ALIGNED	= BIT(6),	/* is aligned, even if that cannot be proven */
+	PJ_READ_ONLY	= BIT(7),	/* atomic or argument: the memory is only read */
 };
 
 #define PJ_UNKNOWN_SIZE	-1
 
 /*
- * The memory that a node touches. For an argument, it is what the callee touches
- * through it; one without an operand stands for every pointer that is in memory.
+ * The memory that a node accesses. For an argument, it is what the callee accesses through
+ * it. An argument without an operand stands for all pointers stored in memory.
  */
 struct pj_access {
-	struct pj_frame *frame;		/* the innermost that is live here */
+	struct pj_frame *frame;		/* the innermost frame that is live here */
 	s16 size;			/* in bytes; an argument's may be 0 or PJ_UNKNOWN_SIZE */
 	u16 regions;			/* a bit for each enum pj_region that it may touch */
 	u8 flags;			/* enum pj_access_flag */
@@ -53,9 +53,9 @@ struct pj_node {
 	u8 bits;			/* of the result: 32, 64, or 0 without one */
 	u8 argc;
 	bool pinned:1;			/* it stays even if it is unused */
-	bool needs_fold:1;			/* folding it again may find more */
-	bool needs_infer:1;		/* its operands have changed since known was inferred */
-	bool may_gain_uses:1;			/* the running pass may give it more uses */
+	bool needs_fold:1;		/* folding it again may simplify it */
+	bool needs_infer:1;		/* known predates a change to its operands */
+	bool may_gain_uses:1;		/* the running pass may still add uses */
 	bool queued:1;			/* for pj_delete_unused() */
 	bool many_args:1;		/* it has room for PJ_MAX_ARGS uses, not for two */
 	u32 id;				/* dense, to index a pass's own tables */
@@ -80,9 +80,9 @@ struct pj_node {
 		struct { u64 words[2]; } payload;	/* whichever it is, to copy or clear */
 	};
 
-	/* The rest can only be read directly. graph.h has the functions that change operands. */
+	/* Change operands only through the functions in graph.h. */
 	struct pj_node *arg[PJ_MAX_ARGS];	/* NULL from argc on */
-	struct pj_known known;		/* of the result, wherever it can be used */
+	struct pj_known known;		/* of the result; holds at every use */
 	struct pj_use use[];		/* by operand */
 };
 
@@ -94,16 +94,10 @@ struct pj_node {
 #define pj_for_uses(use, n) \
 	for (struct pj_use *__u = (n)->first_use, *use; (use = __u) && (__u = use->next, true);)
 
-/* A node that is about to replace the one user of @n does not count yet. */
+/* It is "<= 1" because the user may be a new node, whose uses are not yet counted. */
 static inline bool pj_has_one_use(const struct pj_node *n)
 {
 	return n->uses <= 1 && !n->may_gain_uses;
-}
-
-static inline bool pj_same_args(const struct pj_node *a, const struct pj_node *b)
-{
-	return a->arg[0] == b->arg[0] && a->arg[1] == b->arg[1] &&
-	       a->arg[2] == b->arg[2] && a->arg[3] == b->arg[3];
 }
 
 static inline bool pj_uses(const struct pj_node *n, const struct pj_node *value)
@@ -189,7 +183,7 @@ static inline bool pj_is_free_cast(const struct pj_node *n)
 	return n->op == PJ_ZEXT || n->op == PJ_TRUNC;
 }
 
-/* Is the high half of the 64-bit @n zero by its very form, whatever is known of it? */
+/* Is the 64-bit @n zero-extended by its operation alone? This does not rely on n->known. */
 static inline bool pj_is_zero_extended(const struct pj_node *n)
 {
 	return n->op == PJ_ZEXT || (pj_is_const(n) && n->imm <= U32_MAX);
@@ -200,7 +194,7 @@ static inline bool pj_is_byte_swap(const struct pj_node *n)
 	return n->op == PJ_SWAP || n->op == PJ_SWAP16;
 }
 
-/* What the select @n gives if its test comes out as @truth. */
+/* The value of the select @n if its condition is @truth. */
 static inline struct pj_node *pj_select_arm(const struct pj_node *n, bool truth)
 {
 	return n->arg[truth ? 1 : 2];
@@ -216,12 +210,13 @@ static inline bool pj_is_pure(const struct pj_node *n)
 	return pj_ops[n->op].traits & PJ_PURE;
 }
 
-/* Do its operands alone decide its value, so that it can be moved down or shared? */
+/* Does its value depend only on its operands, so that it can be sunk or shared? */
 static inline bool pj_is_repeatable(const struct pj_node *n)
 {
 	return pj_is_pure(n) || (n->op == PJ_LOAD && n->access.flags & PJ_IMMUTABLE);
 }
 
+/* Is it both safe and cheap to execute speculatively? */
 static inline bool pj_is_cheap(const struct pj_node *n)
 {
 	return (pj_ops[n->op].traits & (PJ_PURE | PJ_COSTLY)) == PJ_PURE;
@@ -264,7 +259,7 @@ static inline bool pj_is_call(const struct pj_node *n)
 	return n->op == PJ_CALL || n->op == PJ_LOCAL_CALL;
 }
 
-/* The call that the argument or result @n belongs to. Any other node is its own. */
+/* The call that the argument or result @n belongs to. Any other node is returned as it is. */
 static inline const struct pj_node *pj_call_of(const struct pj_node *n)
 {
 	while (n->op == PJ_ARGUMENT)
@@ -279,7 +274,7 @@ static inline bool pj_is_negation(const struct pj_node *n)
 	return n->op == PJ_SUB && pj_is(n->arg[0], 0);
 }
 
-/* If @n sign-extends the low bits of n->arg[0]->arg[0], how many; else 0. */
+/* If @n sign-extends the low bits of n->arg[0]->arg[0], returns their number; else 0. */
 static inline unsigned int pj_extended_bits(const struct pj_node *n)
 {
 	if (!pj_with_const(n, PJ_SAR) || n->arg[0]->op != PJ_SHL || n->arg[0]->arg[1] != n->arg[1])

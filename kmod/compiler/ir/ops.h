@@ -10,18 +10,18 @@
  * pj_node. A shift count has 32 bits and is less than the width that it shifts.
  */
 enum pj_op {
-	/* These four float: they lie in no block. */
+	/* These four are floating: they belong to no block, and can be used anywhere. */
 	PJ_CONST,		/* ; imm */
-	PJ_FRAME,		/* ; frame. Its r10. */
+	PJ_FRAME,		/* ; frame. The address in its r10. */
 	PJ_CONSTANTS,		/* The address of the read-only data. */
 	PJ_STACK,		/* The stack pointer. Within "abi", the address of the locals. */
 
-	PJ_ITERATION,		/* Back edges taken so far. Only the flow analysis has these. */
-	PJ_PHI,			/* ; index among the values on each incoming edge */
+	PJ_ITERATION,		/* A loop's iteration number. Only the flow analysis has it. */
+	PJ_PHI,			/* ; index into each incoming edge's values */
 	PJ_PARAMETER,		/* ; index */
 	PJ_RESULT,		/* ; index. Of the call just before it. */
 	PJ_ASSUME,		/* value; assumption */
-	PJ_COPY,		/* value. It is never folded. */
+	PJ_COPY,		/* value. It hides that from folding; see opt/promote.c. */
 
 	PJ_ADD,
 	PJ_SUB,
@@ -31,7 +31,7 @@ enum pj_op {
 	PJ_UMOD,
 	PJ_SDIV,
 	PJ_SMOD,
-	PJ_QUOTIENT,		/* Unsigned; anything for a divisor of 0. */
+	PJ_QUOTIENT,		/* Unsigned; undefined for a divisor of 0. */
 	PJ_AND,
 	PJ_OR,
 	PJ_XOR,
@@ -60,7 +60,7 @@ enum pj_op {
 	PJ_ARGUMENT,		/* value; access. Of the next call. */
 	PJ_CALL,		/* address; signature. It is indirect unless that is a constant. */
 	PJ_LOCAL_CALL,		/* ; function */
-	PJ_ENTER,		/* ; frame, which is fresh from here on */
+	PJ_ENTER,		/* ; frame, whose lifetime starts here */
 	PJ_GUARD,		/* 1 to fail, fault word or none; readable */
 
 	/* These four end a block. */
@@ -70,19 +70,19 @@ enum pj_op {
 	PJ_TAIL_CALL,		/* ; function */
 };
 
-/* What a pass can ask of the IR. The pipeline in compile.c says which pass needs which. */
+/* What a pass can require of the IR. The pipeline in compile.c says which pass needs which. */
 enum pj_property {
-	/* Dominators and loops are known, and no block is dead. Every pass starts with this. */
+	/* Dominators and loops are known, and every block is reachable. It holds between passes. */
 	PJ_HAS_ORDER		= BIT(0),
 
 	/* A change can undo these. They are restored for the next pass that needs them. */
-	PJ_HAS_CLEAN_GRAPH	= BIT(1),	/* loops have preheaders; no other block is needless */
-	PJ_HAS_FOLDED_NODES	= BIT(2),	/* none is stale */
+	PJ_HAS_CLEAN_GRAPH	= BIT(1),	/* no needless blocks, but for preheaders */
+	PJ_HAS_FOLDED_NODES	= BIT(2),	/* no node has needs_fold set */
 	PJ_HAS_TRIP_COUNTS	= BIT(3),
-	PJ_HAS_NARROW_VALUES	= BIT(4),	/* lost where a pass makes values that may be unused */
+	PJ_HAS_NARROW_VALUES	= BIT(4),	/* "narrow" would find nothing */
 
 	/* One pass establishes each of these, and all later ones keep it. */
-	PJ_HAS_REGIONS		= BIT(5),	/* on each access */
+	PJ_HAS_REGIONS		= BIT(5),	/* in each access's payload */
 	PJ_HAS_SAFE_ACCESSES	= BIT(6),
 	PJ_HAS_SIZED_FRAMES	= BIT(7),
 	PJ_HAS_NO_DIVISION	= BIT(8),

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The shape of the graph: drops unreachable blocks, then finds dominators (by
- * semi-NCA), the block order and the natural loops.
+ * Removes unreachable blocks, then finds dominators (by semi-NCA), the block order and the
+ * natural loops.
  *
- * The order is a preorder of the dominator tree with siblings in reverse
- * postorder. Dominance is then an interval test, and every edge goes forward
- * except those that close a cycle.
+ * The order is a preorder of the dominator tree with siblings in reverse postorder.
+ * Dominance is then an interval test, and every edge goes forward except those that close
+ * a cycle.
  */
 #include "graph.h"
 
@@ -22,7 +22,7 @@ struct search {
 	struct vertex *v;
 	u32 *postorder, *path;
 	bool *reached;			/* by block id */
-	u32 count;
+	u32 count, pending;		/* vertices, and blocks on the path */
 };
 
 static void discover(struct search *s, struct pj_block *b, u32 parent)
@@ -30,7 +30,7 @@ static void discover(struct search *s, struct pj_block *b, u32 parent)
 	const struct pj_node *end = b->body.last;
 	struct vertex *v = &s->v[s->count];
 
-	/* A branch on a constant goes here, so that what it cuts off is never found. */
+	/* Folding a constant branch here leaves its other side unreachable. */
 	if (end->op == PJ_BRANCH && pj_is_const(end->arg[0]))
 		pj_end_with_jump(s->c, b, pj_edge_if(b, end->arg[0]->imm));
 	s->reached[b->id] = true;
@@ -67,7 +67,7 @@ static void search_depth_first(struct search *s)
 	}
 }
 
-static void empty_block(struct pj_compiler *c, struct pj_block *b)
+static void clear_block(struct pj_compiler *c, struct pj_block *b)
 {
 	pj_connect(c, &b->out[0], NULL);
 	pj_connect(c, &b->out[1], NULL);
@@ -77,7 +77,7 @@ static void empty_block(struct pj_compiler *c, struct pj_block *b)
 		pj_remove(c, n);
 }
 
-static void drop_unreached(struct search *s)
+static void remove_unreachable(struct search *s)
 {
 	struct pj_graph *graph = &s->c->graph;
 	struct pj_block **link = &graph->all_blocks, *b;
@@ -89,7 +89,7 @@ static void drop_unreached(struct search *s)
 			link = &b->next_block;
 			continue;
 		}
-		empty_block(s->c, b);
+		clear_block(s->c, b);
 		*link = b->next_block;
 		b->next_block = graph->free_blocks;
 		graph->free_blocks = b;
@@ -152,62 +152,57 @@ static void number_blocks(struct search *s)
 	s->c->graph.block_count = s->count;
 }
 
-/* Adds @b, or the outermost loop yet found around it, to @loop. Returns what it added. */
-static struct pj_block *claim(struct pj_compiler *c, struct pj_loop *loop, struct pj_block *b)
+/* Adds @b, or the outermost loop yet found around it, to @loop, and queues it on the path. */
+static void add_to_loop(struct search *s, struct pj_loop *loop, struct pj_block *b)
 {
 	struct pj_loop *inner = b->loop;
 
 	if (!inner) {
 		b->loop = loop;
 		loop->last = max(loop->last, b->index);
-		return b;
+		s->path[s->pending++] = b->index;
+		return;
 	}
-	while (inner->parent && pj_work(c, 1))
+	while (inner->parent && pj_work(s->c, 1))
 		inner = inner->parent;
-	if (inner == loop || c->error)
-		return NULL;
+	if (inner == loop || s->c->error)
+		return;
 	inner->parent = loop;
 	loop->last = max(loop->last, inner->last);
-	return inner->header;
+	s->path[s->pending++] = inner->header->index;
 }
 
 /* Walks backwards from each back edge to @header. Inner loops must have been found. */
-static void find_loop(struct pj_compiler *c, struct pj_block *header, u32 *pending)
+static void find_loop(struct search *s, struct pj_block *header)
 {
+	struct pj_graph *graph = &s->c->graph;
 	struct pj_loop *loop = NULL;
-	struct pj_block *added;
-	u32 count = 0;
 
 	pj_for_in(e, header) {
 		if (!pj_is_back_edge(e))
 			continue;
 		if (!pj_dominates(header, e->from)) {
 			header->irreducible = true;
-			c->graph.has_irreducible = true;
+			graph->has_irreducible = true;
 			continue;
 		}
 		if (!loop) {
-			loop = pj_alloc(c, &c->graph.order_arena, sizeof(*loop));
-			loop->header = header;
-			loop->index = c->graph.loop_count++;
-			claim(c, loop, header);
+			loop = pj_alloc(s->c, &graph->order_arena, sizeof(*loop));
+			*loop = (struct pj_loop){ header, .index = graph->loop_count++,
+						  .last = header->index };
+			header->loop = loop;
 		}
-		added = claim(c, loop, e->from);
-		if (added)
-			pending[count++] = added->index;
+		add_to_loop(s, loop, e->from);
 	}
-	while (count) {
-		struct pj_block *b = c->graph.blocks[pending[--count]];
+	while (s->pending) {
+		const struct pj_block *b = graph->blocks[s->path[--s->pending]];
 
-		pj_for_in(e, b) {
-			added = claim(c, loop, e->from);
-			if (added)
-				pending[count++] = added->index;
-		}
+		pj_for_in(e, b)
+			add_to_loop(s, loop, e->from);
 	}
 }
 
-/* Gives the graph PJ_HAS_ORDER. The blocks and loops that were known before are then invalid. */
+/* Establishes PJ_HAS_ORDER. Earlier block indices and struct pj_loop pointers become invalid. */
 void pj_order(struct pj_compiler *c)
 {
 	struct pj_graph *graph = &c->graph;
@@ -226,11 +221,11 @@ void pj_order(struct pj_compiler *c)
 		return;
 
 	search_depth_first(&s);
-	drop_unreached(&s);
+	remove_unreachable(&s);
 	find_dominators(&s);
 	number_blocks(&s);
 	pj_for_blocks_reverse(b, c)
-		find_loop(c, b, s.path);
+		find_loop(&s, b);
 	for (u32 i = 0; i < graph->block_count && graph->loop_count; i++) {
 		const struct pj_block *b = graph->blocks[i];
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory, time and refusals: what keeps any one compilation bounded. */
+/* Arenas, the limits on memory and work, and refusals. resources.h has the rules. */
 #include "unit.h"
 
 #define FIRST_CHUNK		4096
@@ -45,10 +45,12 @@ void pj_refuse(struct pj_compiler *c, int error, u32 insn, const char *format, .
 /* Lets other tasks run, and checks the limit on work. Returns false once compiling has failed. */
 bool pj_checkpoint(struct pj_compiler *c)
 {
+	u64 limit = WORK_BASE + (u64)WORK_PER_INSN * c->resources.program_size;
+
 	cond_resched();
 	if (fatal_signal_pending(current))
 		pj_refuse(c, -EINTR, PJ_NO_INSN, "interrupted by a signal");
-	if (c->resources.work > min_t(u64, WORK_BASE + (u64)WORK_PER_INSN * c->resources.program_size, MAX_WORK))
+	if (c->resources.work > min_t(u64, limit, MAX_WORK))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much work");
 	if (c->error)
 		return false;
@@ -56,15 +58,9 @@ bool pj_checkpoint(struct pj_compiler *c)
 	return true;
 }
 
-static u64 memory_limit(const struct pj_compiler *c)
-{
-	return min_t(u64, MEMORY_BASE + (u64)MEMORY_PER_INSN * c->resources.program_size,
-		     MAX_MEMORY);
-}
-
 /*
- * Memory that grows with the program, or NULL. It never wakes the OOM killer, and
- * leaves a third of what was available, or others would wake that in our place.
+ * Returns NULL rather than wake the OOM killer. It also leaves a third of the available
+ * memory, so that other tasks do not wake it instead.
  */
 void *pj_try_alloc(struct pj_compiler *c, size_t size)
 {
@@ -82,21 +78,19 @@ void *pj_try_alloc(struct pj_compiler *c, size_t size)
 	return memory;
 }
 
-/*
- * A failure refuses the program. If the caller @must have the memory, it gets it
- * even so, out of the third that was left.
- */
+/* A failure refuses the program. With @no_fail, the chunk is then allocated anyway. */
 static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena, size_t size,
-				  bool must)
+				  bool no_fail)
 {
+	u64 limit = MEMORY_BASE + (u64)MEMORY_PER_INSN * c->resources.program_size;
 	struct pj_chunk *chunk = NULL;
 
 	size += sizeof(*chunk);
-	if (c->resources.memory + size > memory_limit(c))
+	if (c->resources.memory + size > min_t(u64, limit, MAX_MEMORY))
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "too complex: compiling it takes too much memory");
 	else
 		chunk = pj_try_alloc(c, size);
-	if (!chunk && !must)
+	if (!chunk && !no_fail)
 		return NULL;
 	if (!chunk)
 		chunk = kvzalloc(size, GFP_KERNEL | __GFP_NOFAIL);
@@ -108,18 +102,14 @@ static struct pj_chunk *add_chunk(struct pj_compiler *c, struct pj_arena *arena,
 	return chunk;
 }
 
-static void share(struct pj_arena *arena, struct pj_chunk *chunk)
+static void start_sharing(struct pj_arena *arena, struct pj_chunk *chunk)
 {
 	arena->shared = chunk;
 	arena->free = (u8 *)chunk->data;
 	arena->left = chunk->size - sizeof(*chunk);
 }
 
-/*
- * Zeroed memory for a small object. Running out fails the compilation, but the
- * caller still gets its object and stops at its next pj_work(). So the graph
- * is never left half changed, and the builder needs no error paths.
- */
+/* Zeroed memory, and never NULL. Use pj_table() where a failure can be handled. */
 void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
 {
 	void *object;
@@ -130,7 +120,7 @@ void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
 
 		if (size > LARGEST_SHARED)
 			return add_chunk(c, arena, size, true)->data;
-		share(arena, add_chunk(c, arena, next - sizeof(struct pj_chunk), true));
+		start_sharing(arena, add_chunk(c, arena, next - sizeof(struct pj_chunk), true));
 	}
 	object = arena->free;
 	arena->free += size;
@@ -138,7 +128,7 @@ void *pj_alloc(struct pj_compiler *c, struct pj_arena *arena, size_t size)
 	return object;
 }
 
-/* Zeroed memory that grows with the program, or NULL. */
+/* A zeroed array with one spare element, or NULL once compiling has failed. */
 void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size_t size)
 {
 	struct pj_chunk *chunk;
@@ -152,37 +142,30 @@ void *pj_table(struct pj_compiler *c, struct pj_arena *arena, size_t count, size
 	return chunk ? chunk->data : NULL;
 }
 
-void pj_free_arena(struct pj_compiler *c, struct pj_arena *arena)
-{
-	while (arena->chunks) {
-		struct pj_chunk *chunk = arena->chunks;
-
-		arena->chunks = chunk->next;
-		c->resources.memory -= chunk->size;
-		kvfree(chunk);
-	}
-	*arena = (struct pj_arena){};
-}
-
 /* Keeps the newest shared chunk, so that a short program seldom has to ask for memory. */
 void pj_reset_arena(struct pj_compiler *c, struct pj_arena *arena)
 {
-	struct pj_chunk *kept = arena->shared, **link = &arena->chunks;
-	size_t used;
+	struct pj_chunk *kept = arena->shared, *next;
 
-	if (!kept) {
-		pj_free_arena(c, arena);
-		return;
+	for (struct pj_chunk *chunk = arena->chunks; chunk; chunk = next) {
+		next = chunk->next;
+		if (chunk == kept)
+			continue;
+		c->resources.memory -= chunk->size;
+		kvfree(chunk);
 	}
-	used = arena->free - (u8 *)kept->data;
-	memset(kept->data, 0, used);
-	while (*link != kept)
-		link = &(*link)->next;
-	*link = kept->next;
-	kept->next = NULL;
-	pj_free_arena(c, arena);
 	arena->chunks = kept;
-	share(arena, kept);
+	if (!kept)
+		return;
+	memset(kept->data, 0, arena->free - (u8 *)kept->data);
+	kept->next = NULL;
+	start_sharing(arena, kept);
+}
+
+void pj_free_arena(struct pj_compiler *c, struct pj_arena *arena)
+{
+	*arena = (struct pj_arena){ .chunks = arena->chunks };
+	pj_reset_arena(c, arena);
 }
 
 void pj_map_set(struct pj_compiler *c, struct pj_map *map, u32 id, void *value)

@@ -1,5 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The memory and the work that one compilation may spend. */
+/*
+ * The memory and the work that one compilation may spend, and how it fails.
+ *
+ * The first pj_refuse() sets c->error for good, and nothing unwinds. From then on
+ * pj_work() returns false, pj_table() returns NULL and loops over blocks do nothing. Any
+ * other loop that can be long must test pj_work(), and code outside such loops must test
+ * c->error before it uses a table.
+ *
+ * pj_alloc() never returns NULL: it refuses the program, and then gets the memory with
+ * __GFP_NOFAIL. So a change to the graph is never left half done, and needs no error path.
+ * Only what is allocated before the next pj_work() can exceed the limit.
+ */
 #ifndef PJ_RESOURCES_H
 #define PJ_RESOURCES_H
 
@@ -16,14 +27,14 @@ struct pj_arena {
 
 struct pj_resources {
 	struct pj_arena unit;		/* lasts until the image is done */
-	struct pj_arena scratch;	/* is emptied after each pass */
+	struct pj_arena scratch;	/* is reset after each pass */
 	size_t memory;			/* in all arenas */
 	u32 work, next_checkpoint;
-	u32 program_size;			/* the limits are in proportion to this many instructions */
+	u32 program_size;		/* in instructions; the limits grow with it */
 	bool stack_exceeded;		/* that was the reason for refusing */
 };
 
-/* A table from the ids of nodes or blocks to a pass's own data. It starts empty, as zeros. */
+/* A growing table from node or block ids to a pass's own data. All zeros is an empty one. */
 struct pj_map {
 	void **values;
 	u32 size;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Putting variables into SSA form, and copying blocks without breaking it. */
+/* SSA construction for variables, and SSA repair after blocks are cloned. */
 #ifndef PJ_SSA_H
 #define PJ_SSA_H
 
@@ -11,12 +11,12 @@
 struct pj_variables {
 	struct pj_compiler *c;
 	unsigned int count;
-	/* If set, any variable has this width, and a narrower value stands for its zero extension. */
+	/* If set, the width of every variable. A narrower value stands for its zero extension. */
 	unsigned int bits;
-	const u32 *live;		/* if set, the variables that are live into each block, by index */
-	struct pj_node **defs;		/* by variable; NULL where it has no value */
+	const u32 *live;		/* optional: the live-in variables, by block index */
+	struct pj_node **defs;		/* each variable's current value, or NULL */
 
-	struct pj_variable_state *state, *spare;
+	struct pj_variable_state *state, *free_states;
 	struct pj_block_variables *blocks;	/* by index */
 };
 

@@ -2,21 +2,21 @@
 /*
  * SSA construction. The caller visits the blocks in order, and reads and writes
  * vars->defs[] between entering and leaving each. A block gets a phi where its
- * predecessors disagree, and for every variable if a back edge is still to come.
- * The phis that turn out to merge nothing are deleted after the pass.
+ * predecessors disagree, and for every live variable if it has a back edge. Phis that turn
+ * out to be trivial are deleted after the pass.
  */
 #include "ir.h"
 
 /* The values at the end of a block. They are kept until every successor has read them. */
 struct pj_variable_state {
-	struct pj_variable_state *next_spare;
+	struct pj_variable_state *next_free;
 	unsigned int readers;
 	struct pj_node *value[];
 };
 
 struct pj_block_variables {
 	struct pj_variable_state *at_end;
-	struct pj_node **open_phis;	/* by variable; they wait for the back edges */
+	struct pj_node **loop_phis;	/* by variable; they wait for the back edges */
 };
 
 /* Returns false if compiling has failed. */
@@ -33,24 +33,21 @@ static struct pj_variable_state *state_after(const struct pj_variables *vars,
 	return vars->blocks[e->from->index].at_end;
 }
 
-/* Returns @value as it is given to @phi. */
-static struct pj_node *pass_along(struct pj_compiler *c, struct pj_edge *e, struct pj_node *phi,
-				  struct pj_node *value)
+static void set_operand(struct pj_compiler *c, struct pj_edge *e, struct pj_node *phi,
+			struct pj_node *value)
 {
 	if (value->bits != phi->bits) {
 		pj_seek_end(c, e->from);
 		value = pj_resize(c, value, phi->bits);
 	}
 	pj_set_incoming(c, e, phi, value);
-	return value;
 }
 
 static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
-			       unsigned int variable, bool open)
+			       unsigned int variable, bool has_back_edge)
 {
-	unsigned int bits = open && vars->bits ? vars->bits : vars->defs[variable]->bits;
-	struct pj_node *phi, *value;
-	bool first = true;
+	unsigned int bits = has_back_edge && vars->bits ? vars->bits : vars->defs[variable]->bits;
+	struct pj_node *phi;
 
 	pj_for_in(e, b) {
 		if (!pj_is_back_edge(e))
@@ -59,22 +56,18 @@ static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
 	phi = pj_new_phi(vars->c, b, bits);
 	phi->insn = b->body.last->insn;
 	pj_for_in(e, b) {
-		if (pj_is_back_edge(e))
-			continue;
-		value = pass_along(vars->c, e, phi, state_after(vars, e)->value[variable]);
-		if (!open && first)
-			phi->known = value->known;
-		else if (!open)
-			pj_known_join(&phi->known, &value->known);
-		first = false;
+		if (!pj_is_back_edge(e))
+			set_operand(vars->c, e, phi, state_after(vars, e)->value[variable]);
 	}
+	if (!has_back_edge)
+		pj_infer(phi, &phi->known);
 	return phi;
 }
 
-/* Starts from the values on the @first way into @b, and changes those that another disputes. */
+/* vars->defs[] has the values from the edge @first. Adds a phi where another edge may differ. */
 static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj_edge *first)
 {
-	struct pj_node **now = vars->defs, **open_phis = NULL;
+	struct pj_node **defs = vars->defs, **loop_phis = NULL;
 	struct pj_compiler *c = vars->c;
 	bool differs[PJ_MAX_VARIABLES];
 	unsigned int count = vars->count;
@@ -83,30 +76,30 @@ static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj
 	pj_for_in(e, b) {
 		struct pj_node **values;
 
-		if (pj_is_back_edge(e) && !open_phis)
-			open_phis = pj_alloc(c, &c->resources.scratch, count * sizeof(*open_phis));
+		if (pj_is_back_edge(e) && !loop_phis)
+			loop_phis = pj_alloc(c, &c->resources.scratch, count * sizeof(*loop_phis));
 		if (pj_is_back_edge(e) || e == first)
 			continue;
 		values = state_after(vars, e)->value;
 		for (unsigned int i = 0; i < count; i++) {
-			if (values[i] == now[i])
+			if (values[i] == defs[i])
 				continue;
 			differs[i] = true;
 			if (!values[i])
-				now[i] = NULL;
+				defs[i] = NULL;
 		}
 		c->resources.work += count / 8;
 	}
-	vars->blocks[b->index].open_phis = open_phis;
+	vars->blocks[b->index].loop_phis = loop_phis;
 	for (unsigned int i = 0; i < count; i++) {
 		if (vars->live && !(vars->live[b->index] & BIT(i)))
-			now[i] = NULL;
-		/* After a failure any value will do. */
-		if ((!differs[i] && !open_phis) || !now[i] || !pj_work(c, 1))
+			defs[i] = NULL;
+		/* Once compiling has failed, any value will do. */
+		if ((!differs[i] && !loop_phis) || !defs[i] || !pj_work(c, 1))
 			continue;
-		now[i] = add_phi(vars, b, i, open_phis);
-		if (open_phis)
-			open_phis[i] = now[i];
+		defs[i] = add_phi(vars, b, i, loop_phis);
+		if (loop_phis)
+			loop_phis[i] = defs[i];
 	}
 }
 
@@ -114,8 +107,8 @@ static void release(struct pj_variables *vars, struct pj_variable_state *state)
 {
 	if (--state->readers)
 		return;
-	state->next_spare = vars->spare;
-	vars->spare = state;
+	state->next_free = vars->free_states;
+	vars->free_states = state;
 }
 
 /* This and pj_variables_leave() may move the cursor. */
@@ -125,9 +118,9 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 	struct pj_compiler *c = vars->c;
 	struct pj_edge *first = b->in;
 
-	vars->state = vars->spare ?: pj_alloc(c, &c->resources.scratch,
-					      sizeof(*vars->state) + size);
-	vars->spare = vars->state->next_spare;
+	vars->state = vars->free_states ?:
+		      pj_alloc(c, &c->resources.scratch, sizeof(*vars->state) + size);
+	vars->free_states = vars->state->next_free;
 	vars->state->readers = 1;
 	vars->defs = vars->state->value;
 
@@ -145,11 +138,11 @@ void pj_variables_enter(struct pj_variables *vars, struct pj_block *b)
 
 static void close_phis(struct pj_variables *vars, struct pj_edge *back)
 {
-	struct pj_node **phis = vars->blocks[back->to->index].open_phis;
+	struct pj_node **phis = vars->blocks[back->to->index].loop_phis;
 
 	for (unsigned int i = 0; i < vars->count; i++) {
 		if (phis[i])
-			pass_along(vars->c, back, phis[i], vars->defs[i] ?: phis[i]);
+			set_operand(vars->c, back, phis[i], vars->defs[i] ?: phis[i]);
 	}
 }
 

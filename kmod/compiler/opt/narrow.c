@@ -288,19 +288,6 @@ static void narrow_node(struct narrower *w, struct pj_node *n)
 		pj_refold(c, n);
 }
 
-static void infer_phi(struct pj_node *phi)
-{
-	pj_for_in(e, phi->block) {
-		if (pj_is_back_edge(e)) {
-			pj_known_any(&phi->known, phi->bits);
-			return;
-		}
-	}
-	phi->known = pj_incoming(phi->block->in, phi)->known;
-	for (const struct pj_edge *e = phi->block->in->next; e; e = e->next)
-		pj_known_join(&phi->known, &pj_incoming(e, phi)->known);
-}
-
 void pj_narrow(struct pj_compiler *c)
 {
 	struct narrower w = {
@@ -318,7 +305,7 @@ void pj_narrow(struct pj_compiler *c)
 	pj_for_blocks(b, c) {
 		pj_for_phis(n, b) {
 			if (!keeps_value(&w, n))
-				infer_phi(n);
+				pj_infer(n, &n->known);
 		}
 		pj_for_body(n, b) {
 			if (n->bits && pj_work(c, 1))
