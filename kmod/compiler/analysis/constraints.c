@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a test teaches, and what can be decided from it. A lesson holds only in
- * the part of the dominator tree below the test, so each is logged to be undone.
+ * Path constraints: what a test says about its operands, and which later compares that
+ * decides. A constraint holds only in the dominator subtree below its test, so each change
+ * goes into an undo log.
  */
 #include "flow.h"
 
@@ -14,29 +15,29 @@ struct pj_undo {
 	struct pj_known known;
 };
 
-/* Until the next rewind past this point, @n's fact may be changed. */
+/* Saves n->known, so that it can be changed until the next pj_rewind() past this point. */
 static void log_known(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_undo *undo = flow->spare_undo ?: pj_scratch(flow->c, struct pj_undo);
+	struct pj_undo *undo = flow->free_undo ?: pj_scratch(flow->c, struct pj_undo);
 
-	flow->spare_undo = undo->older;
+	flow->free_undo = undo->older;
 	undo->older = flow->undo;
 	undo->node = n;
 	undo->known = n->known;
 	flow->undo = undo;
 }
 
-void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f)
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *k)
 {
 	log_known(flow, n);
-	n->known = *f;
+	n->known = *k;
 }
 
 static struct pj_relation *new_relation(struct pj_flow *flow)
 {
-	struct pj_relation *r = flow->spare_relations ?: pj_scratch(flow->c, struct pj_relation);
+	struct pj_relation *r = flow->free_relations ?: pj_scratch(flow->c, struct pj_relation);
 
-	flow->spare_relations = r->older;
+	flow->free_relations = r->older;
 	r->older = flow->relations;
 	r->a = NULL;
 	r->b = NULL;
@@ -45,7 +46,7 @@ static struct pj_relation *new_relation(struct pj_flow *flow)
 	return r;
 }
 
-/* Forgets all that was learnt since these two were the newest. */
+/* Drops the constraints that are newer than @undo and @relation. */
 void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj_relation *relation)
 {
 	while (flow->undo != undo) {
@@ -53,100 +54,100 @@ void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo, const struct pj
 
 		newest->node->known = newest->known;
 		flow->undo = newest->older;
-		newest->older = flow->spare_undo;
-		flow->spare_undo = newest;
+		newest->older = flow->free_undo;
+		flow->free_undo = newest;
 	}
 	while (flow->relations != relation) {
 		struct pj_relation *newest = flow->relations;
 
 		flow->relations = newest->older;
-		newest->older = flow->spare_relations;
-		flow->spare_relations = newest;
+		newest->older = flow->free_relations;
+		flow->free_relations = newest;
 	}
 }
 
-/* Sets @f to what @n's fact says of the operand that is returned, if anything. */
-static struct pj_node *invert(const struct pj_node *n, struct pj_known *f)
+/* The backward transfer function. Returns the operand of @n that @k then holds for, or NULL. */
+static struct pj_node *infer_operand(const struct pj_node *n, struct pj_known *k)
 {
 	struct pj_node *a = n->arg[0];
 
 	switch (n->op) {
 	case PJ_ZEXT:
 	case PJ_SEXT:
-		pj_known_apply(f, PJ_TRUNC, 32, &n->known, NULL);
+		pj_known_apply(k, PJ_TRUNC, 32, &n->known, NULL);
 		return a;
 	case PJ_TRUNC:
 		if (!pj_fits_u32(&a->known) && !pj_fits_s32(&a->known))
 			return NULL;
-		pj_known_apply(f, pj_fits_u32(&a->known) ? PJ_ZEXT : PJ_SEXT, 64, &n->known, NULL);
+		pj_known_apply(k, pj_fits_u32(&a->known) ? PJ_ZEXT : PJ_SEXT, 64, &n->known, NULL);
 		return a;
 	case PJ_ADD:
 		if (!pj_is_const(n->arg[1]))
 			return NULL;
-		pj_known_apply(f, PJ_SUB, n->bits, &n->known, &n->arg[1]->known);
+		pj_known_apply(k, PJ_SUB, n->bits, &n->known, &n->arg[1]->known);
 		return a;
 	case PJ_AND:
-		pj_known_any(f, n->bits);
-		f->must = n->known.must;
-		f->may &= n->known.may | ~n->arg[1]->known.must;
+		pj_known_any(k, n->bits);
+		k->must = n->known.must;
+		k->may &= n->known.may | ~n->arg[1]->known.must;
 		return a;
 	case PJ_COPY:
-		*f = n->known;
+		*k = n->known;
 		return a;
 	default:
 		return NULL;
 	}
 }
 
-/* Returns false if @f says nothing new of @n, or clashes. */
-static bool sharpen(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f)
+/* Returns false if @k adds nothing to what is known of @n, or contradicts it. */
+static bool refine_one(struct pj_flow *flow, struct pj_node *n, const struct pj_known *k)
 {
-	if (!n || !n->block || pj_known_contains(f, &n->known))
+	if (!n || !n->block || pj_known_contains(k, &n->known))
 		return false;
 	log_known(flow, n);
-	if (pj_known_intersect(&n->known, f))
+	if (pj_known_intersect(&n->known, k))
 		return true;
 	n->known = flow->undo->known;
 	return false;
 }
 
-/* @n has a sharper fact, from which more may follow for its operands. */
+/* Passes a refinement of @n on to the values that it is computed from. */
 static void refine_operands(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_known __uninitialized f;
+	struct pj_known __uninitialized k;
 
 	for (unsigned int depth = 1; depth < MAX_OPERAND_DEPTH; depth++) {
-		n = invert(n, &f);
-		if (!sharpen(flow, n, &f))
+		n = infer_operand(n, &k);
+		if (!refine_one(flow, n, &k))
 			return;
 	}
 }
 
-/* @f holds of @n from here on. */
-void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f)
+/* @k holds of @n from here on. */
+void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *k)
 {
-	if (sharpen(flow, n, f))
+	if (refine_one(flow, n, k))
 		refine_operands(flow, n);
 }
 
-/* A bound on a lone value is kept with the value, where it outlasts any relation. */
+/* A bound on a single value goes into its known, as only the newest relations are searched. */
 static bool refine_bound(struct pj_flow *flow, const struct pj_linear *sum)
 {
 	const struct pj_term *term = sum->terms;
-	struct pj_known f;
+	struct pj_known k;
 
 	if (sum->count != 1 || !pj_is_unit_term(term) || !term->node->block)
 		return false;
-	f = term->node->known;
-	if (f.bits == 32 && term->scale > 0)
-		f.umin = max_t(s64, f.umin, -sum->constant);
-	else if (f.bits == 32)
-		f.umax = min_t(u64, f.umax, sum->constant);
+	k = term->node->known;
+	if (k.bits == 32 && term->scale > 0)
+		k.umin = max_t(s64, k.umin, -sum->constant);
+	else if (k.bits == 32)
+		k.umax = min_t(u64, k.umax, sum->constant);
 	else if (term->scale > 0)
-		f.smin = max(f.smin, -sum->constant);
+		k.smin = max(k.smin, -sum->constant);
 	else
-		f.smax = min(f.smax, sum->constant);
-	pj_refine(flow, term->node, &f);
+		k.smax = min(k.smax, sum->constant);
+	pj_refine(flow, term->node, &k);
 	return true;
 }
 
@@ -161,8 +162,8 @@ void pj_assume_sum(struct pj_flow *flow, const struct pj_linear *not_negative)
 	r->sum = *not_negative;
 }
 
-/* Against a constant, a value's own fact says all unless it is a sum. */
-static bool worth_a_sum(const struct pj_node *a, const struct pj_node *b)
+/* Compared with a constant, a value's own range says it all, unless the value is a sum. */
+static bool needs_sum(const struct pj_node *a, const struct pj_node *b)
 {
 	return !pj_is_const(b) || a->op == PJ_ADD || a->op == PJ_SUB || a->op == PJ_PHI ||
 	       a->op == PJ_SHL || a->op == PJ_MUL;
@@ -173,7 +174,7 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 {
 	struct pj_linear __uninitialized sum;
 
-	if (cond != PJ_NE && worth_a_sum(a, b) &&
+	if (cond != PJ_NE && needs_sum(a, b) &&
 	    pj_difference(flow, a, b, cond & PJ_SIGNED, &sum)) {
 		if (cond & PJ_LT)
 			pj_linear_negate(&sum);
@@ -194,8 +195,9 @@ static void relate_operands(struct pj_flow *flow, unsigned int cond, struct pj_n
 	}
 }
 
-/* The fact of @n, to be narrowed in place. A fixed address learns nothing, and gets a @copy. */
-static struct pj_known *lend_known(struct pj_flow *flow, struct pj_node *n, struct pj_known *copy)
+/* The known of @n, to refine in place. For a floating address, it is a @copy. */
+static struct pj_known *writable_known(struct pj_flow *flow, struct pj_node *n,
+				       struct pj_known *copy)
 {
 	if (n->block) {
 		log_known(flow, n);
@@ -206,16 +208,16 @@ static struct pj_known *lend_known(struct pj_flow *flow, struct pj_node *n, stru
 	return &n->known;
 }
 
-/* Returns false if "a cond b" cannot be. */
-static bool narrow_operands(struct pj_flow *flow, unsigned int cond, struct pj_node *a,
-			    struct pj_node *b)
+/* Returns false if "a cond b" cannot hold. */
+static bool constrain_operands(struct pj_flow *flow, unsigned int cond, struct pj_node *a,
+			       struct pj_node *b)
 {
 	struct pj_known __uninitialized copies[2];
 	struct pj_known *left, *right;
 	const struct pj_undo *before = flow->undo, *last;
 
-	right = lend_known(flow, b, &copies[0]);
-	left = lend_known(flow, a, &copies[1]);
+	right = writable_known(flow, b, &copies[0]);
+	left = writable_known(flow, a, &copies[1]);
 	if (!pj_known_constrain(cond, left, right)) {
 		pj_rewind(flow, before, flow->relations);
 		return false;
@@ -239,7 +241,7 @@ void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth)
 	if (test->op != PJ_CMP)
 		return;
 	cond = pj_cond_if(test->cond, truth);
-	if (narrow_operands(flow, cond, test->arg[0], test->arg[1]))
+	if (constrain_operands(flow, cond, test->arg[0], test->arg[1]))
 		relate_operands(flow, cond, test->arg[0], test->arg[1]);
 }
 
@@ -251,9 +253,9 @@ void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e)
 		pj_assume_test(flow, end->arg[0], pj_is_true_edge(e));
 }
 
-/* The outcomes that earlier tests of these very operands leave. */
-static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
-			       const struct pj_node *a, const struct pj_node *b)
+/* The outcomes that earlier tests of the same two operands still allow. */
+static unsigned int recorded_outcomes(const struct pj_flow *flow, unsigned int cond,
+				      const struct pj_node *a, const struct pj_node *b)
 {
 	const struct pj_relation *r = flow->relations;
 	unsigned int possible = PJ_OUTCOMES;
@@ -272,15 +274,15 @@ static unsigned int remembered(const struct pj_flow *flow, unsigned int cond,
 	return possible;
 }
 
-/* 1 or 0 if "a cond b" must or cannot hold here, beyond what their facts show; else -1. */
+/* Returns 1 if the relations prove "a cond b", 0 if they disprove it, and otherwise -1. */
 static int decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, struct pj_node *b)
 {
-	/* Only one proof is tried on each side of zero: the one that would settle @cond. */
+	/* Only one proof is tried on each side of zero: the one that would decide @cond. */
 	bool strictly_above = !pj_is_lt_or_ge(cond), strictly_below = !pj_is_gt_or_le(cond);
-	unsigned int possible = remembered(flow, cond, a, b);
+	unsigned int possible = recorded_outcomes(flow, cond, a, b);
 	struct pj_linear __uninitialized sum;
 
-	if (!worth_a_sum(a, b) || !pj_difference(flow, a, b, cond & PJ_SIGNED, &sum))
+	if (!needs_sum(a, b) || !pj_difference(flow, a, b, cond & PJ_SIGNED, &sum))
 		return pj_decide(cond, possible);
 	if (!sum.count && !sum.constant)
 		possible = PJ_EQ;
@@ -292,26 +294,26 @@ static int decide(struct pj_flow *flow, unsigned int cond, struct pj_node *a, st
 	return pj_decide(cond, possible);
 }
 
-void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *f)
+void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *k)
 {
 	int verdict;
 
-	pj_infer(n, f);
-	if (n->op != PJ_CMP || pj_known_is_const(f))
+	pj_infer(n, k);
+	if (n->op != PJ_CMP || pj_known_is_const(k))
 		return;
 	verdict = decide(flow, n->cond, n->arg[0], n->arg[1]);
 	if (verdict >= 0)
-		pj_known_const(f, 32, verdict);
+		pj_known_const(k, 32, verdict);
 }
 
-/* A value from before a test may gain from what the test taught about its operand. */
+/* Infers @n again, as a test since its definition may have refined its operand. */
 void pj_refresh(struct pj_flow *flow, struct pj_node *n)
 {
-	struct pj_known __uninitialized f;
+	struct pj_known __uninitialized k;
 
 	if (!pj_is_cast(n) && n->op != PJ_CMP && !pj_with_const(n, PJ_ADD))
 		return;
-	pj_flow_infer(flow, n, &f);
-	pj_refine(flow, n, &f);
+	pj_flow_infer(flow, n, &k);
+	pj_refine(flow, n, &k);
 }
 

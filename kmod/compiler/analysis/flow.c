@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The walk. Outside loops each block is seen once. On reaching an outermost loop,
- * the walk first iterates it to a fixed point: it assumes the best of its phis, and
- * widens until the back edges bear the assumption out. The client sees only the
+ * The walk of the flow analysis. Outside loops it visits each block once. It first
+ * iterates each outermost loop to a fixed point: it starts from the phis' entry values,
+ * and widens them until they include what the back edges bring. The client sees only the
  * round after that, in which all that is known is true.
  */
 #include "flow.h"
 #include "passes.h"
 
-#define WIDENING_ROUNDS	8		/* then what still moves is given up */
-#define MAX_ROUNDS	11		/* then everything is */
-#define MAX_ROOM	4096
+#define WIDENING_ROUNDS	8		/* then a phi that still changes becomes unknown */
+#define MAX_ROUNDS	11		/* then all phis do */
+#define MAX_REMAINING	4096
 
 struct pj_flow_block {
 	const struct pj_undo *undo;	/* the newest constraints at the block's end */
 	const struct pj_relation *relations;
-	bool entered;			/* a forward edge has come since the last visit */
+	bool entered;			/* a forward edge was walked since the last visit */
 	bool visited;
-	bool returned;			/* header: a back edge has come */
-	bool assuming;			/* header: its phis have assumptions */
+	bool looped;		/* header: a back edge was walked */
+	bool has_assumptions;		/* header: its phis have assumed values */
 };
 
 static struct pj_flow_block *state_of(const struct pj_flow *flow, const struct pj_block *b)
@@ -67,72 +67,72 @@ static void walk_node(struct pj_flow *flow, struct pj_node *n)
 		pj_assume_test(flow, n->arg[0], false);
 }
 
-static bool has_room(const struct pj_flow *flow, const struct pj_node *phi)
+static bool tracks_remaining(const struct pj_flow *flow, const struct pj_node *phi)
 {
 	return flow->in_address && flow->in_address[phi->id];
 }
 
 /*
- * A bounds check that each way into a phi has passed dominates nothing after
- * it. So a pointer or an index carries what its check showed: the room after it.
+ * A bounds check on each path into a phi dominates nothing after the phi. So a pointer or
+ * an index carries the check's result with it: the bytes that remain in the buffer.
  */
-static s32 measure_room(struct pj_flow *flow, struct pj_node *pointer, s32 enough)
+static s32 bytes_remaining(struct pj_flow *flow, struct pj_node *pointer, s32 enough)
 {
 	struct pj_linear sum;
-	s64 room;
+	s64 remaining;
 
-	if (enough == PJ_NO_ROOM || !pj_bytes_after(flow, pointer, &sum))
-		return PJ_NO_ROOM;
-	room = pj_lower_bound(flow, &sum, enough);
-	return room < -MAX_ROOM ? PJ_NO_ROOM : min_t(s64, room, MAX_ROOM);
+	if (enough == PJ_NO_BOUND || !pj_bytes_after(flow, pointer, &sum))
+		return PJ_NO_BOUND;
+	remaining = pj_lower_bound(flow, &sum, enough);
+	return remaining < -MAX_REMAINING ? PJ_NO_BOUND : min_t(s64, remaining, MAX_REMAINING);
 }
 
-static void assume_room(struct pj_flow *flow, struct pj_node *phi)
+static void assume_remaining(struct pj_flow *flow, struct pj_node *phi)
 {
 	struct pj_linear sum;
-	s64 least;
 
-	if (!has_room(flow, phi) || flow->rooms[phi->id] == PJ_NO_ROOM ||
+	if (!tracks_remaining(flow, phi) || flow->remaining[phi->id] == PJ_NO_BOUND ||
 	    !pj_bytes_after(flow, phi, &sum))
 		return;
-	sum.constant -= flow->rooms[phi->id];
-	if (!pj_linear_least(flow, &sum, &least) || least < 0)
+	sum.constant -= flow->remaining[phi->id];
+	if (pj_linear_min(flow, &sum) < 0)
 		pj_assume_sum(flow, &sum);
 }
 
-static void merge(struct pj_flow *flow, struct pj_known *known, s32 *room, struct pj_node *value,
-		  bool first)
+static void merge(struct pj_flow *flow, struct pj_known *known, s32 *remaining,
+		  struct pj_node *value, bool first)
 {
-	/* The room after a pointer and that after an index are measured from different places. */
-	if (room && first)
-		*room = measure_room(flow, value, MAX_ROOM);
-	else if (room && known->base == value->known.base)
-		*room = min(*room, measure_room(flow, value, *room));
-	else if (room)
-		*room = PJ_NO_ROOM;
+	/* The remaining bytes of a pointer and of an index cannot be merged. */
+	if (remaining && first)
+		*remaining = bytes_remaining(flow, value, MAX_REMAINING);
+	else if (remaining && known->base == value->known.base)
+		*remaining = min(*remaining, bytes_remaining(flow, value, *remaining));
+	else if (remaining)
+		*remaining = PJ_NO_BOUND;
 	if (first)
 		*known = value->known;
 	else
 		pj_known_join(known, &value->known);
 }
 
-/* Adds what @e brings to each phi. A header keeps its two kinds of edge apart. */
-static void gather(struct pj_flow *flow, const struct pj_edge *e, bool first)
+/* Joins the operands on @e into each phi. A header keeps entry and back edges apart. */
+static void merge_edge(struct pj_flow *flow, const struct pj_edge *e, bool first)
 {
 	pj_for_phis(phi, e->to) {
 		struct pj_induction *induction = pj_induction_of(flow, phi);
 		struct pj_node *value = pj_incoming(e, phi);
-		bool room = has_room(flow, phi);
+		bool tracks = tracks_remaining(flow, phi);
 		struct pj_merge *side;
 
 		pj_refresh(flow, value);
 		flow->c->resources.work++;
-		if (!induction) {
-			merge(flow, &phi->known, room ? &flow->rooms[phi->id] : NULL, value, first);
-			continue;
+		if (induction) {
+			side = pj_is_back_edge(e) ? &induction->back : &induction->entry;
+			merge(flow, &side->known, tracks ? &side->remaining : NULL, value, first);
+		} else {
+			merge(flow, &phi->known, tracks ? &flow->remaining[phi->id] : NULL, value,
+			      first);
 		}
-		side = pj_is_back_edge(e) ? &induction->back : &induction->entry;
-		merge(flow, &side->known, room ? &side->room : NULL, value, first);
 	}
 }
 
@@ -144,11 +144,11 @@ static bool is_never_taken(const struct pj_edge *e)
 	       end->arg[0]->known.umin != pj_is_true_edge(e);
 }
 
-/* Most edges that skip ahead bring only constants, which no test can narrow. */
+/* Most such edges bring only constants, which no test can refine. */
 static bool test_may_matter(const struct pj_flow *flow, const struct pj_edge *e)
 {
 	pj_for_phis(phi, e->to) {
-		if (pj_incoming(e, phi)->block || has_room(flow, phi))
+		if (pj_incoming(e, phi)->block || tracks_remaining(flow, phi))
 			return true;
 	}
 	return false;
@@ -157,7 +157,7 @@ static bool test_may_matter(const struct pj_flow *flow, const struct pj_edge *e)
 static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 {
 	struct pj_flow_block *from = state_of(flow, e->from), *to = state_of(flow, e->to);
-	bool back = pj_is_back_edge(e), *seen = back ? &to->returned : &to->entered;
+	bool back = pj_is_back_edge(e), *seen = back ? &to->looped : &to->entered;
 
 	if (is_never_taken(e))
 		return;
@@ -169,21 +169,21 @@ static void walk_edge(struct pj_flow *flow, struct pj_edge *e)
 		if (back && !flow->solving)
 			pj_note_progress(flow, e);
 		else
-			gather(flow, e, !*seen);
+			merge_edge(flow, e, !*seen);
 		pj_rewind(flow, from->undo, from->relations);
 	}
 	*seen = true;
 }
 
-/* Room is never assumed: each way in must show it by its own check. */
-static s32 room_at_header(const struct pj_flow *flow, const struct pj_induction *induction,
-			  bool returned)
+/* Remaining bytes are not assumed by induction: each edge must prove them by its own check. */
+static s32 remaining_at_top(const struct pj_flow *flow, const struct pj_induction *induction,
+			    bool looped)
 {
 	const struct pj_merge *entry = &induction->entry, *back = &induction->back;
 
-	if (flow->solving || (returned && entry->known.base != back->known.base))
-		return PJ_NO_ROOM;
-	return returned ? min(entry->room, back->room) : entry->room;
+	if (flow->solving || (looped && entry->known.base != back->known.base))
+		return PJ_NO_BOUND;
+	return looped ? min(entry->remaining, back->remaining) : entry->remaining;
 }
 
 static void start_iteration(struct pj_flow *flow, struct pj_block *header)
@@ -194,28 +194,29 @@ static void start_iteration(struct pj_flow *flow, struct pj_block *header)
 	pj_for_phis(phi, header) {
 		struct pj_induction *induction = pj_induction_of(flow, phi);
 
-		if (state->assuming && flow->solving)
+		if (state->has_assumptions && flow->solving)
 			pj_known_join(&induction->assumed, &induction->entry.known);
 		else
 			induction->assumed = induction->entry.known;
 		/* At the fixed point, the back edges bound the phi better than what was assumed. */
-		if (!flow->solving && state->returned)
+		if (!flow->solving && state->looped)
 			pj_known_join(&induction->assumed, &induction->back.known);
 		if (!induction->iteration)
 			phi->known = induction->assumed;
 		else if (!flow->solving)
 			pj_known_try_intersect(&phi->known, &induction->assumed);
 		/*
-		 * Folding may have removed the evidence for what was known. A walk that does
-		 * not fold may be on trial, and then an earlier trial's result cannot be trusted.
+		 * Keep what was known before, as folding may have removed the evidence for it. A
+		 * walk that does not fold may be speculative (see opt/promote.c), and then must
+		 * not trust the previous one.
 		 */
 		if (flow->folds && !pj_known_contains(&induction->before, &phi->known))
 			pj_known_try_intersect(&phi->known, &induction->before);
-		if (has_room(flow, phi))
-			flow->rooms[phi->id] = room_at_header(flow, induction, state->returned);
+		if (tracks_remaining(flow, phi))
+			flow->remaining[phi->id] = remaining_at_top(flow, induction, state->looped);
 	}
-	state->assuming = true;
-	state->returned = false;
+	state->has_assumptions = true;
+	state->looped = false;
 }
 
 /* Returns false if @b is never reached. */
@@ -243,7 +244,7 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 		if (pj_is_header(b))
 			start_iteration(flow, b);
 		pj_for_phis(n, b)
-			assume_room(flow, n);
+			assume_remaining(flow, n);
 	}
 	pj_for_body(n, b) {
 		if (!pj_work(flow->c, 4))
@@ -256,10 +257,10 @@ static void walk_block(struct pj_flow *flow, struct pj_block *b)
 		walk_edge(flow, e);
 }
 
-/* Returns true if some phi's assumption proved too bold. */
+/* Returns true if some phi's assumed value had to grow. */
 static bool widen(struct pj_flow *flow, struct pj_block *header, unsigned int round)
 {
-	bool moved = false;
+	bool changed = false;
 
 	pj_for_phis(phi, header) {
 		struct pj_induction *induction = pj_induction_of(flow, phi);
@@ -269,13 +270,13 @@ static bool widen(struct pj_flow *flow, struct pj_block *header, unsigned int ro
 			struct pj_known any;
 
 			pj_known_any(&any, phi->bits);
-			moved |= !pj_known_contains(assumed, &any);
+			changed |= !pj_known_contains(assumed, &any);
 			*assumed = any;
 		}
-		if (!state_of(flow, header)->returned || induction->iteration ||
+		if (!state_of(flow, header)->looped || induction->iteration ||
 		    pj_known_contains(assumed, &induction->back.known))
 			continue;
-		moved = true;
+		changed = true;
 		if (!round && !induction->step)
 			pj_known_join(assumed, &induction->back.known);
 		else if (round < WIDENING_ROUNDS)
@@ -283,7 +284,7 @@ static bool widen(struct pj_flow *flow, struct pj_block *header, unsigned int ro
 		else
 			pj_known_any(assumed, phi->bits);
 	}
-	return moved;
+	return changed;
 }
 
 static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
@@ -291,10 +292,10 @@ static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
 	struct pj_block **blocks = flow->c->graph.blocks;
 	const struct pj_relation *relations = flow->relations;
 	const struct pj_undo *undo = flow->undo;
-	bool moved = true;
+	bool changed = true;
 
 	flow->solving = loop;
-	for (unsigned int round = 0; moved && pj_work(flow->c, 1); round++) {
+	for (unsigned int round = 0; changed && pj_work(flow->c, 1); round++) {
 		for (u32 i = loop->header->index; i <= loop->last && pj_work(flow->c, 1); i++) {
 			struct pj_block *b = blocks[i];
 
@@ -304,23 +305,23 @@ static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
 			}
 			if (enter(flow, b))
 				walk_block(flow, b);
-			/* The header's way in is not walked again; all others must be. */
+			/* The edge into the header is not walked again; all others must be. */
 			if (b != loop->header)
 				state_of(flow, b)->entered = false;
 		}
 		pj_rewind(flow, undo, relations);
-		moved = false;
+		changed = false;
 		for (u32 i = loop->header->index; i <= loop->last; i++) {
 			if (is_natural_header(blocks[i]) && pj_in_loop(blocks[i], loop) &&
 			    state_of(flow, blocks[i])->visited)
-				moved |= widen(flow, blocks[i], round);
+				changed |= widen(flow, blocks[i], round);
 		}
 		flow->c->resources.work += loop->last - loop->header->index;
 	}
 	flow->solving = NULL;
 }
 
-/* Leaves with each node what is known where it stands, and gives the graph its trip counts. */
+/* Leaves in each node what is known at its definition, and in each header its trip count. */
 void pj_run_flow(struct pj_flow *flow)
 {
 	struct pj_compiler *c = flow->c;
@@ -328,7 +329,7 @@ void pj_run_flow(struct pj_flow *flow)
 	flow->blocks = pj_scratch_table(c, struct pj_flow_block, c->graph.block_count);
 	flow->iterations = pj_scratch_table(c, struct pj_node *, c->graph.loop_count);
 	if (flow->in_address)
-		flow->rooms = pj_scratch_table(c, s32, c->graph.node_ids);
+		flow->remaining = pj_scratch_table(c, s32, c->graph.node_ids);
 	if (c->error)
 		return;
 	pj_for_blocks(b, c) {

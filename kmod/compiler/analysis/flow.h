@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The one analysis, which the verifier and the optimiser share. It walks the
- * dominator tree and shows a client each node, with the facts of all values
- * narrowed by the branches and guards that lead there.
+ * The flow analysis, which the verifier and the optimiser share. It walks the dominator
+ * tree and shows a client each node. At that moment every node's known holds the path
+ * constraints: it is refined by the branches and guards that lead there.
  */
 #ifndef PJ_FLOW_H
 #define PJ_FLOW_H
@@ -12,9 +12,9 @@
 #define PJ_MAX_TERMS 6
 
 /*
- * A sum of scaled terms. A term is a region's base if it has no node, a
- * pointer's offset from its base if it has both, and otherwise the node's
- * value: unsigned for 32 bits, signed for 64.
+ * A linear expression. A term stands for a region's base if it has no node, for a
+ * pointer's offset from its base if it has both, and otherwise for the node's value:
+ * unsigned for 32 bits, signed for 64.
  */
 struct pj_linear {
 	s64 constant;
@@ -32,33 +32,33 @@ static inline bool pj_is_unit_term(const struct pj_term *term)
 	return !term->base && (term->scale == 1 || term->scale == -1);
 }
 
-/* Something that holds at this point of the walk. */
+/* A path constraint on several values, which holds at this point of the walk. */
 struct pj_relation {
 	struct pj_relation *older;
 	const struct pj_node *a, *b;	/* "a cond b", if set */
 	u8 cond;
 	bool has_sum;
-	struct pj_linear sum;		/* is not negative */
+	struct pj_linear sum;		/* sum >= 0 */
 };
 
-#define PJ_NO_ROOM	S32_MIN
+#define PJ_NO_BOUND	S32_MIN
 
-/* What the edges into a block bring to one phi. */
+/* The join of a phi's operands. */
 struct pj_merge {
 	struct pj_known known;
-	s32 room;			/* bytes from it to the buffer's end, at least */
+	s32 remaining;			/* at least so many bytes lie from it to the buffer's end */
 };
 
-/* A phi of a loop header. */
+/* The state of a phi in a loop header. */
 struct pj_induction {
-	struct pj_known before;		/* the walk */
+	struct pj_known before;		/* as it was before the walk */
 	struct pj_known assumed;
 	struct pj_merge entry, back;
 	struct pj_edge *entry_edge;	/* if there is only one */
-	struct pj_node *iteration;	/* if counted: it is its first value + step * iteration */
+	struct pj_node *iteration;	/* if set, the phi is its start + step * iteration */
 	s64 step;			/* 0 unless every iteration adds the same constant */
 	s64 least_change, most_change;	/* in one iteration */
-	bool sheds_bits;		/* in every iteration, so that it must reach zero */
+	bool loses_bits;		/* in every iteration, so it must reach zero */
 	bool stays_in_buffer;		/* or nearly, as a pointer or an index */
 };
 
@@ -67,18 +67,18 @@ struct pj_flow {
 	bool folds;			/* whether the walk may change the program */
 	void (*visit)(struct pj_flow *flow, struct pj_node *n);
 
-	struct pj_node *length;		/* of the buffer, if phis are to keep their room */
-	const bool *in_address;		/* with length, by node id: the phis that need it */
-	bool keeps_phis;		/* sums name a counted phi, not its iteration */
+	struct pj_node *length;		/* of the buffer; needed for the remaining bytes */
+	const bool *in_address;		/* by node id: track the bytes that remain after this phi */
+	bool keeps_phis;		/* do not expand induction variables in sums */
 
-	/* The walk's own */
-	struct pj_relation *relations, *spare_relations;
-	struct pj_undo *undo, *spare_undo;
-	struct pj_loop *solving;	/* whose fixed point is being found, unseen by the client */
+	/* Private to the walk */
+	struct pj_relation *relations, *free_relations;
+	struct pj_undo *undo, *free_undo;
+	struct pj_loop *solving;	/* being iterated to a fixed point, unseen by the client */
 	struct pj_flow_block *blocks;	/* by index */
 	struct pj_map inductions;	/* by the phi's id */
 	struct pj_node **iterations;	/* by loop */
-	s32 *rooms;			/* by the phi's id */
+	s32 *remaining;			/* by the phi's id */
 };
 
 /* NULL unless @phi belongs to the header of a natural loop. */
@@ -92,10 +92,10 @@ static inline struct pj_induction *pj_induction_of(const struct pj_flow *flow,
 void pj_run_flow(struct pj_flow *flow);
 
 /* constraints.c */
-void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *f);
+void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_known *k);
 void pj_refresh(struct pj_flow *flow, struct pj_node *n);
-void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f);
-void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *f);
+void pj_override(struct pj_flow *flow, struct pj_node *n, const struct pj_known *k);
+void pj_refine(struct pj_flow *flow, struct pj_node *n, const struct pj_known *k);
 void pj_assume_sum(struct pj_flow *flow, const struct pj_linear *not_negative);
 void pj_assume_test(struct pj_flow *flow, struct pj_node *test, bool truth);
 void pj_assume_edge(struct pj_flow *flow, const struct pj_edge *e);
@@ -105,8 +105,8 @@ void pj_rewind(struct pj_flow *flow, const struct pj_undo *undo,
 /* linear.c */
 bool pj_linear_add(struct pj_linear *sum, const struct pj_linear *other, s32 scale);
 void pj_linear_negate(struct pj_linear *sum);
-bool pj_linear_least(struct pj_flow *flow, const struct pj_linear *sum, s64 *least);
-bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most);
+s64 pj_linear_min(struct pj_flow *flow, const struct pj_linear *sum);
+s64 pj_linear_max(struct pj_flow *flow, const struct pj_linear *sum);
 s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal);
 bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 minimum);
 bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
@@ -116,7 +116,7 @@ bool pj_linearize(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned 
 bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
 		   struct pj_linear *sum);
 bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struct pj_linear *sum);
-bool pj_bytes_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum);
+bool pj_bytes_after(struct pj_flow *flow, struct pj_node *position, struct pj_linear *sum);
 
 /* induction.c */
 s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How often a loop can turn. Either a test on a stepping variable counts the
- * trips, which also bounds every other variable that steps, or some variable
- * makes progress on each turn within a known range.
+ * Trip counts. Either an exit test on an induction variable gives the count, which then
+ * bounds every other induction variable, or some variable is monotonic within a known
+ * range.
  */
 #include "flow.h"
 
@@ -10,16 +10,16 @@
 #define MAX_STRIPPED	6
 #define MAX_TESTS	32		/* blocks searched for one that ends the loop */
 
-/* A loop goes on while "origin + phi + offset cond limit", in @bits bits. */
+/* An exit test. The loop continues while "origin + phi + offset cond limit", in @bits bits. */
 struct test {
 	struct pj_block *block;
 	struct pj_node *phi, *limit;
-	struct pj_node *origin;		/* does not change; NULL for 0 */
+	struct pj_node *origin;		/* invariant; NULL for 0 */
 	s64 offset;
 	unsigned int cond, bits;
 };
 
-/* @n less constants, and less the casts that do not matter in @bits bits. */
+/* Strips from @n the constant addends, summed in @offset, and casts that keep @bits bits. */
 static struct pj_node *strip(struct pj_node *n, unsigned int bits, s64 *offset)
 {
 	u64 total = 0;
@@ -35,7 +35,7 @@ static struct pj_node *strip(struct pj_node *n, unsigned int bits, s64 *offset)
 	return n;
 }
 
-/* The constant that every turn adds to @phi, or 0. */
+/* The constant that every iteration adds to @phi, or 0. */
 s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 {
 	s64 step = 0, offset;
@@ -52,7 +52,7 @@ s64 pj_step_of(const struct pj_loop *loop, struct pj_node *phi)
 	return step;
 }
 
-/* Gives each phi of the header its struct pj_induction, and the loop its turn. */
+/* Gives each phi of the header its struct pj_induction, and the loop its PJ_ITERATION. */
 void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 {
 	struct pj_node *iteration = pj_scratch(flow->c, struct pj_node);
@@ -66,7 +66,7 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 
 		pj_map_set(flow->c, &flow->inductions, phi->id, induction);
 		induction->before = phi->known;
-		induction->sheds_bits = true;
+		induction->loses_bits = true;
 		induction->stays_in_buffer = true;
 		induction->least_change = S64_MAX;
 		induction->most_change = S64_MIN;
@@ -76,7 +76,7 @@ void pj_find_steps(struct pj_flow *flow, struct pj_loop *loop)
 	}
 }
 
-/* The test is of a sum, as in "data + i < end". Returns false unless one part is fixed. */
+/* For a test of a sum, as in "data + i < end". Returns false unless one part is invariant. */
 static bool split_origin(const struct pj_loop *loop, struct test *test)
 {
 	const struct pj_node *sum = test->phi;
@@ -138,7 +138,7 @@ static bool is_multiple(const struct pj_linear *sum, u32 stride)
 	return !pj_evaluate(PJ_SMOD, 64, sum->constant, stride);
 }
 
-/* Sets @first equal to what the test sees on the first turn. */
+/* Sets @first to the value that the test sees in the first iteration. */
 static bool first_value(struct pj_flow *flow, const struct test *test, bool is_signed,
 			struct pj_linear *first)
 {
@@ -150,15 +150,15 @@ static bool first_value(struct pj_flow *flow, const struct test *test, bool is_s
 		return false;
 	if (!test->origin)
 		return true;
-	/* Either reading of the start will do, as long as the sum fits. */
+	/* The start may be read as signed or unsigned, as long as the sum fits. */
 	return pj_linearize(flow, start, 0, test->bits, !start->known.base, &index) &&
 	       pj_linear_add(first, &index, 1) &&
 	       pj_linear_fits(flow, first, test->bits, is_signed);
 }
 
-/* Sets @room to how far the counter can move before the test fails. */
-static bool measure(struct pj_flow *flow, const struct test *test, bool is_signed,
-		    struct pj_linear *room)
+/* Sets @distance to how far the counter can move before the test fails. */
+static bool distance_to_exit(struct pj_flow *flow, const struct test *test, bool is_signed,
+			     struct pj_linear *distance)
 {
 	const struct pj_induction *induction = pj_induction_of(flow, test->phi);
 	s64 step = induction->step, stride = step < 0 ? -step : step, overshoot;
@@ -168,51 +168,50 @@ static bool measure(struct pj_flow *flow, const struct test *test, bool is_signe
 	if (!pj_linearize(flow, test->limit, 0, test->bits, is_signed, &limit) ||
 	    !first_value(flow, test, is_signed, &first))
 		return false;
-	*room = limit;
-	if (!pj_linear_add(room, &first, -1))
+	*distance = limit;
+	if (!pj_linear_add(distance, &first, -1))
 		return false;
 	if (step < 0)
-		pj_linear_negate(room);
+		pj_linear_negate(distance);
 	if (test->cond == PJ_NE)
-		return is_multiple(room, stride) && pj_prove(flow, room, 0);
+		return is_multiple(distance, stride) && pj_prove(flow, distance, 0);
 	if ((test->cond & PJ_NE) != toward)
 		return false;
 
 	/* The counter overshoots the limit, and must not wrap as it does. */
 	overshoot = test->cond & PJ_EQ ? stride : stride - 1;
-	room->constant += overshoot;
+	distance->constant += overshoot;
 	limit.constant += step < 0 ? -overshoot : overshoot;
 	return pj_linear_fits(flow, &limit, test->bits, is_signed);
 }
 
-static void count_by(struct pj_flow *flow, struct pj_loop *loop, const struct test *test)
+static void count_by_test(struct pj_flow *flow, struct pj_loop *loop, const struct test *test)
 {
 	s64 step = pj_induction_of(flow, test->phi)->step, most;
-	struct pj_linear room, moved = { .count = 1 };
+	struct pj_linear distance, moved = { .count = 1 };
 	struct pj_block *header = loop->header;
 	bool exact;
 	u64 trips;
 
 	moved.terms[0].node = flow->iterations[loop->index];
 	moved.terms[0].scale = step < 0 ? -step : step;
-	if (!measure(flow, test, test->cond & PJ_SIGNED, &room) &&
-	    (test->cond != PJ_NE || !measure(flow, test, true, &room)))
+	if (!distance_to_exit(flow, test, test->cond & PJ_SIGNED, &distance) &&
+	    (test->cond != PJ_NE || !distance_to_exit(flow, test, true, &distance)))
 		return;
-	if (!pj_linear_most(flow, &room, &most))
-		return;
+	most = pj_linear_max(flow, &distance);
 	trips = most < 0 ? 0 : div64_u64(most, moved.terms[0].scale);
-	if (trips >= PJ_UNBOUNDED)
+	if (most == S64_MAX || trips >= PJ_UNBOUNDED)
 		return;
 
-	/* A constant room gives the exact count, which wins a tie. */
-	exact = !room.count;
+	/* A constant distance gives the exact count, which wins a tie. */
+	exact = !distance.count;
 	if (trips < header->trips.max || (exact && trips == header->trips.max)) {
 		header->trips.max = trips;
 		header->trips.exit = exact ? test->block : NULL;
 	}
-	/* Otherwise the turns so far have at least used no more than the room. */
-	if (!exact && pj_prove(flow, &room, 0) && pj_linear_add(&room, &moved, -1))
-		pj_assume_sum(flow, &room);
+	/* Otherwise, record that stride * iteration <= distance. */
+	if (!exact && pj_prove(flow, &distance, 0) && pj_linear_add(&distance, &moved, -1))
+		pj_assume_sum(flow, &distance);
 }
 
 static void bound_induction(struct pj_flow *flow, struct pj_node *phi, struct pj_node *iteration)
@@ -227,7 +226,7 @@ static void bound_induction(struct pj_flow *flow, struct pj_node *phi, struct pj
 	induction->iteration = iteration;
 }
 
-/* On entering the header: sets max_turns, and the fact of each phi that it can count. */
+/* On entering the header: sets its trip count, and bounds each induction variable by that. */
 void pj_count_trips(struct pj_flow *flow, struct pj_loop *loop)
 {
 	struct pj_node *iteration = flow->iterations[loop->index];
@@ -243,10 +242,10 @@ void pj_count_trips(struct pj_flow *flow, struct pj_loop *loop)
 		if (pj_is_back_edge(e))
 			b = pj_common_dominator(flow->c, b, e->from);
 	}
-	/* Only a test that every turn passes can count them. */
+	/* Only a test that dominates every back edge can give the count. */
 	for (unsigned int i = 0; b != header->idom && i < MAX_TESTS; i++, b = b->idom) {
 		if (match_test(flow, loop, b, &test))
-			count_by(flow, loop, &test);
+			count_by_test(flow, loop, &test);
 	}
 	if (header->trips.max == PJ_UNBOUNDED)
 		return;
@@ -258,7 +257,7 @@ void pj_count_trips(struct pj_flow *flow, struct pj_loop *loop)
 }
 
 /* Is @next the non-zero @phi shifted right, or without its lowest set bit? */
-static bool sheds_a_bit(const struct pj_node *phi, const struct pj_node *next)
+static bool loses_a_bit(const struct pj_node *phi, const struct pj_node *next)
 {
 	if (!next->known.umin && !phi->known.umin)
 		return false;
@@ -271,11 +270,11 @@ static bool sheds_a_bit(const struct pj_node *phi, const struct pj_node *next)
 static bool is_near_buffer(struct pj_flow *flow, struct pj_node *phi)
 {
 	s64 margin = PJ_EXTRA_TRIPS / 2 - 1;
-	struct pj_linear room;
+	struct pj_linear remaining;
 
 	if (phi->known.base == PJ_BUFFER && phi->known.low < -margin)
 		return false;
-	return pj_bytes_after(flow, phi, &room) && pj_prove(flow, &room, -margin);
+	return pj_bytes_after(flow, phi, &remaining) && pj_prove(flow, &remaining, -margin);
 }
 
 void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
@@ -285,33 +284,29 @@ void pj_note_progress(struct pj_flow *flow, const struct pj_edge *back)
 	pj_for_phis(phi, back->to) {
 		struct pj_induction *induction = pj_induction_of(flow, phi);
 		struct pj_node *next = pj_incoming(back, phi);
-		s64 least = S64_MIN, most = S64_MAX;
+		bool is_linear = pj_difference(flow, next, phi, false, &change);
+		s64 least = is_linear ? pj_linear_min(flow, &change) : S64_MIN;
+		s64 most = is_linear ? pj_linear_max(flow, &change) : S64_MAX;
 
-		if (pj_difference(flow, next, phi, false, &change)) {
-			if (!pj_linear_least(flow, &change, &least))
-				least = S64_MIN;
-			if (!pj_linear_most(flow, &change, &most))
-				most = S64_MAX;
-		}
 		induction->least_change = min(induction->least_change, least);
 		induction->most_change = max(induction->most_change, most);
-		induction->sheds_bits &= sheds_a_bit(phi, next);
+		induction->loses_bits &= loses_a_bit(phi, next);
 		induction->stays_in_buffer &= (least > 0 || most < 0) && is_near_buffer(flow, phi);
 	}
 }
 
-/* After the walk, which has shown pj_note_progress() every back edge that can be taken. */
+/* Bounds the trip count by monotonic phis. pj_note_progress() must have seen each back edge. */
 void pj_bound_by_progress(struct pj_flow *flow, struct pj_loop *loop)
 {
 	struct pj_block *header = loop->header;
 
-	/* A second way in could become a back edge when dead branches go. */
+	/* A second entry edge could become a back edge when dead branches are removed. */
 	if (!pj_loop_entry(loop))
 		return;
 	pj_for_phis(phi, header) {
 		const struct pj_induction *induction = pj_induction_of(flow, phi);
-		const struct pj_known *f = &phi->known;
-		u64 span = pj_offset_is_exact(f) ? (u64)(f->high - f->low) : f->umax - f->umin;
+		const struct pj_known *k = &phi->known;
+		u64 span = pj_offset_is_exact(k) ? (u64)(k->high - k->low) : k->umax - k->umin;
 		u64 trips = PJ_UNBOUNDED;
 
 		if (induction->least_change > 0)
@@ -321,8 +316,8 @@ void pj_bound_by_progress(struct pj_flow *flow, struct pj_loop *loop)
 		if (induction->stays_in_buffer &&
 		    (induction->least_change > 0 || induction->most_change < 0))
 			header->trips.scales_with_buffer = true;
-		if (induction->sheds_bits)
-			trips = min_t(u64, trips, fls64(f->umax));
+		if (induction->loses_bits)
+			trips = min_t(u64, trips, fls64(k->umax));
 		if (trips < header->trips.max) {
 			header->trips.max = trips;
 			header->trips.exit = NULL;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Values as linear sums, to reason about two at once: that "p + 20 <= end"
- * covers a load at p + 9, whatever p is.
+ * Values as linear expressions, to relate several at once: "p + 20 <= end" makes a load at
+ * p + 9 safe, whatever p is.
  *
- * Expanding a node gives a sum that is congruent to it, modulo its width. If
- * the sum also stays within the range of the node's type, the two are equal as
- * integers; only such exact sums are compared.
+ * Expanding a node gives a sum that is congruent to it, modulo its width. If the sum also
+ * stays within the range of the node's type, the two are equal as integers. Only such
+ * exact sums are compared.
  */
 #include "flow.h"
 
@@ -14,7 +14,7 @@
 #define MAX_PENDING	8
 #define MAX_EXPANSIONS	24
 #define MAX_RELATIONS	24		/* the newest that a proof looks at */
-#define MAX_PAIRINGS	4		/* of those, that it tries a second one with */
+#define MAX_PAIRINGS	4		/* of those, how many it combines with a second */
 
 static bool same_term(const struct pj_term *a, const struct pj_term *b)
 {
@@ -47,7 +47,7 @@ static bool add_constant(struct pj_linear *sum, s64 value, s32 scale)
 	return pj_is_within(sum->constant, MAX_CONSTANT);
 }
 
-/* After a failure, here and below, @sum holds nothing of use. */
+/* Adds @other * @scale. After a failure, here and below, @sum is undefined. */
 bool pj_linear_add(struct pj_linear *sum, const struct pj_linear *other, s32 scale)
 {
 	for (unsigned int i = 0; i < other->count; i++) {
@@ -66,61 +66,59 @@ void pj_linear_negate(struct pj_linear *sum)
 		sum->terms[i].scale = -sum->terms[i].scale;
 }
 
-/* S64_MAX if there is none, on either side. */
+/* The @upper or lower bound of the unscaled @term. Either is S64_MAX if it is unknown. */
 static s64 term_bound(const struct pj_flow *flow, const struct pj_term *term, bool upper)
 {
-	const struct pj_known *f;
+	const struct pj_known *k;
 
 	if (!term->node && flow->c->word_bits == 64)
 		return S64_MAX;
 	if (!term->node)
 		return upper ? U32_MAX - pj_max_offset(term->base) : PJ_LOW_GAP;
-	f = &term->node->known;
-	if (term->base && f->base != term->base)
+	k = &term->node->known;
+	if (term->base && k->base != term->base)
 		return S64_MAX;
 	if (term->base)
-		return upper ? f->high : f->low;
-	if (f->bits == 32)
-		return upper ? f->umax : f->umin;
-	return upper ? f->smax : f->smin;
+		return upper ? k->high : k->low;
+	if (k->bits == 32)
+		return upper ? k->umax : k->umin;
+	return upper ? k->smax : k->smin;
 }
 
-static bool bound(struct pj_flow *flow, const struct pj_linear *sum, bool upper, s64 *result)
+static s64 bound(struct pj_flow *flow, const struct pj_linear *sum, bool upper)
 {
-	*result = sum->constant;
+	s64 result = sum->constant;
+
 	for (unsigned int i = 0; i < sum->count; i++) {
 		const struct pj_term *term = &sum->terms[i];
 		s64 value = term_bound(flow, term, upper == (term->scale > 0));
 
 		if (!pj_is_within(value, PJ_SMALL))
-			return false;
-		*result += value * term->scale;
+			return upper ? S64_MAX : S64_MIN;
+		result += value * term->scale;
 	}
-	return true;
+	return result;
 }
 
-bool pj_linear_least(struct pj_flow *flow, const struct pj_linear *sum, s64 *least)
+/* These two use only the terms' ranges. They give S64_MIN and S64_MAX if there is no bound. */
+s64 pj_linear_min(struct pj_flow *flow, const struct pj_linear *sum)
 {
-	return bound(flow, sum, false, least);
+	return bound(flow, sum, false);
 }
 
-bool pj_linear_most(struct pj_flow *flow, const struct pj_linear *sum, s64 *most)
+s64 pj_linear_max(struct pj_flow *flow, const struct pj_linear *sum)
 {
-	return bound(flow, sum, true, most);
+	return bound(flow, sum, true);
 }
 
-/* Raises @best to the least value of @sum. Returns true once it has reached @goal. */
-static bool reaches(struct pj_flow *flow, const struct pj_linear *sum, s64 *best, s64 goal)
+/* Raises @best to the minimum of @sum. Returns true once it is a bound that reaches @goal. */
+static bool improve_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 *best, s64 goal)
 {
-	s64 least;
-
-	if (!pj_linear_least(flow, sum, &least))
-		return false;
-	*best = max(*best, least);
-	return least >= goal;
+	*best = max(*best, pj_linear_min(flow, sum));
+	return *best >= goal && *best != S64_MIN;
 }
 
-/* Takes from @sum the multiple of a known non-negative one that best cancels a term. */
+/* Sets @rest to @sum less the multiple of the relation @known that best cancels a term. */
 static bool reduce(const struct pj_linear *sum, const struct pj_relation *known,
 		   struct pj_linear *rest)
 {
@@ -133,7 +131,7 @@ static bool reduce(const struct pj_linear *sum, const struct pj_relation *known,
 
 			if (!same_term(ours, theirs) || (ours->scale > 0) != (theirs->scale > 0))
 				continue;
-			/* The usual case needs no division, which some CPUs lack. */
+			/* The common case needs no division, which some CPUs lack. */
 			if (ours->scale != theirs->scale)
 				times = max(ours->scale / theirs->scale, 1);
 			*rest = *sum;
@@ -154,12 +152,12 @@ s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 	unsigned int pairings = 0;
 	s64 best = S64_MIN;
 
-	if (reaches(flow, sum, &best, goal))
+	if (improve_bound(flow, sum, &best, goal))
 		return best;
 	for (unsigned int i = 0; first && i < MAX_RELATIONS; i++, first = first->older) {
 		if (!reduce(sum, first, &rest))
 			continue;
-		if (reaches(flow, &rest, &best, goal))
+		if (improve_bound(flow, &rest, &best, goal))
 			return best;
 		if (pairings == MAX_PAIRINGS || !rest.count)
 			continue;
@@ -167,7 +165,7 @@ s64 pj_lower_bound(struct pj_flow *flow, const struct pj_linear *sum, s64 goal)
 		second = flow->relations;
 		for (unsigned int j = 0; second && j < MAX_RELATIONS; j++, second = second->older) {
 			if (second != first && reduce(&rest, second, &remainder) &&
-			    reaches(flow, &remainder, &best, goal))
+			    improve_bound(flow, &remainder, &best, goal))
 				return best;
 		}
 	}
@@ -183,15 +181,15 @@ bool pj_prove(struct pj_flow *flow, const struct pj_linear *sum, s64 minimum)
 
 static bool add_leaf(struct pj_linear *sum, struct pj_node *n, s32 scale, unsigned int bits)
 {
-	const struct pj_known *f = &n->known;
+	const struct pj_known *k = &n->known;
 
-	if (pj_known_is_const(f))
-		return add_constant(sum, pj_signed(f->umin, bits), scale);
-	if (f->base && !add_term(sum, NULL, f->base, scale))
+	if (pj_known_is_const(k))
+		return add_constant(sum, pj_signed(k->umin, bits), scale);
+	if (k->base && !add_term(sum, NULL, k->base, scale))
 		return false;
-	if (f->base && f->low == f->high)
-		return add_constant(sum, f->low, scale);
-	return add_term(sum, n, f->base, scale);
+	if (k->base && k->low == k->high)
+		return add_constant(sum, k->low, scale);
+	return add_term(sum, n, k->base, scale);
 }
 
 static bool is_small(const struct pj_node *n)
@@ -205,8 +203,8 @@ struct part {
 };
 
 /* Returns how many @parts make up @n, or 0 if more is known of it as a whole. */
-static unsigned int take_apart(const struct pj_flow *flow, struct pj_node *n, unsigned int bits,
-			       struct part parts[2])
+static unsigned int decompose(const struct pj_flow *flow, struct pj_node *n, unsigned int bits,
+			      struct part parts[2])
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 	const struct pj_induction *induction;
@@ -271,8 +269,8 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 			return false;
 		if (expansions++ < MAX_EXPANSIONS && count + 2 <= MAX_PENDING &&
 		    !pj_known_is_const(&whole.node->known))
-			found = take_apart(flow, whole.node, bits, parts);
-		/* The end of a long sum stays whole, to leave terms for a base and a limit. */
+			found = decompose(flow, whole.node, bits, parts);
+		/* Stop expanding a long sum, to leave terms for a base and a limit. */
 		if (found == 2 && !pj_is_const(parts[1].node) &&
 		    sum->count + count + found > PJ_MAX_TERMS - 2)
 			found = 0;
@@ -286,20 +284,18 @@ static bool expand(struct pj_flow *flow, struct pj_node *n, unsigned int bits,
 	return true;
 }
 
-/* A 64-bit base has no range that fits an s64, but a near offset cannot wrap it. */
+/* The range of a 64-bit base does not fit an s64, but a small offset cannot make it wrap. */
 static bool fits_pointer(struct pj_flow *flow, const struct pj_linear *sum)
 {
 	struct pj_linear offset = *sum;
-	s64 most;
 
 	for (unsigned int i = 0; i < sum->count; i++) {
 		const struct pj_term *term = &sum->terms[i];
 
 		if (term->node || term->scale != 1)
 			continue;
-		if (!add_term(&offset, NULL, term->base, -1))
-			return false;
-		return pj_linear_most(flow, &offset, &most) && most <= pj_max_offset(term->base) &&
+		return add_term(&offset, NULL, term->base, -1) &&
+		       pj_linear_max(flow, &offset) <= pj_max_offset(term->base) &&
 		       pj_prove(flow, &offset, -PJ_LOW_GAP);
 	}
 	return false;
@@ -322,22 +318,21 @@ static bool fits_up_to(struct pj_flow *flow, const struct pj_linear *sum, s64 mo
 bool pj_linear_fits(struct pj_flow *flow, const struct pj_linear *sum, unsigned int bits,
 		    bool is_signed)
 {
-	s64 most;
+	s64 most = pj_linear_max(flow, sum);
 
-	if (pj_linear_most(flow, sum, &most))
+	if (most != S64_MAX)
 		return fits_up_to(flow, sum, most, bits, lowest_of(bits, is_signed));
 	return bits == 64 && flow->c->word_bits == 64 && !is_signed && fits_pointer(flow, sum);
 }
 
-/* The same, for a sum that is only congruent and may need moving up into the range. */
-static bool fits(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits, bool is_signed)
+/* The same for a sum that is only congruent, to which it may add 2^32. */
+static bool make_fit(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits, bool is_signed)
 {
 	s64 lowest = lowest_of(bits, is_signed), most;
 
 	if (bits == 64)
 		return pj_linear_fits(flow, sum, bits, is_signed);
-	if (!pj_linear_most(flow, sum, &most))
-		return false;
+	most = pj_linear_max(flow, sum);
 	if (most < lowest) {
 		sum->constant += BIT_ULL(32);
 		most += BIT_ULL(32);
@@ -345,12 +340,12 @@ static bool fits(struct pj_flow *flow, struct pj_linear *sum, unsigned int bits,
 	return fits_up_to(flow, sum, most, bits, lowest);
 }
 
-static bool exact_as_leaf(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned int bits,
-			  bool is_signed, struct pj_linear *sum)
+static bool linearize_as_leaf(struct pj_flow *flow, struct pj_node *n, s64 addend,
+			      unsigned int bits, bool is_signed, struct pj_linear *sum)
 {
 	sum->constant = addend;
 	sum->count = 0;
-	return add_leaf(sum, n, 1, bits) && fits(flow, sum, bits, is_signed);
+	return add_leaf(sum, n, 1, bits) && make_fit(flow, sum, bits, is_signed);
 }
 
 /* As expand() at 64 bits, and looks into each extension whose operand has an exact sum. */
@@ -370,8 +365,8 @@ static bool expand_wide(struct pj_flow *flow, struct pj_node *n, struct pj_linea
 			continue;
 		narrow = extension->arg[0];
 		is_signed = extension->op == PJ_SEXT;
-		if (!(expand(flow, narrow, 32, &inner) && fits(flow, &inner, 32, is_signed)) &&
-		    !exact_as_leaf(flow, narrow, 0, 32, is_signed, &inner))
+		if (!(expand(flow, narrow, 32, &inner) && make_fit(flow, &inner, 32, is_signed)) &&
+		    !linearize_as_leaf(flow, narrow, 0, 32, is_signed, &inner))
 			continue;
 		if (sum->count + inner.count > PJ_MAX_TERMS)
 			continue;
@@ -389,9 +384,9 @@ bool pj_linearize(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned 
 	bool expanded = bits == 64 ? expand_wide(flow, n, sum) : expand(flow, n, 32, sum);
 
 	flow->c->resources.work += 4;
-	if (expanded && add_constant(sum, addend, 1) && fits(flow, sum, bits, is_signed))
+	if (expanded && add_constant(sum, addend, 1) && make_fit(flow, sum, bits, is_signed))
 		return true;
-	return exact_as_leaf(flow, n, addend, bits, is_signed, sum);
+	return linearize_as_leaf(flow, n, addend, bits, is_signed, sum);
 }
 
 /* Sets @sum equal to @a - @b, without wrapping. */
@@ -414,16 +409,16 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struc
 	return expand_wide(flow, address, sum) && add_term(sum, NULL, base, -1);
 }
 
-/* Sets @sum equal to the bytes from @place, a pointer or an index, to the end of the buffer. */
-bool pj_bytes_after(struct pj_flow *flow, struct pj_node *place, struct pj_linear *sum)
+/* Sets @sum equal to the bytes from @position, a pointer or an index, to the end of the buffer. */
+bool pj_bytes_after(struct pj_flow *flow, struct pj_node *position, struct pj_linear *sum)
 {
-	bool is_pointer = place->known.base == PJ_BUFFER;
+	bool is_pointer = position->known.base == PJ_BUFFER;
 	struct pj_linear from;
 
-	if (!flow->length || (!is_pointer && place->known.umax > PJ_HIGH_GAP))
+	if (!flow->length || (!is_pointer && position->known.umax > PJ_HIGH_GAP))
 		return false;
 	if (!pj_linearize(flow, flow->length, 0, flow->length->bits, false, sum) ||
-	    !pj_linearize(flow, place, 0, place->bits, false, &from))
+	    !pj_linearize(flow, position, 0, position->bits, false, &from))
 		return false;
 	if (is_pointer && !add_term(&from, NULL, PJ_BUFFER, -1))
 		return false;

@@ -5,7 +5,7 @@
  */
 #include "flow.h"
 
-/* Is @sum a constant and "x", "-x" or "x - y"? */
+/* Is @sum a constant plus "x", "-x" or "x - y"? */
 static bool is_difference(const struct pj_linear *sum)
 {
 	const struct pj_term *terms = sum->terms;
@@ -60,7 +60,7 @@ void pj_compare_offsets(struct pj_flow *flow, struct pj_node *n)
 	pj_set_args(c, n, left, right);
 }
 
-/* A load that a branch does not protect may then run before it, in its delay slot. */
+/* Records the packet's proven length in a branch, so that safe loads can fill its delay slot. */
 void pj_note_readable(struct pj_node *n, const struct pj_node *length)
 {
 	if (n->op == PJ_BRANCH || n->op == PJ_GUARD)

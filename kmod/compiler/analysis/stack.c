@@ -12,9 +12,9 @@ bool pj_uses_stack(struct pj_compiler *c)
 	return false;
 }
 
-/* The range of @pointer less the frame's r10, from its own fact and from those of its parts. */
-static void offsets(struct pj_flow *flow, struct pj_node *pointer, const struct pj_frame *frame,
-		    s64 *low, s64 *high)
+/* The range of @pointer - r10, from its own known and from its linear expansion. */
+static void find_offsets(struct pj_flow *flow, struct pj_node *pointer,
+			 const struct pj_frame *frame, s64 *low, s64 *high)
 {
 	bool has_base = pointer->known.base == pj_frame_base(frame);
 	struct pj_linear sum;
@@ -22,16 +22,20 @@ static void offsets(struct pj_flow *flow, struct pj_node *pointer, const struct 
 
 	*low = has_base ? pointer->known.low : S64_MIN;
 	*high = has_base ? pointer->known.high : S64_MAX;
-	if (*low < *high && pointer->bits == 64 &&
-	    pj_offset_in(flow, pointer, pj_frame_base(frame), &sum) &&
-	    pj_linear_least(flow, &sum, &least) && pj_linear_most(flow, &sum, &most)) {
+	if (*low >= *high || pointer->bits != 64 ||
+	    !pj_offset_in(flow, pointer, pj_frame_base(frame), &sum))
+		return;
+	least = pj_linear_min(flow, &sum);
+	most = pj_linear_max(flow, &sum);
+	/* The sum is only congruent, so one bound alone says nothing. */
+	if (least != S64_MIN && most != S64_MAX) {
 		*low = max(*low, least);
 		*high = min(*high, most);
 	}
 }
 
-/* Is the pointer through which @n touches memory sure to lie near a live frame? Sets @place. */
-bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location *place)
+/* Sets @location, if the pointer that @n uses is sure to lie near a live frame. */
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location *location)
 {
 	struct pj_node *pointer = n->arg[0];
 	s64 low, high;
@@ -39,29 +43,30 @@ bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location
 	pj_for_live_frames(frame, pointer ? n->access.frame : NULL) {
 		if (pj_is_near_base(&pointer->known) && pointer->known.base != pj_frame_base(frame))
 			continue;
-		offsets(flow, pointer, frame, &low, &high);
+		find_offsets(flow, pointer, frame, &low, &high);
 		if (pj_is_within(low, PJ_HIGH_GAP) && pj_is_within(high, PJ_HIGH_GAP)) {
-			*place = (struct pj_location){ frame, low, high };
+			*location = (struct pj_location){ frame, low, high };
 			return true;
 		}
 	}
 	return false;
 }
 
-/* What @n touches if its pointer lies at @place. Returns false if that is nothing. */
-bool pj_footprint_of(struct pj_node *n, const struct pj_location *place, struct pj_footprint *reach)
+/* What @n touches if its pointer lies at @location. Returns false if that is nothing. */
+bool pj_footprint_of(struct pj_node *n, const struct pj_location *location,
+		     struct pj_footprint *footprint)
 {
-	int size = n->access.size;
+	int size = n->access.size, low = max_t(s32, location->low, location->frame->bottom);
+	int high = size == PJ_UNKNOWN_SIZE ? 0 : min(location->high + size, 0);
 
-	*reach = (struct pj_footprint){
+	*footprint = (struct pj_footprint){
 		.node = n,
-		.frame = place->frame,
-		.start = PJ_DEEPEST_FRAME + max_t(s32, place->low, place->frame->bottom),
-		.end = PJ_DEEPEST_FRAME + (size == PJ_UNKNOWN_SIZE ? 0 : min(place->high + size,
-									     0)),
+		.frame = location->frame,
+		.start = PJ_DEEPEST_FRAME + low,
+		.end = PJ_DEEPEST_FRAME + high,
 		.reads = n->op != PJ_STORE,
 		.writes = !pj_only_reads(n),
-		.certain = pj_is_access(n) && place->low == place->high,
+		.certain = pj_is_access(n) && location->low == location->high,
 	};
-	return reach->start < reach->end;
+	return low < high;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which memory an access or a call can touch. */
+/* The pointer analysis: which memory an access or a call can touch. */
 #ifndef PJ_STACK_H
 #define PJ_STACK_H
 
 #include "flow.h"
 
-/* Offsets from a frame's r10; high is included. */
+/* Where a pointer lies: from low to high inclusive, as offsets from the frame's r10. */
 struct pj_location {
 	struct pj_frame *frame;
 	s32 low, high;
@@ -17,17 +17,17 @@ struct pj_footprint {
 	struct pj_frame *frame;
 	int start, end;
 	bool reads, writes;
-	bool certain;			/* it touches just these, every time */
+	bool certain;			/* it touches exactly these bytes, every time */
 };
 
 /* stack.c */
 bool pj_uses_stack(struct pj_compiler *c);
-bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location *place);
-bool pj_footprint_of(struct pj_node *n, const struct pj_location *place,
-		     struct pj_footprint *reach);
+bool pj_locate(struct pj_flow *flow, const struct pj_node *n, struct pj_location *location);
+bool pj_footprint_of(struct pj_node *n, const struct pj_location *location,
+		     struct pj_footprint *footprint);
 
 /* pointers.c */
-void pj_analyse_pointers(struct pj_compiler *c,
-			 void (*note)(void *owner, const struct pj_footprint *reach), void *owner);
+typedef void (*pj_footprint_fn)(void *owner, const struct pj_footprint *footprint);
+void pj_analyse_pointers(struct pj_compiler *c, pj_footprint_fn report, void *owner);
 
 #endif

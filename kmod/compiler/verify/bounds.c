@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Prove or guard: after this pass no access can leave the buffer, the frames
- * and the constants.
+ * Proves each access to be in bounds, or puts a guard before it. It needs each access's
+ * regions. Afterwards no access can leave the buffer, the frames or the constants, and
+ * every atomic is aligned. It also does the work of "ranges".
  *
- * Safety rests only on the proofs and on guards that test the real address.
- * Where a pointer came from merely chooses which regions a guard accepts.
+ * Safety rests only on the proofs and on guards that test the real address. The pointer
+ * analysis merely chooses which regions a guard accepts.
  */
 #include "analysis/flow.h"
 #include "passes.h"
@@ -12,13 +13,16 @@
 struct verifier {
 	struct pj_flow flow;
 	unsigned int immutable;		/* the regions that nothing writes */
-	struct pj_block *last_certain;	/* it and its dominators lie on the way to every exit */
+	struct pj_block *exit_dominator;	/* the last block on every path to an exit */
+	bool *in_address;		/* by node id: an address is computed from it */
+	struct pj_node **pending;	/* those whose operands are still to mark */
+	u32 pending_count;
 };
 
-/* A region as the guards see it: from @start, @size bytes. */
-struct window {
+/* A region's bounds at run time: @size bytes from @start - @below. */
+struct bounds {
 	struct pj_node *start, *size;
-	s64 below;			/* how far it starts below the region's base */
+	s64 below;
 };
 
 /* The base of @region, where a frame is the one of that depth which is live at @access. */
@@ -36,35 +40,35 @@ static s64 lowest_offset(const struct pj_compiler *c, u32 base)
 	return base >= PJ_FRAME_REGION ? c->graph.frames[base - PJ_FRAME_REGION]->lowest_access : 0;
 }
 
-static struct window window_of(struct verifier *v, u32 base)
+static struct bounds bounds_of(struct verifier *v, u32 base)
 {
 	struct pj_compiler *c = v->flow.c;
-	struct window w = {};
+	struct bounds r = {};
 
 	if (base == PJ_BUFFER) {
-		w.start = c->graph.buffer;
-		w.size = pj_resize(c, v->flow.length, 64);
+		r.start = c->graph.buffer;
+		r.size = pj_resize(c, v->flow.length, 64);
 	} else if (base == PJ_CONSTANTS_REGION) {
-		w.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
-		w.size = pj_const(c, 64, c->request->constants_size);
+		r.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
+		r.size = pj_const(c, 64, c->request->constants_size);
 	} else if (base == PJ_CALLERS_FRAMES) {
-		w.start = pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits);
-		w.size = pj_build(c, PJ_SUB, pj_parameter(c, PJ_STACK_TOP, c->word_bits), w.start);
-		w.size = pj_resize(c, w.size, 64);
+		r.start = pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits);
+		r.size = pj_build(c, PJ_SUB, pj_parameter(c, PJ_STACK_TOP, c->word_bits), r.start);
+		r.size = pj_resize(c, r.size, 64);
 	} else {
-		w.start = pj_frame_pointer(c, c->graph.frames[base - PJ_FRAME_REGION]);
-		w.below = -lowest_offset(c, base);
-		w.size = pj_const(c, 64, w.below);
+		r.start = pj_frame_pointer(c, c->graph.frames[base - PJ_FRAME_REGION]);
+		r.below = -lowest_offset(c, base);
+		r.size = pj_const(c, 64, r.below);
 	}
-	return w;
+	return r;
 }
 
-static struct pj_node *offset_in(struct pj_compiler *c, const struct window *w,
+static struct pj_node *offset_in(struct pj_compiler *c, const struct bounds *r,
 				 struct pj_node *address)
 {
-	struct pj_node *from_base = pj_build(c, PJ_SUB, address, pj_resize(c, w->start, 64));
+	struct pj_node *from_base = pj_build(c, PJ_SUB, address, pj_resize(c, r->start, 64));
 
-	return pj_build_imm(c, PJ_ADD, from_base, w->below);
+	return pj_build_imm(c, PJ_ADD, from_base, r->below);
 }
 
 static void add_guard(struct verifier *v, struct pj_node *fails, enum pj_fault kind)
@@ -77,33 +81,33 @@ static void add_guard(struct verifier *v, struct pj_node *fails, enum pj_fault k
 	pj_assume_test(&v->flow, fails, false);
 }
 
-static struct pj_node *too_short(struct pj_compiler *c, const struct window *w, unsigned int size)
+static struct pj_node *too_short(struct pj_compiler *c, const struct bounds *r, unsigned int size)
 {
-	return pj_compare_imm(c, PJ_LT, w->size, size);
+	return pj_compare_imm(c, PJ_LT, r->size, size);
 }
 
-/* Meaningful only if the window is not too short. */
-static struct pj_node *outside(struct pj_compiler *c, const struct window *w,
+/* Meaningful only if the region is not too short. */
+static struct pj_node *outside(struct pj_compiler *c, const struct bounds *r,
 			       const struct pj_node *access)
 {
-	struct pj_node *offset = offset_in(c, w, access->arg[0]);
+	struct pj_node *offset = offset_in(c, r, access->arg[0]);
 
-	return pj_compare(c, PJ_GT, offset, pj_build_imm(c, PJ_SUB, w->size, access->access.size));
+	return pj_compare(c, PJ_GT, offset, pj_build_imm(c, PJ_SUB, r->size, access->access.size));
 }
 
-static void guard_several(struct verifier *v, struct pj_node *access)
+static void guard_regions(struct verifier *v, struct pj_node *access)
 {
 	struct pj_compiler *c = v->flow.c;
 	struct pj_node *fails = pj_const(c, 32, 1), *misses;
 
 	for (unsigned int region = 0; region < PJ_REGION_COUNT; region++) {
-		struct window w;
+		struct bounds r;
 
 		if (!(access->access.regions & BIT(region)))
 			continue;
-		w = window_of(v, base_of(access, region));
-		misses = too_short(c, &w, access->access.size);
-		misses = pj_build(c, PJ_OR, misses, outside(c, &w, access));
+		r = bounds_of(v, base_of(access, region));
+		misses = too_short(c, &r, access->access.size);
+		misses = pj_build(c, PJ_OR, misses, outside(c, &r, access));
 		fails = pj_build(c, PJ_AND, fails, misses);
 	}
 	add_guard(v, fails, PJ_FAULT_BOUNDS);
@@ -113,42 +117,42 @@ static void guard_several(struct verifier *v, struct pj_node *access)
 static bool ends_inside(struct verifier *v, u32 base, const struct pj_linear *offset,
 			unsigned int size)
 {
-	struct pj_linear room = {};
+	struct pj_linear remaining = {};
 
 	if (base == PJ_CONSTANTS_REGION)
-		room.constant = v->flow.c->request->constants_size;
+		remaining.constant = v->flow.c->request->constants_size;
 	if (base == PJ_BUFFER &&
-	    !pj_linearize(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &room))
+	    !pj_linearize(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &remaining))
 		return false;
-	return pj_linear_add(&room, offset, -1) && pj_prove(&v->flow, &room, size);
+	return pj_linear_add(&remaining, offset, -1) && pj_prove(&v->flow, &remaining, size);
 }
 
 /* For an offset that is neither negative nor near wrapping, one compare will do. */
-static struct pj_node *ends_outside(struct pj_compiler *c, const struct window *w,
+static struct pj_node *ends_outside(struct pj_compiler *c, const struct bounds *r,
 				    const struct pj_node *access)
 {
-	struct pj_node *address = access->arg[0], *end, *limit = w->size;
+	struct pj_node *address = access->arg[0], *end, *limit = r->size;
 
-	end = pj_build_imm(c, PJ_ADD, offset_in(c, w, address), access->access.size);
+	end = pj_build_imm(c, PJ_ADD, offset_in(c, r, address), access->access.size);
 	/* If the offset would take a subtraction, compare the addresses instead. */
 	if (end->op == PJ_ADD && end->arg[0]->op == PJ_SUB && pj_offset_is_exact(&address->known) &&
 	    address->known.high <= PJ_HIGH_GAP / 2 + PREDJIT_MAX_BUFFER) {
 		end = pj_build_imm(c, PJ_ADD, address, access->access.size);
-		limit = pj_build(c, PJ_ADD, pj_resize(c, w->start, 64), limit);
+		limit = pj_build(c, PJ_ADD, pj_resize(c, r->start, 64), limit);
 	}
 	return pj_compare(c, PJ_GT, end, limit);
 }
 
 static void prove_or_guard(struct verifier *v, struct pj_node *access, u32 base)
 {
-	s64 lowest = lowest_offset(v->flow.c, base), most;
+	s64 lowest = lowest_offset(v->flow.c, base);
 	struct pj_node *address = access->arg[0];
 	struct pj_linear offset, furthest = {};
 	struct pj_compiler *c = v->flow.c;
 	bool starts_inside = false;
-	struct window w;
+	struct bounds r;
 
-	/* The address's own range is tried first, and then what tests relate it to. */
+	/* Try the address's own range first, and then its relations to other values. */
 	if (address->known.base == base) {
 		starts_inside = address->known.low >= lowest;
 		furthest.constant = address->known.high;
@@ -156,22 +160,22 @@ static void prove_or_guard(struct verifier *v, struct pj_node *access, u32 base)
 			return;
 	}
 	if (pj_offset_in(&v->flow, address, base, &offset) &&
-	    pj_linear_most(&v->flow, &offset, &most) && pj_prove(&v->flow, &offset, lowest)) {
+	    pj_linear_max(&v->flow, &offset) != S64_MAX && pj_prove(&v->flow, &offset, lowest)) {
 		starts_inside = true;
 		if (ends_inside(v, base, &offset, access->access.size))
 			return;
 	}
 
-	w = window_of(v, base);
+	r = bounds_of(v, base);
 	if (starts_inside && base == PJ_BUFFER) {
-		add_guard(v, ends_outside(c, &w, access), PJ_FAULT_BOUNDS);
+		add_guard(v, ends_outside(c, &r, access), PJ_FAULT_BOUNDS);
 	} else {
-		add_guard(v, too_short(c, &w, access->access.size), PJ_FAULT_BOUNDS);
-		add_guard(v, outside(c, &w, access), PJ_FAULT_BOUNDS);
+		add_guard(v, too_short(c, &r, access->access.size), PJ_FAULT_BOUNDS);
+		add_guard(v, outside(c, &r, access), PJ_FAULT_BOUNDS);
 	}
 }
 
-/* The regions that @access is allowed to touch. Its address may show more by now. */
+/* The regions that @access may touch. More may be known of its address than the analysis saw. */
 static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *access)
 {
 	const struct pj_known *address = &access->arg[0]->known;
@@ -189,15 +193,15 @@ static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *acc
 	return regions;
 }
 
-/* An access that cannot succeed may yet lie on a path that never runs. */
-static void forbid(struct verifier *v, const struct pj_node *access)
+/* An access that cannot succeed is refused if every run reaches it, and otherwise faults. */
+static void reject_access(struct verifier *v, const struct pj_node *access)
 {
 	const char *what = pj_only_reads(access) ? "a load" : "a store";
 	const char *why =
 		"through a value that is not a pointer to the buffer, the stack or the constants";
 	struct pj_compiler *c = v->flow.c;
 
-	if (c->function->is_local || !pj_dominates(access->block, v->last_certain)) {
+	if (c->function->is_local || !pj_dominates(access->block, v->exit_dominator)) {
 		pj_guard(c, pj_const(c, 32, 1), PJ_FAULT_BOUNDS);
 		return;
 	}
@@ -223,12 +227,12 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	pj_unpin(c, n);
 	regions = regions_for(c, n);
 	if (!regions)
-		forbid(v, n);
+		reject_access(v, n);
 	n->access.regions = regions;
 	if (hweight32(regions) == 1 && regions != BIT(PJ_CALLERS_FRAMES))
 		prove_or_guard(v, n, base_of(n, __ffs(regions)));
 	else if (regions)
-		guard_several(v, n);
+		guard_regions(v, n);
 
 	if (n->op == PJ_LOAD && !(regions & ~v->immutable))
 		n->access.flags |= PJ_IMMUTABLE;
@@ -238,61 +242,48 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	}
 }
 
-/* The nodes that addresses are computed from. Only those phis need to know their room. */
-struct address_parts {
-	bool *marked;			/* by node id */
-	struct pj_node **pending;
-	u32 count;
-};
-
-static void add_part(struct address_parts *parts, struct pj_node *n)
+static void mark(struct verifier *v, struct pj_node *n)
 {
-	if (!n->block || parts->marked[n->id])
+	if (!n->block || v->in_address[n->id])
 		return;
-	parts->marked[n->id] = true;
-	parts->pending[parts->count++] = n;
+	v->in_address[n->id] = true;
+	v->pending[v->pending_count++] = n;
 }
 
-static void mark_operands(struct address_parts *parts)
+/* Only the phis that @address is computed from need their remaining bytes tracked. */
+static void mark_address(struct verifier *v, struct pj_node *address)
 {
-	struct pj_node *n;
+	mark(v, address);
+	while (v->pending_count) {
+		const struct pj_node *n = v->pending[--v->pending_count];
 
-	while (parts->count) {
-		n = parts->pending[--parts->count];
 		pj_for_args(arg, n)
-			add_part(parts, arg);
+			mark(v, arg);
 		if (n->op != PJ_PHI)
 			continue;
 		pj_for_in(e, n->block)
-			add_part(parts, pj_incoming(e, n));
+			mark(v, pj_incoming(e, n));
 	}
 }
 
-static void survey_accesses(struct verifier *v)
+static void scan_accesses(struct verifier *v)
 {
 	struct pj_compiler *c = v->flow.c;
-	struct address_parts parts = {
-		.marked = pj_scratch_table(c, bool, c->graph.node_ids),
-		.pending = pj_scratch_table(c, struct pj_node *, c->graph.node_ids),
-	};
 	bool shares_buffer = false;
 
-	if (c->error)
-		return;
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (!pj_is_access(n))
-				continue;
-			add_part(&parts, n->arg[0]);
-			if (n->op == PJ_LOAD || !(n->access.regions & BIT(PJ_BUFFER)))
-				continue;
-			/* A load-acquire may find that another CPU has changed the buffer. */
-			shares_buffer = true;
-			c->image->writes_buffer |= !pj_only_reads(n);
-		}
+	v->in_address = pj_scratch_table(c, bool, c->graph.node_ids);
+	v->pending = pj_scratch_table(c, struct pj_node *, c->graph.node_ids);
+	pj_for_nodes(n, c) {
+		if (!pj_is_access(n))
+			continue;
+		mark_address(v, n->arg[0]);
+		if (n->op == PJ_LOAD || !(n->access.regions & BIT(PJ_BUFFER)))
+			continue;
+		/* A load-acquire may find that another CPU has changed the buffer. */
+		shares_buffer = true;
+		c->image->writes_buffer |= !pj_only_reads(n);
 	}
-	mark_operands(&parts);
-	v->flow.in_address = parts.marked;
+	v->flow.in_address = v->in_address;
 	v->immutable = BIT(PJ_CONSTANTS_REGION);
 	if (!shares_buffer && !c->image->writes_buffer)
 		v->immutable |= BIT(PJ_BUFFER);
@@ -314,11 +305,11 @@ void pj_verify(struct pj_compiler *c)
 	struct verifier v = {
 		.flow = { .c = c, .folds = true, .visit = verify_access,
 			  .length = c->graph.length },
-		.last_certain = dominator_of_exits(c),
+		.exit_dominator = dominator_of_exits(c),
 	};
 
-	survey_accesses(&v);
-	/* Only now, so that whether a program may write does not depend on its buffer's alignment. */
+	scan_accesses(&v);
+	/* Assume the alignment only now, so that writes_buffer does not depend on it. */
 	if (c->request->ip_aligned && c->cpu.strict_alignment)
 		c->graph.buffer->assumption = pj_start_of(PJ_BUFFER, 4, PJ_IP_ALIGN);
 	pj_run_flow(&v.flow);

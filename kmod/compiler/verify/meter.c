@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Bounds the time of a run. It needs the trip counts that the last flow analysis
- * left in the loop headers.
+ * Bounds the time of a run. It needs trip counts, and leaves guards that fail once the
+ * budget is spent.
  *
- * A loop runs unchecked if its worst case fits an allowance. Every other cycle
- * passes a charge, which takes from the budget what the longest path to the
- * next charge costs. Where paths differ much, the dearer gets a charge of its own.
+ * A loop runs unchecked if its worst case fits an allowance. Every other cycle is metered:
+ * it passes a charge, which subtracts from the budget the cost of the longest path to the
+ * next charge. Where paths differ much, the costlier one gets its own charge.
  */
 #include "passes.h"
 
@@ -29,7 +29,7 @@ struct worst_case {
 struct loop_cost {
 	struct worst_case iteration, whole;
 	struct worst_case allowance;	/* left for inner loops */
-	u32 after;			/* the dearest path from its exits on */
+	u32 after;			/* the cost of the longest path from its exits */
 	bool metered;
 };
 
@@ -45,7 +45,7 @@ static struct loop_cost *cost_of(struct meter *m, const struct pj_loop *loop)
 	return loop ? &m->loops[loop->index] : &m->program;
 }
 
-static u32 surcharge(const struct pj_node *n)
+static u32 extra_cost(const struct pj_node *n)
 {
 	switch (n->op) {
 	case PJ_UDIV:
@@ -74,7 +74,7 @@ static u32 block_cost(const struct pj_block *b)
 	u32 cost = b->length;
 
 	for (const struct pj_node *n = b->body.first; n; n = n->next)
-		cost += surcharge(n);
+		cost += extra_cost(n);
 	return cost;
 }
 
@@ -96,7 +96,7 @@ static struct worst_case whole_loop(const struct pj_block *header, const struct 
 	u64 iterations = header->trips.max + 1ULL;
 	struct worst_case whole = { repeat(once->cost, iterations), .scales = once->scales };
 
-	/* A short loop is better counted as it is, which leaves room for one around it to scale. */
+	/* A short loop keeps its constant bound, so that a loop around it can still scale. */
 	if (header->trips.scales_with_buffer && !once->scales && whole.cost > INNER_ALLOWANCE) {
 		iterations = min_t(u64, iterations, PJ_EXTRA_TRIPS + 1);
 		whole.scales = true;
@@ -125,8 +125,8 @@ static void find_worst_cases(struct meter *m)
 }
 
 /*
- * The cost of a loop that scales rises by less for each byte than a packet's
- * budget does, so it is enough that it fits when the packet is empty.
+ * The cost of a loop that scales rises by less for each byte than a packet's budget does.
+ * So it always fits if it fits for an empty packet.
  */
 static struct worst_case program_allowance(const struct meter *m)
 {
@@ -177,7 +177,7 @@ static unsigned int choose_metered(struct meter *m)
 	return count;
 }
 
-/* What the code before @b must pay for it. A loop is paid up to its exits, and on from there. */
+/* What the charge before @b must cover. For a loop, that includes the paths from its exits. */
 static struct paths paths_into(struct meter *m, const struct pj_block *b)
 {
 	const struct loop_cost *loop = cost_of(m, b->loop);
@@ -189,7 +189,7 @@ static struct paths paths_into(struct meter *m, const struct pj_block *b)
 	return (struct paths){ 0, loop->after + (loop->metered ? 0 : loop->whole.cost) };
 }
 
-/* What follows an exit is paid for by the code before the outermost loop that it leaves. */
+/* The path after a loop exit is covered by the charge before the outermost loop that it leaves. */
 static struct paths paths_along(struct meter *m, const struct pj_edge *e)
 {
 	struct pj_loop *left = NULL, *loop = e->from->loop;
@@ -209,19 +209,20 @@ static struct paths paths_along(struct meter *m, const struct pj_edge *e)
 static struct paths paths_from_end(struct meter *m, struct pj_block *b)
 {
 	bool is_charged = !b->loop || cost_of(m, b->loop)->metered;
-	struct paths ways[2] = {};
-	unsigned int dearer;
+	struct paths next[2] = {};
+	unsigned int costlier;
 
 	for (unsigned int i = 0; i < 2 && b->out[i].to; i++)
-		ways[i] = paths_along(m, &b->out[i]);
+		next[i] = paths_along(m, &b->out[i]);
 	if (!pj_has_branch(b))
-		return ways[0];
-	dearer = ways[1].most > ways[0].most;
-	if (is_charged && ways[dearer].most - min(ways[0].least, ways[1].least) > MAX_OVERCHARGE) {
-		m->charges[pj_split_edge(m->c, &b->out[dearer])->id] = ways[dearer].most;
-		ways[dearer] = (struct paths){};
+		return next[0];
+	costlier = next[1].most > next[0].most;
+	if (is_charged &&
+	    next[costlier].most - min(next[0].least, next[1].least) > MAX_OVERCHARGE) {
+		m->charges[pj_split_edge(m->c, &b->out[costlier])->id] = next[costlier].most;
+		next[costlier] = (struct paths){};
 	}
-	return (struct paths){ min(ways[0].least, ways[1].least), max(ways[0].most, ways[1].most) };
+	return (struct paths){ min(next[0].least, next[1].least), max(next[0].most, next[1].most) };
 }
 
 static void find_charges(struct meter *m)
@@ -231,7 +232,7 @@ static void find_charges(struct meter *m)
 	pj_for_blocks_reverse(b, m->c) {
 		struct paths *paths = &m->paths[b->index], rest;
 
-		/* A cycle that is no natural loop lies between the ends of its back edges. */
+		/* An irreducible loop lies between the two ends of its back edges. */
 		pj_for_out(e, b) {
 			if (pj_is_back_edge(e) && !pj_dominates(e->to, b))
 				cycle_start = min(cycle_start, e->to->index);
@@ -243,7 +244,7 @@ static void find_charges(struct meter *m)
 		rest = paths_from_end(m, b);
 		paths->least += rest.least;
 		paths->most += rest.most;
-		/* No code before such a loop pays for what follows it. */
+		/* No charge before such a loop covers the paths from its exits. */
 		if (b->irreducible && pj_is_header(b))
 			paths->most += cost_of(m, b->loop)->after;
 		if (starts_metered_cycle(m, b))
@@ -271,7 +272,7 @@ static struct pj_node *charge(struct pj_compiler *c, struct pj_block *b, struct 
 	return budget;
 }
 
-/* A local function that has loops is given the budget, and gives back what is left. */
+/* A local function with metered loops is passed the budget, and returns what is left. */
 static struct pj_node *pass_through_calls(struct pj_compiler *c, struct pj_block *b,
 					  struct pj_node *budget)
 {
