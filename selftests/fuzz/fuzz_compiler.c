@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A libFuzzer target for the raw and classic doors. Any bytes may be refused,
- * with a reason; whatever is accepted is run under qemu-user, between guard
- * pages, and must agree with the reference.
+ * A libFuzzer target for all three doors. Any bytes may be refused, with a reason;
+ * whatever is accepted is run under qemu-user, between guard pages, and must
+ * agree with the reference. A boosted program goes through the decoder: in the
+ * kernel's forms if the mock verifier takes it, and otherwise just as it is.
  */
 #include <libgen.h>
 
@@ -10,12 +11,13 @@
 #include "emulated.h"
 #include "libfuzzer.h"
 
-#define MAX_TARGETS 32
+#define MAX_TARGETS	32
+#define DOOR(header)	((header)->door % (PJ_DOOR_BOOST + 1))
 
 /* What precedes the instructions. */
 struct header {
 	u8 target;
-	u8 classic;		/* the low bit */
+	u8 door;
 	u8 disabled_pass;	/* mostly past the last, for none */
 	u8 layout;
 	u32 input_seed;
@@ -47,8 +49,9 @@ static struct tester *decode(const u8 *data, size_t size, struct header *header,
 {
 	memcpy(header, data, sizeof(*header));
 	append_listing(program, &(struct listing){ data + sizeof(*header),
-		       (size - sizeof(*header)) / sizeof(struct bpf_insn), header->classic & 1 });
-	program->constants_size = program->classic ? 0 : USUAL_LENGTH;
+		       (size - sizeof(*header)) / sizeof(struct bpf_insn),
+		       DOOR(header) == PJ_DOOR_CLASSIC });
+	program->constants_size = DOOR(header) == PJ_DOOR_RAW ? USUAL_LENGTH : 0;
 	for (u32 i = 0; i < program->constants_size; i++)
 		program->constants[i] = mock_sequence(i);
 	return &testers[header->target % target_count].tester;
@@ -66,11 +69,14 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	tester = decode(data, size, &header, &trial.program);
 	rng.state = header.input_seed;
 	trial.layout = header.layout;
-	trial.takes_budget = true;
+	trial.boost = DOOR(&header) == PJ_DOOR_BOOST;
+	trial.takes_budget = !trial.boost;
 	trial.short_budget = header.input_seed % 4 * 1000;
 	if (header.disabled_pass < 64)
 		trial.disabled_passes = BIT_ULL(header.disabled_pass) & tester->optional_passes;
 	add_random_inputs(&rng, &tester->machine, &trial, USUAL_LENGTH);
+	for (u32 i = 0; i < trial.input_count && trial.boost; i++)
+		trial.inputs[i].place &= tester->machine.strict_alignment ? ~7 : ~0;
 	if (!check_once(tester, &trial, "fuzzed"))
 		abort();
 	program_free(&trial.program);
@@ -81,7 +87,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned int seed)
 {
 	struct header header = { seed, seed >> 8, seed >> 16, seed >> 24, seed };
-	const struct machine *machine = &testers[header.target % target_count].tester.machine;
+	struct machine machine = testers[header.target % target_count].tester.machine;
 	struct program program = {};
 	struct rng rng = { seed };
 
@@ -93,12 +99,12 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 			program_delete(&program, below(&rng, program.count), 1);
 		else
 			mutate(&rng, &program);
-	} else if (one_in(&rng, 4)) {
-		generate_classic(&rng, machine, between(&rng, 1, 12), &program);
+	} else if (DOOR(&header) == PJ_DOOR_CLASSIC) {
+		generate_classic(&rng, &machine, between(&rng, 1, 12), &program);
 	} else {
-		generate_ebpf(&rng, machine, between(&rng, 1, 8), &program);
+		machine.boost = DOOR(&header) == PJ_DOOR_BOOST;
+		generate_ebpf(&rng, &machine, between(&rng, 1, 8), &program);
 	}
-	header.classic = program.classic;
 	size = min(sizeof(header) + program.count * sizeof(struct bpf_insn), max_size);
 	memcpy(data, &header, sizeof(header));
 	memcpy(data + sizeof(header), program.insns, size - sizeof(header));
