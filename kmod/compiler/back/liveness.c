@@ -33,12 +33,11 @@ static __always_inline u32 drop(struct pj_allocator *ra, struct pj_vreg *v)
 static void scan_edge(struct pj_allocator *ra, const struct pj_medge *e, u32 distance)
 {
 	const struct pj_block_state *next = &ra->blocks[e->to->id];
-	const struct pj_live *end = next->live + next->live_count;
 
 	if (e->leaves_loop || pj_goes_cold(e))
 		distance += PJ_FAR;
-	for (const struct pj_live *live = next->live; live < end; live++)
-		add(ra, live->vreg, min_t(u32, distance + live->distance, S32_MAX));
+	for (u32 i = 0; i < next->live_count; i++)
+		add(ra, next->live[i].vreg, min_t(u32, distance + next->live[i].distance, S32_MAX));
 	pj_for_mphis(phi, e->to) {
 		struct pj_vreg *v = pj_phi_arg(ra, e, phi);
 
