@@ -84,6 +84,8 @@ static const struct example {
 	{ "a local one byte within a bounded size",
 	  EBPF(SET_LOCAL, STORE(W, 10, -12, 1), STACK(2, -10), OP64_REG(MOV, 3, 6), OP64(AND, 3, 3),
 	       HELPER(MOCK_STIR), RETURN_WITH_LOCAL), { 1, 1, 2 } },
+	{ "r10 itself as the last argument",
+	  EBPF(OP64_REG(MOV, 5, 10), HELPER(MOCK_UNKNOWN), RETURN), { 1, 0, 0 } },
 	{ "a local behind a stored pointer",
 	  EBPF(STORE_REG(DW, 10, -16, 6), STACK(1, -16), STORE_REG(DW, 10, -8, 1), STACK(1, -8),
 	       HELPER(MOCK_FOLLOW), RETURN), { 1, 0, 2 } },

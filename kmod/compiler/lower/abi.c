@@ -210,9 +210,14 @@ static void place_frames(struct pj_compiler *c)
 static void locate(struct pj_compiler *c, struct pj_node *address, s32 offset)
 {
 	pj_for_uses(use, address) {
+		struct pj_node *position = pj_use_position(use);
+
 		if (!pj_work(c, 1))
 			return;
-		pj_seek(c, pj_use_position(use));
+		/* Nothing may come between a call's arguments. */
+		while (position->prev && position->prev->op == PJ_ARGUMENT)
+			position = position->prev;
+		pj_seek(c, position);
 		pj_set_use(c, use, stack_address(c, offset));
 	}
 }
