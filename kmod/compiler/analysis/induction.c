@@ -142,8 +142,8 @@ static bool is_multiple(const struct pj_linear *sum, u32 stride)
 static bool first_value(struct pj_flow *flow, const struct test *test, bool is_signed,
 			struct pj_linear *first)
 {
-	struct pj_node *start = pj_incoming(pj_induction_of(flow, test->phi)->entry_edge,
-					    test->phi);
+	const struct pj_edge *entry = pj_induction_of(flow, test->phi)->entry_edge;
+	struct pj_node *start = pj_incoming(entry, test->phi);
 	struct pj_linear index;
 
 	if (!pj_linearize(flow, test->origin ?: start, test->offset, test->bits, is_signed, first))

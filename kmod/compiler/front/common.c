@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What reading classic and extended bytecode have in common. */
+/* What the translations of classic and extended bytecode have in common. */
 #include "front.h"
 
 enum pj_op pj_alu_op(unsigned int code)
@@ -49,8 +49,8 @@ void pj_check_length(struct pj_compiler *c, u32 limit)
 }
 
 /*
- * The graph is in order, and made of blocks that hold only a jump, for @length instructions in all.
- * Shows @translate each in order, with the cursor in it and @vars as they are there.
+ * Calls @translate for each block in order, with the cursor and @vars set for its start.
+ * The graph must be ordered, with only a jump in each block. @length is in instructions.
  */
 void pj_translate_blocks(struct pj_variables *vars, u32 length,
 			 void (*translate)(struct pj_variables *vars, struct pj_block *b))

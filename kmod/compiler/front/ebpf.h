@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the eBPF front ends share. A program is validated, and its functions are
- * found. Each function that is not inlined is then cut into blocks and translated.
+ * What the eBPF front ends share. A program is validated, and its functions are found.
+ * Each function that is not inlined then gets a control-flow graph, and is translated.
  */
 #ifndef PJ_EBPF_H
 #define PJ_EBPF_H
@@ -11,7 +11,7 @@
 
 #define PJ_EXTRA_REG	11		/* the kernel's own, for its rewrites */
 
-/* In what the kinds of eBPF program differ. */
+/* What differs between the kinds of eBPF program. */
 struct pj_ebpf_front {
 	struct pj_front_end front;
 	u8 last_register;
@@ -19,7 +19,7 @@ struct pj_ebpf_front {
 	u8 access_flags;		/* enum pj_access_flag */
 	bool has_traps;
 	bool has_stack_depths;		/* in the off of each local call */
-	bool (*has_helper)(const struct pj_compiler *c, s32 helper);	/* NULL for all */
+	bool (*has_helper)(s32 helper);	/* NULL if it has all */
 	/* Returns r0. @args holds r1 to r5. */
 	struct pj_node *(*call_helper)(struct pj_compiler *c, s32 helper, struct pj_node **args);
 	/* Sets the registers, @regs, that a function starts with. */
@@ -42,8 +42,8 @@ struct pj_ebpf_function {
 
 struct pj_ebpf_program {
 	bool *is_target;		/* by instruction */
-	struct pj_ebpf_function **function_at;	/* by instruction; NULL if nothing is called */
-	struct pj_block_start *block_starts;	/* by instruction; inline.c's own */
+	struct pj_ebpf_function **function_at;	/* by its first instruction */
+	struct pj_block_start *block_starts;	/* by instruction; private to inline.c */
 	u32 calls_inlined;
 };
 

@@ -33,6 +33,8 @@ void pj_translate_blocks(struct pj_variables *vars, u32 length,
 			 void (*translate)(struct pj_variables *vars, struct pj_block *b));
 
 /* raw.c, classic.c, boost.c */
-extern const struct pj_front_end *const pj_raw_front, *const pj_classic_front, *const pj_boost_front;
+extern const struct pj_front_end *const pj_raw_front;
+extern const struct pj_front_end *const pj_classic_front;
+extern const struct pj_front_end *const pj_boost_front;
 
 #endif

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds the functions of an eBPF program, and decides which of them are inlined.
+ * Finds the functions of an eBPF program, and decides which of them are inlined. It leaves
+ * the others in a list, each before its callers.
  *
- * Inlining lets the analyses follow every pointer through a call, so it is the rule.
- * A function is called instead if its copies would add much to the program.
+ * Inlining lets the analyses follow every pointer through a call, so it is the default. A
+ * function is called instead if its copies would add much to the program.
  */
 #include "ebpf.h"
 
 /*
- * The copies must add this many instructions. A short function must add more than a
- * long one, because the call and the guards that it brings weigh more in it.
+ * A function is called if its copies would add this many instructions. A short one must
+ * add more than a long one, as the call and its guards weigh more in it.
  */
 #define MIN_GROWTH		2048
 #define MIN_GROWTH_BY_LENGTH	(128 * MIN_GROWTH)
@@ -26,9 +27,9 @@ struct function {
 	struct call *calls;
 	struct function *next;		/* after all that it calls */
 	u32 own_length, callers;
-	u32 length_of_calls;		/* if every call were inlined */
+	u32 inlined_length;		/* if every call were inlined */
 	u8 height;			/* the most frames that a call of it makes */
-	bool active;			/* the search is within it */
+	bool active;			/* it is on the search's stack */
 };
 
 struct finder {
@@ -53,7 +54,7 @@ static void note_insn(struct finder *f, struct function *function, u32 pc)
 	struct call *call;
 
 	function->own_length += pj_next_insn(insn, pc) - pc;
-	function->length_of_calls = function->own_length;
+	function->inlined_length = function->own_length;
 	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
 	if (!pj_is_local_call(insn))
 		return;
@@ -101,8 +102,8 @@ static struct function *add_function(struct finder *f, u32 start, unsigned int s
 static void add_call_length(struct pj_compiler *c, struct function *caller,
 			    const struct function *callee)
 {
-	caller->length_of_calls += callee->length_of_calls;
-	if (caller->length_of_calls > PJ_MAX_INSNS_WITH_CALLS)
+	caller->inlined_length += callee->inlined_length;
+	if (caller->inlined_length > PJ_MAX_INSNS_WITH_CALLS)
 		pj_refuse(c, -E2BIG, PJ_NO_INSN,
 			  "more than %d instructions if every call is counted",
 			  PJ_MAX_INSNS_WITH_CALLS);
@@ -170,7 +171,7 @@ static void measure(const struct finder *f, struct function *function)
 	function->source.length = min_t(u64, length, PREDJIT_MAX_INSNS + 1);
 }
 
-/* The regions that one function can tell another of. */
+/* The regions that one function can pass another pointers into. */
 static unsigned int shared_regions(const struct finder *f)
 {
 	unsigned int regions = f->copies_r10 ? BIT(PJ_CALLERS_FRAMES) : 0;
@@ -182,7 +183,7 @@ static unsigned int shared_regions(const struct finder *f)
 
 static void choose_functions(struct finder *f, const struct function *main)
 {
-	bool inline_all = f->c->stack_saving && main->length_of_calls <= PREDJIT_MAX_INSNS;
+	bool inline_all = f->c->stack_saving && main->inlined_length <= PREDJIT_MAX_INSNS;
 	struct pj_compiler *c = f->c;
 	struct pj_function **link = &c->function;
 	u32 length = 0;

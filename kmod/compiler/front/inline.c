@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Cuts a function into blocks, with a fresh copy of each function that it inlines,
- * and a frame for each copy. The blocks are left for translate.c to fill.
+ * Builds a function's control-flow graph, with a fresh copy of each inlined call and a
+ * frame for each copy. It needs validated bytecode, and leaves the blocks for translate.c
+ * to fill.
  */
 #include "ebpf.h"
 
-/* The function at hand, or one call that is inlined into it. */
+/* The current function, or one call that is inlined into it. */
 struct call {
 	struct call *next;
-	struct pj_block *from, *back;	/* back is NULL for the outermost */
+	struct pj_block *from, *return_block;	/* the second is NULL for the outermost */
 	const struct pj_ebpf_function *function;
 	struct pj_frame *caller, *frame;
 };
 
 struct pj_block_start {
 	struct pj_block *block;
-	u32 call;			/* the number of the one that made it */
+	u32 call;			/* the inlined call that it belongs to */
 };
 
 struct inliner {
@@ -72,7 +73,7 @@ static void scan_block(struct inliner *in, struct pj_block *b)
 		pj_connect(c, &b->out[1], pj_falls_through(insn) ? block_at(in, next) : NULL);
 	} else if (!pj_is_trap(insn)) {
 		pj_connect(c, &b->out[0],
-			   pj_falls_through(insn) ? block_at(in, next) : in->call->back);
+			   pj_falls_through(insn) ? block_at(in, next) : in->call->return_block);
 	}
 }
 
@@ -89,21 +90,13 @@ static void add_frame(struct pj_compiler *c, struct call *call)
 	call->frame = frame;
 }
 
-static void list_frames(struct pj_compiler *c, const struct call *done)
-{
-	struct pj_graph *graph = &c->graph;
-
-	graph->frames = pj_table(c, &graph->arena, graph->frame_count, sizeof(*graph->frames));
-	for (; done && graph->frames; done = done->next)
-		graph->frames[done->frame->index] = done->frame;
-}
-
-/* Each block holds a jump whose insn is its first instruction. @frames gets its frame. */
+/* Each block gets a jump whose insn is its first instruction, and its frame in @frames. */
 void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames)
 {
 	const struct pj_ebpf_function *function = c->function->source;
 	struct pj_ebpf_program *program = function->program;
 	struct call outermost = { .function = function }, *done = NULL;
+	struct pj_graph *graph = &c->graph;
 	struct inliner in = {
 		.c = c,
 		.program = program,
@@ -115,8 +108,8 @@ void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames)
 	if (!program->block_starts)
 		program->block_starts = pj_table(c, &c->resources.unit, c->request->count,
 						 sizeof(*program->block_starts));
-	c->graph.entry = pj_new_jump_block(c, PJ_NO_INSN);
-	outermost.from = c->graph.entry;
+	graph->entry = pj_new_jump_block(c, PJ_NO_INSN);
+	outermost.from = graph->entry;
 	while (in.waiting && pj_work(c, 1)) {
 		in.call = in.waiting;
 		in.waiting = in.call->next;
@@ -128,5 +121,7 @@ void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames)
 		while (in.pending_count && pj_work(c, 1))
 			scan_block(&in, in.pending[--in.pending_count]);
 	}
-	list_frames(c, done);
+	graph->frames = pj_table(c, &graph->arena, graph->frame_count, sizeof(*graph->frames));
+	for (; done && graph->frames; done = done->next)
+		graph->frames[done->frame->index] = done->frame;
 }

@@ -5,6 +5,7 @@
  */
 #include "ebpf.h"
 
+#define RESULT		BIT(BPF_REG_0)
 #define ARGUMENTS	GENMASK(BPF_REG_5, BPF_REG_1)
 #define CALLEE_SAVED	GENMASK(BPF_REG_9, BPF_REG_6)
 
@@ -30,16 +31,16 @@ static struct effect effect_of(const struct pj_compiler *c, u32 pc)
 	case BPF_ST:
 		return (struct effect){ dst };
 	case BPF_STX:
-		return (struct effect){ dst | src | (insn->imm == BPF_CMPXCHG ? BIT(BPF_REG_0) : 0) };
+		return (struct effect){ dst | src | (insn->imm == BPF_CMPXCHG ? RESULT : 0) };
 	}
 	switch (BPF_OP(insn->code)) {
 	case BPF_JA:
 		return (struct effect){};
 	case BPF_EXIT:
-		return (struct effect){ BIT(BPF_REG_0), ARGUMENTS | CALLEE_SAVED };
+		return (struct effect){ RESULT, ARGUMENTS | CALLEE_SAVED };
 	case BPF_CALL:
 		saved = pj_is_local_call(insn) && !pj_callee_at(c, pc)->compiled ? CALLEE_SAVED : 0;
-		return (struct effect){ ARGUMENTS | saved, BIT(BPF_REG_0) | ARGUMENTS | saved };
+		return (struct effect){ ARGUMENTS | saved, RESULT | ARGUMENTS | saved };
 	default:
 		return (struct effect){ dst | operand };
 	}
@@ -64,7 +65,8 @@ u32 *pj_live_registers(struct pj_compiler *c)
 		u32 start = b->body.last->insn;
 		u16 writes = 0;
 
-		for (u32 pc = start; pc - start < b->length; pc = pj_next_insn(c->request->insns + pc, pc)) {
+		for (u32 pc = start; pc - start < b->length;
+		     pc = pj_next_insn(c->request->insns + pc, pc)) {
 			struct effect effect = effect_of(c, pc);
 
 			live[b->index] |= effect.reads & ~writes;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The front end for raw programs: eBPF that nobody has verified, over a buffer. */
+/*
+ * The front end for raw programs: unverified eBPF over a buffer. It leaves the buffer and
+ * its length in the graph, and every load pinned, for the "verify" pass.
+ */
 #include "ebpf.h"
 
 enum { BUFFER, LENGTH, FAULT };
@@ -19,7 +22,7 @@ static int routine_of(s32 helper)
 	}
 }
 
-static bool has_helper(const struct pj_compiler *c, s32 helper)
+static bool has_helper(s32 helper)
 {
 	return routine_of(helper) >= 0;
 }

@@ -24,16 +24,16 @@ static struct pj_node *get(struct registers *regs, unsigned int reg, unsigned in
 	return pj_resize(c, regs->vars.defs[reg], bits);
 }
 
-/* Folding may later hide where a function's objects start. */
+/* Records a constant frame offset now, as folding may later hide where an object starts. */
 static struct pj_node *note_address(struct pj_compiler *c, struct pj_node *value)
 {
-	const struct pj_known *f = &value->known;
+	const struct pj_known *k = &value->known;
 	struct pj_frame *frame;
 
-	if (f->base >= PJ_FRAME_REGION && f->low == f->high) {
-		frame = c->graph.frames[f->base - PJ_FRAME_REGION];
-		if (f->low >= frame->bottom)
-			frame->lowest_named = min_t(s64, frame->lowest_named, f->low);
+	if (k->base >= PJ_FRAME_REGION && k->low == k->high) {
+		frame = c->graph.frames[k->base - PJ_FRAME_REGION];
+		if (k->low >= frame->bottom)
+			frame->lowest_named = min_t(s64, frame->lowest_named, k->low);
 	}
 	return value;
 }
@@ -111,22 +111,6 @@ static struct pj_node *address(struct registers *regs, unsigned int reg, s16 off
 	return note_address(regs->c, pj_build_imm(regs->c, PJ_ADD, get(regs, reg, 64), offset));
 }
 
-static struct pj_node *load(struct registers *regs, const struct bpf_insn *insn)
-{
-	bool extends = BPF_MODE(insn->code) == BPF_MEMSX;
-	unsigned int size = pj_access_size(insn->code);
-	struct pj_compiler *c = regs->c;
-	unsigned int flags = pj_ebpf_front(c)->access_flags;
-	struct pj_node *value;
-
-	if (extends && size < 4)
-		flags |= PJ_SIGN_EXTENDS;
-	value = pj_load(c, address(regs, insn->src_reg, insn->off), size, flags);
-	/* Until it is verified, even a load whose result is unused may fail. */
-	value->pinned = value->block && c->front->traits & PJ_UNSAFE_ACCESSES;
-	return extends ? pj_build(c, PJ_SEXT, value, NULL) : value;
-}
-
 static struct pj_node *atomic(struct pj_compiler *c, const struct bpf_insn *insn,
 			      struct pj_node *where, struct pj_node *value,
 			      struct pj_node *expected)
@@ -141,11 +125,22 @@ static struct pj_node *atomic(struct pj_compiler *c, const struct bpf_insn *insn
 	return pj_finish(c, n);
 }
 
-static void load_acquire(struct registers *regs, const struct bpf_insn *insn)
+static struct pj_node *load(struct registers *regs, const struct bpf_insn *insn)
 {
-	struct pj_node *where = address(regs, insn->src_reg, insn->off);
+	struct pj_node *where = address(regs, insn->src_reg, insn->off), *value;
+	bool extends = BPF_MODE(insn->code) == BPF_MEMSX;
+	unsigned int size = pj_access_size(insn->code);
+	struct pj_compiler *c = regs->c;
+	unsigned int flags = pj_ebpf_front(c)->access_flags;
 
-	set(regs, insn->dst_reg, atomic(regs->c, insn, where, NULL, NULL));
+	if (pj_is_load_acquire(insn))
+		return atomic(c, insn, where, NULL, NULL);
+	if (extends && size < 4)
+		flags |= PJ_SIGN_EXTENDS;
+	value = pj_load(c, where, size, flags);
+	/* Until it is verified, even a load whose result is unused may fail. */
+	value->pinned = value->block && c->front->traits & PJ_UNSAFE_ACCESSES;
+	return extends ? pj_build(c, PJ_SEXT, value, NULL) : value;
 }
 
 static void store(struct registers *regs, const struct bpf_insn *insn)
@@ -223,7 +218,7 @@ static void call(struct registers *regs, const struct bpf_insn *insn, const stru
 	clear(regs, BPF_REG_1, BPF_REG_5);
 }
 
-/* A local function's status says that it has not failed. */
+/* A local function also returns a status, which is 0 for success. */
 static void return_value(struct pj_compiler *c, struct pj_block *b, struct pj_node *value)
 {
 	bool local = c->function->is_local;
@@ -239,20 +234,14 @@ static void return_value(struct pj_compiler *c, struct pj_block *b, struct pj_no
 static void leave_function(struct registers *regs, struct pj_block *b)
 {
 	const struct pj_frame *frame = regs->c->builder.frame;
-	struct pj_node **now = regs->vars.defs;
+	struct pj_node **defs = regs->vars.defs;
 
 	if (!frame->caller) {
-		return_value(regs->c, b, now[BPF_REG_0]);
+		return_value(regs->c, b, defs[BPF_REG_0]);
 		return;
 	}
-	memcpy(now + BPF_REG_6, regs->saved[frame->index], sizeof(*regs->saved));
+	memcpy(defs + BPF_REG_6, regs->saved[frame->index], sizeof(*regs->saved));
 	clear(regs, BPF_REG_1, BPF_REG_5);
-}
-
-static void trap(struct pj_compiler *c, struct pj_block *b)
-{
-	pj_guard(c, pj_const(c, 32, 1), PJ_FAULT_TRAP);
-	return_value(c, b, pj_const(c, 64, 0));
 }
 
 static void jump(struct registers *regs, const struct bpf_insn *insn, struct pj_block *b)
@@ -261,7 +250,8 @@ static void jump(struct registers *regs, const struct bpf_insn *insn, struct pj_
 	struct pj_node *left, *right;
 
 	if (pj_is_trap(insn)) {
-		trap(regs->c, b);
+		pj_guard(regs->c, pj_const(regs->c, 32, 1), PJ_FAULT_TRAP);
+		return_value(regs->c, b, pj_const(regs->c, 64, 0));
 	} else if (BPF_OP(insn->code) == BPF_CALL) {
 		call(regs, insn, b);
 	} else if (BPF_OP(insn->code) == BPF_EXIT) {
@@ -293,12 +283,10 @@ static void translate(struct registers *regs, struct pj_block *b)
 			c->builder.insn++;
 			break;
 		case BPF_LDX:
-			set(regs, insn->dst_reg, load(regs, insn));
-			break;
 		case BPF_ST:
 		case BPF_STX:
-			if (pj_is_load_acquire(insn))
-				load_acquire(regs, insn);
+			if (BPF_CLASS(insn->code) == BPF_LDX || pj_is_load_acquire(insn))
+				set(regs, insn->dst_reg, load(regs, insn));
 			else
 				store(regs, insn);
 			break;

@@ -263,8 +263,7 @@ struct pj_node *pj_unfolded(struct pj_compiler *c, enum pj_op op, struct pj_node
 	return place(c, n, NULL);
 }
 
-struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
-			 struct pj_node *b)
+struct pj_node *pj_plain(struct pj_compiler *c, enum pj_op op, struct pj_node *a, struct pj_node *b)
 {
 	return finish_plain(c, new_operation(c, op, 0, a, b));
 }
@@ -275,8 +274,7 @@ struct pj_node *pj_plain_compare(struct pj_compiler *c, unsigned int cond, struc
 	return finish_plain(c, new_operation(c, PJ_CMP, cond, a, b));
 }
 
-struct pj_node *pj_build(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
-			 struct pj_node *b)
+struct pj_node *pj_build(struct pj_compiler *c, enum pj_op op, struct pj_node *a, struct pj_node *b)
 {
 	return pj_finish(c, new_operation(c, op, 0, a, b));
 }

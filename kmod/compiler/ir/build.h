@@ -66,14 +66,14 @@ static inline struct pj_node *pj_operand(struct pj_compiler *c, enum pj_op op,
 	return pj_const(c, pj_is_shift(op) ? 32 : a->bits, value);
 }
 
-static inline struct pj_node *pj_build_imm(struct pj_compiler *c, enum pj_op op,
-					   struct pj_node *a, u64 value)
+static inline struct pj_node *pj_build_imm(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+					   u64 value)
 {
 	return pj_build(c, op, a, pj_operand(c, op, a, value));
 }
 
-static inline struct pj_node *pj_plain_imm(struct pj_compiler *c, enum pj_op op,
-					   struct pj_node *a, u64 value)
+static inline struct pj_node *pj_plain_imm(struct pj_compiler *c, enum pj_op op, struct pj_node *a,
+					   u64 value)
 {
 	return pj_plain(c, op, a, pj_operand(c, op, a, value));
 }

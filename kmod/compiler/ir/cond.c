@@ -70,8 +70,7 @@ static bool extend(struct pj_interval *set, const struct pj_interval *other, u64
 }
 
 /* Fails, and changes nothing, unless the union is one interval. */
-bool pj_interval_union(struct pj_interval *set, const struct pj_interval *other,
-		       unsigned int bits)
+bool pj_interval_union(struct pj_interval *set, const struct pj_interval *other, unsigned int bits)
 {
 	struct pj_interval from_other = *other;
 

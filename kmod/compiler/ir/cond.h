@@ -73,7 +73,6 @@ struct pj_interval {
 bool pj_holds(unsigned int cond, unsigned int bits, u64 a, u64 b);
 bool pj_adjust_constant(u8 *cond, unsigned int bits, u64 *constant);
 bool pj_interval_of(unsigned int cond, unsigned int bits, u64 constant, struct pj_interval *set);
-bool pj_interval_union(struct pj_interval *set, const struct pj_interval *other,
-		       unsigned int bits);
+bool pj_interval_union(struct pj_interval *set, const struct pj_interval *other, unsigned int bits);
 
 #endif

@@ -14,8 +14,8 @@ bool pj_morph(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj
 	return true;
 }
 
-static bool morph_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op,
-		      struct pj_node *a, u64 value)
+static bool morph_imm(struct pj_compiler *c, struct pj_node *n, enum pj_op op, struct pj_node *a,
+		      u64 value)
 {
 	return pj_morph(c, n, op, a, pj_operand(c, op, a, value));
 }

@@ -8,23 +8,18 @@
  */
 #include "graph.h"
 
-static size_t node_size(bool many_args)
-{
-	return sizeof(struct pj_node) + (many_args ? PJ_MAX_ARGS : 2) * sizeof(struct pj_use);
-}
-
 /* The caller sets the payload, the operands and what is known of the result. */
 struct pj_node *pj_new_node(struct pj_compiler *c, enum pj_op op, unsigned int bits)
 {
 	bool many_args = pj_ops[op].traits & PJ_MANY_ARGS;
 	struct pj_node *n = c->graph.free_nodes[many_args];
-	u32 id = n ? n->id : c->graph.node_ids++;
+	u32 id = n ? n->id : c->graph.node_ids++, slots = many_args ? PJ_MAX_ARGS : 2;
 
 	if (n) {
 		c->graph.free_nodes[many_args] = n->next_queued;
 		memset(n, 0, offsetof(struct pj_node, known));
 	} else {
-		n = pj_alloc(c, &c->graph.arena, node_size(many_args));
+		n = pj_alloc(c, &c->graph.arena, sizeof(*n) + slots * sizeof(*n->use));
 	}
 	n->id = id;
 	n->op = op;

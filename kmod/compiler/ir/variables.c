@@ -43,8 +43,8 @@ static void set_operand(struct pj_compiler *c, struct pj_edge *e, struct pj_node
 	pj_set_incoming(c, e, phi, value);
 }
 
-static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b,
-			       unsigned int variable, bool has_back_edge)
+static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b, unsigned int variable,
+			       bool has_back_edge)
 {
 	unsigned int bits = has_back_edge && vars->bits ? vars->bits : vars->defs[variable]->bits;
 	struct pj_node *phi;

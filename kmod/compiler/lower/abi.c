@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Meets the C calling convention. Afterwards each argument, result and parameter is
- * one word, numbered as the convention passes them, and frames and constants are
- * plain addresses.
+ * Lowers calls and frames to the C calling convention. It needs sized frames, and no
+ * guards or divisions. Afterwards each argument, result and parameter is one word,
+ * numbered as the convention passes them, and frames and constants are plain addresses.
  *
  * The bytecode frames of all functions lie among the main function's locals, apart
  * from spills and return addresses, so that one guard covers all those of a
  * function's callers. A local call passes one word, the address of a block that
- * holds its parameters. They are read at once, as the program can overwrite it.
+ * holds its parameters. The callee loads them first, as the program can overwrite it.
  *
  *	| frames of the caller |
  *	| parameter block      |	<- PJ_STACK_BOTTOM of the callee
@@ -30,28 +30,30 @@ static struct pj_node *stack_address(struct pj_compiler *c, s32 offset)
 			    offset - (s32)function->stack_bytes);
 }
 
-/* In the block that this function was given, or in the one that it gives. */
-static struct pj_node *slot_address(struct pj_compiler *c, bool given, unsigned int slot)
+/* A slot of the @incoming parameter block, or of the one for this function's calls. */
+static struct pj_node *slot_address(struct pj_compiler *c, bool incoming, unsigned int slot)
 {
-	u32 block = given ? c->function->stack_bytes : c->graph.call_bytes - PJ_PARAMETER_BYTES;
+	u32 block = incoming ? c->function->stack_bytes : c->graph.call_bytes - PJ_PARAMETER_BYTES;
 
 	return stack_address(c, block + slot * SLOT_SIZE);
 }
 
-static void store_slot(struct pj_compiler *c, bool given, unsigned int slot, struct pj_node *value)
+static void store_slot(struct pj_compiler *c, bool incoming, unsigned int slot,
+		       struct pj_node *value)
 {
-	pj_store(c, slot_address(c, given, slot), value->bits / 8,
-		 value)->access.flags = PJ_ALIGNED;
+	struct pj_node *address = slot_address(c, incoming, slot);
+
+	pj_store(c, address, value->bits / 8, value)->access.flags = PJ_ALIGNED;
 }
 
-static struct pj_node *load_slot(struct pj_compiler *c, bool given, unsigned int slot,
+static struct pj_node *load_slot(struct pj_compiler *c, bool incoming, unsigned int slot,
 				 unsigned int bits)
 {
-	return pj_load(c, slot_address(c, given, slot), bits / 8, PJ_ALIGNED);
+	return pj_load(c, slot_address(c, incoming, slot), bits / 8, PJ_ALIGNED);
 }
 
 /* Puts a u64, or the low half of one, in the word or words that it is passed in. */
-static void spread(struct pj_compiler *c, struct pj_node *value, struct pj_node **words)
+static void split_into_words(struct pj_compiler *c, struct pj_node *value, struct pj_node **words)
 {
 	if (c->word_bits == 64) {
 		words[0] = value;
@@ -87,7 +89,7 @@ static void lower_arguments(struct pj_compiler *c, struct pj_node *call)
 		if (values[i] && local)
 			store_slot(c, false, i, values[i]);
 		else if (values[i])
-			spread(c, values[i], &words[i * 64 / c->word_bits]);
+			split_into_words(c, values[i], &words[i * 64 / c->word_bits]);
 	}
 	if (local)
 		words[PJ_STACK_BOTTOM] = slot_address(c, false, 0);
@@ -173,7 +175,7 @@ static void lower_return(struct pj_compiler *c, struct pj_node *n)
 	else
 		c->image->result_width = max_t(u8, c->image->result_width, fls64(value->known.may));
 	if (value->bits == 64)
-		spread(c, value, words);
+		split_into_words(c, value, words);
 	else if (!c->cpu.sign_extends_words)
 		words[0] = pj_resize(c, value, c->word_bits);
 	pj_set_args(c, n, words[0], words[1]);
@@ -189,7 +191,7 @@ static void lower(struct pj_compiler *c, struct pj_node *n)
 		lower_return(c, n);
 }
 
-/* Each frame follows its caller's, so calls that are never live together share their place. */
+/* Each frame lies just above its caller's, so frames that are never live together overlap. */
 static void place_frames(struct pj_compiler *c)
 {
 	u32 size = c->graph.call_bytes;
@@ -206,8 +208,8 @@ static void place_frames(struct pj_compiler *c)
 	c->graph.local_bytes = c->function->is_local ? 0 : size;
 }
 
-/* Each user makes the address for itself, which is cheaper than keeping it in a register. */
-static void locate(struct pj_compiler *c, struct pj_node *address, s32 offset)
+/* Each user computes the address itself, which is cheaper than keeping it in a register. */
+static void rematerialize(struct pj_compiler *c, struct pj_node *address, s32 offset)
 {
 	pj_for_uses(use, address) {
 		struct pj_node *position = pj_use_position(use);
@@ -231,7 +233,7 @@ static void reserve_outgoing_area(struct pj_compiler *c)
 	u32 bytes = ALIGN(linkage + stacked * cpu->word_bytes, 8);
 
 	if (bytes)
-		locate(c, pj_floating(c, PJ_STACK, c->word_bits, 0), bytes);
+		rematerialize(c, pj_floating(c, PJ_STACK, c->word_bits, 0), bytes);
 	for (u32 i = 0; i < c->graph.frame_count; i++)
 		c->graph.frames[i]->offset += bytes;
 	c->graph.local_bytes += bytes;
@@ -254,9 +256,8 @@ static void zero_stack(struct pj_compiler *c)
 	struct pj_node *zero = pj_const(c, c->word_bits, 0);
 
 	pj_seek_start(c);
-	for (u32 offset = 0; offset < c->graph.local_bytes && pj_work(c, 1);
-	     offset += zero->bits / 8)
-		pj_store(c, stack_address(c, offset), zero->bits / 8, zero);
+	for (u32 at = 0; at < c->graph.local_bytes && pj_work(c, 1); at += c->cpu.word_bytes)
+		pj_store(c, stack_address(c, at), c->cpu.word_bytes, zero);
 }
 
 void pj_lower_abi(struct pj_compiler *c)
@@ -268,7 +269,8 @@ void pj_lower_abi(struct pj_compiler *c)
 			pj_floating(c, PJ_STACK, c->word_bits, 0)->known;
 	pj_visit_ops(c, PJ_ATOMIC, PJ_RETURN, lower);
 	for (u32 i = 0; i < c->graph.frame_count; i++)
-		locate(c, pj_frame_pointer(c, c->graph.frames[i]), c->graph.frames[i]->offset);
+		rematerialize(c, pj_frame_pointer(c, c->graph.frames[i]),
+			      c->graph.frames[i]->offset);
 	pj_replace_uses(c, pj_floating(c, PJ_CONSTANTS, c->word_bits, 0),
 			pj_const(c, c->word_bits, c->request->constants_address));
 	if (c->function->is_local)

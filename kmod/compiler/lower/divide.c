@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reduces the four divisions of RFC 9669 to one unsigned quotient, and that to
- * a multiplication, an instruction or a call.
+ * Reduces the four divisions of RFC 9669 to one unsigned quotient, and that to a
+ * multiplication, an instruction or a call. It needs nothing, and leaves PJ_QUOTIENT as
+ * the only division, on CPUs that have one.
  */
 #include "passes.h"
 
@@ -33,8 +34,8 @@ static struct pj_node *multiply_high(struct pj_compiler *c, struct pj_node *x, u
 }
 
 /*
- * With factor = 2^power / divisor rounded up, x * factor >> power is the
- * quotient as long as x times the rounding's excess stays below 2^power.
+ * With factor = 2^power / divisor rounded up, x * factor >> power is the quotient as long
+ * as x times the rounding error stays below 2^power.
  */
 static struct pj_node *divide_by_constant(struct pj_compiler *c, struct pj_node *x, u64 divisor)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turns each guard into a branch to a cold exit. A guard with a fault word reports
- * it. One without goes on in the function's fallback, or else returns 0.
+ * Turns each guard into a branch to a cold exit. It needs all guards to have been added,
+ * and leaves none. A guard with a fault word reports it. One without makes a tail call to
+ * the function's fallback, or returns 0 if there is none.
  */
 #include "passes.h"
 
@@ -11,7 +12,8 @@ static void report_fault(struct pj_compiler *c, struct pj_node *word)
 
 	if (c->function->is_local) {
 		c->function->may_fail = true;
-		pj_effect(c, PJ_RETURN, pj_const(c, 64, 0), pj_build_imm(c, PJ_OR, word, PJ_FAILED));
+		pj_effect(c, PJ_RETURN, pj_const(c, 64, 0),
+			  pj_build_imm(c, PJ_OR, word, PJ_FAILED));
 		return;
 	}
 	place = pj_parameter(c, c->front->fault_parameter, c->word_bits);
@@ -56,7 +58,7 @@ static void lower_guard(struct pj_compiler *c, struct pj_node *guard, struct pj_
 		pj_set_incoming(c, e, (*exit)->phis.first, fault);
 }
 
-/* The image counts neither charges to the budget, nor the passing on of a callee's fault. */
+/* image->guards counts neither charges to the budget, nor tests for a callee's fault. */
 static bool checks_access(const struct pj_node *guard)
 {
 	const struct pj_node *fault = guard->arg[1];
@@ -69,12 +71,10 @@ void pj_lower_guards(struct pj_compiler *c)
 	bool is_fallback = c->function == c->main->fallback;
 	struct pj_block *exits[2] = {};
 
-	pj_for_blocks(b, c) {
-		pj_for_body_reverse(n, b) {
-			if (n->op != PJ_GUARD || !pj_work(c, 1))
-				continue;
-			c->image->guards += !is_fallback && checks_access(n);
-			lower_guard(c, n, exits);
-		}
+	pj_for_nodes_reverse(n, c) {
+		if (n->op != PJ_GUARD || !pj_work(c, 1))
+			continue;
+		c->image->guards += !is_fallback && checks_access(n);
+		lower_guard(c, n, exits);
 	}
 }

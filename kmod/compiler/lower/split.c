@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * On a 32-bit CPU, splits each 64-bit value into two independent halves. Most
- * high halves then fold to a constant or are never used, and vanish. Only
- * carries and compares still take the halves of a pair together.
+ * On a 32-bit CPU, splits each 64-bit value into two 32-bit ones. It needs the native ABI,
+ * and leaves no value wider than a word. Most high halves then fold to a constant or are
+ * unused. On a CPU with flags, PJ_ADD_HIGH, PJ_SUB_HIGH and PJ_CMP_PAIR still take both
+ * halves of their operands.
  */
 #include "passes.h"
 
@@ -26,7 +27,7 @@ static struct halves halves_of(const struct splitter *s, const struct pj_node *n
 	return r;
 }
 
-static struct pj_node *four_operands(struct pj_compiler *c, enum pj_op op, unsigned int cond,
+static struct pj_node *build_pair_op(struct pj_compiler *c, enum pj_op op, unsigned int cond,
 				     struct halves a, struct halves b)
 {
 	struct pj_node *n = pj_new_node(c, op, 32);
@@ -44,7 +45,7 @@ static struct halves sum(struct pj_compiler *c, enum pj_op op, struct halves a, 
 	struct pj_node *carry;
 
 	if (c->cpu.flag_registers) {
-		r.high = four_operands(c, op == PJ_ADD ? PJ_ADD_HIGH : PJ_SUB_HIGH, 0, a, b);
+		r.high = build_pair_op(c, op == PJ_ADD ? PJ_ADD_HIGH : PJ_SUB_HIGH, 0, a, b);
 		return r;
 	}
 	if (op == PJ_SUB)
@@ -68,8 +69,8 @@ static struct halves product(struct pj_compiler *c, struct halves a, struct halv
 }
 
 /* The 32 bits of @high:@low from bit @count up, for a count from 0 to 32. */
-static struct pj_node *funnel(struct pj_compiler *c, struct pj_node *high, struct pj_node *low,
-			      unsigned int count)
+static struct pj_node *funnel_shift(struct pj_compiler *c, struct pj_node *high,
+				    struct pj_node *low, unsigned int count)
 {
 	if (!(count % 32))
 		return count ? high : low;
@@ -79,14 +80,14 @@ static struct pj_node *funnel(struct pj_compiler *c, struct pj_node *high, struc
 	return pj_build(c, PJ_OR, low, pj_build_imm(c, PJ_SHL, high, 32 - count));
 }
 
-/* The word that the shift @op brings in. */
+/* The word that the shift @op fills with: zero or the sign. */
 static struct pj_node *fill(struct pj_compiler *c, enum pj_op op, struct pj_node *high)
 {
 	return op == PJ_SAR ? pj_build_imm(c, PJ_SAR, high, 31) : pj_const(c, 32, 0);
 }
 
-static struct halves fixed_shift(struct pj_compiler *c, enum pj_op op, struct halves a,
-				 unsigned int count)
+static struct halves constant_shift(struct pj_compiler *c, enum pj_op op, struct halves a,
+				    unsigned int count)
 {
 	unsigned int within = count % 32;
 	struct halves r;
@@ -100,16 +101,16 @@ static struct halves fixed_shift(struct pj_compiler *c, enum pj_op op, struct ha
 		a = (struct halves){ a.high, fill(c, op, a.high) };
 
 	if (op == PJ_SHL) {
-		r.high = funnel(c, a.high, a.low, 32 - within);
+		r.high = funnel_shift(c, a.high, a.low, 32 - within);
 		r.low = pj_build_imm(c, op, a.low, within);
 	} else if (op == PJ_ROR) {
-		r.low = funnel(c, a.high, a.low, within);
-		r.high = funnel(c, a.low, a.high, within);
+		r.low = funnel_shift(c, a.high, a.low, within);
+		r.high = funnel_shift(c, a.low, a.high, within);
 	} else if (op == PJ_SAR && count >= 32) {
 		r.low = pj_build_imm(c, op, a.low, within);
 		r.high = a.high;
 	} else {
-		r.low = funnel(c, a.high, a.low, within);
+		r.low = funnel_shift(c, a.high, a.low, within);
 		r.high = pj_build_imm(c, op, a.high, within);
 	}
 	return r;
@@ -153,9 +154,9 @@ static struct pj_node *compare(struct pj_compiler *c, unsigned int cond, struct 
 	if (a.low == b.low || (pj_is(b.low, 0) && pj_is_lt_or_ge(cond)))
 		return pj_compare(c, cond, a.high, b.high);
 	if (c->cpu.flag_registers)
-		return four_operands(c, PJ_CMP_PAIR, cond, a, b);
+		return build_pair_op(c, PJ_CMP_PAIR, cond, a, b);
 
-	/* Both in the one sense that sets a register directly. */
+	/* Compare strictly, as only that sets a register in one instruction. */
 	strict = cond & PJ_EQ ? pj_invert(cond) : cond;
 	by_low = pj_compare(c, strict & ~PJ_SIGNED, a.low, b.low);
 	by_high = pj_compare(c, strict, a.high, b.high);
@@ -174,6 +175,12 @@ static struct halves load(struct pj_compiler *c, const struct pj_node *n)
 
 	r.high = pj_load(c, address_of_half(c, n, true), 4, n->access.flags);
 	return r;
+}
+
+static void store_half(struct pj_compiler *c, const struct pj_node *n, bool high,
+		       struct pj_node *value)
+{
+	pj_store(c, address_of_half(c, n, high), 4, value)->access.flags = n->access.flags;
 }
 
 static bool has_constant_high(const struct pj_node *n)
@@ -208,11 +215,11 @@ static struct halves split_value(const struct splitter *s, const struct pj_node 
 	if (n->op == PJ_SHL && pj_is(n->arg[1], 1) && c->cpu.flag_registers)
 		return sum(c, PJ_ADD, a, a);
 	if (pj_is_shift(n->op) && pj_is_const(n->arg[1]))
-		return fixed_shift(c, n->op, a, n->arg[1]->imm);
+		return constant_shift(c, n->op, a, n->arg[1]->imm);
 	if (pj_is_shift(n->op))
 		return variable_shift(c, n->op, a, n->arg[1]);
 	b = halves_of(s, n->arg[1]);
-	/* So it is with most addresses. record() fills in the high half. */
+	/* This holds for most addresses. record() fills in the high half. */
 	if (has_constant_high(n))
 		return (struct halves){ pj_build(c, n->op, a.low, b.low) };
 	if (n->op == PJ_ADD || n->op == PJ_SUB)
@@ -224,7 +231,7 @@ static struct halves split_value(const struct splitter *s, const struct pj_node 
 	return r;
 }
 
-/* What is known of the whole often gives the high half for less. */
+/* Records the halves of @n. What is known of it often gives a cheaper high half. */
 static void record(struct splitter *s, const struct pj_node *n, struct halves r)
 {
 	struct pj_compiler *c = s->c;
@@ -257,10 +264,8 @@ static void split_node(struct splitter *s, struct pj_node *n)
 		pj_replace(c, n, compare(c, n->cond, value, other));
 	} else if (n->op == PJ_STORE && n->access.size == 8) {
 		value = halves_of(s, n->arg[1]);
-		pj_store(c, address_of_half(c, n, false), 4,
-			 value.low)->access.flags = n->access.flags;
-		pj_store(c, address_of_half(c, n, true), 4,
-			 value.high)->access.flags = n->access.flags;
+		store_half(c, n, false, value.low);
+		store_half(c, n, true, value.high);
 		pj_remove(c, n);
 	} else if (n->bits) {
 		pj_refold(c, n);
@@ -278,7 +283,7 @@ static void split_phi(struct splitter *s, struct pj_node *phi)
 	record(s, phi, r);
 }
 
-static void fill_edges(struct splitter *s, struct pj_block *b)
+static void set_phi_operands(struct splitter *s, struct pj_block *b)
 {
 	struct pj_compiler *c = s->c;
 
@@ -290,7 +295,7 @@ static void fill_edges(struct splitter *s, struct pj_block *b)
 			struct pj_node *low = halves_of(s, phi).low;
 
 			pj_set_incoming(c, e, low, value.low);
-			/* The recorded high half may be no phi, but the phi follows the low one. */
+			/* The high phi follows the low one, whatever record() chose. */
 			pj_set_incoming(c, e, low->next, value.high);
 		}
 		pj_remove(c, phi);
@@ -322,5 +327,5 @@ void pj_split(struct pj_compiler *c)
 		}
 	}
 	pj_for_blocks(b, c)
-		fill_edges(&s, b);
+		set_phi_operands(&s, b);
 }

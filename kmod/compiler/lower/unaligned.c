@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * On a CPU that traps or misreads when an address is not aligned, takes apart
- * each access that is not proven to be, here or by the kernel's verifier.
+ * On a CPU with strict alignment, handles each access that is not proven to be aligned,
+ * here or by the kernel's verifier. It needs word-sized values, and leaves each such
+ * access split into aligned ones, or marked PJ_UNALIGNED.
  */
 #include "passes.h"
 
@@ -12,7 +13,7 @@ static void load_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned in
 	for (unsigned int offset = 0; offset < n->access.size; offset += piece) {
 		unsigned int shift = pj_bits_below(c, n->access.size, offset, piece);
 		bool has_sign = shift == 8 * (n->access.size - piece);
-		unsigned int flags = has_sign ? n->access.flags : n->access.flags & ~PJ_SIGN_EXTENDS;
+		unsigned int flags = n->access.flags & (has_sign ? ~0 : ~PJ_SIGN_EXTENDS);
 
 		part = pj_load(c, pj_build_imm(c, PJ_ADD, n->arg[0], offset), piece, flags);
 		part = pj_build_imm(c, PJ_SHL, pj_resize(c, part, n->bits), shift);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A branch on 0-or-1 values that are combined by arithmetic becomes a chain of
- * branches. Where compares set flags, making such a value takes several
- * instructions and testing it takes one.
+ * Turns a branch on 0-or-1 values that are combined by arithmetic into a chain of
+ * branches. Where compares set flags, making such a value takes several instructions and
+ * testing it takes one. It needs word-sized values, and leaves the new tests unfolded.
  */
 #include "passes.h"
 
@@ -33,7 +33,7 @@ static bool joins_tests(const struct pj_node *n)
 	return is_test(a) || is_test(b);
 }
 
-static bool take_apart(struct pj_node *n, struct chain *chain)
+static bool match_chain(struct pj_node *n, struct chain *chain)
 {
 	if (!pj_has_one_use(n) || n->bits != 32)
 		return false;
@@ -50,7 +50,7 @@ static bool take_apart(struct pj_node *n, struct chain *chain)
 	return joins_tests(n);
 }
 
-/* Ends @b with a branch that takes out[0] just when @value's being non-zero is @sense. */
+/* Ends @b with a branch that takes out[0] exactly when "(@value != 0) == @sense". */
 static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node *value, bool sense)
 {
 	struct pj_node *test;
@@ -62,9 +62,11 @@ static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node 
 }
 
 /*
- * "branch (a | b) == 0" has sense false, and a chain whose when and result are
- * true: if a is not zero then neither is the value, which decides for out[1].
- * Returns the new block that tests the second part, or NULL.
+ * Returns the new block that tests the chain's second part, or NULL. For example, "branch
+ * (a
+ *
+ * b) == 0" has sense false, and a chain whose when and result are true: if a is not zero
+ * then neither is the value, and the branch takes out[1].
  */
 static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 {
@@ -72,14 +74,14 @@ static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 	struct pj_block *second;
 	struct chain chain;
 	bool sense = true;
-	unsigned int decided;		/* the edge that the first part can settle on */
+	unsigned int decided;		/* the edge that the first part alone can choose */
 
 	if (value->op == PJ_CMP && pj_has_one_use(value) && pj_is_equality(value->cond) &&
 	    pj_is(value->arg[1], 0)) {
 		sense = !(value->cond & PJ_EQ);
 		value = value->arg[0];
 	}
-	if (!value->block || !take_apart(value, &chain))
+	if (!value->block || !match_chain(value, &chain))
 		return NULL;
 
 	decided = chain.result != sense;
@@ -87,7 +89,7 @@ static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 	pj_connect_like(c, &second->out[1], &b->out[decided]);
 	branch_on(c, second, chain.second, !chain.result);
 	branch_on(c, b, chain.first, chain.when != decided);
-	/* Their operands must look unshared, to be taken apart next. */
+	/* Remove them now, so that their operands have one use and can be split next. */
 	if (test != value)
 		pj_remove(c, test);
 	pj_remove(c, value);

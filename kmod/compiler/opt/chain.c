@@ -12,7 +12,7 @@ unsigned int pj_exit_cond(const struct pj_edge *exit)
 	return pj_cond_if(end->arg[0]->cond, pj_is_true_edge(exit));
 }
 
-/* The block that follows when @exit is not taken, if it can be skipped unseen. */
+/* The block that follows when @exit is not taken, if it is a short link; else NULL. */
 struct pj_block *pj_next_link(const struct pj_edge *exit)
 {
 	struct pj_block *b = pj_other_edge(exit)->to;
@@ -41,7 +41,7 @@ struct pj_edge *pj_next_exit(const struct pj_edge *exit)
 	return NULL;
 }
 
-/* Makes the branch take @exit just when "a cond b". */
+/* Makes the branch take @exit exactly when "a cond b". */
 void pj_set_exit_test(struct pj_compiler *c, struct pj_edge *exit, unsigned int cond,
 		      struct pj_node *a, struct pj_node *b)
 {

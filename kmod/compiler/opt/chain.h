@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the parts of the "merge" pass share. A chain is a run of blocks without
- * effects, its links, each of which either goes on to the next or takes an exit.
+ * What the parts of the "merge" pass share. A chain is what && or || compiles to: a run of
+ * blocks without side effects, its links. Each goes on to the next or takes an exit.
  */
 #ifndef PJ_CHAIN_H
 #define PJ_CHAIN_H

@@ -12,11 +12,11 @@
 struct call {
 	struct pj_node *node;
 	struct pj_node *arguments[5];	/* the PJ_ARGUMENT nodes, by index */
-	const struct pj_bpf_map *map;	/* in the first of them, if it is known */
+	const struct pj_bpf_map *map;	/* the first argument, if it is a known map */
 };
 
-/* An argument before the front end cut it to size. Folding has yet to see through that. */
-static struct pj_node *uncut(const struct call *call, unsigned int index)
+/* An argument as it was before the front end truncated it. */
+static struct pj_node *untruncated(const struct call *call, unsigned int index)
 {
 	struct pj_node *value = call->arguments[index]->arg[0];
 
@@ -32,7 +32,7 @@ static const struct pj_bpf_map *find_map(const struct pj_boost *boost, const str
 	return NULL;
 }
 
-static u64 most_bytes(const struct call *call, unsigned int index)
+static u64 max_bytes(const struct call *call, unsigned int index)
 {
 	switch (call->node->signature->arguments[index]) {
 	case PJ_KEY:
@@ -40,7 +40,7 @@ static u64 most_bytes(const struct call *call, unsigned int index)
 	case PJ_VALUE:
 		return call->map ? call->map->value_size : U64_MAX;
 	case PJ_BYTES:
-		return uncut(call, index + 1)->known.umax;
+		return untruncated(call, index + 1)->known.umax;
 	default:
 		return U64_MAX;
 	}
@@ -71,7 +71,7 @@ static void expand_array_lookup(struct pj_compiler *c, const struct call *call,
 	pj_seek(c, result);
 	c->builder.frame = call->arguments[1]->access.frame;
 	/* The verifier does not check that a key is aligned. */
-	index = pj_load(c, uncut(call, 1), sizeof(u32), 0);
+	index = pj_load(c, untruncated(call, 1), sizeof(u32), 0);
 	missing = pj_compare_imm(c, PJ_GE, index, call->map->max_entries);
 	miss = pj_branch_at(c, pj_effect(c, PJ_GUARD, missing, NULL), NULL);
 	join = result->block;
@@ -101,7 +101,7 @@ static void specialise(struct pj_compiler *c, struct pj_node *n)
 			call.arguments[arg->access.index] = arg;
 	}
 	if (n->signature->arguments[0] == PJ_MAP)
-		call.map = find_map(c->request->boost, uncut(&call, 0));
+		call.map = find_map(c->request->boost, untruncated(&call, 0));
 
 	if (is_array_lookup(&call)) {
 		if (n->next->op == PJ_RESULT)
@@ -112,8 +112,8 @@ static void specialise(struct pj_compiler *c, struct pj_node *n)
 		return;
 	}
 	for (unsigned int i = 0; i < ARRAY_SIZE(call.arguments); i++) {
-		if (most_bytes(&call, i) <= S16_MAX)
-			call.arguments[i]->access.size = most_bytes(&call, i);
+		if (max_bytes(&call, i) <= S16_MAX)
+			call.arguments[i]->access.size = max_bytes(&call, i);
 	}
 }
 
@@ -122,11 +122,9 @@ void pj_expand_helpers(struct pj_compiler *c)
 	if (!c->graph.calls_helpers)
 		return;
 	c->builder.may_gain_uses = true;
-	pj_for_blocks(b, c) {
-		/* Going backwards, no node moves to a new block twice. */
-		pj_for_body_reverse(n, b) {
-			if (n->op == PJ_CALL && n->signature && pj_work(c, 1))
-				specialise(c, n);
-		}
+	/* Going backwards, no node moves to a new block twice. */
+	pj_for_nodes_reverse(n, c) {
+		if (n->op == PJ_CALL && n->signature && pj_work(c, 1))
+			specialise(c, n);
 	}
 }

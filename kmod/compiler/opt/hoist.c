@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Moves what does not change from turn to turn out of loops. */
+/*
+ * Loop-invariant code motion. It needs preheaders, and changes no edge. Once values are
+ * word-sized, it also reassociates sums and compares to make more of them invariant.
+ */
 #include "passes.h"
 
 /* Each hoisted value holds a register for the whole loop. */
@@ -11,18 +14,18 @@ struct hoister {
 	u8 *hoisted;			/* by loop, how many values */
 };
 
-static bool has_room(const struct hoister *h, const struct pj_loop *loop)
+static bool can_hoist_from(const struct hoister *h, const struct pj_loop *loop)
 {
 	return pj_preheader(loop) && h->hoisted[loop->index] < MAX_PER_LOOP;
 }
 
-static bool can_leave(const struct hoister *h, const struct pj_node *n, const struct pj_loop *loop)
+static bool can_hoist(const struct hoister *h, const struct pj_node *n, const struct pj_loop *loop)
 {
 	pj_for_args(arg, n) {
 		if (!pj_is_invariant(arg, loop))
 			return false;
 	}
-	return has_room(h, loop);
+	return can_hoist_from(h, loop);
 }
 
 static void hoist(struct hoister *h, struct pj_node *n)
@@ -30,10 +33,10 @@ static void hoist(struct hoister *h, struct pj_node *n)
 	struct pj_compiler *c = h->c;
 	struct pj_block *outside = NULL;
 
-	/* A compare is done again wherever it is tested. */
+	/* A compare stays, as it must be repeated wherever it is tested. */
 	if (!n->block || !pj_is_cheap(n) || pj_is_compare(n))
 		return;
-	for (struct pj_loop *loop = n->block->loop; loop && can_leave(h, n, loop);
+	for (struct pj_loop *loop = n->block->loop; loop && can_hoist(h, n, loop);
 	     loop = loop->parent) {
 		outside = pj_preheader(loop);
 		if (!pj_is_free_cast(n))
@@ -52,13 +55,13 @@ static struct pj_node *hoisted_sum(struct hoister *h, struct pj_node *invariant,
 	return sum;
 }
 
-/* So far from both ends of the signed range that no offset can make it wrap. */
-static bool is_modest(const struct pj_known *f)
+/* Is the value so far from both ends of the signed range that no offset can make it wrap? */
+static bool cannot_overflow(const struct pj_known *k)
 {
-	return f->smin > -(1 << 30) && f->smax < 1 << 30;
+	return k->smin > -(1 << 30) && k->smax < 1 << 30;
 }
 
-static bool only_steps(const struct pj_block *b)
+static bool only_increments(const struct pj_block *b)
 {
 	const struct pj_node *n = b->body.first;
 
@@ -68,12 +71,12 @@ static bool only_steps(const struct pj_block *b)
 }
 
 /*
- * If @x is about to be stepped for the next turn, returns the stepped value and
- * takes the step from @offset. Testing that lets the two share a register. The
- * step may move up for this, past the compare's branch.
+ * If the induction variable @x is about to be incremented, returns its next value and
+ * subtracts the step from @offset. Testing that value lets the two share a register. The
+ * increment may move up for this, above the compare's branch.
  */
-static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *compare,
-				  struct pj_node *x, s64 *offset)
+static struct pj_node *use_next_value(struct pj_compiler *c, const struct pj_node *compare,
+				      struct pj_node *x, s64 *offset)
 {
 	struct pj_block *b = compare->block;
 	const struct pj_edge *back;
@@ -85,7 +88,7 @@ static struct pj_node *step_first(struct pj_compiler *c, const struct pj_node *c
 	back = pj_continue_edge(b, b->loop);
 	if (!back)
 		return x;
-	if (only_steps(back->to))
+	if (only_increments(back->to))
 		back = back->to->out;
 	if (back->to != x->block)
 		return x;
@@ -108,7 +111,7 @@ static bool can_transpose(u8 *cond, const struct pj_known *x, const struct pj_kn
 		return true;
 	if (!pj_is_within(offset, MAX_OFFSET))
 		return false;
-	if (is_modest(x) && is_modest(limit) &&
+	if (cannot_overflow(x) && cannot_overflow(limit) &&
 	    (*cond & PJ_SIGNED || (sum->smin >= 0 && limit->smin >= 0))) {
 		*cond |= PJ_SIGNED;
 		return true;
@@ -126,7 +129,7 @@ static bool is_worth_dropping(const struct pj_node *sum, const struct pj_node *x
 {
 	if (x->op != PJ_PHI || !pj_is_header(x->block))
 		return pj_has_one_use(sum) && !pj_is_const(limit);
-	/* A step that is made early, for the test's sake, cannot be made in place. */
+	/* An increment that is made early for the test cannot be made in place. */
 	pj_for_in(e, x->block) {
 		if (pj_incoming(e, x) == sum)
 			return true;
@@ -148,13 +151,13 @@ static void move_constant_to_limit(struct hoister *h, struct pj_node *n, unsigne
 		return;
 	if (pj_is_invariant(x, loop) || !pj_is_invariant(limit, loop))
 		return;
-	x = step_first(c, n, x, &offset);
+	x = use_next_value(c, n, x, &offset);
 	if (x == sum || (x->op != PJ_ADD && !is_worth_dropping(sum, x, limit)))
 		return;
 	if (!can_transpose(&cond, &x->known, &sum->known, &limit->known, offset))
 		return;
 
-	/* A stepped value may be computed after the compare. */
+	/* The next value may be defined after the compare. */
 	if (x->block == n->block && n->block->body.last->arg[0] == n && pj_has_one_use(n))
 		pj_move_node(c, n->block, n->block->body.last, n);
 	n->cond = cond;
@@ -182,7 +185,7 @@ static void move_constant_to_base(struct hoister *h, struct pj_node *n)
 	pj_morph(c, n, PJ_ADD, hoisted_sum(h, base, n->arg[1]->imm), index);
 }
 
-static void regroup(struct hoister *h, struct pj_node *n)
+static void reassociate(struct hoister *h, struct pj_node *n)
 {
 	pj_seek(h->c, n);
 	if (n->op == PJ_CMP) {
@@ -206,9 +209,9 @@ void pj_hoist(struct pj_compiler *c)
 		if (!b->loop || b->cold)
 			continue;
 		pj_for_body(n, b) {
-			/* Folding would undo the regrouping, so only the late run does it. */
-			if (pj_has_property(c, PJ_HAS_ONLY_WORDS) && has_room(&h, b->loop))
-				regroup(&h, n);
+			/* Folding would undo the reassociation, so only the late run does it. */
+			if (pj_has_property(c, PJ_HAS_ONLY_WORDS) && can_hoist_from(&h, b->loop))
+				reassociate(&h, n);
 			hoist(&h, n);
 		}
 	}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * If-conversion: a triangle or diamond of cheap, pure work becomes straight
- * code, and its phis become selects. No load is ever run on speculation.
+ * If-conversion: a triangle or diamond of cheap, pure nodes becomes straight-line code,
+ * and its phis become selects. No load is ever speculated. It needs word-sized values and
+ * a clean graph, and leaves the selects folded.
  */
 #include "passes.h"
 
@@ -46,7 +47,7 @@ static struct arm find_arm(const struct pj_compiler *c, struct pj_edge *e)
 	return arm;
 }
 
-/* What it adds to make a phi a select, given that its arms' work runs either way. */
+/* The cost of making a phi a select, given that both arms run anyway. */
 static int select_cost(struct pj_compiler *c, const struct arm arms[2], const struct pj_node *yes,
 		       const struct pj_node *no)
 {
@@ -70,7 +71,7 @@ static int select_cost(struct pj_compiler *c, const struct arm arms[2], const st
 }
 
 /* Would @arm need code of its own, if only to set a constant? */
-static bool is_busy(const struct arm *arm, const struct arm *other)
+static bool needs_code(const struct arm *arm, const struct arm *other)
 {
 	/* An exit gets a copy for each arm, with no jump to it. */
 	if (arm->block || !arm->edge->to->out[0].to)
@@ -85,15 +86,15 @@ static bool is_busy(const struct arm *arm, const struct arm *other)
 }
 
 /* Each arm runs about half the time, so what is in one counts half. */
-static bool pays(struct pj_compiler *c, const struct arm arms[2])
+static bool is_profitable(struct pj_compiler *c, const struct arm arms[2])
 {
 	/* The branch goes, and so does a diamond's jump over the second arm. */
-	bool diamond = is_busy(&arms[0], &arms[1]) && is_busy(&arms[1], &arms[0]);
+	bool diamond = needs_code(&arms[0], &arms[1]) && needs_code(&arms[1], &arms[0]);
 	int jump = diamond ? pj_cost(&c->cpu, PJ_CLASS_JUMP) / 2 : 0;
 	int saved = pj_cost(&c->cpu, PJ_CLASS_BRANCH) + jump;
 	int added = (arms[0].nodes + arms[1].nodes) * pj_cost(&c->cpu, PJ_CLASS_ALU) / 2;
 
-	/* A select waits for the slower arm, which must cost less than guessing wrong. */
+	/* A select waits for the slower arm, which must cost less than a misprediction. */
 	if (abs(arms[0].latency - arms[1].latency) > pj_latency(&c->cpu, PJ_CLASS_BRANCH))
 		return false;
 	pj_for_phis(phi, arms[0].edge->to)
@@ -113,8 +114,8 @@ static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm 
 	}
 	pj_seek_end(c, b);
 	pj_for_phis(n, join) {
-		struct pj_node *yes = pj_incoming(arms[0].edge, n), *no = pj_incoming(arms[1].edge,
-										      n);
+		struct pj_node *yes = pj_incoming(arms[0].edge, n);
+		struct pj_node *no = pj_incoming(arms[1].edge, n);
 
 		pj_set_incoming(c, arms[0].edge, n, pj_build_select(c, test, yes, no));
 	}
@@ -123,20 +124,6 @@ static void convert(struct pj_compiler *c, struct pj_block *b, const struct arm 
 		if (arms[i].block)
 			pj_connect(c, arms[i].edge, NULL);
 	}
-}
-
-static bool try_block(struct pj_compiler *c, struct pj_block *b)
-{
-	struct arm arms[2];
-
-	if (!pj_has_branch(b) || b->cold)
-		return false;
-	arms[0] = find_arm(c, &b->out[0]);
-	arms[1] = find_arm(c, &b->out[1]);
-	if (arms[0].edge->to != arms[1].edge->to || !pays(c, arms))
-		return false;
-	convert(c, b, arms);
-	return true;
 }
 
 static bool is_short(const struct pj_block *b)
@@ -154,11 +141,17 @@ void pj_if_convert(struct pj_compiler *c)
 {
 	pj_for_blocks_reverse(b, c) {
 		struct pj_block *join;
+		struct arm arms[2];
 
-		if (!try_block(c, b))
+		if (!pj_has_branch(b) || b->cold)
 			continue;
-		/* Joined with a short successor, the block may be an arm in its turn. */
-		join = b->out[0].to;
+		arms[0] = find_arm(c, &b->out[0]);
+		arms[1] = find_arm(c, &b->out[1]);
+		join = arms[0].edge->to;
+		if (join != arms[1].edge->to || !is_profitable(c, arms))
+			continue;
+		convert(c, b, arms);
+		/* Merged with a short successor, it may become an arm of an outer diamond. */
 		if (join->in_count == 1 && join != b && is_short(join))
 			pj_join_blocks(c, b);
 	}

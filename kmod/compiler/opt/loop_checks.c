@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tells at the top of a loop whether a check within it will pass for several
- * turns. If neither of two values wraps as it steps, they keep their order
- * throughout if they have it on the turn where they are closest.
+ * Loop predication, for "unroll": decides at the top of a loop whether a check within it
+ * will pass for the next few iterations. Two values that step without wrapping keep their
+ * order throughout if they have it in the iteration where they are closest.
  *
- * Nothing is folded here, as that could bring in values that the loop did not
- * use, and which the caller is not ready to copy.
+ * Nothing is folded here. That could bring in values that the loop did not use, and which
+ * the caller is not ready to clone.
  */
 #include "analysis/flow.h"
 #include "loop_checks.h"
@@ -14,47 +14,48 @@
 
 /* An operand of a check. */
 struct operand {
-	struct pj_node *value;		/* on this turn, with only the facts that hold at its top */
-	s32 distance;			/* that it moves over the coming turns */
+	struct pj_node *value;		/* in this iteration, as known at the loop's top */
+	s32 distance;			/* how far it moves in the coming iterations */
 };
 
-/* Guards and folded compares leave casts within the loop that do not belong there. */
-static bool is_fixed(const struct pj_node *n, const struct pj_loop *loop)
+/* Guards and folded compares leave casts of invariants within the loop. */
+static bool is_invariant_or_cast(const struct pj_node *n, const struct pj_loop *loop)
 {
 	return pj_is_invariant(pj_is_cast(n) ? n->arg[0] : n, loop);
 }
 
-/* The operand that @n moves along with, if it is a cast or adds something fixed; else NULL. */
-static struct pj_node *leading_operand(const struct pj_loop *loop, const struct pj_node *n)
+/* If @n is a cast or adds an invariant, returns the operand that it varies with; else NULL. */
+static struct pj_node *varying_operand(const struct pj_loop *loop, const struct pj_node *n)
 {
-	if (pj_is_cast(n) || ((n->op == PJ_ADD || n->op == PJ_SUB) && is_fixed(n->arg[1], loop)))
+	if (pj_is_cast(n) ||
+	    ((n->op == PJ_ADD || n->op == PJ_SUB) && is_invariant_or_cast(n->arg[1], loop)))
 		return n->arg[0];
-	return n->op == PJ_ADD && is_fixed(n->arg[0], loop) ? n->arg[1] : NULL;
+	return n->op == PJ_ADD && is_invariant_or_cast(n->arg[0], loop) ? n->arg[1] : NULL;
 }
 
-/* Builds @link at the cursor, on @value instead of its leading operand. */
-static struct pj_node *relink(struct pj_compiler *c, const struct pj_loop *loop,
-			      const struct pj_node *link, struct pj_node *value)
+/* Builds @link at the cursor, with @value in place of its varying operand. */
+static struct pj_node *rebuild(struct pj_compiler *c, const struct pj_loop *loop,
+			       const struct pj_node *link, struct pj_node *value)
 {
-	struct pj_node *other = link->arg[leading_operand(loop, link) == link->arg[0]];
+	struct pj_node *other = link->arg[varying_operand(loop, link) == link->arg[0]];
 
 	if (other && !pj_is_invariant(other, loop))
 		other = pj_unfolded(c, other->op, other->arg[0], NULL);
 	return pj_unfolded(c, link->op, value, other);
 }
 
-/* Returns false unless @n is fixed, or moves just as one of the loop's phis steps. */
-static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		  unsigned int trips, struct operand *operand)
+/* Returns false unless @n is invariant, or has the same step as one of the loop's phis. */
+static bool trace_operand(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
+			  unsigned int trips, struct operand *operand)
 {
 	const struct pj_node *links[MAX_LINKS];
 	unsigned int count = 0;
 
 	while (!pj_is_invariant(n, loop) && (n->op != PJ_PHI || n->block != loop->header)) {
-		if (count == MAX_LINKS || !leading_operand(loop, n))
+		if (count == MAX_LINKS || !varying_operand(loop, n))
 			return false;
 		links[count++] = n;
-		n = leading_operand(loop, n);
+		n = varying_operand(loop, n);
 	}
 	*operand = (struct operand){ n };
 	if (!pj_is_invariant(n, loop)) {
@@ -68,7 +69,7 @@ static bool trace(struct pj_compiler *c, const struct pj_loop *loop, struct pj_n
 		if (pj_is_extension(link) &&
 		    !pj_can_add(&operand->value->known, operand->distance, link->op == PJ_SEXT))
 			return false;
-		operand->value = relink(c, loop, link, operand->value);
+		operand->value = rebuild(c, loop, link, operand->value);
 	}
 	return true;
 }
@@ -87,15 +88,15 @@ static bool advance(struct pj_compiler *c, struct pj_node **value, s32 distance,
 	return true;
 }
 
-/* The test that "a cond b" may not hold on one of the coming turns; or NULL. */
-static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, struct operand a,
-				  struct operand b)
+/* Builds a test that is 1 if "a cond b" may fail in a coming iteration, or returns NULL. */
+static struct pj_node *widened_test(struct pj_compiler *c, unsigned int cond, struct operand a,
+				    struct operand b)
 {
 	s32 gain = a.distance - b.distance;
 	unsigned int behind = gain > 0 ? PJ_LT : PJ_GT;
 	bool closing;
 
-	/* What is short of its limit differs from it. */
+	/* For "!=", it is enough that the value has not yet reached its limit. */
 	if ((cond & PJ_OUTCOMES) == PJ_NE && gain)
 		cond = behind;
 	closing = gain && (cond & PJ_NE) == behind;
@@ -109,7 +110,7 @@ static struct pj_node *test_ahead(struct pj_compiler *c, unsigned int cond, stru
 	return pj_plain_compare(c, pj_invert(cond), a.value, b.value);
 }
 
-/* Fills in @check if @n is one whose next @turns can be foreseen. It builds at the cursor. */
+/* Fills in @check if @n can be decided for the next @trips iterations. Builds at the cursor. */
 bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
 		    unsigned int trips, struct pj_loop_check *check)
 {
@@ -120,13 +121,14 @@ bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj
 
 	if ((!stay && n->op != PJ_GUARD) || test->op != PJ_CMP)
 		return false;
-	if (!trace(c, loop, test->arg[0], trips, &a) || !trace(c, loop, test->arg[1], trips, &b))
+	if (!trace_operand(c, loop, test->arg[0], trips, &a) ||
+	    !trace_operand(c, loop, test->arg[1], trips, &b))
 		return false;
 	cond = pj_cond_if(test->cond, stay && pj_is_true_edge(stay));
 	if (!a.distance) {
 		swap(a, b);
 		cond = pj_swap_cond(cond);
 	}
-	*check = (struct pj_loop_check){ n, stay, test_ahead(c, cond, a, b) };
+	*check = (struct pj_loop_check){ n, stay, widened_test(c, cond, a, b) };
 	return check->may_fail;
 }

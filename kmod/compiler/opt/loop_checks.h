@@ -4,14 +4,14 @@
 
 #include "ir/ir.h"
 
-/* A guard, or a branch out of a loop, that compares values that are fixed or step. */
+/* A guard, or a branch out of a loop, that compares invariants or induction variables. */
 struct pj_loop_check {
 	struct pj_node *node;
 	struct pj_edge *stay;		/* of a branch */
-	struct pj_node *may_fail;	/* 0 only if it passes on each of the coming turns */
+	struct pj_node *may_fail;	/* 0 only if it passes in all the coming iterations */
 };
 
 bool pj_hoist_check(struct pj_compiler *c, const struct pj_loop *loop, struct pj_node *n,
-		unsigned int trips, struct pj_loop_check *check);
+		    unsigned int trips, struct pj_loop_check *check);
 
 #endif

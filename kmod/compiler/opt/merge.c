@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Merges the branches of an && or || chain. Tests of one value against
- * constants are left to merge_sets.c, and bounds checks to merge_bounds.c.
+ * Merges the branches of an && or || chain. It needs word-sized values and a clean graph,
+ * and leaves fewer branches. merge_sets.c handles tests of one value against constants,
+ * and merge_bounds.c bounds checks.
  */
 #include "chain.h"
 #include "passes.h"
@@ -46,7 +47,7 @@ static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 		pj_set_exit_test(c, first, cond, a, b);
 	} else if (cond == PJ_NE && other == PJ_NE && pj_is(b, 0) && b == y &&
 		   x->block != second->from) {
-		/* "a != 0 || x != 0", where x is at hand by the first test. */
+		/* "a != 0 || x != 0", where x is available at the first test. */
 		pj_set_exit_test(c, first, PJ_NE, pj_build(c, PJ_OR, a, x), b);
 	} else if (cond == PJ_NE && pj_is(b, 0) && !(a->known.may & 1) &&
 		   sets_register(c, second)) {

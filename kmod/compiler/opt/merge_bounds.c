@@ -5,10 +5,10 @@
  */
 #include "chain.h"
 
-/* A bounds check that fails if "start + reach > limit"; @start may be NULL. */
+/* A bounds check that fails if "start + offset > limit". @start may be NULL. */
 struct bound {
 	struct pj_node *start, *limit;
-	s64 reach;
+	s64 offset;
 };
 
 static bool match_bound(const struct pj_edge *fails, struct bound *bound)
@@ -20,27 +20,27 @@ static bool match_bound(const struct pj_edge *fails, struct bound *bound)
 		return false;
 	end = pj_exit_operand(fails, side);
 	bound->limit = pj_exit_operand(fails, !side);
-	bound->start = pj_split_offset(end, &bound->reach);
+	bound->start = pj_split_offset(end, &bound->offset);
 	if (pj_is_const(end)) {
 		bound->start = NULL;
-		bound->reach = pj_signed_imm(end);
+		bound->offset = pj_signed_imm(end);
 	}
-	if (bound->reach < 0 || bound->reach > U16_MAX)
+	if (bound->offset < 0 || bound->offset > U16_MAX)
 		return false;
 	if (cond & PJ_EQ)
-		bound->reach++;
-	return !bound->start || pj_can_add(&bound->start->known, bound->reach, false);
+		bound->offset++;
+	return !bound->start || pj_can_add(&bound->start->known, bound->offset, false);
 }
 
 static struct pj_node *end_of(struct pj_compiler *c, const struct bound *bound)
 {
-	struct pj_node *reach = pj_const(c, bound->limit->bits, bound->reach);
+	struct pj_node *offset = pj_const(c, bound->limit->bits, bound->offset);
 
-	return bound->start ? pj_build(c, PJ_ADD, bound->start, reach) : reach;
+	return bound->start ? pj_build(c, PJ_ADD, bound->start, offset) : offset;
 }
 
-/* Does the short block @exit use no value of @b? */
-static bool ignores(const struct pj_block *exit, const struct pj_block *b)
+/* Is @exit short, and does it use no value that @b defines? */
+static bool uses_nothing_from(const struct pj_block *exit, const struct pj_block *b)
 {
 	unsigned int count = 0;
 
@@ -53,7 +53,7 @@ static bool ignores(const struct pj_block *exit, const struct pj_block *b)
 	return true;
 }
 
-/* Could what lies beyond @e do without the values of @b? */
+/* Is it sure that nothing reached through @e uses a value that @b defines? */
 static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 {
 	pj_for_phis(phi, e->to) {
@@ -61,17 +61,18 @@ static bool is_independent(const struct pj_edge *e, const struct pj_block *b)
 			return false;
 	}
 	if (!e->to->out[0].to)
-		return ignores(e->to, b);
+		return uses_nothing_from(e->to, b);
 	return !e->to->cold && e->to->in_count > 1 && !pj_dominates(b, e->to);
 }
 
-/* The same for the block that @e leaves, past the cold forks of earlier merges. */
-static bool needs_nothing(const struct pj_edge *e)
+/* The same for the source of @e, looking through the cold branches of earlier merges. */
+static bool can_bypass_source(const struct pj_edge *e)
 {
 	const struct pj_block *b = e->from;
 
 	for (unsigned int i = 0; e->to->cold && pj_has_branch(e->to); i++, e = &e->to->out[1]) {
-		if (i == PJ_MAX_LINKS || !ignores(e->to, b) || !is_independent(e->to->out, b))
+		if (i == PJ_MAX_LINKS || !uses_nothing_from(e->to, b) ||
+		    !is_independent(e->to->out, b))
 			return false;
 	}
 	return is_independent(e, b);
@@ -97,7 +98,8 @@ bool pj_merge_bounds(struct pj_compiler *c, struct pj_edge *first)
 	if (!next || !match_bound(first, &near))
 		return false;
 	second = failing_edge(next, near.limit, &far);
-	if (!second || far.start != near.start || far.reach <= near.reach || !needs_nothing(second))
+	if (!second || far.start != near.start || far.offset <= near.offset ||
+	    !can_bypass_source(second))
 		return false;
 
 	pj_seek_end(c, first->from);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The order of a chain's links does not matter, so all its tests of one value
- * against constants form a set. That is tested anew as ranges, a bit mask or a
- * search tree, whichever is cheapest.
+ * The order of a chain's links does not matter, so all its tests of one value against
+ * constants form a set, as in a switch. Membership is then tested by ranges, a bit mask or
+ * a binary search, whichever is cheapest.
  */
 #include "chain.h"
 
-#define MAX_PARTS 8		/* of a search tree that wait to be built */
+#define MAX_PARTS 8		/* subtrees that wait to be built */
 
 struct pj_chain {
 	struct pj_compiler *c;
@@ -131,7 +131,7 @@ static u64 differing_bit(const struct pj_chain *chain)
 	return hweight64(difference) == 1 ? difference : 0;
 }
 
-static bool suits_a_mask(const struct pj_chain *chain)
+static bool should_use_mask(const struct pj_chain *chain)
 {
 	unsigned int least_intervals = chain->c->cpu.predicates ? 6 : 4;
 
@@ -157,7 +157,7 @@ static struct pj_node *test_by_mask(const struct pj_chain *chain)
 }
 
 /* One test for the whole set, or NULL if none pays. */
-static struct pj_node *test_at_once(const struct pj_chain *chain)
+static struct pj_node *single_test(const struct pj_chain *chain)
 {
 	struct pj_compiler *c = chain->c;
 	u64 bit = differing_bit(chain);
@@ -167,7 +167,7 @@ static struct pj_node *test_at_once(const struct pj_chain *chain)
 	if (bit)
 		return pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_OR, chain->value, bit),
 				      chain->set[1].first);
-	return suits_a_mask(chain) ? test_by_mask(chain) : NULL;
+	return should_use_mask(chain) ? test_by_mask(chain) : NULL;
 }
 
 static struct pj_block *new_test_block(struct pj_compiler *c, struct pj_block *next)
@@ -178,7 +178,7 @@ static struct pj_block *new_test_block(struct pj_compiler *c, struct pj_block *n
 	return b;
 }
 
-/* Makes @b, which jumps somewhere without values, first branch like @exit. */
+/* @b jumps to a block without phis. Makes it branch like @exit instead if @test holds. */
 static void branch_like(struct pj_compiler *c, struct pj_block *b, struct pj_node *test,
 			const struct pj_edge *exit)
 {
@@ -187,16 +187,16 @@ static void branch_like(struct pj_compiler *c, struct pj_block *b, struct pj_nod
 	pj_end_with(c, b, PJ_BRANCH, test);
 }
 
-/* Is halving @count of the intervals cheaper than trying each? */
-static bool suits_halving(const struct pj_chain *chain, unsigned int count)
+/* Is a binary search of @count intervals cheaper than trying each? */
+static bool should_bisect(const struct pj_chain *chain, unsigned int count)
 {
 	unsigned int least_intervals = chain->c->cpu.predicates ? 7 : 6;
 
 	return count >= least_intervals && !wraps(chain);
 }
 
-static void fork_at(const struct pj_chain *chain, struct pj_block *b, u64 pivot,
-		    struct pj_block *below, struct pj_block *above)
+static void branch_on_pivot(const struct pj_chain *chain, struct pj_block *b, u64 pivot,
+			    struct pj_block *below, struct pj_block *above)
 {
 	struct pj_compiler *c = chain->c;
 
@@ -220,7 +220,7 @@ static void build_tree(struct pj_chain *chain, struct pj_block *root, const stru
 	while (pending) {
 		struct part part = parts[--pending];
 		/* The block tests one interval: the middle one, or else the first. */
-		unsigned int below = suits_halving(chain, part.count) ? part.count / 2 : 0;
+		unsigned int below = should_bisect(chain, part.count) ? part.count / 2 : 0;
 		unsigned int at = part.first + below, above = part.count - below - 1;
 		struct pj_block *rest = above ? new_test_block(c, miss) : miss;
 
@@ -231,7 +231,7 @@ static void build_tree(struct pj_chain *chain, struct pj_block *root, const stru
 			struct pj_block *upper = new_test_block(c, miss);
 			struct pj_block *lower = new_test_block(c, miss);
 
-			fork_at(chain, rest, chain->set[at].first, lower, upper);
+			branch_on_pivot(chain, rest, chain->set[at].first, lower, upper);
 			parts[pending++] = (struct part){ lower, part.first, below };
 			rest = upper;
 		}
@@ -251,8 +251,8 @@ bool pj_merge_set(struct pj_chain *chain, struct pj_edge *exit)
 		return false;
 	sort(chain->set, chain->intervals, sizeof(*chain->set), by_first, NULL);
 	pj_seek_end(c, exit->from);
-	test = test_at_once(chain);
-	if (!test && chain->intervals == chain->links && !suits_halving(chain, chain->intervals))
+	test = single_test(chain);
+	if (!test && chain->intervals == chain->links && !should_bisect(chain, chain->intervals))
 		return false;
 
 	root = pj_split_edge(c, pj_other_edge(exit));

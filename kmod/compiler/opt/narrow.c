@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds which bits of each value are ever looked at. An operation whose high
- * half is not gets 32 bits, and masks and extensions that nobody sees go.
- * That changes values, so every fact is derived afresh.
+ * Demanded-bits analysis. An operation whose high half is not demanded gets 32 bits, and
+ * masks and extensions that change no demanded bit are removed. It needs a clean graph. It
+ * changes the bits that are not demanded, so it infers the known of those values again.
  */
 #include "passes.h"
 
@@ -11,7 +11,7 @@
 struct demand {
 	u64 bits;
 	struct pj_node *next_pending;
-	bool reached;			/* from an effect; otherwise the node is dead, or new */
+	bool reached;			/* from a side effect; else it is dead or new */
 	bool pending;
 	bool wide;			/* phi: its high half may not be zero */
 };
@@ -28,17 +28,17 @@ static struct demand *demand_of(const struct narrower *w, const struct pj_node *
 	return &w->demands[n->id];
 }
 
-/* A node that this pass has built is wanted whole. */
-static u64 wanted_of(const struct narrower *w, const struct pj_node *n)
+/* All bits of a node that this pass has built are demanded. */
+static u64 demanded_bits(const struct narrower *w, const struct pj_node *n)
 {
 	return n->id < w->count && demand_of(w, n)->reached ? demand_of(w, n)->bits : U64_MAX;
 }
 
-/* The bits of operand @i that matter for the bits @wanted of @n. */
-static u64 needed(const struct pj_node *n, unsigned int i, u64 wanted)
+/* The bits of operand @i that matter for the bits @demanded of @n. */
+static u64 operand_demand(const struct pj_node *n, unsigned int i, u64 demanded)
 {
 	const struct pj_node *b = n->arg[1];
-	bool fixed = !i && b && pj_is_const(b);	/* the other operand is a constant */
+	bool has_const = !i && b && pj_is_const(b);	/* the other operand is a constant */
 	u64 sign = BIT_ULL(n->arg[0] ? n->arg[0]->bits - 1 : 0);
 
 	switch (n->op) {
@@ -46,34 +46,34 @@ static u64 needed(const struct pj_node *n, unsigned int i, u64 wanted)
 	case PJ_SUB:
 	case PJ_MUL:
 		/* Carries only go upwards. */
-		return pj_mask(fls64(wanted));
+		return pj_mask(fls64(demanded));
 	case PJ_AND:
-		return fixed ? wanted & b->imm : wanted;
+		return has_const ? demanded & b->imm : demanded;
 	case PJ_OR:
-		return fixed ? wanted & ~b->imm : wanted;
+		return has_const ? demanded & ~b->imm : demanded;
 	case PJ_XOR:
 	case PJ_ZEXT:
 	case PJ_TRUNC:
-		return wanted;
+		return demanded;
 	case PJ_SEXT:
-		return wanted | (wanted > U32_MAX ? sign : 0);
+		return demanded | (demanded > U32_MAX ? sign : 0);
 	case PJ_SHL:
-		if (fixed)
-			return wanted >> (b->imm & 63);
-		return i ? U64_MAX : pj_mask(fls64(wanted));
+		if (has_const)
+			return demanded >> (b->imm & 63);
+		return i ? U64_MAX : pj_mask(fls64(demanded));
 	case PJ_SHR:
-		return fixed ? wanted << (b->imm & 63) : U64_MAX;
+		return has_const ? demanded << (b->imm & 63) : U64_MAX;
 	case PJ_SAR:
-		if (!fixed)
+		if (!has_const)
 			return U64_MAX;
-		return wanted << (b->imm & 63) | (fls64(wanted) + b->imm > n->bits ? sign : 0);
+		return demanded << (b->imm & 63) | (fls64(demanded) + b->imm > n->bits ? sign : 0);
 	case PJ_ROR:
-		return fixed ? pj_evaluate(PJ_ROR, n->bits, wanted, -b->imm) : U64_MAX;
+		return has_const ? pj_evaluate(PJ_ROR, n->bits, demanded, -b->imm) : U64_MAX;
 	case PJ_SWAP16:
 	case PJ_SWAP:
-		return pj_evaluate(n->op, n->bits, wanted, 0);
+		return pj_evaluate(n->op, n->bits, demanded, 0);
 	case PJ_SELECT:
-		return i ? wanted : U64_MAX;
+		return i ? demanded : U64_MAX;
 	case PJ_STORE:
 		return i ? pj_mask(8 * n->access.size) : U64_MAX;
 	default:
@@ -81,7 +81,7 @@ static u64 needed(const struct pj_node *n, unsigned int i, u64 wanted)
 	}
 }
 
-static void want(struct narrower *w, struct pj_node *n, u64 bits)
+static void add_demand(struct narrower *w, struct pj_node *n, u64 bits)
 {
 	struct demand *demand = demand_of(w, n);
 
@@ -98,16 +98,16 @@ static void want(struct narrower *w, struct pj_node *n, u64 bits)
 	}
 }
 
-static void want_operands(struct narrower *w, const struct pj_node *n)
+static void demand_operands(struct narrower *w, const struct pj_node *n)
 {
-	u64 wanted = demand_of(w, n)->bits;
+	u64 demanded = demand_of(w, n)->bits;
 
 	for (unsigned int i = 0; i < n->argc; i++)
-		want(w, n->arg[i], needed(n, i, wanted));
+		add_demand(w, n->arg[i], operand_demand(n, i, demanded));
 	if (n->op != PJ_PHI)
 		return;
 	pj_for_in(e, n->block)
-		want(w, pj_incoming(e, n), wanted);
+		add_demand(w, pj_incoming(e, n), demanded);
 	w->c->resources.work += n->block->in_count;
 }
 
@@ -116,7 +116,7 @@ static void find_demands(struct narrower *w)
 	pj_for_blocks_reverse(b, w->c) {
 		pj_for_body_reverse(n, b) {
 			if (pj_has_effect(n))
-				want_operands(w, n);
+				demand_operands(w, n);
 		}
 	}
 	while (w->pending && pj_work(w->c, 1)) {
@@ -124,13 +124,13 @@ static void find_demands(struct narrower *w)
 
 		w->pending = demand_of(w, n)->next_pending;
 		demand_of(w, n)->pending = false;
-		want_operands(w, n);
+		demand_operands(w, n);
 	}
 }
 
 static bool may_be_wide(const struct narrower *w, const struct pj_node *n)
 {
-	/* A phi whose high half is not wanted is about to lose it, so its value is unknown. */
+	/* A phi whose high half is not demanded is about to lose it, so that half is unknown. */
 	if (n->op == PJ_PHI)
 		return demand_of(w, n)->wide || demand_of(w, n)->bits <= U32_MAX;
 	return !pj_is_zero_extended(n);
@@ -145,11 +145,11 @@ static bool merges_wide_value(const struct narrower *w, const struct pj_node *ph
 	return false;
 }
 
-/* Returns false if it has not found out which phis merge only zero-extended values. */
+/* Finds the phis that merge more than zero-extended values. Returns false if it gave up. */
 static bool find_wide_phis(struct narrower *w)
 {
 	for (unsigned int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
-		bool moved = false;
+		bool changed = false;
 
 		pj_for_blocks(b, w->c) {
 			pj_for_phis(phi, b) {
@@ -157,16 +157,16 @@ static bool find_wide_phis(struct narrower *w)
 				    !merges_wide_value(w, phi))
 					continue;
 				demand_of(w, phi)->wide = true;
-				moved = true;
+				changed = true;
 			}
 		}
-		if (!moved || !pj_has_loops(w->c))
+		if (!changed || !pj_has_loops(w->c))
 			return true;
 	}
 	return false;
 }
 
-/* The sweep that follows folds it, when what is known of its operand can be trusted again. */
+/* The cast is folded by the sweep that follows, once its operand's known is valid again. */
 static struct pj_node *unfolded_cast(struct pj_compiler *c, struct pj_node *before,
 				     struct pj_node *value)
 {
@@ -198,7 +198,7 @@ static void narrow_phis(struct narrower *w)
 		pj_for_phis(phi, b) {
 			const struct demand *demand = demand_of(w, phi);
 
-			/* This also breaks the cycles that nothing else uses. */
+			/* This also removes dead cycles of phis. */
 			if (!demand->bits)
 				pj_replace(w->c, phi, pj_const(w->c, phi->bits, 0));
 			else if (phi->bits == 64 &&
@@ -208,24 +208,24 @@ static void narrow_phis(struct narrower *w)
 	}
 }
 
-/* An operand that has the same @wanted bits as @n, or NULL. */
-static struct pj_node *stand_in(const struct pj_node *n, u64 wanted)
+/* An operand that has the same @demanded bits as @n, or NULL. */
+static struct pj_node *bypass(const struct pj_node *n, u64 demanded)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
-	if (n->op == PJ_AND && !(wanted & ~b->known.must))
+	if (n->op == PJ_AND && !(demanded & ~b->known.must))
 		return a;
-	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & b->known.may))
+	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(demanded & b->known.may))
 		return a;
-	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(wanted & a->known.may))
+	if ((n->op == PJ_OR || n->op == PJ_XOR) && !(demanded & a->known.may))
 		return b;
-	if (pj_extended_bits(n) && fls64(wanted) <= pj_extended_bits(n))
+	if (pj_extended_bits(n) && fls64(demanded) <= pj_extended_bits(n))
 		return a->arg[0];
 	return NULL;
 }
 
-/* The low half of the 64-bit @n, which is all that is @wanted, or NULL. */
-static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wanted)
+/* The low half of the 64-bit @n, which is all that is @demanded, or NULL. */
+static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 demanded)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 
@@ -241,7 +241,7 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wa
 		break;
 	case PJ_SHR:
 	case PJ_SAR:
-		if (fls64(wanted) + b->known.umax > 32)
+		if (fls64(demanded) + b->known.umax > 32)
 			return NULL;
 		return pj_build(c, PJ_SHR, pj_resize(c, a, 32), b);
 	case PJ_ADD:
@@ -258,7 +258,7 @@ static struct pj_node *low_half(struct pj_compiler *c, struct pj_node *n, u64 wa
 	return pj_build(c, n->op, a, pj_resize(c, b, 32));
 }
 
-/* If every bit of @n is wanted, nothing that this pass does can change it. */
+/* If every bit of @n is demanded, this pass cannot change its value. */
 static bool keeps_value(const struct narrower *w, const struct pj_node *n)
 {
 	return n->id < w->count && !(pj_ones(n->bits) & ~demand_of(w, n)->bits);
@@ -266,7 +266,7 @@ static bool keeps_value(const struct narrower *w, const struct pj_node *n)
 
 static void narrow_node(struct narrower *w, struct pj_node *n)
 {
-	u64 wanted = wanted_of(w, n);
+	u64 demanded = demanded_bits(w, n);
 	struct pj_compiler *c = w->c;
 	struct pj_node *other;
 
@@ -277,9 +277,9 @@ static void narrow_node(struct narrower *w, struct pj_node *n)
 		n->needs_infer = false;
 	}
 	pj_update_known(c, n);
-	other = !wanted && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : stand_in(n, wanted);
-	if (!other && n->bits == 64 && wanted <= U32_MAX) {
-		other = low_half(c, n, wanted);
+	other = !demanded && !pj_has_effect(n) ? pj_const(c, n->bits, 0) : bypass(n, demanded);
+	if (!other && n->bits == 64 && demanded <= U32_MAX) {
+		other = low_half(c, n, demanded);
 		other = other ? pj_resize(c, other, 64) : NULL;
 	}
 	if (other)

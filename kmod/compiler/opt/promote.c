@@ -1,36 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps stack slots in registers. A slot is an offset and size that some load
- * names directly; each is a variable that the direct stores over it assign.
+ * Promotes stack slots to SSA values. It needs a clean graph with symbolic frames. It
+ * leaves no direct load from a promoted slot, and no direct store that is never read.
  *
- * Other accesses may hit a slot too, and where they point may itself depend on
- * a slot, as with a spilled pointer. So loads are first replaced on trial. The
- * pointer analysis runs on the result, and the trials of slots that an indirect
- * write could hit are undone, until the rest stand. If no frame's address goes
- * anywhere but into direct accesses, no trial is needed.
+ * A slot is an offset and size that some load names directly. Each is a variable, which
+ * the direct stores that overlap it assign.
+ *
+ * Indirect accesses may hit a slot too, and where they point may itself depend on a slot,
+ * as with a spilled pointer. So loads are first replaced speculatively. The pointer
+ * analysis runs on the result, and the replacements in slots that an indirect write could
+ * hit are undone, until the rest stand. If no frame's address escapes, none of that is
+ * needed.
  */
 #include "analysis/stack.h"
 #include "passes.h"
 
 #define SIZES		4		/* 1, 2, 4 and 8 bytes */
-#define MAX_ATTEMPTS	3		/* then every trial is undone */
+#define MAX_ATTEMPTS	3		/* then every speculation is undone */
 
 struct frame {
 	u8 slot[PJ_DEEPEST_FRAME][SIZES];	/* variable + 1 */
-	bool read[PJ_DEEPEST_FRAME];		/* from memory */
-	bool clobbered[PJ_DEEPEST_FRAME];		/* by a write that is not direct */
+	bool read[PJ_DEEPEST_FRAME];	/* by an access that stays */
+	bool clobbered[PJ_DEEPEST_FRAME];	/* by a write that is not direct */
 };
 
-struct place {
+struct span {
 	u8 depth, size;
 	s16 at;				/* from PJ_DEEPEST_FRAME below r10 */
 };
 
 /* The users of @load use @copy instead. Both are pinned meanwhile. */
-struct trial {
-	struct trial *next;
+struct speculation {
+	struct speculation *next;
 	struct pj_node *load, *copy;	/* no copy once it is undone */
-	struct place place;
+	struct span span;
 	bool was_pinned;
 };
 
@@ -38,9 +41,9 @@ struct promoter {
 	struct pj_compiler *c;
 	struct pj_variables vars;
 	struct frame *frames;		/* by depth */
-	struct place slots[PJ_MAX_VARIABLES];
-	struct trial *trials;
-	struct pj_map on_trial;		/* by the load's id */
+	struct span slots[PJ_MAX_VARIABLES];
+	struct speculation *speculations;
+	struct pj_map speculated;	/* by the load's id */
 	bool needs_analysis;		/* an address escapes, or a load has no slot */
 };
 
@@ -54,7 +57,7 @@ static const struct pj_frame *frame_of(struct pj_node *n, s64 *offset)
 }
 
 /* Is @n a load or a store at a fixed place in a live frame? If so, sets @p. */
-static bool is_direct(const struct pj_node *n, struct place *p)
+static bool is_direct(const struct pj_node *n, struct span *p)
 {
 	const struct pj_frame *frame;
 	s64 offset;
@@ -64,7 +67,7 @@ static bool is_direct(const struct pj_node *n, struct place *p)
 	frame = frame_of(n->arg[0], &offset);
 	if (!frame || offset < frame->bottom || offset > -n->access.size)
 		return false;
-	*p = (struct place){ frame->depth, n->access.size, PJ_DEEPEST_FRAME + offset };
+	*p = (struct span){ frame->depth, n->access.size, PJ_DEEPEST_FRAME + offset };
 	pj_for_live_frames(live, n->access.frame) {
 		if (live == frame)
 			return true;
@@ -72,45 +75,45 @@ static bool is_direct(const struct pj_node *n, struct place *p)
 	return false;
 }
 
-static u8 *slot_at(struct promoter *p, const struct place *place)
+static u8 *slot_at(struct promoter *p, const struct span *span)
 {
-	return &p->frames[place->depth].slot[place->at][__ffs(place->size)];
+	return &p->frames[span->depth].slot[span->at][__ffs(span->size)];
 }
 
-static bool is_read(const struct promoter *p, const struct place *place)
+static bool is_read(const struct promoter *p, const struct span *span)
 {
-	return memchr(p->frames[place->depth].read + place->at, true, place->size);
+	return memchr(p->frames[span->depth].read + span->at, true, span->size);
 }
 
-static bool is_clobbered(const struct promoter *p, const struct place *place)
+static bool is_clobbered(const struct promoter *p, const struct span *span)
 {
-	return memchr(p->frames[place->depth].clobbered + place->at, true, place->size);
+	return memchr(p->frames[span->depth].clobbered + span->at, true, span->size);
 }
 
-static void add_slot(struct promoter *p, const struct place *place)
+static void add_slot(struct promoter *p, const struct span *span)
 {
-	if (*slot_at(p, place))
+	if (*slot_at(p, span))
 		return;
 	if (p->vars.count == PJ_MAX_VARIABLES) {
 		p->needs_analysis = true;
 		return;
 	}
-	p->slots[p->vars.count++] = *place;
-	*slot_at(p, place) = p->vars.count;
+	p->slots[p->vars.count++] = *span;
+	*slot_at(p, span) = p->vars.count;
 }
 
 /* @address is a frame's plus a constant. It escapes unless it is only accessed or added to. */
 static void find_slots_at(struct promoter *p, struct pj_node *address)
 {
-	struct place place;
+	struct span span;
 	s64 offset;
 
 	pj_for_uses(use, address) {
 		struct pj_node *user = use->user;
 
-		if (use == user->use && is_direct(user, &place)) {
+		if (use == user->use && is_direct(user, &span)) {
 			if (user->op == PJ_LOAD)
-				add_slot(p, &place);
+				add_slot(p, &span);
 		} else if (!frame_of(user, &offset)) {
 			p->needs_analysis = true;
 		}
@@ -124,18 +127,16 @@ static void find_slots(struct promoter *p)
 
 	for (u32 i = 0; i < c->graph.frame_count; i++)
 		find_slots_at(p, pj_frame_pointer(c, c->graph.frames[i]));
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (frame_of(n, &offset))
-				find_slots_at(p, n);
-		}
+	pj_for_nodes(n, c) {
+		if (frame_of(n, &offset))
+			find_slots_at(p, n);
 	}
 }
 
 /* What @slot holds once @value is stored over all or part of its @old value. */
 static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
-				 const struct place *slot, struct pj_node *value,
-				 const struct place *stored)
+				 const struct span *slot, struct pj_node *value,
+				 const struct span *stored)
 {
 	int at = max(slot->at, stored->at);
 	int size = min(slot->at + slot->size, stored->at + stored->size) - at;
@@ -150,20 +151,20 @@ static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
 	return pj_build(c, PJ_OR, old, pj_build_imm(c, PJ_SHL, value, shift));
 }
 
-static void assign(struct promoter *p, const struct place *stored, struct pj_node *value)
+static void assign(struct promoter *p, const struct span *stored, struct pj_node *value)
 {
-	struct place slot = { .depth = stored->depth };
+	struct span slot = { .depth = stored->depth };
 
 	for (slot.size = 1; slot.size <= 8; slot.size *= 2) {
 		for (slot.at = max(stored->at - slot.size + 1, 0);
 		     slot.at < stored->at + stored->size; slot.at++) {
 			unsigned int variable = *slot_at(p, &slot);
-			struct pj_node **now;
+			struct pj_node **def;
 
 			if (!variable)
 				continue;
-			now = &p->vars.defs[variable - 1];
-			*now = overwrite(p->c, *now, &slot, value, stored);
+			def = &p->vars.defs[variable - 1];
+			*def = overwrite(p->c, *def, &slot, value, stored);
 		}
 	}
 }
@@ -176,17 +177,17 @@ static void zero_slots(struct promoter *p, unsigned int from_depth)
 	}
 }
 
-static void start_trial(struct promoter *p, struct pj_node *load, const struct place *place,
-			struct pj_node *value)
+static void speculate(struct promoter *p, struct pj_node *load, const struct span *span,
+		      struct pj_node *value)
 {
 	struct pj_compiler *c = p->c;
 	struct pj_node *copy = pj_new_node(c, PJ_COPY, load->bits);
-	struct trial *trial = pj_scratch(c, struct trial);
+	struct speculation *s = pj_scratch(c, struct speculation);
 
-	*trial = (struct trial){ p->trials, load, copy, *place, load->pinned };
-	p->trials = trial;
-	pj_map_set(c, &p->on_trial, load->id, trial);
-	/* Nothing may be folded on the strength of the value yet. */
+	*s = (struct speculation){ p->speculations, load, copy, *span, load->pinned };
+	p->speculations = s;
+	pj_map_set(c, &p->speculated, load->id, s);
+	/* The copy hides the value from folding until the speculation is confirmed. */
 	copy->known = load->known;
 	copy->pinned = true;
 	load->pinned = true;
@@ -199,24 +200,24 @@ static void forward_slot(struct promoter *p, struct pj_node *n)
 {
 	struct pj_compiler *c = p->c;
 	struct pj_node *value;
-	struct place place;
+	struct span span;
 
 	if (n->op == PJ_ENTER)
 		zero_slots(p, n->frame->depth);
-	if (!is_direct(n, &place) || !pj_work(c, 1))
+	if (!is_direct(n, &span) || !pj_work(c, 1))
 		return;
 	pj_seek(c, n);
 	if (n->op == PJ_STORE) {
-		assign(p, &place, n->arg[1]);
+		assign(p, &span, n->arg[1]);
 		return;
 	}
-	if (!*slot_at(p, &place))
+	if (!*slot_at(p, &span))
 		return;
-	value = p->vars.defs[*slot_at(p, &place) - 1];
+	value = p->vars.defs[*slot_at(p, &span) - 1];
 	if (n->access.flags & PJ_SIGN_EXTENDS)
 		value = pj_sign_extend(c, value, 8 * n->access.size);
 	if (p->needs_analysis)
-		start_trial(p, n, &place, value);
+		speculate(p, n, &span, value);
 	else
 		pj_replace(c, n, value);
 }
@@ -236,35 +237,36 @@ static void forward_slots(struct promoter *p)
 	}
 }
 
-static void note(void *promoter, const struct pj_footprint *reach)
+static void note_footprint(void *promoter, const struct pj_footprint *footprint)
 {
 	struct promoter *p = promoter;
-	struct frame *frame = &p->frames[reach->frame->depth];
-	const struct pj_node *n = reach->node;
-	struct place place;
+	struct frame *frame = &p->frames[footprint->frame->depth];
+	const struct pj_node *n = footprint->node;
+	struct span span;
 
-	/* The variables account for direct stores, and for the loads on trial. */
-	if (n->op == PJ_STORE ? is_direct(n, &place) : !!pj_map_get(&p->on_trial, n->id))
+	/* The variables account for direct stores, and for the speculated loads. */
+	if (n->op == PJ_STORE ? is_direct(n, &span) : !!pj_map_get(&p->speculated, n->id))
 		return;
-	if (reach->reads)
-		memset(frame->read + reach->start, true, reach->end - reach->start);
-	if (reach->writes)
-		memset(frame->clobbered + reach->start, true, reach->end - reach->start);
+	if (footprint->reads)
+		memset(frame->read + footprint->start, true, footprint->end - footprint->start);
+	if (footprint->writes)
+		memset(frame->clobbered + footprint->start, true,
+		       footprint->end - footprint->start);
 }
 
-/* Returns true if it undid any trial. */
-static bool undo_trials(struct promoter *p, bool all)
+/* Returns true if it undid any. */
+static bool undo_speculations(struct promoter *p, bool all)
 {
 	bool undone = false;
 
-	for (struct trial *trial = p->trials; trial; trial = trial->next) {
-		if (!trial->copy || (!all && !is_clobbered(p, &trial->place)))
+	for (struct speculation *s = p->speculations; s; s = s->next) {
+		if (!s->copy || (!all && !is_clobbered(p, &s->span)))
 			continue;
-		pj_replace(p->c, trial->copy, trial->load);
-		pj_map_set(p->c, &p->on_trial, trial->load->id, NULL);
-		if (!trial->was_pinned)
-			pj_unpin(p->c, trial->load);
-		trial->copy = NULL;
+		pj_replace(p->c, s->copy, s->load);
+		pj_map_set(p->c, &p->speculated, s->load->id, NULL);
+		if (!s->was_pinned)
+			pj_unpin(p->c, s->load);
+		s->copy = NULL;
 		undone = true;
 	}
 	return undone;
@@ -273,19 +275,17 @@ static bool undo_trials(struct promoter *p, bool all)
 static void commit(struct promoter *p)
 {
 	struct pj_compiler *c = p->c;
-	struct place place;
+	struct span span;
 
-	for (struct trial *trial = p->trials; trial && pj_work(c, 1); trial = trial->next) {
-		if (trial->copy) {
-			pj_replace(c, trial->copy, trial->copy->arg[0]);
-			pj_remove(c, trial->load);
+	for (struct speculation *s = p->speculations; s && pj_work(c, 1); s = s->next) {
+		if (s->copy) {
+			pj_replace(c, s->copy, s->copy->arg[0]);
+			pj_remove(c, s->load);
 		}
 	}
-	pj_for_blocks(b, c) {
-		pj_for_body(n, b) {
-			if (n->op == PJ_STORE && is_direct(n, &place) && !is_read(p, &place))
-				pj_remove(c, n);
-		}
+	pj_for_nodes(n, c) {
+		if (n->op == PJ_STORE && is_direct(n, &span) && !is_read(p, &span))
+			pj_remove(c, n);
 	}
 }
 
@@ -305,11 +305,11 @@ void pj_promote(struct pj_compiler *c)
 	forward_slots(p);
 	for (unsigned int attempt = 1; p->needs_analysis && !c->error; attempt++) {
 		pj_clean_up(c);
-		pj_analyse_pointers(c, note, p);
-		if (!undo_trials(p, false))
+		pj_analyse_pointers(c, note_footprint, p);
+		if (!undo_speculations(p, false))
 			break;
 		if (attempt == MAX_ATTEMPTS)
-			undo_trials(p, true);
+			undo_speculations(p, true);
 	}
 	commit(p);
 	c->graph.properties &= ~PJ_HAS_NARROW_VALUES;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Folds the program again with all that the flow analysis knows, which removes
- * the compares that earlier ones imply. A boosted program's packet gets a length
- * for that: "data + 14 > end" is "length < 14", which also saves the addition.
+ * Range propagation: folds the program with all that the flow analysis knows, which
+ * removes the compares that earlier ones imply. It leaves trip counts.
+ *
+ * Once values are word-sized, a boosted program's packet gets a length for that: "data +
+ * 14 > end" becomes "length < 14", which also saves the addition.
  */
 #include "analysis/flow.h"
 #include "passes.h"
@@ -13,7 +15,7 @@ struct ranges {
 	struct pj_node *data, *end;	/* of a boosted program's packet, if it has a length */
 };
 
-/* Finds both bounds before the first call, which might move them. Returns the later one. */
+/* Finds the loads of data and data_end before any call can change them. Returns the later. */
 static struct pj_node *find_packet(struct ranges *r)
 {
 	struct pj_compiler *c = r->flow.c;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives each way to a short exit its own copy of it. The result is then made
- * in the right register, with no jump to a shared return.
+ * Tail duplication of returns: each edge to a short returning block gets its own copy. The
+ * result is then computed in the right register, with no jump to a shared return. It needs
+ * the native ABI.
  */
 #include "passes.h"
 
@@ -20,11 +21,6 @@ static bool is_short_exit(const struct pj_block *b)
 	return true;
 }
 
-static bool only_merges(const struct pj_block *b)
-{
-	return pj_only_jumps(b) && b->phis.first;
-}
-
 void pj_copy_returns(struct pj_compiler *c)
 {
 	/* Nothing follows an exit, so SSA needs no repair. */
@@ -33,7 +29,7 @@ void pj_copy_returns(struct pj_compiler *c)
 	pj_for_blocks_reverse(b, c) {
 		const struct pj_block *next = b->out[0].to;
 
-		if (only_merges(b) && next->in_count == 1 && is_short_exit(next))
+		if (pj_only_jumps(b) && b->phis.first && next->in_count == 1 && is_short_exit(next))
 			pj_join_blocks(c, b);
 		if (!b->body.last || !is_short_exit(b))
 			continue;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The clean-up between larger passes. The pipeline runs each part only for a pass
- * that needs its result, and only if something has changed.
+ * The clean-up between larger passes. Each part needs nothing, and runs only for a pass
+ * that needs its result, if something has changed.
  */
 #include "passes.h"
 
 #define MAX_NEIGHBOURS	12
 
-/* Does @e give the two phis one value, or step them alike? */
+/* Does @e give the two phis the same value, or add the same step to each? */
 static bool same_on(const struct pj_edge *e, const struct pj_node *a, const struct pj_node *b)
 {
 	struct pj_node *x = pj_incoming(e, a), *y = pj_incoming(e, b);
@@ -33,7 +33,7 @@ static void share_phi(struct pj_compiler *c, struct pj_node *phi)
 	}
 }
 
-/* Gives the graph PJ_HAS_FOLDED_NODES: folds the stale nodes again, and shares equal ones. */
+/* Establishes PJ_HAS_FOLDED_NODES: folds the marked nodes again, and shares equal ones. */
 void pj_fold_nodes(struct pj_compiler *c)
 {
 	c->builder.numbering = true;
@@ -50,28 +50,27 @@ void pj_fold_nodes(struct pj_compiler *c)
 }
 
 /*
- * The last passes arrange nodes in ways that folding would undo. But selection has
- * no instruction for a node that does nothing, such as a shift by 0, so those go.
+ * The last passes arrange nodes in ways that full folding would undo. But selection has no
+ * instruction for an identity, such as a shift by 0, so those must still be removed.
  */
 void pj_remove_identities(struct pj_compiler *c)
 {
-	struct pj_node *same;
-	bool dropped;
+	bool changed;
 
 	do {
-		dropped = false;
-		pj_for_blocks(b, c) {
-			pj_for_body(n, b) {
-				pj_update_known(c, n);
-				same = n->needs_fold && pj_is_pure(n) ? pj_identity(c, n) : NULL;
-				n->needs_fold = false;
-				if (same)
-					pj_replace(c, n, same);
-				dropped |= !!same;
-			}
+		changed = false;
+		pj_for_nodes(n, c) {
+			struct pj_node *same;
+
+			pj_update_known(c, n);
+			same = n->needs_fold && pj_is_pure(n) ? pj_identity(c, n) : NULL;
+			n->needs_fold = false;
+			if (same)
+				pj_replace(c, n, same);
+			changed |= !!same;
 		}
 		pj_clean_up(c);
-	} while (dropped);
+	} while (changed);
 }
 
 static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
@@ -101,7 +100,7 @@ static bool can_join_next(const struct pj_block *b)
 	return next && next != b && !pj_has_branch(b) && next->in_count == 1;
 }
 
-/* Gives the graph PJ_HAS_CLEAN_GRAPH. */
+/* Establishes PJ_HAS_CLEAN_GRAPH. */
 void pj_clean_graph(struct pj_compiler *c)
 {
 	pj_for_blocks_reverse(b, c) {

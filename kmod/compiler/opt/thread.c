@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Jump threading. Where an edge into a short block decides that block's
- * branch, the edge gets a copy of the block that goes straight on. What decides
- * it is the edge's values and the last few tests on the way there.
+ * Jump threading. If the phi operands on an edge into a short block, and the last few
+ * tests before it, decide that block's branch, the edge gets a clone of the block without
+ * the branch. It needs nothing, threads no loop header, and leaves SSA repaired.
  */
 #include "analysis/flow.h"
 #include "passes.h"
@@ -29,7 +29,7 @@ static bool is_candidate(const struct pj_block *b)
 	return true;
 }
 
-/* What @n is made from after @e, but for casts and constants. */
+/* The value that @n is computed from after @e, ignoring casts and constant operands. */
 static const struct pj_node *source_of(const struct pj_node *n, const struct pj_edge *e)
 {
 	for (unsigned int i = 0; i < MAX_NODES; i++) {
@@ -43,13 +43,13 @@ static const struct pj_node *source_of(const struct pj_node *n, const struct pj_
 	return n;
 }
 
-/* Could the test on the edge @way help to settle the one that follows @e? */
-static bool may_help(const struct pj_edge *way, const struct pj_edge *e)
+/* Could the test on the edge @path help to decide the one that follows @e? */
+static bool may_help(const struct pj_edge *path, const struct pj_edge *e)
 {
-	const struct pj_node *earlier = way->from->body.last->arg[0];
+	const struct pj_node *earlier = path->from->body.last->arg[0];
 	const struct pj_node *later = e->to->body.last->arg[0];
 
-	if (!pj_has_branch(way->from))
+	if (!pj_has_branch(path->from))
 		return false;
 	if (earlier->op != PJ_CMP || later->op != PJ_CMP)
 		return true;
@@ -63,21 +63,21 @@ static bool may_help(const struct pj_edge *way, const struct pj_edge *e)
 	return false;
 }
 
-/* Returns false if no test on the way can help. */
-static bool assume_way_to(struct pj_flow *flow, const struct pj_edge *e)
+/* Assumes the last tests on the path to @e. Returns false if none of them can help. */
+static bool assume_path_to(struct pj_flow *flow, const struct pj_edge *e)
 {
-	const struct pj_edge *way[MAX_TESTS] = { e };
+	const struct pj_edge *path[MAX_TESTS] = { e };
 	const struct pj_block *b = e->from;
 	unsigned int count = 1;
 	bool helps = false;
 
 	for (unsigned int i = 1; b && i < MAX_TESTS; i++, b = b->idom) {
 		if (b->in_count == 1)
-			way[count++] = b->in;
+			path[count++] = b->in;
 	}
 	while (count--) {
-		if (may_help(way[count], e)) {
-			pj_assume_edge(flow, way[count]);
+		if (may_help(path[count], e)) {
+			pj_assume_edge(flow, path[count]);
 			helps = true;
 		}
 	}
@@ -90,13 +90,13 @@ static bool may_depend_on(const struct pj_node *n, const struct pj_edge *e)
 	return n->block == e->to && n->op != PJ_LOAD;
 }
 
-/* 1 or 0 if that is how the test of @e's destination comes out after @e; else -1. */
-static int look_ahead(struct pj_flow *flow, const struct pj_edge *e)
+/* The result of the test in @e's target when it is entered by @e, or -1 if that is unknown. */
+static int evaluate_branch(struct pj_flow *flow, const struct pj_edge *e)
 {
 	struct pj_node *test = e->to->body.last->arg[0];
-	struct pj_known f;
+	struct pj_known k;
 
-	if (!assume_way_to(flow, e) && test->op == PJ_CMP && !may_depend_on(test->arg[0], e) &&
+	if (!assume_path_to(flow, e) && test->op == PJ_CMP && !may_depend_on(test->arg[0], e) &&
 	    !may_depend_on(test->arg[1], e))
 		return -1;
 	pj_for_phis(n, e->to) {
@@ -106,15 +106,15 @@ static int look_ahead(struct pj_flow *flow, const struct pj_edge *e)
 	}
 	pj_for_body(n, e->to) {
 		if (n->bits) {
-			pj_flow_infer(flow, n, &f);
-			pj_override(flow, n, &f);
+			pj_flow_infer(flow, n, &k);
+			pj_override(flow, n, &k);
 		}
 	}
-	f = test->known;
-	if (test->block != e->to && test->op == PJ_CMP && !pj_known_is_const(&f))
-		pj_flow_infer(flow, test, &f);
+	k = test->known;
+	if (test->block != e->to && test->op == PJ_CMP && !pj_known_is_const(&k))
+		pj_flow_infer(flow, test, &k);
 	pj_rewind(flow, NULL, NULL);
-	return pj_known_is_const(&f) ? (int)f.umin : -1;
+	return pj_known_is_const(&k) ? (int)k.umin : -1;
 }
 
 static struct thread *find_threads(struct pj_compiler *c)
@@ -127,7 +127,7 @@ static struct thread *find_threads(struct pj_compiler *c)
 		if (!is_candidate(b))
 			continue;
 		for (e = b->in; e && pj_work(c, 16); e = e->next) {
-			int verdict = look_ahead(&flow, e);
+			int verdict = evaluate_branch(&flow, e);
 
 			if (verdict < 0)
 				continue;

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Restates compares of one value so that a single instruction can serve
- * several: "x == 100" and "x < 101" both come to compare x with 100. The
- * "reuse" pass then drops the repeats. An equality may carry PJ_SIGNED from
- * here on, to name the kind of compare that it shares.
+ * Restates compares of one value so that a single instruction can serve several: "x ==
+ * 100" and "x < 101" both come to compare x with 100. The "reuse" pass then drops the
+ * repeats.
+ *
+ * It needs word-sized values, and no folding may follow it. From here on an equality may
+ * carry PJ_SIGNED, to name the kind of compare that it shares.
  */
 #include "passes.h"
 
-#define MEMORY 8		/* earlier compares that each is tried against */
+#define MAX_RECENT 8		/* earlier compares that each is tried against */
 
 struct unifier {
 	struct pj_compiler *c;
-	bool *fixed;			/* by node id: another compare has come to match it */
+	bool *fixed;			/* by node id: another compare relies on its form */
 };
 
 static bool adjust_to(struct pj_compiler *c, struct pj_node *compare, struct pj_node *constant)
@@ -68,7 +70,7 @@ static bool unify(struct unifier *u, struct pj_node *n, struct pj_node *earlier)
 
 /* The last few compares on the way down the dominator tree. */
 struct recent {
-	struct pj_node *compares[MEMORY];
+	struct pj_node *compares[MAX_RECENT];
 };
 
 void pj_unify_compares(struct pj_compiler *c)
@@ -86,11 +88,11 @@ void pj_unify_compares(struct pj_compiler *c)
 		pj_for_body(n, b) {
 			if (n->op != PJ_CMP)
 				continue;
-			for (unsigned int i = 0; i < MEMORY && compares[i]; i++) {
+			for (unsigned int i = 0; i < MAX_RECENT && compares[i]; i++) {
 				if (unify(&u, n, compares[i]))
 					break;
 			}
-			memmove(compares + 1, compares, (MEMORY - 1) * sizeof(*compares));
+			memmove(compares + 1, compares, (MAX_RECENT - 1) * sizeof(*compares));
 			compares[0] = n;
 		}
 	}

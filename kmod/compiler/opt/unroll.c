@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Unrolls small innermost loops, to save their tests.
+ * Unrolls small innermost loops, to save their tests. It needs trip counts and safe
+ * accesses, and leaves SSA repaired and the trip counts invalid.
  *
- * If a counting test is known to fail on one exact turn, only the copy that runs
- * that turn keeps it, and with a copy for every turn the loop is gone. The
- * counts are those that the last flow analysis left; pj_prune() forgets them.
+ * If the exit test is known to fail in one exact iteration, only the copy that runs that
+ * iteration keeps it. With a copy for every iteration, the loop is gone.
  *
- * Other checks of a stepping value, such as for the packet's end, are made once
- * for all the copies. If one might fail, a careful loop does the last turns: one
- * more copy, which keeps every check.
+ * Other checks of an induction variable, such as for the packet's end, are made once for
+ * all the copies. If one might fail, a remainder loop runs the last iterations: one more
+ * copy, which keeps every check.
  */
 #include "loop_checks.h"
 #include "passes.h"
@@ -20,7 +20,7 @@
 #define PARTIAL_BUDGET	80
 #define PARTIAL_COPIES	4
 #define TINY_BODY	8		/* nodes */
-#define MANY_TRIPS	15		/* that make it worth checking ahead */
+#define MANY_TRIPS	15		/* enough to make hoisting checks pay */
 #define VERY_MANY_TRIPS	63
 #define PROGRAM_BUDGET	2048		/* nodes added to one program */
 
@@ -30,13 +30,13 @@ struct body {
 	unsigned int copies;
 	struct pj_block *blocks[MAX_COPIES][MAX_BLOCKS];	/* from the original's header on */
 	unsigned int count, nodes;
-	int counter;			/* the block with the counting test, or -1 */
-	bool stays_if;			/* the outcome of that test that goes on */
+	int counter;			/* the block with the exact exit test, or -1 */
+	bool stays_if;			/* the result of that test that continues */
 	struct pj_loop_check checks[MAX_CHECKS];
 	unsigned int check_count;
 };
 
-static int place_of(const struct body *body, const struct pj_block *b)
+static int position_of(const struct body *body, const struct pj_block *b)
 {
 	for (unsigned int i = 0; i < body->count; i++) {
 		if (body->blocks[0][i] == b)
@@ -50,9 +50,9 @@ static void find_counter(struct body *body)
 	struct pj_block *counter = body->loop->header->trips.exit;
 	const struct pj_edge *stay = NULL;
 
-	if (place_of(body, counter) >= 0)
+	if (position_of(body, counter) >= 0)
 		stay = pj_continue_edge(counter, body->loop);
-	body->counter = stay ? place_of(body, counter) : -1;
+	body->counter = stay ? position_of(body, counter) : -1;
 	body->stays_if = stay && pj_is_true_edge(stay);
 }
 
@@ -87,7 +87,7 @@ static unsigned int choose_copies(const struct body *body, u32 trips)
 
 	if (body->counter >= 0 && trips < MAX_COPIES && (trips + 1) * body->nodes <= WHOLE_BUDGET)
 		return trips + 1;
-	/* Where stepping and testing are most of the work, they are worth sharing further. */
+	/* Where the increment and the test are most of the work, more copies pay. */
 	if (body->nodes <= TINY_BODY && trips >= VERY_MANY_TRIPS)
 		copies *= 2;
 	while (copies > 1 && (copies * body->nodes > PARTIAL_BUDGET || 2 * copies - 1 > trips))
@@ -95,7 +95,7 @@ static unsigned int choose_copies(const struct body *body, u32 trips)
 	return copies;
 }
 
-/* What it builds stands at the top of the header, and is dead unless a check is made there. */
+/* Builds at the top of the header. What is not used later is deleted as dead code. */
 static void find_checks(struct pj_compiler *c, struct body *body, unsigned int copies)
 {
 	pj_seek(c, body->loop->header->body.first);
@@ -117,11 +117,12 @@ static void copy_body(struct pj_cloner *cloner, struct body *body, unsigned int 
 }
 
 /* Keeps a copy's edges within it, and sends its back edges to copy @next. */
-static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, unsigned int next)
+static void connect_copy(struct pj_compiler *c, struct body *body, unsigned int copy,
+			 unsigned int next)
 {
 	for (unsigned int i = 0; i < body->count; i++) {
 		pj_for_out(e, body->blocks[copy][i]) {
-			int to = place_of(body, e->to);
+			int to = position_of(body, e->to);
 
 			if (to >= 0 && e->to != body->blocks[to ? copy : next][to])
 				pj_connect_to_copy(c, e, body->blocks[to ? copy : next][to]);
@@ -129,13 +130,13 @@ static void wire(struct pj_compiler *c, struct body *body, unsigned int copy, un
 	}
 }
 
-/* Returns the careful loop's header. Its row of body->blocks is free again afterwards. */
-static struct pj_block *set_checks_aside(struct pj_cloner *cloner, struct body *body)
+/* Moves the checks to a new loop, and returns its header. body->blocks[1] is then free again. */
+static struct pj_block *add_remainder_loop(struct pj_cloner *cloner, struct body *body)
 {
 	struct pj_compiler *c = cloner->c;
 
 	copy_body(cloner, body, 1);
-	wire(c, body, 1, 1);
+	connect_copy(c, body, 1, 1);
 	for (unsigned int i = 0; i < body->check_count; i++) {
 		const struct pj_loop_check *check = &body->checks[i];
 
@@ -147,25 +148,27 @@ static struct pj_block *set_checks_aside(struct pj_cloner *cloner, struct body *
 	return body->blocks[1][0];
 }
 
-/* Leaves for @careful if any check might fail. */
-static void check_ahead(struct pj_compiler *c, const struct body *body, struct pj_block *careful)
+/* Branches to the @remainder loop if any check might fail. */
+static void add_hoisted_checks(struct pj_compiler *c, const struct body *body,
+			       struct pj_block *remainder)
 {
-	struct pj_node *guard, *twin;
+	struct pj_node *guard, *copied_phi;
 	struct pj_edge *e;
 
 	for (unsigned int i = 0; i < body->check_count; i++) {
 		pj_seek(c, body->start);
 		guard = pj_effect(c, PJ_GUARD, body->checks[i].may_fail, NULL);
-		e = pj_branch_at(c, guard, careful);
-		twin = careful->phis.first;
+		e = pj_branch_at(c, guard, remainder);
+		copied_phi = remainder->phis.first;
 		pj_for_phis(phi, body->loop->header) {
-			pj_set_incoming(c, e, twin, phi);
-			twin = twin->next;
+			pj_set_incoming(c, e, copied_phi, phi);
+			copied_phi = copied_phi->next;
 		}
 	}
 }
 
-static void keep_one_count(struct pj_compiler *c, struct body *body, unsigned int copies, u32 trips)
+static void keep_one_exit_test(struct pj_compiler *c, struct body *body, unsigned int copies,
+			       u32 trips)
 {
 	for (unsigned int copy = 0; copy < copies; copy++) {
 		struct pj_block *counter = body->blocks[copy][body->counter];
@@ -196,17 +199,17 @@ static void unroll(struct pj_cloner *cloner, struct body *body)
 {
 	unsigned int copies = body->copies;
 	struct pj_compiler *c = cloner->c;
-	struct pj_block *careful = NULL;
+	struct pj_block *remainder = NULL;
 
 	if (body->check_count)
-		careful = set_checks_aside(cloner, body);
+		remainder = add_remainder_loop(cloner, body);
 	for (unsigned int copy = 1; copy < copies; copy++)
 		copy_body(cloner, body, copy);
 	for (unsigned int copy = 0; copy < copies; copy++)
-		wire(c, body, copy, (copy + 1) % copies);
+		connect_copy(c, body, copy, (copy + 1) % copies);
 	if (body->counter >= 0)
-		keep_one_count(c, body, copies, body->loop->header->trips.max);
-	check_ahead(c, body, careful);
+		keep_one_exit_test(c, body, copies, body->loop->header->trips.max);
+	add_hoisted_checks(c, body, remainder);
 }
 
 void pj_unroll(struct pj_compiler *c)
@@ -220,8 +223,7 @@ void pj_unroll(struct pj_compiler *c)
 	body = pj_scratch(c, struct body);
 	pj_for_blocks(b, c) {
 		if (pj_is_header(b) && c->resources.program_size < most &&
-		    collect(c, b->loop, body) &&
-		    plan(c, body))
+		    collect(c, b->loop, body) && plan(c, body))
 			unroll(&cloner, body);
 	}
 	pj_repair_ssa(&cloner);

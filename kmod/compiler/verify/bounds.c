@@ -303,8 +303,7 @@ static struct pj_block *dominator_of_exits(struct pj_compiler *c)
 void pj_verify(struct pj_compiler *c)
 {
 	struct verifier v = {
-		.flow = { .c = c, .folds = true, .visit = verify_access,
-			  .length = c->graph.length },
+		.flow = { c, .folds = true, .visit = verify_access, .length = c->graph.length },
 		.exit_dominator = dominator_of_exits(c),
 	};
 
