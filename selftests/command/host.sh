@@ -93,6 +93,8 @@ test_text_programs() {
 	fails 1 'classic jump too far' 'too large for a jump' dump --classic '1,6 256 0 0'
 	fails 1 'classic negative' "'-1' is not a number" dump --classic '1,6 0 0 -1'
 	fails 1 'classic file missing' 'No such file' dump --classic ./absent
+	shows "a filter's loop counts once" ' 1 metered loops' \
+		dump --classic '4,32 0 0 0,21 1 0 0,5 0 0 4294967293,6 0 0 1' --bytecode
 	fails 1 'endless file' 'larger than' dump --classic /dev/zero
 	shows 'link type' 'ldb ?0?' dump --filter ip6 --link RAW --bytecode
 }

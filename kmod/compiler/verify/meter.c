@@ -311,10 +311,11 @@ static void add_charges(struct meter *m)
 
 void pj_meter(struct pj_compiler *c)
 {
-	bool has_calls = c->function != c->main || c->image->metered_loops;
+	u32 *total = &c->image->metered_loops, count;
 	struct meter m = { .c = c };
 
-	if (!pj_has_loops(c) && !has_calls)
+	/* Even without loops, a local function needs its cost, and a caller passes the budget. */
+	if (!pj_has_loops(c) && !c->function->is_local && !*total)
 		return;
 	m.loops = pj_scratch_table(c, struct loop_cost, c->graph.loop_count);
 	m.paths = pj_scratch_table(c, struct paths, c->graph.block_count);
@@ -325,8 +326,10 @@ void pj_meter(struct pj_compiler *c)
 	find_worst_cases(&m);
 	pj_for_blocks(b, c)
 		c->function->cost += b->loop ? 0 : m.paths[b->index].most;
-	c->image->metered_loops += choose_metered(&m);
-	if (!c->image->metered_loops)
+	count = choose_metered(&m);
+	/* A fallback repeats the loops of the main function. */
+	*total = c->function == c->main->fallback ? max(*total, count) : *total + count;
+	if (!*total)
 		return;
 	find_charges(&m);
 	add_charges(&m);
