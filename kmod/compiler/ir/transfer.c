@@ -116,11 +116,6 @@ static void transfer_sum(struct pj_known *k, const struct pj_known *a, const str
 
 	k->must = least & ~unknown & k->may;
 	k->may &= least | unknown;
-	if (!check_add_overflow(a->umax - a->umin, b->umax - b->umin, &span))
-		restrict_to(k, subtract ? a->umin - b->umax : a->umin + b->umin, span);
-	if (!check_add_overflow((u64)a->smax - a->smin, (u64)b->smax - b->smin, &span))
-		restrict_to(k, subtract ? (u64)a->smin - b->smax : (u64)a->smin + b->smin, span);
-
 	if (subtract && a->base && a->base == b->base)
 		restrict_to(k, a->low - b->high, a->high - a->low + b->high - b->low);
 	else if (subtract && !b->base && b->smin != S64_MIN)
@@ -129,6 +124,14 @@ static void transfer_sum(struct pj_known *k, const struct pj_known *a, const str
 		set_base(k, a, b->smin, b->smax);
 	else if (!subtract && !a->base)
 		set_base(k, b, a->smin, a->smax);
+
+	/* A pointer's range follows from its offset. */
+	if (pj_offset_is_exact(k))
+		return;
+	if (!check_add_overflow(a->umax - a->umin, b->umax - b->umin, &span))
+		restrict_to(k, subtract ? a->umin - b->umax : a->umin + b->umin, span);
+	if (!check_add_overflow((u64)a->smax - a->smin, (u64)b->smax - b->smin, &span))
+		restrict_to(k, subtract ? (u64)a->smin - b->smax : (u64)a->smin + b->smin, span);
 }
 
 static void transfer_product(struct pj_known *k, const struct pj_known *a, const struct pj_known *b)
