@@ -330,8 +330,6 @@ void pj_run_flow(struct pj_flow *flow)
 	flow->iterations = pj_scratch_table(c, struct pj_node *, c->graph.loop_count);
 	if (flow->in_address)
 		flow->remaining = pj_scratch_table(c, s32, c->graph.node_ids);
-	if (c->error)
-		return;
 	pj_for_blocks(b, c) {
 		b->trips = (struct pj_trip_count){ PJ_UNBOUNDED };
 		if (is_natural_header(b))

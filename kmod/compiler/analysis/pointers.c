@@ -448,8 +448,6 @@ void pj_analyse_pointers(struct pj_compiler *c, pj_footprint_fn report, void *ow
 	a.exposed = c->function->argument_regions;
 	a.holds_pointers = c->function->argument_regions;
 	a.origins = pj_scratch_table(c, struct origin, c->graph.node_ids);
-	if (!a.origins)
-		return;
 	/* Only offsets within frames need the flow analysis. */
 	if (pj_uses_stack(c) || c->function->argument_regions & BIT(PJ_CALLERS_FRAMES)) {
 		a.escapes = pj_scratch_table(c, struct escape, c->graph.frame_count);

@@ -58,8 +58,7 @@ void pj_translate_blocks(struct pj_variables *vars, u32 length,
 	struct pj_compiler *c = vars->c;
 
 	pj_start_builder(c, length);
-	if (!pj_variables_start(vars))
-		return;
+	pj_variables_start(vars);
 	c->builder.numbering = true;
 	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {

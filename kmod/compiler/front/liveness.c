@@ -59,8 +59,6 @@ u32 *pj_live_registers(struct pj_compiler *c)
 	u32 *live = pj_scratch_table(c, u32, c->graph.block_count);
 	struct pj_block *pending = NULL;
 
-	if (c->error)
-		return NULL;
 	pj_for_blocks(b, c) {
 		u32 start = b->body.last->insn;
 		u16 writes = 0;

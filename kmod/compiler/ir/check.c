@@ -137,8 +137,6 @@ void pj_check(struct pj_compiler *c, const char *pass)
 {
 	struct checker checker = { c, pj_scratch_table(c, u32, c->graph.node_ids) };
 
-	if (!checker.positions)
-		return;
 	pj_for_blocks(b, c) {
 		u32 position = 1;
 

@@ -57,7 +57,7 @@ struct pj_node {
 	bool needs_infer:1;		/* known predates a change to its operands */
 	bool may_gain_uses:1;		/* the running pass may still add uses */
 	bool queued:1;			/* for pj_delete_unused() */
-	bool many_args:1;		/* it has room for PJ_MAX_ARGS uses, not for two */
+	bool many_args:1;		/* use[] has PJ_MAX_ARGS elements, not two */
 	u32 id;				/* dense, to index a pass's own tables */
 	u32 insn;			/* the bytecode that it came from */
 	u32 uses;

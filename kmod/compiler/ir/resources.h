@@ -4,8 +4,8 @@
  *
  * The first pj_refuse() sets c->error for good, and nothing unwinds. From then on
  * pj_work() returns false, pj_table() returns NULL and loops over blocks do nothing. Any
- * other loop that can be long must test pj_work(), and code outside such loops must test
- * c->error before it uses a table.
+ * other loop that can be long must test pj_work(). A table that is used only within such
+ * loops needs no test for NULL; before any other use, test c->error.
  *
  * pj_alloc() never returns NULL: it refuses the program, and then gets the memory with
  * __GFP_NOFAIL. So a change to the graph is never left half done, and needs no error path.

@@ -20,7 +20,7 @@ struct pj_variables {
 	struct pj_block_variables *blocks;	/* by index */
 };
 
-bool pj_variables_start(struct pj_variables *vars);
+void pj_variables_start(struct pj_variables *vars);
 void pj_variables_enter(struct pj_variables *vars, struct pj_block *b);
 void pj_variables_leave(struct pj_variables *vars, struct pj_block *b);
 

@@ -19,12 +19,10 @@ struct pj_block_variables {
 	struct pj_node **loop_phis;	/* by variable; they wait for the back edges */
 };
 
-/* Returns false if compiling has failed. */
-bool pj_variables_start(struct pj_variables *vars)
+void pj_variables_start(struct pj_variables *vars)
 {
 	vars->blocks = pj_scratch_table(vars->c, struct pj_block_variables,
 					vars->c->graph.block_count);
-	return vars->blocks;
 }
 
 static struct pj_variable_state *state_after(const struct pj_variables *vars,

@@ -309,8 +309,6 @@ void pj_split(struct pj_compiler *c)
 	if (c->word_bits == 64)
 		return;
 	s.halves = pj_scratch_table(c, struct halves, c->graph.node_ids);
-	if (!s.halves)
-		return;
 	c->builder.numbering = true;
 	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {

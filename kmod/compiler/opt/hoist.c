@@ -203,8 +203,6 @@ void pj_hoist(struct pj_compiler *c)
 	if (!c->graph.loop_count)
 		return;
 	h.hoisted = pj_scratch_table(c, u8, c->graph.loop_count);
-	if (!h.hoisted)
-		return;
 	pj_for_blocks(b, c) {
 		if (!b->loop || b->cold)
 			continue;

@@ -296,8 +296,6 @@ void pj_narrow(struct pj_compiler *c)
 		.count = c->graph.node_ids,
 	};
 
-	if (!w.demands)
-		return;
 	c->builder.may_gain_uses = true;
 	find_demands(&w);
 	narrow_phis(&w);

@@ -299,7 +299,8 @@ void pj_promote(struct pj_compiler *c)
 	p->c = c;
 	p->vars.c = c;
 	p->frames = pj_scratch_table(c, struct frame, c->graph.call_depth);
-	if (!pj_variables_start(&p->vars))
+	pj_variables_start(&p->vars);
+	if (c->error)
 		return;
 	find_slots(p);
 	forward_slots(p);

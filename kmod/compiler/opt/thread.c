@@ -149,8 +149,6 @@ void pj_thread_jumps(struct pj_compiler *c)
 		return;
 	/* Edges that decide a block's branch alike share one copy of it. */
 	copies = pj_table(c, &c->resources.scratch, c->graph.block_count, sizeof(*copies));
-	if (!copies)
-		return;
 	for (struct thread *t = threads; t && pj_work(c, 1); t = t->next) {
 		struct pj_block **copy = &copies[t->edge->to->index][t->taken];
 

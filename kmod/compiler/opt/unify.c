@@ -78,8 +78,6 @@ void pj_unify_compares(struct pj_compiler *c)
 	struct recent *recent = pj_scratch_table(c, struct recent, c->graph.block_count);
 	struct unifier u = { c, pj_scratch_table(c, bool, c->graph.node_ids) };
 
-	if (c->error)
-		return;
 	pj_for_blocks(b, c) {
 		struct pj_node **compares = recent[b->index].compares;
 

@@ -295,8 +295,7 @@ static void add_charges(struct meter *m)
 	struct pj_compiler *c = m->c;
 
 	pj_clean_up(c);
-	if (!pj_variables_start(&budget))
-		return;
+	pj_variables_start(&budget);
 	c->builder.may_gain_uses = true;
 	pj_for_blocks(b, c) {
 		pj_variables_enter(&budget, b);
@@ -321,8 +320,6 @@ void pj_meter(struct pj_compiler *c)
 	m.paths = pj_scratch_table(c, struct paths, c->graph.block_count);
 	/* Each block may get a new one on an edge. */
 	m.charges = pj_scratch_table(c, u32, c->graph.block_ids + c->graph.block_count);
-	if (c->error)
-		return;
 	find_worst_cases(&m);
 	pj_for_blocks(b, c)
 		c->function->cost += b->loop ? 0 : m.paths[b->index].most;
