@@ -150,9 +150,26 @@ static void check_example(struct tester *tester, const struct example *example)
 	program_free(&trial.program);
 }
 
+/* Expanding must not take a program of nothing but lookups past a limit. */
+static void check_many_lookups(struct tester *tester, u32 length)
+{
+	struct trial trial = { .boost = true, .hasty = true };
+
+	append(&trial.program, LOAD(B, 6, 1, MOCK_CONTEXT_PLAIN), OP64(MOV, 7, 0));
+	while (trial.program.count < length - 16)
+		append(&trial.program, OP64(AND, 6, 3), MAP(1, PER_CPU), LOOK_UP, IF64(JEQ, 0, 0, 2),
+		       LOAD(W, 6, 0, 0), OP64_REG(ADD, 7, 6), OP64(ADD, 6, 1));
+	append(&trial.program, OP64_REG(MOV, 0, 7), RETURN);
+	add_input(&trial, (u8[]){ 0 }, 1, 0);
+	tester->programs++;
+	check_once(tester, &trial, "many lookups");
+	program_free(&trial.program);
+}
+
 const char *helper_examples(struct tester *tester, const struct plan *plan)
 {
 	for (u32 i = 0; i < ARRAY_SIZE(examples) && !gave_up(tester); i++)
 		check_example(tester, &examples[i]);
+	check_many_lookups(tester, plan->thorough ? PREDJIT_MAX_INSNS : 8192);
 	return NULL;
 }
