@@ -67,10 +67,10 @@ struct pj_block {
 	struct pj_trip_count trips;	/* of a header, with PJ_HAS_TRIP_COUNTS */
 };
 
-/* NULL past either end of the order, and for any @index once compiling has failed. */
+/* NULL for an @index of block_count, and for any once compiling has failed. */
 static __always_inline struct pj_block *pj_block_at(struct pj_compiler *c, u32 index)
 {
-	return index < c->graph.block_count && pj_work(c, 1) ? c->graph.blocks[index] : NULL;
+	return pj_work(c, 1) ? c->graph.blocks[index] : NULL;
 }
 
 /*
@@ -81,7 +81,7 @@ static __always_inline struct pj_block *pj_block_at(struct pj_compiler *c, u32 i
 	for (struct pj_block *b = pj_block_at(c, 0); b; b = pj_block_at(c, b->index + 1))
 #define pj_for_blocks_reverse(b, c)							\
 	for (struct pj_block *b = pj_block_at(c, (c)->graph.block_count - 1); b;	\
-	     b = pj_block_at(c, b->index - 1))
+	     b = b->index ? pj_block_at(c, b->index - 1) : NULL)
 
 /* These two also serve the machine IR. */
 #define pj_for_in(e, b)		for (__auto_type e = (b)->in; e; e = e->next)

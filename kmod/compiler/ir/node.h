@@ -86,9 +86,9 @@ struct pj_node {
 	struct pj_use use[];		/* by operand */
 };
 
-#define pj_for_args(value, n)					\
-	for (struct pj_node *const *__a = (n)->arg, *value;	\
-	     __a < &(n)->arg[(n)->argc] && (value = *__a, true); __a++)
+#define pj_for_args(value, n)									\
+	for (struct pj_node *const *__a = (n)->arg, *const *__end = __a + (n)->argc, *value;	\
+	     __a < __end && (value = *__a, true); __a++)
 
 /* The current use may be changed. */
 #define pj_for_uses(use, n) \

@@ -65,7 +65,7 @@ struct pj_graph {
 	struct pj_node *buffer, *length;	/* until the accesses are verified */
 
 	/* With PJ_HAS_ORDER */
-	struct pj_block **blocks;	/* each after its dominators and forward predecessors */
+	struct pj_block **blocks;	/* each after its forward predecessors; then NULL */
 	u32 block_count, loop_count;
 	bool has_irreducible;		/* cycles that are not natural loops */
 
