@@ -142,6 +142,8 @@ class Board:
         header = "".join(f"u32 {name}(u8 *const *bounds);\n" for name in names)
         header += f"static const void *const natives[] = {{ {', '.join(names)} }};\n"
         update(folder / "natives.h", header.encode())
+        # Kbuild would not notice that predjit's symbols have new versions.
+        (folder / "Module.symvers").unlink(missing_ok=True)
         run("make", f"-j{os.cpu_count()}", "-C", os.environ["KDIR"], f"M={folder}",
             f"PJ_ROOT={PROJECT}", "KCFLAGS=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES=",
             f"KBUILD_EXTRA_SYMBOLS={self.output}/module/Module.symvers",

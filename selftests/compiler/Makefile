@@ -2,7 +2,7 @@
 # Tests of the compiler's parts, on the host.
 #
 #   make O=dir check [EFFORT=n]   all of them, as TAP; EFFORT multiplies the random cases
-#   make O=dir properties         facts, predicates, division and the allocation checker
+#   make O=dir properties         known bits and ranges, conditions, division and the allocation checker
 #   make O=dir shapes             the code that cases/ compile to, and its results
 #   make O=dir encoders           the words of random programs, against binutils
 
@@ -49,7 +49,7 @@ $(O)/obj/%.o: $(PJ_ROOT)/%.c
 	$(CC) -Wall $(CFLAGS) -MMD -MP $(pju-cflags) $(oracle-cflags) -I../host -c $< -o $@
 
 $(O)/properties: $(common) \
-		$(call own,properties.c meaning.c predicates.c facts.c division.c allocation.c corpus.c) \
+		$(call own,properties.c meaning.c conditions.c known.c division.c allocation.c corpus.c) \
 		$(call own,expressions.c)
 	$(link) -Wl,--wrap=pj_allocate
 

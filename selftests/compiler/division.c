@@ -28,7 +28,7 @@ static u64 interpret(const struct pj_block *b, u64 dividend)
 
 		if (n->op == PJ_RETURN)
 			return x;
-		if (n->op == PJ_INCOMING)
+		if (n->op == PJ_PARAMETER)
 			values[n->id] = dividend;
 		else if (n->op == PJ_CMP)
 			values[n->id] = is_true(n->cond, n->arg[0]->bits, x, y);
@@ -76,29 +76,30 @@ static void try_division(struct rng *rng, const struct division *d)
 	struct pj_image image = {};
 	struct pj_compiler c = {
 		.request = &request, .target = &request.target, .image = &image,
-		.word_bits = d->word_bits, .reshaped = true,
+		.word_bits = d->word_bits,
 	};
-	struct pj_node *n;
+	struct pj_node *dividend;
 
 	request.target.backend->describe(c.target, &c.cpu);
-	pj_start_builder(&c);
-	c.entry = pj_new_block(&c);
-	pj_seek_end(&c, c.entry);
-	n = pj_new_node(&c, PJ_INCOMING, d->bits);
-	pj_fact_range(&n->fact, d->bits, 0, d->limit);
-	pj_link_node(c.entry, NULL, n);
-	pj_effect(&c, PJ_RETURN, pj_build_imm(&c, d->op, n, d->divisor), NULL);
-	pj_tidy(&c);
+	pj_start_builder(&c, MAX_NODES);
+	c.graph.entry = pj_new_jump_block(&c, 0);
+	dividend = pj_parameter(&c, 0, d->bits);
+	pj_known_range(&dividend->known, d->bits, 0, d->limit);
+	pj_seek_end(&c, c.graph.entry);
+	pj_end_with(&c, c.graph.entry, PJ_RETURN, pj_build_imm(&c, d->op, dividend, d->divisor));
+	pj_clean_up(&c);
 	pj_lower_division(&c);
-	pj_tidy(&c);
+	pj_clean_up(&c);
 
-	pj_for_body(n, c.entry)
+	pj_for_body(n, c.graph.entry)
 		expect(!(pj_ops[n->op].traits & PJ_COSTLY), "no division by %#llx is left",
 		       d->divisor);
-	expect(!c.error && c.nodes_made <= MAX_NODES, "division by %#llx is lowered", d->divisor);
-	if (!c.error && c.nodes_made <= MAX_NODES)
-		try_dividends(rng, c.entry, d);
-	pj_free_memory(&c);
+	expect(!c.error && c.graph.node_ids <= MAX_NODES, "division by %#llx is lowered",
+	       d->divisor);
+	if (!c.error && c.graph.node_ids <= MAX_NODES)
+		try_dividends(rng, c.graph.entry, d);
+	pj_free_graph(&c);
+	pj_free_arena(&c, &c.resources.scratch);
 }
 
 static void try_each_kind(struct rng *rng, u64 limit, u64 divisor)

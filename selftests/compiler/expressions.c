@@ -313,13 +313,15 @@ static void limits(struct rng *rng, u32 effort)
 	program_free(&program);
 }
 
-/* The most branches on any path through the usual version, after the "tests" pass. */
+/* The most branches on any path through the fast path, after the "tests" pass. */
 static u32 longest_path(const struct program *program)
 {
 	struct pj_request request = { .filter = program->filter, .count = program->count };
+	struct pj_function fallback = {}, fast_path = { .fallback = &fallback };
 	struct pj_image image = {};
 	struct pj_compiler c = {
-		.request = &request, .image = &image, .length = program->count, .usual = true
+		.request = &request, .image = &image, .function = &fast_path,
+		.resources.program_size = program->count,
 	};
 	struct pj_classic_filter filter = { .c = &c };
 	struct pj_classic_block *b;
@@ -343,7 +345,7 @@ static u32 longest_path(const struct program *program)
 		}
 	} while (again);
 	longest = c.error ? U32_MAX : (unsigned long)filter.entry->data;
-	pj_free_memory(&c);
+	pj_free_arena(&c, &c.resources.scratch);
 	return longest;
 }
 

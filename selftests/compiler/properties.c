@@ -14,7 +14,7 @@ bool first_failures(void)
 int main(int argc, char **argv)
 {
 	static const struct property *const tables[] = {
-		predicate_properties, fact_properties, division_properties, allocation_properties,
+		condition_properties, known_properties, division_properties, allocation_properties,
 		expression_properties,
 	};
 	u32 effort = argc > 1 ? atoi(argv[1]) : 1, count = 0;

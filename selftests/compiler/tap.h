@@ -24,7 +24,7 @@ bool first_failures(void);
 } while (0)
 
 /* Each ends with a NULL name. */
-extern const struct property predicate_properties[], fact_properties[], division_properties[],
+extern const struct property condition_properties[], known_properties[], division_properties[],
 	allocation_properties[], expression_properties[];
 
 #endif

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Facts are sound: whatever rule makes one, it holds of the true value.
+ * Abstract values are sound: whatever rule makes one, it holds of the true value.
  *
  * The rules know only 32 and 64 bits, so a small width is stood in for by
- * windows of eight numbers at each point where something wraps. Every fact
+ * windows of eight numbers at each point where something wraps. Every one
  * about a window meets every other, with all their values. A random walk then
- * feeds the rules their own results, wide facts and pointers among them.
+ * feeds the rules their own results, wide ranges and pointers among them.
  */
 #include "meaning.h"
 #include "tap.h"
 
 #define WINDOW		8
-#define MAX_FACTS	2048
+#define MAX_SAMPLES	2048
 #define WALK_VALUES	12
 #define WALK_STEPS	60
 
-/* A fact, and numbers that it holds of. */
+/* An abstract value, and numbers that it holds of. */
 struct sample {
-	struct pj_fact fact;
+	struct pj_known known;
 	u32 count;
 	u64 values[WINDOW];
 };
@@ -27,7 +27,7 @@ typedef void rule(const struct sample *a, const struct sample *b);
 /* Where each region lies during this walk. */
 static u64 bases[PJ_REGION_COUNT];
 
-static bool holds(const struct pj_fact *f, u64 x)
+static bool holds(const struct pj_known *f, u64 x)
 {
 	s64 as_signed = f->bits == 32 ? (s32)x : (s64)x;
 
@@ -35,10 +35,10 @@ static bool holds(const struct pj_fact *f, u64 x)
 						    (u64)(f->high - f->low)))
 		return false;
 	return !(x & ~f->may) && !(f->must & ~x) && f->umin <= x && x <= f->umax &&
-	       f->smin <= as_signed && as_signed <= f->smax && !(x % pj_fact_alignment(f));
+	       f->smin <= as_signed && as_signed <= f->smax && !(x % pj_known_alignment(f));
 }
 
-static void show(const char *label, const struct pj_fact *f, u64 x)
+static void show(const char *label, const struct pj_known *f, u64 x)
 {
 	printf("#   %s %#llx: %u bits, may %#llx, must %#llx, [%#llx, %#llx], [%lld, %lld]", label,
 	       x, f->bits, f->may, f->must, f->umin, f->umax, f->smin, f->smax);
@@ -50,19 +50,19 @@ static void show(const char *label, const struct pj_fact *f, u64 x)
 
 /* The operands of the case at hand. */
 static struct {
-	const struct pj_fact *a, *b;
+	const struct pj_known *a, *b;
 	u64 x, y;
 } at;
 
 #define for_each_pair(left, right)                                                                 \
 	for (u32 i = 0;                                                                            \
 	     i < (left)->count * (right)->count &&                                                 \
-	     (at = (typeof(at)){ &(left)->fact, &(right)->fact, (left)->values[i % (left)->count], \
+	     (at = (typeof(at)){ &(left)->known, &(right)->known, (left)->values[i % (left)->count], \
 				 (right)->values[i / (left)->count] },                             \
 	     true);                                                                                \
 	     i++)
 
-static bool claim(bool right, const char *what, unsigned int detail, const struct pj_fact *f, u64 x)
+static bool claim(bool right, const char *what, unsigned int detail, const struct pj_known *f, u64 x)
 {
 	cases++;
 	if (!right && first_failures()) {
@@ -78,7 +78,7 @@ static bool claim(bool right, const char *what, unsigned int detail, const struc
 static struct sample walk[WALK_VALUES];
 static struct rng *walker;
 
-static void derived(const char *what, unsigned int detail, const struct pj_fact *f, u64 x)
+static void derived(const char *what, unsigned int detail, const struct pj_known *f, u64 x)
 {
 	if (claim(holds(f, x), what, detail, f, x) && walker && one_in(walker, f->base ? 4 : 40))
 		walk[below(walker, WALK_VALUES)] = (struct sample){ *f, 1, { x } };
@@ -89,13 +89,13 @@ static void transfer(const struct sample *a, const struct sample *b)
 	for_each_operation(op) {
 		for_each_width(bits) {
 			unsigned int second = operand_bits(op, bits, 1);
-			struct pj_fact f;
+			struct pj_known f;
 
 			/* One operand need not meet every partner. */
-			if (operand_bits(op, bits, 0) != a->fact.bits ||
-			    (second ? second != b->fact.bits : a != b && !walker))
+			if (operand_bits(op, bits, 0) != a->known.bits ||
+			    (second ? second != b->known.bits : a != b && !walker))
 				continue;
-			pj_fact_apply(&f, op, bits, &a->fact, second ? &b->fact : NULL);
+			pj_known_apply(&f, op, bits, &a->known, second ? &b->known : NULL);
 			for_each_pair(a, b)
 				if (is_defined(op, bits, at.y))
 					derived(pj_ops[op].name, bits, &f,
@@ -106,17 +106,17 @@ static void transfer(const struct sample *a, const struct sample *b)
 
 static void lattice(const struct sample *a, const struct sample *b)
 {
-	struct pj_fact joined = a->fact, widened = a->fact, met = a->fact, tight;
+	struct pj_known joined = a->known, widened = a->known, met = a->known, tight;
 	bool covers, compatible, left;
 
-	if (a->fact.bits != b->fact.bits)
+	if (a->known.bits != b->known.bits)
 		return;
-	pj_fact_join(&joined, &b->fact);
-	pj_fact_widen(&widened, &b->fact);
+	pj_known_join(&joined, &b->known);
+	pj_known_widen(&widened, &b->known);
 	tight = joined;
-	left = pj_fact_tighten(&tight);
-	compatible = pj_fact_meet(&met, &b->fact);
-	covers = pj_fact_covers(&a->fact, &b->fact);
+	left = pj_known_normalize(&tight);
+	compatible = pj_known_try_intersect(&met, &b->known);
+	covers = pj_known_contains(&a->known, &b->known);
 	for_each_pair(a, b) {
 		for (u32 side = 0; side < 2; side++) {
 			u64 x = side ? at.y : at.x;
@@ -134,11 +134,11 @@ static void lattice(const struct sample *a, const struct sample *b)
 
 static void comparison(const struct sample *a, const struct sample *b)
 {
-	for (u32 k = 0; k < CONDITION_COUNT && a->fact.bits == b->fact.bits; k++) {
-		struct pj_fact left = a->fact, right = b->fact;
+	for (u32 k = 0; k < CONDITION_COUNT && a->known.bits == b->known.bits; k++) {
+		struct pj_known left = a->known, right = b->known;
 		unsigned int cond = conditions[k];
-		unsigned int outcomes = pj_fact_outcomes(&left, &right, cond & PJ_SIGNED);
-		bool possible = pj_fact_assume(cond, &left, &right);
+		unsigned int outcomes = pj_known_outcomes(&left, &right, cond & PJ_SIGNED);
+		bool possible = pj_known_constrain(cond, &left, &right);
 
 		for_each_pair(a, b) {
 			if (!is_true(cond, left.bits, at.x, at.y) ||
@@ -154,36 +154,31 @@ static void comparison(const struct sample *a, const struct sample *b)
 /* "a cond b", and the choice between a and b that it makes, either way round. */
 static void selection(const struct sample *a, const struct sample *b)
 {
-	struct pj_node x = { .fact = a->fact }, y = { .fact = b->fact };
+	struct pj_node x = { .known = a->known }, y = { .known = b->known };
 	struct pj_node *operands[] = { &x, &y };
-	union {
-		struct pj_node node;
-		u8 room[offsetof(struct pj_node, arg[PJ_MAX_ARGS])];
-	} first = {}, second = {};
-	struct pj_node *test = &first.node, *choice = &second.node;
+	struct pj_node test = { .op = PJ_CMP, .bits = 32, .argc = 2, .arg = { &x, &y } };
+	struct pj_node choice = { .op = PJ_SELECT, .bits = x.known.bits, .argc = 3, .arg = { &test } };
 
-	*test = (struct pj_node){ .op = PJ_CMP, .bits = 32 };
-	*choice = (struct pj_node){ .op = PJ_SELECT, .bits = x.fact.bits };
-	pj_set_args(test, &x, &y, NULL);
-	for (u32 k = 0; k < 2 * CONDITION_COUNT && a->fact.bits == b->fact.bits; k++) {
-		pj_set_args(choice, test, operands[k & 1], operands[~k & 1]);
-		test->cond = conditions[k / 2];
-		pj_derive(test, &test->fact);
-		pj_derive(choice, &choice->fact);
+	for (u32 k = 0; k < 2 * CONDITION_COUNT && a->known.bits == b->known.bits; k++) {
+		choice.arg[1] = operands[k & 1];
+		choice.arg[2] = operands[~k & 1];
+		test.cond = conditions[k / 2];
+		pj_infer(&test, &test.known);
+		pj_infer(&choice, &choice.known);
 		for_each_pair(a, b) {
-			bool truth = is_true(test->cond, choice->bits, at.x, at.y);
+			bool truth = is_true(test.cond, choice.bits, at.x, at.y);
 
-			claim(holds(&test->fact, truth), "cmp", test->cond, &test->fact, truth);
-			derived("select", test->cond, &choice->fact,
+			claim(holds(&test.known, truth), "cmp", test.cond, &test.known, truth);
+			derived("select", test.cond, &choice.known,
 				truth != (k & 1) ? at.x : at.y);
 		}
 	}
 }
 
-/* The sharpest fact about some numbers, worked out without the rules. */
-static struct pj_fact describe(unsigned int bits, const u64 *values, u32 chosen)
+/* The tightest abstract value of some numbers, worked out without the rules. */
+static struct pj_known describe(unsigned int bits, const u64 *values, u32 chosen)
 {
-	struct pj_fact f = {
+	struct pj_known f = {
 		.must = U64_MAX, .umin = U64_MAX, .smin = S64_MAX, .smax = S64_MIN, .bits = bits,
 	};
 
@@ -200,7 +195,7 @@ static struct pj_fact describe(unsigned int bits, const u64 *values, u32 chosen)
 	return f;
 }
 
-static struct sample samples[MAX_FACTS];
+static struct sample samples[MAX_SAMPLES];
 static u32 sample_count;
 
 static void add_window(unsigned int bits, u64 middle, u64 step)
@@ -215,10 +210,10 @@ static void add_window(unsigned int bits, u64 middle, u64 step)
 		u32 known = first;
 
 		while (known < sample_count &&
-		       memcmp(&samples[known].fact, &s.fact, offsetof(struct pj_fact, low)))
+		       memcmp(&samples[known].known, &s.known, offsetof(struct pj_known, low)))
 			known++;
 		for (u32 i = 0; i < WINDOW; i++)
-			if (holds(&s.fact, values[i]))
+			if (holds(&s.known, values[i]))
 				s.values[s.count++] = values[i];
 		if (known == sample_count)
 			samples[sample_count++] = s;
@@ -266,7 +261,7 @@ static u64 offset_or_edge(struct rng *rng)
 	return one_in(rng, 2) ? edge_number(rng) : pick(rng, limit, -limit) + between(rng, -2, 2);
 }
 
-/* A fact about @x and up to two other numbers. */
+/* An abstract value of @x and up to two other numbers. */
 static struct sample around(struct rng *rng, unsigned int bits, u64 x)
 {
 	u64 values[3] = { x & pj_mask(bits) };
@@ -274,11 +269,11 @@ static struct sample around(struct rng *rng, unsigned int bits, u64 x)
 
 	for (u32 i = 1; i < ARRAY_SIZE(values); i++)
 		values[i] = (pick(rng, 0, x) + offset_or_edge(rng)) & pj_mask(bits);
-	s.fact = describe(bits, values, pick(rng, 1, 3, 7));
+	s.known = describe(bits, values, pick(rng, 1, 3, 7));
 	if (one_in(rng, 4))
-		pj_fact_range(&s.fact, bits, s.fact.umin, s.fact.umax);
+		pj_known_range(&s.known, bits, s.known.umin, s.known.umax);
 	else if (one_in(rng, 8))
-		pj_fact_any(&s.fact, bits);
+		pj_known_any(&s.known, bits);
 	return s;
 }
 
@@ -290,7 +285,7 @@ static struct sample fresh(struct rng *rng, unsigned int word_bits)
 
 	if (!one_in(rng, 3))
 		return around(rng, pick(rng, 32, 64), offset_or_edge(rng));
-	pj_fact_pointer(&s.fact, word_bits, region, alignment, bases[region] % alignment);
+	pj_known_pointer(&s.known, word_bits, region, alignment, bases[region] % alignment);
 	return s;
 }
 
@@ -323,9 +318,9 @@ static void check_walks(struct rng *rng, u32 effort)
 			if (one_in(rng, 4))
 				b = fresh(rng, word_bits);
 			else if (one_in(rng, 4))
-				b = around(rng, a.fact.bits, a.values[0] + between(rng, -1, 1));
+				b = around(rng, a.known.bits, a.values[0] + between(rng, -1, 1));
 			else if (one_in(rng, 8))
-				b = around(rng, 32, below(rng, a.fact.bits));
+				b = around(rng, 32, below(rng, a.known.bits));
 			rules[below(rng, ARRAY_SIZE(rules))](&a, &b);
 		}
 	}
@@ -349,11 +344,11 @@ static void check_evaluate(struct rng *rng, u32 effort)
 	}
 }
 
-const struct property fact_properties[] = {
+const struct property known_properties[] = {
 	{ "constants fold as plain C computes", check_evaluate },
-	{ "facts from every operation, on windows", check_transfer },
-	{ "facts join, widen, meet, tighten and cover, on windows", check_lattice },
-	{ "facts decide and learn from comparisons, on windows", check_comparison },
-	{ "facts and pointer offsets, on random walks", check_walks },
+	{ "the transfer function of every operation, on windows", check_transfer },
+	{ "join, widen, intersect, normalize and contain, on windows", check_lattice },
+	{ "the outcomes and constraints of comparisons, on windows", check_comparison },
+	{ "known bits, ranges and pointer offsets, on random walks", check_walks },
 	{}
 };

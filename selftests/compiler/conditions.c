@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The predicate algebra: on every number of up to 6 bits, and on edges of 32 and 64. */
+/* The algebra of conditions: on every number of up to 6 bits, and on edges of 32 and 64. */
 #include "meaning.h"
 #include "tap.h"
 
@@ -42,11 +42,11 @@ static void basic_laws(unsigned int cond, unsigned int bits, u64 x, u64 k)
 		expect_law(pj_decide(cond, outcome | others) != !truth);
 }
 
-static void nudge_law(unsigned int cond, unsigned int bits, u64 x, u64 k)
+static void adjustment_law(unsigned int cond, unsigned int bits, u64 x, u64 k)
 {
 	u8 new_cond = cond;
 	u64 new_k = k;
-	bool moved = pj_nudge(&new_cond, bits, &new_k);
+	bool moved = pj_adjust_constant(&new_cond, bits, &new_k);
 
 	expect_law(moved == (new_k != k) && moved == (new_cond != cond) && new_k <= pj_mask(bits));
 	expect_law(is_true(new_cond, bits, x, new_k) == is_true(cond, bits, x, k));
@@ -70,9 +70,9 @@ static void check_basics(struct rng *rng, u32 effort)
 	try_everywhere(rng, effort, basic_laws);
 }
 
-static void check_nudge(struct rng *rng, u32 effort)
+static void check_adjustment(struct rng *rng, u32 effort)
 {
-	try_everywhere(rng, effort, nudge_law);
+	try_everywhere(rng, effort, adjustment_law);
 }
 
 static void check_interval(struct rng *rng, u32 effort)
@@ -122,10 +122,10 @@ static void check_union(struct rng *rng, u32 effort)
 	}
 }
 
-const struct property predicate_properties[] = {
-	{ "predicates hold, invert, mirror and decide", check_basics },
-	{ "predicates keep their meaning when nudged", check_nudge },
-	{ "predicates become exact intervals", check_interval },
-	{ "predicates' intervals unite exactly", check_union },
+const struct property condition_properties[] = {
+	{ "conditions hold, invert, mirror and decide", check_basics },
+	{ "conditions keep their meaning with an adjusted constant", check_adjustment },
+	{ "conditions become exact intervals", check_interval },
+	{ "conditions' intervals unite exactly", check_union },
 	{}
 };
