@@ -59,7 +59,7 @@ stress:
 
 fuzz:
 	@$(install) boards tests
-	@$(MAKE) -C selftests/fuzz O=$(output)/fuzz fuzz
+	@$(MAKE) -C selftests/differential/fuzz O=$(output)/fuzz fuzz
 
 lint:
 	@$(install) tests $(or $(BOARD),$(quick-boards))
@@ -80,7 +80,7 @@ check-rest:
 	@$(call run-jobs,$(other-boards),$(long-jobs),long)
 
 # The jobs. Each prints TAP.
-quick-jobs := host-host lint host-compiler host-command host-fuzz host-bench harness
+quick-jobs := differential lint host-unit host-command fuzzer host-bench harness
 long-jobs := newest-linux
 export VECTORS ?= $(wildcard $(abspath ../shared/vectors))
 
@@ -92,6 +92,12 @@ job-harness:
 
 job-newest-linux:
 	@$(harness)/newest-linux $(output)/newest-linux
+
+job-differential:
+	@$(MAKE) -s -C selftests/differential/host O=$(output)/host/differential check
+
+job-fuzzer:
+	@$(MAKE) -s -C selftests/differential/fuzz O=$(output)/host/fuzzer check
 
 job-host-%:
 	@$(MAKE) -s -C selftests/$* O=$(output)/host/$* check
@@ -114,4 +120,5 @@ help:
 	@:$(info $(usage))
 
 .PHONY: modules modules_install tools install demo shell run bench stage stress fuzz lint check \
-	check-rest job-lint job-harness job-newest-linux packages clean help
+	check-rest job-lint job-harness job-newest-linux job-differential job-fuzzer packages clean \
+	help

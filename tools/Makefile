@@ -20,8 +20,8 @@ include $(PJ_ROOT)/tools/filter/sources.mk
 VERSION := $(file < $(PJ_ROOT)/packaging/version)
 
 sources := $(addprefix tools/,main.c output.c source.c text_option.c expression.c name.c \
-	netdev.c link.c filter.c input.c run.c dump.c \
-	listing.c attach.c list.c boost.c bench.c peer.c) $(pju-sources) $(pju-object-sources) \
+	number.c netdev.c link.c filter.c input.c run.c dump.c \
+	listing.c attach.c list.c boost.c bench.c baseline.c) $(pju-sources) $(pju-object-sources) \
 	$(pju-listing-sources)
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \

@@ -8,7 +8,7 @@
 
 #include "input.h"
 #include "output.h"
-#include "peer.h"
+#include "baseline.h"
 
 #define DEFAULT_REPEAT	1000
 #define MAX_REPEAT	1000000
@@ -23,7 +23,7 @@ struct bench {
 	u32 repeat;
 	int programs[SUBJECT_COUNT];
 	int optimised;				/* an expression for the kernel, or -1 */
-	struct peer peers[SUBJECT_COUNT];	/* for a raw program */
+	struct baseline baselines[SUBJECT_COUNT];	/* for a raw program */
 	bool with_kernel, kernel_jited;
 	char note[256];				/* why it is without */
 	u32 packets;
@@ -46,7 +46,7 @@ static int time_once(struct bench *bench, enum engine engine, enum subject subje
 	int err;
 
 	if (engine == KERNEL && !is_classic(bench))
-		return peer_time(&bench->peers[subject], input->bytes, input->size, bench->repeat,
+		return baseline_time(&bench->baselines[subject], input->bytes, input->size, bench->repeat,
 				 ns);
 	if (engine == KERNEL && subject == REAL && bench->optimised >= 0)
 		run.prog_fd = bench->optimised;
@@ -126,7 +126,7 @@ static void print_results(const struct bench *bench, bool json)
 	table_end(&table);
 }
 
-static int open_peers(struct bench *bench, const struct pju_program *empty)
+static int open_baselines(struct bench *bench, const struct pju_program *empty)
 {
 	struct predjit_target target;
 	int err = pju_ioctl(bench->job->device, PREDJIT_IOC_TARGET, &target);
@@ -139,13 +139,13 @@ static int open_peers(struct bench *bench, const struct pju_program *empty)
 	 */
 	if (target.family == PREDJIT_FAMILY_POWERPC && target.word_bits == 32)
 		return pju_fail(EOPNOTSUPP, "the kernel's PPC32 JIT can crash on eBPF; not run");
-	err = peer_open(&bench->peers[REAL], &bench->job->source.program);
+	err = baseline_open(&bench->baselines[REAL], &bench->job->source.program);
 	if (err)
 		return err;
-	bench->kernel_jited = bench->peers[REAL].jited;
-	err = peer_open(&bench->peers[EMPTY], empty);
+	bench->kernel_jited = bench->baselines[REAL].jited;
+	err = baseline_open(&bench->baselines[EMPTY], empty);
 	if (err)
-		peer_close(&bench->peers[REAL]);
+		baseline_close(&bench->baselines[REAL]);
 	return err;
 }
 
@@ -164,20 +164,20 @@ static void load_optimised(struct bench *bench)
 
 static int measure(struct bench *bench, const struct pju_program *empty)
 {
-	bool with_peers = bench->with_kernel && !is_classic(bench);
+	bool with_baselines = bench->with_kernel && !is_classic(bench);
 	int err;
 
-	if (with_peers && open_peers(bench, empty)) {
+	if (with_baselines && open_baselines(bench, empty)) {
 		drop_kernel(bench);
-		with_peers = false;
+		with_baselines = false;
 	}
 	if (bench->with_kernel && bench->job->source.program.expression)
 		load_optimised(bench);
 	err = time_packets(bench);
 	if (bench->optimised >= 0)
 		close(bench->optimised);
-	for (enum subject subject = 0; with_peers && subject < SUBJECT_COUNT; subject++)
-		peer_close(&bench->peers[subject]);
+	for (enum subject subject = 0; with_baselines && subject < SUBJECT_COUNT; subject++)
+		baseline_close(&bench->baselines[subject]);
 	return err;
 }
 

@@ -8,40 +8,22 @@
 #define WORD		4
 #define NATIVE_WIDTH	36
 
-struct decoder {
-	const struct native *native;
-	u32 start, size;		/* of the code to show */
-	struct pju_disassembler disassembler;
-};
-
-/* Of two versions, the one to show is the one that packets usually run. */
-static int open_decoder(struct decoder *decoder, const struct native *native)
+static const char *decode(struct pju_disassembler *disassembler, const struct native *native,
+			  u32 offset)
 {
-	const struct predjit_info *info = &native->info;
-	u32 start = info->usual_entry > info->entry ? info->usual_entry : 0;
-	u32 end = info->usual_entry < info->entry ? info->entry : info->code_size;
-
-	*decoder = (struct decoder) { .native = native, .start = start, .size = end - start };
-	return pju_open_disassembler(&decoder->disassembler, &native->target);
-}
-
-static const char *decode(struct decoder *decoder, u32 offset)
-{
-	const u8 *word = decoder->native->code + decoder->start + offset;
-
-	return pju_disassemble(&decoder->disassembler, word, offset);
+	return pju_disassemble(disassembler, native->code + offset, offset);
 }
 
 int print_code(const struct native *native)
 {
-	struct decoder decoder;
-	int err = open_decoder(&decoder, native);
+	struct pju_disassembler disassembler;
+	int err = pju_open_disassembler(&disassembler, &native->target);
 
 	if (err)
 		return err;
-	for (u32 offset = 0; offset < decoder.size; offset += WORD)
-		puts(decode(&decoder, offset));
-	pju_close_disassembler(&decoder.disassembler);
+	for (u32 offset = 0; offset < native->info.code_size; offset += WORD)
+		puts(decode(&disassembler, native, offset));
+	pju_close_disassembler(&disassembler);
 	return 0;
 }
 
@@ -62,30 +44,31 @@ int print_annotated(const struct native *native, const struct pju_program *progr
 	const struct predjit_info *info = &native->info;
 	u32 previous = PREDJIT_NO_INSN;
 	struct pju_line shown = {};
-	struct decoder decoder;
-	int err = open_decoder(&decoder, native);
+	struct pju_disassembler disassembler;
+	int err = pju_open_disassembler(&disassembler, &native->target);
 
 	if (err)
 		return err;
 	printf("; instructions: %u bytecode, %u native; frame: %u bytes\n", info->insn_count,
-	       decoder.size / WORD, info->frame_size);
+	       info->code_size / WORD, info->frame_size);
 	printf("; left for run time: %u guards, %u metered loops\n", info->guards,
 	       info->metered_loops);
 
-	for (u32 offset = 0; offset < decoder.size; offset += WORD) {
-		u32 origin = pju_origin(program, native->origins[(decoder.start + offset) / WORD]);
+	for (u32 offset = 0; offset < info->code_size; offset += WORD) {
+		u32 origin = pju_origin(program, native->origins[offset / WORD]);
 		char bytecode[PJU_INSN_TEXT_SIZE] = "";
 
 		print_line(line_of(program, origin), &shown);
 		if (origin < program->count)
 			format_insn(program, origin, bytecode);
 		if (origin == previous || origin == PREDJIT_NO_INSN)
-			printf("%5x:  %s\n", offset, decode(&decoder, offset));
+			printf("%5x:  %s\n", offset, decode(&disassembler, native, offset));
 		else
 			printf("%5x:  %-*s ; %u%s%s\n", offset, NATIVE_WIDTH,
-			       decode(&decoder, offset), origin, *bytecode ? ": " : "", bytecode);
+			       decode(&disassembler, native, offset), origin, *bytecode ? ": " : "",
+			       bytecode);
 		previous = origin;
 	}
-	pju_close_disassembler(&decoder.disassembler);
+	pju_close_disassembler(&disassembler);
 	return 0;
 }

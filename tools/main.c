@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the command line, runs one subcommand and turns its outcome into an exit status. */
-#include <ctype.h>
 #include <getopt.h>
 
 #include "command.h"
@@ -99,17 +98,6 @@ static const struct command {
 	{ "passes", do_passes, false, BIT(OPT_JSON) },
 	{ "targets", do_targets, false, BIT(OPT_JSON) },
 };
-
-int parse_number(const char *text, const char *what, u32 limit, u32 *number)
-{
-	char *end;
-	u64 value = strtoull(text, &end, 10);
-
-	if (!isdigit((u8)*text) || *end || !value || value > limit)
-		return misuse("%s must be a number from 1 to %u, not '%s'", what, limit, text);
-	*number = value;
-	return DONE;
-}
 
 static int take_option(const struct command *command, enum option_id id, struct arguments *args)
 {

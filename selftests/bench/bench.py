@@ -66,16 +66,16 @@ def compare_engines(board: Board, workloads: list[Workload], level: str, passes:
     board.build_probe(workloads)
     contests = [Contest(board, workload, level, passes) for workload in workloads]
     ours: dict[str, Job] = {}
-    peers: dict[str, Job] = {}
+    baselines: dict[str, Job] = {}
     for contest in contests:
         for name, job in contest.jobs.items():
-            side = peers if name in ENGINES else ours
+            side = baselines if name in ENGINES else ours
             side[f"{contest.workload.name}, {name}"] = job
     # A span that sleeps also counts other tasks, so these wait until booting's work is over.
     ours |= overhead.jobs if overhead else {}
     # The kernel's JIT goes last, since its faults could harm what follows.
     last = [contest.jobs["kernel"] for contest in contests]
-    board.measure([job for job in (ours | peers).values() if job not in last] + last,
+    board.measure([job for job in (ours | baselines).values() if job not in last] + last,
                   tools=overhead is not None)
 
     for contest in contests:
@@ -87,7 +87,7 @@ def compare_engines(board: Board, workloads: list[Workload], level: str, passes:
     if overhead:
         overhead.check()
         publish(board.output / "overhead.tsv", "Around the code, in instructions", overhead.rows())
-    explain(peers)
+    explain(baselines)
     return explain(ours)
 
 

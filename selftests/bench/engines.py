@@ -19,7 +19,7 @@ def predjit_job(board: Board, workload: Workload, door: str, level: str, passes:
 
 
 class Contest:
-    """One workload's jobs, by door for predjit and by engine for its peers."""
+    """One workload's jobs, by door for predjit and by engine for its baselines."""
 
     def __init__(self, board: Board, workload: Workload, level: str, passes: int) -> None:
         self.workload = workload
@@ -37,7 +37,7 @@ class Contest:
             self.jobs["gcc"] = Job(f"./runner native {number} {packets}", notes={"size": size})
 
     def check(self) -> None:
-        """Holds each engine to the expected results, and to the packets that a peer leaves."""
+        """Holds each engine to the expected results, and to the packets that a baseline leaves."""
         kernel, interp = self.jobs["kernel"], self.jobs["interp"]
         if kernel.status == "unloadable" and interp.status == "ok":
             kernel.status = "refused"

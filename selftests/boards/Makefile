@@ -19,7 +19,7 @@ byte-order = $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),eb
 
 test-files := --root $(tests) --copy selftests/bench/workloads:/workloads \
 	$(if $(VECTORS),--copy $(VECTORS):/vectors)
-collections := predjit oracle command
+collections := kernel differential/board command
 
 export PREDJIT_BUILD := $(module)
 export KSELFTEST := $(KSRC)/tools/testing/selftests
@@ -52,7 +52,7 @@ low-memory: stage
 		$(foreach file,low_memory.sh tap.sh,--copy selftests/command/$(file):/data/$(file)) /dev/stdin
 
 stress: stage-tests
-	echo 'cd /kselftest/predjit && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
+	echo 'cd /kselftest/kernel && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
 		$(boot) --root $(tests) $(test-memory) --timeout 86400 /dev/stdin
 
 bench: stage

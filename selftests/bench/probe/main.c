@@ -300,7 +300,7 @@ static int do_run(struct subject *subject, struct probe_run __user *user)
 		}
 		/*
 		 * With interrupts off no grace period can end. Disabling softirqs
-		 * instead would turn a peer's oops into a panic.
+		 * instead would turn a baseline's oops into a panic.
 		 */
 		local_irq_disable();
 		run.results[round] = call_subject(subject, skb);

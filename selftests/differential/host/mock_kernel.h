@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The mock kernel, as a request describes it to the compiler. */
+#ifndef MOCK_KERNEL_H
+#define MOCK_KERNEL_H
+
+#include "../../../kmod/boost/decode.h"
+#include "bytecode.h"
+#include "mock.h"
+
+/* The ways in which kernels differ. Any set of these is a kernel. */
+enum mock_variant {
+	MOCK_INTERPRETS		= BIT(0),
+	MOCK_SWAPS_CALLS	= BIT(1),
+	MOCK_HAS_ONE_CPU	= BIT(2),
+	MOCK_USES_R11		= BIT(3),
+	MOCK_VARIANTS		= BIT(4)
+};
+
+struct mock_kernel {
+	struct pj_skb_layout skb;
+	struct pj_callee callees[MOCK_CALLEE_COUNT];
+	struct pj_bpf_map maps[MOCK_MAP_COUNT];
+	u8 frozen[MOCK_FROZEN_SIZE];
+	struct pj_boost boost;
+
+	/* Of the program that was last loaded */
+	struct pj_verified verified;
+	bool unverifiable;
+};
+
+/* The callees must lie within 2 GB of the first. */
+void mock_kernel_init(struct mock_kernel *kernel, const struct pj_target *target,
+		      const u64 callee_addresses[MOCK_CALLEE_COUNT]);
+/* Like pj_compile(), but a boosted program is the loaded one, and goes through the decoder. */
+int mock_kernel_compile(const struct mock_kernel *kernel, const struct pj_request *request,
+			struct pj_image *image);
+
+/*
+ * mock_verifier.c. Loads @program into a kernel of that @variant, which keeps it in
+ * @insns. The program's runs have @reached so many bytes into a frame.
+ */
+void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
+		      const struct program *program, u32 reached, struct bpf_insn *insns);
+
+/* Makes a boosted program's context from one without pointers, and the other way round. */
+void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,
+		       u32 length);
+void mock_context_collect(u8 *plain, const u8 *context);
+
+/* Writes an sk_buff of that layout for @target. */
+void mock_skb_fill(const struct mock_kernel *kernel, const struct pj_target *target, u8 *skb,
+		   u64 data, u32 length, u32 fragment);
+
+#endif

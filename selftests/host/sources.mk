@@ -1,8 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0
-# What compiles and runs a trial on the host. It needs the oracle and Capstone.
-
-decoder-sources := $(addprefix kmod/boost/,decode.c calls.c depth.c)
-mock-sources := $(addprefix selftests/host/,mock_kernel.c mock_verifier.c)
-host-sources := $(mock-sources)
-host-sources += selftests/compiler/meaning.c $(addprefix selftests/host/,compile.c emulated.c \
-	worker.c ir_calls.c ir_check.c ir_claims.c ir_memory.c ir_run.c ir_snapshot.c)

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+# The kselftests. They run on a board, as root, with predjit.ko loaded.
+#
+#   O              where to build
+#   KSELFTEST      tools/testing/selftests in a kernel source tree
+#   PREDJIT_BUILD  where predjit.ko and its Module.symvers were built
+#   KDIR, ARCH, CROSS_COMPILE   as for that build
+
+PJ_ROOT := $(abspath ../..)
+OUTPUT := $(abspath $(or $(O),$(PJ_ROOT)/build/kselftests))
+PREDJIT_BUILD ?= $(PJ_ROOT)
+CLANG ?= clang
+
+include $(PJ_ROOT)/tools/lib/sources.mk
+include $(PJ_ROOT)/tools/filter/sources.mk
+include ../differential/sources.mk
+
+# Programs that the kernel's authors wrote, for boost to take, from as many as the tree has.
+linux-programs := $(wildcard \
+	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
+
+handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
+TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
+	boost_calls_test boost_results_test miscompiles_test alignment_test $(handler-tests)
+TEST_PROGS := xdp_filter_test.sh
+TEST_GEN_PROGS_EXTENDED := stress
+TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
+	calls.bpf.o handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
+
+OVERRIDE_TARGETS := 1
+include $(KSELFTEST)/lib.mk
+
+CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(suite-cflags) \
+	-U_GNU_SOURCE -D_GNU_SOURCE=
+vpath %.c $(suite-folders) $(addprefix $(PJ_ROOT)/,tools/lib selftests/differential/board kmod/boost)
+
+$(OUTPUT)/%.o: %.c | $(OUTPUT)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): %: %.o \
+		$(addprefix $(OUTPUT)/,support.o kernel_jit.o $(notdir $(pju-sources:.c=.o)))
+	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_expression pcap_filter random \
+	bytecode print) $(patsubst %.c,$(OUTPUT)/%.o,$(notdir $(pju-sources) $(expression-sources) \
+	$(expression-compiler-sources)))
+vpath %.c $(addprefix $(PJ_ROOT)/,$(sort $(dir $(expression-sources) $(expression-compiler-sources))))
+$(OUTPUT)/expression_test: LDLIBS += -lpcap
+
+$(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
+$(OUTPUT)/boost_calls_test: $(OUTPUT)/calls.o
+
+network-users := $(addprefix $(OUTPUT)/,$(handler-tests) stress)
+$(network-users): LDLIBS += -lbpf -lelf -lz
+$(network-users): $(OUTPUT)/net_support.o \
+	$(patsubst tools/lib/%.c,$(OUTPUT)/%.o,$(pju-object-sources))
+
+libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
+	boost_calls_test stress)
+$(libbpf-users): $(OUTPUT)/bpf_support.o
+$(libbpf-users): LDLIBS += -lbpf -lelf -lz
+
+big-endian = $(shell $(CC) -dM -E - </dev/null | grep '__BYTE_ORDER__.*BIG')
+# The host's C library picks its headers by the host's name.
+bpf-cc = $(CLANG) -target $(if $(big-endian),bpfeb,bpfel) -mcpu=$(bpf-cpu) -O2 -g \
+	$(CPPFLAGS) -Iprogs -D__$(shell uname -m)__ -idirafter /usr/include/$(shell gcc -print-multiarch)
+
+bpf-cpu := v3
+# Linux 6.12's PPC32 JIT loses some 32-bit moves.
+$(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
+$(OUTPUT)/contend.bpf.o: progs/contend.h
+$(OUTPUT)/handlers.bpf.o: progs/handlers.h
+
+$(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)
+	$(bpf-cc) -Wall -Werror -c $< -o $@
+
+$(OUTPUT)/linux_%.bpf.o: $(KSELFTEST)/bpf/progs/%.c | $(OUTPUT)
+	$(bpf-cc) -w -I$(KSELFTEST)/bpf -c $< -o $@
+
+$(OUTPUT)/predjit.ko: $(PREDJIT_BUILD)/predjit.ko | $(OUTPUT)
+	cp $< $@
+
+# Before 6.13 Kbuild writes beside the sources, so it gets links to them.
+$(OUTPUT)/predjit_test.ko: $(wildcard module/* $(PJ_ROOT)/include/*/predjit.h) \
+			   $(PJ_ROOT)/include/uapi/linux/predjit.h | $(OUTPUT)
+	cp -rsf $(CURDIR)/module $(OUTPUT)
+	env -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS -u O MAKEFLAGS= \
+		make -s -C $(KDIR) M=$(OUTPUT)/module ARCH=$(ARCH) CROSS_COMPILE=$(CROSS_COMPILE) \
+		PJ_ROOT=$(PJ_ROOT) KBUILD_EXTRA_SYMBOLS=$(PREDJIT_BUILD)/Module.symvers \
+		W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	cp $(OUTPUT)/module/predjit_test.ko $@
+
+$(OUTPUT):
+	mkdir -p $@
+
+-include $(wildcard $(OUTPUT)/*.d)
