@@ -9,7 +9,7 @@
 #   make libfuzzer     SECONDS of libFuzzer, with ASan and UBSan
 #   make coverage      the share of the compiler's lines that the suites reach
 #   make faults        how many planted faults the suites catch
-#   make check         a moment of libFuzzer, as TAP
+#   make check         that faults.tsv fits the source, and a moment of libFuzzer, as TAP
 
 PJ_ROOT := $(abspath ../../..)
 override O := $(abspath $(or $(O),$(PJ_ROOT)/build/fuzz))
@@ -72,6 +72,9 @@ faults:
 
 check:
 	+@$(host) libfuzzer
-	@echo 1..1
-	@$(fuzzer) -runs=1500 >$(O)/check.log 2>&1 && echo 'ok 1 libFuzzer' || \
-		{ tail -n 100 $(O)/check.log | sed 's/^/# /'; echo 'not ok 1 libFuzzer'; false; }
+	@echo 1..2
+	@grep -v '^#' faults.tsv | cut -f1,3 | while read -r file text; do \
+		grep -qF -- "$$text" $(PJ_ROOT)/$$file || { echo "not ok 1 $$file lacks $$text"; exit 1; }; \
+	done && echo 'ok 1 every fault can still be planted'
+	@$(fuzzer) -runs=1500 >$(O)/check.log 2>&1 && echo 'ok 2 libFuzzer' || \
+		{ tail -n 100 $(O)/check.log | sed 's/^/# /'; echo 'not ok 2 libFuzzer'; false; }
