@@ -37,6 +37,8 @@ struct pj_node *pj_copy_node(struct pj_compiler *c, const struct pj_node *n)
 
 	copy->argc = n->argc;
 	copy->pinned = n->pinned;
+	copy->needs_fold = n->needs_fold;
+	copy->needs_infer = n->needs_infer;
 	copy->insn = n->insn;
 	copy->payload = n->payload;
 	memcpy(copy->arg, n->arg, sizeof(n->arg));
