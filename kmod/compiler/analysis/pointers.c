@@ -392,10 +392,8 @@ static void add_access(struct analysis *a, const struct use *use, struct pj_loca
 
 static struct origin origin_of_use(const struct analysis *a, const struct use *use)
 {
-	const struct pj_node *pointer = use->node->arg[0], *callee = pj_call_of(use->node);
+	const struct pj_node *pointer = use->node->arg[0];
 
-	if (!pointer && callee->op == PJ_LOCAL_CALL && callee->function->reaches_down)
-		return (struct origin){ ANY_EXPOSED, UNBOUNDED };
 	if (!pointer)
 		return (struct origin){ ANY_EXPOSED, a->stored_delta };
 	return origin_of_address(a, pointer);
@@ -432,8 +430,6 @@ static void resolve(struct analysis *a, const struct use *use)
 	/* Only a boosted program's stack and packet are its own. Other CPUs may write the rest. */
 	if (n->op == PJ_LOAD && !(origin.regions & NUMBER))
 		n->access.flags |= PJ_PRIVATE;
-	if (origin.regions & BIT(PJ_CALLERS_FRAMES) && origin.delta)
-		a->flow.c->function->reaches_down = true;
 }
 
 /*

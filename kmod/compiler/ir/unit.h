@@ -52,7 +52,6 @@ struct pj_function {
 
 	/* For a local function. The front end sets the first, and compiling it finds the rest. */
 	u16 argument_regions;		/* the regions that its arguments may point into */
-	bool reaches_down;		/* it may access a caller's frame below such a pointer */
 	bool may_fail;
 	u32 cost;			/* from the budget, without its loops, which it meters */
 	u32 stack_bytes;		/* of bytecode frames, its callees' included */
