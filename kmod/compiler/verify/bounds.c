@@ -269,7 +269,6 @@ static void mark_address(struct verifier *v, struct pj_node *address)
 static void scan_accesses(struct verifier *v)
 {
 	struct pj_compiler *c = v->flow.c;
-	bool shares_buffer = false;
 
 	v->in_address = pj_scratch_table(c, bool, c->graph.node_ids);
 	v->pending = pj_scratch_table(c, struct pj_node *, c->graph.node_ids);
@@ -280,12 +279,12 @@ static void scan_accesses(struct verifier *v)
 		if (n->op == PJ_LOAD || !(n->access.regions & BIT(PJ_BUFFER)))
 			continue;
 		/* A load-acquire may find that another CPU has changed the buffer. */
-		shares_buffer = true;
+		c->buffer_may_change = true;
 		c->image->writes_buffer |= !pj_only_reads(n);
 	}
 	v->flow.in_address = v->in_address;
 	v->immutable = BIT(PJ_CONSTANTS_REGION);
-	if (!shares_buffer && !c->image->writes_buffer)
+	if (!c->buffer_may_change)
 		v->immutable |= BIT(PJ_BUFFER);
 }
 
