@@ -16,6 +16,7 @@
 #define MIN_GROWTH_BY_LENGTH	(128 * MIN_GROWTH)
 
 #define CALL_LENGTH		8	/* what a call that stays adds to its caller */
+#define GUARD_LENGTH		32	/* and to each of its accesses through a pointer */
 
 struct call {
 	struct call *next;
@@ -28,6 +29,7 @@ struct function {
 	struct function *next;		/* after all that it calls */
 	u32 own_length, callers;
 	u32 inlined_length;		/* if every call were inlined */
+	u32 guards;			/* that it may need as a local function */
 	u8 height;			/* the most frames that a call of it makes */
 	bool active;			/* it is on the search's stack */
 };
@@ -48,6 +50,15 @@ static struct function *callee_of(const struct finder *f, const struct call *cal
 	return (struct function *)f->program->function_at[start];
 }
 
+static bool accesses_through_pointer(const struct bpf_insn *insn)
+{
+	u8 class = BPF_CLASS(insn->code);
+
+	if (class == BPF_LDX)
+		return insn->src_reg != BPF_REG_10;
+	return (class == BPF_ST || class == BPF_STX) && insn->dst_reg != BPF_REG_10;
+}
+
 static void note_insn(struct finder *f, struct function *function, u32 pc)
 {
 	const struct bpf_insn *insn = &f->c->request->insns[pc];
@@ -56,6 +67,8 @@ static void note_insn(struct finder *f, struct function *function, u32 pc)
 	function->own_length += pj_next_insn(insn, pc) - pc;
 	function->inlined_length = function->own_length;
 	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
+	if (f->c->front->traits & PJ_UNSAFE_ACCESSES && accesses_through_pointer(insn))
+		function->guards++;
 	if (!pj_is_local_call(insn))
 		return;
 	call = pj_scratch(f->c, struct call);
@@ -150,12 +163,16 @@ static void search(struct finder *f, struct function *main)
 	}
 }
 
-static bool is_worth_calling(const struct pj_compiler *c, const struct function *function)
+/* If every call @could_inline, the guards that only a local function needs count against it. */
+static bool is_worth_calling(const struct pj_compiler *c, const struct function *function,
+			     bool could_inline)
 {
-	u64 length = function->source.length, growth = (function->callers - 1) * length;
+	s64 length = function->source.length, growth = (function->callers - 1) * length;
 
 	if (!pj_is_enabled(c, PJ_PASS_INLINE))
 		return true;
+	if (could_inline)
+		growth -= GUARD_LENGTH * function->guards;
 	return growth >= MIN_GROWTH && growth * length >= MIN_GROWTH_BY_LENGTH;
 }
 
@@ -167,6 +184,7 @@ static void measure(const struct finder *f, struct function *function)
 		const struct function *callee = callee_of(f, call);
 
 		length += callee->source.compiled ? CALL_LENGTH : callee->source.length;
+		function->guards += callee->source.compiled ? 0 : callee->guards;
 	}
 	function->source.length = min_t(u64, length, PREDJIT_MAX_INSNS + 1);
 }
@@ -183,7 +201,8 @@ static unsigned int shared_regions(const struct finder *f)
 
 static void choose_functions(struct finder *f, const struct function *main)
 {
-	bool inline_all = f->c->stack_saving && main->inlined_length <= PREDJIT_MAX_INSNS;
+	bool could_inline = main->inlined_length <= PREDJIT_MAX_INSNS;
+	bool inline_all = f->c->stack_saving && could_inline;
 	struct pj_compiler *c = f->c;
 	struct pj_function **link = &c->function;
 	u32 length = 0;
@@ -192,7 +211,7 @@ static void choose_functions(struct finder *f, const struct function *main)
 		bool is_local = each->next;
 
 		measure(f, each);
-		if (is_local && (inline_all || !is_worth_calling(c, each)))
+		if (is_local && (inline_all || !is_worth_calling(c, each, could_inline)))
 			continue;
 		c->has_local_functions |= is_local;
 		*link = is_local ? pj_alloc(c, &c->resources.unit, sizeof(**link)) : c->main;

@@ -186,6 +186,27 @@ static void large_function(struct program *p, u32 size)
 	return_numbers(p);
 }
 
+/* A function that does little but access memory through its arguments. Its r4 is 0. */
+static void copy_to_caller(struct program *p, u32 calls, u32 words)
+{
+	append(p, OP64_REG(MOV, 6, 1));
+	for (u32 i = 0; i < calls; i++)
+		append(p, OP64_REG(MOV, 1, 6), OP64_REG(MOV, 2, 10), OP64(ADD, 2, -64),
+		       FUNCTION(4 * (calls - i) - 2));
+	append(p, LOAD(DW, 0, 10, -64), RETURN);
+	for (u32 i = 0; i < words; i++) {
+		if (!(i % 60))
+			append(p, OP64_REG(ADD, 1, 4), OP64_REG(ADD, 2, 4));
+		append(p, LOAD(W, 3, 1, i % 60), STORE_REG(W, 2, i % 60, 3));
+	}
+	append(p, RETURN);
+}
+
+static void two_copies(struct program *p, u32 size)
+{
+	copy_to_caller(p, 2, size);
+}
+
 /* Each frame is indexed throughout, so none can live in registers. */
 static void full_frames(struct program *p, u32 size)
 {
@@ -252,6 +273,7 @@ static const struct shape {
 	{ "the deepest calls", call_chain, PJ_MAX_CALL_DEPTH, PJ_MAX_CALL_DEPTH },
 	{ "a tree of calls too large to inline", call_tree, 5, 5 },
 	{ "a function too large to inline", large_function, 100, 400 },
+	{ "a function of accesses with two callers", two_copies, 1000, 4000 },
 	{ "three full frames", full_frames, 3, 3 },
 	{ "the longest filter", address_list, 1000, BPF_MAXINSNS },
 	{ "dominating compares", dominating_compares, 300, 16000, MAY_BE_TOO_COMPLEX },
