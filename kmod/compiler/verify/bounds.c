@@ -10,6 +10,9 @@
 #include "analysis/flow.h"
 #include "passes.h"
 
+/* What a guard's test of one region grows to, in bytecode instructions. */
+#define TEST_LENGTH 4
+
 struct verifier {
 	struct pj_flow flow;
 	unsigned int immutable;		/* the regions that nothing writes */
@@ -109,6 +112,7 @@ static void guard_regions(struct verifier *v, struct pj_node *access)
 		misses = too_short(c, &r, access->access.size);
 		misses = pj_build(c, PJ_OR, misses, outside(c, &r, access));
 		fails = pj_build(c, PJ_AND, fails, misses);
+		c->resources.program_size += TEST_LENGTH;
 	}
 	add_guard(v, fails, PJ_FAULT_BOUNDS);
 }

@@ -207,6 +207,11 @@ static void two_copies(struct program *p, u32 size)
 	copy_to_caller(p, 2, size);
 }
 
+static void many_copies(struct program *p, u32 size)
+{
+	copy_to_caller(p, 70, size);
+}
+
 /* Each frame is indexed throughout, so none can live in registers. */
 static void full_frames(struct program *p, u32 size)
 {
@@ -274,6 +279,7 @@ static const struct shape {
 	{ "a tree of calls too large to inline", call_tree, 5, 5 },
 	{ "a function too large to inline", large_function, 100, 400 },
 	{ "a function of accesses with two callers", two_copies, 1000, 4000 },
+	{ "a function of accesses with many callers", many_copies, 1500, 4000 },
 	{ "three full frames", full_frames, 3, 3 },
 	{ "the longest filter", address_list, 1000, BPF_MAXINSNS },
 	{ "dominating compares", dominating_compares, 300, 16000, MAY_BE_TOO_COMPLEX },
