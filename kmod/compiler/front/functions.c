@@ -40,7 +40,7 @@ struct finder {
 	struct function **seen_by;	/* by instruction, the last to reach it */
 	u32 *pending;
 	struct function *first, **last;
-	bool copies_r10;
+	bool copies_r10, jumps_back;
 };
 
 static struct function *callee_of(const struct finder *f, const struct call *call)
@@ -69,8 +69,10 @@ static void note_insn(struct finder *f, struct function *function, u32 pc)
 	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
 	if (f->c->front->traits & PJ_UNSAFE_ACCESSES && accesses_through_pointer(insn))
 		function->guards++;
-	if (!pj_is_local_call(insn))
+	if (!pj_is_local_call(insn)) {
+		f->jumps_back |= pj_has_target(insn) && pj_target_of(insn, pc) <= pc;
 		return;
+	}
 	call = pj_scratch(f->c, struct call);
 	*call = (struct call){ function->calls, pc };
 	function->calls = call;
@@ -219,6 +221,7 @@ static void choose_functions(struct finder *f, const struct function *main)
 		(*link)->source = &each->source;
 		(*link)->is_local = is_local;
 		(*link)->argument_regions = is_local ? shared_regions(f) : 0;
+		(*link)->may_repeat = is_local && f->jumps_back;
 		link = &(*link)->next;
 		length += each->source.length;
 		if (length > PREDJIT_MAX_INSNS)

@@ -50,10 +50,11 @@ struct pj_function {
 	u16 parameters;			/* a bit for each one that it uses */
 	struct pj_mfunction *machine;	/* its code, from selection on */
 
-	/* For a local function. The front end sets the first, and compiling it finds the rest. */
+	/* For a local function. The front end sets the first two, and compiling finds the rest. */
 	u16 argument_regions;		/* the regions that its arguments may point into */
+	bool may_repeat;		/* it may be called in a loop, or have one */
 	bool may_fail;
-	u32 cost;			/* from the budget, without its loops, which it meters */
+	u32 cost;			/* from the budget, up to the charges that it makes itself */
 	u32 stack_bytes;		/* of bytecode frames, its callees' included */
 };
 

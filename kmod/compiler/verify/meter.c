@@ -5,7 +5,8 @@
  *
  * A loop runs unchecked if its worst case fits an allowance. Every other cycle is metered:
  * it passes a charge, which subtracts from the budget the cost of the longest path to the
- * next charge. Where paths differ much, the costlier one gets its own charge.
+ * next charge. Where paths differ much, the costlier one gets its own charge. A local function
+ * may be part of such a path, so the same goes for all its paths.
  */
 #include "passes.h"
 
@@ -38,6 +39,7 @@ struct meter {
 	struct loop_cost program, *loops;
 	struct paths *paths;		/* by block index, from its start */
 	u32 *charges;			/* by block id */
+	bool charges_an_edge;
 };
 
 static struct loop_cost *cost_of(struct meter *m, const struct pj_loop *loop)
@@ -220,6 +222,7 @@ static struct paths paths_from_end(struct meter *m, struct pj_block *b)
 	if (is_charged &&
 	    next[costlier].most - min(next[0].least, next[1].least) > MAX_OVERCHARGE) {
 		m->charges[pj_split_edge(m->c, &b->out[costlier])->id] = next[costlier].most;
+		m->charges_an_edge = true;
 		next[costlier] = (struct paths){};
 	}
 	return (struct paths){ min(next[0].least, next[1].least), max(next[0].most, next[1].most) };
@@ -237,7 +240,7 @@ static void find_charges(struct meter *m)
 			if (pj_is_back_edge(e) && !pj_dominates(e->to, b))
 				cycle_start = min(cycle_start, e->to->index);
 		}
-		if (!b->loop && b->index < cycle_start) {
+		if (!b->loop && b->index < cycle_start && !m->c->function->may_repeat) {
 			*paths = (struct paths){};
 			continue;
 		}
@@ -249,6 +252,8 @@ static void find_charges(struct meter *m)
 			paths->most += cost_of(m, b->loop)->after;
 		if (starts_metered_cycle(m, b))
 			m->charges[b->id] = max(paths->most, 1U);
+		if (!b->index)
+			m->c->function->cost = paths->most;
 	}
 }
 
@@ -314,20 +319,19 @@ void pj_meter(struct pj_compiler *c)
 	struct meter m = { .c = c };
 
 	/* Even without loops, a local function needs its cost, and a caller passes the budget. */
-	if (!pj_has_loops(c) && !c->function->is_local && !*total)
+	if (!pj_has_loops(c) && !c->function->may_repeat && !*total)
 		return;
 	m.loops = pj_scratch_table(c, struct loop_cost, c->graph.loop_count);
 	m.paths = pj_scratch_table(c, struct paths, c->graph.block_count);
 	/* Each block may get a new one on an edge. */
 	m.charges = pj_scratch_table(c, u32, c->graph.block_ids + c->graph.block_count);
 	find_worst_cases(&m);
-	pj_for_blocks(b, c)
-		c->function->cost += b->loop ? 0 : m.paths[b->index].most;
 	count = choose_metered(&m);
+	find_charges(&m);
+	/* Any charge makes the code need a budget. */
+	count = count ?: m.charges_an_edge;
 	/* A fallback repeats the loops of the main function. */
 	*total = c->function == c->main->fallback ? max(*total, count) : *total + count;
-	if (!*total)
-		return;
-	find_charges(&m);
-	add_charges(&m);
+	if (*total)
+		add_charges(&m);
 }

@@ -10,6 +10,7 @@
 #define LENGTH		16
 /* What counting a trip and going round take, in instructions. */
 #define OVERHEAD	4
+#define LONG_PATH	600
 
 /* The body has the buffer in r6, the count in r7, a number in r8 and another, not 0, in r9. */
 static const struct loop {
@@ -18,6 +19,7 @@ static const struct loop {
 	u32 least, most;		/* that the body costs */
 	u32 padding;			/* instructions that never run, before the loop */
 	bool irreducible;
+	bool calls;			/* a function that takes a long path unless r1 is 0 */
 } loops[] = {
 	{ "plain work", EBPF(OP64_REG(MUL, 8, 9), OP64_REG(XOR, 8, 7)), 2, 2 },
 	{ "a division by a constant", EBPF(OP64_REG(ADD, 8, 7), OP64(DIV, 8, 7)),
@@ -37,11 +39,14 @@ static const struct loop {
 	{ "an irreducible loop with a division",
 	  EBPF(OP64_REG(MUL, 8, 8), OP64_REG(SUB, 8, 7), OP64_REG(DIV, 8, 9)),
 	  PJ_COST_DIVISION64 / 2, 3 + PJ_COST_DIVISION64, 0, true },
+	{ "a call that returns early", EBPF(OP64(MOV, 1, 0)), 4, 4, .calls = true },
+	{ "a call that takes a long path", EBPF(OP64_REG(MOV, 1, 9)), LONG_PATH, LONG_PATH + 4,
+	  .calls = true },
 };
 
 static void build(struct program *p, const struct loop *loop)
 {
-	u32 skip, second_way = 0, top;
+	u32 skip, second_way = 0, call = 0, top;
 
 	append(p, OP64_REG(MOV, 6, 1), LOAD(DW, 8, 6, 8), LOAD(DW, 9, 6, 8));
 	skip = emit(p, BPF_JMP | BPF_JEQ, 2, 0, 0, LENGTH);
@@ -55,8 +60,17 @@ static void build(struct program *p, const struct loop *loop)
 	if (loop->irreducible)
 		land(p, second_way);
 	append_listing(p, &loop->body);
+	if (loop->calls)
+		call = emit(p, CALL, 0, BPF_PSEUDO_CALL, 0, 0);
 	append(p, STORE_REG(DW, 6, 8, 8));
 	insn_set_target(p, emit(p, GOTO, 0, 0, 0, 0), top);
+	if (!loop->calls)
+		return;
+	land(p, call);
+	append(p, IF64(JEQ, 1, 0, LONG_PATH));
+	for (u32 i = 0; i < LONG_PATH; i += 2)
+		append(p, OP64_REG(MUL, 0, 1), OP64(XOR, 0, i));
+	append(p, RETURN);
 }
 
 static void check_loop(struct tester *tester, const struct loop *loop)
@@ -68,6 +82,7 @@ static void check_loop(struct tester *tester, const struct loop *loop)
 	u32 trips;
 
 	build(&trial.program, loop);
+	trial.disabled_passes = BIT_ULL(PJ_PASS_INLINE);
 	trial.inputs[0] = (struct input){ .length = LENGTH, .pattern_size = 1, .pattern = { 3 } };
 	prepare_run(run, &trial.inputs[0]);
 	run->wanted = true;
