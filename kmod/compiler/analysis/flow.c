@@ -289,20 +289,13 @@ static bool widen(struct pj_flow *flow, struct pj_block *header, unsigned int ro
 
 static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
 {
-	struct pj_block **blocks = flow->c->graph.blocks;
 	const struct pj_relation *relations = flow->relations;
 	const struct pj_undo *undo = flow->undo;
 	bool changed = true;
 
 	flow->solving = loop;
 	for (unsigned int round = 0; changed && pj_work(flow->c, 1); round++) {
-		for (u32 i = loop->header->index; i <= loop->last && pj_work(flow->c, 1); i++) {
-			struct pj_block *b = blocks[i];
-
-			if (!b->loop || !pj_in_loop(b, loop)) {
-				i = b->last_dominated;
-				continue;
-			}
+		pj_for_loop_blocks(b, flow->c, loop) {
 			if (enter(flow, b))
 				walk_block(flow, b);
 			/* The edge into the header is not walked again; all others must be. */
@@ -311,12 +304,10 @@ static void find_fixed_point(struct pj_flow *flow, struct pj_loop *loop)
 		}
 		pj_rewind(flow, undo, relations);
 		changed = false;
-		for (u32 i = loop->header->index; i <= loop->last; i++) {
-			if (is_natural_header(blocks[i]) && pj_in_loop(blocks[i], loop) &&
-			    state_of(flow, blocks[i])->visited)
-				changed |= widen(flow, blocks[i], round);
+		pj_for_loop_blocks(b, flow->c, loop) {
+			if (is_natural_header(b) && state_of(flow, b)->visited)
+				changed |= widen(flow, b, round);
 		}
-		flow->c->resources.work += loop->last - loop->header->index;
 	}
 	flow->solving = NULL;
 }

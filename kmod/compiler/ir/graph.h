@@ -180,7 +180,12 @@ void pj_clean_up(struct pj_compiler *c);
 struct pj_block *pj_common_dominator(struct pj_compiler *c, struct pj_block *a,
 				     const struct pj_block *b);
 bool pj_in_loop(const struct pj_block *b, const struct pj_loop *loop);
+struct pj_block *pj_next_in_loop(struct pj_compiler *c, const struct pj_block *b,
+				 const struct pj_loop *loop);
 struct pj_edge *pj_loop_entry(const struct pj_loop *loop);
+
+#define pj_for_loop_blocks(b, c, loop) \
+	for (struct pj_block *b = (loop)->header; b; b = pj_next_in_loop(c, b, loop))
 
 static inline bool pj_dominates(const struct pj_block *a, const struct pj_block *b)
 {

@@ -267,6 +267,20 @@ bool pj_in_loop(const struct pj_block *b, const struct pj_loop *loop)
 	return around == loop;
 }
 
+/* The block of @loop that follows @b, or NULL. Any amount of other code may lie between them. */
+struct pj_block *pj_next_in_loop(struct pj_compiler *c, const struct pj_block *b,
+				 const struct pj_loop *loop)
+{
+	struct pj_block **blocks = c->graph.blocks;
+
+	for (u32 i = b->index + 1; i <= loop->last && pj_work(c, 1);
+	     i = blocks[i]->last_dominated + 1) {
+		if (pj_in_loop(blocks[i], loop))
+			return blocks[i];
+	}
+	return NULL;
+}
+
 /* The only edge into @loop from outside, or NULL if there are several. */
 struct pj_edge *pj_loop_entry(const struct pj_loop *loop)
 {

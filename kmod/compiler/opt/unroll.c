@@ -62,11 +62,7 @@ static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *bo
 	body->count = 0;
 	body->check_count = 0;
 	body->nodes = 0;
-	for (u32 i = loop->header->index; i <= loop->last && pj_work(c, 1); i++) {
-		struct pj_block *b = c->graph.blocks[i];
-
-		if (!pj_in_loop(b, loop))
-			continue;
+	pj_for_loop_blocks(b, c, loop) {
 		if (b->loop != loop || b->irreducible || body->count == MAX_BLOCKS)
 			return false;
 		body->blocks[0][body->count++] = b;
@@ -78,7 +74,7 @@ static bool collect(struct pj_compiler *c, struct pj_loop *loop, struct body *bo
 		}
 	}
 	find_counter(body);
-	return true;
+	return !c->error;
 }
 
 static unsigned int choose_copies(const struct body *body, u32 trips)

@@ -123,6 +123,15 @@ static void loops_in_a_row(struct program *p, u32 size)
 	return_numbers(p);
 }
 
+/* Each loop's exit, and so the rest of the program, is ordered before its body. */
+static void loops_that_exit_first(struct program *p, u32 size)
+{
+	load_numbers(p);
+	for (u32 i = 0; i < size; i++)
+		append(p, IF64_REG(JLT, 0, 2, 1), SKIP(2), OP64(ADD, 0, 1), SKIP(-4));
+	return_numbers(p);
+}
+
 static void irreducible_loops(struct program *p, u32 size)
 {
 	struct rng rng = { size };
@@ -272,6 +281,7 @@ static const struct shape {
 	{ "many diamonds", diamonds, 200, 13000 },
 	{ "many guards", guards, 300, 16000 },
 	{ "many loops", loops_in_a_row, 800, 8000 },
+	{ "many loops that exit first", loops_that_exit_first, 0, 16000 },
 	{ "many calls that clear a frame", calls_that_clear_frames, 100, 2000 },
 	{ "many divisions", divisions, 200, 4000 },
 	{ "many unaligned copies", unaligned_copies, 200, 4000 },
