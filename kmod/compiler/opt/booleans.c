@@ -63,10 +63,8 @@ static void branch_on(struct pj_compiler *c, struct pj_block *b, struct pj_node 
 
 /*
  * Returns the new block that tests the chain's second part, or NULL. For example, "branch
- * (a
- *
- * b) == 0" has sense false, and a chain whose when and result are true: if a is not zero
- * then neither is the value, and the branch takes out[1].
+ * (a | b) == 0" has sense false, and a chain whose when and result are true: if a is not
+ * zero then neither is the value, and the branch takes out[1].
  */
 static struct pj_block *split_branch(struct pj_compiler *c, struct pj_block *b)
 {
