@@ -306,12 +306,20 @@ static struct pj_node *unique_incoming(struct pj_compiler *c, const struct pj_no
 /* Dead-code elimination: deletes the queued nodes that are unused or are trivial phis. */
 void pj_delete_unused(struct pj_compiler *c)
 {
-	struct pj_node *removed = NULL, *n, *unique;
+	struct pj_node *removed = NULL, *waiting = NULL, *n, *unique;
 
-	while ((n = c->graph.queue) && pj_work(c, 1)) {
-		c->graph.queue = n->next_queued;
+	while ((n = c->graph.queue ?: waiting) && pj_work(c, 1)) {
+		bool has_waited = n == waiting;
+
+		*(has_waited ? &waiting : &c->graph.queue) = n->next_queued;
 		n->may_gain_uses = false;
 		unique = n->block && n->op == PJ_PHI ? unique_incoming(c, n) : NULL;
+		/* Take a chain of phis from its start, or all uses would move along all of it. */
+		if (unique && unique->op == PJ_PHI && unique->queued && !has_waited) {
+			n->next_queued = waiting;
+			waiting = n;
+			continue;
+		}
 		if (unique)
 			pj_replace(c, n, unique);
 		else if (n->block && !n->uses && !pj_has_effect(n))
