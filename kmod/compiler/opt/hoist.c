@@ -8,6 +8,7 @@
 /* Each hoisted value holds a register for the whole loop. */
 #define MAX_PER_LOOP	10
 #define MAX_OFFSET	U16_MAX		/* that is moved across a compare */
+#define MAX_EDGES	16		/* into a header, that are searched for each compare */
 
 struct hoister {
 	struct pj_compiler *c;
@@ -127,7 +128,7 @@ static bool can_transpose(u8 *cond, const struct pj_known *x, const struct pj_kn
 static bool is_worth_dropping(const struct pj_node *sum, const struct pj_node *x,
 			      const struct pj_node *limit)
 {
-	if (x->op != PJ_PHI || !pj_is_header(x->block))
+	if (x->op != PJ_PHI || !pj_is_header(x->block) || x->block->in_count > MAX_EDGES)
 		return pj_has_one_use(sum) && !pj_is_const(limit);
 	/* An increment that is made early for the test cannot be made in place. */
 	pj_for_in(e, x->block) {
