@@ -165,7 +165,7 @@ static void search(struct finder *f, struct function *main)
 	}
 }
 
-/* If every call @could_inline, the guards that only a local function needs count against it. */
+/* If every call @could_inline, the code that only a local function needs counts against it. */
 static bool is_worth_calling(const struct pj_compiler *c, const struct function *function,
 			     bool could_inline)
 {
@@ -174,7 +174,7 @@ static bool is_worth_calling(const struct pj_compiler *c, const struct function 
 	if (!pj_is_enabled(c, PJ_PASS_INLINE))
 		return true;
 	if (could_inline)
-		growth -= GUARD_LENGTH * function->guards;
+		growth -= CALL_LENGTH * function->callers + GUARD_LENGTH * function->guards;
 	return growth >= MIN_GROWTH && growth * length >= MIN_GROWTH_BY_LENGTH;
 }
 
