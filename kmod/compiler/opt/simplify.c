@@ -57,6 +57,9 @@ void pj_remove_identities(struct pj_compiler *c)
 {
 	bool changed;
 
+	/* The code's meaning depends on this, so it does not rely on the marks of earlier passes. */
+	pj_for_nodes(n, c)
+		n->needs_fold = true;
 	do {
 		changed = false;
 		pj_for_nodes(n, c) {
