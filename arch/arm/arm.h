@@ -51,7 +51,9 @@ static inline unsigned int a32_lowest_chunk(u32 value)
 /* operand.c */
 bool a32_is_shift(const struct pj_node *n);
 struct pj_pattern a32_data(enum a32_opcode opcode, struct pj_node *first, struct pj_node *second);
-bool a32_match(struct pj_selector *s, struct pj_node *n, struct pj_pattern *out);
+struct pj_pattern a32_either_way(enum a32_opcode opcode, enum a32_opcode reversed,
+				 struct pj_node *a, struct pj_node *b);
+struct pj_pattern a32_match(struct pj_selector *s, struct pj_node *n);
 
 /* conditions.c */
 unsigned int a32_compare(struct pj_selector *s, struct pj_node *condition);

@@ -36,23 +36,11 @@ static unsigned int compare_halves(struct pj_selector *s, struct pj_test *t)
 	return t->cond;
 }
 
-/* Returns true if @t is one tst. */
-static bool match_mask_test(struct pj_selector *s, const struct pj_test *t,
-			    struct pj_pattern *pattern)
-{
-	if (!pj_is_equality(t->cond) || !pj_is(t->b, 0) || !pj_is_sole(t->a, PJ_AND))
-		return false;
-	if (!a32_match(s, t->a, pattern) || pattern->opcode != A32_AND)
-		return false;
-	pattern->opcode = A32_TST;
-	return true;
-}
-
 /* Sets the flags for @condition, and returns the condition to test them by. */
 unsigned int a32_compare(struct pj_selector *s, struct pj_node *condition)
 {
 	struct pj_test t = pj_test_of(s->c, condition);
-	struct pj_pattern pattern;
+	struct pj_pattern pattern = {};
 
 	if (t.a_high)
 		return compare_halves(s, &t);
@@ -61,7 +49,11 @@ unsigned int a32_compare(struct pj_selector *s, struct pj_node *condition)
 	if (a32_is_shift(t.a) && !a32_is_shift(t.b) && !has_immediate(&t))
 		pj_mirror_test(&t);
 
-	if (!match_mask_test(s, &t, &pattern))
+	if (pj_is_equality(t.cond) && pj_is(t.b, 0) && pj_is_sole(t.a, PJ_AND))
+		pattern = a32_match(s, t.a);
+	if (pattern.opcode == A32_AND)
+		pattern.opcode = A32_TST;
+	else
 		pattern = subtract(s, t.a, t.b);
 	pj_instantiate(s, NULL, &pattern);
 	/* Ignoring overflow makes the condition suit the flags of any instruction. */
@@ -84,8 +76,8 @@ static bool match_choice(struct pj_selector *s, struct pj_node *value, struct pj
 {
 	bool is_private = value->uses == 1 && value->block == s->node->block;
 
-	if (is_private && a32_match(s, value, pattern) && !pattern->arg[PJ_TIED_ARG] &&
-	    !(pattern->traits & PJ_EARLY_CLOBBER))
+	*pattern = is_private ? a32_match(s, value) : PJ_PATTERN(0);
+	if (pattern->opcode && !pattern->arg[PJ_TIED_ARG] && !(pattern->traits & PJ_EARLY_CLOBBER))
 		return true;
 	if (a32_is_immediate(value))
 		*pattern = PJ_PATTERN(A32_MOV, .k.imm = value->imm);

@@ -27,11 +27,6 @@ static struct pj_pattern with_shift(enum a32_opcode opcode, struct pj_node *firs
 	return PJ_PATTERN(opcode, { first, value }, .k.shift = shift->op, .k.count = count->imm);
 }
 
-static struct pj_pattern unary(enum a32_opcode opcode, struct pj_node *operand)
-{
-	return PJ_PATTERN(opcode, { operand });
-}
-
 struct pj_pattern a32_data(enum a32_opcode opcode, struct pj_node *first, struct pj_node *second)
 {
 	if (a32_is_immediate(second))
@@ -50,9 +45,9 @@ static bool is_better_second(const struct pj_node *a, const struct pj_node *b)
 	return a32_is_shift(a) && (!a32_is_shift(b) || a->uses < b->uses);
 }
 
-/* @reversed is the opcode for the operands in the other order. */
-static struct pj_pattern either_way(enum a32_opcode opcode, enum a32_opcode reversed,
-				    struct pj_node *a, struct pj_node *b)
+/* "a op b" in the better order of operands. @reversed is the opcode for the other order. */
+struct pj_pattern a32_either_way(enum a32_opcode opcode, enum a32_opcode reversed,
+				 struct pj_node *a, struct pj_node *b)
 {
 	if (is_better_second(a, b))
 		return a32_data(reversed, b, a);
@@ -101,7 +96,7 @@ static struct pj_pattern sum(struct pj_selector *s, const struct pj_node *n)
 		if (extending && !a32_is_shift(other))
 			return PJ_PATTERN(extending, { other, part->arg[0] });
 	}
-	return either_way(A32_ADD, A32_ADD, a, b);
+	return a32_either_way(A32_ADD, A32_ADD, a, b);
 }
 
 static struct pj_pattern extract(const struct pj_bitfield *f)
@@ -121,7 +116,7 @@ static struct pj_pattern mask(struct pj_selector *s, struct pj_node *n)
 	if (pj_is_not(b))
 		return a32_data(A32_BIC, a, b->arg[0]);
 	if (!pj_is_const(b))
-		return either_way(A32_AND, A32_AND, a, b);
+		return a32_either_way(A32_AND, A32_AND, a, b);
 	if (extracts && f.depth > 1)
 		return extract(&f);
 	if (a32_fits(b->imm & a->known.may))
@@ -131,8 +126,8 @@ static struct pj_pattern mask(struct pj_selector *s, struct pj_node *n)
 	if (extracts)
 		return extract(&f);
 	if (pj_has(s, PJ_ARM_V6) && pj_is(b, 0xffff))
-		return unary(A32_UXTH, a);
-	return either_way(A32_AND, A32_AND, a, b);
+		return PJ_PATTERN(A32_UXTH, { a });
+	return a32_either_way(A32_AND, A32_AND, a, b);
 }
 
 static struct pj_pattern combine(struct pj_selector *s, struct pj_node *n, enum a32_opcode opcode)
@@ -147,7 +142,7 @@ static struct pj_pattern combine(struct pj_selector *s, struct pj_node *n, enum 
 	if (into && (f.depth > 1 || (into != n->arg[0] && into != n->arg[1])))
 		return PJ_PATTERN(A32_BFI, { f.source, NULL, NULL, into },
 				  .k.low = f.low, .k.width = f.width);
-	return either_way(opcode, opcode, n->arg[0], n->arg[1]);
+	return a32_either_way(opcode, opcode, n->arg[0], n->arg[1]);
 }
 
 static struct pj_pattern shift(struct pj_selector *s, struct pj_node *n)
@@ -158,57 +153,46 @@ static struct pj_pattern shift(struct pj_selector *s, struct pj_node *n)
 	if (extended && pj_has(s, PJ_ARM_V7))
 		return PJ_PATTERN(A32_SBFX, { n->arg[0]->arg[0] }, .k.width = extended);
 	if ((extended == 8 || extended == 16) && pj_has(s, PJ_ARM_V6))
-		return unary(extended == 8 ? A32_SXTB : A32_SXTH, n->arg[0]->arg[0]);
+		return PJ_PATTERN(extended == 8 ? A32_SXTB : A32_SXTH, { n->arg[0]->arg[0] });
 	if (pj_has(s, PJ_ARM_V7) && pj_match_bitfield(n, pj_is_extract, &f) && f.depth > 1)
 		return extract(&f);
 	return with_shift(A32_MOV, NULL, n);
 }
 
-/* Returns false unless one instruction does @n, given its constants in registers. */
-bool a32_match(struct pj_selector *s, struct pj_node *n, struct pj_pattern *out)
+/* The one instruction that does @n, given its constants in registers. Without one, opcode is 0. */
+struct pj_pattern a32_match(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
+	bool v6 = pj_has(s, PJ_ARM_V6);
 
 	switch (n->op) {
 	case PJ_ADD:
-		*out = sum(s, n);
-		return true;
+		return sum(s, n);
 	case PJ_SUB:
 		if (is_real_product(b) && pj_has(s, PJ_ARM_V7))
-			*out = multiply(s, A32_MLS, b, a);
-		else
-			*out = either_way(A32_SUB, A32_RSB, a, b);
-		return true;
+			return multiply(s, A32_MLS, b, a);
+		return a32_either_way(A32_SUB, A32_RSB, a, b);
 	case PJ_MUL:
-		*out = multiply(s, A32_MUL, n, NULL);
-		return true;
+		return multiply(s, A32_MUL, n, NULL);
 	case PJ_MULHI:
-		*out = multiply(s, A32_UMULH, n, NULL);
-		return true;
+		return multiply(s, A32_UMULH, n, NULL);
 	case PJ_QUOTIENT:
-		*out = multiply(s, A32_UDIV, n, NULL);
-		return true;
+		return multiply(s, A32_UDIV, n, NULL);
 	case PJ_AND:
-		*out = mask(s, n);
-		return true;
+		return mask(s, n);
 	case PJ_OR:
 	case PJ_XOR:
-		*out = combine(s, n, n->op == PJ_OR ? A32_ORR : A32_EOR);
-		return true;
+		return combine(s, n, n->op == PJ_OR ? A32_ORR : A32_EOR);
 	case PJ_SHL ... PJ_ROR:
-		*out = shift(s, n);
-		return true;
+		return shift(s, n);
 	case PJ_CLZ:
-		*out = unary(A32_CLZ, a);
-		return true;
+		return PJ_PATTERN(A32_CLZ, { a });
 	case PJ_SWAP:
-		*out = unary(A32_REV, a);
-		return pj_has(s, PJ_ARM_V6);
+		return PJ_PATTERN(v6 ? A32_REV : 0, { a });
 	case PJ_SWAP16:
-		/* It swaps the high halfword too, so that must be zero. */
-		*out = unary(A32_REV16, a);
-		return pj_has(s, PJ_ARM_V6) && a->known.umax <= U16_MAX;
+		/* rev16 swaps the high halfword too, so that must be zero. */
+		return PJ_PATTERN(v6 && a->known.umax <= U16_MAX ? A32_REV16 : 0, { a });
 	default:
-		return false;
+		return PJ_PATTERN(0);
 	}
 }

@@ -42,12 +42,6 @@ static void select_access(struct pj_selector *s, struct pj_node *n)
 	pj_instantiate(s, n->op == PJ_LOAD ? n : NULL, &pattern);
 }
 
-/* Only a second operand can be a constant or be shifted. */
-static bool belongs_second(const struct pj_node *a, const struct pj_node *b)
-{
-	return pj_is_const(a) || (a32_is_shift(a) && !pj_is_const(b));
-}
-
 static struct pj_pattern low_half(bool add, struct pj_node *a, struct pj_node *b)
 {
 	if (add && pj_is_const(a))
@@ -55,9 +49,7 @@ static struct pj_pattern low_half(bool add, struct pj_node *a, struct pj_node *b
 	/* Subtracting -k carries just as adding k does, and k is not 0 here. */
 	if (add && a32_is_negated_immediate(b))
 		return PJ_PATTERN(A32_SUB, { a }, .k.imm = -b->imm);
-	if (belongs_second(a, b))
-		return a32_data(add ? A32_ADD : A32_RSB, b, a);
-	return a32_data(add ? A32_ADD : A32_SUB, a, b);
+	return a32_either_way(add ? A32_ADD : A32_SUB, add ? A32_ADD : A32_RSB, a, b);
 }
 
 static struct pj_pattern high_half(bool add, struct pj_node *a, struct pj_node *b)
@@ -65,9 +57,7 @@ static struct pj_pattern high_half(bool add, struct pj_node *a, struct pj_node *
 	/* sbc adds the complement, and the carry. */
 	if (add && pj_is_const(b) && a32_fits(~b->imm))
 		return PJ_PATTERN(A32_SBC, { a }, .k.imm = ~b->imm);
-	if (belongs_second(a, b))
-		return a32_data(add ? A32_ADC : A32_RSC, b, a);
-	return a32_data(add ? A32_ADC : A32_SBC, a, b);
+	return a32_either_way(add ? A32_ADC : A32_SBC, add ? A32_ADC : A32_RSC, a, b);
 }
 
 static void select_carry(struct pj_selector *s, struct pj_node *n)
@@ -150,19 +140,19 @@ static bool select_increment(struct pj_selector *s, struct pj_node *n)
 
 static void select_operation(struct pj_selector *s, struct pj_node *n)
 {
-	struct pj_node *simpler = n->op == PJ_MUL ? pj_multiply_by_shifts(s->c, n, 0) : NULL;
-	struct pj_pattern pattern;
+	struct pj_pattern pattern = a32_match(s, n);
+	struct pj_node *simpler = NULL;
 
-	if (!simpler && a32_match(s, n, &pattern)) {
-		if (loads_constant(n, &pattern))
-			simpler = in_two_parts(s, n);
-		if (!simpler)
-			pj_instantiate(s, n, &pattern);
-	} else if (pj_is_byte_swap(n)) {
+	if (n->op == PJ_MUL)
+		simpler = pj_multiply_by_shifts(s->c, n, 0);
+	else if (!pattern.opcode && pj_is_byte_swap(n))
 		simpler = expand_swap(s, n);
-	}
+	else if (loads_constant(n, &pattern))
+		simpler = in_two_parts(s, n);
 	if (simpler)
 		pj_select_as(s, n, simpler);
+	else if (pattern.opcode)
+		pj_instantiate(s, n, &pattern);
 }
 
 void a32_select(struct pj_selector *s, struct pj_node *n)
