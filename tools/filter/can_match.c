@@ -173,7 +173,6 @@ bool can_match(const struct sock_filter *insns, u32 count)
 	struct pj_compiler c = { .request = &request, .image = &image,
 				 .resources.program_size = count };
 	struct search s = { .filter.c = &c };
-	struct pj_classic_block *b;
 	struct frame *path;
 	bool found;
 

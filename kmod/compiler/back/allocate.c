@@ -202,16 +202,15 @@ static void release_all(struct pj_allocator *ra, u32 registers)
 static u32 load_operands(struct pj_allocator *ra, struct pj_minsn *insn)
 {
 	u32 locked = 0, missing = 0;
-	unsigned int i;
 
-	for (i = 0; i < insn->argc; i++) {
+	for (unsigned int i = 0; i < insn->argc; i++) {
 		insn->reg[i] = ra->vregs[insn->arg[i]].reg;
 		if (insn->reg[i] != PJ_NO_REG)
 			locked |= BIT(insn->reg[i]);
 		else if (insn->arg[i])
 			missing |= BIT(i);
 	}
-	for (i = 0; missing >> i; i++) {
+	for (unsigned int i = 0; missing >> i; i++) {
 		struct pj_vreg *v = &ra->vregs[insn->arg[i]];
 
 		if (insn->arg[i] && v->reg == PJ_NO_REG) {
@@ -478,7 +477,6 @@ static const struct pj_assignment *enter_block(struct pj_allocator *ra, const st
 static void allocate_block(struct pj_allocator *ra, struct pj_mblock *b)
 {
 	struct pj_block_state *state = &ra->blocks[b->id];
-	struct pj_minsn *insn;
 
 	ra->visit++;
 	for (u32 i = 0; i < state->live_count; i++)
@@ -488,7 +486,7 @@ static void allocate_block(struct pj_allocator *ra, struct pj_mblock *b)
 	ra->position = state->start;
 	if (b->in)
 		state->entry = enter_block(ra, busiest_entry(b));
-	for (insn = b->first; insn && pj_work(ra->f->c, 2); insn = insn->next) {
+	for (struct pj_minsn *insn = b->first; insn && pj_work(ra->f->c, 2); insn = insn->next) {
 		ra->position++;
 		if (pj_follows_abi(insn))
 			allocate_call_or_return(ra, insn);

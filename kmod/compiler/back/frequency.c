@@ -13,11 +13,9 @@
 /* Could "sink" move an operand of a phi onto @e, which is critical and seldom taken? */
 static bool wants_block(const struct pj_edge *e)
 {
-	const struct pj_node *phi;
-
 	if (!pj_has_branch(e->from) || !e->to->phis.first || !(e->to->cold || pj_leaves_loop(e)))
 		return false;
-	for (phi = e->to->phis.first; phi; phi = phi->next) {
+	pj_for_phis(phi, e->to) {
 		const struct pj_node *value = pj_incoming(e, phi);
 
 		if (pj_is_repeatable(value) && value->uses == 1)

@@ -189,9 +189,7 @@ static void resolve_edge(struct pj_allocator *ra, struct pj_medge *e)
 /* Adds the moves that the edges into merges need. An edge from a branch gets a block for them. */
 void pj_resolve_edges(struct pj_allocator *ra)
 {
-	struct pj_mblock *b, *next;
-
-	for (b = ra->f->entry; b && pj_work(ra->f->c, 1); b = next) {
+	for (struct pj_mblock *b = ra->f->entry, *next; b && pj_work(ra->f->c, 1); b = next) {
 		next = b->next;
 		pj_for_out(e, b) {
 			if (e->to->in_count > 1)

@@ -228,7 +228,6 @@ static struct kept_load *find_kept(struct filter *t, const struct pj_classic_val
 static void make_common_loads(struct filter *t)
 {
 	struct pj_compiler *c = t->c;
-	struct pj_classic_block *b;
 
 	pj_for_classic_blocks(b, &t->source) {
 		pj_for_classic_insns(pc, b) {
@@ -403,7 +402,6 @@ static void build_graph(struct filter *t)
 {
 	struct pj_compiler *c = t->c;
 	struct pj_block *exit = pj_new_jump_block(c, c->request->count - 1), *made;
-	struct pj_classic_block *b;
 
 	t->blocks = pj_scratch_table(c, struct pj_classic_block *,
 				     c->graph.block_ids + t->source.block_count);

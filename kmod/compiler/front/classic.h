@@ -70,10 +70,11 @@ struct pj_classic_filter {
 	struct pj_classic_value **values;
 };
 
-#define pj_for_classic_blocks(b, filter) \
-	for ((b) = (filter)->entry; (b) && pj_work((filter)->c, 1); (b) = (b)->following)
-#define pj_for_classic_blocks_reverse(b, filter) \
-	for ((b) = (filter)->final; (b) && pj_work((filter)->c, 1); (b) = (b)->previous)
+/* Each declares its variable. Those over blocks stop once compiling has failed. */
+#define pj_for_classic_blocks(b, f) \
+	for (struct pj_classic_block *b = (f)->entry; b && pj_work((f)->c, 1); b = b->following)
+#define pj_for_classic_blocks_reverse(b, f) \
+	for (struct pj_classic_block *b = (f)->final; b && pj_work((f)->c, 1); b = b->previous)
 #define pj_for_classic_insns(pc, b) \
 	for (u32 pc = (b)->first; pc < (b)->first + (b)->count; pc++)
 

@@ -128,7 +128,6 @@ static void fill(struct pj_classic_filter *filter, struct pj_classic_block **sta
 
 static void find_live_registers(struct pj_classic_filter *filter)
 {
-	struct pj_classic_block *b;
 	bool again;
 
 	do {
@@ -147,7 +146,7 @@ static void find_live_registers(struct pj_classic_filter *filter)
 /* Drops the blocks that nothing leads to, counts the ways into the rest and clears their data. */
 void pj_prune_classic_blocks(struct pj_classic_filter *filter)
 {
-	struct pj_classic_block *b, *pending = filter->entry, *following;
+	struct pj_classic_block *pending = filter->entry;
 
 	pj_for_classic_blocks(b, filter) {
 		b->in_count = b == filter->entry;
@@ -156,7 +155,8 @@ void pj_prune_classic_blocks(struct pj_classic_filter *filter)
 	if (filter->c->error)
 		return;
 	while (pending && pj_work(filter->c, 1)) {
-		b = pending;
+		struct pj_classic_block *b = pending;
+
 		pending = b->data;
 		b->data = NULL;
 		for (unsigned int i = 0; i < 2 && b->next[i]; i++) {
@@ -168,7 +168,7 @@ void pj_prune_classic_blocks(struct pj_classic_filter *filter)
 	}
 	filter->final = NULL;
 	filter->block_count = 0;
-	for (b = filter->entry; b; b = following) {
+	for (struct pj_classic_block *b = filter->entry, *following; b; b = following) {
 		following = b->following;
 		if (b->in_count)
 			append(filter, b);

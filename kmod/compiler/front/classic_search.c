@@ -86,19 +86,19 @@ static bool can_move(const struct list *list, const struct pj_classic_block *b, 
 static bool read_condition(const struct list *list, const struct pj_classic_block *b, bool holds,
 			   struct condition *condition)
 {
-	const struct pj_classic_test *test = &b->test;
+	struct pj_classic_test test = pj_classic_test_if(&b->test, holds);
 
 	*condition = (struct condition){
-		.key = test->value,
-		.low = holds ? test->first : test->first + test->span + 1,
-		.high = holds ? test->first + test->span : test->first - 1,
+		.key = test.value,
+		.low = test.first,
+		.high = test.first + test.span,
 		.first = b->first,
 		.last = b->last,
 	};
-	if (!test->value || test->mask != U32_MAX || condition->low > condition->high)
+	if (!test.value || test.mask != U32_MAX || condition->low > condition->high)
 		return false;
 	pj_for_classic_insns(pc, b) {
-		if (list->filter->values[pc] == test->value &&
+		if (list->filter->values[pc] == test.value &&
 		    BPF_CLASS(list->filter->insns[pc].code) != BPF_LDX) {
 			condition->count = pc + 1 - b->first;
 			return true;
@@ -358,7 +358,6 @@ void pj_build_search_trees(struct pj_classic_filter *filter)
 {
 	struct list list = { .filter = filter };
 	struct pj_compiler *c = filter->c;
-	struct pj_classic_block *b;
 
 	if (filter->block_count < MIN_TERMS)
 		return;

@@ -65,7 +65,6 @@ static bool is_idle(const struct pj_classic_block *b)
 void pj_share_classic_blocks(struct pj_classic_filter *filter)
 {
 	struct sharer s = { filter, .mask = pj_mask(fls64(filter->block_count) + 1) };
-	struct pj_classic_block *b;
 
 	s.table = pj_scratch_table(filter->c, struct pj_classic_block *, s.mask + 1);
 	pj_for_classic_blocks_reverse(b, filter) {

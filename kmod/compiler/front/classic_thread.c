@@ -104,7 +104,7 @@ static u32 choose_tests_of_value(struct threader *t, struct pj_classic_block **s
 static void choose_tests(struct threader *t)
 {
 	struct pj_compiler *c = t->filter->c;
-	struct pj_classic_block **sorted, *b;
+	struct pj_classic_block **sorted;
 	u32 count = 0;
 
 	sorted = pj_scratch_table(c, struct pj_classic_block *, t->filter->block_count);
@@ -375,7 +375,6 @@ static void thread_edges(struct threader *t, struct pj_classic_block *b)
 void pj_thread_classic_jumps(struct pj_classic_filter *filter)
 {
 	struct threader *t = pj_scratch(filter->c, struct threader);
-	struct pj_classic_block *b;
 
 	t->filter = filter;
 	t->steps = STEPS_PER_INSN * filter->c->request->count;

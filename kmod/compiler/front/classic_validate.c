@@ -116,6 +116,7 @@ static bool propagate_unwritten(struct pj_compiler *c, u16 *unwritten)
 
 static void check_scratch(struct pj_compiler *c)
 {
+	/* The last return carries over into the table's spare element. */
 	u16 *unwritten = pj_scratch_table(c, u16, c->request->count);
 
 	if (!unwritten)

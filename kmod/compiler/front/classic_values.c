@@ -343,7 +343,6 @@ void pj_number_classic_values(struct pj_classic_filter *filter)
 {
 	struct numbering n = { .filter = filter };
 	struct pj_compiler *c = filter->c;
-	struct pj_classic_block *b;
 
 	n.table = pj_scratch_table(c, struct pj_classic_value *, HASH_SIZE);
 	filter->values = pj_scratch_table(c, struct pj_classic_value *, c->request->count);
