@@ -199,7 +199,7 @@ static int ioctl_info(union argument *argument)
 		return PTR_ERR(prog);
 
 	predjit_describe(prog, info);
-	size = min(info->code_capacity, prog->code_size);
+	size = min(info->code_capacity, prog->image.size);
 	if (info->code && copy_to_user(u64_to_user_ptr(info->code), prog->code, size))
 		error = -EFAULT;
 	if (info->origins && copy_to_user(u64_to_user_ptr(info->origins), prog->origins, size))

@@ -44,8 +44,6 @@ int pj_refuse_load(struct predjit_options *options, int error, const char *forma
 
 int pj_check_size(u32 insn_count, struct predjit_options *options)
 {
-	if (!insn_count)
-		return pj_refuse_load(options, -EINVAL, "the program is empty");
 	if (insn_count > PREDJIT_MAX_INSNS)
 		return pj_refuse_load(options, -E2BIG,
 				      "the program has %u instructions; the limit is %u",
@@ -216,31 +214,20 @@ static int serve_unaligned_buffers(struct predjit_prog *prog, struct pj_source *
 	return add_unaligned_image(prog, &source->request, source->options);
 }
 
-static int install(struct predjit_prog *prog, struct pj_image *image,
-		   const struct pj_source *source)
+static int install(struct predjit_prog *prog, const struct pj_source *source)
 {
-	prog->origins = pj_duplicate(image->origins, image->size);
-	if (!prog->origins)
-		return -ENOMEM;
-
-	prog->block_size = max(source->headroom + image->size, source->min_block_size);
+	prog->block_size = max(source->headroom + prog->image.size, source->min_block_size);
 	prog->block = alloc_block(prog->block_size, source->options);
 	if (!prog->block)
 		return -ENOSPC;
 
 	prog->code = prog->block + source->headroom;
-	prog->code_size = image->size;
-	write_image(prog->code, image);
+	write_image(prog->code, &prog->image);
+	swap(prog->origins, prog->image.origins);
 
 	prog->entries[PJ_IP_ALIGN % PJ_ALIGNMENTS] = prog->code;
 	if (prog->door != PJ_DOOR_RAW)
 		fill_missing_entries(prog, prog->code);
-	prog->writes_buffer = image->writes_buffer;
-	prog->frame_size = image->frame_size;
-	prog->guards = image->guards;
-	prog->metered_loops = image->metered_loops;
-	prog->result_width = image->result_width;
-	prog->compile_memory = image->peak_memory;
 	return 0;
 }
 
@@ -248,7 +235,6 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 {
 	struct predjit_options *options = source->options;
 	struct pj_request *request = &source->request;
-	struct pj_image image = { .refused_insn = PJ_NO_INSN };
 	u64 start;
 	int error;
 
@@ -288,15 +274,15 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	pj_get_routines(request->routines);
 
 	start = ktime_get_ns();
-	error = pj_compile(request, &image);
+	error = pj_compile(request, &prog->image);
 	if (error) {
-		options->refused_insn = image.refused_insn;
+		options->refused_insn = prog->image.refused_insn;
 		return error;
 	}
 	prog->compile_ns = ktime_get_ns() - start;
 
-	error = install(prog, &image, source);
-	pj_image_free(&image);
+	error = install(prog, source);
+	pj_image_free(&prog->image);
 	if (PJ_ALIGNMENTS > 1 && !error && prog->door == PJ_DOOR_RAW)
 		error = serve_unaligned_buffers(prog, source);
 	return error;
@@ -424,19 +410,19 @@ EXPORT_SYMBOL_GPL(predjit_classic_entry);
 
 void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info)
 {
-	info->code_size = prog->code_size;
+	info->code_size = prog->image.size;
 	info->code_address = (unsigned long)prog->code;
 	info->entry = 0;
 	info->usual_entry = 0;
 	info->door = prog->door;
 	info->insn_count = prog->insn_count;
-	info->frame_size = prog->frame_size;
-	info->guards = prog->guards;
-	info->metered_loops = prog->metered_loops;
-	info->writes_buffer = prog->writes_buffer;
-	info->result_width = prog->result_width;
+	info->frame_size = prog->image.frame_size;
+	info->guards = prog->image.guards;
+	info->metered_loops = prog->image.metered_loops;
+	info->writes_buffer = prog->image.writes_buffer;
+	info->result_width = prog->image.result_width;
 	info->unaligned_size = READ_ONCE(prog->unaligned.size);
-	info->compile_memory = prog->compile_memory;
+	info->compile_memory = prog->image.peak_memory;
 	info->compile_ns = prog->compile_ns;
 	strscpy_pad(info->name, prog->name, sizeof(info->name));
 }

@@ -26,16 +26,16 @@ typedef u32 (*pj_classic_fn)(const struct sk_buff *skb, u32 *fault, unsigned lon
 /* Installed code, which outlives its last reference by a grace period. */
 struct predjit_prog {
 	enum pj_door door;
-	bool writes_buffer;		/* it might */
 	void *entries[PJ_ALIGNMENTS];	/* NULL if there is no code for that position */
 
 	void *block, *code;		/* the code lies within this block of the reserve */
-	u32 block_size, code_size;
+	u32 block_size;
+	struct pj_image image;		/* for its figures; its buffers are freed */
 	void *constants;
 	struct sock_filter *filter;	/* a classic program's source */
 	u32 *origins;
 	const char *name;
-	u32 insn_count, frame_size, guards, metered_loops, result_width, compile_memory;
+	u32 insn_count;
 	u32 budget;			/* that loops were proven to stay within; 0 by size */
 	u64 compile_ns;
 

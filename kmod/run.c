@@ -65,7 +65,7 @@ static int run_raw(const struct predjit_prog *prog, void *buffer, struct predjit
 	if (!predjit_buffer_ok(buffer, run->size))
 		return -ENOMEM;
 	error = repeat(prog, NULL, buffer, run);
-	if (!error && prog->writes_buffer &&
+	if (!error && prog->image.writes_buffer &&
 	    copy_to_user(u64_to_user_ptr(run->buffer), buffer, run->size))
 		return -EFAULT;
 	return error;

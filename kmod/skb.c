@@ -20,7 +20,7 @@
 
 #define BY_ROUTINE	{ .supported = true }
 
-/* SKF_AD_PAY_OFFSET is missing because skb_get_poff() is not exported. */
+/* SKF_AD_ALU_XOR_X is compiled inline. SKF_AD_PAY_OFFSET needs skb_get_poff(), not exported. */
 const struct pj_skb_layout pj_skb_layout = {
 	.data = offsetof(struct sk_buff, data),
 	.len = offsetof(struct sk_buff, len),
@@ -51,7 +51,6 @@ const struct pj_skb_layout pj_skb_layout = {
 		[SKF_AD_NLATTR / 4] = BY_ROUTINE,
 		[SKF_AD_NLATTR_NEST / 4] = BY_ROUTINE,
 		[SKF_AD_CPU / 4] = BY_ROUTINE,
-		[SKF_AD_ALU_XOR_X / 4] = BY_ROUTINE,
 		[SKF_AD_RANDOM / 4] = BY_ROUTINE,
 	},
 };
@@ -116,8 +115,6 @@ u64 pj_ancillary_load(u64 skb_word, u64 which, u64 a, u64 x)
 		return find_attribute(skb, a, x, true);
 	case SKF_AD_CPU:
 		return raw_smp_processor_id();
-	case SKF_AD_ALU_XOR_X:
-		return a ^ x;
 	case SKF_AD_RANDOM:
 		return get_random_u32();
 	default:

@@ -173,10 +173,10 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	prog = pj_compile_loaded(bpf, &source);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
-	if (prog->frame_size > MAX_FRAME) {
+	if (prog->image.frame_size > MAX_FRAME) {
 		error = pj_refuse_load(options, -E2BIG,
 				       "needs %u bytes of kernel stack; the limit is %u",
-				       prog->frame_size, (u32)MAX_FRAME);
+				       prog->image.frame_size, (u32)MAX_FRAME);
 		predjit_free(prog);
 		return error;
 	}
@@ -192,7 +192,7 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	list_add_tail(&boost->node, &boosts);
 	set_entry(bpf, make_entry(boost));
 	schedule_delayed_work(&poll_work, POLL_PERIOD);
-	request->code_size = prog->code_size;
+	request->code_size = prog->image.size;
 	return 0;
 }
 
@@ -279,7 +279,7 @@ void *pj_boost_snapshot(u32 *count)
 		entry->type = boost->bpf->type;
 		entry->was_jited = boost->bpf->jited;
 		entry->insn_count = boost->bpf->len;
-		entry->code_size = boost->prog->code_size;
+		entry->code_size = boost->prog->image.size;
 		entry->original_size = boost->bpf->jited_len;
 		strscpy(entry->name, boost->bpf->aux->name, sizeof(entry->name));
 		entry++;

@@ -19,7 +19,7 @@ static bool any_writes(struct pj_handler *first)
 	struct pj_handler *handler;
 
 	pj_for_each_handler(handler, first)
-		if (handler->prog->writes_buffer)
+		if (handler->prog->image.writes_buffer)
 			return true;
 	return false;
 }

@@ -30,8 +30,8 @@ static enum pj_fast_path choose_fast_path(const struct pj_handler *handler)
 {
 	const struct predjit_prog *prog = handler->prog;
 
-	if (prog->metered_loops || prog->unaligned.metered_loops || prog->writes_buffer ||
-	    handler->wire_vlan)
+	if (prog->image.metered_loops || prog->unaligned.metered_loops ||
+	    prog->image.writes_buffer || handler->wire_vlan)
 		return PJ_FAST_NONE;
 	if (prog->door == PJ_DOOR_CLASSIC)
 		return reads_packet_type(prog) ? PJ_FAST_NONE : PJ_FAST_CLASSIC;
@@ -156,7 +156,7 @@ void pj_handler_describe(const struct pj_handler *handler, struct predjit_hook *
 	entry->budget = handler->budget;
 	entry->door = prog->door;
 	entry->insn_count = prog->insn_count;
-	entry->code_size = prog->code_size;
+	entry->code_size = prog->image.size;
 	entry->matches = total(handler, PJ_MATCH);
 	entry->failed_guards = total(handler, PJ_FAILED_GUARD);
 	entry->unjudged = total(handler, PJ_UNJUDGED);

@@ -107,7 +107,7 @@ static void run_on_copy(const struct pj_handler *handler, struct sk_buff *skb, u
 		return;
 	}
 	call_raw(handler, copy, skb->len, run);
-	if (!handler->prog->writes_buffer ||
+	if (!handler->prog->image.writes_buffer ||
 	    handler->verdicts[run->match ? PJ_MATCH : PJ_MISS] == NF_DROP)
 		return;
 	if (!write_back(skb, copy))
@@ -116,7 +116,7 @@ static void run_on_copy(const struct pj_handler *handler, struct sk_buff *skb, u
 
 static void run_raw(const struct pj_handler *handler, struct sk_buff *skb, struct run *run)
 {
-	bool writes = handler->prog->writes_buffer;
+	bool writes = handler->prog->image.writes_buffer;
 
 	if (skb->len > PREDJIT_MAX_BUFFER) {
 		run->failure = "its size is over 1 MiB";
