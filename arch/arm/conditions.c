@@ -25,7 +25,7 @@ static unsigned int compare_halves(struct pj_selector *s, struct pj_test *t)
 	if (t->cond & PJ_SIGNED && !pj_is_equality(t->cond)) {
 		/* A borrow chain leaves no zero flag for the whole, so it tests only < and >=. */
 		if (!pj_is_lt_or_ge(t->cond))
-			pj_mirror_test(t);
+			pj_swap_test(t);
 		make_compare(s, subtract(s, t->a, t->b), 0);
 		make_compare(s, a32_data(A32_CMP_HIGH, t->a_high, t->b_high), 0);
 	} else {
@@ -47,9 +47,9 @@ unsigned int a32_compare(struct pj_selector *s, struct pj_node *condition)
 	pj_adjust_to_fit(s->c, &t, has_immediate);
 	/* Only the second operand can be shifted. */
 	if (a32_is_shift(t.a) && !a32_is_shift(t.b) && !has_immediate(&t))
-		pj_mirror_test(&t);
+		pj_swap_test(&t);
 
-	if (pj_is_equality(t.cond) && pj_is(t.b, 0) && pj_is_sole(t.a, PJ_AND))
+	if (pj_is_equality(t.cond) && pj_is(t.b, 0) && pj_is_foldable(t.a, PJ_AND))
 		pattern = a32_match(s, t.a);
 	if (pattern.opcode == A32_AND)
 		pattern.opcode = A32_TST;

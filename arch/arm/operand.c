@@ -65,14 +65,14 @@ static struct pj_pattern multiply(struct pj_selector *s, enum a32_opcode opcode,
 /* Would @n need a multiply instruction? A factor of 2^k + 1 is one shifted add. */
 static bool is_real_product(const struct pj_node *n)
 {
-	return pj_is_sole(n, PJ_MUL) &&
+	return pj_is_foldable(n, PJ_MUL) &&
 	       !(pj_is_const(n->arg[1]) && hweight32(n->arg[1]->imm - 1) == 1);
 }
 
 /* The addition that would apply the mask @n to its second operand for free; or 0. */
 static enum a32_opcode extending_add(struct pj_selector *s, const struct pj_node *n)
 {
-	if (!pj_has(s, PJ_ARM_V6) || !pj_is_sole(n, PJ_AND))
+	if (!pj_has(s, PJ_ARM_V6) || !pj_is_foldable(n, PJ_AND))
 		return 0;
 	if (pj_is(n->arg[1], 0xff))
 		return A32_UXTAB;

@@ -17,7 +17,7 @@ static struct pj_node *stored_value(struct pj_selector *s, const struct pj_node 
 {
 	struct pj_node *value = store->arg[1];
 
-	if (store->access.size > 2 || !pj_is_sole(value, PJ_SWAP16) || !pj_has(s, PJ_ARM_V6))
+	if (store->access.size > 2 || !pj_is_foldable(value, PJ_SWAP16) || !pj_has(s, PJ_ARM_V6))
 		return value;
 	pj_make(s, PJ_TEMPORARY, A32_REV16, { value->arg[0] });
 	return PJ_TEMPORARY;
@@ -103,7 +103,7 @@ static struct pj_node *in_two_parts(struct pj_selector *s, struct pj_node *n)
 	bool subtracts = n->op == PJ_ADD && (s32)b->imm < 0;
 	u32 value = subtracts ? -b->imm : b->imm, first, second;
 
-	if (n->op == PJ_SUB || !pj_is_occasional(s, b))
+	if (n->op == PJ_SUB || !pj_is_rarely_used(s, b))
 		return NULL;
 	if (n->op == PJ_AND)
 		value = ~value & a->known.may;

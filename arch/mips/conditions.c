@@ -23,7 +23,7 @@ static struct pj_node *difference(struct pj_compiler *c, const struct pj_test *t
 static bool restate_as_less(struct pj_compiler *c, struct pj_test *t)
 {
 	if (!pj_is_lt_or_ge(t->cond) && !pj_adjust_test(c, t))
-		pj_mirror_test(t);
+		pj_swap_test(t);
 	return t->cond & PJ_EQ;
 }
 

@@ -62,7 +62,7 @@ static void select_store(struct pj_selector *s, struct pj_node *n)
 		return;
 	}
 	/* A swapped halfword is stored from its low bytes, whatever lies above them. */
-	if (n->access.size <= 2 && pj_is_sole(value, PJ_SWAP16) && pj_has(s, PJ_MIPS_R2)) {
+	if (n->access.size <= 2 && pj_is_foldable(value, PJ_SWAP16) && pj_has(s, PJ_MIPS_R2)) {
 		pj_make(s, PJ_TEMPORARY, MI_WSBH, { value->arg[0] });
 		value = PJ_TEMPORARY;
 	}
@@ -138,7 +138,7 @@ static void select_logic(struct pj_selector *s, struct pj_node *n, enum mi_opcod
 		a = a->arg[0];
 	if (is_short)
 		pj_make(s, n, with_immediate, { a }, .k.imm = value);
-	else if (pj_is_not(n) && pj_is_sole(a, PJ_OR))
+	else if (pj_is_not(n) && pj_is_foldable(a, PJ_OR))
 		pj_make(s, n, MI_NOR, { a->arg[0], a->arg[1] });
 	else if (pj_is_not(n))
 		pj_make(s, n, MI_NOR, { a });
@@ -151,7 +151,7 @@ static struct pj_node *to_shift_left(struct pj_compiler *c, struct pj_node *x, u
 {
 	if (x->op == PJ_TRUNC || (pj_is_extension(x) && count >= 32))
 		return x->arg[0];
-	if (pj_is_sole(x, PJ_XOR) && x->arg[0]->op == PJ_TRUNC && pj_is_const(x->arg[1]) &&
+	if (pj_is_foldable(x, PJ_XOR) && x->arg[0]->op == PJ_TRUNC && pj_is_const(x->arg[1]) &&
 	    x->arg[1]->imm <= U16_MAX)
 		return pj_plain_imm(c, PJ_XOR, x->arg[0]->arg[0], x->arg[1]->imm);
 	return x;

@@ -36,11 +36,11 @@ static struct pj_pattern rotate_and_mask(const struct pj_bitfield *f)
 				fls64((u32)~f->mask) % 32, hweight32(f->mask));
 	if (is_within_word(f))
 		return rotation(PW_RLWINM, f->source, left % 32, f->low, f->width);
-	if (pj_mask_will_do(f, pj_mask(end)))
+	if (pj_same_mask(f, pj_mask(end)))
 		return rotation(PW_RLDICL, f->source, left, 0, end);
-	if (pj_mask_will_do(f, U64_MAX << f->low))
+	if (pj_same_mask(f, U64_MAX << f->low))
 		return rotation(PW_RLDICR, f->source, left, f->low, 64 - f->low);
-	if (left <= f->low && pj_mask_will_do(f, pj_mask(end) & U64_MAX << left))
+	if (left <= f->low && pj_same_mask(f, pj_mask(end) & U64_MAX << left))
 		return rotation(PW_RLDIC, f->source, left, left, end - left);
 	return PJ_PATTERN(0);
 }
@@ -152,7 +152,7 @@ static void select_or(struct pj_selector *s, struct pj_node *n)
 	if (pj_is_const(b) && select_immediate(s, n, exclusive ? PW_XORI : PW_ORI,
 					       exclusive ? PW_XORIS : PW_ORIS, b->imm))
 		return;
-	if (pj_is_const(b) && b->imm <= U32_MAX && pj_is_occasional(s, b)) {
+	if (pj_is_const(b) && b->imm <= U32_MAX && pj_is_rarely_used(s, b)) {
 		upper = pj_plain_imm(s->c, n->op, n->arg[0], b->imm & ~U16_MAX);
 		pj_select_as(s, n, pj_plain_imm(s->c, n->op, upper, b->imm & U16_MAX));
 	} else if (!select_insert(s, n)) {

@@ -139,7 +139,7 @@ static bool select_order(struct pj_selector *s, struct pj_node *n, struct pj_tes
 	if (t.cond & PJ_EQ && pj_is_const(t.b))
 		pj_adjust_test(c, &t);
 	if (!pj_is_lt_or_ge(t.cond))
-		pj_mirror_test(&t);
+		pj_swap_test(&t);
 	inverted = t.cond & PJ_EQ;
 	if (t.a->bits < c->word_bits && !are_non_negative(&t)) {
 		t.a = pj_plain(c, extend, t.a, NULL);

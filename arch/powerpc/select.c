@@ -91,7 +91,7 @@ static void select_add(struct pj_selector *s, struct pj_node *n)
 
 	if (pj_is_s16(b))
 		pj_make(s, n, PW_ADDI, { a }, .k.imm = low);
-	else if (!pj_is_const(b) || !pj_fits_word(high) || (low && !pj_is_occasional(s, b)))
+	else if (!pj_is_const(b) || !pj_fits_word(high) || (low && !pj_is_rarely_used(s, b)))
 		pj_make(s, n, PW_ADD, { a, b });
 	else if (!low)
 		pj_make(s, n, PW_ADDIS, { a }, .k.imm = high >> 16);

@@ -24,7 +24,7 @@ static bool has_operand(const struct pj_mfunction *f, const struct pj_minsn *ins
 {
 	const struct pj_minsn *def = f->defs[pj_arg(insn, index)];
 
-	return !pj_follows_abi(insn) && def && def->opcode != PJ_M_CONST;
+	return !pj_is_call_or_exit(insn) && def && def->opcode != PJ_M_CONST;
 }
 
 static bool reads_two(const struct pj_mfunction *f, const struct pj_minsn *insn)
@@ -149,7 +149,7 @@ static bool feeds_next(const struct pj_minsn *insn)
 {
 	const struct pj_minsn *next = insn->next;
 
-	return next && !pj_follows_abi(next) && pj_arg(next, 0) && next->reg[0] == insn->result_reg;
+	return next && !pj_is_call_or_exit(next) && pj_arg(next, 0) && next->reg[0] == insn->result_reg;
 }
 
 static bool is_used_reload(const struct pj_mfunction *f, const struct pj_minsn *insn)

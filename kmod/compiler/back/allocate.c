@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Register allocation: one greedy walk over the blocks in order. A result takes
- * the register that its phi, call or return would like, or else the cheapest
- * free one; if none is free, the value whose next use is furthest is evicted.
- * A block starts as its busiest predecessor ended, and the other edges are
- * made to match afterwards.
+ * the register that its phi, call or return prefers, or else the cheapest free
+ * one; if none is free, the value whose next use is furthest is evicted. A block
+ * starts with the assignment of its most frequent predecessor, and the other
+ * edges get moves afterwards.
  *
  * Needs SSA with placed constants, in which only merges have phis. Leaves
  * physical registers in every instruction, the copies, spills and reloads that
@@ -20,7 +20,7 @@
 /* At a merge, a value used within this distance is worth reloading on other edges. */
 #define SOON		12
 
-/* What speaks against a register. Having just been freed adds up to RECENT. */
+/* The costs of choosing a register. One that was just freed costs up to RECENT more. */
 enum penalty {
 	WANTED_BY_PHI	= RECENT + 1,
 	MISSES_HINT	= 2 * WANTED_BY_PHI,
@@ -48,16 +48,16 @@ static void release(struct pj_allocator *ra, struct pj_vreg *v)
 	}
 }
 
-/* What @v feeds counts for more than its own hint, which may be a return's. */
+/* The register that @v prefers. A partner that already has one overrides @v's own hint. */
 static unsigned int hint_for(const struct pj_vreg *v)
 {
-	const struct pj_vreg *fed = v->feeds;
+	const struct pj_vreg *partner = v->partner;
 
-	for (unsigned int hops = 0; fed && hops < MAX_HINT_HOPS; hops++, fed = fed->feeds) {
-		bool is_placed = fed->def->result_reg != PJ_NO_REG;
+	for (unsigned int hops = 0; partner && hops < MAX_HINT_HOPS; hops++, partner = partner->partner) {
+		bool is_placed = partner->def->result_reg != PJ_NO_REG;
 
-		if (is_placed || (fed->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
-			return fed->hint;
+		if (is_placed || (partner->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
+			return partner->hint;
 	}
 	return v->hint;
 }
@@ -72,32 +72,32 @@ static void define(struct pj_allocator *ra, struct pj_vreg *v, unsigned int reg)
 	/* A loop's phi needs its register again at the end of each iteration. */
 	if (v->def->opcode == PJ_M_PHI && b->loop == b)
 		ra->wanted_until[reg] = ra->blocks[b->loop_end->id].end;
-	if (v->feeds && v->feeds->hint == PJ_NO_REG) {
-		v->feeds->hint = reg;
-		ra->wanted_until[reg] = max(ra->wanted_until[reg], v->feeds->position);
+	if (v->partner && v->partner->hint == PJ_NO_REG) {
+		v->partner->hint = reg;
+		ra->wanted_until[reg] = max(ra->wanted_until[reg], v->partner->position);
 	}
 }
 
-/* Of the registers in @free, which is not empty, the first with the least *@penalty. */
+/* The cheapest register in @free, which is not empty. Its cost is added to *@penalty. */
 static unsigned int least_contended(const struct pj_allocator *ra, u32 free, u32 *penalty)
 {
-	/* An instruction can move into a delay slot only if its register is not in use. */
-	u32 rest = ra->cpu->delay_slots ? RECENT : 0, least = U32_MAX;
+	/* Reusing a register at once adds a dependence, which can leave a delay slot empty. */
+	u32 cooldown = ra->cpu->delay_slots ? RECENT : 0, least = U32_MAX;
 	unsigned int best = PJ_NO_REG;
 
 	for (const u8 *reg = ra->cpu->registers; free && least; reg++) {
-		u32 against = 0, rested_at;
+		u32 cost = 0, ready_at;
 
 		if (!(free & BIT(*reg)))
 			continue;
 		free &= ~BIT(*reg);
-		rested_at = ra->freed_at[*reg] + rest;
+		ready_at = ra->freed_at[*reg] + cooldown;
 		if (ra->wanted_until[*reg] > ra->position)
-			against = WANTED_BY_PHI;
-		if (rested_at > ra->position)
-			against += rested_at - ra->position;
-		if (against < least) {
-			least = against;
+			cost = WANTED_BY_PHI;
+		if (ready_at > ra->position)
+			cost += ready_at - ra->position;
+		if (cost < least) {
+			least = cost;
 			best = *reg;
 		}
 	}
@@ -175,8 +175,8 @@ static void move_now(struct pj_allocator *ra, struct pj_minsn *before, unsigned 
 	pj_make_moves(ra, U32_MAX);
 }
 
-/* Steps past the uses in @insn. Returns the registers of the operands that die there. */
-static u32 advance(struct pj_allocator *ra, const struct pj_minsn *insn)
+/* Updates the next uses of the operands of @insn. Returns the registers of those that die. */
+static u32 consume_uses(struct pj_allocator *ra, const struct pj_minsn *insn)
 {
 	u32 dying = 0;
 
@@ -225,7 +225,7 @@ static u32 load_operands(struct pj_allocator *ra, struct pj_minsn *insn)
 	return locked;
 }
 
-/* A conditional copy can overwrite either of its values. */
+/* A conditional move can overwrite either of its values. Prefers one that dies here. */
 static void choose_tied(struct pj_minsn *insn, const struct pj_vreg *result, u32 dying)
 {
 	if (!(insn->traits & PJ_REVERSIBLE) || !(dying & BIT(insn->reg[0])))
@@ -259,7 +259,7 @@ static unsigned int result_register(struct pj_allocator *ra, struct pj_minsn *in
 
 static void allocate_instruction(struct pj_allocator *ra, struct pj_minsn *insn)
 {
-	u32 operands = load_operands(ra, insn), dying = advance(ra, insn);
+	u32 operands = load_operands(ra, insn), dying = consume_uses(ra, insn);
 	struct pj_vreg *v = &ra->vregs[insn->result];
 
 	if (insn->writes & PJ_SCRATCH)
@@ -290,8 +290,8 @@ static u32 abi_location(const struct pj_allocator *ra, const struct pj_minsn *in
 	return PJ_IN_MEMORY + cpu->linkage_bytes + index * cpu->word_bytes;
 }
 
-/* Plans to move what a call would destroy to callee-saved registers. The rest is reloaded later. */
-static void evacuate(struct pj_allocator *ra)
+/* Plans to move live values into callee-saved registers. Those that get none are evicted. */
+static void save_across_call(struct pj_allocator *ra)
 {
 	pj_for_registers(reg, ra->now.occupied & ~ra->cpu->callee_saved) {
 		struct pj_vreg *v = ra->now.in[reg];
@@ -318,12 +318,12 @@ static void allocate_call_or_return(struct pj_allocator *ra, struct pj_minsn *in
 	}
 	if (insn->opcode == ra->f->backend->indirect_call)
 		insn->reg[0] = ra->cpu->call_register;
-	release_all(ra, advance(ra, insn));
-	evacuate(ra);
+	release_all(ra, consume_uses(ra, insn));
+	save_across_call(ra);
 	pj_make_moves(ra, 0);
 }
 
-static const struct pj_medge *busiest_entry(const struct pj_mblock *b)
+static const struct pj_medge *hottest_in_edge(const struct pj_mblock *b)
 {
 	const struct pj_medge *best = NULL;
 	u32 highest = 0;
@@ -339,7 +339,7 @@ static const struct pj_medge *busiest_entry(const struct pj_mblock *b)
 	return best;
 }
 
-/* Is @v in a register on every usual way in? It is likely to be in the same one. */
+/* Is @v in some register on every forward edge into @b, apart from cold ones? */
 static bool arrives_in_register(struct pj_allocator *ra, const struct pj_mblock *b,
 				const struct pj_vreg *v)
 {
@@ -354,12 +354,12 @@ static bool arrives_in_register(struct pj_allocator *ra, const struct pj_mblock 
 	return true;
 }
 
-/* Whatever a loop would evict or move must go before it, or each iteration would bring it back. */
+/* Evicts before a loop what the loop would evict, so that its back edge needs no reload. */
 static void prepare_loop(struct pj_allocator *ra, const struct pj_block_state *header)
 {
 	int excess = header->pressure + 1 - ra->cpu->register_count;
 
-	/* What only passes through the loop, and is in memory already, adds no pressure. */
+	/* A spilled value that the loop does not use adds no pressure. */
 	for (u32 i = 0; i < header->live_count; i++) {
 		if (header->live[i].vreg->reg == PJ_NO_REG && header->live[i].distance >= PJ_FAR)
 			excess--;
@@ -376,7 +376,7 @@ static void prepare_loop(struct pj_allocator *ra, const struct pj_block_state *h
 	}
 }
 
-/* Brings in what the loop uses, as far as registers are to spare. */
+/* Reloads before a loop the values that it uses, while there are spare registers. */
 static void preload(struct pj_allocator *ra, const struct pj_block_state *header)
 {
 	u32 locked = header->calls ? ~ra->cpu->callee_saved : 0;
@@ -405,20 +405,20 @@ static void place_phi(struct pj_allocator *ra, struct pj_vreg *v)
 		if (pj_next_use(ra, evicted) <= pj_next_use(ra, v))
 			return;
 		release(ra, evicted);
-		/* A phi of the same block then never had a register. */
+		/* An evicted phi of the same block starts in memory instead. */
 		if (evicted->def->block == v->def->block)
 			evicted->def->result_reg = PJ_NO_REG;
 	}
 	define(ra, v, free_register(ra, v, 0));
 }
 
-/* Phis first take the registers in which their operands arrive along @main. */
-static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *main)
+/* Phis first take the registers in which their operands arrive along @hottest. */
+static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *hottest)
 {
-	const struct pj_assignment *arriving = ra->blocks[main->from->id].exit;
+	const struct pj_assignment *arriving = ra->blocks[hottest->from->id].exit;
 
-	pj_for_mphis(phi, main->to) {
-		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, main, phi));
+	pj_for_mphis(phi, hottest->to) {
+		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, hottest, phi));
 		struct pj_vreg *v = &ra->vregs[phi->result];
 
 		pj_set_next_use(ra, v, v->first_use);
@@ -427,7 +427,7 @@ static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *main)
 		if (ra->cpu->callee_saved & BIT(reg) || !v->crosses_call)
 			define(ra, v, reg);
 	}
-	pj_for_mphis(phi, main->to) {
+	pj_for_mphis(phi, hottest->to) {
 		if (phi->result_reg == PJ_NO_REG)
 			place_phi(ra, &ra->vregs[phi->result]);
 	}
@@ -448,13 +448,13 @@ static void restore(struct pj_allocator *ra, const struct pj_assignment *earlier
 		assign(ra, earlier->in[reg], reg);
 }
 
-/* Sets up the registers for the block that @main enters, and returns what they hold. */
-static const struct pj_assignment *enter_block(struct pj_allocator *ra, const struct pj_medge *main)
+/* Sets up the registers for the block that @hottest enters, and returns what they hold. */
+static const struct pj_assignment *enter_block(struct pj_allocator *ra, const struct pj_medge *hottest)
 {
-	const struct pj_mblock *b = main->to;
-	const struct pj_assignment *arriving = ra->blocks[main->from->id].exit;
+	const struct pj_mblock *b = hottest->to;
+	const struct pj_assignment *arriving = ra->blocks[hottest->from->id].exit;
 
-	if (main->from != b->prev)
+	if (hottest->from != b->prev)
 		restore(ra, arriving);
 	pj_for_registers(reg, ra->now.occupied) {
 		struct pj_vreg *v = ra->now.in[reg];
@@ -468,7 +468,7 @@ static const struct pj_assignment *enter_block(struct pj_allocator *ra, const st
 		return arriving;
 	if (b->loop == b)
 		prepare_loop(ra, &ra->blocks[b->id]);
-	allocate_phis(ra, main);
+	allocate_phis(ra, hottest);
 	if (b->loop == b)
 		preload(ra, &ra->blocks[b->id]);
 	return snapshot(ra);
@@ -485,10 +485,10 @@ static void allocate_block(struct pj_allocator *ra, struct pj_mblock *b)
 	pj_set_cursor(ra->f, b, NULL);
 	ra->position = state->start;
 	if (b->in)
-		state->entry = enter_block(ra, busiest_entry(b));
+		state->entry = enter_block(ra, hottest_in_edge(b));
 	for (struct pj_minsn *insn = b->first; insn && pj_work(ra->f->c, 2); insn = insn->next) {
 		ra->position++;
-		if (pj_follows_abi(insn))
+		if (pj_is_call_or_exit(insn))
 			allocate_call_or_return(ra, insn);
 		else
 			allocate_instruction(ra, insn);
@@ -497,12 +497,12 @@ static void allocate_block(struct pj_allocator *ra, struct pj_mblock *b)
 		state->exit = snapshot(ra);
 }
 
-/* A copy from @v to @user would run so often. The one that would run most often counts. */
-static void suggest(struct pj_vreg *v, struct pj_vreg *user, u32 frequency)
+/* Notes a copy from @v to @user. The most frequent copy decides the partner of @v. */
+static void add_affinity(struct pj_vreg *v, struct pj_vreg *user, u32 frequency)
 {
-	if (v != user && (!v->feeds || frequency > v->feeds_frequency)) {
-		v->feeds = user;
-		v->feeds_frequency = frequency;
+	if (v != user && (!v->partner || frequency > v->affinity)) {
+		v->partner = user;
+		v->affinity = frequency;
 	}
 }
 
@@ -510,10 +510,10 @@ static void find_hints(struct pj_allocator *ra, const struct pj_minsn *insn)
 {
 	const struct pj_mblock *b = insn->block;
 
-	if (!pj_follows_abi(insn)) {
+	if (!pj_is_call_or_exit(insn)) {
 		if (insn->argc > PJ_TIED_ARG)
-			suggest(&ra->vregs[insn->arg[PJ_TIED_ARG]], &ra->vregs[insn->result],
-				b->frequency);
+			add_affinity(&ra->vregs[insn->arg[PJ_TIED_ARG]], &ra->vregs[insn->result],
+				     b->frequency);
 		return;
 	}
 	for (unsigned int i = 0; i < insn->argc && !b->cold; i++) {
@@ -524,7 +524,7 @@ static void find_hints(struct pj_allocator *ra, const struct pj_minsn *insn)
 	}
 }
 
-/* Gives out the positions in @b and finds its hints. Returns its number of operands and results. */
+/* Numbers the instructions of @b and finds hints. Returns its number of operands and results. */
 static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	u32 count = 0;
@@ -533,8 +533,8 @@ static u32 prepare_block(struct pj_allocator *ra, const struct pj_mblock *b)
 	pj_for_mphis(insn, b) {
 		ra->vregs[insn->result].position = ra->position;
 		pj_for_in(e, b)
-			suggest(pj_phi_arg(ra, e, insn), &ra->vregs[insn->result],
-				pj_edge_frequency(e));
+			add_affinity(pj_phi_arg(ra, e, insn), &ra->vregs[insn->result],
+				     pj_edge_frequency(e));
 		count++;
 	}
 	pj_for_minsns(insn, b) {

@@ -10,23 +10,23 @@
 
 #define PJ_NEVER	U32_MAX
 
-/* Added to the distance to a use beyond the loop's end, or in cold code. */
+/* Added to the distance of a use that lies after the loop, or in cold code. */
 #define PJ_FAR		(1 << 18)
 
 /* What the allocator knows of a virtual register. */
 struct pj_vreg {
 	struct pj_minsn *def;
-	struct pj_vreg *feeds;		/* a phi or tied result that would like the same register */
+	struct pj_vreg *partner;	/* a phi or tied result to coalesce it with */
 	struct pj_mblock *reloads;	/* dominates all its reloads; NULL if it has none */
-	u32 feeds_frequency;		/* of the copy that sharing a register would save */
-	u32 next_use;			/* from the start of the block at hand */
-	u32 visit;			/* next_use counts as PJ_NEVER unless this is the current one */
+	u32 affinity;			/* the frequency of the copy that this would save */
+	u32 next_use;			/* from the start of the current block */
+	u32 visit;			/* next_use is valid only if this is ra->visit */
 	u32 index;			/* in the live set */
 	u32 first_use;			/* of a phi */
 	u32 position;			/* of its definition */
 	u8 reg;				/* that holds it now, or PJ_NO_REG */
-	u8 hint;			/* the register that it would like, or PJ_NO_REG */
-	bool allocated;			/* unlike the fixed ones, and constants in no block */
+	u8 hint;			/* its preferred register, or PJ_NO_REG */
+	bool allocated;			/* false if it is fixed, or a constant in no block */
 	bool crosses_call;
 };
 
@@ -46,8 +46,8 @@ struct pj_block_state {
 	u32 *next_uses;
 	u32 uses_end;			/* where those end in the allocator's table */
 	u32 start, end;			/* positions, which count instructions through all blocks */
-	u32 pressure;			/* the most live at once; a header's covers its loop */
-	bool calls;			/* likewise */
+	u32 pressure;			/* the most values live at once; a header's is for its loop */
+	bool calls;			/* it has a call; a header's is for its loop */
 	bool scanned;			/* since a successor's live set last grew */
 	const struct pj_assignment *entry, *exit;
 };
@@ -80,9 +80,9 @@ struct pj_allocator {
 	/* allocate.c */
 	struct pj_assignment now;
 	u32 allocatable;
-	u32 position;			/* of the instruction at hand */
-	const u32 *next_use;		/* how far the block's next_uses are read */
-	u32 wanted_until[PJ_REGISTERS];	/* a phi will need it at this position */
+	u32 position;			/* of the current instruction */
+	const u32 *next_use;		/* the cursor in the block's next_uses */
+	u32 wanted_until[PJ_REGISTERS];	/* reserved for a phi up to this position */
 	u32 freed_at[PJ_REGISTERS];
 
 	/* moves.c */
@@ -91,7 +91,7 @@ struct pj_allocator {
 	bool uses_slots;
 };
 
-/* No virtual register has this spill slot, which opens a cycle of moves. */
+/* The temporary slot for breaking a cycle of moves. No virtual register has it. */
 #define PJ_CYCLE_SLOT	(PJ_IN_SLOT + PJ_NO_VREG)
 
 static __always_inline u32 pj_next_use(const struct pj_allocator *ra, const struct pj_vreg *v)

@@ -24,10 +24,10 @@ struct pj_backend {
 	void (*select)(struct pj_selector *s, struct pj_node *n);
 	/* Can a direct call reach @address from wherever the code may come to lie? */
 	bool (*can_call)(const struct pj_request *request, u64 address);
-	/* Does one instruction make this constant? */
+	/* Does one instruction load this constant? */
 	bool (*is_short_constant)(const struct pj_target *target, s64 value);
 
-	/* With flags: can @producer set flags_reg 0 for @compare? This may change its opcode. */
+	/* With flags: can @producer set flags register 0 as @compare would? It may be changed. */
 	bool (*fuse_compare)(const struct pj_mfunction *f, const struct pj_minsn *compare,
 			     struct pj_minsn *producer);
 	/* Optional: is the result of @insn sure to equal its first operand? */
@@ -44,7 +44,7 @@ struct pj_backend {
 	void (*finish)(struct pj_mfunction *f);
 	/* Sets insn->words words. A branch goes @distance bytes from its own address. */
 	void (*encode)(const struct pj_minsn *insn, s32 distance, u32 *words);
-	/* Puts the destination into the @word of an instruction with PJ_RELOCATED that lies @at. */
+	/* Patches @word, an instruction with PJ_RELOCATED at address @at, to reach @destination. */
 	u32 (*relocate)(u32 word, u64 at, u64 destination);
 };
 
@@ -54,7 +54,7 @@ void pj_save_registers(struct pj_mfunction *f, u32 registers, s32 top, bool save
 void pj_adjust_stack(struct pj_mfunction *f, s32 bytes);
 void pj_build_frame(struct pj_mfunction *f);
 
-/* For an encoder, to which an absent operand is zero. */
+/* The register's number in an encoding. An absent operand is encoded as 0. */
 static inline u32 pj_reg_number(unsigned int reg)
 {
 	return reg == PJ_NO_REG ? 0 : reg;

@@ -2,7 +2,7 @@
 /* Making, joining and removing machine blocks. Edges may change only once the phis are gone. */
 #include "mir.h"
 
-/* @after is NULL only for the entry. */
+/* Adds an empty block after @after, which is NULL only for the entry. */
 struct pj_mblock *pj_new_mblock(struct pj_mfunction *f, struct pj_mblock *after)
 {
 	struct pj_mblock *b = pj_machine_alloc(f, sizeof(*b));
@@ -17,7 +17,7 @@ struct pj_mblock *pj_new_mblock(struct pj_mfunction *f, struct pj_mblock *after)
 	return b;
 }
 
-/* @to may be NULL, for no successor. */
+/* Redirects @e to @to, which is NULL for no successor. */
 void pj_point_edge(struct pj_medge *e, struct pj_mblock *to)
 {
 	if (e->to) {
@@ -54,7 +54,7 @@ struct pj_mblock *pj_split_medge(struct pj_mfunction *f, struct pj_medge *e)
 	return b;
 }
 
-/* The block's own links stay, so that a walk can go on from it. */
+/* @b keeps its own links, so that a loop can continue from it. */
 void pj_remove_if_unreachable(struct pj_mfunction *f, struct pj_mblock *b)
 {
 	if (b->in)
@@ -115,7 +115,7 @@ void pj_remove_empty_mblocks(struct pj_mfunction *f)
 	}
 }
 
-/* @a may be NULL, for none so far. */
+/* The nearest common dominator. If @a is NULL, that is @b. */
 struct pj_mblock *pj_common_mdominator(struct pj_mfunction *f, struct pj_mblock *a,
 				       struct pj_mblock *b)
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Checks the allocator's result by running it on names instead of numbers: each
- * register and spill slot holds the definition whose value is there on every
- * path, or NULL. What a block starts with only shrinks from round to round, so
- * an operand that is missing in any round is missing for good.
+ * Checks the allocator's result by symbolic execution: each register and spill
+ * slot holds the definition whose value is there on every path, or NULL. A
+ * block's entry state only shrinks on the way to the fixed point, so an operand
+ * that is missing in any round is an error.
  *
- * No copy can outlive its value's iteration of a loop, because the path on which
- * the value is first made brings none.
+ * A stale copy from an earlier iteration of a loop is never accepted, because
+ * the path that reaches the definition for the first time has no such copy.
  *
  * Needs the function as pj_allocate() left it, and nothing else of the
  * allocator's. Changes nothing.
@@ -27,7 +27,7 @@ struct checker {
 };
 
 /* What a caller or a callee left in a register, and what the fixed registers hold. */
-static const struct pj_minsn delivered = { .opcode = PJ_M_INCOMING };
+static const struct pj_minsn incoming = { .opcode = PJ_M_INCOMING };
 static const struct pj_minsn stack_pointer = { .opcode = PJ_M_INCOMING };
 static const struct pj_minsn zero = { .opcode = PJ_M_CONST };
 
@@ -38,7 +38,7 @@ static void require(struct checker *k, bool holds, const struct pj_minsn *insn, 
 			  insn->block->id, fault);
 }
 
-/* A constant is the same value wherever it was made. */
+/* Equal constants are one value, whichever instructions define them. */
 static bool same(const struct pj_minsn *a, const struct pj_minsn *b)
 {
 	return a == b || (a && b && a->opcode == PJ_M_CONST && pj_same_operation(a, b));
@@ -123,7 +123,7 @@ static void run_call_or_return(struct checker *k, const struct pj_minsn *insn)
 
 		if (!(cpu->callee_saved & BIT(reg)) && reg != cpu->stack_pointer &&
 		    reg != cpu->zero_register)
-			k->now[reg] = has_result ? &delivered : NULL;
+			k->now[reg] = has_result ? &incoming : NULL;
 	}
 }
 
@@ -132,7 +132,7 @@ static void run(struct checker *k, const struct pj_minsn *insn)
 	u32 slot = IN_MEMORY + (u32)insn->k.imm;
 
 	if (insn->opcode == PJ_M_INCOMING) {
-		require(k, insn->result_reg == insn->k.imm && k->now[insn->k.imm] == &delivered,
+		require(k, insn->result_reg == insn->k.imm && k->now[insn->k.imm] == &incoming,
 			insn, "does not find an incoming value");
 		write_result(k, insn, insn);
 	} else if (insn->opcode == PJ_M_COPY && !insn->result) {
@@ -141,7 +141,7 @@ static void run(struct checker *k, const struct pj_minsn *insn)
 		write_result(k, insn, k->now[place(k, insn, slot)]);
 	} else if (insn->opcode == PJ_M_SPILL) {
 		k->now[place(k, insn, slot)] = k->now[place(k, insn, insn->reg[0])];
-	} else if (pj_follows_abi(insn)) {
+	} else if (pj_is_call_or_exit(insn)) {
 		run_call_or_return(k, insn);
 	} else {
 		run_instruction(k, insn);
@@ -216,7 +216,7 @@ void pj_check_allocation(struct pj_mfunction *f)
 		return;
 
 	for (unsigned int i = 0; i < cpu->argument_registers; i++)
-		entry[cpu->first_argument + i] = &delivered;
+		entry[cpu->first_argument + i] = &incoming;
 	entry[cpu->stack_pointer] = &stack_pointer;
 	if (cpu->zero_register != PJ_NO_REG)
 		entry[cpu->zero_register] = &zero;

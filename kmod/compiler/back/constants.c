@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decides where the constants that instructions need in registers are made:
- * before a loop that uses them, above branches that all do, or else just before
- * a use, from where nearby uses share them.
+ * Decides where each constant that is needed in a register is materialised:
+ * before a loop that uses it, above a branch whose successors use it, or else
+ * just before a use. Nearby uses share one copy.
  *
  * Needs SSA whose constants lie in no block. Leaves such constants only as
- * operands of phis, calls and returns, where the allocator makes them in place.
+ * operands of phis, calls and returns, where the allocator loads them in place.
  */
 #include "backend.h"
 #include "passes.h"
 
 #define MAX_PER_LOOP	6
-#define SELDOM		8		/* a block that runs less than once in so many iterations */
+#define RARE_RATIO		8		/* no hoisting from a block this much rarer than its header */
 #define ANCHORS		4
-#define SHORT_REACH	24		/* instructions over which saving one is worth a register */
-#define LONG_REACH	160		/* and over which saving several is */
+#define SHORT_REACH	24		/* how far a copy is kept live to save one instruction */
+#define LONG_REACH	160		/* and to save several; both are in instructions */
 
 struct constant {
 	const struct pj_minsn *def;
-	u32 cost;			/* of making it */
-	struct pj_minsn *made;		/* the latest copy that can be shared */
+	u32 cost;			/* of materialising it */
+	struct pj_minsn *copy;		/* the latest copy that can be shared */
 	u32 last_use;			/* of that copy, as a position */
 
 	/* Its first uses: those within LONG_REACH, and before any call */
@@ -40,10 +40,10 @@ struct use {
 struct placer {
 	struct pj_mfunction *f;
 	struct constant **constants;	/* by virtual register */
-	u8 *hoisted;			/* by loop header: how many have gone before it */
+	u8 *hoisted;			/* by loop header: the constants hoisted so far */
 	struct use *uses, **last_link;
 	u32 position, last_call;
-	struct constant *anchors[ANCHORS];	/* long constants that others may lie near */
+	struct constant *anchors[ANCHORS];	/* long constants to derive others from */
 };
 
 static u32 cost_of(const struct pj_mfunction *f, s64 value)
@@ -66,11 +66,11 @@ static struct pj_mblock *preheader(const struct pj_mblock *b)
 	return b->loop && b->loop->idom->loop == b->loop->outer_loop ? b->loop->idom : NULL;
 }
 
-/* Should the constants that @b uses be made before its loop? */
+/* Should the constants that @b uses be hoisted out of its loop? */
 static bool should_hoist(const struct placer *p, const struct pj_mblock *b)
 {
 	return preheader(b) && p->hoisted[b->loop->id] < MAX_PER_LOOP && !b->cold &&
-	       b->frequency >= b->loop->frequency / SELDOM;
+	       b->frequency >= b->loop->frequency / RARE_RATIO;
 }
 
 /* Is it worth keeping the latest copy of @constant in a register until @use? */
@@ -81,16 +81,16 @@ static bool can_share(const struct placer *p, const struct constant *constant,
 	/* A user that overwrites it needs a copy instead. */
 	u32 saving = constant->cost - (overwritten ? pj_cost(p->f->cpu, PJ_CLASS_ALU) : 0);
 
-	if (!constant->made || !saving || !pj_mdominates(constant->made->block, b))
+	if (!constant->copy || !saving || !pj_mdominates(constant->copy->block, b))
 		return false;
-	if (constant->made->block == preheader(b))
+	if (constant->copy->block == preheader(b))
 		return true;
 	if (should_hoist(p, b) || constant->last_use <= use->last_call)
 		return false;
 	return use->position - constant->last_use < (saving > PJ_CYCLE ? LONG_REACH : SHORT_REACH);
 }
 
-/* Makes the constant by adding to a nearby one, or returns NULL. */
+/* An addition that derives the constant from an anchor of nearby value, or NULL. */
 static struct pj_minsn *derive(struct placer *p, const struct use *use)
 {
 	struct pj_mfunction *f = p->f;
@@ -104,14 +104,14 @@ static struct pj_minsn *derive(struct placer *p, const struct use *use)
 			continue;
 		anchor->last_use = use->position;
 		sum = pj_new_minsn(f, f->backend->add_immediate[f->cpu->word_bytes == 8], 1);
-		sum->arg[0] = anchor->made->result;
+		sum->arg[0] = anchor->copy->result;
 		sum->k.imm = step;
 		return sum;
 	}
 	return NULL;
 }
 
-/* It takes the place of the anchor that was used longest ago. */
+/* @constant replaces the least recently used anchor. */
 static void add_anchor(struct placer *p, struct constant *constant)
 {
 	struct constant **oldest = p->anchors;
@@ -125,8 +125,8 @@ static void add_anchor(struct placer *p, struct constant *constant)
 	*oldest = constant;
 }
 
-/* The block above @b at whose end @constant is best made, or NULL. */
-static struct pj_mblock *better_block(struct placer *p, const struct constant *constant,
+/* The block above @b at whose end @constant is best materialised, or NULL. */
+static struct pj_mblock *hoist_target(struct placer *p, const struct constant *constant,
 				      const struct pj_mblock *b)
 {
 	struct pj_mblock *above = constant->dominator;
@@ -135,9 +135,9 @@ static struct pj_mblock *better_block(struct placer *p, const struct constant *c
 		p->hoisted[b->loop->id]++;
 		return preheader(b);
 	}
-	if (constant->made || !above || above == b || !pj_mdominates(above, b))
+	if (constant->copy || !above || above == b || !pj_mdominates(above, b))
 		return NULL;
-	/* The uses below must together run clearly more often. */
+	/* Its uses together must run at least a quarter more often than that block. */
 	return constant->frequency > above->frequency + above->frequency / 4 ? above : NULL;
 }
 
@@ -147,26 +147,26 @@ static struct pj_minsn *place(struct placer *p, const struct use *use)
 	struct constant *constant = use->constant;
 	struct pj_mblock *b = use->user->block, *above;
 	bool derives = constant->cost > PJ_CYCLE && p->f->cpu->adds_16_bits;
-	struct pj_minsn *made;
+	struct pj_minsn *copy;
 
 	if (can_share(p, constant, use, is_tied(use))) {
 		constant->last_use = use->position;
-		return constant->made;
+		return constant->copy;
 	}
-	above = is_tied(use) ? NULL : better_block(p, constant, b);
-	made = derives && !above ? derive(p, use) : NULL;
-	made = made ?: pj_copy_minsn(p->f, constant->def);
-	made->origin = use->user->origin;
-	pj_set_result(p->f, made, pj_new_vreg(p->f));
-	pj_insert_minsn(above ?: b, above ? pj_branch_of(above) : use->user, made);
+	above = is_tied(use) ? NULL : hoist_target(p, constant, b);
+	copy = derives && !above ? derive(p, use) : NULL;
+	copy = copy ?: pj_copy_minsn(p->f, constant->def);
+	copy->origin = use->user->origin;
+	pj_set_result(p->f, copy, pj_new_vreg(p->f));
+	pj_insert_minsn(above ?: b, above ? pj_branch_of(above) : use->user, copy);
 	/* Nobody can share a copy that its user overwrites. */
-	if (made->opcode == PJ_M_CONST && !is_tied(use)) {
-		constant->made = made;
+	if (copy->opcode == PJ_M_CONST && !is_tied(use)) {
+		constant->copy = copy;
 		constant->last_use = use->position;
 		if (derives)
 			add_anchor(p, constant);
 	}
-	return made;
+	return copy;
 }
 
 static struct constant *constant_for(struct placer *p, const struct pj_minsn *def)
@@ -193,7 +193,7 @@ static void note_use(struct placer *p, struct pj_minsn *user, unsigned int index
 	*p->last_link = use;
 	p->last_link = &use->next;
 
-	/* Only a long constant is worth making above a branch. */
+	/* Only a long constant is worth hoisting above a branch. */
 	if (constant->cost <= PJ_CYCLE || b == constant->last_block || b->cold)
 		return;
 	if (p->last_call > constant->first_use || p->position - constant->first_use > LONG_REACH)
@@ -233,7 +233,7 @@ void pj_place_constants(struct pj_mfunction *f)
 			p.position++;
 			if (insn->class == PJ_CLASS_CALL)
 				p.last_call = p.position;
-			else if (!pj_follows_abi(insn))
+			else if (!pj_is_call_or_exit(insn))
 				find_uses(&p, insn);
 		}
 	}

@@ -13,20 +13,20 @@
 #define MAX_LOOKBACK	8
 #define MAX_LOOKAHEAD	4
 
-/* By block. All are sets of registers, but the last. */
+/* By block. */
 struct state {
-	u32 live;			/* on entry */
-	u32 written;
+	u32 live;			/* the registers that are live on entry */
+	u32 written;			/* and those that it writes */
 	bool pinned;			/* its first instruction has a copy in a delay slot */
 };
 
-/* The path on which a filler runs although it was not meant to. */
+/* The path on which a filler runs speculatively. */
 struct other_path {
 	u32 live;
 	unsigned int packet_length;
 };
 
-/* What the calling convention lets a callee read, or a caller after the return. */
+/* The registers that a callee may read (@calls), or that the caller may read (@leaves). */
 static u32 read_outside(const struct pj_cpu *cpu, bool calls, bool leaves)
 {
 	u32 arguments = (BIT(cpu->argument_registers) - 1) << cpu->first_argument;
@@ -44,7 +44,7 @@ static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, s
 	pj_for_minsns(insn, b) {
 		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
-		if (pj_follows_abi(insn))
+		if (pj_is_call_or_exit(insn))
 			effects.regs_read |= read_outside(f->cpu, insn->class == PJ_CLASS_CALL,
 							  insn->class == PJ_CLASS_RETURN);
 		state->live |= effects.regs_read & ~state->written;
@@ -101,26 +101,26 @@ static bool is_fixed(const struct pj_minsn *insn)
 
 static void fill_from_before(const struct pj_mfunction *f, struct pj_minsn *transfer)
 {
-	struct pj_effects passed = pj_effects_of(f->cpu, transfer);
+	struct pj_effects crossed = pj_effects_of(f->cpu, transfer);
 	struct pj_minsn *insn = transfer->prev;
 
-	/* What a callee does comes after the slot. */
-	passed.reads = 0;
-	passed.writes = 0;
+	/* The slot runs before the callee, so only the transfer's registers matter. */
+	crossed.reads = 0;
+	crossed.writes = 0;
 	for (unsigned int i = 0; insn && !is_fixed(insn) && i < MAX_LOOKBACK; i++) {
 		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
-		if (insn->words == 1 && are_independent(&effects, &passed)) {
+		if (insn->words == 1 && are_independent(&effects, &crossed)) {
 			pj_unlink_minsn(insn);
 			fill(transfer, insn);
 			return;
 		}
-		add_effects(&passed, &effects);
+		add_effects(&crossed, &effects);
 		insn = insn->prev;
 	}
 }
 
-/* No block reads HI or LO before it writes them, so they need no liveness. */
+/* Is @insn safe on the @other path? HI and LO are never live into a block. */
 static bool is_harmless(const struct pj_minsn *insn, const struct pj_effects *effects,
 			struct other_path other)
 {
@@ -130,32 +130,32 @@ static bool is_harmless(const struct pj_minsn *insn, const struct pj_effects *ef
 	return !(insn->writes & PJ_MEMORY) && !(effects->regs_written & other.live);
 }
 
-/* Takes an early instruction out of @from, which only this branch leads to. */
-static struct pj_minsn *steal(const struct pj_mfunction *f, struct state *states,
-			      struct pj_mblock *from, struct other_path other)
+/* Removes and returns an early instruction of @from, if only this branch leads there. */
+static struct pj_minsn *move_from(const struct pj_mfunction *f, struct state *states,
+				  struct pj_mblock *from, struct other_path other)
 {
 	struct pj_minsn *insn = from->first;
-	struct pj_effects passed = {};
+	struct pj_effects crossed = {};
 
 	if (from->in_count != 1 || states[from->id].pinned)
 		return NULL;
 	for (unsigned int i = 0; insn && !pj_is_transfer(insn) && i < MAX_LOOKAHEAD; i++) {
 		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
-		if (is_harmless(insn, &effects, other) && are_independent(&effects, &passed)) {
+		if (is_harmless(insn, &effects, other) && are_independent(&effects, &crossed)) {
 			pj_unlink_minsn(insn);
 			states[from->id].live |= effects.regs_written;
 			return insn;
 		}
-		add_effects(&passed, &effects);
+		add_effects(&crossed, &effects);
 		insn = insn->next;
 	}
 	return NULL;
 }
 
 /* Copies the target's first instruction, and makes @transfer land just after that. */
-static struct pj_minsn *borrow(struct pj_mfunction *f, struct state *states,
-			       struct pj_minsn *transfer, struct other_path other)
+static struct pj_minsn *copy_from_target(struct pj_mfunction *f, struct state *states,
+					 struct pj_minsn *transfer, struct other_path other)
 {
 	const struct pj_minsn *insn = transfer->target->first;
 	struct pj_effects effects;
@@ -172,23 +172,23 @@ static struct pj_minsn *borrow(struct pj_mfunction *f, struct state *states,
 
 static void fill_from_after(struct pj_mfunction *f, struct state *states, struct pj_minsn *transfer)
 {
-	struct pj_mblock *b = transfer->block, *onward = NULL;
+	struct pj_mblock *b = transfer->block, *not_taken = NULL;
 	struct pj_medge *taken = b->out[0].to == transfer->target ? &b->out[0] : &b->out[1];
 	struct other_path if_taken = { states[taken->to->id].live, b->packet_length };
 	struct other_path if_not = { 0, b->packet_length };
 	struct pj_minsn *filler = NULL;
 
 	if (transfer->cond) {
-		onward = pj_sibling_edge(taken)->to;
-		if_not.live = states[onward->id].live;
+		not_taken = pj_sibling_edge(taken)->to;
+		if_not.live = states[not_taken->id].live;
 	}
-	/* A filler from the likelier way is wasted less often. */
-	if (onward && pj_edge_probability(taken) <= PJ_CERTAIN / 2)
-		filler = steal(f, states, onward, if_taken);
-	filler = filler ?: steal(f, states, taken->to, if_not);
-	filler = filler ?: borrow(f, states, transfer, if_not);
-	if (onward && !filler)
-		filler = steal(f, states, onward, if_taken);
+	/* A filler from the likelier successor is wasted less often. */
+	if (not_taken && pj_edge_probability(taken) <= PJ_CERTAIN / 2)
+		filler = move_from(f, states, not_taken, if_taken);
+	filler = filler ?: move_from(f, states, taken->to, if_not);
+	filler = filler ?: copy_from_target(f, states, transfer, if_not);
+	if (not_taken && !filler)
+		filler = move_from(f, states, not_taken, if_taken);
 	if (filler)
 		fill(transfer, filler);
 }

@@ -9,7 +9,7 @@
 #include "backend.h"
 #include "passes.h"
 
-/* Lengthening one branch can put another out of reach. After this, all are lengthened. */
+/* Lengthening one branch can put another out of reach. After this many rounds, all are. */
 #define MAX_RELAXATIONS 6
 
 struct pj_link {

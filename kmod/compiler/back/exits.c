@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Merges short blocks that came out the same: exits above all, and moves on edges.
+ * The pass "exits": merges short identical blocks, mostly exits and moves on edges.
  * Needs and leaves real instructions, with no jumps yet.
  */
 #include "backend.h"
@@ -31,7 +31,7 @@ static bool same_code(const struct pj_mblock *a, const struct pj_mblock *b)
 	return !x && !y && a->out[0].to == b->out[0].to;
 }
 
-/* A block that something jumps to would lose its fall-through. */
+/* Merging a block whose predecessor has no branch would cost that predecessor a jump. */
 static bool is_only_branched_to(const struct pj_mblock *b)
 {
 	pj_for_in(e, b) {
@@ -47,8 +47,8 @@ static bool is_candidate(const struct pj_mblock *b)
 	       pj_count_words(b, MAX_WORDS) <= MAX_WORDS;
 }
 
-/* Is @b all that can follow its branch directly, since the other way leads to a merge? */
-static bool is_sole_follower(const struct pj_mblock *b)
+/* Is @b the only block that its branch can fall into, as the other successor is a merge? */
+static bool is_only_fall_through(const struct pj_mblock *b)
 {
 	return b->in_count == 1 && pj_sibling_edge(b->in)->to->in_count > 1;
 }
@@ -84,9 +84,9 @@ void pj_share_exits(struct pj_mfunction *f)
 		kept = &seen[hash_of(b) % BUCKETS];
 		if (!*kept || !same_code(*kept, b)) {
 			*kept = b;
-		} else if (!is_sole_follower(b)) {
+		} else if (!is_only_fall_through(b)) {
 			merge(f, *kept, b);
-		} else if ((*kept)->in_count == 1 && !is_sole_follower(*kept)) {
+		} else if ((*kept)->in_count == 1 && !is_only_fall_through(*kept)) {
 			merge(f, b, *kept);
 			*kept = b;
 		}

@@ -33,7 +33,7 @@ void pj_expand(struct pj_mfunction *f)
 	pj_for_mblocks(b, f) {
 		b->phis = NULL;
 		pj_for_minsns(insn, b) {
-			if (insn->opcode <= PJ_LAST_PSEUDO_OPCODE && !pj_follows_abi(insn) &&
+			if (insn->opcode <= PJ_LAST_PSEUDO_OPCODE && !pj_is_call_or_exit(insn) &&
 			    pj_work(f->c, 1))
 				expand(f, insn);
 		}

@@ -2,14 +2,14 @@
 /*
  * The stack frame: adds the prologue, and an epilogue at each exit.
  *
- * The prologue is put off as far as it can be (shrink-wrapping), so that a
- * packet that leaves early does not pay for the registers and stack of the rest.
+ * The prologue is put off as far as it can be (shrink-wrapping), so that an
+ * early return saves no registers and takes no stack.
  * Needs allocated code whose only pseudo instructions are its exits, and valid
  * dominators. Leaves no pseudo instruction, and sets f->frame_size.
  */
 #include "backend.h"
 
-/* A longer epilogue is shared by all returns but the main one. */
+/* A longer epilogue is shared by all returns but the most frequent one. */
 #define MAX_INLINE_EPILOGUE 4
 
 void pj_put_stack_access(struct pj_mfunction *f, unsigned int reg, s32 offset, bool store)
@@ -33,7 +33,7 @@ void pj_save_registers(struct pj_mfunction *f, u32 registers, s32 top, bool save
 	}
 }
 
-/* For a CPU that adds_16_bits. */
+/* Needs cpu->adds_16_bits. */
 void pj_adjust_stack(struct pj_mfunction *f, s32 bytes)
 {
 	unsigned int sp = f->cpu->stack_pointer;
@@ -57,7 +57,7 @@ static bool uses_frame(const struct pj_cpu *cpu, const struct pj_mblock *b)
 	return false;
 }
 
-static bool is_entered_from_below(const struct pj_mblock *b, const struct pj_mblock *top)
+static bool has_predecessor_under(const struct pj_mblock *b, const struct pj_mblock *top)
 {
 	pj_for_in(e, b) {
 		if (pj_mdominates(top, e->from))
@@ -80,7 +80,7 @@ static struct pj_mblock *prologue_block(struct pj_mfunction *f)
 	for (struct pj_mblock *b = f->entry; b && top != f->entry; b = b->next) {
 		if (top && pj_mdominates(top, b))
 			continue;
-		if (!uses_frame(f->cpu, b) && !(top && is_entered_from_below(b, top)))
+		if (!uses_frame(f->cpu, b) && !(top && has_predecessor_under(b, top)))
 			continue;
 		top = pj_common_mdominator(f, top, b);
 		while (top->loop)
@@ -102,7 +102,7 @@ static bool returns_computed_value(const struct pj_mfunction *f, const struct pj
 	return false;
 }
 
-/* Where the function most often ends after doing its work in the frame that @top opens; or NULL. */
+/* The most frequent return of a computed value among the blocks that @top dominates, or NULL. */
 static struct pj_mblock *main_return(const struct pj_mfunction *f, struct pj_mblock *top)
 {
 	struct pj_mblock *best = NULL;

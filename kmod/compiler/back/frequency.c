@@ -8,7 +8,7 @@
 
 #define ENTRY_FREQUENCY	(1 << 20)
 #define MAX_FREQUENCY	(1 << 30)
-#define ITERATIONS	8		/* that any loop is taken to make */
+#define ITERATIONS	8		/* the assumed trip count of every loop */
 
 /* Could "sink" move an operand of a phi onto @e, which is critical and seldom taken? */
 static bool wants_block(const struct pj_edge *e)
@@ -24,7 +24,7 @@ static bool wants_block(const struct pj_edge *e)
 	return false;
 }
 
-/* Programs return a constant at once for the packets that they do not care about. */
+/* Such a block is taken for an early exit, for packets that the program ignores. */
 static bool returns_constant(const struct pj_block *b)
 {
 	if (b->body.first->op == PJ_JUMP)
@@ -38,8 +38,8 @@ static bool returns_constant(const struct pj_block *b)
 	return true;
 }
 
-/* A value seldom equals any one constant, unless every other value ends the program. */
-static bool hits_constant(const struct pj_edge *e)
+/* "x == constant" is unlikely, unless the other edge is an early exit. */
+static bool is_unlikely_equality(const struct pj_edge *e)
 {
 	const struct pj_node *test = e->from->body.last->arg[0];
 
@@ -59,7 +59,7 @@ static unsigned int weight(const struct pj_edge *e)
 		return PJ_CERTAIN / ITERATIONS / 2;
 	if (returns_constant(e->to))
 		return PJ_CERTAIN / 4;
-	return hits_constant(e) ? PJ_CERTAIN * 2 / 3 : PJ_CERTAIN;
+	return is_unlikely_equality(e) ? PJ_CERTAIN * 2 / 3 : PJ_CERTAIN;
 }
 
 static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)

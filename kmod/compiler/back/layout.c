@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Orders the blocks so that the busiest edges fall through, by linking them into
+ * Orders the blocks so that frequent edges fall through, by linking them into
  * chains. Needs real instructions and the frequencies. Leaves the blocks in their
  * final order, each branch with its target, and the jumps that are still needed.
  */
@@ -15,9 +15,9 @@ struct candidate {
 
 /* By block. */
 struct link {
-	struct pj_mblock *follower;	/* the block that it falls into */
-	struct pj_mblock *other_end;	/* if it starts or ends a chain */
-	bool has_leader;		/* another block falls into it */
+	struct pj_mblock *falls_into;	/* the next block of its chain */
+	struct pj_mblock *other_end;	/* of its chain, if it starts or ends one */
+	bool is_linked_to;		/* another block falls into it */
 };
 
 static int heaviest_first(const void *a, const void *b)
@@ -42,9 +42,9 @@ static u32 weight_of(const struct pj_medge *e)
 
 	if (!pj_branch_of(e->from))
 		return weight;
-	/* Falling through saves a jump whole, but only shortens a branch. */
+	/* Falling through removes a jump, but only makes a branch cheaper. */
 	weight /= 2;
-	/* No other block could fall into that one. */
+	/* No other block could fall into its target. */
 	if (e->to->in_count == 1)
 		weight += weight / 2;
 	return weight;
@@ -55,17 +55,17 @@ static void link_chains(struct link *links, struct pj_mblock *tail, struct pj_mb
 {
 	struct pj_mblock *first = links[tail->id].other_end, *last = links[head->id].other_end;
 
-	if (links[tail->id].follower || links[head->id].has_leader || first == head)
+	if (links[tail->id].falls_into || links[head->id].is_linked_to || first == head)
 		return;
-	links[tail->id].follower = head;
-	links[head->id].has_leader = true;
+	links[tail->id].falls_into = head;
+	links[head->id].is_linked_to = true;
 	links[first->id].other_end = last;
 	links[last->id].other_end = first;
 }
 
 /*
- * Outside loops, the heavier edge of a block is sure to be chosen if nothing else
- * leads where it does. Linking those at once leaves far fewer edges to sort.
+ * Lists the candidates, heaviest first, and returns their number. Outside loops, a block's
+ * heavier edge always wins if its target has no other predecessor, so it is linked unsorted.
  */
 static u32 collect(const struct pj_mfunction *f, struct link *links, struct candidate *candidates)
 {
@@ -94,12 +94,12 @@ static u32 collect(const struct pj_mfunction *f, struct link *links, struct cand
 static void append_chains(const struct pj_mfunction *f, struct link *links, bool cold)
 {
 	pj_for_mblocks(b, f) {
-		if (b->cold == cold && !links[b->id].has_leader)
+		if (b->cold == cold && !links[b->id].is_linked_to)
 			link_chains(links, links[f->entry->id].other_end, b);
 	}
 }
 
-/* Branches along the edge that cannot fall into @next, or else the likelier. Returns the other. */
+/* Targets the branch at the successor that is not @next, or the likelier. Returns the other edge. */
 static struct pj_medge *direct_branch(struct pj_mblock *b, const struct pj_mblock *next)
 {
 	struct pj_medge *taken = &b->out[0];
@@ -143,7 +143,7 @@ void pj_lay_out(struct pj_mfunction *f)
 	f->last = NULL;
 	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
 		b->prev = f->last;
-		b->next = links[b->id].follower;
+		b->next = links[b->id].falls_into;
 		f->last = b;
 		end_block(f, b);
 	}

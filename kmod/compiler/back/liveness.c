@@ -108,7 +108,7 @@ static bool update(struct pj_allocator *ra, const struct pj_mblock *b)
 	return grew && b->has_back_edge;
 }
 
-/* Adds the pressure and the calls of @b to those of the header of its loop. */
+/* Merges the pressure and the calls of @b into those of its loop's header. */
 static void report_to_header(struct pj_allocator *ra, const struct pj_mblock *b)
 {
 	const struct pj_mblock *loop = b->loop == b ? b->outer_loop : b->loop;

@@ -14,7 +14,7 @@ struct pj_test pj_test_of(struct pj_compiler *c, struct pj_node *condition)
 	return (struct pj_test){ condition->cond, arg[0], arg[1], arg[2], arg[3] };
 }
 
-void pj_mirror_test(struct pj_test *test)
+void pj_swap_test(struct pj_test *test)
 {
 	test->cond = pj_swap_cond(test->cond);
 	swap(test->a, test->b);
@@ -45,7 +45,7 @@ void pj_adjust_to_fit(struct pj_compiler *c, struct pj_test *test,
 		*test = other;
 }
 
-/* Half of a large constant is free in a 16-bit offset, and neighbours share the rest. */
+/* The @low half of a constant can go in the offset, and nearby accesses share the high half. */
 static bool can_split_offset(const struct pj_compiler *c, s16 low, s32 most)
 {
 	return c->cpu.adds_16_bits && most && low && low <= most && low % 4 == 0;
@@ -53,14 +53,14 @@ static bool can_split_offset(const struct pj_compiler *c, s16 low, s32 most)
 
 static bool pays_to_split(const struct pj_selector *s, const struct pj_node *address, s64 offset)
 {
-	/* Most of a very long constant would remain, beside the whole that others need. */
+	/* A shared 64-bit constant would be loaded twice: whole, and without its low half. */
 	if (s->node->block->loop || (address->uses > 1 && !pj_fits_word(offset)))
 		return false;
 	/* A table that is used often is better kept in a register, and indexed. */
-	return !s->c->cpu.indexed_addresses || pj_is_occasional(s, address->arg[1]);
+	return !s->c->cpu.indexed_addresses || pj_is_rarely_used(s, address->arg[1]);
 }
 
-/* The instruction takes offsets from @least to @most. */
+/* Matches an addressing mode, for an instruction that takes offsets from @least to @most. */
 struct pj_address pj_address_of(struct pj_selector *s, struct pj_node *address, s32 least, s32 most)
 {
 	struct pj_compiler *c = s->c;
@@ -82,7 +82,7 @@ struct pj_address pj_address_of(struct pj_selector *s, struct pj_node *address, 
 		return (struct pj_address){ .base = base, .offset = low };
 	}
 
-	if (!c->cpu.indexed_addresses || !pj_is_sole(address, PJ_ADD) ||
+	if (!c->cpu.indexed_addresses || !pj_is_foldable(address, PJ_ADD) ||
 	    address->block->loop != s->node->block->loop)
 		return (struct pj_address){ .base = address };
 	/* Only an index can be shifted for free. */
@@ -96,8 +96,8 @@ static u64 rotate(const struct pj_bitfield *f, u64 value)
 	return pj_evaluate(PJ_ROR, f->bits, value, f->rotation);
 }
 
-/* Would @mask do as well? The two may differ in bits that are zero anyway. */
-bool pj_mask_will_do(const struct pj_bitfield *f, u64 mask)
+/* Is @mask equivalent to f->mask? The two may differ in bits that are known to be zero. */
+bool pj_same_mask(const struct pj_bitfield *f, u64 mask)
 {
 	return !((mask ^ f->mask) & rotate(f, f->source->known.may));
 }
@@ -106,7 +106,7 @@ bool pj_mask_will_do(const struct pj_bitfield *f, u64 mask)
 bool pj_is_extract(const struct pj_bitfield *f)
 {
 	return f->width && f->rotation + f->low + f->width <= f->bits &&
-	       pj_mask_will_do(f, pj_mask(f->low + f->width));
+	       pj_same_mask(f, pj_mask(f->low + f->width));
 }
 
 /* Is @f the lowest bits of the source, moved up to its run? */
@@ -121,11 +121,11 @@ static void find_run(struct pj_bitfield *f)
 
 	f->low = needed ? __ffs64(needed) : 0;
 	f->width = fls64(needed) - f->low;
-	if (!pj_mask_will_do(f, pj_mask(f->width) << f->low))
+	if (!pj_same_mask(f, pj_mask(f->width) << f->low))
 		f->width = 0;
 }
 
-/* Makes a source that is a shift or mask by a constant part of @f. */
+/* If the source of @f is a shift or a mask by a constant, folds that into @f. */
 static bool look_through(struct pj_bitfield *f)
 {
 	struct pj_node *n = f->source;
@@ -203,7 +203,7 @@ struct pj_node *pj_match_insert(struct pj_node *n, bool (*fits)(const struct pj_
 		run = pj_mask(f->width) << f->low;
 		if (into->known.may & run || into->uses > 1)
 			continue;
-		/* A mask that only makes the gap is not needed. */
+		/* The insertion makes a mask redundant that only clears the gap. */
 		if (pj_with_const(into, PJ_AND) &&
 		    !(into->arg[0]->known.may & ~into->arg[1]->imm & ~run))
 			return into->arg[0];
@@ -301,7 +301,7 @@ struct pj_node *pj_swap_by_shifts(struct pj_compiler *c, const struct pj_node *n
 
 /*
  * A product with a constant as shifts and one sum, or NULL if multiplying costs less.
- * That takes so many @extra instructions, and one to get the factor into a register.
+ * Multiplying takes @extra more instructions, and one to load the factor.
  */
 struct pj_node *pj_multiply_by_shifts(struct pj_compiler *c, const struct pj_node *n,
 				      unsigned int extra)

@@ -42,7 +42,7 @@ u32 pj_new_vreg(struct pj_mfunction *f)
 	return f->vreg_count++;
 }
 
-/* It has room for @argc virtual operands, and is in no block yet. */
+/* A new instruction with room for @argc virtual operands. It is in no block yet. */
 struct pj_minsn *pj_new_minsn(struct pj_mfunction *f, unsigned int opcode, unsigned int argc)
 {
 	struct pj_minsn *insn = pj_machine_alloc(f, offsetof(struct pj_minsn, arg[argc]));
@@ -55,7 +55,7 @@ struct pj_minsn *pj_new_minsn(struct pj_mfunction *f, unsigned int opcode, unsig
 	return insn;
 }
 
-/* The copy is for pj_insert_minsn(). */
+/* The copy must then be linked with pj_insert_minsn(). */
 struct pj_minsn *pj_copy_minsn(struct pj_mfunction *f, const struct pj_minsn *insn)
 {
 	size_t size = offsetof(struct pj_minsn, arg[insn->argc]);
@@ -75,7 +75,7 @@ void pj_insert_minsn(struct pj_mblock *b, struct pj_minsn *before, struct pj_min
 	*(after ? &after->next : &b->first) = insn;
 }
 
-/* Its own links stay, so that a walk can go on from it. */
+/* @insn keeps its own links, so that a loop can continue from it. */
 void pj_unlink_minsn(struct pj_minsn *insn)
 {
 	*(insn->prev ? &insn->prev->next : &insn->block->first) = insn->next;
@@ -107,7 +107,7 @@ bool pj_same_operands(const struct pj_minsn *a, const struct pj_minsn *b)
 	return a->argc == b->argc && !memcmp(a->arg, b->arg, a->argc * sizeof(*a->arg));
 }
 
-/* Stops counting once it is past @limit. */
+/* The length of @b in words. It stops counting once that exceeds @limit. */
 unsigned int pj_count_words(const struct pj_mblock *b, unsigned int limit)
 {
 	unsigned int count = 0;

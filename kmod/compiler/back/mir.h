@@ -19,7 +19,7 @@
 enum pj_resource {
 	PJ_MEMORY	= BIT(0),
 	PJ_FLAGS	= BIT(1),	/* those of the instruction's flags_reg */
-	PJ_CARRY	= BIT(2),	/* where it is not one of the flags */
+	PJ_CARRY	= BIT(2),	/* on a CPU that keeps it apart from the flags */
 	PJ_HI_LO	= BIT(3),
 	PJ_SCRATCH	= BIT(4),	/* cpu->scratch */
 	PJ_LINK		= BIT(5),	/* the return address */
@@ -32,7 +32,7 @@ enum pj_trait {
 	PJ_ZERO_EXTENDS	 = BIT(2),	/* the high half of its result is always zero */
 	PJ_REVERSIBLE	 = BIT(3),	/* a conditional copy of arg[0] over the tied operand */
 	PJ_REGISTER_LIST = BIT(4),	/* loads or stores several registers */
-	PJ_RELOCATED	 = BIT(5),	/* pj_link() puts its destination in */
+	PJ_RELOCATED	 = BIT(5),	/* pj_link() patches in its destination */
 	PJ_EARLY_CLOBBER = BIT(6),	/* its result may not share an operand's register */
 	PJ_SLOT_FILLED	 = BIT(7),	/* the next instruction lies in its delay slot */
 };
@@ -68,7 +68,7 @@ struct pj_opcode {
 enum pj_pseudo_opcode {
 	PJ_M_PHI,			/* its operands are on the edges, at index imm */
 	PJ_M_INCOMING,			/* register imm, at the entry or right after a call */
-	PJ_M_CONST,			/* value, sign-extended to the whole register */
+	PJ_M_CONST,			/* k.value, sign-extended to the whole register */
 	PJ_M_COPY,
 	PJ_M_SPILL,			/* stores arg[0] at the stack pointer plus imm */
 	PJ_M_RELOAD,
@@ -88,7 +88,7 @@ enum { PJ_NO_VREG, PJ_STACK_VREG, PJ_ZERO_VREG, PJ_FIRST_VREG };
 /* The operands that are not registers. An opcode uses some of them; the rest stay zero. */
 union pj_immediates {
 	struct {
-		s32 imm;		/* of a branch: bytes past its target, or else itself */
+		s32 imm;		/* a branch adds it to its target, or to its own address */
 		u8 shift, count;	/* the kind and the amount of a shift or rotation */
 		u8 low, width;		/* a run of bits */
 	};
@@ -101,7 +101,7 @@ struct pj_minsn {
 	union {
 		struct pj_mblock *target;	/* of a branch or jump, from layout on */
 		struct pj_mfunction *callee;	/* of a local call or a tail call */
-		u32 safe_length;	/* load: a packet length that makes it safe, or 0 */
+		u32 safe_length;	/* load: the packet length needed to speculate it, or 0 */
 		u32 register_list;	/* with PJ_REGISTER_LIST */
 		u32 spill_offset;	/* phi: its place in the frame, if it got no register */
 	};
@@ -139,7 +139,7 @@ struct pj_mblock {
 	u32 id;				/* for side tables; below the function's block_count */
 	u32 frequency;
 	u16 probability;		/* of out[0] */
-	u16 packet_length;		/* the least that the packet has when the branch runs */
+	u16 packet_length;		/* a lower bound, at its branch */
 	bool cold;
 
 	/* Taken over from the IR. Dominators and loops are stale after the pass "encode". */
@@ -149,7 +149,7 @@ struct pj_mblock {
 	struct pj_mblock *loop;		/* the header of the innermost one */
 	struct pj_mblock *outer_loop, *loop_end;	/* of a header: its parent and last block */
 
-	struct pj_mfunction *callee;	/* if set, it is empty and stands for that one's entry */
+	struct pj_mfunction *callee;	/* if set, the block is a tail call's empty target */
 	u32 offset;			/* in the image */
 };
 
@@ -178,7 +178,7 @@ struct pj_mfunction {
 	/* From the stack pointer up: linkage, arguments, locals, spills, saved registers */
 	u32 frame_bytes;		/* below the saved registers */
 	u32 frame_size;			/* all of it */
-	u32 callee_stack;		/* the most that a local call takes below it */
+	u32 callee_stack;		/* the most stack that its local callees use */
 	u32 used_regs;
 	bool makes_calls;
 };
@@ -189,7 +189,7 @@ struct pj_effects {
 	u8 reads, writes;		/* enum pj_resource */
 };
 
-/* These declare their variable. The element at hand may be unlinked, and others added before it. */
+/* These declare their variable. The current element may be unlinked, and others added before it. */
 #define pj_for_mblocks(b, f)		for (struct pj_mblock *b = (f)->entry; b; b = b->next)
 #define pj_for_mblocks_reverse(b, f)	for (struct pj_mblock *b = (f)->last; b; b = b->prev)
 #define pj_for_mphis(phi, b)		for (struct pj_minsn *phi = (b)->phis; phi; phi = phi->next)
@@ -246,15 +246,15 @@ static inline bool pj_is_transfer(const struct pj_minsn *insn)
 	return insn->class >= PJ_CLASS_BRANCH;
 }
 
-/* Does the calling convention say where its operands go? */
-static inline bool pj_follows_abi(const struct pj_minsn *insn)
+/* Is it a call, tail call or return? The calling convention places the operands of those. */
+static inline bool pj_is_call_or_exit(const struct pj_minsn *insn)
 {
 	return insn->class >= PJ_CLASS_CALL;
 }
 
 static inline bool pj_targets_block(const struct pj_minsn *insn)
 {
-	return pj_is_transfer(insn) && !pj_follows_abi(insn) && insn->target;
+	return pj_is_transfer(insn) && !pj_is_call_or_exit(insn) && insn->target;
 }
 
 /* blocks.c */

@@ -5,7 +5,7 @@
  *
  * A value that is in no register is reloaded from its spill slot, and spill.c
  * adds the store later. So an edge only has to fill registers, and the slots of
- * the phis that got none.
+ * the phis that got none. Moves are first planned, and then ordered and added.
  */
 #include "allocate.h"
 
@@ -100,7 +100,7 @@ static bool make_ready_moves(struct pj_allocator *ra, unsigned int spare)
 	return ra->move_count < before;
 }
 
-/* Only cycles are left. Sets one value aside, which opens its cycle. */
+/* Only cycles are left. Breaks one, by moving a source to a temporary. */
 static void break_cycle(struct pj_allocator *ra, unsigned int spare)
 {
 	struct pj_move aside = { .to = spare, .from = ra->moves[0].from };
@@ -130,7 +130,7 @@ static unsigned int spare_register(const struct pj_allocator *ra, u32 busy)
 		if (!(busy & BIT(cpu->registers[i])))
 			return cpu->registers[i];
 	}
-	/* The last resort, as using it can mean saving it. */
+	/* This comes last because on ARM it is lr, which must then be saved. */
 	return cpu->scratch;
 }
 
@@ -148,7 +148,7 @@ void pj_make_moves(struct pj_allocator *ra, u32 busy)
 	ra->move_count = 0;
 }
 
-/* Returns the bit of @reg if @v is there already. */
+/* Plans to put @v in @reg. If it is there already, returns the bit of @reg instead. */
 static u32 plan_arrival(struct pj_allocator *ra, const struct pj_assignment *from,
 			struct pj_vreg *v, unsigned int reg)
 {

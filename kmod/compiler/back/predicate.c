@@ -32,8 +32,8 @@ static bool can_predicate(const struct pj_mfunction *f, const struct pj_minsn *i
 }
 
 /*
- * What it costs on average to run the destination of @e conditionally, without
- * its branch, also when @e is not taken. Returns false if that cannot be done.
+ * Sets *@waste to the average cost of the instructions that predicating the destination
+ * of @e would issue in vain. Returns false if that block cannot be predicated.
  */
 static bool find_waste(const struct pj_mfunction *f, const struct pj_medge *e, bool may_set_flags,
 		       u32 *waste)
@@ -60,8 +60,8 @@ static u32 cost_along(const struct pj_mfunction *f, const struct pj_medge *e, en
 	return pj_weigh(pj_cost(f->cpu, class), pj_edge_probability(e));
 }
 
-/* Puts a conditional copy of the destination of @e, without its branch, before the branch of @e. */
-static void absorb(struct pj_mfunction *f, const struct pj_medge *e)
+/* Copies the destination of @e, predicated and without its branch, to before the branch of @e. */
+static void add_predicated(struct pj_mfunction *f, const struct pj_medge *e)
 {
 	const struct pj_minsn *end = pj_branch_of(e->to);
 	struct pj_minsn *branch = e->from->last;
@@ -76,7 +76,7 @@ static void absorb(struct pj_mfunction *f, const struct pj_medge *e)
 	}
 }
 
-static void continue_at(struct pj_mfunction *f, struct pj_mblock *b, struct pj_mblock *next)
+static void replace_branch(struct pj_mfunction *f, struct pj_mblock *b, struct pj_mblock *next)
 {
 	struct pj_mblock *first = b->out[0].to, *second = b->out[1].to;
 
@@ -93,8 +93,8 @@ static bool try_exit(struct pj_mfunction *f, struct pj_medge *e)
 	if (e->to->out[0].to || !find_waste(f, e, false, &waste) ||
 	    waste > pj_cost(f->cpu, PJ_CLASS_ALU))
 		return false;
-	absorb(f, e);
-	continue_at(f, e->from, pj_sibling_edge(e)->to);
+	add_predicated(f, e);
+	replace_branch(f, e->from, pj_sibling_edge(e)->to);
 	return true;
 }
 
@@ -106,12 +106,12 @@ static bool try_triangle(struct pj_mfunction *f, struct pj_medge *e)
 	if (jump_target(e->to) != join || !find_waste(f, e, false, &waste) ||
 	    waste > pj_cost(f->cpu, PJ_CLASS_BRANCH))
 		return false;
-	absorb(f, e);
-	continue_at(f, e->from, join);
+	add_predicated(f, e);
+	replace_branch(f, e->from, join);
 	return true;
 }
 
-/* Predicating both arms saves the branch, and half of the time a jump. */
+/* Predicating both sides saves the branch, and half of the time a jump. */
 static bool try_diamond(struct pj_mfunction *f, struct pj_medge *e, u32 waste)
 {
 	u32 saved = pj_cost(f->cpu, PJ_CLASS_BRANCH) + pj_cost(f->cpu, PJ_CLASS_JUMP) / 2, more;
@@ -121,36 +121,36 @@ static bool try_diamond(struct pj_mfunction *f, struct pj_medge *e, u32 waste)
 	if (jump_target(other->to) != join || !find_waste(f, other, false, &more) ||
 	    waste + more > saved)
 		return false;
-	absorb(f, e);
-	absorb(f, other);
-	continue_at(f, e->from, join);
+	add_predicated(f, e);
+	add_predicated(f, other);
+	replace_branch(f, e->from, join);
 	return true;
 }
 
 /*
- * One arm of a diamond, or any short block that ends in a jump: it becomes
+ * One side of a diamond, or any short block that ends in a jump: it becomes
  * conditional, and the branch goes straight to where it jumped.
  */
-static bool try_arm(struct pj_mfunction *f, struct pj_medge *e)
+static bool try_side(struct pj_mfunction *f, struct pj_medge *e)
 {
-	struct pj_mblock *arm = e->to, *join = jump_target(arm);
+	struct pj_mblock *side = e->to, *join = jump_target(side);
 	u32 waste;
 
-	if (!join || join == arm || !find_waste(f, e, false, &waste))
+	if (!join || join == side || !find_waste(f, e, false, &waste))
 		return false;
 	if (try_diamond(f, e, waste))
 		return true;
 	if (waste > cost_along(f, e, PJ_CLASS_JUMP) || join->in_count < 2)
 		return false;
-	absorb(f, e);
+	add_predicated(f, e);
 	pj_point_edge(e, join);
-	pj_remove_if_unreachable(f, arm);
+	pj_remove_if_unreachable(f, side);
 	return true;
 }
 
 /*
- * Two branches to one place: the second compare runs only if the first branch
- * would not be taken, and otherwise leaves flags that take the second as well.
+ * Merges two branches to one block. The second compare runs only if the first
+ * branch would not be taken. Otherwise the old flags must take the second branch.
  */
 static bool try_chain(struct pj_mfunction *f, struct pj_medge *e)
 {
@@ -166,7 +166,7 @@ static bool try_chain(struct pj_mfunction *f, struct pj_medge *e)
 	    waste > cost_along(f, e, PJ_CLASS_ALU) ||
 	    !f->backend->implies(condition_of(leave), condition_of(again)))
 		return false;
-	absorb(f, e);
+	add_predicated(f, e);
 	/* The edge of the second block that out[0] of this one now stands for */
 	first = pj_is_taken_edge(e) ? onward : again;
 	e->from->last->cond = condition_of(first);
@@ -179,7 +179,7 @@ static bool try_chain(struct pj_mfunction *f, struct pj_medge *e)
 static bool improve(struct pj_mfunction *f, struct pj_mblock *b)
 {
 	static bool (*const patterns[])(struct pj_mfunction *f, struct pj_medge *e) = {
-		try_exit, try_triangle, try_chain, try_arm,
+		try_exit, try_triangle, try_chain, try_side,
 	};
 	unsigned int count = f->cpu->predicates ? ARRAY_SIZE(patterns) : 1;
 

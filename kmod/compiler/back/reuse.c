@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Removes machine instructions whose result is still at hand: copies, common
+ * Removes machine instructions whose result is already available: copies, common
  * subexpressions that selection has exposed, and above all compares.
  *
  * Needs SSA in which a compare comes right before each reader of the flags.
- * The pass follows which compare each flags register holds, across blocks. A
- * compare goes if one holds it already, or if the instruction that made its
+ * The pass tracks which compare each flags register holds, across blocks. A
+ * compare is removed if one holds it, or if the instruction that defines its
  * operand can set the flags too. Leaves SSA in which the flags may be live
  * across instructions and blocks.
  */
@@ -17,11 +17,11 @@
 #define MAX_CANDIDATES		8
 #define MAX_DISTANCE		400	/* an older result would take a register for too long */
 
-/* By block, at the point reached and finally at its end. */
+/* The flags of a block: at the current instruction, and after the visit at its end. */
 struct flags {
 	const struct pj_minsn *held[MAX_FLAG_REGISTERS];
 	u8 newest;			/* the register of the last compare, for its reader */
-	u8 rotation;			/* picks the one to overwrite */
+	u8 rotation;			/* picks the register to overwrite, round robin */
 };
 
 /* By virtual register. */
@@ -86,7 +86,7 @@ static bool touches_flags(const struct pj_minsn *insn)
 	return (insn->reads | insn->writes) & PJ_FLAGS;
 }
 
-/* Renames the operands of @insn. Returns true if its own block makes none of them. */
+/* Renames the operands of @insn. Returns true if its own block defines none of them. */
 static bool is_ready_at_entry(const struct reuse *r, struct pj_minsn *insn)
 {
 	rename_operands(r, insn);
@@ -115,7 +115,7 @@ static struct pj_minsn *append_copy(struct reuse *r, struct pj_mblock *b,
 	return copy;
 }
 
-/* If some predecessors have the block's first compare already, gives it to the rest. */
+/* If some predecessors have the block's first compare already, copies it into the others. */
 static void move_compare_up(struct reuse *r, struct pj_mblock *b)
 {
 	struct pj_minsn *compare = b->first, *second;
@@ -197,7 +197,7 @@ static void visit_compare(struct reuse *r, struct pj_minsn *compare, struct flag
 			pj_unlink_minsn(second);
 		pj_unlink_minsn(compare);
 	} else {
-		/* The first register is left to the instructions that can set no other. */
+		/* The first register is kept for record forms, which can set no other. */
 		reg = others ? 1 + flags->rotation++ % others : 0;
 		compare->flags_reg = reg;
 		flags->held[reg] = compare;
@@ -238,7 +238,7 @@ static u32 find_equal(struct reuse *r, const struct pj_minsn *insn)
 		return key;
 	if (r->f->backend->is_redundant && r->f->backend->is_redundant(r->f, insn))
 		return key;
-	/* An address on the stack is as soon made again as kept. */
+	/* Recomputing an address on the stack is cheaper than keeping it live. */
 	if (key == PJ_STACK_VREG)
 		return PJ_NO_VREG;
 	for (unsigned int i = 0; vreg && i < MAX_CANDIDATES; i++) {

@@ -7,7 +7,7 @@
  * a node whose count is zero when the walk reaches it is skipped.
  *
  * Needs folded nodes that are no wider than a register, with the native calling
- * convention, and the frequencies. Uses up the IR. Leaves machine SSA in which
+ * convention, and the frequencies. Consumes the IR. Leaves machine SSA in which
  * constants lie in no block, and a compare precedes each reader of the flags.
  */
 #include "select.h"
@@ -67,7 +67,7 @@ static struct pj_minsn *add(struct pj_selector *s, unsigned int opcode, struct p
 	return insn;
 }
 
-/* How long the packet must be for the load @n to be safe anywhere; 0 if no length is enough. */
+/* The packet length that makes it safe to speculate the load @n, or 0 if none does. */
 static unsigned int safe_length(const struct pj_node *n)
 {
 	s64 offset;
@@ -76,7 +76,7 @@ static unsigned int safe_length(const struct pj_node *n)
 
 	if (base->op != PJ_ASSUME || pj_assumes_length(base) || offset < 0 || offset > S16_MAX)
 		return 0;
-	/* Its alignment must not rest on a test either. */
+	/* It must also be aligned without relying on any branch. */
 	if ((given->alignment | (given->remainder + offset)) & (n->access.size - 1))
 		return 0;
 	return offset + n->access.size;
@@ -126,11 +126,11 @@ void pj_select_as(struct pj_selector *s, struct pj_node *n, struct pj_node *same
 	}
 }
 
-/* Lets the load of @size bytes that only @n uses do its work, by taking its width and @flag. */
+/* Folds @n into @load, if that has @size bytes and no other use. It gets @flag and @n's width. */
 bool pj_fold_into_load(struct pj_selector *s, struct pj_node *n, struct pj_node *load,
 		       unsigned int size, unsigned int flag)
 {
-	if (!pj_is_sole(load, PJ_LOAD) || load->access.size != size ||
+	if (!pj_is_foldable(load, PJ_LOAD) || load->access.size != size ||
 	    load->access.flags & (PJ_SIGN_EXTENDS | PJ_REVERSED | PJ_UNALIGNED))
 		return false;
 	load->access.flags |= flag;
@@ -140,7 +140,7 @@ bool pj_fold_into_load(struct pj_selector *s, struct pj_node *n, struct pj_node 
 	return true;
 }
 
-/* A compare whose 0 or 1 is one bit of its operand, or NULL. */
+/* If @n is a compare that only tests one bit, returns a shift that extracts it; else NULL. */
 static struct pj_node *as_bit(struct pj_compiler *c, const struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0];
@@ -209,7 +209,7 @@ static unsigned int gather_arguments(struct pj_compiler *c, const struct pj_node
 	for (const struct pj_node *n = call->prev; n && n->op == PJ_ARGUMENT; n = n->prev) {
 		struct pj_node *word = n->arg[0];
 
-		/* Keeping an address on the stack for another call would take a saved register. */
+		/* A stack address is recomputed, or it would need a callee-saved register. */
 		if (pj_with_const(word, PJ_ADD) && word->arg[0]->op == PJ_STACK)
 			word = pj_plain(c, PJ_ADD, word->arg[0], word->arg[1]);
 		words[n->access.index] = word;

@@ -2,8 +2,8 @@
 /*
  * What a family's instruction selection builds on.
  *
- * Its select() is given one node, whose users are done and whose operands are
- * not. It makes the instructions for that node with pj_make(), in their order,
+ * Its select() is given one node, whose users are selected and whose operands
+ * are not. It makes the instructions for that node with pj_make(), in their order,
  * or names another node with the same value by pj_select_as(). It may first
  * build simpler nodes to use as operands; they are selected next.
  */
@@ -16,7 +16,7 @@
 struct pj_selector {
 	struct pj_compiler *c;
 	struct pj_mfunction *f;
-	struct pj_node *node;		/* at hand */
+	struct pj_node *node;		/* the current one */
 	bool done;			/* it has its instructions */
 	u32 *vregs, vreg_table_size;	/* by node id */
 	u32 temporary;
@@ -33,10 +33,10 @@ struct pj_pattern {
 
 #define PJ_PATTERN(...)		((struct pj_pattern){ __VA_ARGS__ })
 
-/* Adds an instruction that gives the node @result; NULL is for one that gives nothing. */
+/* Adds an instruction that computes the node @result, which is NULL if it has no result. */
 #define pj_make(s, result, ...)	pj_instantiate(s, result, &PJ_PATTERN(__VA_ARGS__))
 
-/* As a result, a new virtual register that is no node's. As an operand, the latest of those. */
+/* As a result, a new virtual register without a node. As an operand, the latest of those. */
 #define PJ_TEMPORARY		(&pj_temporary)
 extern struct pj_node pj_temporary;
 
@@ -66,18 +66,18 @@ struct pj_bitfield {
 	struct pj_node *source;
 	unsigned int bits, rotation;
 	u64 mask;
-	unsigned int low, width;	/* a run of bits that would do as the mask, or width 0 */
-	unsigned int depth;		/* the nodes that it stands for */
+	unsigned int low, width;	/* a run of bits equivalent to the mask, or width 0 */
+	unsigned int depth;		/* the number of nodes folded into it */
 };
 
 struct pj_test pj_test_of(struct pj_compiler *c, struct pj_node *condition);
-void pj_mirror_test(struct pj_test *test);
+void pj_swap_test(struct pj_test *test);
 bool pj_adjust_test(struct pj_compiler *c, struct pj_test *test);
 void pj_adjust_to_fit(struct pj_compiler *c, struct pj_test *test,
 		      bool (*fits)(const struct pj_test *test));
 struct pj_address pj_address_of(struct pj_selector *s, struct pj_node *address, s32 least,
 				s32 most);
-bool pj_mask_will_do(const struct pj_bitfield *f, u64 mask);
+bool pj_same_mask(const struct pj_bitfield *f, u64 mask);
 bool pj_is_extract(const struct pj_bitfield *f);
 bool pj_is_deposit(const struct pj_bitfield *f);
 bool pj_match_bitfield(struct pj_node *n, bool (*fits)(const struct pj_bitfield *f),
@@ -101,14 +101,14 @@ static inline unsigned int pj_by_width(const struct pj_node *n, unsigned int wor
 	return n->bits == 32 ? word : doubleword;
 }
 
-/* Could @n be folded into its user, and then be gone? */
-static inline bool pj_is_sole(const struct pj_node *n, enum pj_op op)
+/* Is @n an @op with one use, so that folding it into its user removes it? */
+static inline bool pj_is_foldable(const struct pj_node *n, enum pj_op op)
 {
 	return n->op == op && n->uses == 1;
 }
 
-/* Is a long constant better taken in two immediate parts here, than kept in a register? */
-static inline bool pj_is_occasional(const struct pj_selector *s, const struct pj_node *constant)
+/* If so, two immediates are cheaper than loading this long constant into a register. */
+static inline bool pj_is_rarely_used(const struct pj_selector *s, const struct pj_node *constant)
 {
 	return !s->node->block->loop && constant->uses < 3;
 }

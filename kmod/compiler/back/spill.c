@@ -2,7 +2,7 @@
 /*
  * The allocator's last step. Needs the reloads in place. Stores each value that
  * is reloaded, once, at a point that dominates all its reloads. Then places the
- * spill slots in the frame; those whose live ranges are apart share a place.
+ * spill slots in the frame; those with disjoint live ranges share an offset.
  */
 #include "allocate.h"
 
@@ -45,7 +45,7 @@ static void cover(struct slot *slot, u32 position)
 	slot->last = max(slot->last, position);
 }
 
-/* What lives along @e, and the phis that its moves write, are live at the @end of its block. */
+/* Extends to @end the ranges of all that is live on @e, and of the phis that its moves write. */
 static void cover_edge(const struct pj_allocator *ra, struct slot *slots, const struct pj_medge *e,
 		       u32 end)
 {
@@ -64,7 +64,7 @@ static void cover_edge(const struct pj_allocator *ra, struct slot *slots, const 
 
 /*
  * A short side exit may come much later in the order than its branch. It counts
- * as lying at that branch, or all that it uses would seem live in between.
+ * as lying at that branch. Otherwise its operands would seem live in between.
  */
 static bool is_side_exit(const struct pj_allocator *ra, const struct pj_mblock *b)
 {
@@ -116,6 +116,7 @@ static void assign_offsets(struct pj_mfunction *f, struct slot *slots)
 			used[count++] = &slots[i];
 	}
 	sort(used, count, sizeof(*used), earliest_first, NULL);
+	/* One place too many takes the table's spare element, and the frame is then refused. */
 	for (u32 i = 0; i < count && pj_work(f->c, 1 + places / 4); i++) {
 		u32 place = 0;
 
