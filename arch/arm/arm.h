@@ -3,7 +3,7 @@
  * Shared by the parts of the ARM back end, which is for ARMv5TE to ARMv7-A.
  *
  * Data processing has the operands Rn, Rm and Rs. Without Rm, its second operand
- * is imm. Otherwise that is Rm, shifted by Rs or count as the IR's op in shift does.
+ * is k.imm. Otherwise it is Rm, shifted by Rs or k.count; k.shift is the IR's shift op.
  */
 #ifndef PJ_ARM_H
 #define PJ_ARM_H
@@ -12,7 +12,7 @@
 
 enum { A32_IP = 12, A32_SP, A32_LR, A32_PC };
 
-/* The program counter reads as so many bytes past the instruction. */
+/* The program counter reads as this many bytes past the instruction. */
 #define A32_PC_AHEAD	8
 
 /* With a signed < or >=: the condition looks at the sign flag alone, as mi and pl do. */

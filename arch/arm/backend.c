@@ -35,7 +35,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.costly_swap = !v6,
 		.timings = {
 			[PJ_CLASS_MULTIPLY] = { PJ_CYCLE, 3 * PJ_CYCLE },
-			/* Half of the time a fetch is lost. */
+			/* Half of all branches are taken, which costs one more cycle. */
 			[PJ_CLASS_BRANCH] = { PJ_CYCLE * 3 / 2, (v6 ? 8 : 3) * PJ_CYCLE },
 		},
 	};
@@ -71,7 +71,7 @@ static u32 saved_registers(const struct pj_mfunction *f)
 {
 	u32 saved = f->used_regs & (CALLEE_SAVED | BIT(A32_LR));
 
-	/* With lr among them, the pop is the return as well. */
+	/* If lr is saved too, the pop can also return. */
 	if (saved || f->makes_calls)
 		saved |= BIT(A32_LR);
 	/* The stack stays 8-aligned; r3 is a filler that no return or tail call needs. */
@@ -116,7 +116,7 @@ static void epilogue(struct pj_mfunction *f, bool returns)
 		pj_put(f, A32_BX_LR, PJ_NO_REG, PJ_NO_REG, 0);
 }
 
-/* Could @high, which throws its low half away, do the work of @low as well? */
+/* Can the mul @low and the umull @high, which discards its low half, become one umull? */
 static bool are_one_product(const struct pj_minsn *low, const struct pj_minsn *high)
 {
 	if (high->opcode != A32_UMULH || low->opcode != A32_MUL || low->cond != high->cond)

@@ -7,7 +7,7 @@ static bool has_immediate(const struct pj_test *t)
 	return a32_is_immediate(t->b) || a32_is_negated_immediate(t->b);
 }
 
-static struct pj_pattern subtract(struct pj_selector *s, struct pj_node *a, struct pj_node *b)
+static struct pj_pattern compare_pattern(struct pj_selector *s, struct pj_node *a, struct pj_node *b)
 {
 	if (a32_is_negated_immediate(b))
 		return PJ_PATTERN(A32_CMN, { a }, .k.imm = -b->imm);
@@ -26,12 +26,12 @@ static unsigned int compare_halves(struct pj_selector *s, struct pj_test *t)
 		/* A borrow chain leaves no zero flag for the whole, so it tests only < and >=. */
 		if (!pj_is_lt_or_ge(t->cond))
 			pj_swap_test(t);
-		make_compare(s, subtract(s, t->a, t->b), 0);
+		make_compare(s, compare_pattern(s, t->a, t->b), 0);
 		make_compare(s, a32_data(A32_CMP_HIGH, t->a_high, t->b_high), 0);
 	} else {
 		/* The low halves matter only if the high ones are equal. */
-		make_compare(s, subtract(s, t->a_high, t->b_high), 0);
-		make_compare(s, subtract(s, t->a, t->b), PJ_EQ);
+		make_compare(s, compare_pattern(s, t->a_high, t->b_high), 0);
+		make_compare(s, compare_pattern(s, t->a, t->b), PJ_EQ);
 	}
 	return t->cond;
 }
@@ -54,9 +54,9 @@ unsigned int a32_compare(struct pj_selector *s, struct pj_node *condition)
 	if (pattern.opcode == A32_AND)
 		pattern.opcode = A32_TST;
 	else
-		pattern = subtract(s, t.a, t.b);
+		pattern = compare_pattern(s, t.a, t.b);
 	pj_instantiate(s, NULL, &pattern);
-	/* Ignoring overflow makes the condition suit the flags of any instruction. */
+	/* Testing only the sign lets any flag-setting instruction replace the compare. */
 	if (pj_is(t.b, 0) && t.cond & PJ_SIGNED && pj_is_lt_or_ge(t.cond))
 		return t.cond | A32_SIGN_ONLY;
 	return t.cond;
@@ -71,12 +71,12 @@ void a32_make_if(struct pj_selector *s, struct pj_node *n, struct pj_pattern *pa
 	pj_instantiate(s, n, pattern);
 }
 
-/* How @value could be put in place conditionally. Returns true if that saves an instruction. */
+/* Finds an instruction that sets a register to @value. Returns true unless it is a mere copy. */
 static bool match_choice(struct pj_selector *s, struct pj_node *value, struct pj_pattern *pattern)
 {
-	bool is_private = value->uses == 1 && value->block == s->node->block;
+	bool can_fold = value->uses == 1 && value->block == s->node->block;
 
-	*pattern = is_private ? a32_match(s, value) : PJ_PATTERN(0);
+	*pattern = can_fold ? a32_match(s, value) : PJ_PATTERN(0);
 	if (pattern->opcode && !pattern->arg[PJ_TIED_ARG] && !(pattern->traits & PJ_EARLY_CLOBBER))
 		return true;
 	if (a32_is_immediate(value))
@@ -103,7 +103,7 @@ void a32_choose(struct pj_selector *s, struct pj_node *n, struct pj_node *condit
 		a32_make_if(s, n, &if_yes, cond, no);
 }
 
-/* The operation that @compare does, only to throw the result away. */
+/* The operation that sets the same flags as @compare, and also keeps its result. */
 static enum a32_opcode operation_of(const struct pj_minsn *compare)
 {
 	if (compare->opcode == A32_TST)
@@ -126,7 +126,7 @@ bool a32_fuse_compare(const struct pj_mfunction *f, const struct pj_minsn *compa
 	       pj_same_operands(compare, producer);
 }
 
-/* Some inclusions are missing: tst spoils the carry, and a borrow chain the zero flag. */
+/* Some implications are left out: tst leaves no valid carry, and sbcs no valid zero flag. */
 bool a32_implies(unsigned int first, unsigned int second)
 {
 	static const u32 weaker[2 * A32_SIGN_ONLY] = {

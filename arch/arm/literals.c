@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Literal pools, for CPUs without movw. A load reaches 4 KiB ahead, so a pool
- * goes after a jump or return once it is due, and behind a jump of its own if
- * none comes in time. Needs the final layout; no A32 branch is ever lengthened,
- * so the distances hold. Leaves each A32_LITERAL a load from its pool.
+ * goes after the first jump or return past half of that. If none comes in time,
+ * a jump is added over it.
+ *
+ * Needs the final layout; no A32 branch is ever lengthened, so the distances
+ * hold. Turns each A32_LITERAL into a load from its pool.
  */
 #include "arm.h"
 

@@ -5,7 +5,7 @@
  */
 #include "arm.h"
 
-/* Can @n be had for free as a second operand? */
+/* Is @n a shift that can be folded into a second operand? */
 bool a32_is_shift(const struct pj_node *n)
 {
 	return pj_is_shift(n->op) && !pj_is_const(n->arg[0]) &&

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Instruction selection for A32. */
+/*
+ * Instruction selection for A32. Needs 32-bit nodes, with atomics lowered to calls, and
+ * with aligned accesses before ARMv6. Leaves what back/select.c describes.
+ */
 #include "arm.h"
 
 static enum a32_opcode access_opcode(const struct pj_node *n)
@@ -46,7 +49,7 @@ static struct pj_pattern low_half(bool add, struct pj_node *a, struct pj_node *b
 {
 	if (add && pj_is_const(a))
 		swap(a, b);
-	/* Subtracting -k carries just as adding k does, and k is not 0 here. */
+	/* Subtracting -k sets the carry as adding k does, since k is not 0. */
 	if (add && a32_is_negated_immediate(b))
 		return PJ_PATTERN(A32_SUB, { a }, .k.imm = -b->imm);
 	return a32_either_way(add ? A32_ADD : A32_SUB, add ? A32_ADD : A32_RSB, a, b);
@@ -79,13 +82,13 @@ static struct pj_node *expand_swap(struct pj_selector *s, struct pj_node *n)
 		return pj_plain_imm(s->c, PJ_SHR, pj_plain(s->c, PJ_SWAP, x, NULL), 16);
 	if (n->op == PJ_SWAP16)
 		return pj_swap_by_shifts(s->c, n);
-	/* Rotating by a byte places two bytes; the other two differ from theirs by this. */
+	/* Rotating by a byte puts two bytes in place, and an xor with this corrects the others. */
 	mixed = pj_plain(s->c, PJ_XOR, x, pj_plain_imm(s->c, PJ_ROR, x, 16));
 	mixed = pj_plain_imm(s->c, PJ_SHR, pj_plain_imm(s->c, PJ_AND, mixed, 0xff00ffff), 8);
 	return pj_plain(s->c, PJ_XOR, pj_plain_imm(s->c, PJ_ROR, x, 8), mixed);
 }
 
-/* Does @pattern, which would do @n, need @n's constant in a register, and shift nothing? */
+/* Is @pattern an unshifted ALU operation that needs the constant of @n in a register? */
 static bool loads_constant(const struct pj_node *n, const struct pj_pattern *pattern)
 {
 	const struct pj_node *b = n->arg[1];
@@ -97,7 +100,7 @@ static bool loads_constant(const struct pj_node *n, const struct pj_pattern *pat
 }
 
 /* Two immediates beat a constant that takes two instructions and a register. */
-static struct pj_node *in_two_parts(struct pj_selector *s, struct pj_node *n)
+static struct pj_node *split_immediate(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *a = n->arg[0], *b = n->arg[1];
 	bool subtracts = n->op == PJ_ADD && (s32)b->imm < 0;
@@ -121,7 +124,7 @@ static struct pj_node *in_two_parts(struct pj_selector *s, struct pj_node *n)
 	return pj_plain_imm(s->c, n->op, pj_plain_imm(s->c, n->op, a, first), second);
 }
 
-static bool is_sole_compare(const struct pj_node *n)
+static bool is_foldable_compare(const struct pj_node *n)
 {
 	return pj_is_compare(n) && n->uses == 1;
 }
@@ -129,10 +132,10 @@ static bool is_sole_compare(const struct pj_node *n)
 /* Adding a compare's 0 or 1 is a conditional increment. */
 static bool select_increment(struct pj_selector *s, struct pj_node *n)
 {
-	unsigned int side = is_sole_compare(n->arg[1]) ? 1 : 0;
+	unsigned int side = is_foldable_compare(n->arg[1]) ? 1 : 0;
 	struct pj_node *x = n->arg[!side];
 
-	if (!is_sole_compare(n->arg[side]))
+	if (!is_foldable_compare(n->arg[side]))
 		return false;
 	a32_make_if(s, n, &PJ_PATTERN(A32_ADD, { x }, .k.imm = 1), a32_compare(s, n->arg[side]), x);
 	return true;
@@ -148,7 +151,7 @@ static void select_operation(struct pj_selector *s, struct pj_node *n)
 	else if (!pattern.opcode && pj_is_byte_swap(n))
 		simpler = expand_swap(s, n);
 	else if (loads_constant(n, &pattern))
-		simpler = in_two_parts(s, n);
+		simpler = split_immediate(s, n);
 	if (simpler)
 		pj_select_as(s, n, simpler);
 	else if (pattern.opcode)

@@ -37,13 +37,13 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.costly_swap = !(target->features & PJ_MIPS_R2),
 		.timings = {
 			[PJ_CLASS_MULTIPLY] = { PJ_CYCLE, 5 * PJ_CYCLE },
-			/* Half of the time a fetch is lost, and so is the delay slot. */
+			/* Half of all branches are taken, and half of their slots are wasted. */
 			[PJ_CLASS_BRANCH] = { 2 * PJ_CYCLE, 4 * PJ_CYCLE },
 		},
 	};
 }
 
-/* A callee must share its segment with wherever the code may come to lie. */
+/* A callee must lie in the same 256 MB segment as the whole reserve. */
 static bool can_call(const struct pj_request *request, u64 address)
 {
 	u64 start = request->reserve_address, end = start + request->reserve_size;
@@ -75,7 +75,7 @@ static void word_constant(struct pj_mfunction *f, unsigned int reg, s32 value)
 		pj_put(f, MI_ORI, reg, value >> 16 ? reg : MI_ZERO, (u16)value);
 }
 
-/* The top that fits a word, then sixteen bits at a time. */
+/* Loads the top bits as a word, and shifts in the rest 16 bits at a time. */
 static void long_constant(struct pj_mfunction *f, unsigned int reg, s64 value)
 {
 	unsigned int left = 0, pending = 0;

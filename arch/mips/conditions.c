@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Selects conditions, without flags. Every order is one slt or sltu, perhaps with
- * its operands exchanged or its sense inverted; equality is a difference of zero.
+ * Selects conditions, without flags. An ordered compare is one slt or sltu, perhaps
+ * with its operands exchanged or its sense inverted; equality is a difference of zero.
  */
 #include "mips.h"
 
@@ -13,13 +13,13 @@ struct zero_test {
 
 static struct pj_node *difference(struct pj_compiler *c, const struct pj_test *t)
 {
-	/* xori cannot take a negative constant, but addiu can take it away. */
+	/* xori cannot take a negative constant, but addiu can subtract it. */
 	if (pj_is_const(t->b) && t->b->imm > U16_MAX && pj_fits_s16(-(u64)pj_signed_imm(t->b)))
 		return pj_plain_imm(c, PJ_ADD, t->a, -t->b->imm);
 	return pj_plain(c, PJ_XOR, t->a, t->b);
 }
 
-/* Restates the order @t as < or >=. Returns true for the latter. */
+/* Restates the ordered compare @t as < or >=. Returns true for the latter. */
 static bool restate_as_less(struct pj_compiler *c, struct pj_test *t)
 {
 	if (!pj_is_lt_or_ge(t->cond) && !pj_adjust_test(c, t))
@@ -97,7 +97,7 @@ void mi_select_choice(struct pj_selector *s, struct pj_node *n)
 	struct pj_node *moved = n->arg[1], *kept = n->arg[2];
 	struct zero_test z = against_zero(s, &t);
 
-	/* Zero needs no register to be moved from. */
+	/* Zero is better as the moved value, where $zero supplies it. */
 	if (pj_is(kept, 0)) {
 		swap(moved, kept);
 		z.cond = pj_invert(z.cond);

@@ -20,13 +20,13 @@ const struct pj_opcode mi_opcodes[] = {
 #include "opcodes.h"
 };
 
-/* By the outcomes that take it: beq, bne, bltz, blez, bgtz and bgez */
+/* By condition: beq, bne, bltz, blez, bgtz and bgez */
 static const u32 branches[] = {
 	[PJ_EQ] = OP(0x04), [PJ_NE] = OP(0x05), [PJ_LT] = OP(0x01), [PJ_LE] = OP(0x06),
 	[PJ_GT] = OP(0x07), [PJ_GE] = OP(0x01) | RT(1),
 };
 
-/* Load linked, combine, and store, all in $at; again if anyone came between. */
+/* ll, the operation and sc, all in $at. It retries if the sc fails. */
 static void encode_update(const struct pj_minsn *insn, u32 *words)
 {
 	words[0] = mi_opcodes[insn->opcode].encoding | RT(MI_AT) | RS(insn->reg[0]);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Instruction selection for MIPS. */
+/*
+ * Instruction selection for MIPS. Needs aligned accesses, or PJ_UNALIGNED on them, and no
+ * operation on pairs of words. Leaves what back/select.c describes, but uses no flags.
+ */
 #include "mips.h"
 
 /* The second access of an unaligned pair lies up to 7 bytes further. */
@@ -17,8 +20,8 @@ static void through_hi_lo(struct pj_selector *s, struct pj_node *n, enum mi_opco
 	pj_make(s, n, fetch);
 }
 
-/* The "left" instruction of an unaligned pair moves the most significant end. */
-static s32 end_of(const struct pj_selector *s, const struct pj_node *access, bool left)
+/* The offset for one access of an unaligned pair. The "left" one takes the high-order end. */
+static s32 pair_offset(const struct pj_selector *s, const struct pj_node *access, bool left)
 {
 	return left == s->c->target->big_endian ? 0 : access->access.size - 1;
 }
@@ -43,9 +46,9 @@ static void select_load(struct pj_selector *s, struct pj_node *n)
 		return;
 	}
 	pj_make(s, PJ_TEMPORARY, pj_by_width(n, MI_LWL, MI_LDL), { at.base },
-		.k.imm = at.offset + end_of(s, n, true));
+		.k.imm = at.offset + pair_offset(s, n, true));
 	pj_make(s, n, pj_by_width(n, MI_LWR, MI_LDR), { at.base, NULL, NULL, PJ_TEMPORARY },
-		.k.imm = at.offset + end_of(s, n, false));
+		.k.imm = at.offset + pair_offset(s, n, false));
 }
 
 static void select_store(struct pj_selector *s, struct pj_node *n)
@@ -56,9 +59,9 @@ static void select_store(struct pj_selector *s, struct pj_node *n)
 
 	if (n->access.flags & PJ_UNALIGNED) {
 		pj_make(s, NULL, pj_by_width(value, MI_SWL, MI_SDL), { at.base, NULL, value },
-			.k.imm = at.offset + end_of(s, n, true));
+			.k.imm = at.offset + pair_offset(s, n, true));
 		pj_make(s, NULL, pj_by_width(value, MI_SWR, MI_SDR), { at.base, NULL, value },
-			.k.imm = at.offset + end_of(s, n, false));
+			.k.imm = at.offset + pair_offset(s, n, false));
 		return;
 	}
 	/* A swapped halfword is stored from its low bytes, whatever lies above them. */
@@ -96,7 +99,7 @@ static void extract(struct pj_selector *s, struct pj_node *n, struct pj_node *so
 {
 	enum mi_opcode opcode = pj_by_width(n, MI_EXT, MI_DEXT);
 
-	/* Each number has five bits, so the sixth goes into the opcode. */
+	/* The fields have five bits, so a sixth bit selects another opcode. */
 	if (width > 32)
 		opcode = MI_DEXTM;
 	else if (low >= 32)
@@ -146,8 +149,8 @@ static void select_logic(struct pj_selector *s, struct pj_node *n, enum mi_opcod
 		on_registers(s, n, with_register);
 }
 
-/* @x, less any cast that makes no difference to "@x << @count". */
-static struct pj_node *to_shift_left(struct pj_compiler *c, struct pj_node *x, unsigned int count)
+/* @x, without any cast that makes no difference to "@x << @count". */
+static struct pj_node *strip_casts(struct pj_compiler *c, struct pj_node *x, unsigned int count)
 {
 	if (x->op == PJ_TRUNC || (pj_is_extension(x) && count >= 32))
 		return x->arg[0];
@@ -188,7 +191,7 @@ static void select_shift(struct pj_selector *s, struct pj_node *n)
 		pj_make(s, n, by_register[n->bits == 64][n->op - PJ_SHL], { a, count });
 	} else if (!select_extract(s, n, 2)) {
 		if (n->op == PJ_SHL)
-			a = to_shift_left(s->c, a, count->imm);
+			a = strip_casts(s->c, a, count->imm);
 		pj_make(s, n, by_constant[n->bits == 64][n->op - PJ_SHL], { a },
 			.k.count = count->imm);
 	}

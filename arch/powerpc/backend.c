@@ -42,7 +42,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.timings = {
 			[PJ_CLASS_SELECT] = { (target->features & PJ_PPC_ISEL ? 1 : 3) * PJ_CYCLE },
 			[PJ_CLASS_MULTIPLY] = { PJ_CYCLE, 4 * PJ_CYCLE },
-			/* Half of the time a fetch is lost. */
+			/* Half of all branches are taken, which costs one more cycle. */
 			[PJ_CLASS_BRANCH] = { PJ_CYCLE * 3 / 2, (wide ? 12 : 5) * PJ_CYCLE },
 		},
 	};
@@ -50,7 +50,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 
 /*
  * An ELFv2 callee finds its TOC from its own address in r12, whatever r2 holds, and leaves it
- * in r2. That is not put back: a program is called through a pointer, so its caller does that.
+ * in r2. A program need not restore r2: it is called through a pointer, so its caller does.
  */
 static bool can_call(const struct pj_request *request, u64 address)
 {
@@ -102,7 +102,7 @@ static void constant(struct pj_mfunction *f, unsigned int reg, s64 value)
 	}
 }
 
-/* One instruction moves all registers from some one up, on big-endian CPUs only. */
+/* stmw and lmw move a register and all above it, but only on big-endian CPUs. */
 static bool saves_at_once(const struct pj_mfunction *f)
 {
 	return f->cpu->word_bytes == 4 && f->c->target->big_endian &&
@@ -126,7 +126,7 @@ static void save_registers(struct pj_mfunction *f, bool save)
 		pj_save_registers(f, saved, f->frame_size, save);
 }
 
-/* In the caller's frame, as the ABIs have it. */
+/* Both ABIs save the link register in the caller's frame. */
 static u32 return_address_offset(const struct pj_mfunction *f)
 {
 	return f->frame_size + (f->cpu->word_bytes == 8 ? 16 : 4);
@@ -137,7 +137,7 @@ static void prologue(struct pj_mfunction *f)
 	u32 saved = hweight32(saved_registers(f)) * f->cpu->word_bytes;
 	bool wide = f->cpu->word_bytes == 8;
 
-	/* ELFv2 keeps enough below the stack pointer safe for a leaf to save registers there. */
+	/* Under ELFv2, a leaf saves its registers in the red zone below the stack pointer. */
 	if (f->frame_bytes || (saved && !wide)) {
 		f->frame_size = ALIGN((f->frame_bytes ?: f->cpu->linkage_bytes) + saved, 16);
 		pj_put(f, wide ? PW_STDU : PW_STWU, PW_SP, PW_SP, -f->frame_size)->reg[2] = PW_SP;

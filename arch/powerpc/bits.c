@@ -175,12 +175,12 @@ static void select_shift(struct pj_selector *s, struct pj_node *n)
 		pj_make(s, n, extended == 8 ? PW_EXTSB : PW_EXTSH, { a->arg[0] });
 	else if (n->op == PJ_SAR)
 		pj_make(s, n, pj_by_width(n, PW_SRAWI, PW_SRADI), { a }, .k.count = b->imm);
-	/* Only a result that is sure to be zero makes no bit field. */
+	/* If no bit field matches, the result is known to be zero. */
 	else if (!select_bitfield(s, n))
 		pj_make(s, n, PW_ADDI);
 }
 
-/* Rotating by a byte places two bytes, and each of the others is one insertion. */
+/* Rotating by a byte puts two bytes in place, and each of the others is one insertion. */
 static void select_swap(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *x = n->arg[0];

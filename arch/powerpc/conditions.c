@@ -104,7 +104,7 @@ static void select_equality(struct pj_selector *s, struct pj_node *n, const stru
 {
 	struct pj_node *difference = pj_plain(s->c, PJ_XOR, t->a, t->b), *zeros;
 
-	/* Taking one away carries unless the difference is zero. */
+	/* Adding -1 sets the carry unless the difference is zero. */
 	if (!(t->cond & PJ_EQ) && difference->bits == s->c->word_bits) {
 		pj_make(s, PJ_TEMPORARY, PW_ADDIC, { difference }, .k.imm = -1);
 		pj_make(s, n, PW_SUBFE, { PJ_TEMPORARY, difference });
@@ -120,7 +120,7 @@ static bool are_non_negative(const struct pj_test *t)
 	return t->a->known.smin >= 0 && t->b->known.smin >= 0;
 }
 
-/* Is the sign of the difference the answer, as that cannot overflow? */
+/* Is "a - b" free of overflow, so that its sign decides the compare? */
 static bool sign_decides(const struct pj_test *t)
 {
 	if (are_non_negative(t))
@@ -153,7 +153,7 @@ static bool select_order(struct pj_selector *s, struct pj_node *n, struct pj_tes
 	}
 	if (t.cond & PJ_SIGNED)
 		return false;
-	/* Anything less itself and the borrow is 0 or -1. */
+	/* "x - x - borrow" is 0 or -1, whatever x is. */
 	pj_make(s, PJ_TEMPORARY, PW_SUBFC, { t.b, t.a });
 	pj_make(s, PJ_TEMPORARY, PW_SUBFE, { PJ_TEMPORARY, PJ_TEMPORARY });
 	pj_make(s, n, inverted ? PW_ADDI : PW_NEG, { PJ_TEMPORARY }, .k.imm = inverted);

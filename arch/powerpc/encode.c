@@ -43,7 +43,7 @@ static u32 branch(unsigned int cond, unsigned int flags_reg, s16 distance)
 	return pw_opcodes[PW_BC].encoding | branch_condition(cond, flags_reg) | (u16)distance;
 }
 
-/* Load and reserve, combine, and store, all in r0; again if anyone came between. */
+/* lwarx, the operation and stwcx., all in r0. It retries if the store fails. */
 static void encode_update(const struct pj_minsn *insn, u32 *words)
 {
 	words[0] = pw_opcodes[insn->opcode].encoding | RB(insn->reg[0]);
@@ -52,7 +52,7 @@ static void encode_update(const struct pj_minsn *insn, u32 *words)
 	words[3] = branch(PJ_NE, 0, -12);
 }
 
-/* The manual numbers bits from the top, and the sixth bit of a number lies apart. */
+/* The ISA numbers bits from the top, and stores the sixth bit of a count or mask separately. */
 static u32 operands(const struct pj_minsn *insn, s32 distance)
 {
 	const union pj_immediates *k = &insn->k;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Instruction selection for PowerPC: memory and arithmetic. */
+/*
+ * Instruction selection for PowerPC: memory and arithmetic. Needs nodes that fit a
+ * register; accesses may be unaligned. Leaves what back/select.c describes.
+ */
 #include "powerpc.h"
 
 struct access {
@@ -56,7 +59,7 @@ static void select_load(struct pj_selector *s, struct pj_node *n)
 	}
 }
 
-/* The size of the access that could do the swap @n on its way; or 0. */
+/* The size of the byte-reversing access that could replace the swap @n, or 0. */
 static unsigned int reversible_size(const struct pj_selector *s, const struct pj_node *n)
 {
 	if (n->op == PJ_SWAP16)
@@ -99,7 +102,7 @@ static void select_add(struct pj_selector *s, struct pj_node *n)
 		pj_make(s, n, PW_ADDI, { pj_plain_imm(s->c, PJ_ADD, a, high) }, .k.imm = low);
 }
 
-/* Makes @result "a - b". The instructions take their first operand from the second. */
+/* Makes @result "a - b". The instructions subtract their first operand from the second. */
 static void subtract(struct pj_selector *s, struct pj_node *result, enum pw_opcode opcode,
 		     struct pj_node *a, struct pj_node *b)
 {

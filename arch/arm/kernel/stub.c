@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The entry stub of a boosted program. The kernel's tail calls skip a prologue
- * of 36 to 48 bytes, by configuration, so each word forwards for itself:
+ * of 36 to 48 bytes, by configuration, so each word jumps to its counterpart:
  *
  *	 0:	b	code
  *	 4:	ldr	pc, [pc, #56]	@ original + 4

@@ -59,7 +59,7 @@ void *pj_machine_map_code(void *text, size_t size)
 	if (!code || in_one_jump_region(code, size))
 		return code;
 
-	/* While that mapping holds the boundary, the next must lie elsewhere. */
+	/* While that mapping occupies the boundary, a second one cannot straddle it. */
 	straddling = code;
 	code = pj_reserve_map(read_only);
 	vunmap(straddling);
