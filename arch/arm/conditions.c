@@ -7,7 +7,7 @@ static bool has_immediate(const struct pj_test *t)
 	return a32_is_immediate(t->b) || a32_is_negated_immediate(t->b);
 }
 
-static struct pj_pattern compare_pattern(struct pj_selector *s, struct pj_node *a, struct pj_node *b)
+static struct pj_pattern cmp_or_cmn(struct pj_selector *s, struct pj_node *a, struct pj_node *b)
 {
 	if (a32_is_negated_immediate(b))
 		return PJ_PATTERN(A32_CMN, { a }, .k.imm = -b->imm);
@@ -26,12 +26,12 @@ static unsigned int compare_halves(struct pj_selector *s, struct pj_test *t)
 		/* A borrow chain leaves no zero flag for the whole, so it tests only < and >=. */
 		if (!pj_is_lt_or_ge(t->cond))
 			pj_swap_test(t);
-		make_compare(s, compare_pattern(s, t->a, t->b), 0);
+		make_compare(s, cmp_or_cmn(s, t->a, t->b), 0);
 		make_compare(s, a32_data(A32_CMP_HIGH, t->a_high, t->b_high), 0);
 	} else {
 		/* The low halves matter only if the high ones are equal. */
-		make_compare(s, compare_pattern(s, t->a_high, t->b_high), 0);
-		make_compare(s, compare_pattern(s, t->a, t->b), PJ_EQ);
+		make_compare(s, cmp_or_cmn(s, t->a_high, t->b_high), 0);
+		make_compare(s, cmp_or_cmn(s, t->a, t->b), PJ_EQ);
 	}
 	return t->cond;
 }
@@ -54,7 +54,7 @@ unsigned int a32_compare(struct pj_selector *s, struct pj_node *condition)
 	if (pattern.opcode == A32_AND)
 		pattern.opcode = A32_TST;
 	else
-		pattern = compare_pattern(s, t.a, t.b);
+		pattern = cmp_or_cmn(s, t.a, t.b);
 	pj_instantiate(s, NULL, &pattern);
 	/* Testing only the sign lets any flag-setting instruction replace the compare. */
 	if (pj_is(t.b, 0) && t.cond & PJ_SIGNED && pj_is_lt_or_ge(t.cond))

@@ -37,7 +37,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.costly_swap = !(target->features & PJ_MIPS_R2),
 		.timings = {
 			[PJ_CLASS_MULTIPLY] = { PJ_CYCLE, 5 * PJ_CYCLE },
-			/* Half of all branches are taken, and half of their slots are wasted. */
+			/* Half of all branches are taken, and half of all slots are wasted. */
 			[PJ_CLASS_BRANCH] = { 2 * PJ_CYCLE, 4 * PJ_CYCLE },
 		},
 	};

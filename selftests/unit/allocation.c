@@ -149,7 +149,8 @@ static bool feeds_next(const struct pj_minsn *insn)
 {
 	const struct pj_minsn *next = insn->next;
 
-	return next && !pj_is_call_or_exit(next) && pj_arg(next, 0) && next->reg[0] == insn->result_reg;
+	return next && !pj_is_call_or_exit(next) && pj_arg(next, 0) &&
+	       next->reg[0] == insn->result_reg;
 }
 
 static bool is_used_reload(const struct pj_mfunction *f, const struct pj_minsn *insn)

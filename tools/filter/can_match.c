@@ -86,7 +86,7 @@ static bool pass_loads(struct search *s, struct frame *frame)
 	struct pj_classic_test long_enough = { s->length, U32_MAX };
 
 	pj_for_classic_insns(pc, frame->block) {
-		if (pj_is_near_load(&s->filter, pc))
+		if (pj_is_small_load(&s->filter, pc))
 			long_enough.first = max(long_enough.first, pj_load_end(s->filter.values[pc]));
 	}
 	long_enough.span = U32_MAX - long_enough.first;

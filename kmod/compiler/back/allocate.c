@@ -51,13 +51,13 @@ static void release(struct pj_allocator *ra, struct pj_vreg *v)
 /* The register that @v prefers. A partner that already has one overrides @v's own hint. */
 static unsigned int hint_for(const struct pj_vreg *v)
 {
-	const struct pj_vreg *partner = v->partner;
+	const struct pj_vreg *next = v->partner;
 
-	for (unsigned int hops = 0; partner && hops < MAX_HINT_HOPS; hops++, partner = partner->partner) {
-		bool is_placed = partner->def->result_reg != PJ_NO_REG;
+	for (unsigned int hops = 0; next && hops < MAX_HINT_HOPS; hops++, next = next->partner) {
+		bool is_placed = next->def->result_reg != PJ_NO_REG;
 
-		if (is_placed || (partner->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
-			return partner->hint;
+		if (is_placed || (next->hint != PJ_NO_REG && v->hint == PJ_NO_REG))
+			return next->hint;
 	}
 	return v->hint;
 }
@@ -412,13 +412,13 @@ static void place_phi(struct pj_allocator *ra, struct pj_vreg *v)
 	define(ra, v, free_register(ra, v, 0));
 }
 
-/* Phis first take the registers in which their operands arrive along @hottest. */
-static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *hottest)
+/* Phis first take the registers in which their operands arrive along @hot. */
+static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *hot)
 {
-	const struct pj_assignment *arriving = ra->blocks[hottest->from->id].exit;
+	const struct pj_assignment *arriving = ra->blocks[hot->from->id].exit;
 
-	pj_for_mphis(phi, hottest->to) {
-		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, hottest, phi));
+	pj_for_mphis(phi, hot->to) {
+		unsigned int reg = pj_register_in(arriving, pj_phi_arg(ra, hot, phi));
 		struct pj_vreg *v = &ra->vregs[phi->result];
 
 		pj_set_next_use(ra, v, v->first_use);
@@ -427,7 +427,7 @@ static void allocate_phis(struct pj_allocator *ra, const struct pj_medge *hottes
 		if (ra->cpu->callee_saved & BIT(reg) || !v->crosses_call)
 			define(ra, v, reg);
 	}
-	pj_for_mphis(phi, hottest->to) {
+	pj_for_mphis(phi, hot->to) {
 		if (phi->result_reg == PJ_NO_REG)
 			place_phi(ra, &ra->vregs[phi->result]);
 	}
@@ -448,13 +448,13 @@ static void restore(struct pj_allocator *ra, const struct pj_assignment *earlier
 		assign(ra, earlier->in[reg], reg);
 }
 
-/* Sets up the registers for the block that @hottest enters, and returns what they hold. */
-static const struct pj_assignment *enter_block(struct pj_allocator *ra, const struct pj_medge *hottest)
+/* Sets up the registers for the block that @hot enters, and returns what they hold. */
+static const struct pj_assignment *enter_block(struct pj_allocator *ra, const struct pj_medge *hot)
 {
-	const struct pj_mblock *b = hottest->to;
-	const struct pj_assignment *arriving = ra->blocks[hottest->from->id].exit;
+	const struct pj_mblock *b = hot->to;
+	const struct pj_assignment *arriving = ra->blocks[hot->from->id].exit;
 
-	if (hottest->from != b->prev)
+	if (hot->from != b->prev)
 		restore(ra, arriving);
 	pj_for_registers(reg, ra->now.occupied) {
 		struct pj_vreg *v = ra->now.in[reg];
@@ -468,7 +468,7 @@ static const struct pj_assignment *enter_block(struct pj_allocator *ra, const st
 		return arriving;
 	if (b->loop == b)
 		prepare_loop(ra, &ra->blocks[b->id]);
-	allocate_phis(ra, hottest);
+	allocate_phis(ra, hot);
 	if (b->loop == b)
 		preload(ra, &ra->blocks[b->id]);
 	return snapshot(ra);

@@ -46,7 +46,7 @@ struct pj_block_state {
 	u32 *next_uses;
 	u32 uses_end;			/* where those end in the allocator's table */
 	u32 start, end;			/* positions, which count instructions through all blocks */
-	u32 pressure;			/* the most values live at once; a header's is for its loop */
+	u32 pressure;			/* the most live at once; a header's is for its loop */
 	bool calls;			/* it has a call; a header's is for its loop */
 	bool scanned;			/* since a successor's live set last grew */
 	const struct pj_assignment *entry, *exit;

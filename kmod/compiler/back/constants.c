@@ -11,7 +11,7 @@
 #include "passes.h"
 
 #define MAX_PER_LOOP	6
-#define RARE_RATIO		8		/* no hoisting from a block this much rarer than its header */
+#define RARE_RATIO	8		/* a rare block runs less than once in 8 iterations */
 #define ANCHORS		4
 #define SHORT_REACH	24		/* how far a copy is kept live to save one instruction */
 #define LONG_REACH	160		/* and to save several; both are in instructions */

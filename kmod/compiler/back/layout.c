@@ -99,7 +99,7 @@ static void append_chains(const struct pj_mfunction *f, struct link *links, bool
 	}
 }
 
-/* Targets the branch at the successor that is not @next, or the likelier. Returns the other edge. */
+/* Branches to the successor that is not @next, or else the likelier. Returns the other edge. */
 static struct pj_medge *direct_branch(struct pj_mblock *b, const struct pj_mblock *next)
 {
 	struct pj_medge *taken = &b->out[0];

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Translates a classic filter into SSA, in two versions.
+ * The classic front end. It translates a filter into SSA twice, as two functions.
  *
- * The usual version reads only the linear part of the packet. Whenever it
- * cannot, a guard starts the filter again in the general version, which loads
- * through a routine and so knows fragments and short packets. Until it draws a
- * random number a filter has no effects, so starting again is right. That frees a
- * guard to test for more than its own load needs, and one test serves a run of loads.
+ * The fast path reads only the linear part of the packet. When it cannot, a guard
+ * restarts the filter in the fallback, which loads through a routine and so handles
+ * fragments and short packets. A filter has no side effects until it draws a random
+ * number, so restarting is safe. A guard may therefore check for more bytes than its
+ * own load needs, and one check serves several loads.
+ *
+ * Needs only the request. Leaves a graph in which every access is safe.
  */
 #include "classic.h"
 
@@ -17,28 +19,27 @@ enum { A = PJ_CLASSIC_A, X = PJ_CLASSIC_X, SCRATCH = PJ_CLASSIC_SCRATCH };
 #define SHORT_FRAME	42
 
 /*
- * Nearly every packet has the headers that a filter reads. On Ethernet they end
- * so far from the frame's start with IPv6 and UDP, and so far from the length of
- * the IPv4 header with TCP.
+ * Nearly every packet has the headers that a filter reads. On Ethernet, IPv6 and
+ * UDP end at ABSOLUTE_HEADERS. IPv4 and TCP end at INDEXED_HEADERS plus the length
+ * of the IP header.
  */
 #define ABSOLUTE_HEADERS	62
 #define INDEXED_HEADERS		34
 #define LONGEST_IP_HEADER	60
 
-/* How far past its own load a guard looks, from the packet's start or from X. */
+/* How many bytes a guard may check beyond its own load, if that is absolute or indexed. */
 #define ABSOLUTE_AHEAD	20
 #define INDEXED_AHEAD	8
-#define LOOKAHEAD	32		/* blocks */
+#define MAX_BLOCKS	32		/* that are searched for later loads */
 
 /* What a load through the routine adds to the limits on memory and work, in instructions. */
 #define CALL_LENGTH	4
 
-/* The general version keeps so many loads for reuse, and makes the commonest at its start. */
-#define MAX_KEPT	24
-#define COMMON		16
+#define MAX_CACHED	24		/* loads whose results the fallback reuses */
+#define HOIST_COUNT	16		/* a load that occurs this often is done at its entry */
 
 /* A load through the routine. It has no effect until its result is tested. */
-struct kept_load {
+struct cached_load {
 	const struct pj_classic_value *value;
 	struct pj_node *result;
 	struct pj_block *made, *tested;
@@ -57,12 +58,18 @@ struct filter {
 	struct pj_compiler *c;
 	struct pj_classic_filter source;
 	struct pj_classic_block **blocks;	/* by the id of the IR's block */
-	struct pj_classic_block *block;		/* the one at hand */
+	struct pj_classic_block *block;		/* the current one */
 	struct pj_node *skb, *data, *linear;
 	struct payload_guard *payload_guards;
-	struct kept_load kept[MAX_KEPT];
-	unsigned int kept_count;
+	struct cached_load cached[MAX_CACHED];
+	unsigned int cached_count;
 };
+
+/* If @fails, the fast path goes on in the fallback. A function without one rejects the packet. */
+static struct pj_node *add_guard(struct pj_compiler *c, struct pj_node *fails)
+{
+	return pj_effect(c, PJ_GUARD, fails, NULL);
+}
 
 static struct pj_node *skb_field(struct filter *t, unsigned int offset, unsigned int size)
 {
@@ -107,8 +114,8 @@ static bool reads_header(const struct pj_classic_value *load)
 	return load->a.base->may <= LONGEST_IP_HEADER && pj_load_end(load) <= INDEXED_HEADERS;
 }
 
-/* How far past the end of @load its guard may look. */
-static u32 horizon(const struct pj_classic_value *load)
+/* How many bytes past the end of @load its guard may check for. */
+static u32 max_lookahead(const struct pj_classic_value *load)
 {
 	u32 end = pj_load_end(load);
 
@@ -117,12 +124,12 @@ static u32 horizon(const struct pj_classic_value *load)
 	return reads_header(load) ? min_t(u32, INDEXED_HEADERS - end, INDEXED_AHEAD) : INDEXED_AHEAD;
 }
 
-/* How much further than the load at hand a later one like it ends, within the horizon. */
-static u32 anticipate(struct filter *t)
+/* How far past the current load the later loads from its base end, up to max_lookahead(). */
+static u32 lookahead(struct filter *t)
 {
 	const struct pj_classic_value *load = t->source.values[t->c->builder.insn];
-	const struct pj_classic_block *queue[LOOKAHEAD] = { t->block };
-	u32 limit = horizon(load), furthest = 0, count = 1;
+	const struct pj_classic_block *queue[MAX_BLOCKS] = { t->block };
+	u32 limit = max_lookahead(load), furthest = 0, count = 1;
 
 	for (u32 i = 0; i < count && pj_work(t->c, 1 + min(queue[i]->count, 64U)); i++) {
 		const struct pj_classic_block *b = queue[i];
@@ -135,32 +142,27 @@ static u32 anticipate(struct filter *t)
 			    pj_load_end(later) - pj_load_end(load) <= limit)
 				furthest = max(furthest, pj_load_end(later) - pj_load_end(load));
 		}
-		for (unsigned int edge = 0; edge < 2 && b->next[edge] && count < LOOKAHEAD; edge++) {
+		for (unsigned int e = 0; e < 2 && b->next[e] && count < MAX_BLOCKS; e++) {
 			u32 seen = 0;
 
-			while (seen < count && queue[seen] != b->next[edge])
+			while (seen < count && queue[seen] != b->next[e])
 				seen++;
 			if (seen == count)
-				queue[count++] = b->next[edge];
+				queue[count++] = b->next[e];
 		}
 	}
 	return furthest;
 }
 
 /* Is @length less than "index + end"? */
-static struct pj_node *falls_short(struct pj_compiler *c, struct pj_node *length,
-				   struct pj_node *index, u32 end)
+static struct pj_node *is_too_short(struct pj_compiler *c, struct pj_node *length,
+				    struct pj_node *index, u32 end)
 {
 	/* The sum must not wrap. */
 	struct pj_node *sum = pj_resize(c, index, index->known.umax <= S32_MAX ? 32 : 64);
 
 	sum = pj_build_imm(c, PJ_ADD, sum, end);
 	return pj_compare(c, PJ_LT, pj_resize(c, length, sum->bits), sum);
-}
-
-static struct pj_node *guard_linear(struct filter *t, struct pj_node *index, u32 end)
-{
-	return pj_effect(t->c, PJ_GUARD, falls_short(t->c, t->linear, index, end), NULL);
 }
 
 static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f,
@@ -171,8 +173,8 @@ static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f
 	struct pj_node *address, *guard = NULL;
 
 	if (!t->block->loads_succeed)
-		guard = guard_linear(t, index, f->k + size + anticipate(t));
-	if (guard && pj_is_near_load(&t->source, c->builder.insn) &&
+		guard = add_guard(c, is_too_short(c, t->linear, index, f->k + size + lookahead(t)));
+	if (guard && pj_is_small_load(&t->source, c->builder.insn) &&
 	    !reads_header(t->source.values[c->builder.insn])) {
 		struct payload_guard *payload = pj_scratch(c, struct payload_guard);
 
@@ -184,7 +186,7 @@ static struct pj_node *load_linear(struct filter *t, const struct sock_filter *f
 	return from_big_endian(c, pj_load(c, address, size, PJ_IMMUTABLE), size);
 }
 
-/* If the whole packet is too short for the load, it is rejected without starting again. */
+/* If the whole packet is too short for the load, it is rejected without the fallback. */
 static void reject_early(struct filter *t, const struct payload_guard *payload)
 {
 	struct pj_compiler *c = t->c;
@@ -196,8 +198,8 @@ static void reject_early(struct filter *t, const struct payload_guard *payload)
 	c->builder.insn = payload->guard->insn;
 	/* As an immutable load it would be kept in a register from the start. */
 	length = pj_load(c, pj_build_imm(c, PJ_ADD, t->skb, c->request->skb->len), 4, PJ_ALIGNED);
-	is_short = falls_short(c, length, payload->index, payload->end);
-	pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, is_short, 0), NULL);
+	is_short = is_too_short(c, length, payload->index, payload->end);
+	add_guard(c, pj_compare_imm(c, PJ_EQ, is_short, 0));
 	pj_effect(c, PJ_RETURN, pj_const(c, 32, 0), NULL);
 	pj_branch_at(c, payload->guard, cold);
 }
@@ -211,57 +213,59 @@ static struct pj_node *call_loader(struct filter *t, struct pj_node *offset, uns
 	return pj_call(c, c->request->routines[PJ_ROUTINE_PACKET_LOAD], args, ARRAY_SIZE(args));
 }
 
-/* Returns NULL if @value is not one to keep. */
-static struct kept_load *find_kept(struct filter *t, const struct pj_classic_value *value)
+/* Finds or adds the entry for @value. Returns NULL if it cannot be cached. */
+static struct cached_load *find_cached(struct filter *t, const struct pj_classic_value *value)
 {
-	for (unsigned int i = 0; i < t->kept_count; i++) {
-		if (t->kept[i].value == value)
-			return &t->kept[i];
+	for (unsigned int i = 0; i < t->cached_count; i++) {
+		if (t->cached[i].value == value)
+			return &t->cached[i];
 	}
-	if (!value->invariant || t->kept_count == MAX_KEPT)
+	if (!value->invariant || t->cached_count == MAX_CACHED)
 		return NULL;
-	t->kept[t->kept_count].value = value;
-	return &t->kept[t->kept_count++];
+	t->cached[t->cached_count].value = value;
+	return &t->cached[t->cached_count++];
 }
 
 /* A list of IPv6 addresses would otherwise have a call for each word of each. */
-static void make_common_loads(struct filter *t)
+static void hoist_common_loads(struct filter *t)
 {
 	struct pj_compiler *c = t->c;
 
 	pj_for_classic_blocks(b, &t->source) {
 		pj_for_classic_insns(pc, b) {
 			const struct pj_classic_value *load = t->source.values[pc];
-			struct kept_load *kept;
+			struct cached_load *cached;
 
 			if (!pj_loads_packet(&t->source.insns[pc]))
 				continue;
-			kept = find_kept(t, load);
-			if (!kept || ++kept->count != COMMON || load->a.base)
+			cached = find_cached(t, load);
+			if (!cached || ++cached->count != HOIST_COUNT || load->a.base)
 				continue;
-			kept->result = call_loader(t, pj_const(c, 32, load->a.offset),
-						   pj_access_size(load->code));
-			kept->made = c->builder.block;
+			cached->result = call_loader(t, pj_const(c, 32, load->a.offset),
+						     pj_access_size(load->code));
+			cached->made = c->builder.block;
 		}
 	}
 }
 
-static struct pj_node *load_anywhere(struct filter *t, const struct sock_filter *f,
-				     struct pj_node *index)
+static struct pj_node *load_by_call(struct filter *t, const struct sock_filter *f,
+				    struct pj_node *index)
 {
 	struct pj_compiler *c = t->c;
-	struct kept_load unkept = {}, *kept = find_kept(t, t->source.values[c->builder.insn]) ?: &unkept;
+	const struct pj_classic_value *value = t->source.values[c->builder.insn];
+	struct cached_load uncached = {}, *cached = find_cached(t, value) ?: &uncached;
 
-	if (!kept->made || !pj_dominates(kept->made, c->builder.block)) {
-		kept->result = call_loader(t, pj_build_imm(c, PJ_ADD, index, f->k),
-					   pj_access_size(f->code));
-		kept->made = c->builder.block;
+	if (!cached->made || !pj_dominates(cached->made, c->builder.block)) {
+		cached->result = call_loader(t, pj_build_imm(c, PJ_ADD, index, f->k),
+					     pj_access_size(f->code));
+		cached->made = c->builder.block;
 	}
-	if (!t->block->loads_succeed && !(kept->tested && pj_dominates(kept->tested, c->builder.block))) {
-		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_LT | PJ_SIGNED, kept->result, 0), NULL);
-		kept->tested = c->builder.block;
+	if (!t->block->loads_succeed &&
+	    !(cached->tested && pj_dominates(cached->tested, c->builder.block))) {
+		add_guard(c, pj_compare_imm(c, PJ_LT | PJ_SIGNED, cached->result, 0));
+		cached->tested = c->builder.block;
 	}
-	return pj_resize(c, kept->result, 32);
+	return pj_resize(c, cached->result, 32);
 }
 
 static struct pj_node *load(struct filter *t, const struct sock_filter *f)
@@ -283,7 +287,7 @@ static struct pj_node *load(struct filter *t, const struct sock_filter *f)
 	if (c->function->fallback && f->k <= U16_MAX)
 		value = load_linear(t, f, index);
 	else
-		value = load_anywhere(t, f, index);
+		value = load_by_call(t, f, index);
 	if (BPF_MODE(f->code) == BPF_MSH)
 		value = pj_build_imm(c, PJ_SHL, pj_build_imm(c, PJ_AND, value, 15), 2);
 	return value;
@@ -301,7 +305,7 @@ static struct pj_node *arithmetic(struct filter *t, const struct sock_filter *f)
 	if (BPF_OP(f->code) == BPF_NEG)
 		return pj_build(c, PJ_SUB, pj_const(c, 32, 0), t->vars.defs[A]);
 	if (pj_divides_by_x(f))
-		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_EQ, operand(t, f), 0), NULL);
+		add_guard(c, pj_compare_imm(c, PJ_EQ, operand(t, f), 0));
 	return pj_arithmetic(c, pj_alu_op(f->code), t->vars.defs[A], operand(t, f));
 }
 
@@ -351,8 +355,8 @@ static unsigned int useful_alignment(struct pj_compiler *c)
 	return alignment;
 }
 
-/* To start again would then be to draw again, and a sampler would pass too few packets. */
-static bool guards_after_draw(const struct pj_classic_filter *source)
+/* The fallback would then draw a second number, and a sampler would pass too few packets. */
+static bool may_fail_after_random(const struct pj_classic_filter *source)
 {
 	bool drawn = false;
 
@@ -380,7 +384,7 @@ static void start(struct filter *t)
 		t->vars.defs[i] = t->vars.defs[A];
 	t->skb = pj_parameter(c, SKB, c->word_bits);
 	if (!c->function->fallback) {
-		make_common_loads(t);
+		hoist_common_loads(t);
 		return;
 	}
 
@@ -392,7 +396,7 @@ static void start(struct filter *t)
 		/* Shifted to the top, these bits can share a branch with the test of the length. */
 		low_bits = pj_build_imm(c, PJ_XOR, pj_resize(c, t->data, 32), remainder);
 		low_bits = pj_build_imm(c, PJ_SHL, low_bits, 32 - __ffs(alignment));
-		pj_effect(c, PJ_GUARD, pj_compare_imm(c, PJ_NE, low_bits, 0), NULL);
+		add_guard(c, pj_compare_imm(c, PJ_NE, low_bits, 0));
 	}
 	t->data = pj_assume(c, t->data, pj_start_of(PJ_PACKET, alignment, remainder));
 }
@@ -429,9 +433,11 @@ static void translate_source(struct filter *t, struct pj_classic_block *b)
 
 	t->block = b;
 	if (b->guard)
-		guard_linear(t, pj_const(c, 32, 0), b->guard);
-	for (c->builder.insn = b->first; c->builder.insn < b->first + b->count && pj_work(c, 1); c->builder.insn++)
-		translate(t, &t->source.insns[c->builder.insn]);
+		add_guard(c, is_too_short(c, t->linear, pj_const(c, 32, 0), b->guard));
+	for (u32 pc = b->first; pc < b->first + b->count && pj_work(c, 1); pc++) {
+		c->builder.insn = pc;
+		translate(t, &t->source.insns[pc]);
+	}
 	c->builder.insn = b->last;
 	if (b->shift)
 		translate(t, &(struct sock_filter){ .code = BPF_ALU | BPF_RSH, .k = b->shift });
@@ -459,7 +465,7 @@ static void read_filter(struct pj_compiler *c)
 	t->source.c = c;
 	pj_find_classic_blocks(&t->source);
 	pj_number_classic_values(&t->source);
-	if (c->function == c->main && !guards_after_draw(&t->source)) {
+	if (c->function == c->main && !may_fail_after_random(&t->source)) {
 		c->main->fallback = pj_alloc(c, &c->resources.unit, sizeof(*c->main->fallback));
 		c->main->fallback->parameters = pj_mask(t->source.has_loops ? BUDGET + 1 : SKB + 1);
 	}

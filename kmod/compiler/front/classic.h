@@ -24,18 +24,18 @@ struct pj_classic_sum {
 	u32 offset;
 };
 
-/* Instructions that give the same number in any one run share one of these. */
+/* A value number. Instructions that share one give the same result in any one run. */
 struct pj_classic_value {
-	struct pj_classic_value *collision;
+	struct pj_classic_value *next_in_bucket;
 	struct pj_classic_sum a, b;	/* the operands; a load's address is @a */
 	u32 id;				/* from 1, in the order of the program */
 	u32 may;			/* the bits that can be set */
 	u16 code;			/* of the operation; every packet load is BPF_IND */
 	bool invariant;			/* it depends on the packet alone */
-	u8 slot;			/* classic_thread.c's own */
+	u8 base_index;			/* private to classic_thread.c */
 };
 
-/* Holds if "(value & mask) - first <= span", wrapping. Without a value that is 0. */
+/* Holds if "(value & mask) - first <= span", wrapping. A NULL value stands for 0. */
 struct pj_classic_test {
 	struct pj_classic_value *value;
 	u32 mask, first, span;
@@ -43,10 +43,10 @@ struct pj_classic_test {
 
 struct pj_classic_block {
 	struct pj_classic_block *previous, *following;	/* in the order of the program */
-	struct pj_classic_block *next[2];	/* as out[] of a block of the IR */
-	u32 first, count;		/* its instructions, but for the last */
-	u32 last;			/* where the jump or return comes from */
-	u32 k;				/* and its fields */
+	struct pj_classic_block *next[2];	/* successors; the first is for a true jump */
+	u32 first, count;		/* its instructions, without the jump or return */
+	u32 last;			/* the index of that jump or return */
+	u32 k;				/* and its fields, which may be rewritten */
 	u16 code;
 	u8 shift;			/* of A, to the right, before the jump */
 	u8 if_holds;			/* which of next[] is taken if the test holds */
@@ -54,10 +54,10 @@ struct pj_classic_block {
 	bool has_effect;		/* it draws a random number or may divide by zero */
 	bool loads_succeed;		/* on every path that leads here */
 	struct pj_classic_test test;
-	u32 reads, writes, live;	/* registers; the reads are of what comes in */
+	u32 reads, writes, live;	/* registers: read before written, written, live in */
 	u32 in_count;
-	u32 guard;			/* the usual version first tests for so many bytes */
-	void *data;			/* the running step's own */
+	u32 guard;			/* the fast path first checks for this many bytes */
+	void *data;			/* private to the running step */
 };
 
 struct pj_classic_filter {
@@ -110,7 +110,7 @@ static inline bool pj_divides_by_x(const struct sock_filter *f)
 	return f->code == (BPF_ALU | BPF_DIV | BPF_X) || f->code == (BPF_ALU | BPF_MOD | BPF_X);
 }
 
-/* Where instruction @pc leads. A backward jump is one that wraps. */
+/* The successor of instruction @pc. For a backward jump, the sum wraps. */
 static inline u32 pj_classic_target(const struct sock_filter *f, u32 pc, bool taken)
 {
 	if (BPF_CLASS(f->code) != BPF_JMP)
@@ -127,7 +127,7 @@ static inline u32 pj_load_end(const struct pj_classic_value *load)
 }
 
 /* Is instruction @pc a packet load whose address is small and cannot wrap? */
-static inline bool pj_is_near_load(const struct pj_classic_filter *filter, u32 pc)
+static inline bool pj_is_small_load(const struct pj_classic_filter *filter, u32 pc)
 {
 	const struct sock_filter *f = &filter->insns[pc];
 	const struct pj_classic_value *load = filter->values[pc];
@@ -154,7 +154,7 @@ static inline void pj_classic_jump(struct pj_classic_block *b, struct pj_classic
 	b->next[1] = NULL;
 }
 
-/* As sort() wants it. */
+/* A three-way comparison, for sort(). */
 static inline int pj_order_of(u32 a, u32 b)
 {
 	return (a > b) - (a < b);

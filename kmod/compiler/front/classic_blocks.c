@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Splits a valid classic filter into basic blocks, and finds the registers that each needs. */
+/* Needs a validated classic filter. Leaves its reachable basic blocks, with register liveness. */
 #include "classic.h"
 
 #define A	BIT(PJ_CLASSIC_A)
@@ -143,7 +143,7 @@ static void find_live_registers(struct pj_classic_filter *filter)
 	} while (again);
 }
 
-/* Drops the blocks that nothing leads to, counts the ways into the rest and clears their data. */
+/* Drops unreachable blocks. Counts the predecessors of the rest, and clears their data. */
 void pj_prune_classic_blocks(struct pj_classic_filter *filter)
 {
 	struct pj_classic_block *pending = filter->entry;

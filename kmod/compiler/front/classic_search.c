@@ -8,16 +8,19 @@
  * term. While no load can fail, the order of the terms does not matter. They are
  * sorted by their first condition, and each key gets one tree. Terms that share
  * a condition, as IPv6 addresses share a prefix, form a smaller list behind it.
+ *
+ * Needs threaded blocks. Leaves new blocks that have no test and no liveness, so
+ * only the translation can follow it.
  */
 #include "classic.h"
 
 #define MAX_CONDITIONS	16		/* of a term */
 #define MIN_TERMS	10
-#define CHAIN_ARMS	3		/* so few are tried one by one */
-#define MERGED_ARMS	24		/* so are single numbers, for the "merge" pass to arrange */
+#define CHAIN_ARMS	3		/* up to this many are tested one by one */
+#define MERGED_ARMS	24		/* likewise single values, for the pass "merge" */
 #define MAX_DEPTH	20		/* of a tree with an arm for each instruction */
 
-/* The usual version may ask for so many bytes up front: VLAN tags, IPv6 and ports. */
+/* The fast path may check for this many bytes before a list: VLAN tags, IPv6 and ports. */
 #define MAX_GUARD	72
 
 struct condition {
@@ -58,7 +61,7 @@ struct list {
 	struct sublist *pending;
 };
 
-/* Can @b be run earlier or not at all, if the packet has @guard bytes? That may be raised. */
+/* Can @b be run earlier or not at all, if the packet has *@guard bytes? It may raise that. */
 static bool can_move(const struct list *list, const struct pj_classic_block *b, u32 *guard)
 {
 	const struct pj_classic_filter *filter = list->filter;
@@ -73,9 +76,9 @@ static bool can_move(const struct list *list, const struct pj_classic_block *b, 
 
 		if (!pj_loads_packet(&filter->insns[pc]))
 			continue;
-		/* Only the usual version can leave a short packet to another. */
-		if (!filter->c->function->fallback || !pj_is_near_load(filter, pc) || load->a.base ||
-		    pj_load_end(load) > MAX_GUARD)
+		/* Only the fast path can hand a short packet to the fallback. */
+		if (!filter->c->function->fallback || !pj_is_small_load(filter, pc) ||
+		    load->a.base || pj_load_end(load) > MAX_GUARD)
 			return false;
 		*guard = max(*guard, pj_load_end(load));
 	}
@@ -158,7 +161,7 @@ static void read_list(struct list *list, struct pj_classic_block *head)
 	list->condition_count = 0;
 	list->term_count = 0;
 	list->guard = 0;
-	/* A term that has another way in starts a list of its own. */
+	/* A term that has another predecessor starts a list of its own. */
 	for (blocks = read_term(list, head); blocks && list->miss->in_count == blocks;)
 		blocks = read_term(list, list->miss);
 }
@@ -174,7 +177,7 @@ static int by_condition(const void *left, const void *right)
 	       pj_order_of(x->first, y->first);
 }
 
-/* Lets @arm stand for @term too. Returns false if it cannot. */
+/* Extends @arm to cover @term. Returns false if it cannot. */
 static bool absorb(struct arm *arm, const struct term *term)
 {
 	const struct condition *condition = term->conditions;
@@ -319,7 +322,7 @@ static void build_tree(struct list *list, struct pj_classic_block *root, u32 arm
 	}
 }
 
-/* One tree after the other, each of which first loads its key. */
+/* Builds a tree for each key in turn. Its root loads the key. */
 static void build_sublist(struct list *list, struct sublist *part)
 {
 	sort(part->terms, part->count, sizeof(*part->terms), by_condition, NULL);
@@ -340,7 +343,7 @@ static void build_sublist(struct list *list, struct sublist *part)
 
 static void replace_list(struct list *list, struct pj_classic_block *head)
 {
-	/* A block of the old list is dead if it has data. */
+	/* Setting data marks a block of the old list, so that it is not read again. */
 	for (struct pj_classic_block *b = head; b != list->miss; b = pj_classic_next(b, false))
 		b->data = list;
 	pj_classic_jump(head, add_sublist(list, list->terms, list->term_count, list->miss));

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Removes the blocks that threading has left idle, and merges those that do the
- * same: "port 53" tests the ports three times, for TCP, for UDP and for SCTP.
- * It goes backward, so a block's successors have been merged when its turn comes.
- * A block's data is the block that replaces it.
+ * Removes the blocks that threading has made redundant, and merges equal ones:
+ * "port 53" tests the ports three times, for TCP, for UDP and for SCTP. It goes
+ * backward, so a block's successors are merged before it is. Meanwhile a block's
+ * data is its replacement. Needs and leaves threaded blocks.
  */
 #include "classic.h"
 
@@ -24,7 +24,7 @@ static u32 hash_of(const struct sharer *s, const struct pj_classic_block *b)
 	return hash;
 }
 
-static bool are_alike(const struct sharer *s, const struct pj_classic_block *a,
+static bool are_equal(const struct sharer *s, const struct pj_classic_block *a,
 		      const struct pj_classic_block *b)
 {
 	const struct sock_filter *insns = s->filter->insns;
@@ -35,7 +35,7 @@ static bool are_alike(const struct sharer *s, const struct pj_classic_block *a,
 }
 
 /* Returns an earlier visited block that does what @b does, or else remembers @b. */
-static struct pj_classic_block *find_alike(struct sharer *s, struct pj_classic_block *b)
+static struct pj_classic_block *find_equal(struct sharer *s, struct pj_classic_block *b)
 {
 	for (u32 i = hash_of(s, b) & s->mask; pj_work(s->filter->c, 1); i = (i + 1) & s->mask) {
 		struct pj_classic_block *other = s->table[i];
@@ -44,7 +44,7 @@ static struct pj_classic_block *find_alike(struct sharer *s, struct pj_classic_b
 			s->table[i] = b;
 			break;
 		}
-		if (are_alike(s, b, other)) {
+		if (are_equal(s, b, other)) {
 			other->loads_succeed &= b->loads_succeed;
 			return other;
 		}
@@ -52,7 +52,7 @@ static struct pj_classic_block *find_alike(struct sharer *s, struct pj_classic_b
 	return NULL;
 }
 
-static bool is_idle(const struct pj_classic_block *b)
+static bool is_redundant(const struct pj_classic_block *b)
 {
 	if (!b->next[0] || b->next[1])
 		return false;
@@ -74,11 +74,11 @@ void pj_share_classic_blocks(struct pj_classic_filter *filter)
 			pj_classic_jump(b, b->next[0]);
 		if (b->is_header)
 			continue;
-		/* The values of a block that reads registers hold only for its own ways in. */
-		if (is_idle(b))
+		/* If a block reads registers, its value numbers depend on its predecessors. */
+		if (is_redundant(b))
 			b->data = b->next[0];
 		else if (!b->reads)
-			b->data = find_alike(&s, b);
+			b->data = find_equal(&s, b);
 	}
 	pj_prune_classic_blocks(filter);
 }

@@ -2,7 +2,7 @@
 /* What is known of a classic filter's test, by itself or from one other. */
 #include "classic.h"
 
-/* 1 if @test always holds, 0 if it never does, and -1 if that is not plain to see. */
+/* 1 if @test always holds, 0 if it never does, and -1 if that is unknown. */
 int pj_classic_outcome(const struct pj_classic_test *test)
 {
 	u32 may = test->value ? test->value->may & test->mask : 0;
@@ -13,7 +13,7 @@ int pj_classic_outcome(const struct pj_classic_test *test)
 	return test->first > may || (!test->span && test->first & ~may) ? 0 : -1;
 }
 
-/* What holds if @test, which can go either way, comes out as @holds. */
+/* @test, or its inverse unless @holds. It must not be one that always holds. */
 struct pj_classic_test pj_classic_test_if(const struct pj_classic_test *test, bool holds)
 {
 	struct pj_classic_test result = *test;
@@ -32,7 +32,7 @@ static bool is_within(const struct pj_classic_test *inner, const struct pj_class
 	       inner->first - outer->first <= outer->span - inner->span;
 }
 
-/* How @asked comes out if @known, a test of the same value, holds; or -1. */
+/* The outcome of @asked, given that @known, a test of the same value, holds. -1 if unknown. */
 int pj_classic_implied(const struct pj_classic_test *known, const struct pj_classic_test *asked)
 {
 	struct pj_classic_test rest = pj_classic_test_if(asked, false);

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Jump threading for a classic filter. Each term of an expression tests the
- * protocols anew. An edge skips the blocks whose tests the way there has decided,
+ * protocols anew. An edge skips the blocks whose tests earlier branches decide,
  * if their loads succeed and nothing needs the registers that they write.
  *
  * The blocks are visited once, in order. Every edge into a block has been
- * threaded by then, so a block knows what holds on all the ways that are left.
- * A few ways are told apart, so that "tcp or udp" is skipped the second time.
+ * threaded by then, so a block knows what holds on all its remaining paths. A
+ * few paths are tracked separately, so that a second "tcp or udp" is skipped.
+ *
+ * Needs value numbers and tests. Leaves fewer blocks, with loads_succeed set.
  */
 #include "classic.h"
 
 #define MAX_TESTS	256		/* whose outcomes are tracked */
 #define WORDS		(MAX_TESTS / 32)
-#define MAX_WAYS	4
+#define MAX_PATHS	4
 #define MAX_BASES	8		/* of addresses; the first is the packet's start */
 
 /*
@@ -21,35 +23,36 @@
  * would give each term its own exit, and the list could not become a tree.
  */
 #define MAX_CONSTANTS	16
-#define OFTEN		8
+#define MIN_REPEATS	8
 
 #define STEPS_PER_INSN	32		/* instructions to skip, which keeps the time linear */
 #define LONG_WALK	16		/* steps that are worth remembering */
 #define MAX_SHORTCUTS	8		/* from one block */
 
-/* What is known on some of the ways to a place. */
-struct way {
+/* The test outcomes that are known on some of the paths to a point. */
+struct path_state {
 	u32 outcomes[2][WORDS];		/* the tests that fail, and those that hold */
 };
 
-struct facts {
-	u32 reach[MAX_BASES];		/* so many bytes from this base are in the packet */
+/* What is known on all the paths to a point. */
+struct path_set {
+	u32 readable[MAX_BASES];	/* by base: the bytes from there that the packet has */
 	u32 count;
-	struct way ways[MAX_WAYS];
+	struct path_state paths[MAX_PATHS];
 };
 
-/* What a long walk from some block came to. */
+/* The memoised result of a long walk from some block. */
 struct shortcut {
 	struct shortcut *next;
 	struct pj_classic_block *to;
-	struct facts facts;
+	struct path_set set;
 };
 
-/* Of a block, as its data. */
+/* A block's data. */
 struct state {
-	union entry_facts {
-		struct facts facts;
-		union entry_facts *next_spare;
+	union entry_set {
+		struct path_set set;
+		union entry_set *next_spare;
 	} *entry;
 	struct shortcut *shortcuts;
 	u16 test;			/* index in tests[], or MAX_TESTS */
@@ -62,8 +65,8 @@ struct threader {
 	u32 needed[WORDS];		/* the tests that have such uses */
 	unsigned int test_count, base_count;
 	u32 steps;			/* left to take */
-	union entry_facts *spare;
-	struct facts after, along;	/* a block, and one of its edges */
+	union entry_set *spare;
+	struct path_set in_block, on_edge;	/* the current block, and one of its edges */
 };
 
 static struct state *state_of(const struct pj_classic_block *b)
@@ -80,7 +83,7 @@ static int by_test(const void *left, const void *right)
 	       pj_order_of(a->first, b->first) ?: pj_order_of(a->span, b->span);
 }
 
-/* Tracks some tests of the value that the first of the @sorted blocks tests. Returns its count. */
+/* Picks the tests to track for the value of @sorted[0]. Returns how many blocks test it. */
 static u32 choose_tests_of_value(struct threader *t, struct pj_classic_block **sorted, u32 total)
 {
 	u32 count = 1, distinct = 1, end;
@@ -90,7 +93,7 @@ static u32 choose_tests_of_value(struct threader *t, struct pj_classic_block **s
 	for (u32 start = 0; start < count && t->test_count < MAX_TESTS; start = end) {
 		for (end = start + 1; end < count && !by_test(&sorted[start], &sorted[end]);)
 			end++;
-		if (count == 1 || (distinct > MAX_CONSTANTS && end - start < OFTEN))
+		if (count == 1 || (distinct > MAX_CONSTANTS && end - start < MIN_REPEATS))
 			continue;
 		for (u32 i = start; i < end; i++)
 			state_of(sorted[i])->test = t->test_count;
@@ -121,22 +124,22 @@ static void choose_tests(struct threader *t)
 		i += choose_tests_of_value(t, sorted + i, count - i);
 }
 
-static void assume(struct threader *t, struct way *way, unsigned int index, bool holds)
+static void assume(struct threader *t, struct path_state *path, unsigned int index, bool holds)
 {
-	struct pj_classic_test known = pj_classic_test_if(t->tests[index], holds);
+	struct pj_classic_test test = pj_classic_test_if(t->tests[index], holds);
 
-	while (index && t->tests[index - 1]->value == known.value)
+	while (index && t->tests[index - 1]->value == test.value)
 		index--;
-	for (; index < t->test_count && t->tests[index]->value == known.value; index++) {
-		int outcome = pj_classic_implied(&known, t->tests[index]);
+	for (; index < t->test_count && t->tests[index]->value == test.value; index++) {
+		int outcome = pj_classic_implied(&test, t->tests[index]);
 
 		if (outcome >= 0)
-			way->outcomes[outcome][index / 32] |= BIT(index % 32);
+			path->outcomes[outcome][index / 32] |= BIT(index % 32);
 	}
 }
 
-/* Where @b is sure to go, or NULL. */
-static struct pj_classic_block *decide(const struct pj_classic_block *b, const struct way *way)
+/* The successor that @b is sure to take on @path, or NULL. */
+static struct pj_classic_block *decide(const struct pj_classic_block *b, const struct path_state *path)
 {
 	unsigned int index = state_of(b)->test;
 	int outcome;
@@ -145,28 +148,28 @@ static struct pj_classic_block *decide(const struct pj_classic_block *b, const s
 		return b->next[0];
 	outcome = pj_classic_outcome(&b->test);
 	for (unsigned int holds = 0; holds < 2 && outcome < 0 && index < MAX_TESTS; holds++) {
-		if (way->outcomes[holds][index / 32] & BIT(index % 32))
+		if (path->outcomes[holds][index / 32] & BIT(index % 32))
 			outcome = holds;
 	}
 	return outcome < 0 ? NULL : pj_classic_next(b, outcome);
 }
 
-/* The index in reach[] for the load at @pc, or -1 if it is not tracked. */
+/* The index in readable[] for the load at @pc, or -1 if it is not tracked. */
 static int base_of(struct threader *t, u32 pc)
 {
 	struct pj_classic_value *base = t->filter->values[pc]->a.base;
 
-	if (!pj_is_near_load(t->filter, pc))
+	if (!pj_is_small_load(t->filter, pc))
 		return -1;
 	if (!base)
 		return 0;
-	if (!base->slot && t->base_count < MAX_BASES - 1)
-		base->slot = ++t->base_count;
-	return base->slot ?: -1;
+	if (!base->base_index && t->base_count < MAX_BASES - 1)
+		base->base_index = ++t->base_count;
+	return base->base_index ?: -1;
 }
 
 static bool loads_succeed(struct threader *t, const struct pj_classic_block *b,
-			  const struct facts *facts)
+			  const struct path_set *set)
 {
 	pj_for_classic_insns(pc, b) {
 		int base;
@@ -174,37 +177,37 @@ static bool loads_succeed(struct threader *t, const struct pj_classic_block *b,
 		if (!pj_loads_packet(&t->filter->insns[pc]))
 			continue;
 		base = base_of(t, pc);
-		if (base < 0 || facts->reach[base] < pj_load_end(t->filter->values[pc]))
+		if (base < 0 || set->readable[base] < pj_load_end(t->filter->values[pc]))
 			return false;
 	}
 	return true;
 }
 
-static void note_loads(struct threader *t, const struct pj_classic_block *b, struct facts *facts)
+static void note_loads(struct threader *t, const struct pj_classic_block *b, struct path_set *set)
 {
 	pj_for_classic_insns(pc, b) {
 		int base;
 		u32 end;
 
-		if (!pj_is_near_load(t->filter, pc))
+		if (!pj_is_small_load(t->filter, pc))
 			continue;
 		base = base_of(t, pc);
 		end = pj_load_end(t->filter->values[pc]);
-		facts->reach[0] = max(facts->reach[0], end);
+		set->readable[0] = max(set->readable[0], end);
 		if (base > 0)
-			facts->reach[base] = max(facts->reach[base], end);
+			set->readable[base] = max(set->readable[base], end);
 	}
 }
 
-/* Moves on the ways that are at @b. Returns the earliest block that a way is then at, or NULL. */
-static struct pj_classic_block *skip(const struct pj_classic_block *b, const struct facts *facts,
+/* Advances the paths that are at @b. Returns the earliest block that any is then at, or NULL. */
+static struct pj_classic_block *skip(const struct pj_classic_block *b, const struct path_set *set,
 				     struct pj_classic_block **places)
 {
 	struct pj_classic_block *earliest = NULL;
 
-	for (u32 i = 0; i < facts->count; i++) {
+	for (u32 i = 0; i < set->count; i++) {
 		if (places[i] == b)
-			places[i] = decide(b, &facts->ways[i]);
+			places[i] = decide(b, &set->paths[i]);
 		if (!places[i] || places[i]->first <= b->first)
 			return NULL;
 		if (!earliest || places[i]->first < earliest->first)
@@ -213,158 +216,159 @@ static struct pj_classic_block *skip(const struct pj_classic_block *b, const str
 	return earliest;
 }
 
-/* The furthest block that can stand in for @start. The ways may part, but must meet there. */
+/* The furthest block that can replace @start. The paths may diverge, but must meet there. */
 static struct pj_classic_block *walk(struct threader *t, struct pj_classic_block *start,
-				     const struct facts *facts)
+				     const struct path_set *set)
 {
-	struct pj_classic_block *b = start, *best = start, *places[MAX_WAYS], *next;
+	struct pj_classic_block *b = start, *best = start, *places[MAX_PATHS], *next;
 	u32 written = 0, met;
 
-	for (u32 i = 0; i < MAX_WAYS; i++)
+	for (u32 i = 0; i < MAX_PATHS; i++)
 		places[i] = start;
 	while (b->count < t->steps && !b->is_header && !b->has_effect) {
-		next = skip(b, facts, places);
+		next = skip(b, set, places);
 		if (!next)
 			break;
 		t->steps -= 1 + b->count;
-		if (!loads_succeed(t, b, facts))
+		if (!loads_succeed(t, b, set))
 			break;
 		written |= b->writes;
 		b = next;
-		for (met = 0; met < facts->count && places[met] == b;)
+		for (met = 0; met < set->count && places[met] == b;)
 			met++;
-		if (met == facts->count && !(written & b->live))
+		if (met == set->count && !(written & b->live))
 			best = b;
 	}
 	return best;
 }
 
-static size_t size_of(const struct facts *facts)
+static size_t size_of(const struct path_set *set)
 {
-	return offsetof(struct facts, ways) + facts->count * sizeof(*facts->ways);
+	return offsetof(struct path_set, paths) + set->count * sizeof(*set->paths);
 }
 
 /* All the terms of one list may lead to the same long walk, through the next list. */
 static struct pj_classic_block *thread(struct threader *t, struct pj_classic_block *start,
-				       const struct facts *facts)
+				       const struct path_set *set)
 {
 	struct shortcut *shortcut = state_of(start)->shortcuts;
 	u32 before = t->steps, count = 0;
 	struct pj_classic_block *to;
 
 	for (; shortcut; shortcut = shortcut->next, count++) {
-		if (!memcmp(&shortcut->facts, facts, size_of(facts)))
+		if (!memcmp(&shortcut->set, set, size_of(set)))
 			return shortcut->to;
 	}
-	to = walk(t, start, facts);
+	to = walk(t, start, set);
 	pj_work(t->filter->c, before - t->steps);
 	if (before - t->steps >= LONG_WALK && count < MAX_SHORTCUTS) {
 		shortcut = pj_scratch(t->filter->c, struct shortcut);
 		shortcut->next = state_of(start)->shortcuts;
 		shortcut->to = to;
-		shortcut->facts = *facts;
+		shortcut->set = *set;
 		state_of(start)->shortcuts = shortcut;
 	}
 	return to;
 }
 
-/* Does @way know all that @other does, of the tests that are still needed? */
-static bool knows_all(const struct threader *t, const struct way *way, const struct way *other)
+/* Does @path know all that @other does, of the tests that are still needed? */
+static bool subsumes(const struct threader *t, const struct path_state *path,
+		     const struct path_state *other)
 {
 	for (unsigned int i = 0; i * 32 < t->test_count; i++) {
-		if (((other->outcomes[0][i] & ~way->outcomes[0][i]) |
-		     (other->outcomes[1][i] & ~way->outcomes[1][i])) & t->needed[i])
+		if (((other->outcomes[0][i] & ~path->outcomes[0][i]) |
+		     (other->outcomes[1][i] & ~path->outcomes[1][i])) & t->needed[i])
 			return false;
 	}
 	return true;
 }
 
-/* A way shares its entry with one that it hardly differs from, or else for lack of room. */
-static void add_way(const struct threader *t, struct facts *facts, const struct way *added)
+/* Adds a path. It is merged with another if either subsumes the other, or if there is no room. */
+static void add_path(const struct threader *t, struct path_set *set, const struct path_state *added)
 {
-	struct way *way = facts->ways, *end = way + facts->count;
+	struct path_state *path = set->paths, *end = path + set->count;
 
-	while (way < end && !knows_all(t, way, added) && !knows_all(t, added, way))
-		way++;
-	if (way == end && facts->count < MAX_WAYS) {
-		facts->ways[facts->count++] = *added;
+	while (path < end && !subsumes(t, path, added) && !subsumes(t, added, path))
+		path++;
+	if (path == end && set->count < MAX_PATHS) {
+		set->paths[set->count++] = *added;
 		return;
 	}
-	if (way == end)
-		way--;
+	if (path == end)
+		path--;
 	for (unsigned int i = 0; i < WORDS; i++) {
-		way->outcomes[0][i] &= added->outcomes[0][i];
-		way->outcomes[1][i] &= added->outcomes[1][i];
+		path->outcomes[0][i] &= added->outcomes[0][i];
+		path->outcomes[1][i] &= added->outcomes[1][i];
 	}
 }
 
-static void arrive(struct threader *t, struct pj_classic_block *b, const struct facts *facts)
+static void merge_into(struct threader *t, struct pj_classic_block *b, const struct path_set *set)
 {
 	struct state *state = state_of(b);
-	struct facts *kept;
+	struct path_set *kept;
 
 	if (!state->entry) {
-		state->entry = t->spare ?: pj_scratch(t->filter->c, union entry_facts);
+		state->entry = t->spare ?: pj_scratch(t->filter->c, union entry_set);
 		t->spare = state->entry->next_spare;
-		memcpy(&state->entry->facts, facts, size_of(facts));
+		memcpy(&state->entry->set, set, size_of(set));
 		return;
 	}
-	kept = &state->entry->facts;
+	kept = &state->entry->set;
 	for (unsigned int i = 0; i < MAX_BASES; i++)
-		kept->reach[i] = min(kept->reach[i], facts->reach[i]);
-	for (u32 i = 0; i < facts->count; i++)
-		add_way(t, kept, &facts->ways[i]);
+		kept->readable[i] = min(kept->readable[i], set->readable[i]);
+	for (u32 i = 0; i < set->count; i++)
+		add_path(t, kept, &set->paths[i]);
 }
 
-/* Sets t->after to what is known at the start of @b. Returns false if nothing leads there. */
+/* Sets t->in_block to what is known at the start of @b. Returns false if nothing leads there. */
 static bool enter(struct threader *t, struct pj_classic_block *b)
 {
-	union entry_facts *entry = state_of(b)->entry;
+	union entry_set *entry = state_of(b)->entry;
 
 	/* A value may differ from one iteration of a loop to the next. */
 	if (b->is_header || b == t->filter->entry) {
-		memset(&t->after, 0, sizeof(t->after));
-		t->after.count = 1;
+		memset(&t->in_block, 0, sizeof(t->in_block));
+		t->in_block.count = 1;
 		return true;
 	}
 	if (!entry)
 		return false;
-	memcpy(&t->after, &entry->facts, size_of(&entry->facts));
+	memcpy(&t->in_block, &entry->set, size_of(&entry->set));
 	entry->next_spare = t->spare;
 	t->spare = entry;
 	return true;
 }
 
-/* Sets t->along to what is known on an edge of @b. Returns false if no way takes it. */
+/* Sets t->on_edge to what is known on an edge of @b. Returns false if no path takes it. */
 static bool follow(struct threader *t, const struct pj_classic_block *b, unsigned int edge)
 {
-	memcpy(t->along.reach, t->after.reach, sizeof(t->along.reach));
-	t->along.count = 0;
-	for (u32 i = 0; i < t->after.count; i++) {
-		struct pj_classic_block *only = decide(b, &t->after.ways[i]);
-		struct way way = t->after.ways[i];
+	memcpy(t->on_edge.readable, t->in_block.readable, sizeof(t->on_edge.readable));
+	t->on_edge.count = 0;
+	for (u32 i = 0; i < t->in_block.count; i++) {
+		struct pj_classic_block *only = decide(b, &t->in_block.paths[i]);
+		struct path_state path = t->in_block.paths[i];
 
 		if (only && only != b->next[edge])
 			continue;
 		if (!only && state_of(b)->test < MAX_TESTS)
-			assume(t, &way, state_of(b)->test, edge == b->if_holds);
-		add_way(t, &t->along, &way);
+			assume(t, &path, state_of(b)->test, edge == b->if_holds);
+		add_path(t, &t->on_edge, &path);
 	}
-	return t->along.count;
+	return t->on_edge.count;
 }
 
 static void thread_edges(struct threader *t, struct pj_classic_block *b)
 {
 	struct pj_classic_block *next[2] = {};
 
-	b->loads_succeed = loads_succeed(t, b, &t->after);
-	note_loads(t, b, &t->after);
+	b->loads_succeed = loads_succeed(t, b, &t->in_block);
+	note_loads(t, b, &t->in_block);
 	for (unsigned int i = 0; i < 2 && b->next[i]; i++) {
 		if (!follow(t, b, i))
 			continue;
-		next[i] = thread(t, b->next[i], &t->along);
+		next[i] = thread(t, b->next[i], &t->on_edge);
 		if (!next[i]->is_header)
-			arrive(t, next[i], &t->along);
+			merge_into(t, next[i], &t->on_edge);
 	}
 	if (next[0] && next[1])
 		memcpy(b->next, next, sizeof(next));

@@ -7,6 +7,8 @@
  *
  * Where paths disagree on a register, and at a loop's header, the register holds
  * a value that equals no other.
+ *
+ * Needs the blocks. Leaves filter->values, and each block's test and has_effect.
  */
 #include "classic.h"
 
@@ -14,7 +16,7 @@
 
 struct registers {
 	struct registers *next_spare;
-	u32 known;			/* a bit for each of the sums */
+	u32 known;			/* a bit for each sum that is valid */
 	struct pj_classic_sum sums[PJ_CLASSIC_REGISTERS];
 };
 
@@ -29,7 +31,7 @@ static struct pj_classic_sum constant(u32 k)
 	return (struct pj_classic_sum){ .offset = k };
 }
 
-static struct pj_classic_sum whole(struct pj_classic_value *value)
+static struct pj_classic_sum as_sum(struct pj_classic_value *value)
 {
 	return (struct pj_classic_sum){ .base = value };
 }
@@ -72,7 +74,7 @@ static struct pj_classic_value *value_of(struct numbering *n, u16 code, struct p
 	u32 hash = pj_mix(pj_mix(pj_mix(pj_mix(code, id_of(a)), a.offset), id_of(b)), b.offset);
 	struct pj_classic_value **bucket = &n->table[hash % HASH_SIZE], *value;
 
-	for (value = *bucket; value && pj_work(n->filter->c, 1); value = value->collision) {
+	for (value = *bucket; value && pj_work(n->filter->c, 1); value = value->next_in_bucket) {
 		if (value->code == code && equal(value->a, a) && equal(value->b, b))
 			return value;
 	}
@@ -82,7 +84,7 @@ static struct pj_classic_value *value_of(struct numbering *n, u16 code, struct p
 	value->b = b;
 	value->may = may;
 	value->invariant = (!a.base || a.base->invariant) && (!b.base || b.base->invariant);
-	value->collision = *bucket;
+	value->next_in_bucket = *bucket;
 	*bucket = value;
 	return value;
 }
@@ -90,7 +92,7 @@ static struct pj_classic_value *value_of(struct numbering *n, u16 code, struct p
 static struct pj_classic_sum get(struct numbering *n, unsigned int reg)
 {
 	if (!(n->now->known & BIT(reg)))
-		n->now->sums[reg] = whole(unique_value(n));
+		n->now->sums[reg] = as_sum(unique_value(n));
 	n->now->known |= BIT(reg);
 	return n->now->sums[reg];
 }
@@ -137,7 +139,7 @@ static bool is_identity(u16 op, struct pj_classic_sum a, u32 k)
 	return k == (op == BPF_MUL || op == BPF_DIV);
 }
 
-/* A divisor is not the constant 0. */
+/* Returns "a op b". A divisor must not be the constant 0. */
 static struct pj_classic_sum compute(struct numbering *n, u16 op, struct pj_classic_sum a,
 				     struct pj_classic_sum b)
 {
@@ -154,7 +156,7 @@ static struct pj_classic_sum compute(struct numbering *n, u16 op, struct pj_clas
 			return constant(offset);
 		if (b.base) {
 			may = op == BPF_ADD ? bits_up_to((u64)a.base->may + b.base->may) : U32_MAX;
-			a.base = value_of(n, BPF_ALU | op, whole(a.base), whole(b.base), may);
+			a.base = value_of(n, BPF_ALU | op, as_sum(a.base), as_sum(b.base), may);
 		}
 		return (struct pj_classic_sum){ a.base, offset };
 	}
@@ -163,7 +165,7 @@ static struct pj_classic_sum compute(struct numbering *n, u16 op, struct pj_clas
 		return constant(may);
 	if (!b.base && is_identity(op, a, b.offset))
 		return a;
-	return whole(value_of(n, BPF_ALU | op, a, b, may));
+	return as_sum(value_of(n, BPF_ALU | op, a, b, may));
 }
 
 static struct pj_classic_sum load(struct numbering *n, const struct sock_filter *f, u32 pc)
@@ -176,18 +178,18 @@ static struct pj_classic_sum load(struct numbering *n, const struct sock_filter 
 	case BPF_MEM:
 		return get(n, PJ_CLASSIC_SCRATCH + f->k);
 	case BPF_LEN:
-		return whole(value_of(n, BPF_LD | BPF_LEN, none, none, U32_MAX));
+		return as_sum(value_of(n, BPF_LD | BPF_LEN, none, none, U32_MAX));
 	case BPF_IND:
 		address = compute(n, BPF_ADD, get(n, PJ_CLASSIC_X), address);
 	}
 	if (pj_is_ancillary(f)) {
 		if (pj_draws_random(f) || pj_ancillary_takes_registers(f) ||
 		    f->k - SKF_AD_OFF == SKF_AD_CPU)
-			return whole(unique_value(n));
-		return whole(value_of(n, BPF_LD | BPF_ABS, address, none, U32_MAX));
+			return as_sum(unique_value(n));
+		return as_sum(value_of(n, BPF_LD | BPF_ABS, address, none, U32_MAX));
 	}
-	loaded = whole(value_of(n, BPF_LD | BPF_IND | BPF_SIZE(f->code), address, none,
-				pj_mask(8 * pj_access_size(f->code))));
+	loaded = as_sum(value_of(n, BPF_LD | BPF_IND | BPF_SIZE(f->code), address, none,
+				 pj_mask(8 * pj_access_size(f->code))));
 	n->filter->values[pc] = loaded.base;
 	if (BPF_MODE(f->code) != BPF_MSH)
 		return loaded;
@@ -277,7 +279,7 @@ static void describe_test(struct numbering *n, struct pj_classic_block *b)
 		left = compute(n, BPF_AND, left, right);
 		b->if_holds = 1;
 	} else if (left.base && right.base) {
-		left = whole(value_of(n, BPF_JMP | op, left, right, 1));
+		left = as_sum(value_of(n, BPF_JMP | op, left, right, 1));
 		b->if_holds = 1;
 	} else {
 		/* "k > v" is the opposite of "v >= k", and "k >= v" of "v > k". */
