@@ -85,7 +85,7 @@ static int ioctl_target(union argument *argument)
 	return 0;
 }
 
-/* Like vmemdup_user(), which may wake the OOM killer. */
+/* Like vmemdup_user(), but it fails rather than wake the OOM killer. */
 static void *duplicate_from_user(u64 address, size_t size)
 {
 	void *copy = kvmalloc(size, PJ_GFP);
@@ -363,7 +363,7 @@ static long device_ioctl(struct file *file, unsigned int number, unsigned long a
 		result = copy_struct_from_user(&argument, size, user, user_size);
 		if (result)
 			return result;
-		/* Find out that the answer cannot be delivered before anything changes. */
+		/* Check that the result can be copied out, before anything changes. */
 		if (has_output && put_struct(user, user_size, &argument, size))
 			return -EFAULT;
 	}

@@ -7,7 +7,7 @@
 int pj_device_init(void);
 void pj_device_exit(void);
 
-/* PREDJIT_IOC_RUN, but for finding the program. */
+/* Does PREDJIT_IOC_RUN, once its program has been looked up. */
 int pj_run_for_user(struct predjit_prog *prog, struct predjit_run *run);
 
 #endif

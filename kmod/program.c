@@ -11,7 +11,7 @@
 #include "reserve.h"
 #include "runtime.h"
 
-/* The ABI hands these of the compiler's values on unchanged. */
+/* The ABI and the compiler must agree on these values. */
 #define SAME(name)	static_assert((int)PREDJIT_##name == (int)PJ_##name)
 SAME(NO_INSN);
 SAME(DOOR_RAW);
@@ -96,7 +96,7 @@ void predjit_free(struct predjit_prog *prog)
 }
 EXPORT_SYMBOL_GPL(predjit_free);
 
-/* A retired handler or boost drops its program, which then waits once more. */
+/* It takes two grace periods: one frees a handler or boost, and the next its program. */
 static void finish_releases(void)
 {
 	int step;
@@ -204,11 +204,11 @@ static bool has_atomics(const struct pj_request *request)
 	return false;
 }
 
-static int serve_unaligned_buffers(struct predjit_prog *prog, struct pj_source *source)
+static int plan_unaligned_image(struct predjit_prog *prog, struct pj_source *source)
 {
 	if (source->options->flags & PREDJIT_COMPILE_USUAL_ONLY)
 		return 0;
-	/* An aligned copy must be able to stand in, but it would change which atomics fault. */
+	/* If a postponed compile fails, runs use an aligned copy, where other atomics fault. */
 	if (source->from_ioctl && !has_atomics(&source->request))
 		return postpone_unaligned_image(prog, &source->request);
 	return add_unaligned_image(prog, &source->request, source->options);
@@ -284,7 +284,7 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	error = install(prog, source);
 	pj_image_free(&prog->image);
 	if (PJ_ALIGNMENTS > 1 && !error && prog->door == PJ_DOOR_RAW)
-		error = serve_unaligned_buffers(prog, source);
+		error = plan_unaligned_image(prog, source);
 	return error;
 }
 

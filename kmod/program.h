@@ -36,13 +36,13 @@ struct predjit_prog {
 	u32 *origins;
 	const char *name;
 	u32 insn_count;
-	u32 budget;			/* that loops were proven to stay within; 0 by size */
+	u32 budget;			/* that loops were proven for; 0 for the default */
 	u64 compile_ns;
 
-	/* The second image. */
+	/* The second image, for unaligned buffers. */
 	struct {
 		struct mutex lock;
-		struct pj_request *request;	/* until it has been tried */
+		struct pj_request *request;	/* NULL once compiling it has been tried */
 		void *code;
 		u32 size, metered_loops;
 	} unaligned;
@@ -60,7 +60,7 @@ struct pj_source {
 	u32 min_block_size;
 };
 
-/* Runs what must wait for a grace period. It is flushed when the reserve is full. */
+/* Frees programs after their grace period. It is flushed when the reserve is full. */
 extern struct workqueue_struct *pj_release_queue;
 
 int pj_programs_init(void);

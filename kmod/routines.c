@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The routines of enum pj_routine, but for those that read an sk_buff. */
+/* The routines of enum pj_routine. Those that read an sk_buff are in skb.c. */
 #include <linux/atomic.h>
 #include <linux/ktime.h>
 #include <linux/random.h>
@@ -27,13 +27,13 @@ static u64 divide64(u64 dividend, u64 divisor)
 	return div64_u64(dividend, divisor);
 }
 
-/* The kernel's own atomics: where they take a lock, everyone must take the same one. */
+/* These use the kernel's atomics, which on some CPUs take a lock that all users must share. */
 #define DEFINE_ATOMIC_ROUTINE(name, atomic)					\
 static u64 name(u64 address, u64 operand, u64 operation, u64 expected)		\
 {										\
 	void *value = pj_word_to_pointer(address);				\
 										\
-	/* Counters come first; whether theirs fetches depends on clang. */	\
+	/* Additions are the common case, with or without a fetch. */		\
 	if (likely((u32)operation == BPF_ADD)) {				\
 		atomic##_add(operand, value);					\
 		return 0;							\
@@ -69,9 +69,9 @@ static u64 load_acquire(u64 address, u64 size)
 
 	switch ((u32)size) {
 	case 1:
-		return smp_load_acquire((u8 *)value);	/* the program pairs it */
+		return smp_load_acquire((u8 *)value);	/* paired in the program */
 	case 2:
-		return smp_load_acquire((u16 *)value);	/* the program pairs it */
+		return smp_load_acquire((u16 *)value);	/* paired in the program */
 	case 4:
 		return (u32)atomic_read_acquire(value);
 	default:
@@ -84,9 +84,9 @@ static u64 store_release(u64 address, u64 size, u64 operand)
 	void *value = pj_word_to_pointer(address);
 
 	if ((u32)size == 1)
-		smp_store_release((u8 *)value, (u8)operand);	/* the program pairs it */
+		smp_store_release((u8 *)value, (u8)operand);	/* paired in the program */
 	else if ((u32)size == 2)
-		smp_store_release((u16 *)value, (u16)operand);	/* the program pairs it */
+		smp_store_release((u16 *)value, (u16)operand);	/* paired in the program */
 	else if ((u32)size == 4)
 		atomic_set_release(value, operand);
 	else

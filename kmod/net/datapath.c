@@ -176,7 +176,7 @@ static __always_inline unsigned int fast_path(const struct pj_hook *hook, struct
 static unsigned int ethernet_ingress(void *hook, struct sk_buff *skb,
 				     const struct nf_hook_state *state)
 {
-	/* The stack has set the first tag aside, so only behind that can there be more. */
+	/* The stack has stripped the first tag, so more can follow only if there was one. */
 	if (unlikely(skb_is_gso(skb) || skb->mac_len != ETH_HLEN ||
 		     (skb_vlan_tag_present(skb) && eth_type_vlan(skb->protocol))))
 		return any_ingress(hook, skb, state);

@@ -2,7 +2,7 @@
 /*
  * A GSO packet stands for several packets on the wire. It is split into them if each
  * is a datagram, which needs its own verdict, or if a program may write, since
- * writes must reach every segment and can mend only a finished checksum.
+ * writes must reach every segment and can update only a finished checksum.
  */
 #include <linux/netdevice.h>
 #include <net/udp.h>	/* brings __skb_gso_segment(), whose own header differs by version */
@@ -90,7 +90,7 @@ unsigned int pj_judge_gso(struct pj_handler *first, struct sk_buff *skb, struct 
 	bool writes = any_writes(first);
 	struct sk_buff *seg, *next;
 
-	/* What a device has merged by itself has no type, and cannot be split. */
+	/* A packet that the hardware has merged (LRO) has no type, and cannot be split. */
 	if (!type || !(writes || type & (SKB_GSO_UDP_L4 | SKB_GSO_FRAGLIST)))
 		return pj_judge_list(first, skb);
 	if (skb->len / skb_shinfo(skb)->gso_size > MAX_SEGMENTS)

@@ -35,7 +35,7 @@ static enum pj_fast_path choose_fast_path(const struct pj_handler *handler)
 		return PJ_FAST_NONE;
 	if (prog->door == PJ_DOOR_CLASSIC)
 		return reads_packet_type(prog) ? PJ_FAST_NONE : PJ_FAST_CLASSIC;
-	/* The first entry comes with the image for unaligned buffers, if there is one. */
+	/* entries[0] is NULL only if the image for unaligned buffers is missing. */
 	return handler->entries[0] ? PJ_FAST_RAW : PJ_FAST_NONE;
 }
 

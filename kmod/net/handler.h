@@ -27,7 +27,7 @@ struct pj_counters {
 
 /* A program with a name, an action and counters, in the RCU list of a hook. */
 struct pj_handler {
-	void *entries[PJ_ALIGNMENTS];	/* the program's, one load closer */
+	void *entries[PJ_ALIGNMENTS];	/* a copy of the program's, to save a load */
 	struct pj_handler __rcu *next;
 	struct predjit_prog *prog;
 	struct pj_counters __percpu *counters;
@@ -40,7 +40,7 @@ struct pj_handler {
 	enum predjit_header header;
 	enum predjit_direction direction;
 	enum predjit_action action;
-	/* Apart, so that a flood of the one does not hide the other. */
+	/* Separate limits, so that a flood of one kind does not hide the other. */
 	struct ratelimit_state guard_log, unjudged_log;
 	struct rcu_head rcu;
 	char name[PREDJIT_NAME_SIZE];
@@ -82,7 +82,7 @@ static __always_inline unsigned int pj_count(const struct pj_handler *handler,
 	return handler->verdicts[outcome];
 }
 
-/* For a program that has run. One that faults returns 0. */
+/* Counts the result of a run. A run that faults returns 0, so a match has no fault. */
 static __always_inline unsigned int pj_count_result(struct pj_handler *handler, bool match,
 						    u32 fault)
 {

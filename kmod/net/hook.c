@@ -72,7 +72,7 @@ static struct pj_handler __rcu **find_name(struct pj_hook *hook, const char *nam
 	return link;
 }
 
-/* Points a link of the list at @handler, which brings the rest of the list with it. */
+/* Publishes @handler, whose next is set, at @link. Then updates the hook's fast paths. */
 static void set_link(struct pj_hook *hook, struct pj_handler __rcu **link,
 		     struct pj_handler *handler)
 {

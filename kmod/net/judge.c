@@ -18,7 +18,7 @@
 #define SCRATCH_SIZE	(SZ_64K + SZ_4K)
 #define COMPARE_STEP	64
 
-/* Where a packet is copied, so that no allocation can fail. */
+/* A buffer for the copy of a packet. It is allocated at attach time, so copying cannot fail. */
 struct scratch {
 	local_lock_t lock;
 	u8 *bytes;
@@ -27,7 +27,7 @@ struct scratch {
 static DEFINE_PER_CPU(struct scratch, scratch);
 static DEFINE_MUTEX(scratch_alloc_lock);
 
-/* What came of running a program. */
+/* The result of running a program. */
 struct run {
 	bool match;
 	u32 fault;
@@ -50,7 +50,7 @@ static void call_raw(const struct pj_handler *handler, u8 *buffer, u32 size, str
 	run->match = entry(buffer, size, &run->fault, budget_for(handler, size));
 }
 
-/* A program can only mend a checksum that is finished. */
+/* A program can only update a checksum that is finished. */
 static bool finish_checksum(struct sk_buff *skb)
 {
 	if (skb->ip_summed != CHECKSUM_PARTIAL || skb_is_gso(skb))
@@ -58,7 +58,7 @@ static bool finish_checksum(struct sk_buff *skb)
 	return !skb_shared(skb) && !skb_csum_hwoffload_help(skb, 0);
 }
 
-/* Drops what the kernel had worked out from the bytes as they were. */
+/* Invalidates the checksum and the hash that the kernel computed from the old bytes. */
 static void forget_contents(struct sk_buff *skb)
 {
 	if (skb->ip_summed == CHECKSUM_COMPLETE)
@@ -66,7 +66,7 @@ static void forget_contents(struct sk_buff *skb)
 	skb_clear_hash(skb);
 }
 
-/* How much of @copy, in whole steps, reaches past its last difference from the packet. */
+/* The length of @copy up to its last difference from the packet, rounded up to a step. */
 static int changed_size(const struct sk_buff *skb, const u8 *copy)
 {
 	int start, end;

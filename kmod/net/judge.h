@@ -6,7 +6,7 @@
 
 #define PJ_NO_MEMORY	"there is no memory for a copy"
 
-/* Sets aside what pj_judge() needs for this program. It sleeps. */
+/* Compiles and allocates what pj_judge() needs for this program. It sleeps. */
 int pj_judge_prepare(struct predjit_prog *prog);
 /* No packet may still be in a handler. */
 void pj_judge_exit(void);

@@ -26,7 +26,7 @@ static inline int pj_link_offset(const struct sk_buff *skb, enum predjit_header 
 		return 0;
 	if (direction == PREDJIT_INGRESS)
 		return header == PREDJIT_HEADER_NETWORK ? 0 : skb->mac_len;
-	/* A GRE device without a remote is given packets behind a draft of their outer header. */
+	/* A GRE device without a remote gets packets with a template of the outer header. */
 	if (header == PREDJIT_HEADER_NETWORK)
 		return -clamp_t(int, skb_network_offset(skb), 0, skb_headlen(skb));
 	return 0;
