@@ -14,18 +14,18 @@
 #error "predjit needs a kernel with CONFIG_MMU and CONFIG_NETFILTER"
 #endif
 
-/* The running CPU. */
+/* The running CPU. Its family defines this, and sets the back end. */
 extern struct pj_target pj_machine;
 extern const enum predjit_family pj_machine_family;
 
-/* Sets the back end and the features. Returns NULL, or why this CPU will not do. */
-const char *pj_machine_probe(struct pj_target *target);
+/* Sets pj_machine.features. Returns NULL, or why this CPU is not supported. */
+const char *pj_machine_probe(void);
 
 /*
  * Returns the address, read-only if it can be, at which the reserve is to run:
- * @text, a result of pj_reserve_map(), or NULL for lack of memory.
+ * @text, a vmap() of its @count @pages, or NULL for lack of memory.
  */
-void *pj_machine_map_code(void *text, size_t size);
+void *pj_machine_map_code(void *text, struct page **pages, unsigned int count);
 
 /* Makes every CPU fetch this code anew. By default, flush_icache_range(). */
 void pj_machine_flush_code(void *code, size_t size);

@@ -11,20 +11,17 @@
 #include "program.h"
 #include "reserve.h"
 
-struct pj_target pj_machine __ro_after_init = {
-	.word_bits = BITS_PER_LONG,
-	.big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN),
-};
-
 static int __init predjit_init(void)
 {
-	const char *obstacle = pj_machine_probe(&pj_machine);
+	const char *obstacle = pj_machine_probe();
 	int error;
 
 	if (obstacle) {
 		pr_err("%s\n", obstacle);
 		return -ENODEV;
 	}
+	pj_machine.word_bits = BITS_PER_LONG;
+	pj_machine.big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
 
 	error = pj_reserve_init();
 	if (error)

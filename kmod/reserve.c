@@ -48,7 +48,7 @@ static struct page *page_at(const void *address)
 	return virt_addr_valid(address) ? virt_to_page(address) : vmalloc_to_page(address);
 }
 
-void *pj_reserve_map(pgprot_t protection)
+static void * __init map_code(void)
 {
 	unsigned int i, count = TEXT_SIZE / PAGE_SIZE;
 	struct page **pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
@@ -58,7 +58,7 @@ void *pj_reserve_map(pgprot_t protection)
 		return NULL;
 	for (i = 0; i < count; i++)
 		pages[i] = page_at(pj_reserve_text + i * PAGE_SIZE);
-	code = vmap(pages, count, VM_MAP, protection);
+	code = pj_machine_map_code(pj_reserve_text, pages, count);
 	kfree(pages);
 	return code;
 }
@@ -172,7 +172,7 @@ int __init pj_reserve_init(void)
 {
 	/* The loader zeroed the text through this address, and zero is a MIPS nop. */
 	flush_kernel_vmap_range(pj_reserve_text, TEXT_SIZE);
-	start = pj_machine_map_code(pj_reserve_text, TEXT_SIZE);
+	start = map_code();
 	if (!start)
 		return -ENOMEM;
 	write_code(start, NULL, TEXT_SIZE);

@@ -2,15 +2,12 @@
 #ifndef PJ_RESERVE_H
 #define PJ_RESERVE_H
 
-#include <linux/mm_types.h>
+#include <linux/types.h>
 
 extern u8 pj_reserve_text[];
 
 int pj_reserve_init(void);
 void pj_reserve_exit(void);
-
-/* A second mapping of the whole reserve, for pj_machine_map_code(). */
-void *pj_reserve_map(pgprot_t protection);
 
 void *pj_reserve_start(void);
 size_t pj_reserve_size(void);

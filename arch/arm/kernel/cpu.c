@@ -5,10 +5,10 @@
 #include <linux/pgtable.h>
 #include <linux/range.h>
 #include <linux/smp.h>
+#include <linux/vmalloc.h>
 #include <asm/hwcap.h>
 
 #include "machine.h"
-#include "reserve.h"
 
 #ifdef CONFIG_CPU_BIG_ENDIAN
 #error "predjit does not support big-endian ARM"
@@ -20,9 +20,10 @@
 #error "predjit generates A32 code, which this CPU cannot run"
 #endif
 
+struct pj_target pj_machine __ro_after_init = { .backend = &pj_arm_backend };
 const enum predjit_family pj_machine_family = PREDJIT_FAMILY_ARM;
 
-const char * __init pj_machine_probe(struct pj_target *target)
+const char * __init pj_machine_probe(void)
 {
 	/* "v5l", "v6l" or "v7l". cpu_architecture() is not exported. */
 	int level = elf_platform[1] - '0';
@@ -30,24 +31,23 @@ const char * __init pj_machine_probe(struct pj_target *target)
 	if (level < 5 || !(elf_hwcap & HWCAP_EDSP))
 		return "the CPU is older than ARMv5TE";
 
-	target->backend = &pj_arm_backend;
 	/* A kernel for older CPUs traps the unaligned loads that ARMv6 would allow. */
 	if (level >= 6 && __LINUX_ARM_ARCH__ >= 6)
-		target->features |= PJ_ARM_V6;
+		pj_machine.features |= PJ_ARM_V6;
 	if (level >= 7 && __LINUX_ARM_ARCH__ >= 6)
-		target->features |= PJ_ARM_V7;
+		pj_machine.features |= PJ_ARM_V7;
 	if (elf_hwcap & HWCAP_IDIVA)
-		target->features |= PJ_ARM_IDIV;
+		pj_machine.features |= PJ_ARM_IDIV;
 	return NULL;
 }
 
-void *pj_machine_map_code(void *text, size_t size)
+void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
 {
 	/* With ARMv5's domains, the kernel ignores the permissions of its own pages. */
 	if (IS_ENABLED(CONFIG_STRICT_MODULE_RWX) || IS_ENABLED(CONFIG_CPU_USE_DOMAINS))
 		return text;
 	/* ARM leaves vmap() memory executable. */
-	return pj_reserve_map(__pgprot(pgprot_val(PAGE_KERNEL_EXEC) | L_PTE_RDONLY));
+	return vmap(pages, count, VM_MAP, __pgprot(pgprot_val(PAGE_KERNEL_EXEC) | L_PTE_RDONLY));
 }
 
 static void flush_here(void *argument)

@@ -6,7 +6,6 @@
 #include <asm/cpu-features.h>
 
 #include "machine.h"
-#include "reserve.h"
 
 #if defined(CONFIG_CPU_MICROMIPS) || defined(CONFIG_CPU_MIPSR6)
 #error "predjit does not support microMIPS or MIPS R6"
@@ -23,9 +22,10 @@
 #error "predjit does not work around the errata of Loongson 2F and 3"
 #endif
 
+struct pj_target pj_machine __ro_after_init = { .backend = &pj_mips_backend };
 const enum predjit_family pj_machine_family = PREDJIT_FAMILY_MIPS;
 
-const char * __init pj_machine_probe(struct pj_target *target)
+const char * __init pj_machine_probe(void)
 {
 	if (cpu_has_mips_r6)
 		return "MIPS R6 lacks instructions that the generated code uses";
@@ -34,9 +34,8 @@ const char * __init pj_machine_probe(struct pj_target *target)
 	if (!cpu_has_llsc)
 		return "the CPU lacks ll and sc";
 
-	target->backend = &pj_mips_backend;
 	if (cpu_has_mips_r2 || cpu_has_mips_r5)
-		target->features |= PJ_MIPS_R2;
+		pj_machine.features |= PJ_MIPS_R2;
 	return NULL;
 }
 
@@ -51,17 +50,18 @@ static bool in_one_jump_region(const void *code, size_t size)
  * at all. But vmap() memory is executable, so the code runs from a second,
  * read-only mapping.
  */
-void *pj_machine_map_code(void *text, size_t size)
+void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
 {
 	pgprot_t read_only = __pgprot(pgprot_val(PAGE_KERNEL) & ~__WRITEABLE);
-	void *code = pj_reserve_map(read_only), *straddling;
+	void *code = vmap(pages, count, VM_MAP, read_only), *straddling;
+	size_t size = count * PAGE_SIZE;
 
 	if (!code || in_one_jump_region(code, size))
 		return code;
 
 	/* While that mapping occupies the boundary, a second one cannot straddle it. */
 	straddling = code;
-	code = pj_reserve_map(read_only);
+	code = vmap(pages, count, VM_MAP, read_only);
 	vunmap(straddling);
 	if (in_one_jump_region(code, size))
 		return code;

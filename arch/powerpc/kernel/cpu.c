@@ -13,25 +13,25 @@
 #error "predjit does not support big-endian PPC64"
 #endif
 
+struct pj_target pj_machine __ro_after_init = { .backend = &pj_powerpc_backend };
 const enum predjit_family pj_machine_family = PREDJIT_FAMILY_POWERPC;
 
-const char * __init pj_machine_probe(struct pj_target *target)
+const char * __init pj_machine_probe(void)
 {
-	target->backend = &pj_powerpc_backend;
 	/* Every e500 has isel, though not every one says so. */
 	if (IS_ENABLED(CONFIG_PPC_E500) || cur_cpu_spec->cpu_user_features2 & PPC_FEATURE2_ISEL)
-		target->features |= PJ_PPC_ISEL;
+		pj_machine.features |= PJ_PPC_ISEL;
 	if (early_cpu_has_feature(CPU_FTR_LWSYNC))
-		target->features |= PREDJIT_PPC_LWSYNC;
+		pj_machine.features |= PREDJIT_PPC_LWSYNC;
 	if (early_cpu_has_feature(CPU_FTR_ARCH_206))
-		target->features |= PJ_PPC_LDBRX;
+		pj_machine.features |= PJ_PPC_LDBRX;
 	if (early_cpu_has_feature(CPU_FTR_POPCNTD))
-		target->features |= PJ_PPC_POPCNT;
+		pj_machine.features |= PJ_PPC_POPCNT;
 	return NULL;
 }
 
 /* vmap() memory is never executable here, so only the kernel can protect the code. */
-void *pj_machine_map_code(void *text, size_t size)
+void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
 {
 	if (!IS_ENABLED(CONFIG_STRICT_MODULE_RWX))
 		pr_notice("predjit: without CONFIG_STRICT_MODULE_RWX, generated code stays writable\n");

@@ -139,7 +139,8 @@ static void assume(struct threader *t, struct path_state *path, unsigned int ind
 }
 
 /* The successor that @b is sure to take on @path, or NULL. */
-static struct pj_classic_block *decide(const struct pj_classic_block *b, const struct path_state *path)
+static struct pj_classic_block *decide(const struct pj_classic_block *b,
+				       const struct path_state *path)
 {
 	unsigned int index = state_of(b)->test;
 	int outcome;
