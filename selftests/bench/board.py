@@ -130,7 +130,7 @@ class Board:
             return self.add_filter(workload.expression, workload.packets.read_bytes(), for_kernel)
         if workload.kind is Kind.MAPS:
             return self.add_libbpf_object(workload.source, f"-mcpu={level}")
-        if door in ("raw", "general"):
+        if door in ("raw", "unaligned"):
             return self.add_object(workload.source, "-g", f"-mcpu={level}", "-DAS_RAW")
         # libbpf knows a program by its section.
         return self.add_object(workload.source, f"-mcpu={level}", "-DAS_XDP",

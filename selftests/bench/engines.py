@@ -26,7 +26,7 @@ class Contest:
         self.jobs = {door: predjit_job(board, workload, door, level, passes)
                      for door in workload.doors}
         if board.two_versions and "raw" in workload.doors:
-            self.jobs["general"] = predjit_job(board, workload, "general", level, passes)
+            self.jobs["unaligned"] = predjit_job(board, workload, "unaligned", level, passes)
         packets = board.add_packets(workload)
         mode = "kernel-classic" if workload.kind is Kind.CLASSIC else "loaded"
         program = board.add_program(workload, workload.doors[-1], level, for_kernel=True)
@@ -60,12 +60,12 @@ class Contest:
             jobs = {engine: self.jobs.get(door if engine == "predjit" else engine)
                     for engine in ENGINES}
             cells = {engine: figures(job) for engine, job in jobs.items()}
-            general = figures(self.jobs.get("general") if door == "raw" else None)
+            unaligned = figures(self.jobs.get("unaligned") if door == "raw" else None)
             yield ({"workload": self.workload.name, "door": door}
                    | {engine: cells[engine]["insns"] for engine in ENGINES}
                    | {f"{engine}_{column}": cells[engine][column]
                       for column in ("status", *Counts._fields[1:], "size") for engine in ENGINES}
-                   | {"general": general["insns"], "both_size": general["size"]})
+                   | {"unaligned": unaligned["insns"], "both_size": unaligned["size"]})
 
 
 def figures(job: Job | None) -> Row:

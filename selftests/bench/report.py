@@ -51,7 +51,7 @@ def against_gcc(results: Results) -> Table:
                   f"{door}, extra": ratio("predjit", "gcc", door, "extra"),
                   f"{door}, aside": ratio("predjit", "gcc", door, "aside"),
                   f"{door}, worst workload": worst("predjit", "gcc", door)}
-    lines["raw, general version"] = ratio("general", "gcc", "raw")
+    lines["raw, unaligned image"] = ratio("unaligned", "gcc", "raw")
     return by_board(results, lines)
 
 
@@ -70,7 +70,7 @@ def mix(results: Results) -> Table:
     for what in "branches", "loads", "stores", "size":
         lines[what] = ratio(f"predjit_{what}", f"kernel_{what}", "raw")
         lines[f"{what}, worst workload"] = worst(f"predjit_{what}", f"kernel_{what}", "raw")
-    lines["size, with both versions"] = ratio("both_size", "kernel_size", "raw")
+    lines["size, with both images"] = ratio("both_size", "kernel_size", "raw")
     lines["delay slots with a nop"] = lambda rows: (
         nop_share(select(rows, "raw")) if any(ratios(rows, "kernel_nops", "kernel")) else NONE)
     return by_board(results, lines)

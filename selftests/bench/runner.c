@@ -2,7 +2,7 @@
 /*
  * Runs on the board, and takes one measurement:
  *
- *   runner raw|general|classic|raw-call|classic-call|kernel-classic PROGRAM PCAP [PASS-MASK]
+ *   runner raw|unaligned|classic|raw-call|classic-call|kernel-classic PROGRAM PCAP [PASS-MASK]
  *   runner raw-ioctl|classic-ioctl PROGRAM PCAP
  *   runner loaded|boost OBJECT PCAP [PASS-MASK]
  *   runner native NUMBER PCAP
@@ -121,7 +121,7 @@ static u64 pass_mask(char **args)
 static void measure_compiled(enum probe_subject subject, char **args)
 {
 	struct probe_load load = { .subject = subject, .disabled_passes = pass_mask(args) };
-	bool raw = subject == PROBE_RAW || subject == PROBE_RAW_GENERAL ||
+	bool raw = subject == PROBE_RAW || subject == PROBE_RAW_UNALIGNED ||
 		   subject == PROBE_RAW_CALL;
 	struct pju_program program;
 
@@ -332,7 +332,7 @@ static const struct {
 	enum probe_subject subject;
 } modes[] = {
 	{ "raw", measure_compiled, PROBE_RAW },
-	{ "general", measure_compiled, PROBE_RAW_GENERAL },
+	{ "unaligned", measure_compiled, PROBE_RAW_UNALIGNED },
 	{ "classic", measure_compiled, PROBE_CLASSIC },
 	{ "raw-call", measure_compiled, PROBE_RAW_CALL },
 	{ "classic-call", measure_compiled, PROBE_CLASSIC_CALL },

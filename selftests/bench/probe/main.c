@@ -205,13 +205,13 @@ static int do_load(struct subject *subject, struct probe_load __user *user)
 }
 
 /* A frame as a driver leaves it: usually 2 bytes past a word, with room on both sides. */
-static struct sk_buff *make_packet(const struct probe_run *run, bool usual)
+static struct sk_buff *make_packet(const struct probe_run *run, bool ip_aligned)
 {
 	struct sk_buff *skb = alloc_skb(2 * XDP_PACKET_HEADROOM + run->size, GFP_KERNEL);
 
 	if (!skb)
 		return ERR_PTR(-ENOMEM);
-	skb_reserve(skb, XDP_PACKET_HEADROOM + (usual ? 2 : 0));
+	skb_reserve(skb, XDP_PACKET_HEADROOM + (ip_aligned ? 2 : 0));
 	if (copy_from_user(skb_put(skb, run->size), (const void __user *)run->packet, run->size)) {
 		kfree_skb(skb);
 		return ERR_PTR(-EFAULT);
@@ -251,7 +251,7 @@ static u32 call_subject(const struct subject *subject, struct sk_buff *skb)
 
 	switch (subject->kind) {
 	case PROBE_RAW:
-	case PROBE_RAW_GENERAL:
+	case PROBE_RAW_UNALIGNED:
 		return span_call(&(struct call) { predjit_raw_entry(ours, skb->data), true,
 						  { skb->data, size, &fault } });
 	case PROBE_CLASSIC:
@@ -287,7 +287,7 @@ static int do_run(struct subject *subject, struct probe_run __user *user)
 
 	run.first_span = next_span;
 	for (int round = 0; round < PROBE_ROUNDS; round++) {
-		struct sk_buff *skb = make_packet(&run, subject->kind != PROBE_RAW_GENERAL);
+		struct sk_buff *skb = make_packet(&run, subject->kind != PROBE_RAW_UNALIGNED);
 
 		if (IS_ERR(skb))
 			return PTR_ERR(skb);

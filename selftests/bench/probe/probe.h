@@ -17,7 +17,7 @@
 
 enum probe_subject {
 	PROBE_RAW, /* predjit's code */
-	PROBE_RAW_GENERAL, /* with both versions compiled, on a packet that starts on a word */
+	PROBE_RAW_UNALIGNED, /* with both images compiled, on a packet that starts on a word */
 	PROBE_CLASSIC,
 	PROBE_RAW_CALL, /* the same, through the exported call */
 	PROBE_CLASSIC_CALL,
