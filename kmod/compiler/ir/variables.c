@@ -53,13 +53,19 @@ static struct pj_node *add_phi(struct pj_variables *vars, struct pj_block *b, un
 	}
 	phi = pj_new_phi(vars->c, b, bits);
 	phi->insn = b->body.last->insn;
-	pj_for_in(e, b) {
+	return phi;
+}
+
+static void fill_phi(struct pj_variables *vars, unsigned int variable, bool has_back_edge)
+{
+	struct pj_node *phi = vars->defs[variable];
+
+	pj_for_in(e, phi->block) {
 		if (!pj_is_back_edge(e))
 			set_operand(vars->c, e, phi, state_after(vars, e)->value[variable]);
 	}
 	if (!has_back_edge)
 		pj_infer(phi, &phi->known);
-	return phi;
 }
 
 /* vars->defs[] has the values from the edge @first. Adds a phi where another edge may differ. */
@@ -93,10 +99,15 @@ static void merge(struct pj_variables *vars, struct pj_block *b, const struct pj
 		if (vars->live && !(vars->live[b->index] & BIT(i)))
 			defs[i] = NULL;
 		/* Once compiling has failed, any value will do. */
-		if ((!differs[i] && !loop_phis) || !defs[i] || !pj_work(c, 1))
-			continue;
-		defs[i] = add_phi(vars, b, i, loop_phis);
-		if (loop_phis)
+		differs[i] = (differs[i] || loop_phis) && defs[i] && pj_work(c, 1);
+		if (differs[i])
+			defs[i] = add_phi(vars, b, i, loop_phis);
+	}
+	/* With all the phis made, each edge gets the room for its operands at once. */
+	for (unsigned int i = 0; i < count; i++) {
+		if (differs[i])
+			fill_phi(vars, i, loop_phis);
+		if (differs[i] && loop_phis)
 			loop_phis[i] = defs[i];
 	}
 }
