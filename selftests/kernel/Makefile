@@ -31,7 +31,7 @@ OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
 
 CFLAGS += -Wall -Werror -I$(KSELFTEST) $(filter-out -D_GNU_SOURCE,$(pju-cflags)) $(suite-cflags) \
-	-U_GNU_SOURCE -D_GNU_SOURCE=
+	-I../differential/board -U_GNU_SOURCE -D_GNU_SOURCE=
 vpath %.c $(suite-folders) $(addprefix $(PJ_ROOT)/,tools/lib selftests/differential/board kmod/boost)
 
 $(OUTPUT)/%.o: %.c | $(OUTPUT)

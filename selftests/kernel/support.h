@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
-#include "board/kernel_jit.h"
+#include "kernel_jit.h"
 #include "device.h"
 
 #define INSN(op, dst, src, offset, value) \
