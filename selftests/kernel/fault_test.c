@@ -11,6 +11,7 @@
 FIXTURE(fault) {
 	struct link link;
 	int ifindex;
+	int near_receiver;
 };
 
 FIXTURE_VARIANT(fault) {
@@ -25,6 +26,7 @@ FIXTURE_SETUP(fault)
 {
 	stay_on_this_cpu();
 	open_link(&self->link);
+	self->near_receiver = open_packet_socket(self->link.near, TEST_PROTOCOL);
 	self->ifindex = variant->direction == PREDJIT_INGRESS ? self->link.far : self->link.near;
 }
 
@@ -36,19 +38,25 @@ FIXTURE_TEARDOWN(fault)
 	MUST(ADD_HANDLER(prog, self->ifindex, variant->direction, "rule", __VA_ARGS__))
 
 /* Sends the frame, and tells whether it came through. @counted takes the handler's entry. */
-static bool passes(const struct link *link, const void *frame, size_t size,
+static bool passes(const struct link *link, int near_receiver, const void *frame, size_t size,
 		   struct predjit_hook *counted)
 {
+	const u8 marker[ETH_ZLEN] = { [12] = TEST_PROTOCOL >> 8, TEST_PROTOCOL & 0xff };
 	u64 before = read_handler("rule").packets;
 
 	send_bytes(link->sender, frame, size);
 	if (!EVENTUALLY(read_handler("rule").packets > before))
 		errx(1, "the handler did not see the frame");
 	*counted = read_handler("rule");
+
+	/* Delivery can be deferred. A marker in the other direction queues behind the frame. */
+	send_bytes(link->receiver, marker, sizeof(marker));
+	if (receive_last_byte(near_receiver) < 0)
+		errx(1, "the marker did not arrive");
 	return !nothing_waits(link->receiver);
 }
 
-#define PASSES(frame, size)	passes(&self->link, frame, size, &hook)
+#define PASSES(frame, size)	passes(&self->link, self->near_receiver, frame, size, &hook)
 
 static int load_extended(struct sock_filter *filter, u32 count)
 {
