@@ -22,7 +22,8 @@ awk 'BEGIN {
 daemon=$!
 
 fails 1 'a switch of 20,000 cases' 'out of memory' predjit run --hex "$scratch/switch" --mem 01020304
-prints 'no process is killed' 'oom_kill 0' grep oom_kill /proc/vmstat
+dmesg >"$scratch/log" || exit
+prints 'no process is killed' '' sed -n '/invoked oom-killer/p' "$scratch/log"
 prints 'the daemon lives' '' kill "$daemon"
 prints 'a small program still runs' 3 predjit run --hex 'bf20000000000000 9500000000000000' --mem 010203
 
