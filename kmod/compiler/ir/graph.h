@@ -84,7 +84,7 @@ static __always_inline struct pj_block *pj_block_at(struct pj_compiler *c, u32 i
 	     b = b->index ? pj_block_at(c, b->index - 1) : NULL)
 
 /* These two also serve the machine IR. */
-#define pj_for_in(e, b)		for (typeof(*(b)->in) *e = (b)->in; e; e = e->next)
+#define pj_for_in(e, b)		for (typeof((b)->out->to->in) e = (b)->in; e; e = e->next)
 #define pj_for_out(e, b)	for (__auto_type e = &(b)->out[0]; e < (b)->out + 2 && e->to; e++)
 
 /* The current node may be removed or moved, and others added before it. */
