@@ -42,7 +42,7 @@ struct pj_ebpf_function {
 
 struct pj_ebpf_program {
 	bool *is_target;		/* by instruction */
-	struct pj_ebpf_function **function_at;	/* by its first instruction */
+	struct pj_ebpf_function **function_at;	/* by its first instruction; NULL without calls */
 	struct pj_block_start *block_starts;	/* by instruction; private to inline.c */
 	u32 calls_inlined;
 };
@@ -65,7 +65,7 @@ static inline struct pj_ebpf_function *pj_callee_at(const struct pj_compiler *c,
 }
 
 /* validate.c */
-void pj_validate_ebpf(struct pj_compiler *c, bool *is_target);
+bool pj_validate_ebpf(struct pj_compiler *c, bool *is_target);
 
 /* functions.c */
 void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth);

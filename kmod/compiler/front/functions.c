@@ -232,26 +232,40 @@ static void choose_functions(struct finder *f, const struct function *main)
 	c->resources.program_size = max(c->resources.program_size, length);
 }
 
-/* @stack_depth is that of the first frame, or 0 if it is unknown. */
-void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth)
+static void find_functions(struct pj_compiler *c, struct pj_ebpf_program *program,
+			   unsigned int stack_depth)
 {
-	struct pj_arena *unit = &c->resources.unit;
-	struct pj_ebpf_program *program = pj_alloc(c, unit, sizeof(*program));
 	struct finder f = { .c = c, .program = program, .last = &f.first };
 	u32 count = c->request->count;
 	struct function *main;
 
-	pj_check_length(c, PREDJIT_MAX_INSNS);
-	program->is_target = pj_table(c, unit, count, sizeof(*program->is_target));
-	program->function_at = pj_table(c, unit, count, sizeof(*program->function_at));
+	program->function_at = pj_table(c, &c->resources.unit, count,
+					sizeof(*program->function_at));
 	f.seen_by = pj_scratch_table(c, struct function *, count);
 	f.pending = pj_scratch_table(c, u32, count);
-	if (c->error)
-		return;
-	pj_validate_ebpf(c, program->is_target);
 	if (c->error)
 		return;
 	main = add_function(&f, 0, stack_depth);
 	search(&f, main);
 	choose_functions(&f, main);
+}
+
+/* @stack_depth is that of the first frame, or 0 if it is unknown. */
+void pj_prepare_ebpf(struct pj_compiler *c, unsigned int stack_depth)
+{
+	struct pj_arena *unit = &c->resources.unit;
+	struct pj_ebpf_program *program = pj_alloc(c, unit, sizeof(*program));
+	struct pj_ebpf_function *whole;
+	u32 count = c->request->count;
+
+	pj_check_length(c, PREDJIT_MAX_INSNS);
+	program->is_target = pj_table(c, unit, count, sizeof(*program->is_target));
+	if (pj_validate_ebpf(c, program->is_target)) {
+		find_functions(c, program, stack_depth);
+		return;
+	}
+	whole = pj_alloc(c, unit, sizeof(*whole));
+	*whole = (struct pj_ebpf_function){ program, 0, stack_depth, count, c->main };
+	c->main->source = whole;
+	c->function = c->main;
 }

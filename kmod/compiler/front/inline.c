@@ -96,6 +96,8 @@ void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames)
 	const struct pj_ebpf_function *function = c->function->source;
 	struct pj_ebpf_program *program = function->program;
 	struct call outermost = { .function = function }, *done = NULL;
+	/* All functions share one table of block starts, so it lasts if another follows. */
+	struct pj_arena *arena = c->function->next ? &c->resources.unit : &c->resources.scratch;
 	struct pj_graph *graph = &c->graph;
 	struct inliner in = {
 		.c = c,
@@ -106,7 +108,7 @@ void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames)
 	};
 
 	if (!program->block_starts)
-		program->block_starts = pj_table(c, &c->resources.unit, c->request->count,
+		program->block_starts = pj_table(c, arena, c->request->count,
 						 sizeof(*program->block_starts));
 	graph->entry = pj_new_jump_block(c, PJ_NO_INSN);
 	outermost.from = graph->entry;

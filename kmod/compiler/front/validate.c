@@ -215,17 +215,24 @@ static void check_target(struct validator *v, bool *is_target)
 		is_target[target] = true;
 }
 
-/* Also sets @is_target for each instruction that a jump or a call leads to. */
-void pj_validate_ebpf(struct pj_compiler *c, bool *is_target)
+/*
+ * Also sets @is_target for each instruction that a jump or a call leads to. Returns true if
+ * there is a local call.
+ */
+bool pj_validate_ebpf(struct pj_compiler *c, bool *is_target)
 {
 	struct validator v = { c, pj_ebpf_front(c) };
+	bool has_calls = false;
 
 	for (; v.pc < c->request->count && pj_work(c, 1); v.pc++) {
 		v.insn = &c->request->insns[v.pc];
 		check_fields(&v, check_opcode(&v));
-		if (pj_has_target(v.insn))
+		if (pj_has_target(v.insn)) {
 			check_target(&v, is_target);
-		if (v.insn->code == PJ_WIDE_LOAD)
+			has_calls |= pj_is_local_call(v.insn);
+		} else if (v.insn->code == PJ_WIDE_LOAD) {
 			v.pc++;
+		}
 	}
+	return has_calls;
 }
