@@ -299,7 +299,8 @@ void pj_flow_infer(struct pj_flow *flow, const struct pj_node *n, struct pj_know
 	int verdict;
 
 	pj_infer(n, k);
-	if (n->op != PJ_CMP || pj_known_is_const(k))
+	/* A proof is costly, and seldom changes a loop's fixed point. */
+	if (n->op != PJ_CMP || pj_known_is_const(k) || flow->solving)
 		return;
 	verdict = decide(flow, n->cond, n->arg[0], n->arg[1]);
 	if (verdict >= 0)

@@ -116,6 +116,7 @@ bool pj_linearize(struct pj_flow *flow, struct pj_node *n, s64 addend, unsigned 
 bool pj_difference(struct pj_flow *flow, struct pj_node *a, struct pj_node *b, bool is_signed,
 		   struct pj_linear *sum);
 bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struct pj_linear *sum);
+void pj_linearize_length(struct pj_flow *flow, struct pj_linear *sum);
 bool pj_bytes_after(struct pj_flow *flow, struct pj_node *position, struct pj_linear *sum);
 
 /* induction.c */

@@ -409,6 +409,14 @@ bool pj_offset_in(struct pj_flow *flow, struct pj_node *address, u32 base, struc
 	return expand_wide(flow, address, sum) && add_term(sum, NULL, base, -1);
 }
 
+/* Sets @sum equal to the buffer's length. That is never near wrapping, so it needs no proof. */
+void pj_linearize_length(struct pj_flow *flow, struct pj_linear *sum)
+{
+	sum->constant = 0;
+	sum->count = 0;
+	add_leaf(sum, flow->length, 1, flow->length->bits);
+}
+
 /* Sets @sum equal to the bytes from @position, a pointer or an index, to the end of the buffer. */
 bool pj_bytes_after(struct pj_flow *flow, struct pj_node *position, struct pj_linear *sum)
 {
@@ -417,9 +425,9 @@ bool pj_bytes_after(struct pj_flow *flow, struct pj_node *position, struct pj_li
 
 	if (!flow->length || (!is_pointer && position->known.umax > PJ_HIGH_GAP))
 		return false;
-	if (!pj_linearize(flow, flow->length, 0, flow->length->bits, false, sum) ||
-	    !pj_linearize(flow, position, 0, position->bits, false, &from))
+	if (!pj_linearize(flow, position, 0, position->bits, false, &from))
 		return false;
+	pj_linearize_length(flow, sum);
 	if (is_pointer && !add_term(&from, NULL, PJ_BUFFER, -1))
 		return false;
 	return pj_linear_add(sum, &from, -1);

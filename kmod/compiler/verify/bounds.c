@@ -125,9 +125,8 @@ static bool ends_inside(struct verifier *v, u32 base, const struct pj_linear *of
 
 	if (base == PJ_CONSTANTS_REGION)
 		remaining.constant = v->flow.c->request->constants_size;
-	if (base == PJ_BUFFER &&
-	    !pj_linearize(&v->flow, v->flow.length, 0, v->flow.length->bits, false, &remaining))
-		return false;
+	else if (base == PJ_BUFFER)
+		pj_linearize_length(&v->flow, &remaining);
 	return pj_linear_add(&remaining, offset, -1) && pj_prove(&v->flow, &remaining, size);
 }
 
