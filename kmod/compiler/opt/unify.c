@@ -11,9 +11,11 @@
 
 #define MAX_RECENT 8		/* earlier compares that each is tried against */
 
-struct unifier {
-	struct pj_compiler *c;
-	bool *fixed;			/* by node id: another compare relies on its form */
+/* A compare, in a list that leads up the dominator tree. */
+struct compare {
+	struct compare *earlier;
+	struct pj_node *node;
+	bool fixed;			/* another compare relies on its form */
 };
 
 static bool adjust_to(struct pj_compiler *c, struct pj_node *compare, struct pj_node *constant)
@@ -28,11 +30,13 @@ static bool adjust_to(struct pj_compiler *c, struct pj_node *compare, struct pj_
 	return true;
 }
 
-static bool match_operands(struct unifier *u, struct pj_node *n, struct pj_node *earlier)
+static bool match_operands(struct pj_compiler *c, struct pj_node *n, const struct compare *other)
 {
+	struct pj_node *earlier = other->node;
+
 	if (n->arg[0] == earlier->arg[1] && n->arg[1] == earlier->arg[0]) {
 		n->cond = pj_swap_cond(n->cond);
-		pj_set_args(u->c, n, n->arg[1], n->arg[0]);
+		pj_set_args(c, n, n->arg[1], n->arg[0]);
 	}
 	if (n->arg[0] != earlier->arg[0])
 		return false;
@@ -40,8 +44,8 @@ static bool match_operands(struct unifier *u, struct pj_node *n, struct pj_node 
 		return true;
 	if (!pj_is_const(n->arg[1]) || !pj_is_const(earlier->arg[1]))
 		return false;
-	return adjust_to(u->c, n, earlier->arg[1]) ||
-	       (!u->fixed[earlier->id] && adjust_to(u->c, earlier, n->arg[1]));
+	return adjust_to(c, n, earlier->arg[1]) ||
+	       (!other->fixed && adjust_to(c, earlier, n->arg[1]));
 }
 
 static bool ignores_sign(const struct pj_node *compare)
@@ -55,43 +59,39 @@ static void copy_sign(struct pj_node *to, const struct pj_node *from)
 	to->cond = (to->cond & PJ_OUTCOMES) | (from->cond & PJ_SIGNED);
 }
 
-static bool unify(struct unifier *u, struct pj_node *n, struct pj_node *earlier)
+static void unify(struct pj_compiler *c, struct compare *self)
 {
-	if (!match_operands(u, n, earlier))
-		return false;
-	if (ignores_sign(n))
-		copy_sign(n, earlier);
-	else if (ignores_sign(earlier) && !u->fixed[earlier->id])
-		copy_sign(earlier, n);
-	u->fixed[earlier->id] = true;
-	u->fixed[n->id] = true;
-	return true;
-}
+	struct compare *other = self->earlier;
 
-/* The last few compares on the way down the dominator tree. */
-struct recent {
-	struct pj_node *compares[MAX_RECENT];
-};
+	for (unsigned int i = 0; other && i < MAX_RECENT; i++, other = other->earlier) {
+		if (!match_operands(c, self->node, other))
+			continue;
+		if (ignores_sign(self->node))
+			copy_sign(self->node, other->node);
+		else if (ignores_sign(other->node) && !other->fixed)
+			copy_sign(other->node, self->node);
+		other->fixed = true;
+		self->fixed = true;
+		return;
+	}
+}
 
 void pj_unify_compares(struct pj_compiler *c)
 {
-	struct recent *recent = pj_scratch_table(c, struct recent, c->graph.block_count);
-	struct unifier u = { c, pj_scratch_table(c, bool, c->graph.node_ids) };
+	struct compare **last = pj_scratch_table(c, struct compare *, c->graph.block_count);
 
 	pj_for_blocks(b, c) {
-		struct pj_node **compares = recent[b->index].compares;
-
-		if (b->idom)
-			recent[b->index] = recent[b->idom->index];
+		last[b->index] = b->idom ? last[b->idom->index] : NULL;
 		pj_for_body(n, b) {
-			if (n->op != PJ_CMP)
+			struct compare *compare;
+
+			/* Another compare would have to use the value too. */
+			if (n->op != PJ_CMP || pj_has_one_use(n->arg[0]) || !pj_work(c, 1))
 				continue;
-			for (unsigned int i = 0; i < MAX_RECENT && compares[i]; i++) {
-				if (unify(&u, n, compares[i]))
-					break;
-			}
-			memmove(compares + 1, compares, (MAX_RECENT - 1) * sizeof(*compares));
-			compares[0] = n;
+			compare = pj_scratch(c, struct compare);
+			*compare = (struct compare){ last[b->index], n };
+			last[b->index] = compare;
+			unify(c, compare);
 		}
 	}
 }
