@@ -29,7 +29,7 @@ static bool sets_register(const struct pj_compiler *c, const struct pj_edge *exi
 static void merge_pair(struct pj_compiler *c, struct pj_edge *first)
 {
 	struct pj_edge *second = pj_next_exit(first);
-	unsigned int cond = pj_exit_cond(first), other = second ? pj_exit_cond(second) : 0;
+	unsigned int cond = pj_exit_cond(first), other = pj_exit_cond(second);
 	struct pj_node *a, *b, *x, *y;
 
 	if (!cond || !other)
@@ -66,7 +66,7 @@ void pj_merge_branches(struct pj_compiler *c)
 
 	pj_for_blocks(b, c) {
 		for (unsigned int i = 0; i < 2 && pj_has_branch(b); i++) {
-			if (!pj_merge_set(chain, &b->out[i]))
+			if (pj_next_exit(&b->out[i]) && !pj_merge_set(chain, &b->out[i]))
 				merge_pair(c, &b->out[i]);
 		}
 	}

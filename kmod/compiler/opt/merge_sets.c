@@ -67,9 +67,7 @@ static void collect(struct pj_chain *chain, struct pj_edge *exit)
 	chain->links = 0;
 	chain->intervals = 0;
 	chain->value = tested_value(exit, &offset);
-	/* Another link would have to use the value too. */
-	if (!chain->value || (!offset && pj_has_one_use(chain->value) &&
-			      pj_has_one_use(exit->from->body.last->arg[0])))
+	if (!chain->value)
 		return;
 	for (unsigned int i = 0; exit && i < PJ_MAX_LINKS; i++, exit = pj_next_exit(exit)) {
 		if (tested_value(exit, &offset) == chain->value)
