@@ -187,7 +187,7 @@ static struct pj_node *place(struct pj_compiler *c, struct pj_node *n, struct pj
 	pj_insert_node(c, c->builder.block, c->builder.before, n);
 	/* Rules that need a sole user cannot apply yet, so folding may find more later. */
 	n->may_gain_uses = c->builder.may_gain_uses;
-	if (n->may_gain_uses)
+	if (n->may_gain_uses && pj_has_sole_user_rules(n))
 		pj_mark_for_folding(c, n);
 	return n;
 }

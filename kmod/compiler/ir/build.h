@@ -101,6 +101,7 @@ bool pj_refine_known(struct pj_node *n);
 /* fold.c, fold_compare.c, fold_load.c */
 struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n);
+bool pj_has_sole_user_rules(const struct pj_node *n);
 bool pj_rewrite(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite_compare(struct pj_compiler *c, struct pj_node *n);
 bool pj_rewrite_select(struct pj_compiler *c, struct pj_node *n);

@@ -342,6 +342,12 @@ static bool is_field_of_entry(const struct pj_compiler *c, const struct pj_node 
 	       !pj_fits_s32(&n->arg[0]->arg[1]->known);
 }
 
+/* Does any rule for @n ask whether an operand has other uses? */
+bool pj_has_sole_user_rules(const struct pj_node *n)
+{
+	return n->op == PJ_CMP || ((n->op == PJ_ADD || n->op == PJ_SUB) && !pj_is_const(n->arg[1]));
+}
+
 /* Returns true if it changed @n in place. */
 bool pj_rewrite(struct pj_compiler *c, struct pj_node *n)
 {
