@@ -39,8 +39,7 @@ static void discover(struct search *s, struct pj_block *b, u32 parent)
 	v->parent = parent;
 	v->ancestor = parent;
 	v->idom = parent;
-	v->semi = b->index;
-	v->best = b->index;
+	v->semi = parent;
 	v->dominated = 1;
 }
 
@@ -120,8 +119,11 @@ static void find_dominators(struct search *s)
 	struct vertex *v = s->v;
 
 	for (u32 i = s->count - 1; i > 0; i--) {
-		pj_for_in(e, v[i].block)
-			v[i].semi = min(v[i].semi, least_semi(s, e->from->index, i));
+		/* A sole predecessor is the parent. */
+		if (v[i].block->in_count > 1) {
+			pj_for_in(e, v[i].block)
+				v[i].semi = min(v[i].semi, least_semi(s, e->from->index, i));
+		}
 		v[i].best = v[i].semi;
 	}
 	for (u32 i = 1; i < s->count; i++) {
@@ -224,8 +226,10 @@ void pj_order(struct pj_compiler *c)
 	remove_unreachable(&s);
 	find_dominators(&s);
 	number_blocks(&s);
-	pj_for_blocks_reverse(b, c)
-		find_loop(&s, b);
+	pj_for_blocks_reverse(b, c) {
+		if (b->in_count > 1)
+			find_loop(&s, b);
+	}
 	for (u32 i = 0; i < graph->block_count && graph->loop_count; i++) {
 		const struct pj_block *b = graph->blocks[i];
 

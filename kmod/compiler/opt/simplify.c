@@ -55,25 +55,25 @@ void pj_fold_nodes(struct pj_compiler *c)
  */
 void pj_remove_identities(struct pj_compiler *c)
 {
-	bool changed;
+	bool changed = true;
 
 	/* The code's meaning depends on this, so it does not rely on the marks of earlier passes. */
-	pj_for_nodes(n, c)
-		n->needs_fold = true;
-	do {
+	for (bool all = true; changed; all = false) {
 		changed = false;
 		pj_for_nodes(n, c) {
 			struct pj_node *same;
 
+			if (!(all || n->needs_fold) || !pj_is_pure(n))
+				continue;
 			pj_update_known(c, n);
-			same = n->needs_fold && pj_is_pure(n) ? pj_identity(c, n) : NULL;
+			same = pj_identity(c, n);
 			n->needs_fold = false;
 			if (same)
 				pj_replace(c, n, same);
 			changed |= !!same;
 		}
 		pj_clean_up(c);
-	} while (changed);
+	}
 }
 
 static void bypass_if_empty(struct pj_compiler *c, struct pj_block *b)
