@@ -16,7 +16,4 @@ int pj_learn_helpers(enum bpf_prog_type type);
 const struct pj_interpreters *pj_learn_interpreters(void);
 int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost);
 
-/* Exported for the kernel's preloaded programs, and declared in no header. */
-int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
-
 #endif

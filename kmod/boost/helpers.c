@@ -8,10 +8,8 @@
 #include <linux/fdtable.h>
 #include <linux/filter.h>
 
-#include "compat.h"
 #include "describe.h"
-
-PJ_IMPORT_NS(BPF_INTERNAL);
+#include "probe.h"
 
 struct helper {
 	struct pj_signature signature;
@@ -81,19 +79,6 @@ static unsigned long call_address(const struct bpf_insn *call)
 	return (unsigned long)__bpf_call_base + call->imm;
 }
 
-static int create_map(enum bpf_map_type type)
-{
-	bool ring = type == BPF_MAP_TYPE_RINGBUF;
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.map_type = type;
-	attr.key_size = ring ? 0 : sizeof(u32);
-	attr.value_size = attr.key_size;
-	attr.max_entries = ring ? PAGE_SIZE : 1;
-	return kern_sys_bpf(BPF_MAP_CREATE, &attr, sizeof(attr));
-}
-
 static struct bpf_insn *load_map(struct bpf_insn *insn, int reg, int fd)
 {
 	const struct bpf_insn load[] = { BPF_LD_MAP_FD(reg, fd) };
@@ -146,27 +131,6 @@ static int write_probe(struct bpf_insn *insns, const struct pj_signature *signat
 	return insn - insns;
 }
 
-/* Has the kernel load a program, only to see what the verifier makes of it. */
-static struct bpf_prog *load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
-{
-	union bpf_attr attr;
-	struct bpf_prog *bpf;
-	int fd;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = type;
-	attr.insn_cnt = count;
-	attr.insns = (unsigned long)insns;
-	attr.license = (unsigned long)"GPL";
-	strscpy(attr.prog_name, "predjit_probe", sizeof(attr.prog_name));
-	fd = kern_sys_bpf(BPF_PROG_LOAD, &attr, sizeof(attr));
-	if (fd < 0)
-		return ERR_PTR(fd);
-	bpf = bpf_prog_get_type(fd, type);
-	close_fd(fd);
-	return bpf;
-}
-
 static int find_address(enum bpf_prog_type type, const struct pj_signature *signature,
 			const int maps[2], unsigned long *address)
 {
@@ -174,7 +138,7 @@ static int find_address(enum bpf_prog_type type, const struct pj_signature *sign
 	const struct bpf_insn *call;
 	struct bpf_prog *bpf;
 
-	bpf = load_probe(type, insns, write_probe(insns, signature, maps));
+	bpf = pj_load_probe(type, insns, write_probe(insns, signature, maps));
 	if (IS_ERR(bpf))
 		return PTR_ERR(bpf);
 
@@ -191,7 +155,7 @@ static int probe(enum bpf_prog_type type, const struct helper *helper, unsigned 
 	int maps[2] = {}, count = 0, error = 0;
 
 	while (helper->map_type && count < ARRAY_SIZE(maps) && !error) {
-		maps[count] = create_map(helper->map_type);
+		maps[count] = pj_create_map(helper->map_type);
 		if (maps[count] < 0)
 			error = maps[count];
 		else
@@ -234,7 +198,7 @@ const struct pj_interpreters *pj_learn_interpreters(void)
 	if (learnt.count)
 		return &learnt;
 	pj_write_depth_probe(insns);
-	bpf = load_probe(BPF_PROG_TYPE_SOCKET_FILTER, insns, ARRAY_SIZE(insns));
+	bpf = pj_load_probe(BPF_PROG_TYPE_SOCKET_FILTER, insns, ARRAY_SIZE(insns));
 	if (!IS_ERR(bpf)) {
 		pj_read_depth_probe(&learnt, bpf->insnsi, bpf->len);
 		bpf_prog_put(bpf);

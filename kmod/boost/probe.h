@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Probes: small maps and programs of our own, which show how the running kernel behaves. */
+#ifndef PJ_PROBE_H
+#define PJ_PROBE_H
+
+#include <linux/bpf.h>
+
+/* Exported for the kernel's preloaded programs, and declared in no header. */
+int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
+
+int pj_create_map(enum bpf_map_type type);
+struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
+
+#endif
