@@ -11,7 +11,6 @@
 
 #define PACKETS		24
 #define MAX_PACKET	256
-#define MAX_KEY		64
 
 /* The kernel's ARM JIT leaves the upper half of a packet pointer undefined, so its results vary. */
 #ifdef __arm__
@@ -135,24 +134,6 @@ static void run_packet(int bpf, const u8 *packet, size_t size, struct outcome *o
 	outcome->size = run.data_size_out;
 }
 
-/* Whether each entry of @map is also in @other. */
-static bool map_within(const struct bpf_map *map, const struct bpf_map *other)
-{
-	size_t size = (bpf_map__value_size(map) + 8) * libbpf_num_possible_cpus();
-	u8 key[MAX_KEY], value[size], other_value[size];
-	int fd = bpf_map__fd(map);
-
-	memset(value, 0, size);
-	memset(other_value, 0, size);
-	for (void *previous = NULL; !bpf_map_get_next_key(fd, previous, key); previous = key) {
-		MUST(bpf_map_lookup_elem(fd, key, value));
-		if (bpf_map_lookup_elem(bpf_map__fd(other), key, other_value) ||
-		    memcmp(value, other_value, size))
-			return false;
-	}
-	return true;
-}
-
 static void compare(struct __test_metadata *_metadata, struct bpf_object *reference,
 		    struct bpf_object *subject, const char *phase)
 {
@@ -177,7 +158,7 @@ static void compare(struct __test_metadata *_metadata, struct bpf_object *refere
 	}
 	bpf_object__for_each_map(map, subject) {
 		twin = bpf_object__next_map(reference, twin);
-		ASSERT_TRUE(map_within(map, twin) && map_within(twin, map))
+		ASSERT_TRUE(maps_agree(bpf_map__fd(map), bpf_map__fd(twin)))
 			TH_LOG("%s, %s", bpf_map__name(map), phase);
 	}
 }

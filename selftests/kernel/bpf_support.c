@@ -36,6 +36,30 @@ u32 program_id(int bpf)
 	return info.id;
 }
 
+/* Whether each entry of @map is also in @other. */
+static bool map_within(int map, int other, const struct bpf_map_info *info)
+{
+	size_t size = (info->value_size + 8) * libbpf_num_possible_cpus();
+	u8 key[info->key_size], value[size], other_value[size];
+
+	memset(value, 0, size);
+	memset(other_value, 0, size);
+	for (void *previous = NULL; !bpf_map_get_next_key(map, previous, key); previous = key) {
+		MUST(bpf_map_lookup_elem(map, key, value));
+		if (bpf_map_lookup_elem(other, key, other_value) || memcmp(value, other_value, size))
+			return false;
+	}
+	return true;
+}
+
+bool maps_agree(int map, int other)
+{
+	struct bpf_map_info info = {};
+
+	MUST(bpf_obj_get_info_by_fd(map, &info, &(u32){ sizeof(info) }));
+	return map_within(map, other, &info) && map_within(other, map, &info);
+}
+
 int boost(int bpf)
 {
 	return pju_boost(device(), &(struct predjit_boost){

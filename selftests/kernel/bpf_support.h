@@ -17,6 +17,9 @@ struct bpf_object *load_object(const char *file);
 int program_fd(const struct bpf_object *object, const char *name);
 u32 program_id(int bpf);
 
+/* Whether two maps of one shape have the same keys and values. */
+bool maps_agree(int map, int other);
+
 int boost(int bpf);
 int unboost(int bpf);
 

@@ -177,12 +177,10 @@ TEST(fetching_atomics_are_ordered_calls)
 static pid_t start_runner(int bpf, int cpu, u32 runs)
 {
 	pid_t runner = MUST(fork());
-	cpu_set_t cpus = {};
 
 	if (runner)
 		return runner;
-	CPU_SET(cpu, &cpus);
-	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
+	move_to_cpu(cpu);
 	run_often(bpf, ETH_ZLEN, runs);
 	_exit(0);
 }

@@ -179,12 +179,17 @@ bool child_succeeded(pid_t child)
 	return !status;
 }
 
-void stay_on_this_cpu(void)
+void move_to_cpu(int cpu)
 {
 	cpu_set_t cpus = {};
 
-	CPU_SET(sched_getcpu(), &cpus);
+	CPU_SET(cpu, &cpus);
 	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+void stay_on_this_cpu(void)
+{
+	move_to_cpu(sched_getcpu());
 }
 
 void run_batch(const char *tool, const char *format, ...)

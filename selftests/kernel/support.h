@@ -79,6 +79,7 @@ void reload_predjit(const char *parameters);
 
 bool write_file(const char *path, const char *text);
 bool child_succeeded(pid_t child);
+void move_to_cpu(int cpu);
 void stay_on_this_cpu(void);
 
 #define TEST_PROTOCOL	ETH_P_802_EX1
