@@ -272,6 +272,8 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->log = options->log;
 	request->log_size = options->log ? options->log_size : 0;
 	pj_get_routines(request->routines);
+	request->one_cpu = num_possible_cpus() == 1;
+	request->atomic64_takes_lock = IS_ENABLED(CONFIG_GENERIC_ATOMIC64);
 
 	start = ktime_get_ns();
 	error = pj_compile(request, &prog->image);

@@ -32,6 +32,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.indexed_addresses = true,
 		.shifts_operands = true,
 		.divides = target->features & PJ_ARM_IDIV,
+		.updates_atomically = v6,
 		.costly_swap = !v6,
 		.timings = {
 			[PJ_CLASS_MULTIPLY] = { PJ_CYCLE, 3 * PJ_CYCLE },

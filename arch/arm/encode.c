@@ -13,12 +13,13 @@
 #define HALF_IMMEDIATE	BIT(22)
 #define PUSH_ONE	0x052d0004
 #define POP_ONE		0x049d0004
+#define STREX		0x01800f90
 #define BLX_IMMEDIATE	0xfa000000
 #define BLX_HALFWORD_ON	BIT(24)
 
 enum form {
 	A32_NONE, A32_DATA, A32_UNARY, A32_MULTIPLY, A32_HALFWORD, A32_EXTRACT, A32_INSERT,
-	A32_WORD_ACCESS, A32_HALF_ACCESS, A32_LIST, A32_RELATIVE,
+	A32_WORD_ACCESS, A32_HALF_ACCESS, A32_LIST, A32_RELATIVE, A32_EXCLUSIVE,
 };
 
 const struct pj_opcode a32_opcodes[] = {
@@ -117,12 +118,42 @@ static u32 without_condition(const struct pj_minsn *insn, s32 distance)
 	}
 }
 
+static u32 with_condition(unsigned int cond, u32 bits)
+{
+	return (u32)condition_codes[cond] << 28 | bits;
+}
+
+/* The value passes through lr. */
+static void encode_exclusive(const struct pj_minsn *insn, u32 *words)
+{
+	u32 status = insn->result_reg, store = STREX | RD(status) | RN(insn->reg[0]) | A32_LR;
+	u32 operation = a32_opcodes[insn->k.width].encoding | RD(A32_LR) | RN(A32_LR);
+
+	words[0] = with_condition(0, a32_opcodes[insn->opcode].encoding) | RD(A32_LR) |
+		   RN(insn->reg[0]);
+	words[1] = with_condition(0, operation | second_operand(insn));
+	if (insn->opcode == A32_TRY_ADD) {
+		/* To the flags, a carry is an unsigned "greater or equal". */
+		words[1] |= SETS_FLAGS;
+		words[2] = with_condition(PJ_LT, store);
+		words[3] = with_condition(PJ_GE, a32_opcodes[A32_MOV].encoding | RD(status) |
+						 IMMEDIATE | 1);
+		return;
+	}
+	words[2] = with_condition(0, store);
+	words[3] = with_condition(0, a32_opcodes[A32_CMP].encoding | SETS_FLAGS | RN(status) |
+				     IMMEDIATE);
+	words[4] = with_condition(PJ_NE, a32_opcodes[A32_BRANCH].encoding | branch_offset(-16));
+}
+
 void a32_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 {
 	if (insn->opcode == A32_WORD)
 		*words = insn->k.imm;
+	else if (a32_opcodes[insn->opcode].form == A32_EXCLUSIVE)
+		encode_exclusive(insn, words);
 	else
-		*words = (u32)condition_codes[insn->cond] << 28 | without_condition(insn, distance);
+		*words = with_condition(insn->cond, without_condition(insn, distance));
 }
 
 /* An odd address is Thumb code, which may lie between words. */

@@ -12,7 +12,8 @@
 #define MAX_LOADS	64
 #define REACH		4096
 #define DUE		(REACH / 2)
-#define OVERDUE		(REACH - 4 * MAX_LOADS - 16)	/* with room for the pool and its jump */
+/* This leaves room for one more instruction, the pool and its jump. */
+#define OVERDUE		(REACH - 4 * (PJ_MAX_WORDS + MAX_LOADS + 1))
 
 struct pool {
 	struct pj_minsn *loads[MAX_LOADS];
@@ -78,7 +79,7 @@ void a32_place_literals(struct pj_mfunction *f)
 				pool->loads[pool->count] = insn;
 				pool->offsets[pool->count++] = pool->offset;
 			}
-			pool->offset += sizeof(u32);
+			pool->offset += insn->words * sizeof(u32);
 			pj_set_cursor(f, b, insn->next);
 			if (pool->count)
 				flush_if_due(f, pool, insn);

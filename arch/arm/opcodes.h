@@ -5,6 +5,8 @@
  */
 #define OP(code)	((code) << 21)
 #define SETS		.traits = PJ_CAN_SET_FLAGS
+#define ATOMIC		.class = PJ_CLASS_ATOMIC, PJ_MEMORY, PJ_MEMORY | PJ_FLAGS | PJ_SCRATCH, \
+			PJ_EARLY_CLOBBER
 
 ROW(A32_AND,	OP(0),		A32_DATA, SETS),
 ROW(A32_EOR,	OP(1),		A32_DATA, SETS),
@@ -62,6 +64,9 @@ ROW(A32_SXTH,	0x06bf0070,	A32_UNARY),
 ROW(A32_UXTH,	0x06ff0070,	A32_UNARY),
 ROW(A32_UXTAB,	0x06e00070,	A32_DATA),
 ROW(A32_UXTAH,	0x06f00070,	A32_DATA),
+/* ldrex, the opcode that width names, and strex, whose status is the result */
+ROW(A32_UPDATE,	0x01900f9f,	A32_EXCLUSIVE, ATOMIC, .extra_words = 4),	/* until it is 0 */
+ROW(A32_TRY_ADD, 0x01900f9f,	A32_EXCLUSIVE, ATOMIC, .extra_words = 3),	/* 1 after a carry */
 
 /* ARMv7 */
 ROW(A32_MOVW,	0x03000000,	A32_HALFWORD),

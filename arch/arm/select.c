@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Instruction selection for A32. Needs 32-bit nodes, with atomics lowered to calls, and
- * with aligned accesses before ARMv6. Leaves what back/select.c describes.
+ * Instruction selection for A32. Needs 32-bit nodes and, before ARMv6, aligned accesses
+ * and no atomics. Leaves what back/select.c describes.
  */
 #include "arm.h"
 
@@ -43,6 +43,20 @@ static void select_access(struct pj_selector *s, struct pj_node *n)
 	if (n->op == PJ_STORE)
 		pattern.arg[2] = stored_value(s, n);
 	pj_instantiate(s, n->op == PJ_LOAD ? n : NULL, &pattern);
+}
+
+static void select_update(struct pj_selector *s, struct pj_node *n)
+{
+	static const u8 opcodes[] = { A32_ADD, A32_AND, A32_ORR, A32_EOR };
+	bool tries = n->access.operation == PJ_TRY_ADD;
+	struct pj_node *value = n->arg[1];
+	bool immediate = a32_is_immediate(value);
+
+	pj_make(s, PJ_TEMPORARY, tries ? A32_TRY_ADD : A32_UPDATE,
+		{ n->arg[0], immediate ? NULL : value }, .k.imm = immediate ? value->imm : 0,
+		.k.width = tries ? A32_ADD : pj_update_opcode(n, opcodes));
+	if (tries)
+		pj_make(s, n, A32_EOR, { PJ_TEMPORARY }, .k.imm = 1);
 }
 
 static struct pj_pattern low_half(bool add, struct pj_node *a, struct pj_node *b)
@@ -164,6 +178,9 @@ void a32_select(struct pj_selector *s, struct pj_node *n)
 	case PJ_LOAD:
 	case PJ_STORE:
 		select_access(s, n);
+		break;
+	case PJ_ATOMIC:
+		select_update(s, n);
 		break;
 	case PJ_BRANCH:
 		pj_make(s, NULL, A32_BRANCH, .cond = a32_compare(s, n->arg[0]));

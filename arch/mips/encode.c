@@ -12,7 +12,7 @@
 
 enum form {
 	MI_REGISTERS, MI_IMMEDIATE, MI_SHIFT, MI_COUNT, MI_MOVE_IF, MI_EXTRACT, MI_INSERT,
-	MI_RELATIVE, MI_UPDATE,
+	MI_RELATIVE, MI_UPDATE, MI_ATTEMPT,
 };
 
 const struct pj_opcode mi_opcodes[] = {
@@ -26,14 +26,35 @@ static const u32 branches[] = {
 	[PJ_GT] = OP(0x07), [PJ_GE] = OP(0x01) | RT(1),
 };
 
+static u32 load_linked(const struct pj_minsn *insn)
+{
+	return mi_opcodes[insn->opcode].encoding | RS(insn->reg[0]) | (u16)insn->k.imm;
+}
+
 /* ll, the operation and sc, all in $at. It retries if the sc fails. */
 static void encode_update(const struct pj_minsn *insn, u32 *words)
 {
-	words[0] = mi_opcodes[insn->opcode].encoding | RT(MI_AT) | RS(insn->reg[0]);
-	words[1] = mi_opcodes[insn->k.imm].encoding | RD(MI_AT) | RS(MI_AT) | RT(insn->reg[2]);
+	words[0] = load_linked(insn) | RT(MI_AT);
+	words[1] = mi_opcodes[insn->k.count].encoding | RD(MI_AT) | RS(MI_AT) | RT(insn->reg[2]);
 	words[2] = words[0] | LL_TO_SC;
 	words[3] = branches[PJ_EQ] | RS(MI_AT) | (u16)-4;
 	words[4] = 0;
+}
+
+/* ll, add and sc. If the sum carries, a branch skips the sc and its delay slot clears the result. */
+static void encode_attempt(const struct pj_minsn *insn, u32 *words)
+{
+	u32 sum = insn->result_reg;
+
+	words[0] = load_linked(insn) | RT(MI_AT);
+	if (insn->reg[2] == PJ_NO_REG)
+		words[1] = mi_opcodes[MI_ADDIU].encoding | RT(sum) | RS(MI_AT) | insn->k.count;
+	else
+		words[1] = mi_opcodes[MI_ADDU].encoding | RD(sum) | RS(MI_AT) | RT(insn->reg[2]);
+	words[2] = mi_opcodes[MI_SLTU].encoding | RD(MI_AT) | RS(sum) | RT(MI_AT);
+	words[3] = branches[PJ_NE] | RS(MI_AT) | 2;
+	words[4] = mi_opcodes[MI_MOV].encoding | MOVZ_TO_MOVN | RD(sum) | RT(MI_AT);
+	words[5] = load_linked(insn) | LL_TO_SC | RT(sum);
 }
 
 void mi_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
@@ -74,6 +95,9 @@ void mi_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 		break;
 	case MI_UPDATE:
 		encode_update(insn, words);
+		break;
+	case MI_ATTEMPT:
+		encode_attempt(insn, words);
 		break;
 	}
 }

@@ -70,9 +70,11 @@ ROW(MI_SWR,	OP(0x2e),		MI_IMMEDIATE, PJ_AS_STORE),
 ROW(MI_SD,	OP(0x3f),		MI_IMMEDIATE, PJ_AS_STORE),
 ROW(MI_SDL,	OP(0x2c),		MI_IMMEDIATE, PJ_AS_STORE),
 ROW(MI_SDR,	OP(0x2d),		MI_IMMEDIATE, PJ_AS_STORE),
-/* A loop of ll and sc around the opcode that imm names */
+/* A loop of ll and sc around the opcode that count names */
 ROW(MI_LL_SC,	OP(0x30),		MI_UPDATE, ATOMIC, .extra_words = 4),
 ROW(MI_LLD_SCD,	OP(0x34),		MI_UPDATE, ATOMIC, .extra_words = 4),
+/* PJ_TRY_ADD, of the third operand or else of count */
+ROW(MI_TRY_ADD,	OP(0x30),		MI_ATTEMPT, ATOMIC, PJ_EARLY_CLOBBER, .extra_words = 5),
 
 /* It tests two operands for equality, or orders one against zero. */
 ROW(MI_BRANCH,	0,			MI_RELATIVE, PJ_CLASS_BRANCH),

@@ -77,9 +77,16 @@ static void select_update(struct pj_selector *s, struct pj_node *n)
 {
 	bool wide = n->access.size == 8;
 	const u8 opcodes[] = { wide ? MI_DADDU : MI_ADDU, MI_AND, MI_OR, MI_XOR };
+	struct pj_address at = pj_address_of(s, n->arg[0], S16_MIN, S16_MAX);
+	struct pj_node *value = n->arg[1];
 
-	pj_make(s, NULL, wide ? MI_LLD_SCD : MI_LL_SC, { n->arg[0], NULL, n->arg[1] },
-		.k.imm = pj_update_opcode(n, opcodes));
+	if (n->access.operation != PJ_TRY_ADD)
+		pj_make(s, NULL, wide ? MI_LLD_SCD : MI_LL_SC, { at.base, NULL, value },
+			.k.imm = at.offset, .k.count = pj_update_opcode(n, opcodes));
+	else if (pj_is_const(value) && value->imm <= 0xff)
+		pj_make(s, n, MI_TRY_ADD, { at.base }, .k.imm = at.offset, .k.count = value->imm);
+	else
+		pj_make(s, n, MI_TRY_ADD, { at.base, NULL, value }, .k.imm = at.offset);
 }
 
 static void select_multiply(struct pj_selector *s, struct pj_node *n)

@@ -11,10 +11,13 @@
 #define ALWAYS		RT(20)
 #define JUMP_OFFSET	0x03fffffc
 #define BCTRL		0x4e800421
+#define MFCR		X(19)
+#define STWCX		(X(150) | RECORD)
+#define STDCX		(X(214) | RECORD)
 
 enum form {
 	PW_ARITHMETIC, PW_LOGICAL, PW_MOVE, PW_ROTATE_WORD, PW_ROTATE, PW_COMPARE, PW_CHOOSE,
-	PW_STORE, PW_LIST, PW_UPDATE, PW_RELATIVE, PW_FIXED, PW_INDIRECT, PW_RETURN,
+	PW_STORE, PW_LIST, PW_UPDATE, PW_ATTEMPT, PW_RELATIVE, PW_FIXED, PW_INDIRECT, PW_RETURN,
 };
 
 const struct pj_opcode pw_opcodes[] = {
@@ -48,8 +51,21 @@ static void encode_update(const struct pj_minsn *insn, u32 *words)
 {
 	words[0] = pw_opcodes[insn->opcode].encoding | RB(insn->reg[0]);
 	words[1] = pw_opcodes[insn->k.imm].encoding | RB(insn->reg[2]);
-	words[2] = (insn->opcode == PW_UPDATE_WORD ? X(150) : X(214)) | RECORD | RB(insn->reg[0]);
+	words[2] = (insn->opcode == PW_UPDATE_WORD ? STWCX : STDCX) | RB(insn->reg[0]);
 	words[3] = branch(PJ_NE, 0, -12);
+}
+
+/* lwarx, add and stwcx. If the sum carries, a branch skips the store with cr0.eq clear. */
+static void encode_attempt(const struct pj_minsn *insn, u32 *words)
+{
+	u32 sum = insn->result_reg;
+
+	words[0] = pw_opcodes[insn->opcode].encoding | RB(insn->reg[0]);
+	words[1] = pw_opcodes[PW_ADD].encoding | RT(sum) | RB(insn->reg[2]);
+	words[2] = pw_opcodes[PW_CMPLW].encoding | RA(sum);
+	words[3] = branch(PJ_LT, 0, 8);
+	words[4] = STWCX | RT(sum) | RB(insn->reg[0]);
+	words[5] = MFCR | RT(sum);
 }
 
 /* The ISA numbers bits from the top, and stores the sixth bit of a count or mask separately. */
@@ -99,6 +115,10 @@ void pw_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 
 	if (row->form == PW_UPDATE) {
 		encode_update(insn, words);
+		return;
+	}
+	if (row->form == PW_ATTEMPT) {
+		encode_attempt(insn, words);
 		return;
 	}
 	if (row->form == PW_INDIRECT)

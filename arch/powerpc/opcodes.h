@@ -118,6 +118,8 @@ ROW(PW_STMW,	OP(47),		PW_LIST, PJ_AS_STORE, .traits = PJ_REGISTER_LIST),
 /* A loop of a load with reservation and a conditional store, around the opcode that imm names */
 ROW(PW_UPDATE_WORD, X(20),	PW_UPDATE, ATOMIC, .extra_words = 3),
 ROW(PW_UPDATE_DOUBLEWORD, X(84), PW_UPDATE, ATOMIC, .extra_words = 3),
+/* PJ_TRY_ADD, but it gives the whole condition register, with the result in cr0.eq */
+ROW(PW_TRY_ADD,	X(20),		PW_ATTEMPT, ATOMIC, PJ_EARLY_CLOBBER, .extra_words = 5),
 
 ROW(PW_MFLR,	0x7c0802a6,	PW_ARITHMETIC, PJ_CLASS_ALU, PJ_LINK),
 ROW(PW_MTLR,	0x7c0803a6,	PW_LOGICAL, PJ_CLASS_ALU, 0, PJ_LINK),

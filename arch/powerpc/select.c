@@ -82,6 +82,12 @@ static void select_update(struct pj_selector *s, struct pj_node *n)
 {
 	static const u8 opcodes[] = { PW_ADD, PW_AND, PW_OR, PW_XOR };
 
+	if (n->access.operation == PJ_TRY_ADD) {
+		pj_make(s, PJ_TEMPORARY, PW_TRY_ADD, { n->arg[0], NULL, n->arg[1] });
+		/* cr0.eq is the third bit from the top. */
+		pj_make(s, n, PW_RLWINM, { PJ_TEMPORARY }, .k.count = 3, .k.width = 1);
+		return;
+	}
 	pj_make(s, NULL, n->access.size == 8 ? PW_UPDATE_DOUBLEWORD : PW_UPDATE_WORD,
 		{ n->arg[0], NULL, n->arg[1] }, .k.imm = pj_update_opcode(n, opcodes));
 }

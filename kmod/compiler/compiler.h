@@ -194,7 +194,7 @@ enum pj_pass {
 	PJ_PASS_BOOLEANS, PJ_PASS_RETURNS, PJ_PASS_ESTIMATE, PJ_PASS_SINK, PJ_PASS_UNIFY,
 	PJ_PASS_SELECT, PJ_PASS_REUSE, PJ_PASS_CONSTANTS, PJ_PASS_ALLOCATE, PJ_PASS_ENCODE,
 	PJ_PASS_EXITS, PJ_PASS_PREDICATE, PJ_PASS_LAYOUT, PJ_PASS_SLOTS, PJ_PASS_EMIT,
-	PJ_PASS_TESTS, PJ_PASS_INLINE, PJ_PASS_HELPERS,
+	PJ_PASS_TESTS, PJ_PASS_INLINE, PJ_PASS_HELPERS, PJ_PASS_ATOMICS,
 	PJ_PASS_COUNT
 };
 
@@ -233,6 +233,8 @@ struct pj_request {
 	const struct pj_skb_layout *skb;	/* classic */
 	const struct pj_boost *boost;	/* NULL for any other door */
 	u64 routines[PJ_ROUTINE_COUNT];
+	bool one_cpu;			/* no other can ever come online */
+	bool atomic64_takes_lock;	/* in the kernel's own code, with interrupts off */
 
 	/* The code will lie within this range; size 0 if it may lie anywhere. */
 	u64 reserve_address;

@@ -214,6 +214,8 @@ TEST(atomics_hold_under_contention)
 	EXPECT_GT(shared.turned_away, 0);
 	EXPECT_EQ(total, shared.tickets);
 	EXPECT_EQ(total * (total - 1) / 2, shared.ticket_sum);
+	EXPECT_EQ(2 * total * STEP, shared.volume);
+	EXPECT_EQ(0, shared.torn);
 	EXPECT_EQ(total, shared.admitted + shared.turned_away);
 	EXPECT_EQ(0, shared.lock);
 }

@@ -83,7 +83,7 @@ enum { PJ_NO_VREG, PJ_STACK_VREG, PJ_ZERO_VREG, PJ_FIRST_VREG };
 /* The operands of a load or store are the base, the index and the stored value. */
 #define PJ_MAX_OPERANDS	4
 #define PJ_TIED_ARG	3		/* this operand and the result share a register */
-#define PJ_MAX_WORDS	5		/* of one instruction */
+#define PJ_MAX_WORDS	6		/* of one instruction */
 
 /* The operands that are not registers. An opcode uses some of them; the rest stay zero. */
 union pj_immediates {

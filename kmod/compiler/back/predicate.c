@@ -26,7 +26,7 @@ static struct pj_mblock *jump_target(const struct pj_mblock *b)
 
 static bool can_predicate(const struct pj_mfunction *f, const struct pj_minsn *insn)
 {
-	if (insn->cond || insn->class == PJ_CLASS_CALL)
+	if (insn->cond || insn->class == PJ_CLASS_CALL || insn->words > 1)
 		return false;
 	return f->cpu->predicates || insn->opcode == f->backend->ret;
 }

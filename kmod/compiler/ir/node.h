@@ -39,7 +39,7 @@ struct pj_access {
 	u16 regions;			/* a bit for each enum pj_region that it may touch */
 	u8 flags;			/* enum pj_access_flag */
 	u8 index;			/* of an argument */
-	u16 operation;			/* of an atomic: the bytecode's imm */
+	u16 operation;			/* of an atomic: the bytecode's imm, or PJ_TRY_ADD */
 };
 
 /* An entry in a value's list of uses. */

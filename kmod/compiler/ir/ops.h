@@ -70,6 +70,12 @@ enum pj_op {
 	PJ_TAIL_CALL,		/* ; function */
 };
 
+/*
+ * An atomic operation that the bytecode lacks. It adds to a 32-bit word and gives 1, or changes
+ * nothing and gives 0. It fails if the sum would carry, and may fail for any other reason.
+ */
+#define PJ_TRY_ADD	0x8000
+
 /* What a pass can require of the IR. The pipeline in compile.c says which pass needs which. */
 enum pj_property {
 	/* Dominators and loops are known, and every block is reachable. It holds between passes. */

@@ -132,40 +132,6 @@ static void lower_call(struct pj_compiler *c, struct pj_node *call)
 	}
 }
 
-static struct pj_node *call_for_atomic(struct pj_compiler *c, const struct pj_node *n)
-{
-	unsigned int operation = n->access.operation;
-	struct pj_node *address = pj_resize(c, n->arg[0], c->word_bits);
-	struct pj_node *update[] = { address, n->arg[1], pj_const(c, 32, operation), n->arg[2] };
-	struct pj_node *ordered[] = { address, pj_const(c, 32, n->access.size), n->arg[1] };
-	const u64 *routines = c->request->routines;
-
-	if (operation == BPF_LOAD_ACQ)
-		return pj_call(c, routines[PJ_ROUTINE_LOAD_ACQUIRE], ordered, 2);
-	if (operation == BPF_STORE_REL)
-		return pj_call(c, routines[PJ_ROUTINE_STORE_RELEASE], ordered, 3);
-	if (n->access.size == 4)
-		return pj_call(c, routines[PJ_ROUTINE_ATOMIC32], update, 4);
-	if (operation == BPF_ADD)
-		return pj_call(c, routines[PJ_ROUTINE_ADD64], update, 2);
-	return pj_call(c, routines[PJ_ROUTINE_ATOMIC64], update, 4);
-}
-
-/* Barriers are left to the kernel, as is an update wider than a word, which may need its lock. */
-static void lower_atomic(struct pj_compiler *c, struct pj_node *n)
-{
-	unsigned int operation = n->access.operation;
-	struct pj_node *result, *call;
-
-	if (c->cpu.updates_atomically && n->bits <= c->word_bits && !(operation & BPF_FETCH) &&
-	    operation != BPF_LOAD_ACQ && operation != BPF_STORE_REL)
-		return;
-	result = call_for_atomic(c, n);
-	call = result->prev;
-	pj_replace(c, n, pj_resize(c, result, n->bits));
-	lower_call(c, call);
-}
-
 static void lower_return(struct pj_compiler *c, struct pj_node *n)
 {
 	struct pj_node *value = n->arg[0], *words[2] = { value };
@@ -183,9 +149,7 @@ static void lower_return(struct pj_compiler *c, struct pj_node *n)
 
 static void lower(struct pj_compiler *c, struct pj_node *n)
 {
-	if (n->op == PJ_ATOMIC)
-		lower_atomic(c, n);
-	else if (pj_is_call(n))
+	if (pj_is_call(n))
 		lower_call(c, n);
 	else if (n->op == PJ_RETURN)
 		lower_return(c, n);
@@ -267,7 +231,7 @@ void pj_lower_abi(struct pj_compiler *c)
 	if (c->function->is_local)
 		pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits)->known =
 			pj_floating(c, PJ_STACK, c->word_bits, 0)->known;
-	pj_visit_ops(c, PJ_ATOMIC, PJ_RETURN, lower);
+	pj_visit_ops(c, PJ_CALL, PJ_RETURN, lower);
 	for (u32 i = 0; i < c->graph.frame_count; i++)
 		rematerialize(c, pj_frame_pointer(c, c->graph.frames[i]),
 			      c->graph.frames[i]->offset);

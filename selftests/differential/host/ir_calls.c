@@ -22,6 +22,11 @@ u64 ir_atomic(struct ir_machine *m, const struct ir_node *n, u64 address, u32 si
 	old = pju_read_integer(bytes, size, ir_big_endian(m));
 	if (op == BPF_LOAD_ACQ)
 		return old;
+	if (op == PJ_TRY_ADD) {
+		if (old + operand <= U32_MAX)
+			store_bytes(bytes, size, ir_big_endian(m), old + operand);
+		return old + operand <= U32_MAX;
+	}
 	if (op != BPF_STORE_REL)
 		operand = mock_updated(old, operand, op, old == (expected & pj_ones(8 * size)));
 	store_bytes(bytes, size, ir_big_endian(m), operand);

@@ -181,11 +181,21 @@ static const struct example promises[] = {
 	     OP64_REG(MUL, 3, 4), STORE_REG(DW, 1, 8, 3), IF32(JEQ, 3, value, 1), OP64(MOV, 0, 1), \
 	     RETURN)
 
+/* Adds r4 to a 64-bit counter that starts at the unsigned 32-bit @start, and returns it. */
+#define COUNT(start, set_r4) \
+	EBPF(OP32(MOV, 3, start), STORE_REG(DW, 1, 8, 3), set_r4, ATOMIC(DW, BPF_ADD, 1, 8, 4), \
+	     LOAD(DW, 0, 1, 8), RETURN)
+
 static const struct example miscompiled_programs[] = {
 	{ "a call reaches its function",
 	  EBPF(FUNCTION(3), RETURN, OP64(MOV, 0, 1), RETURN, OP64_REG(MOV, 0, 2), RETURN), LENGTH },
 	{ "a pointer arrives whole as the first argument",
 	  EBPF(OP64(ADD, 1, 4), FUNCTION(1), RETURN, LOAD(W, 0, 1, 0), RETURN), 0x01010101 },
+	{ "a counter's low word fills up", COUNT(-2, OP64(MOV, 4, 1)), 0xffffffff },
+	{ "a counter's low word carries", COUNT(-1, OP64(MOV, 4, 1)), 0x100000000 },
+	{ "a counter's low word carries by a variable", COUNT(-5, OP64_REG(MOV, 4, 2)),
+	  0x100000000 + LENGTH - 5 },
+	{ "a counter grows by more than a word", COUNT(1, LOAD(DW, 4, 1, 0)), 0x0101010101010102 },
 	{ "a misaligned 64-bit atomic", EBPF(ATOMIC(DW, BPF_ADD, 1, 4, 2), RETURN), MISALIGNED(0) },
 	{ "a misaligned 32-bit atomic at an unknown offset",
 	  EBPF(LOAD(B, 3, 1, 0), OP64_REG(ADD, 1, 3), ATOMIC(W, BPF_XCHG, 1, 0, 2), RETURN),

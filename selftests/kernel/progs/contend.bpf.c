@@ -14,6 +14,10 @@ int contend(struct xdp_md *context)
 	__u32 seen;
 
 	__sync_fetch_and_add(&shared.ticket_sum, ticket);
+	/* An addition that fetches is the kernel's, and one that does not is inline. */
+	__sync_fetch_and_add(&shared.volume, STEP);
+	if (__sync_fetch_and_add(&shared.volume, STEP) % STEP)
+		__sync_fetch_and_add(&shared.torn, 1);
 	if (__sync_val_compare_and_swap(&shared.lock, 0, 1)) {
 		__sync_fetch_and_add(&shared.turned_away, 1);
 		return XDP_DROP;
