@@ -61,6 +61,7 @@ static void describe_map(const struct bpf_map *map, struct pj_bpf_map *described
 	described->max_entries = map->max_entries;
 	if (map->map_type != BPF_MAP_TYPE_ARRAY && !per_cpu)
 		return;
+	described->proven = true;
 	described->entries = (unsigned long)array->value;
 	described->entry_size = per_cpu ? sizeof(void *) : array->elem_size;
 	if (per_cpu || is_frozen(map))

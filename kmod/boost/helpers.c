@@ -25,7 +25,9 @@ enum { LOOKUP, UPDATE, DELETE, REDIRECT };
 #define CALLEES_PER_MAP	5
 
 /* The verifier's inline lookup in a hash map calls this. It gives the element, not its value. */
-static const struct pj_signature get_entry = { BPF_FUNC_unspec, PJ_POINTER, { PJ_MAP, PJ_KEY } };
+static const struct pj_signature get_entry = {
+	PJ_FUNC_find_element, PJ_POINTER, { PJ_MAP, PJ_KEY }
+};
 
 /* Widths are those of each helper's BPF_CALL_n(). A negative error takes all 64 bits. */
 static const struct helper helpers[] = {

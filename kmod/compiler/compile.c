@@ -81,6 +81,7 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_READ,		read_function },
 	{ PJ_PASS_HELPERS,	pj_expand_helpers,	EBPF | PJ_TRUSTED_ACCESSES },
 	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
+	{ PJ_PASS_THREAD,	pj_thread_jumps,	EBPF | PJ_TRUSTED_ACCESSES, .needs = CLEAN },
 	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN, .gives = NARROW },
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES,

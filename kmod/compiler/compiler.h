@@ -8,6 +8,7 @@
 #define PJ_COMPILER_H
 
 #include "env.h"
+#include "kernel.h"
 
 /* The ABI's header has the other limits. PREDJIT_MAX_INSNS also holds after inlining. */
 #define PJ_MAX_INSNS_WITH_CALLS	(1 << 20)	/* if every call were inlined */
@@ -126,63 +127,6 @@ struct pj_skb_layout {
 		u16 offset;
 		u32 mask;
 	} ancillary[SKF_AD_MAX / 4];
-};
-
-/* What a kernel function does with an argument, or what it returns. */
-enum pj_type {
-	PJ_UNUSED,
-	PJ_UNTYPED,			/* a number, or a pointer to any amount of memory */
-	PJ_INT32,			/* as a result, it is zero-extended */
-	PJ_INT64,
-	PJ_POINTER,			/* never into the stack */
-	PJ_CONTEXT,
-	PJ_MAP,
-	PJ_KEY,				/* these two point to a key or value of the map */
-	PJ_VALUE,
-	PJ_BYTES,			/* points to as many bytes as the next argument says */
-	PJ_SIZE32,
-	PJ_SIZE64,
-};
-
-/* The prototype of a kernel function. None keeps a pointer into the stack after it returns. */
-struct pj_signature {
-	u8 helper;			/* enum bpf_func_id, or BPF_FUNC_unspec */
-	u8 result, arguments[5];	/* enum pj_type */
-	bool follows_pointers;		/* it dereferences pointers that it finds in memory */
-};
-
-struct pj_callee {
-	u64 address;
-	const struct pj_signature *signature;
-};
-
-struct pj_bpf_map {
-	u64 address;			/* as the program passes it to helpers */
-	u32 type;			/* enum bpf_map_type */
-	u32 key_size, value_size, max_entries;
-
-	/* An array's entries are its values. Those of a per-CPU array point to them. */
-	u32 entry_size;
-	u64 entries;
-	const u8 *frozen;		/* the entries' contents, if they can never change */
-};
-
-/* Offsets of the packet pointers in a boosted program's context: data, data_end, any other. */
-struct pj_context_layout {
-	u16 packet_fields[3];
-	u8 packet_field_count;
-};
-
-/* What the kernel knows about a boosted program. */
-struct pj_boost {
-	u64 call_base;			/* a helper call goes to this plus its imm */
-	const struct pj_callee *callees;	/* for any other, the worst is assumed */
-	const struct pj_bpf_map *maps;
-	u32 callee_count, map_count;
-	u64 this_cpu_routine;		/* does this_cpu_ptr(); 0 if that changes nothing */
-	struct pj_context_layout context;
-	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
-	u16 stack_depth;
 };
 
 /* Passes, as users name them and switch them off. The numbers are ABI: add at the end. */

@@ -14,11 +14,13 @@ void pj_verify(struct pj_compiler *c);
 void pj_meter(struct pj_compiler *c);
 void pj_clear_frames(struct pj_compiler *c);
 
+/* helpers/ */
+void pj_expand_helpers(struct pj_compiler *c);
+
 /* opt/ */
 void pj_clean_graph(struct pj_compiler *c);
 void pj_fold_nodes(struct pj_compiler *c);
 void pj_remove_identities(struct pj_compiler *c);
-void pj_expand_helpers(struct pj_compiler *c);
 void pj_promote(struct pj_compiler *c);
 void pj_narrow(struct pj_compiler *c);
 void pj_use_ranges(struct pj_compiler *c);

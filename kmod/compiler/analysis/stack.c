@@ -64,7 +64,7 @@ bool pj_footprint_of(struct pj_node *n, const struct pj_location *location,
 		.frame = location->frame,
 		.start = PJ_DEEPEST_FRAME + low,
 		.end = PJ_DEEPEST_FRAME + high,
-		.reads = n->op != PJ_STORE,
+		.reads = n->op != PJ_STORE && !(n->access.flags & PJ_WRITE_ONLY),
 		.writes = !pj_only_reads(n),
 		.certain = pj_is_access(n) && location->low == location->high,
 	};

@@ -55,7 +55,9 @@ static unsigned int weight(const struct pj_edge *e)
 {
 	if (e->to->cold)
 		return 1;
-	if (pj_leaves_loop(e))
+	if (pj_is_back_edge(e) && e->to->seldom_repeats)
+		return PJ_CERTAIN / ITERATIONS;
+	if (pj_leaves_loop(e) && !e->from->loop->header->seldom_repeats)
 		return PJ_CERTAIN / ITERATIONS / 2;
 	if (returns_constant(e->to))
 		return PJ_CERTAIN / 4;
@@ -73,7 +75,7 @@ static u32 frequency_of(const struct pj_compiler *c, const struct pj_block *b)
 		if (!pj_is_back_edge(e))
 			frequency += pj_weigh(from->frequency, share);
 	}
-	if (pj_is_header(b))
+	if (pj_is_header(b) && !b->seldom_repeats)
 		frequency *= ITERATIONS;
 	/* Many branches in a row must not round it down to zero. */
 	frequency = max_t(u64, frequency, b->cold ? 1 : PJ_CERTAIN);

@@ -11,15 +11,6 @@ static const struct pj_signature unknown_signature = {
 	.follows_pointers = true,
 };
 
-static const struct pj_signature *signature_at(const struct pj_boost *boost, u64 address)
-{
-	for (u32 i = 0; i < boost->callee_count; i++) {
-		if (boost->callees[i].address == address)
-			return boost->callees[i].signature;
-	}
-	return &unknown_signature;
-}
-
 static struct pj_node *as_type(struct pj_compiler *c, struct pj_node *value, enum pj_type type)
 {
 	if (type == PJ_UNUSED)
@@ -31,23 +22,30 @@ static struct pj_node *as_type(struct pj_compiler *c, struct pj_node *value, enu
 	return pj_resize(c, value, c->word_bits);
 }
 
-static bool may_point_into_stack(enum pj_type type)
+static void pass(struct pj_compiler *c, unsigned int index, struct pj_node *value, enum pj_type type)
 {
-	return type == PJ_UNTYPED || type == PJ_KEY || type == PJ_VALUE || type == PJ_BYTES;
+	struct pj_access *access = &pj_argument(c, index, value)->access;
+
+	if (pj_points_to_memory(type))
+		access->size = PJ_UNKNOWN_SIZE;
+	if (type == PJ_KEY || type == PJ_VALUE || type == PJ_BYTES_IN)
+		access->flags = PJ_READ_ONLY;
+	if (type == PJ_VALUE_OUT || type == PJ_BYTES_OUT)
+		access->flags = PJ_WRITE_ONLY;
 }
 
 static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_node **args)
 {
 	struct pj_node *address = pj_const(c, c->word_bits, c->request->boost->call_base + imm);
-	const struct pj_signature *signature = signature_at(c->request->boost, address->imm);
+	const struct pj_callee *callee = pj_callee_of(c->request->boost, address->imm);
+	const struct pj_signature *signature = callee ? callee->signature : &unknown_signature;
 	struct pj_node *values[ARRAY_SIZE(signature->arguments)];
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++)
 		values[i] = as_type(c, args[i], signature->arguments[i]);
 	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++) {
 		if (values[i])
-			pj_argument(c, i, values[i])->access.size =
-				may_point_into_stack(signature->arguments[i]) ? PJ_UNKNOWN_SIZE : 0;
+			pass(c, i, values[i], signature->arguments[i]);
 	}
 	if (signature->follows_pointers)
 		pj_pass_stored_pointers(c, PJ_READ_ONLY);

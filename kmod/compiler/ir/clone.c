@@ -64,6 +64,7 @@ struct pj_block *pj_clone_block(struct pj_cloner *cloner, struct pj_block *b)
 
 	copy->length = b->length;
 	copy->cold = b->cold;
+	copy->seldom_repeats = b->seldom_repeats;
 	clone_list(cloner, &b->phis, copy);
 	clone_list(cloner, &b->body, copy);
 	for (unsigned int i = 0; i < 2 && b->out[i].to; i++) {

@@ -57,6 +57,7 @@ struct pj_block {
 	u32 length;			/* bytecode instructions */
 	struct pj_block *next_block;	/* in graph.all_blocks or graph.free_blocks */
 	bool cold;
+	bool seldom_repeats;		/* a hint for a loop's header */
 
 	/* With PJ_HAS_ORDER */
 	bool irreducible;		/* has a back edge from a block that it does not dominate */

@@ -9,11 +9,12 @@
 
 #define PJ_MAX_ARGS	4
 
-/* What PJ_ASSUME states of its operand: that it is a length, or the start of a region. */
+/* What PJ_ASSUME states of its operand: it is a length, an object, or the start of a region. */
 struct pj_assumption {
 	u32 max_length;
-	u8 region;			/* enum pj_region; PJ_NO_REGION for a length */
+	u8 region;			/* enum pj_region, or PJ_NO_REGION */
 	u8 alignment, remainder;	/* address % alignment == remainder */
+	bool is_object;			/* of the kernel's, so not in the first or last page */
 };
 
 enum pj_access_flag {
@@ -25,6 +26,9 @@ enum pj_access_flag {
 	PJ_UNALIGNED	= BIT(5),	/* needs the CPU's instructions for unaligned access */
 	PJ_ALIGNED	= BIT(6),	/* is aligned, even if that cannot be proven */
 	PJ_READ_ONLY	= BIT(7),	/* atomic or argument: the memory is only read */
+	PJ_WRITE_ONLY	= BIT(8),	/* argument */
+	PJ_DIVISIBLE	= BIT(9),	/* load: its parts may be read one by one */
+	PJ_FOR_CALL	= BIT(10),	/* "promote" ignores it; see helpers/expansion.c */
 };
 
 #define PJ_UNKNOWN_SIZE	-1
@@ -37,9 +41,11 @@ struct pj_access {
 	struct pj_frame *frame;		/* the innermost frame that is live here */
 	s16 size;			/* in bytes; an argument's may be 0 or PJ_UNKNOWN_SIZE */
 	u16 regions;			/* a bit for each enum pj_region that it may touch */
-	u8 flags;			/* enum pj_access_flag */
-	u8 index;			/* of an argument */
-	u16 operation;			/* of an atomic: the bytecode's imm, or PJ_TRY_ADD */
+	u16 flags;			/* enum pj_access_flag */
+	union {
+		u8 index;		/* of an argument */
+		u16 operation;		/* of an atomic: the bytecode's imm, or PJ_TRY_ADD */
+	};
 };
 
 /* An entry in a value's list of uses. */
@@ -229,7 +235,8 @@ static inline bool pj_has_effect(const struct pj_node *n)
 
 static inline bool pj_assumes_length(const struct pj_node *n)
 {
-	return n->op == PJ_ASSUME && n->assumption.region == PJ_NO_REGION;
+	return n->op == PJ_ASSUME && n->assumption.region == PJ_NO_REGION &&
+	       !n->assumption.is_object;
 }
 
 static inline bool pj_is_access(const struct pj_node *n)

@@ -205,7 +205,7 @@ void pj_hoist(struct pj_compiler *c)
 		return;
 	h.hoisted = pj_scratch_table(c, u8, c->graph.loop_count);
 	pj_for_blocks(b, c) {
-		if (!b->loop || b->cold)
+		if (!b->loop || b->cold || b->loop->header->seldom_repeats)
 			continue;
 		pj_for_body(n, b) {
 			/* Folding would undo the reassociation, so only the late run does it. */

@@ -56,13 +56,18 @@ static const struct pj_frame *frame_of(struct pj_node *n, s64 *offset)
 	return n->op == PJ_FRAME ? n->frame : NULL;
 }
 
+static bool is_for_call(const struct pj_node *n)
+{
+	return pj_touches_memory(n) && n->access.flags & PJ_FOR_CALL;
+}
+
 /* Is @n a load or a store at a fixed place in a live frame? If so, sets @p. */
 static bool is_direct(const struct pj_node *n, struct span *p)
 {
 	const struct pj_frame *frame;
 	s64 offset;
 
-	if (n->op != PJ_LOAD && n->op != PJ_STORE)
+	if ((n->op != PJ_LOAD && n->op != PJ_STORE) || is_for_call(n))
 		return false;
 	frame = frame_of(n->arg[0], &offset);
 	if (!frame || offset < frame->bottom || offset > -n->access.size)
@@ -114,7 +119,7 @@ static void find_slots_at(struct promoter *p, struct pj_node *address)
 		if (use == user->use && is_direct(user, &span)) {
 			if (user->op == PJ_LOAD)
 				add_slot(p, &span);
-		} else if (!frame_of(user, &offset)) {
+		} else if (!frame_of(user, &offset) && !is_for_call(user)) {
 			p->needs_analysis = true;
 		}
 	}
@@ -133,6 +138,19 @@ static void find_slots(struct promoter *p)
 	}
 }
 
+/* Loads @size bytes at @offset in what @load reads, which is cheaper than extracting them. */
+static struct pj_node *load_part(struct pj_compiler *c, struct pj_node *load, int offset, int size)
+{
+	unsigned int flags = load->access.flags & (offset % size ? ~PJ_ALIGNED : ~0);
+	struct pj_node *cursor = c->builder.before, *part;
+
+	pj_seek(c, load);
+	c->builder.frame = load->access.frame;
+	part = pj_load(c, pj_build_imm(c, PJ_ADD, load->arg[0], offset), size, flags);
+	pj_seek(c, cursor);
+	return part;
+}
+
 /* What @slot holds once @value is stored over all or part of its @old value. */
 static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
 				 const struct span *slot, struct pj_node *value,
@@ -143,6 +161,9 @@ static struct pj_node *overwrite(struct pj_compiler *c, struct pj_node *old,
 	unsigned int shift = pj_bits_below(c, slot->size, at - slot->at, size);
 	unsigned int skipped = pj_bits_below(c, stored->size, at - stored->at, size);
 
+	if (size == slot->size && size < stored->size && value->op == PJ_LOAD &&
+	    value->access.flags & PJ_DIVISIBLE && value->access.size == stored->size)
+		return load_part(c, value, at - stored->at, size);
 	value = pj_build_imm(c, PJ_SHR, value, skipped);
 	value = pj_build_imm(c, PJ_AND, pj_resize(c, value, old->bits), pj_mask(8 * size));
 	if (size == slot->size)
@@ -245,7 +266,8 @@ static void note_footprint(void *promoter, const struct pj_footprint *footprint)
 	struct span span;
 
 	/* The variables account for direct stores, and for the speculated loads. */
-	if (n->op == PJ_STORE ? is_direct(n, &span) : !!pj_map_get(&p->speculated, n->id))
+	if (is_for_call(n) ||
+	    (n->op == PJ_STORE ? is_direct(n, &span) : !!pj_map_get(&p->speculated, n->id)))
 		return;
 	if (footprint->reads)
 		memset(frame->read + footprint->start, true, footprint->end - footprint->start);

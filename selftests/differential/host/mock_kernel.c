@@ -44,10 +44,12 @@ static void describe_maps(struct mock_kernel *kernel, const struct pj_target *ta
 			MOCK_HANDLE(i), map->type, map->key_size, map->value_size, map->max_entries
 		};
 		if (map->type == BPF_MAP_TYPE_ARRAY) {
+			kernel->maps[i].proven = true;
 			kernel->maps[i].entries = map->values;
 			kernel->maps[i].entry_size = ALIGN(map->value_size, 8);
 		}
 	}
+	kernel->maps[MOCK_PER_CPU].proven = true;
 	kernel->maps[MOCK_FROZEN].frozen = kernel->frozen;
 	kernel->maps[MOCK_PER_CPU].entry_size = target->word_bits / 8;
 	mock_fill_frozen(kernel->frozen, target->word_bits / 8, target->big_endian);

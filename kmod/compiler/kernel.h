@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Plain descriptors of the kernel that runs a boosted program: its helpers, maps and packets. */
+#ifndef PJ_KERNEL_H
+#define PJ_KERNEL_H
+
+#include "env.h"
+
+/* What a kernel function does with an argument, or what it returns. */
+enum pj_type {
+	PJ_UNUSED,
+	PJ_INT32,			/* as a result, it is zero-extended */
+	PJ_INT64,
+	PJ_SIZE32,
+	PJ_SIZE64,
+	PJ_POINTER,			/* never into the stack */
+	PJ_CONTEXT,
+	PJ_MAP,
+
+	/* These may point into the stack. The function may leave part of an output unwritten. */
+	PJ_UNTYPED,			/* a number, or a pointer to any amount of memory */
+	PJ_KEY,				/* these two read a key or a value of the map */
+	PJ_VALUE,
+	PJ_VALUE_OUT,
+	PJ_BYTES,			/* reads and writes as many as the next argument says */
+	PJ_BYTES_IN,
+	PJ_BYTES_OUT,
+};
+
+static inline bool pj_points_to_memory(enum pj_type type)
+{
+	return type >= PJ_UNTYPED;
+}
+
+/* Functions that only the verifier's rewrites call. They extend enum bpf_func_id. */
+enum {
+	PJ_FUNC_find_element = 249,	/* in a hash map; it gives the element, not its value */
+};
+
+/* The prototype of a kernel function. None keeps a pointer into the stack after it returns. */
+struct pj_signature {
+	u8 helper;			/* enum bpf_func_id, or BPF_FUNC_unspec */
+	u8 result, arguments[5];	/* enum pj_type */
+	bool follows_pointers;		/* it dereferences pointers that it finds in memory */
+};
+
+struct pj_callee {
+	u64 address;
+	const struct pj_signature *signature;
+	bool proven;			/* it may be expanded; for a map's helpers, see the map */
+};
+
+/* Longer keys and values are left to the kernel. */
+#define PJ_MAX_EXPANDED_KEY	64
+#define PJ_MAX_EXPANDED_VALUE	128
+
+struct pj_bpf_map {
+	u64 address;			/* as the program passes it to helpers; 0 for a template */
+	u32 type;			/* enum bpf_map_type */
+	u32 key_size, value_size, max_entries;
+	const struct pj_bpf_map *inner;	/* of a map of maps: the template of those in it */
+	bool proven;			/* its helpers may be expanded */
+	bool plain_values;		/* they hold no lock, timer or kernel pointer */
+
+	/* An array. An entry is a value, or points to a per-CPU value or to an inner map. */
+	u32 entry_size;
+	u64 entries;			/* not of a template */
+	const u8 *frozen;		/* the entries' contents, if they can never change */
+
+	/* A hash map. An element holds a value, or a pointer as an array's entry does. */
+	u16 value_offset;		/* in the element */
+	bool hashes_words;		/* with jhash2(), and not jhash() */
+	u32 bucket_count, seed;		/* these three are not of a template */
+	u64 buckets;
+};
+
+/* In these layouts, each field but the sizes and masks is an offset. */
+struct pj_array_layout {
+	u16 max_entries, entries;	/* from the map */
+};
+
+/* A bucket starts with the head of a nulls list, and an element with its link in that. */
+struct pj_hash_layout {
+	u16 buckets, bucket_count, seed;	/* from the map: a pointer and two u32 */
+	u16 bucket_size;
+	u16 hash, key;			/* in an element: a u32, and the word-aligned key */
+	u16 referenced;			/* in an LRU element: a byte */
+};
+
+struct pj_trie_layout {
+	u16 root;			/* from the map */
+	u16 children;			/* in a node: two pointers */
+	u16 prefix_length, flags;	/* two u32 */
+	u16 data;			/* 4-aligned; the value follows it directly */
+	u32 intermediate;		/* the flag of a node that has no value */
+};
+
+/* Offsets of the packet pointers in a boosted program's context: data, data_end, any other. */
+struct pj_context_layout {
+	u16 packet_fields[3];
+	u8 packet_field_count;
+};
+
+/* What became of a helper call. Of an instruction's inlined copies, the greatest counts. */
+enum pj_outcome {
+	PJ_NO_CALL,			/* or one that is never reached */
+	PJ_EXPANDED,
+	PJ_NO_EXPANSION,		/* the helper has none */
+	PJ_UNKNOWN_HELPER,
+	PJ_UNPROVEN,			/* on this kernel */
+	PJ_VARIABLE_MAP,
+	PJ_OTHER_MAP_TYPE,
+	PJ_VARIABLE_SIZE,
+	PJ_TOO_LARGE,			/* the key, value or size */
+	PJ_OTHER_FLAGS,			/* they vary, or are unusual */
+	PJ_NEEDS_LOCK,			/* only the kernel can keep the map's guarantees */
+};
+
+/* What the kernel knows about a boosted program. */
+struct pj_boost {
+	u64 call_base;			/* a helper call goes to this plus its imm */
+	const struct pj_callee *callees;	/* for any other, the worst is assumed */
+	const struct pj_bpf_map *maps;
+	u32 callee_count, map_count;
+	struct pj_array_layout array;
+	struct pj_hash_layout hash;
+	struct pj_trie_layout trie;
+	u64 this_cpu_routine;		/* does this_cpu_ptr(); 0 if that changes nothing */
+	struct pj_context_layout context;
+	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
+	u16 stack_depth;
+
+	u8 *outcomes;			/* optional and zeroed: enum pj_outcome, by instruction */
+};
+
+static inline const struct pj_callee *pj_callee_of(const struct pj_boost *boost, u64 address)
+{
+	for (u32 i = 0; i < boost->callee_count; i++) {
+		if (boost->callees[i].address == address)
+			return &boost->callees[i];
+	}
+	return NULL;
+}
+
+#endif
