@@ -49,8 +49,13 @@ tools:
 install:
 	+$(tools) install
 
-demo shell run bench stage:
+demo shell run stage:
 	@$(install) $(board)
+	+@$(call for-board,$(board)) $@
+
+# Some of the workloads are among Linux's selftests.
+bench:
+	@$(install) $(board) $(if $(WORKLOADS),,linux-6.12)
 	+@$(call for-board,$(board)) $@
 
 stress:

@@ -10,7 +10,7 @@ include $(PJ_ROOT)/tools/lib/sources.mk
 
 warnings := -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wno-sign-compare
-sources := selftests/bench/runner.c $(pju-sources) $(pju-object-sources)
+sources := $(addprefix selftests/bench/,runner.c objects.c) $(pju-sources) $(pju-object-sources)
 objects := $(sources:%.c=$(O)/obj/%.o)
 
 all: $(O)/runner $(O)/counter.so

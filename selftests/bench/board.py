@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 import zlib
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
@@ -14,6 +16,7 @@ from workloads import SAMPLES, BenchError, Kind, Workload
 
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parent.parent
+LAST_MESSAGES = 8  # of libbpf, where the verifier gives its reason
 LIBGCC_DIVISION = re.compile(r" U __(u?(div|mod|divmod)di[34]|aeabi_u?ldivmod)$", re.M)
 
 
@@ -27,6 +30,9 @@ class Counts(NamedTuple):
     nops: float
 
 
+Trace = list[tuple[int, int]]  # the address and the length of each block that ran
+
+
 @dataclass(eq=False)
 class Job:
     """One run of the runner, and then what came of it."""
@@ -37,10 +43,12 @@ class Job:
     status: str = "ok"
     reason: str = ""
     notes: dict[str, int] = field(default_factory=dict)
+    text: list[str] = field(default_factory=list)
     # By packet
     counts: list[Counts] = field(default_factory=list)
     results: list[set[int]] = field(default_factory=list)
     digests: list[int] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
 
     @property
     def mean(self) -> Counts:
@@ -77,14 +85,30 @@ def update(path: Path, content: bytes) -> None:
         path.write_bytes(content)
 
 
+def read_numbers(path: Path) -> list[list[int]]:
+    return [[int(word) for word in line.split()] for line in path.read_text().splitlines()]
+
+
+@cache
+def debian_flags() -> list[str]:
+    """For the workloads that include Debian's sources. They need no C library but string.h."""
+    return ["-ffreestanding", f"-I{SAMPLES}/debian",
+            *(f"-idirafter{folder}" for folder in run(HERE / "debian-sources").splitlines())]
+
+
 class Board:
     """The board that the harness's "with" command has put in the environment."""
 
-    def __init__(self, output: Path) -> None:
+    def __init__(self, output: Path, tracing: bool = False) -> None:
         self.name, self.family = os.environ["BOARD"], os.environ["ARCH"]
         macros = run(os.environ["CC"], "-dM", "-E", "-")
         self.big_endian, self.wide = "__BYTE_ORDER__ __ORDER_BIG" in macros, "__LP64__" in macros
         self.two_versions = self.family == "mips" or "__ARM_ARCH 5" in macros
+        # Linux's headers for MIPS ask the compiler about the CPU.
+        self.cpu_macros = [f"-D{name}={value}" for name, value in re.findall(
+            r"^#define (__MIPSE[BL]__|_MIPS_S\w+|_ABI\w+) (\w+)$", macros, re.M)]
+        self.tracing = tracing
+        self.traces: dict[int, Trace] = defaultdict(list)  # by span, in the last boot
         self.output = output
         self.work = output / "bench"
         self.data = self.work / "data"
@@ -115,8 +139,8 @@ class Board:
 
     def add_libbpf_object(self, source: Path, *flags: str) -> str:
         triplet = os.environ["CROSS_COMPILE"].removesuffix("-")
-        return self.add_object(source, "-g", f"-I{SAMPLES}/maps", f"-I/usr/{triplet}/include",
-                               f"-I{os.environ['SYSROOT']}/include", *flags)
+        return self.add_object(source, "-g", *flags, *self.cpu_macros, f"-I{SAMPLES}/maps",
+                               f"-I/usr/{triplet}/include", f"-I{os.environ['SYSROOT']}/include")
 
     def add_filter(self, expression: str, packets: bytes, optimised: bool = False) -> str:
         """The predjit command leaves libpcap's optimiser off. tcpdump turns it on."""
@@ -129,7 +153,8 @@ class Board:
         if door == "classic":
             return self.add_filter(workload.expression, workload.packets.read_bytes(), for_kernel)
         if workload.kind is Kind.MAPS:
-            return self.add_libbpf_object(workload.source, f"-mcpu={level}")
+            return self.add_libbpf_object(workload.source, f"-mcpu={level}",
+                                          *debian_flags() if workload.is_debians else ())
         if door in ("raw", "unaligned"):
             return self.add_object(workload.source, "-g", f"-mcpu={level}", "-DAS_RAW")
         # libbpf knows a program by its section.
@@ -192,11 +217,13 @@ class Board:
 
     def boot(self, jobs: Sequence[Job], tools: bool) -> tuple[list[str], dict[int, Counts]]:
         script, spans = self.work / "script", self.work / "spans"
+        trace = self.work / "trace"
         script.write_text("insmod probe.ko || exit\n" + "".join(
             f"echo job; echo {job.jit:d} >/proc/sys/net/core/bpf_jit_enable\n"
             f'{{ {job.command}; }} 2>&1; echo "exit $?"\n' for job in jobs))
         plugin = (f"file={self.work}/counter.so", f"family={self.family}", f"output={spans}",
-                  f"order={'big' if self.big_endian else 'little'}")
+                  f"order={'big' if self.big_endian else 'little'}",
+                  *[f"trace={trace}"] * self.tracing)
         done = subprocess.run(
             [PROJECT / "selftests/boards/boot", self.name, "--root", self.output / "root",
              "--data", self.data, "--smp", "1", "--allow-oops",
@@ -206,23 +233,32 @@ class Board:
         output = re.split("^job\n", done.stdout, flags=re.M)[1:]
         if not output:
             raise BenchError(f"the board ran nothing:\n{done.stdout}{done.stderr}")
-        rows = ([int(word) for word in line.split()] for line in spans.read_text().splitlines())
-        return output, {row[0]: Counts(*row[1:]) for row in rows}
+        self.traces.clear()
+        for span, address, length in read_numbers(trace) if self.tracing else ():
+            self.traces[span].append((address, length))
+        return output, {row[0]: Counts(*row[1:]) for row in read_numbers(spans)}
 
     def read_output(self, job: Job, output: str, spans: dict[int, Counts]) -> None:
-        messages, status = [], None
+        messages: list[str] = []
+        status = None
         for line in output.splitlines():
             match line.split():
                 case ["sample", first, digest, *results]:
                     pairs = range(int(first), int(first) + 2 * len(results), 2)
-                    job.counts.append(self.cost(job, min(spans[n] for n in pairs),
-                                                min(spans[n + 1] for n in pairs)))
+                    empty = min(pairs, key=lambda n: spans[n])
+                    full = min(pairs, key=lambda n: spans[n + 1]) + 1
+                    job.counts.append(self.cost(job, spans[empty], spans[full]))
+                    # What the empty span also ran belongs to the probe.
+                    job.traces.append([block for block in self.traces[full]
+                                       if block not in self.traces[empty]])
                     job.results.append({int(result) for result in results})
                     job.digests.append(int(digest))
                 case ["note", name, number]:
-                    job.notes[name] = int(number)
+                    job.notes[name] = int(number, 0)
+                case ["text", *_]:
+                    job.text.append(line.removeprefix("text "))
                 case ["status", word, *reason]:
-                    job.fail(word, " ".join(reason))
+                    job.fail(word, "; ".join([" ".join(reason), *messages[-LAST_MESSAGES:]]))
                 case ["exit", number]:
                     status = int(number)
                 case _:

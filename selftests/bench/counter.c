@@ -2,14 +2,16 @@
 /*
  * A QEMU plugin that counts what one CPU executes between two marks, and writes
  * a line for each span: its number, instructions, branches, loads, stores and
- * delay slots that hold a nop.
+ * delay slots that hold a nop. If asked for a trace, it writes there a line for
+ * each block that a span enters: the span's number, an address and a length.
  *
- *   -plugin counter.so,family=arm,order=little,output=spans
+ *   -plugin counter.so,family=arm,order=little,output=spans[,trace=blocks]
  */
 #include <endian.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "probe/marks.h"
@@ -28,9 +30,14 @@ struct family {
 	bool delay_slots;
 };
 
+struct block {
+	uint64_t address;
+	size_t insns;
+};
+
 static const struct family *family;
-static bool big_endian;
-static FILE *output;
+static bool big_endian, in_span;
+static FILE *output, *trace;
 static uint64_t spans;
 static struct { uint64_t insns, branches, loads, stores, nops; } counts;
 
@@ -126,6 +133,7 @@ static const struct family families[] = {
 static void begin_span(unsigned int cpu, void *data)
 {
 	spans++;
+	in_span = true;
 	memset(&counts, 0, sizeof(counts));
 }
 
@@ -133,7 +141,28 @@ static void end_span(unsigned int cpu, void *data)
 {
 	fprintf(output, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
 		spans - 1, counts.insns, counts.branches, counts.loads, counts.stores, counts.nops);
-	fflush(output);
+	fflush(NULL);
+	in_span = false;
+}
+
+static void enter_block(unsigned int cpu, void *data)
+{
+	const struct block *block = data;
+
+	if (in_span)
+		fprintf(trace, "%" PRIu64 " %" PRIu64 " %zu\n", spans - 1, block->address,
+			block->insns);
+}
+
+/* QEMU does not say when it drops one block, so the records stay. */
+static void trace_block(struct qemu_plugin_tb *block)
+{
+	struct block *record = malloc(sizeof(*record));
+
+	if (!record)
+		abort();
+	*record = (struct block) { qemu_plugin_tb_vaddr(block), qemu_plugin_tb_n_insns(block) };
+	qemu_plugin_register_vcpu_tb_exec_cb(block, enter_block, 0, record);
 }
 
 static void count(struct qemu_plugin_insn *insn, uint64_t *counter, unsigned int amount)
@@ -146,6 +175,8 @@ static void instrument(uint64_t plugin, struct qemu_plugin_tb *block)
 {
 	bool in_delay_slot = false;
 
+	if (trace)
+		trace_block(block);
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(block, i);
 		struct effect effect;
@@ -176,6 +207,8 @@ static void take_option(const char *option)
 
 	if (!strncmp(option, "output=", 7))
 		output = fopen(value, "w");
+	else if (!strncmp(option, "trace=", 6))
+		trace = fopen(value, "w");
 	else if (!strncmp(option, "order=", 6))
 		big_endian = !strcmp(value, "big");
 	else if (!strncmp(option, "family=", 7))

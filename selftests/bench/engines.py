@@ -4,7 +4,7 @@
 from typing import Iterator, Sequence
 
 from board import Board, Counts, Job
-from table import NONE, Row, mean, mean_ratio, nop_share, print_table, set_of
+from table import NONE, Row, mean, mean_ratio, nop_share, print_table, saved_share, set_of
 from workloads import Kind, Workload
 
 ENGINES = ("predjit", "kernel", "interp", "gcc")
@@ -32,12 +32,18 @@ class Contest:
         program = board.add_program(workload, workload.doors[-1], level, for_kernel=True)
         self.jobs["interp"] = Job(f"./runner {mode} {program} {packets}", jit=False)
         self.jobs["kernel"] = Job(f"./runner {mode} {program} {packets}")
+        # A stranger's maps may hold times or padding, which no two runs share.
+        if workload.kind is Kind.MAPS and workload.is_ours:
+            for job in self.jobs.values():
+                job.command = f"DIGEST_MAPS=1 {job.command}"
+        if board.tracing and "boost" in self.jobs:
+            self.jobs["boost"].command = f"LIST_CODE=1 {self.jobs['boost'].command}"
         if workload in board.natives:
             number, size = board.natives[workload]
             self.jobs["gcc"] = Job(f"./runner native {number} {packets}", notes={"size": size})
 
     def check(self) -> None:
-        """Holds each engine to the expected results, and to the packets that a baseline leaves."""
+        """Holds each engine to the expected results, and to what a baseline leaves behind."""
         kernel, interp = self.jobs["kernel"], self.jobs["interp"]
         if kernel.status == "unloadable" and interp.status == "ok":
             kernel.status = "refused"
@@ -50,12 +56,28 @@ class Contest:
         witness = next((job for job in judges if job.status == "ok"), interp)
         for job in self.jobs.values():
             job.check(self.workload.expected or witness.verdicts)
-        digests = next((job.digests for job in judges if job.status == "ok"), None)
+        judge = next((job for job in judges if job.status == "ok"), None)
+        if not judge:
+            return
         for job in self.jobs.values():
-            if digests and job.digests != digests:
+            if job.digests != judge.digests:
                 job.fail("wrong", "it left other bytes in the packet")
+            if job.notes.get("maps") != judge.notes.get("maps"):
+                job.fail("wrong", "it left other contents in the maps")
 
-    def rows(self) -> Iterator[Row]:
+    @property
+    def before(self) -> Job:
+        """What runs without predjit: the kernel's JIT where that works, else its interpreter."""
+        return self.jobs["kernel" if self.jobs["kernel"].status == "ok" else "interp"]
+
+    def whole_packet(self, path: float | None) -> Row:
+        """The instructions of a forwarded packet, of which @path lie outside the program."""
+        jobs = {"whole_before": self.before, "whole_after": self.jobs[self.workload.doors[-1]]}
+        return {column: f"{path + job.mean.insns:.2f}"
+                if path and self.workload.kind is Kind.MAPS and job.status == "ok" else NONE
+                for column, job in jobs.items()}
+
+    def rows(self, path: float | None) -> Iterator[Row]:
         for door in self.workload.doors:
             jobs = {engine: self.jobs.get(door if engine == "predjit" else engine)
                     for engine in ENGINES}
@@ -65,7 +87,8 @@ class Contest:
                    | {engine: cells[engine]["insns"] for engine in ENGINES}
                    | {f"{engine}_{column}": cells[engine][column]
                       for column in ("status", *Counts._fields[1:], "size") for engine in ENGINES}
-                   | {"unaligned": unaligned["insns"], "both_size": unaligned["size"]})
+                   | {"unaligned": unaligned["insns"], "both_size": unaligned["size"]}
+                   | self.whole_packet(path))
 
 
 def figures(job: Job | None) -> Row:
@@ -87,12 +110,14 @@ def print_rows(rows: Sequence[Row]) -> None:
     def side_by_side(row: Row, suffix: str) -> str:
         return "/".join(shown(row, engine, suffix) for engine in ("predjit", "kernel", "gcc"))
 
-    print("Mean instructions per packet; then branches and bytes of code, as predjit/kernel/gcc")
-    print_table([("workload", "door", *ENGINES, "predjit/gcc", "kernel/predjit", "branches",
-                  "bytes")] + [
+    print("Mean instructions per packet; the share of a whole forwarded packet that boost saves;\n"
+          "branches and bytes of code, as predjit/kernel/gcc")
+    print_table([("workload", "door", *ENGINES, "predjit/gcc", "kernel/predjit", "saved",
+                  "branches", "bytes")] + [
         (row["workload"], row["door"], *(shown(row, engine) for engine in ENGINES),
          mean_ratio([row], "predjit", "gcc"), mean_ratio([row], "kernel", "predjit"),
-         side_by_side(row, "_branches"), side_by_side(row, "_size")) for row in rows], labels=2)
+         saved_share([row]), side_by_side(row, "_branches"), side_by_side(row, "_size"))
+        for row in rows], labels=2)
 
 
 def print_means(rows: Sequence[Row], delay_slots: bool) -> None:
@@ -101,9 +126,10 @@ def print_means(rows: Sequence[Row], delay_slots: bool) -> None:
         groups.setdefault((set_of(row), row["door"]), []).append(row)
     print("Geometric means; each ratio is over the workloads that both sides ran correctly")
     print_table([("workloads", "door", "predjit", "predjit/gcc", "kernel/predjit", "interp/predjit",
-                  "branches/kernel", "bytes/kernel", *["nop slots"] * delay_slots)] + [
+                  "saved", "branches/kernel", "bytes/kernel", *["nop slots"] * delay_slots)] + [
         (f"{name}/*".lstrip("/"), door, mean(group, "predjit"), mean_ratio(group, "predjit", "gcc"),
          mean_ratio(group, "kernel", "predjit"), mean_ratio(group, "interp", "predjit"),
+         saved_share(group),
          mean_ratio(group, "predjit_branches", "kernel_branches"),
          mean_ratio(group, "predjit_size", "kernel_size"), *[nop_share(group)] * delay_slots)
         for (name, door), group in groups.items()], labels=2)

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """What surrounds the generated code: compiling it, calling it, and dropping a packet with it."""
 
-import struct
 from dataclasses import dataclass
 from ipaddress import IPv4Address
 
 from board import HERE, Board, Job
+from frames import FRESH_PAIR, capture, udp_frame
 from table import NONE, Row
 from workloads import Workload, read_all
 
@@ -13,8 +13,6 @@ from workloads import Workload, read_all
 COMPILED = ("acl", "dnsname", "nat", "tcpopts")
 # Long programs of one kind each, between which the cost of compiling varies most.
 EXTREMES = {"branches": "extra/rules", "arithmetic": "aside/chacha"}
-FRESH_PAIR = ("ip link del bench0 2>/dev/null; ip link add bench0 type veth peer name bench1 && "
-              "ip link set bench0 up && ip link set bench1 up && ")
 DROPPED, PASSED = 0, 1
 
 
@@ -28,17 +26,6 @@ class Rule:
 
 RULES = [Rule(IPv4Address(f"10.{n * 37 % 251}.{n}.{n * 11 % 250 + 1}"), 19 + n * 53)
          for n in range(100)]
-
-
-def udp_frame(source: IPv4Address, port: int) -> bytes:
-    return (bytes.fromhex("020000000002 020000000001 0800 4500002e 00000000 40110000")
-            + source.packed + IPv4Address("192.0.2.1").packed
-            + struct.pack("!4H18x", 40000, port, 26, 0))
-
-
-def capture(*frames: bytes) -> bytes:
-    return struct.pack("<IHH8xII", 0xa1b2c3d4, 2, 4, 65535, 1) + b"".join(
-        struct.pack("<8xII", len(frame), len(frame)) + frame for frame in frames)
 
 
 class Overhead:

@@ -19,6 +19,10 @@ int qemu_plugin_install(uint64_t plugin, const void *info, int argc, char **argv
 
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin,
 					   void (*callback)(uint64_t, struct qemu_plugin_tb *));
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *block,
+					  void (*callback)(unsigned int, void *), int flags,
+					  void *data);
+uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *block);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *block);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *block, size_t index);
 

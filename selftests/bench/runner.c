@@ -7,6 +7,7 @@
  *   runner loaded|boost OBJECT PCAP [PASS-MASK]
  *   runner native NUMBER PCAP
  *   runner send nothing|drop|TC-OBJECT PCAP
+ *   runner forward nothing|TC-OBJECT PCAP
  *   runner compile TIMES OBJECT...
  *
  * It prints lines for bench.py, which knows what each span counted:
@@ -14,6 +15,9 @@
  *   sample FIRST-SPAN DIGEST RESULT...   a packet; each result took two spans, as in probe.h
  *   note NAME NUMBER                     such as the code's size
  *   status WORD REASON                   why there is nothing to measure
+ *   text LINE                            of the boosted code, if LIST_CODE is set
+ *
+ * If DIGEST_MAPS is set, a note sums up what an object's maps hold in the end.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -31,6 +35,7 @@
 #include <pcap/pcap.h>
 
 #include "device.h"
+#include "objects.h"
 #include "probe/probe.h"
 
 #define KERNEL_ENOTSUPP 524
@@ -142,63 +147,61 @@ static void measure_native(enum probe_subject subject, char **args)
 	measure_packets(args[1], run_in_probe);
 }
 
-static void run_setup(const struct bpf_program *setup)
+static struct bpf_object *load_or_give_up(const char *path)
 {
-	static const u8 frame[64];
+	struct bpf_object *object = load_object(path);
 
-	LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = frame, .data_size_in = sizeof(frame));
-
-	if (bpf_prog_test_run_opts(bpf_program__fd(setup), &options))
-		err(1, "setup");
-}
-
-/* Loads an object as any user of libbpf would, and returns its program entry(). */
-static struct bpf_program *load_object(const char *path)
-{
-	struct bpf_object *object;
-	struct bpf_program *program;
-
-	libbpf_set_print(NULL);
-	object = bpf_object__open(path);
 	if (!object)
-		err(1, "%s", path);
-	/* The verifier would assume that frames are placed as this board's drivers place them. */
-	bpf_object__for_each_program(program, object)
-		bpf_program__set_flags(program, BPF_F_ANY_ALIGNMENT);
-	if (bpf_object__load(object))
 		give_up("unloadable", kernel_error());
-
-	program = bpf_object__find_program_by_name(object, "setup");
-	if (program)
-		run_setup(program);
-	program = bpf_object__find_program_by_name(object, "entry");
-	if (!program)
-		errx(1, "%s has no program entry()", path);
-	return program;
+	return object;
 }
 
-static struct probe_load load_for_probe(const char *path)
+static struct probe_load give_to_probe(const struct bpf_program *program)
 {
-	struct bpf_program *program = load_object(path);
-	struct probe_load load = {
-		.subject = bpf_program__type(program) == BPF_PROG_TYPE_XDP ? PROBE_XDP : PROBE_TC,
-		.number = bpf_program__fd(program),
-	};
+	struct probe_load load = { .subject = PROBE_TC, .number = bpf_program__fd(program) };
 
+	if (bpf_program__type(program) == BPF_PROG_TYPE_XDP)
+		load.subject = PROBE_XDP;
+	else if (bpf_program__type(program) == BPF_PROG_TYPE_SOCKET_FILTER)
+		load.subject = PROBE_SOCKET;
 	load_subject(&load);
 	return load;
 }
 
+static void measure_object(const struct bpf_object *object, const char *packets)
+{
+	measure_packets(packets, run_in_probe);
+	if (getenv("DIGEST_MAPS"))
+		printf("note maps %u\n", digest_maps(object));
+}
+
 static void measure_loaded(enum probe_subject unused, char **args)
 {
-	printf("note size %u\n", load_for_probe(args[0]).code_size);
-	measure_packets(args[1], run_in_probe);
+	struct bpf_object *object = load_or_give_up(args[0]);
+
+	printf("note size %u\n", give_to_probe(entry_of(object)).code_size);
+	measure_object(object, args[1]);
+}
+
+static void list_boosted(int fd)
+{
+	struct bpf_prog_info info = {};
+	u32 size = sizeof(info);
+	char command[80];
+
+	if (bpf_obj_get_info_by_fd(fd, &info, &size))
+		err(1, "the program's id");
+	sprintf(command, "predjit dump --boosted %u --bytecode | sed 's/^/text /'", info.id);
+	fflush(stdout);
+	if (system(command))
+		errx(1, "%s failed", command);
 }
 
 static void measure_boosted(enum probe_subject unused, char **args)
 {
+	struct bpf_object *object = load_or_give_up(args[0]);
 	struct predjit_boost boost = {
-		.bpf_fd = load_for_probe(args[0]).number,
+		.bpf_fd = give_to_probe(entry_of(object)).number,
 		.disabled_passes = pass_mask(args),
 	};
 	struct predjit_unboost unboost = { .flags = PREDJIT_UNBOOST_ALL };
@@ -206,8 +209,10 @@ static void measure_boosted(enum probe_subject unused, char **args)
 
 	if (pju_boost(device, &boost))
 		give_up("refused", pju_error());
-	printf("note size %u\n", boost.code_size);
-	measure_packets(args[1], run_in_probe);
+	printf("note size %u\nnote stub %u\n", boost.code_size, boost.was_jited);
+	measure_object(object, args[1]);
+	if (getenv("LIST_CODE"))
+		list_boosted(boost.bpf_fd);
 	checked(pju_ioctl(device, PREDJIT_IOC_UNBOOST, &unboost));
 }
 
@@ -220,7 +225,7 @@ static void measure_send(enum probe_subject subject, char **args)
 	if (!strcmp(args[0], "drop")) {
 		subject = PROBE_SEND_TO_DROP;
 	} else if (strcmp(args[0], "nothing")) {
-		filter.prog_fd = bpf_program__fd(load_object(args[0]));
+		filter.prog_fd = bpf_program__fd(entry_of(load_or_give_up(args[0])));
 		if (bpf_tc_hook_create(&hook) || bpf_tc_attach(&hook, &filter))
 			err(1, "tc");
 	}
@@ -343,6 +348,7 @@ static const struct {
 	{ "boost", measure_boosted },
 	{ "native", measure_native, PROBE_NATIVE },
 	{ "send", measure_send, PROBE_SEND },
+	{ "forward", measure_send, PROBE_FORWARD },
 	{ "compile", measure_compile, PROBE_RAW },
 };
 

@@ -58,6 +58,12 @@ def mean(rows: Iterable[Row], column: str) -> str:
     return f"{geometric_mean(found):.1f}" if found else NONE
 
 
+def saved_share(rows: Iterable[Row]) -> str:
+    """Of the instructions that forward a packet, with the workload's program on its way."""
+    left = ratios(rows, "whole_after", "whole_before")
+    return f"{1 - geometric_mean(left):.0%}" if left else NONE
+
+
 def nop_share(rows: Iterable[Row]) -> str:
     """Of the delay slots that predjit's code executed. Each workload weighs the same."""
     shares = ratios(rows, "predjit_nops", "predjit_branches")

@@ -6,7 +6,8 @@ from enum import Enum
 from pathlib import Path
 
 SAMPLES = Path(__file__).resolve().parent / "workloads"
-SETS = ("extra", "aside", "maps")
+MAP_SETS = ("maps", "maps-aside", "debian")
+PLAIN_SETS = ("", "extra", "aside")
 
 
 class BenchError(Exception):
@@ -27,6 +28,14 @@ class Workload:
     packets: Path
     expected: tuple[int, ...] | None
     expression: str = ""
+
+    @property
+    def is_ours(self) -> bool:
+        return self.source.resolve().is_relative_to(SAMPLES)
+
+    @property
+    def is_debians(self) -> bool:
+        return self.source.resolve().is_relative_to(SAMPLES / "debian")
 
     @property
     def doors(self) -> tuple[str, ...]:
@@ -91,5 +100,5 @@ def read_folder(folder: Path, prefix: str = "") -> list[Workload]:
 
 
 def read_all() -> list[Workload]:
-    return read_folder(SAMPLES) + [workload for name in SETS
-                                   for workload in read_folder(SAMPLES / name, f"{name}/")]
+    return [workload for name in MAP_SETS + PLAIN_SETS
+            for workload in read_folder(SAMPLES / name, f"{name}/".lstrip("/"))]

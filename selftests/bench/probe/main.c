@@ -24,7 +24,7 @@ struct subject {
 	struct bpf_prog *kernels;
 	const void *native;
 
-	struct net_device *sender;
+	struct net_device *sender, *exit;
 	struct packet_type tap;
 	struct nf_hook_ops hook;
 	u32 arrivals;
@@ -37,7 +37,7 @@ static bool is_classic(enum probe_subject kind)
 
 static bool is_sent(enum probe_subject kind)
 {
-	return kind == PROBE_SEND || kind == PROBE_SEND_TO_DROP;
+	return kind == PROBE_SEND || kind == PROBE_SEND_TO_DROP || kind == PROBE_FORWARD;
 }
 
 static int compile_ours(struct subject *subject, struct probe_load *load, const void *insns)
@@ -151,7 +151,14 @@ static void close_pair(struct subject *subject)
 		nf_unregister_net_hook(&init_net, &subject->hook);
 	dev_remove_pack(&subject->tap);
 	dev_put(subject->tap.dev);
-	dev_put(subject->sender);
+}
+
+/* A tap would make the router copy the packet, so the exit's own counter tells what arrives. */
+static int open_route(struct subject *subject)
+{
+	subject->sender = dev_get_by_name(&init_net, PROBE_SENDER);
+	subject->exit = dev_get_by_name(&init_net, PROBE_EXIT);
+	return subject->sender && subject->exit ? 0 : -ENODEV;
 }
 
 static int load_subject(struct subject *subject, struct probe_load *load)
@@ -164,6 +171,8 @@ static int load_subject(struct subject *subject, struct probe_load *load)
 		return hold_program(subject, load->number, BPF_PROG_TYPE_XDP);
 	case PROBE_TC:
 		return hold_program(subject, load->number, BPF_PROG_TYPE_SCHED_CLS);
+	case PROBE_SOCKET:
+		return hold_program(subject, load->number, BPF_PROG_TYPE_SOCKET_FILTER);
 	case PROBE_NATIVE:
 		if (load->number >= ARRAY_SIZE(natives))
 			return -ENOENT;
@@ -172,6 +181,8 @@ static int load_subject(struct subject *subject, struct probe_load *load)
 	case PROBE_SEND:
 	case PROBE_SEND_TO_DROP:
 		return open_pair(subject);
+	case PROBE_FORWARD:
+		return open_route(subject);
 	}
 	return -EINVAL;
 }
@@ -220,6 +231,7 @@ static struct sk_buff *make_packet(const struct probe_run *run, bool ip_aligned)
 	skb_reset_mac_header(skb);
 	if (run->size >= ETH_HLEN) {
 		skb_set_network_header(skb, ETH_HLEN);
+		skb_reset_mac_len(skb);
 		skb->protocol = eth_hdr(skb)->h_proto;
 	}
 	return skb;
@@ -230,12 +242,38 @@ static u32 send(struct sk_buff *skb)
 	return dev_queue_xmit(skb);
 }
 
+static u32 arrivals(const struct subject *subject)
+{
+	struct rtnl_link_stats64 stats;
+
+	return subject->exit ? dev_get_stats(subject->exit, &stats)->tx_packets : subject->arrivals;
+}
+
 static u32 send_packet(struct subject *subject, struct sk_buff *skb)
 {
+	u32 before = arrivals(subject);
+
 	skb->dev = subject->sender;
-	subject->arrivals = 0;
 	span_call(&(struct call) { send, false, { skb } });
-	return subject->arrivals;
+	return arrivals(subject) - before;
+}
+
+static u32 call_xdp(const struct bpf_prog *prog, struct sk_buff *skb)
+{
+	struct xdp_rxq_info queue = { .dev = skb->dev };
+	struct xdp_buff xdp;
+	u32 result;
+
+	xdp_init_buff(&xdp, skb_end_offset(skb) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info)),
+		      &queue);
+	xdp_prepare_buff(&xdp, skb->head, skb_headroom(skb), skb->len, true);
+	result = span_call(&(struct call) { prog->bpf_func, false, { &xdp, (void *)prog->insnsi } });
+
+	/* The program may have moved either end of the frame. */
+	skb->data = xdp.data;
+	skb->len = xdp.data_end - xdp.data;
+	skb_set_tail_pointer(skb, skb->len);
+	return result;
 }
 
 static u32 call_subject(const struct subject *subject, struct sk_buff *skb)
@@ -244,8 +282,6 @@ static u32 call_subject(const struct subject *subject, struct sk_buff *skb)
 	struct predjit_prog *ours = subject->ours;
 	void *size = (void *)(unsigned long)skb->len;
 	u8 *bounds[] = { skb->data, skb_tail_pointer(skb) };
-	struct xdp_rxq_info queue = { .dev = skb->dev };
-	struct xdp_buff xdp;
 	u32 fault = 0;
 	u64 result = 0;
 
@@ -263,17 +299,37 @@ static u32 call_subject(const struct subject *subject, struct sk_buff *skb)
 	case PROBE_CLASSIC_CALL:
 		return span_call(&(struct call) { predjit_run_skb, false, { ours, skb } });
 	case PROBE_XDP:
-		xdp_init_buff(&xdp, skb_end_offset(skb), &queue);
-		xdp_prepare_buff(&xdp, skb->head, skb_headroom(skb), skb->len, true);
-		return span_call(&(struct call) { prog->bpf_func, false, { &xdp, prog->insnsi } });
+		return call_xdp(prog, skb);
 	case PROBE_TC:
 		bpf_compute_data_pointers(skb);
 		fallthrough;
+	case PROBE_SOCKET:
 	case PROBE_KERNEL_CLASSIC:
 		return span_call(&(struct call) { prog->bpf_func, false, { skb, prog->insnsi } });
 	default:
 		return span_call(&(struct call) { subject->native, false, { bounds } });
 	}
+}
+
+/*
+ * With interrupts off no grace period can end. Disabling softirqs instead would
+ * turn a baseline's oops into a panic.
+ */
+static u32 call_atomically(const struct subject *subject, struct sk_buff *skb)
+{
+#ifdef BPF_RI_F_RI_INIT
+	/* Since Linux 6.11, the helpers that redirect leave their target here. */
+	struct bpf_net_context storage, *context = bpf_net_ctx_set(&storage);
+#endif
+	u32 result;
+
+	local_irq_disable();
+	result = call_subject(subject, skb);
+	local_irq_enable();
+#ifdef BPF_RI_F_RI_INIT
+	bpf_net_ctx_clear(context);
+#endif
+	return result;
 }
 
 static int do_run(struct subject *subject, struct probe_run __user *user)
@@ -291,6 +347,8 @@ static int do_run(struct subject *subject, struct probe_run __user *user)
 
 		if (IS_ERR(skb))
 			return PTR_ERR(skb);
+		/* Some helpers leave work to the scheduler at their first call. */
+		cond_resched();
 		if (is_sent(subject->kind)) {
 			run.results[round] = send_packet(subject, skb);
 			/* If the receiving was left to ksoftirqd, the span missed it. */
@@ -298,14 +356,8 @@ static int do_run(struct subject *subject, struct probe_run __user *user)
 				return -EAGAIN;
 			continue;
 		}
-		/*
-		 * With interrupts off no grace period can end. Disabling softirqs
-		 * instead would turn a baseline's oops into a panic.
-		 */
-		local_irq_disable();
-		run.results[round] = call_subject(subject, skb);
-		local_irq_enable();
-		run.digest = jhash(skb->data, skb->len, 0);
+		run.results[round] = call_atomically(subject, skb);
+		run.digest = jhash(skb->data, skb->len, jhash_2words(skb->mark, skb->priority, 0));
 		consume_skb(skb);
 	}
 	return copy_to_user(user, &run, sizeof(run)) ? -EFAULT : 0;
@@ -345,8 +397,10 @@ static int probe_release(struct inode *inode, struct file *file)
 		bpf_prog_destroy(subject->kernels);
 	else if (subject->kernels)
 		bpf_prog_put(subject->kernels);
-	if (subject->sender)
+	if (subject->tap.dev)
 		close_pair(subject);
+	dev_put(subject->sender);
+	dev_put(subject->exit);
 	kfree(subject);
 	return 0;
 }

@@ -14,6 +14,8 @@
 /* The two ends of a veth pair. */
 #define PROBE_SENDER	"bench0"
 #define PROBE_RECEIVER	"bench1"
+/* A dummy device, to which forwarded packets are routed. */
+#define PROBE_EXIT	"bench2"
 
 enum probe_subject {
 	PROBE_RAW, /* predjit's code */
@@ -24,9 +26,11 @@ enum probe_subject {
 	PROBE_KERNEL_CLASSIC, /* the kernel's code for a classic filter */
 	PROBE_XDP, /* whatever a loaded program now runs */
 	PROBE_TC,
+	PROBE_SOCKET,
 	PROBE_NATIVE, /* gcc's code */
 	PROBE_SEND, /* the way across the veth pair; the result is 1 if it got through */
 	PROBE_SEND_TO_DROP, /* the same, into a netfilter hook that only drops */
+	PROBE_FORWARD, /* the same, and on by a route; the result is 1 if it left by the exit */
 };
 
 struct probe_load {
@@ -53,7 +57,7 @@ struct probe_run {
 
 	/* Output */
 	__u32 first_span;
-	__u32 digest;		/* of the packet, after the last round */
+	__u32 digest;		/* of the packet, its mark and priority, after the last round */
 	__u32 results[PROBE_ROUNDS];
 };
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Flow table: a hash map of atomic counters. Returns the flow's mean packet size. */
 #include "maps.h"
+#include "net.h"
 
 struct flow { __u32 source, target, ports, protocol; };
-struct counters { __u64 packets, bytes, seen; };
+struct counters { __u64 packets, bytes, seen __clocked; };
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
