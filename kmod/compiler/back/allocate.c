@@ -297,7 +297,7 @@ static void save_across_call(struct pj_allocator *ra)
 		struct pj_vreg *v = ra->now.in[reg];
 		unsigned int safe = PJ_NO_REG;
 
-		if (!pj_is_constant_vreg(v))
+		if (!pj_is_constant_vreg(v) && !ra->f->block->cold)
 			safe = free_register(ra, v, ~ra->cpu->callee_saved);
 		release(ra, v);
 		if (safe != PJ_NO_REG) {

@@ -231,7 +231,7 @@ void pj_place_constants(struct pj_mfunction *f)
 	pj_for_mblocks(b, f) {
 		pj_for_minsns(insn, b) {
 			p.position++;
-			if (insn->class == PJ_CLASS_CALL)
+			if (insn->class == PJ_CLASS_CALL && !b->cold)
 				p.last_call = p.position;
 			else if (!pj_is_call_or_exit(insn))
 				find_uses(&p, insn);

@@ -2,7 +2,8 @@
 /*
  * Which virtual registers are live where, and how far each is from its next use.
  * Needs the blocks' positions. Leaves each block's live set, next uses and
- * pressure and whether it calls, and marks what lives across a call.
+ * pressure and whether it calls, and marks what lives across a call. Cold calls do
+ * not count: they save what they must themselves.
  */
 #include "allocate.h"
 
@@ -70,7 +71,7 @@ static void scan_block(struct pj_allocator *ra, const struct pj_mblock *b)
 		distance--;
 		if (insn->result)
 			*--uses = drop(ra, &ra->vregs[insn->result]);
-		else if (insn->class == PJ_CLASS_CALL)
+		else if (insn->class == PJ_CLASS_CALL && !b->cold)
 			note_call(ra, state);
 		for (unsigned int i = insn->argc; i--;) {
 			struct pj_vreg *v = &ra->vregs[insn->arg[i]];

@@ -27,6 +27,23 @@ static u32 slot_of(struct pj_allocator *ra, const struct pj_minsn *def)
 	return PJ_IN_SLOT + def->result;
 }
 
+/* A cold block that evicts a value stores it itself, so that no hot path has to. */
+static bool store_in_cold_block(struct pj_allocator *ra, const struct pj_vreg *v)
+{
+	struct pj_mfunction *f = ra->f;
+	struct pj_mblock *b = f->block;
+	struct pj_minsn *cursor = f->before;
+	struct pj_move move = { .to = PJ_IN_SLOT + v->def->result };
+
+	move.from = b->cold && b->in ? pj_register_in(ra->blocks[b->id].entry, v) : PJ_NO_REG;
+	if (move.from == PJ_NO_REG)
+		return false;
+	pj_set_cursor(f, b, b->first);
+	pj_make_move(f, &move, PJ_NO_REG);
+	pj_set_cursor(f, b, cursor);
+	return true;
+}
+
 /* Plans to put @v in the location @to. It is in @reg now, unless that is PJ_NO_REG. */
 void pj_plan_move(struct pj_allocator *ra, u32 to, struct pj_vreg *v, unsigned int reg)
 {
@@ -39,7 +56,8 @@ void pj_plan_move(struct pj_allocator *ra, u32 to, struct pj_vreg *v, unsigned i
 		move->constant = v->def;
 	} else {
 		move->from = slot_of(ra, v->def);
-		v->reloads = pj_common_mdominator(ra->f, v->reloads, ra->f->block);
+		if (!store_in_cold_block(ra, v))
+			v->reloads = pj_common_mdominator(ra->f, v->reloads, ra->f->block);
 	}
 }
 
