@@ -89,7 +89,7 @@ void pj_handler_retire(struct pj_handler *handler)
 
 /* Names are users' text. The escapes keep them from ending the line or driving a terminal. */
 static __printf(3, 4) unsigned int count_and_log(struct pj_handler *handler,
-						 enum pj_outcome outcome, const char *format, ...)
+						 enum pj_run_outcome outcome, const char *format, ...)
 {
 	unsigned int verdict = pj_count(handler, outcome);
 	const char *device = handler->dev->name;
@@ -126,7 +126,7 @@ unsigned int pj_count_fault(struct pj_handler *handler, u32 fault)
 			     causes[PJ_FAULT_KIND(fault)], PJ_FAULT_INSN(fault));
 }
 
-static u64 total(const struct pj_handler *handler, enum pj_outcome outcome)
+static u64 total(const struct pj_handler *handler, enum pj_run_outcome outcome)
 {
 	u64 sum = 0;
 	int cpu;

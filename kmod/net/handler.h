@@ -8,7 +8,7 @@
 
 #include "program.h"
 
-enum pj_outcome { PJ_MISS, PJ_MATCH, PJ_FAILED_GUARD, PJ_UNJUDGED, PJ_OUTCOMES };
+enum pj_run_outcome { PJ_MISS, PJ_MATCH, PJ_FAILED_GUARD, PJ_UNJUDGED, PJ_OUTCOMES };
 
 /* How a handler can be called on an ordinary packet, with no budget and nothing prepared. */
 enum pj_fast_path { PJ_FAST_NONE, PJ_FAST_RAW, PJ_FAST_CLASSIC };
@@ -65,7 +65,7 @@ unsigned int pj_count_fault(struct pj_handler *handler, u32 fault);
 unsigned int pj_count_unjudged(struct pj_handler *handler, const char *cause);
 
 static __always_inline unsigned int pj_count(const struct pj_handler *handler,
-					     enum pj_outcome outcome)
+					     enum pj_run_outcome outcome)
 {
 	struct pj_counters *counters;
 
