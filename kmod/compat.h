@@ -27,6 +27,14 @@
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(name)
 #endif
 
+/* From 6.2, one record lists the locks, timers and kernel pointers in a map's values. */
+#if PJ_LINUX_AT_LEAST(6, 2)
+#define PJ_HAS_PLAIN_VALUES(map) IS_ERR_OR_NULL((map)->record)
+#else
+#define PJ_HAS_PLAIN_VALUES(map) \
+	(!map_value_has_spin_lock(map) && !map_value_has_timer(map) && !map_value_has_kptrs(map))
+#endif
+
 /* From 6.6, tc can run BPF programs on a device's ingress without a qdisc. */
 #if PJ_LINUX_AT_LEAST(6, 6)
 #define PJ_HAS_TCX_INGRESS(dev)	(!!rcu_access_pointer((dev)->tcx_ingress))

@@ -244,6 +244,7 @@ void pj_boost_exit(void)
 	pj_unboost_all();
 	cancel_delayed_work_sync(&poll_work);
 	flush_work(&release_work);
+	pj_forget_maps();
 }
 
 struct predjit_prog *pj_boost_get_program(u32 id)

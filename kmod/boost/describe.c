@@ -8,6 +8,7 @@
 #include <net/xdp.h>
 
 #include "describe.h"
+#include "maps.h"
 #include "runtime.h"
 
 static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
@@ -42,51 +43,11 @@ static void describe_functions(const struct bpf_prog *bpf, struct pj_verified *v
 		verified->interpreters = *pj_learn_interpreters();
 }
 
-/* Whether neither programs nor user space can write to @map again. */
-static bool is_frozen(const struct bpf_map *map)
+static int check_maps(const struct bpf_prog_aux *aux, struct predjit_options *options)
 {
-	return map->map_flags & BPF_F_RDONLY_PROG && READ_ONCE(map->frozen) &&
-	       !atomic64_read(&map->writecnt);
-}
-
-static void describe_map(const struct bpf_map *map, struct pj_bpf_map *described)
-{
-	const struct bpf_array *array = container_of(map, struct bpf_array, map);
-	bool per_cpu = map->map_type == BPF_MAP_TYPE_PERCPU_ARRAY;
-
-	described->address = (unsigned long)map;
-	described->type = map->map_type;
-	described->key_size = map->key_size;
-	described->value_size = map->value_size;
-	described->max_entries = map->max_entries;
-	if (map->map_type != BPF_MAP_TYPE_ARRAY && !per_cpu)
-		return;
-	described->proven = true;
-	described->entries = (unsigned long)array->value;
-	described->entry_size = per_cpu ? sizeof(void *) : array->elem_size;
-	if (per_cpu || is_frozen(map))
-		described->frozen = (const u8 *)array->value;
-}
-
-static bool masks_index(const struct bpf_map *map)
-{
-	return (map->map_type == BPF_MAP_TYPE_ARRAY || map->map_type == BPF_MAP_TYPE_PERCPU_ARRAY ||
-		map->map_type == BPF_MAP_TYPE_ARRAY_OF_MAPS) && !map->bypass_spec_v1;
-}
-
-static int describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost,
-			 struct predjit_options *options)
-{
-	struct pj_bpf_map *maps = kvcalloc(aux->used_map_cnt, sizeof(*maps), PJ_GFP);
-
-	if (!maps)
-		return -ENOMEM;
-	boost->maps = maps;
-	boost->map_count = aux->used_map_cnt;
 	for (u32 i = 0; i < aux->used_map_cnt; i++) {
-		if (masks_index(aux->used_maps[i]))
+		if (pj_masks_index(aux->used_maps[i]))
 			return pj_refuse_load(options, -EOPNOTSUPP, PJ_MITIGATED);
-		describe_map(aux->used_maps[i], &maps[i]);
 	}
 	return 0;
 }
@@ -102,7 +63,8 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 
 	/* BPF_PROG_BIND_MAP can replace the list at any time, but it drops no map. */
 	mutex_lock(&bpf->aux->used_maps_mutex);
-	error = describe_maps(bpf->aux, boost, options) ?: pj_describe_callees(bpf, boost);
+	error = check_maps(bpf->aux, options) ?: pj_describe_callees(bpf, boost) ?:
+		pj_describe_maps(bpf->aux, boost);
 	mutex_unlock(&bpf->aux->used_maps_mutex);
 	return error;
 }

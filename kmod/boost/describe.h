@@ -16,4 +16,8 @@ int pj_learn_helpers(enum bpf_prog_type type);
 const struct pj_interpreters *pj_learn_interpreters(void);
 int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost);
 
+/* maps.c */
+int pj_describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost);
+void pj_forget_maps(void);
+
 #endif
