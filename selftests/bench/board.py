@@ -91,8 +91,9 @@ def read_numbers(path: Path) -> list[list[int]]:
 
 @cache
 def debian_flags() -> list[str]:
-    """For the workloads that include Debian's sources. They need no C library but string.h."""
-    return ["-ffreestanding", f"-I{SAMPLES}/debian",
+    """For the workloads that include Debian's sources. They get no header of the C library."""
+    own_headers = run(os.environ["CLANG"], "-print-resource-dir").strip() + "/include"
+    return ["-ffreestanding", f"-I{SAMPLES}/debian", f"-I{own_headers}",
             *(f"-idirafter{folder}" for folder in run(HERE / "debian-sources").splitlines())]
 
 

@@ -30,13 +30,17 @@ struct family {
 	bool delay_slots;
 };
 
+/* A span whose subject oopses never ends, so its trace must. */
+#define MAX_BLOCKS 100000
+
 struct block {
 	uint64_t address;
 	size_t insns;
 };
 
 static const struct family *family;
-static bool big_endian, in_span;
+static bool big_endian;
+static unsigned int blocks_to_trace;
 static FILE *output, *trace;
 static uint64_t spans;
 static struct { uint64_t insns, branches, loads, stores, nops; } counts;
@@ -133,7 +137,7 @@ static const struct family families[] = {
 static void begin_span(unsigned int cpu, void *data)
 {
 	spans++;
-	in_span = true;
+	blocks_to_trace = MAX_BLOCKS;
 	memset(&counts, 0, sizeof(counts));
 }
 
@@ -142,16 +146,17 @@ static void end_span(unsigned int cpu, void *data)
 	fprintf(output, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
 		spans - 1, counts.insns, counts.branches, counts.loads, counts.stores, counts.nops);
 	fflush(NULL);
-	in_span = false;
+	blocks_to_trace = 0;
 }
 
 static void enter_block(unsigned int cpu, void *data)
 {
 	const struct block *block = data;
 
-	if (in_span)
-		fprintf(trace, "%" PRIu64 " %" PRIu64 " %zu\n", spans - 1, block->address,
-			block->insns);
+	if (!blocks_to_trace)
+		return;
+	blocks_to_trace--;
+	fprintf(trace, "%" PRIu64 " %" PRIu64 " %zu\n", spans - 1, block->address, block->insns);
 }
 
 /* QEMU does not say when it drops one block, so the records stay. */
