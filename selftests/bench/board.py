@@ -93,7 +93,7 @@ def read_numbers(path: Path) -> list[list[int]]:
 def debian_flags() -> list[str]:
     """For the workloads that include Debian's sources. They get no header of the C library."""
     own_headers = run(os.environ["CLANG"], "-print-resource-dir").strip() + "/include"
-    return ["-ffreestanding", f"-I{SAMPLES}/debian", f"-I{own_headers}",
+    return ["-ffreestanding", "-nostdinc", f"-I{SAMPLES}/debian", f"-I{own_headers}",
             *(f"-idirafter{folder}" for folder in run(HERE / "debian-sources").splitlines())]
 
 
