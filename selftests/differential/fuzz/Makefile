@@ -2,7 +2,7 @@
 # The long tests on the host.
 #
 #   make fuzz          all of the following
-#   make million       COUNT programs from each of five generators, on each board's target
+#   make million       COUNT programs from each of six generators, on each board's target
 #   make ir            a tenth as many, with only the IR run
 #   make csmith        CSMITH seeds of csmith, at three levels, on each board's target
 #   make suites        every suite, on every target; a few programs with each pass off in turn
@@ -24,7 +24,7 @@ CSMITH ?= 1000
 share = $$((($(COUNT) + $(1) - 1) / $(1)))
 host = $(MAKE) -s -C ../host O=$(O)
 folders := --vectors $(VECTORS) --objects $(O)/objects --cases $(O)/cases
-generated := raw,boost,mutants,frames,classic
+generated := raw,boost,mutants,frames,classic,expansions
 fuzzer := $(O)/libfuzzer/fuzz_compiler -seed=$(SEED) -max_len=2048 -len_control=0 -timeout=60 \
 	-entropic=0 -artifact_prefix=$(O)/
 

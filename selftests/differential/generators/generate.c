@@ -9,6 +9,7 @@ static const struct statement_kind {
 	u8 weight;
 	bool nests;
 	bool unverifiable;	/* Linux's verifier would take long to refuse it */
+	bool needs_heap;
 } kinds[] = {
 	{ gen_arithmetic, 12 },
 	{ gen_constant, 2 },
@@ -49,6 +50,11 @@ static const struct statement_kind {
 	{ gen_pointer_table, 2, true },
 	{ gen_disguised_pointer, 2, true },
 	{ gen_constants_store, 1 },
+	{ gen_context_access, 3, .needs_heap = true },
+	{ gen_packet_access, 10, true, .needs_heap = true },
+	{ gen_map_lookup, 16, true, .needs_heap = true },
+	{ gen_map_update, 6, .needs_heap = true },
+	{ gen_packet_helpers, 16, .needs_heap = true },
 };
 
 u8 any_number(struct generator *g)
@@ -150,7 +156,8 @@ static void statement(struct generator *g)
 	/* Every other kind may take two registers and still needs two numbers. */
 	for (u32 i = 0; i < ARRAY_SIZE(kinds) && hweight32(g->function.numbers) >= 4; i++) {
 		if (!(g->kinds & BIT_ULL(i)) || (kinds[i].nests && g->depth == MAX_DEPTH) ||
-		    (kinds[i].unverifiable && boosts_on_linux(g->machine)))
+		    (kinds[i].unverifiable && boosts_on_linux(g->machine)) ||
+		    (kinds[i].needs_heap && !g->heap))
 			continue;
 		total += kinds[i].weight;
 		if (below(g->rng, total) < kinds[i].weight)
@@ -186,6 +193,11 @@ static void choose_registers(struct generator *g)
 		f->limit_is_end = !one_in(g->rng, 3);
 		f->taken |= BIT(f->limit);
 	}
+	f->context = NO_REG;
+	if (g->heap && one_in(g->rng, 2)) {
+		f->context = random_member(g->rng, GENMASK(BPF_REG_9, BPF_REG_6) & ~f->taken);
+		f->taken |= BIT(f->context);
+	}
 	f->numbers = BIT(BPF_REG_0);
 	for (unused &= ~f->taken; unused && hweight32(f->numbers) < wanted; unused &= ~f->numbers)
 		f->numbers |= BIT(random_member(g->rng, unused));
@@ -202,6 +214,27 @@ void open_context(struct generator *g)
 	emit(g->program, load_word, BPF_REG_2, BPF_REG_1, MOCK_CONTEXT_END, 0);
 	emit(g->program, load_word, BPF_REG_1, BPF_REG_1, MOCK_CONTEXT_DATA, 0);
 	op_reg(g, BPF_ALU64 | BPF_SUB, BPF_REG_2, BPF_REG_1);
+}
+
+/* With a heap, the main function's buffer is the global data, and the others get the context. */
+static void keep_context(struct generator *g)
+{
+	struct function *f = &g->function;
+	u8 given = f->index ? BPF_REG_5 : BPF_REG_1;
+
+	if (f->context == NO_REG) {
+		f->context_slot = f->next_slot;
+		f->next_slot -= 8;
+		store_slot(g, given, f->context_slot);
+	} else {
+		copy_reg(g, f->context, given);
+	}
+	if (f->index) {
+		copy_reg(g, given, BPF_REG_4);
+	} else {
+		emit_wide(g->program, BPF_REG_1, HEAP_ADDRESS_OF(g->heap, data));
+		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_2, sizeof(((struct heap *)0)->data));
+	}
 }
 
 static void set_up_memory(struct generator *g)
@@ -223,7 +256,9 @@ static void prologue(struct generator *g, struct label *too_short)
 	struct function *f = &g->function;
 	bool verified = g->machine->boost;
 
-	if (boosts_on_mock(g->machine) && !f->index)
+	if (g->heap)
+		keep_context(g);
+	else if (boosts_on_mock(g->machine) && !f->index)
 		open_context(g);
 	if (f->base != BPF_REG_1)
 		op_reg(g, BPF_ALU64 | BPF_MOV, f->base, BPF_REG_1);
@@ -312,10 +347,10 @@ void link_calls(struct program *program, const u32 *starts)
 			insn_set_target(program, at, starts[program->insns[at].imm]);
 }
 
-u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 size,
-		  struct program *program)
+static u32 generate(struct rng *rng, const struct machine *machine, u32 size,
+		    const struct heap_layout *heap, struct program *program)
 {
-	struct generator g = { .rng = rng, .machine = machine, .program = program };
+	struct generator g = { .rng = rng, .machine = machine, .heap = heap, .program = program };
 	u32 starts[MAX_FUNCTIONS];
 
 	program->count = 0;
@@ -327,10 +362,12 @@ u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 size,
 		g.favourites[i] = edge_number(rng);
 	g.function_count = pick(rng, 1, 1, 1, 1, 2, MAX_FUNCTIONS);
 	g.narrow_percent = pick(rng, 0, 20, 50, 50, 80, 100);
-	g.length = one_in(rng, 16) && !boosts_on_linux(machine) ? LONG_LENGTH : USUAL_LENGTH;
+	g.length = one_in(rng, 16) && !boosts_on_linux(machine) && !heap ? LONG_LENGTH : USUAL_LENGTH;
 	/* A few kinds at a time meet each other far more often than all of them would. */
 	g.kinds = random_bits(rng);
 	g.kinds &= pick(rng, U64_MAX, random_bits(rng));
+	for (u32 i = 0; i < ARRAY_SIZE(kinds) && heap; i++)
+		g.kinds |= (u64)(kinds[i].needs_heap && !one_in(rng, 3)) << i;
 
 	for (u32 i = 0; i < g.function_count; i++) {
 		starts[i] = program->count;
@@ -338,6 +375,18 @@ u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 size,
 	}
 	link_calls(program, starts);
 	return g.length;
+}
+
+u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 size,
+		  struct program *program)
+{
+	return generate(rng, machine, size, NULL, program);
+}
+
+void generate_heap_program(struct rng *rng, const struct machine *machine, u32 size,
+			   const struct heap_layout *layout, struct program *program)
+{
+	generate(rng, machine, size, layout, program);
 }
 
 void generate_data(struct rng *rng, const struct program *program, bool big_endian, u8 *data,

@@ -19,7 +19,13 @@
 u32 generate_ebpf(struct rng *rng, const struct machine *machine, u32 statements,
 		  struct program *program);
 
-/* The same, but a chain of calls with at most 512 bytes of stack in all, and few numbers. */
+/* The same for the mock kernel with a heap of that @layout, and many calls of its helpers. */
+void generate_heap_program(struct rng *rng, const struct machine *machine, u32 statements,
+			   const struct heap_layout *layout, struct program *program);
+void generate_layout(u32 seed, const struct machine *machine, struct heap_layout *layout);
+void generate_heap(struct rng *rng, const struct heap_layout *layout, struct heap *heap);
+
+/* Like generate_ebpf(), but a chain of calls with at most 512 bytes of stack in all, and few numbers. */
 void generate_frames(struct rng *rng, const struct machine *machine, u32 statements,
 		     struct program *program);
 

@@ -250,8 +250,7 @@ void gen_trap(struct generator *g)
 	bind(g, &skip);
 }
 
-/* Spills r0 and what must outlast a call. Returns which registers that is. */
-static u32 save_registers(struct generator *g)
+u32 save_registers(struct generator *g)
 {
 	struct function *f = &g->function;
 	u32 numbers = g->machine->boost || one_in(g->rng, 2) ? U32_MAX : random_bits(g->rng);
@@ -259,11 +258,11 @@ static u32 save_registers(struct generator *g)
 
 	for (u8 reg = 0; reg <= BPF_REG_5; reg++)
 		if (saved & BIT(reg))
-			store_slot(g, reg, f->next_slot - 8 * reg);
+			store_slot(g, reg, saved_slot(g, reg));
 	return saved;
 }
 
-static void restore_registers(struct generator *g, u32 saved)
+void restore_registers(struct generator *g, u32 saved)
 {
 	if (!one_in(g->rng, 4)) {
 		load_slot(g, BPF_REG_1, g->function.next_slot);
@@ -271,17 +270,17 @@ static void restore_registers(struct generator *g, u32 saved)
 	}
 	for (u8 reg = BPF_REG_1; reg <= BPF_REG_5; reg++)
 		if (saved & BIT(reg))
-			load_slot(g, reg, g->function.next_slot - 8 * reg);
+			load_slot(g, reg, saved_slot(g, reg));
 }
 
-static void pass_numbers(struct generator *g, u8 first)
+void pass_numbers(struct generator *g, u8 first)
 {
 	for (u8 reg = first; reg <= BPF_REG_5; reg++)
 		op_reg(g, BPF_ALU64 | BPF_MOV, reg,
 		       random_member(g->rng, g->function.numbers & ~(BIT(first) - 2)));
 }
 
-static void point_at_stack(struct generator *g, u8 reg, u32 offset)
+void point_at_stack(struct generator *g, u8 reg, u32 offset)
 {
 	op_reg(g, BPF_ALU64 | BPF_MOV, reg, BPF_REG_10);
 	op_imm(g, BPF_ALU64 | BPF_ADD, reg, g->function.stack_data + offset);
@@ -347,13 +346,13 @@ static void choose_key(struct generator *g)
 
 static void call_mock(struct generator *g)
 {
-	u32 callee = one_in(g->rng, 3) ? MOCK_MAP_LOOKUP : below(g->rng, MOCK_HELPER_COUNT), maps = 0;
+	u32 callee = one_in(g->rng, 3) ? MOCK_MAP_LOOKUP : below(g->rng, MOCK_FIRST_ON_HEAP), maps = 0;
 
 	pass_numbers(g, BPF_REG_1);
 	if (callee == MOCK_MAP_LOOKUP) {
 		maps = choose_map(g);
 		choose_key(g);
-	} else if (callee == MOCK_STIR_VALUE) {
+	} else if (callee == MOCK_WRITE_VALUE) {
 		choose_map(g);
 		point_at_stack(g, BPF_REG_3, below(g->rng, STACK_DATA_SIZE / 2));
 	} else if (callee == MOCK_STIR) {
@@ -363,8 +362,7 @@ static void call_mock(struct generator *g)
 		else
 			bound_number(g, BPF_REG_3, STACK_DATA_SIZE / 2);
 	} else if (callee == MOCK_FOLLOW) {
-		/* The slot lies below the saved registers. */
-		s16 slot = g->function.next_slot - 8 * BPF_REG_6;
+		s16 slot = saved_slot(g, BPF_REG_6);
 
 		point_at_stack(g, BPF_REG_1, below(g->rng, STACK_DATA_SIZE - 7));
 		store_slot(g, BPF_REG_1, slot);
@@ -391,13 +389,13 @@ void gen_helper_call(struct generator *g)
 	restore_registers(g, saved);
 }
 
-/* Every function takes a buffer and its length, then three numbers. */
+/* Every function takes a buffer and its length, then three numbers, or two and the context. */
 void gen_function_call(struct generator *g)
 {
 	struct function *f = &g->function;
 	u32 saved;
 
-	if (f->index + 1 == g->function_count || f->calls == MAX_CALLS)
+	if (f->index + 1 == g->function_count || f->calls == MAX_CALLS || g->holds_packet)
 		return gen_arithmetic(g);
 	f->calls++;
 	saved = save_registers(g);
@@ -414,6 +412,8 @@ void gen_function_call(struct generator *g)
 			op_reg(g, BPF_ALU64 | BPF_SUB, BPF_REG_2, BPF_REG_1);
 	}
 	pass_numbers(g, BPF_REG_3);
+	if (g->heap)
+		load_context(g, BPF_REG_5);
 	emit(g->program, CALL, 0, BPF_PSEUDO_CALL, 0,
 	     between(g->rng, f->index + 1, g->function_count - 1));
 	restore_registers(g, saved);

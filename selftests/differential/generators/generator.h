@@ -40,6 +40,8 @@ struct function {
 	u8 base;		/* the start of the function's buffer */
 	u8 limit;		/* its end, its length, or NO_REG */
 	bool limit_is_end;
+	u8 context;		/* with a heap: its register, or NO_REG for its slot */
+	s16 context_slot;
 	s16 stack_data;		/* offset from r10 */
 	s16 next_slot;
 	u32 variables;		/* numbers kept in the 8-byte slots of variable_slot() */
@@ -49,6 +51,7 @@ struct function {
 struct generator {
 	struct rng *rng;
 	const struct machine *machine;
+	const struct heap_layout *heap;		/* or NULL */
 	struct program *program;
 	struct function function;
 	u32 function_count;
@@ -56,6 +59,7 @@ struct generator {
 	u32 narrow_percent;	/* of operations that are 32 bits wide */
 	u32 length;
 	bool walks_down;	/* pointers that are kept in memory may */
+	bool holds_packet;	/* a pointer into it is in use, so no helper may move it */
 	u64 kinds;		/* the statements that this program uses */
 	u64 favourites[4];
 	struct bpf_insn last_compare;
@@ -64,6 +68,12 @@ struct generator {
 static inline s16 variable_slot(u32 variable)
 {
 	return -STACK_DATA_SIZE - 8 * (variable + 1);
+}
+
+/* Where a register lies during a call. The slots of r6 and r7 are free for other uses. */
+static inline s16 saved_slot(const struct generator *g, u8 reg)
+{
+	return g->function.next_slot - 8 * reg;
 }
 
 /* generate.c */
@@ -106,6 +116,11 @@ void jump_always(struct generator *g, struct label *label);
 void jump_sometimes(struct generator *g, struct label *label);
 void jump_mostly(struct generator *g, struct label *label);
 u8 any_condition(struct generator *g);
+/* Spills r0 and what must outlast a call. Returns which registers that is. */
+u32 save_registers(struct generator *g);
+void restore_registers(struct generator *g, u32 saved);
+void pass_numbers(struct generator *g, u8 first);
+void point_at_stack(struct generator *g, u8 reg, u32 offset);
 void gen_if(struct generator *g);
 void gen_select(struct generator *g);
 void gen_min_max(struct generator *g);
@@ -114,6 +129,14 @@ void gen_escape(struct generator *g);
 void gen_trap(struct generator *g);
 void gen_helper_call(struct generator *g);
 void gen_function_call(struct generator *g);
+
+/* generate_helpers.c */
+void load_context(struct generator *g, u8 reg);
+void gen_packet_access(struct generator *g);
+void gen_context_access(struct generator *g);
+void gen_map_lookup(struct generator *g);
+void gen_map_update(struct generator *g);
+void gen_packet_helpers(struct generator *g);
 
 /* generate_loops.c */
 void gen_counted_loop(struct generator *g);

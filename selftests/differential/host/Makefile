@@ -54,12 +54,12 @@ runner-family = $(if $(findstring mips,$*),mips,$(if $(findstring ppc,$*),powerp
 $(flavours): %: $(O)/%/difftest runners
 runners: $(runners)
 
-$(runners): $(O)/runner-%: $(wildcard runner/*) ../reference/mock.h
+$(runners): $(O)/runner-%: $(wildcard runner/* ../reference/heap*) ../reference/mock.h
 	@mkdir -p $(@D)
 	$(runner-$*) -O2 -funroll-loops -Wall -Werror -ffreestanding -fno-pic -static \
 		-fno-stack-protector -nostdlib $(pju-cflags) $(suite-cflags) -DRUNNER_BASE=$(runner-base) \
 		-Wl,-Ttext-segment=$(runner-base),-e,_start,-z,noexecstack \
-		runner/runner.c runner/routines.c runner/$(runner-family).S -o $@
+		$(filter %.c,$^) runner/$(runner-family).S -o $@
 
 # NAME.vN.OL.o is NAME.c for -mcpu=vN at -OL.
 C_PROGRAMS ?= 12
@@ -138,7 +138,7 @@ $(foreach name,$(flavours) tuned libfuzzer,$(eval $(call flavour,$(name))))
 tuned: runners
 	rm -rf $(O)/tuned
 	$(MAKE) $(O)/tuned/difftest tuned-flags='-O2 -fprofile-generate'
-	$(O)/tuned/difftest --suite raw,boost,mutants,classic --count 100 --sample 4 >/dev/null
+	$(O)/tuned/difftest --suite raw,boost,mutants,classic,expansions --count 100 --sample 4 >/dev/null
 	find $(O)/tuned -type f ! -name '*.gcda' -delete
 	$(MAKE) $(O)/tuned/difftest tuned-flags='-O2 -fprofile-use -flto=auto'
 
@@ -163,9 +163,10 @@ generated := raw,boost,mutants,frames,classic,expressions
 check: fast asan objects cases csmith
 	@status=0; \
 	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 25 \
-		--suite refusals,promises,kernel-forms,$(generated),out-of-memory || status=1; \
+		--suite refusals,promises,kernel-forms,$(generated),expansions,out-of-memory || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 60 \
 		--suite helpers,cases,budget,csmith,$(generated) || status=1; \
+	$(O)/fast/difftest --target boards --suite expansions --count 500 --sample 4 || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --count 100 --sample 5 \
 		--suite miscompiles,objects || status=1; \
 	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \

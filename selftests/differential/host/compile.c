@@ -17,6 +17,7 @@
 #define LAYOUT_OFFSET(layout)	((layout) / 4 % 256 * 0x1c0)
 #define LAYOUT_KERNEL(layout)	((layout) / LAYOUT_KERNEL_STEP % MOCK_VARIANTS)
 #define LAYOUT_IP_ALIGNED(layout) ((layout) % 3 == 1)
+#define LAYOUT_LOCKS(layout)	((layout) % 5 == 1)	/* for 64-bit atomics */
 
 struct job *running_job;
 
@@ -89,6 +90,15 @@ static void serve(void *argument, int bell)
 	}
 }
 
+static unsigned int kernel_variant(const struct trial *trial)
+{
+	unsigned int variant = LAYOUT_KERNEL(trial->layout);
+
+	if (!trial->has_heap)
+		return variant;
+	return (variant & ~MOCK_HAS_ONE_CPU) | (first_heap(trial)->layout.smp ? 0 : MOCK_HAS_ONE_CPU);
+}
+
 static void prepare_job(struct emulated *emulated, const struct trial *trial)
 {
 	const struct program *program = &trial->program;
@@ -117,6 +127,8 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.takes_budget = trial->takes_budget && !trial->boost,
 		.budget = trial->takes_budget ? trial->short_budget : 0,
 		.skb = &job->kernel.skb,
+		.one_cpu = kernel_variant(trial) & MOCK_HAS_ONE_CPU,
+		.atomic64_takes_lock = LAYOUT_LOCKS(trial->layout),
 		.reserve_address = area,
 		.reserve_size = trial->layout & LAYOUT_ANYWHERE ? 0 : MAX_CODE_SIZE,
 		.disabled_passes = trial->disabled_passes,
@@ -130,9 +142,13 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		job->request.constants_address =
 			ir_constants_address(&job->request.target, trial->layout,
 					     program->constants_size);
-	if (trial->boost)
-		mock_kernel_load(&job->kernel, LAYOUT_KERNEL(trial->layout), program,
-				 emulated->deepest, job->insns);
+	if (trial->boost) {
+		mock_kernel_load(&job->kernel, kernel_variant(trial), program, emulated->deepest,
+				 job->insns);
+		job->kernel.boost.outcomes = memset(job->outcomes, 0, program->count);
+	}
+	if (trial->has_heap)
+		mock_kernel_describe_heap(&job->kernel, first_heap(trial));
 	job->log[0] = 0;
 }
 

@@ -37,6 +37,7 @@ static const char usage[] =
 "                         compiled for aligned buffers if its layout % 3 is 1\n"
 "  --budget N --short N   the run's budget, and the one that short loops must fit\n"
 "  --fragment N --constants HEX --boost --disable MASK|PASS,...\n"
+"  --heap                 the input is the mock kernel's heap for that layout and place\n"
 "  --list                 show the code even if it is right\n"
 "Suites:";
 
@@ -44,7 +45,7 @@ enum {
 	TARGET, SUITE, SEED, COUNT, STATEMENTS, VECTORS, EACH_PASS, ALL_ON, FAILURES, WHOLE, DUMP,
 	IN_PROCESS, HEX, CLASSIC, OBJECT, MEM, LENGTH, PLACE, LAYOUT, FRAGMENT, CONSTANTS, BOOST,
 	DISABLE, LIST, OBJECTS, THOROUGH, SAMPLE, CASES, CSMITH, IR_ONLY, NO_IR, BUDGET, SHORT,
-	OPTION_COUNT
+	HEAP, OPTION_COUNT
 };
 
 static const struct option options[OPTION_COUNT + 1] = {
@@ -70,6 +71,7 @@ static const struct option options[OPTION_COUNT + 1] = {
 	[FRAGMENT] = { "fragment", required_argument },
 	[CONSTANTS] = { "constants", required_argument },
 	[BOOST] = { "boost" },
+	[HEAP] = { "heap" },
 	[DISABLE] = { "disable", required_argument },
 	[OBJECTS] = { "objects", required_argument },
 	[THOROUGH] = { "thorough" },
@@ -93,6 +95,7 @@ static const struct suite host_suites[] = {
 	{ "linux", linux_cases },
 	{ "kernel-forms", kernel_forms },
 	{ "helpers", helper_examples },
+	{ "expansions", random_expansions },
 	{ "out-of-memory", out_of_memory },
 	{}
 };
@@ -146,7 +149,7 @@ static u32 bytes_of(int option, u8 *to, u32 capacity)
 	return size;
 }
 
-static void read_trial(struct trial *trial)
+static void read_trial(const struct machine *machine, struct trial *trial)
 {
 	struct input *input = &trial->inputs[0];
 	struct pju_program parsed;
@@ -171,6 +174,10 @@ static void read_trial(struct trial *trial)
 	input->length = number_of(LENGTH, input->pattern_size, PREDJIT_MAX_BUFFER);
 	input->place = number_of(PLACE, 0, U32_MAX);
 	input->fragment = number_of(FRAGMENT, 0, trial->program.classic ? input->length : 0);
+	if (given[HEAP]) {
+		trial->input_count = 0;
+		add_heap(machine, trial, input->place);
+	}
 }
 
 static const char *one_program(struct tester *tester, const struct plan *plan)
@@ -179,7 +186,7 @@ static const char *one_program(struct tester *tester, const struct plan *plan)
 	struct trial trial = {};
 	bool right;
 
-	read_trial(&trial);
+	read_trial(&tester->machine, &trial);
 	if (!trial.input_count)
 		add_random_inputs(&rng, &tester->machine, &trial, USUAL_LENGTH);
 	right = given[EACH_PASS] ? check(tester, &trial, "the program") :

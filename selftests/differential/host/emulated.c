@@ -93,10 +93,14 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	const struct pj_target *cpu = &emulated->target->cpu;
 	u64 area = guest(emulated, emulated->mailbox->buffer_areas[PLACE_AREA(input->place)]);
 	u32 size = input->length - input->fragment, offset = buffer_offset(input->place, size);
-	u32 before = min_t(u32, offset, MARGIN + offset % 8);
-	u32 window = min_t(u32, ALIGN(before + size + MARGIN, 8),
-			   BUFFER_AREA_SIZE - offset + before);
+	u32 before, window;
 
+	if (trial->has_heap) {
+		offset = MARGIN;
+		area = HEAP_ADDRESS(cpu->word_bits / 8) - offset;
+	}
+	before = min_t(u32, offset, MARGIN + offset % 8);
+	window = min_t(u32, ALIGN(before + size + MARGIN, 8), BUFFER_AREA_SIZE - offset + before);
 	memset(slot, 0, offsetof(struct mailbox_run, window));
 	slot->entry = emulated->mailbox->code_address;
 	slot->buffer = guest(emulated, area + offset);
@@ -216,6 +220,7 @@ static void run_code(struct emulated *emulated, const struct trial *trial, struc
 	if (!count)
 		return;
 	mailbox->door = guest(emulated, emulated->job->request.door);
+	mailbox->has_heap = trial->has_heap;
 	mailbox->code_size = guest(emulated, emulated->job->image.size);
 	mailbox->run_count = guest(emulated, count);
 	mailbox->dirt = guest(emulated, trial->dirt);
@@ -255,6 +260,8 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 		out->runs[i].wanted = false;
 	if (!emulated->ir_only && !(checks_ir && job->ir.failed))
 		run_code(emulated, trial, out);
+	if (trial->has_heap)
+		count_paths(emulated, trial, out->runs);
 }
 
 static void explain(struct tester *tester, const struct trial *trial)

@@ -30,6 +30,13 @@ struct job {
 	struct pj_image image;		/* without its pointers */
 	char log[MESSAGE_SIZE];
 	struct bpf_insn insns[MAX_JOB_INSNS];
+	u8 outcomes[MAX_JOB_INSNS];
+};
+
+/* Of the calls that programs with a heap made to one helper, or on one type of map. */
+struct paths {
+	u64 fast;			/* no helper ran */
+	u64 slow;			/* an expansion left it to the helper */
 };
 
 struct emulated {
@@ -42,6 +49,7 @@ struct emulated {
 	bool ir_only;			/* the code is not run, so there is no runner */
 
 	u32 deepest;			/* as in the outcomes of the latest trial */
+	struct paths paths[HEAP_COUNTERS];
 	struct worker compiler, runner;
 	struct job *job;
 	struct mailbox *mailbox;
@@ -63,7 +71,11 @@ extern struct job *running_job;
 const char *linux_cases(struct tester *tester, const struct plan *plan);
 const char *kernel_forms(struct tester *tester, const struct plan *plan);
 const char *helper_examples(struct tester *tester, const struct plan *plan);
+const char *random_expansions(struct tester *tester, const struct plan *plan);
 const char *out_of_memory(struct tester *tester, const struct plan *plan);
+
+/* expansions.c. Adds a trial's runs to the paths. */
+void count_paths(struct emulated *emulated, const struct trial *trial, const struct run *runs);
 
 static inline bool is_raw(const struct trial *trial)
 {

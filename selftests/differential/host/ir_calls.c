@@ -88,11 +88,12 @@ static u64 call_routine(struct ir_machine *m, const struct ir_node *n, enum pj_r
 	}
 }
 
-static u64 stir(struct ir_machine *m, const struct ir_node *n, u64 address, u32 size)
+static u64 change(struct ir_machine *m, const struct ir_node *n, u64 address, u32 size,
+		  u64 (*how)(u8 *bytes, u32 size))
 {
 	u8 *bytes = size ? ir_access(m, n, address, size, true, true) : NULL;
 
-	return bytes ? mock_stir(bytes, size) : 0;
+	return bytes ? how(bytes, size) : 0;
 }
 
 static u64 follow(struct ir_machine *m, const struct ir_node *n, u64 slot)
@@ -123,18 +124,48 @@ static u64 map_lookup(struct ir_machine *m, const struct ir_node *n, u64 handle,
 	return bytes ? mock_map_lookup(map, bytes, ir_big_endian(m)) : 0;
 }
 
+struct call_site {
+	struct ir_machine *m;
+	const struct ir_node *n;
+	const u64 *args;
+};
+
+static u64 heap_number(struct heap_call *call, u32 index)
+{
+	return ((struct call_site *)call->owner)->args[index];
+}
+
+static u8 *heap_bytes(struct heap_call *call, u32 index, u32 size, bool writes)
+{
+	const struct call_site *site = call->owner;
+
+	return ir_access(site->m, site->n, site->args[index], size, !writes, writes);
+}
+
+static u64 call_on_heap(struct call_site *site, enum mock_callee callee)
+{
+	struct heap_call call = { ir_heap(site->m), site, heap_number, heap_bytes };
+	u64 result = heap_call(&call, callee);
+
+	if (call.invalid)
+		ir_wrong(site->m, site->n, "an invalid call", "of helper %u", callee);
+	return result;
+}
+
 static u64 call_mock(struct ir_machine *m, const struct ir_node *n, enum mock_callee callee,
 		     const u64 *args)
 {
+	if (ir_heap(m) && heap_takes(ir_heap(m), callee, args[0]))
+		return call_on_heap(&(struct call_site){ m, n, args }, callee);
 	switch (callee) {
 	case MOCK_MIX_ALL:
 		return mock_mix_all(args[0], args[1], args[2], args[3], args[4]);
 	case MOCK_MIX_SOME:
 		return mock_mix_some(args[0], args[2], args[3]);
-	case MOCK_STIR_VALUE:
-		return stir(m, n, args[2], map_at(m, n, args[0])->value_size);
+	case MOCK_WRITE_VALUE:
+		return change(m, n, args[2], map_at(m, n, args[0])->value_size, mock_scribble);
 	case MOCK_STIR:
-		return stir(m, n, args[1], args[2]);
+		return change(m, n, args[1], args[2], mock_stir);
 	case MOCK_LOOKUP:
 		return mock_lookup(m->run->map, args[0]);
 	case MOCK_MAP_LOOKUP:
@@ -154,7 +185,7 @@ static u64 dispatch(struct ir_machine *m, const struct ir_node *n, const u64 *ar
 		if (n->imm == m->request->routines[i])
 			return call_routine(m, n, i, args);
 	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++)
-		if (n->imm == m->kernel->callees[i].address)
+		if (n->imm == m->kernel->addresses[i])
 			return call_mock(m, n, i, args);
 	ir_wrong(m, n, "a call to nowhere", "%#llx", n->imm);
 	return 0;

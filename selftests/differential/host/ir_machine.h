@@ -48,6 +48,7 @@ struct ir_machine {
 	u64 *values;			/* by node */
 	u64 registers[IR_REGISTERS];
 	u32 helper_calls;
+	bool strayed;			/* the last walk of a bucket did */
 
 	struct ir_area areas[IR_AREAS];
 	u8 stack[IR_STACK_SIZE], context[MOCK_SKB_SIZE], fault[4];
@@ -64,6 +65,8 @@ void ir_fault(struct ir_machine *m, u32 word);
 /* ir_memory.c */
 void ir_lay_out_memory(struct ir_machine *m);
 void ir_enter_frame(struct ir_machine *m, u32 depth);
+/* What a load of @value from @bytes gives while other CPUs are at work. */
+u64 ir_disturb(struct ir_machine *m, const u8 *bytes, u64 value);
 /* The bytes that @n, an access or a call, touches. NULL if that ends the run. */
 u8 *ir_access(struct ir_machine *m, const struct ir_node *n, u64 address, u32 size, bool reads,
 	      bool writes);
@@ -80,6 +83,13 @@ void ir_check_edge(struct ir_machine *m, const struct ir_block *from, u32 side, 
 static inline u64 ir_word(const struct ir_machine *m, u64 value)
 {
 	return m->request->target.word_bits == 32 ? (u32)value : value;
+}
+
+/* NULL if the buffer is no heap. */
+static inline struct heap *ir_heap(const struct ir_machine *m)
+{
+	return m->request->door == PJ_DOOR_BOOST && m->kernel->has_heap ?
+	       (struct heap *)m->run->buffer : NULL;
 }
 
 static inline bool ir_big_endian(const struct ir_machine *m)

@@ -117,6 +117,10 @@ void ir_lay_out_memory(struct ir_machine *m)
 		m->fault
 	};
 	place_buffer_and_stack(m);
+	if (ir_heap(m)) {
+		m->areas[IR_BUFFER].address = heap_address(ir_heap(m), ir_heap(m));
+		m->areas[IR_CONTEXT] = (struct ir_area){ heap_address(ir_heap(m), ir_heap(m)->context) };
+	}
 	memset(m->stack, STACK_DIRT, stack_size);
 	memset(m->written, false, stack_size);
 	memset(m->fault, 0, sizeof(m->fault));
@@ -187,6 +191,22 @@ static bool must_be_aligned(const struct ir_stage *stage, const struct ir_node *
 	return stage->strict_alignment && !n->may_misalign && (stage->aligned || n->aligned);
 }
 
+/* An expansion must not pass the packet's end, even where it would drop the bytes that it read. */
+static bool strays_from_packet(const struct heap *heap, u32 offset, u32 size)
+{
+	const u8 *at = (const u8 *)heap + offset, *head = heap_packet(heap, CONTEXT_HEAD);
+
+	return heap_contains(heap->heads, sizeof(heap->heads), at, 1) &&
+	       !heap_contains(head, heap_packet(heap, CONTEXT_END) - head, at, size) &&
+	       !heap_contains(head + HEAP_END, HEAP_TAILROOM, at, size);
+}
+
+static bool is_shared(const struct ir_machine *m, const struct place *place)
+{
+	return place->name == IR_MAP ||
+	       (place->name == IR_BUFFER && ir_heap(m) && place->offset >= offsetof(struct heap, data));
+}
+
 static void check_claims(struct ir_machine *m, const struct ir_node *n, const struct place *place)
 {
 	const struct ir_area *area = &m->areas[place->name];
@@ -196,7 +216,7 @@ static void check_claims(struct ir_machine *m, const struct ir_node *n, const st
 	    n->regions && !(n->regions & BIT(place->region)))
 		ir_wrong(m, n, "a false region", "it touches region %u, which is not among %#x",
 			 place->region, n->regions);
-	if (place->name == IR_MAP && n->private)
+	if (is_shared(m, place) && n->private)
 		ir_wrong(m, n, "shared memory taken for private", "it touches the map");
 	if (place->name == IR_BUFFER && n->immutable &&
 	    memcmp(area->bytes + place->offset, m->packet + place->offset, n->size))
@@ -220,6 +240,8 @@ u8 *ir_access(struct ir_machine *m, const struct ir_node *n, u64 address, u32 si
 			 address, m->areas[IR_BUFFER].address, m->areas[IR_STACK].address);
 		return NULL;
 	}
+	if (place.name == IR_BUFFER && ir_heap(m) && strays_from_packet(ir_heap(m), place.offset, size))
+		ir_wrong(m, n, "an access outside the packet", "%u bytes at %#llx", size, address);
 	check_claims(m, n, &place);
 	if (place.name == IR_STACK) {
 		if (reads && m->request->door == PJ_DOOR_RAW &&
@@ -230,4 +252,23 @@ u8 *ir_access(struct ir_machine *m, const struct ir_node *n, u64 address, u32 si
 			memset(m->written + place.offset, true, size);
 	}
 	return m->ending ? NULL : m->areas[place.name].bytes + place.offset;
+}
+
+/* Every other walk of a bucket ends in another one, as if its element had just moved there. */
+u64 ir_disturb(struct ir_machine *m, const u8 *bytes, u64 value)
+{
+	const struct heap *heap = ir_heap(m);
+
+	for (u32 map = 0; heap && map < HEAP_MAPS; map++) {
+		const u8 *table = heap->maps[map].table;
+
+		if (!is_hash(&heap->layout.maps[map]) ||
+		    !heap_contains(table, sizeof(heap->maps->table), bytes, 1) ||
+		    heap_get(heap, heap->maps[map].header, MAP_BUCKET_COUNT) == 1)
+			continue;
+		m->strayed = !m->strayed;
+		if (m->strayed)
+			return HEAP_NULLS((bytes - table) / heap->layout.bucket_size ^ 1);
+	}
+	return value;
 }

@@ -85,7 +85,7 @@ static void leave(struct ir_machine *m, const struct ir_node *n)
 static u64 load(struct ir_machine *m, const struct ir_node *n)
 {
 	const u8 *bytes = ir_access(m, n, arg(m, n, 0), n->size, true, false);
-	u64 value = bytes ? pju_read_integer(bytes, n->size, ir_big_endian(m)) : 0;
+	u64 value = bytes ? ir_disturb(m, bytes, pju_read_integer(bytes, n->size, ir_big_endian(m))) : 0;
 
 	return n->sign_extends ? sign_extend64(value, 8 * n->size - 1) : value;
 }
@@ -214,6 +214,7 @@ static void start(struct ir_machine *m)
 {
 	m->ending = IR_RUNNING;
 	m->helper_calls = 0;
+	m->strayed = false;
 	ir_lay_out_memory(m);
 	pass_arguments(m);
 	for (u32 i = m->ir->first_floating; i < m->ir->node_count; i++)

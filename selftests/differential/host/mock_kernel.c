@@ -24,14 +24,49 @@ static const struct pj_skb_layout skb_layout = {
 	},
 };
 
-static const struct pj_signature signatures[MOCK_UNKNOWN] = {
+#define LINUX(helper, result, ...) { BPF_FUNC_##helper, result, { __VA_ARGS__ } }
+
+/* The compiler is told nothing of a callee that has none. */
+static const struct pj_signature signatures[MOCK_HELPER_COUNT] = {
 	[MOCK_MIX_ALL] = { 0, PJ_INT64, { PJ_INT64, PJ_INT64, PJ_INT64, PJ_INT64, PJ_INT64 } },
 	[MOCK_MIX_SOME] = { 0, PJ_INT32, { PJ_INT32, PJ_UNUSED, PJ_INT64, PJ_INT32 } },
-	[MOCK_STIR_VALUE] = { 0, PJ_INT64, { PJ_MAP, PJ_UNUSED, PJ_VALUE } },
+	[MOCK_WRITE_VALUE] = { 0, PJ_INT64, { PJ_MAP, PJ_UNUSED, PJ_VALUE_OUT } },
 	[MOCK_STIR] = { 0, PJ_INT64, { PJ_UNUSED, PJ_BYTES, PJ_SIZE32 } },
 	[MOCK_LOOKUP] = { 0, PJ_POINTER, { PJ_INT32 } },
 	[MOCK_MAP_LOOKUP] = { BPF_FUNC_map_lookup_elem, PJ_POINTER, { PJ_MAP, PJ_KEY } },
 	[MOCK_FOLLOW] = { 0, PJ_INT64, { PJ_UNTYPED }, .follows_pointers = true },
+	[MOCK_MAP_UPDATE] = LINUX(map_update_elem, PJ_INT64, PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64),
+	[MOCK_FIND_ELEMENT] = { PJ_FUNC_find_element, PJ_POINTER, { PJ_MAP, PJ_KEY } },
+	[MOCK_CSUM_DIFF] =
+		LINUX(csum_diff, PJ_INT64, PJ_BYTES_IN, PJ_SIZE32, PJ_BYTES_IN, PJ_SIZE32, PJ_INT32),
+	[MOCK_TRIM] = LINUX(skb_change_tail, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_SKB_LOAD_BYTES] =
+		LINUX(skb_load_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES_OUT, PJ_SIZE32),
+	[MOCK_SKB_LOAD_BYTES_RELATIVE] =
+		LINUX(skb_load_bytes_relative, PJ_INT64, PJ_CONTEXT, PJ_INT32,
+		      PJ_BYTES_OUT, PJ_SIZE32, PJ_INT32),
+	[MOCK_SKB_STORE_BYTES] =
+		LINUX(skb_store_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES_IN, PJ_SIZE32,
+		      PJ_INT64),
+	[MOCK_SKB_PULL_DATA] = LINUX(skb_pull_data, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_L3_CSUM_REPLACE] =
+		LINUX(l3_csum_replace, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64,
+		      PJ_INT64),
+	[MOCK_L4_CSUM_REPLACE] =
+		LINUX(l4_csum_replace, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_INT64, PJ_INT64,
+		      PJ_INT64),
+	[MOCK_CSUM_UPDATE] = LINUX(csum_update, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_GET_HASH_RECALC] = LINUX(get_hash_recalc, PJ_INT32, PJ_CONTEXT),
+	[MOCK_SET_HASH] = LINUX(set_hash, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_SET_HASH_INVALID] = LINUX(set_hash_invalid, PJ_INT64, PJ_CONTEXT),
+	[MOCK_XDP_ADJUST_HEAD] = LINUX(xdp_adjust_head, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_XDP_ADJUST_META] = LINUX(xdp_adjust_meta, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_XDP_ADJUST_TAIL] = LINUX(xdp_adjust_tail, PJ_INT64, PJ_CONTEXT, PJ_INT32),
+	[MOCK_XDP_GET_BUFF_LEN] = LINUX(xdp_get_buff_len, PJ_INT64, PJ_CONTEXT),
+	[MOCK_XDP_LOAD_BYTES] =
+		LINUX(xdp_load_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES_OUT, PJ_SIZE32),
+	[MOCK_XDP_STORE_BYTES] =
+		LINUX(xdp_store_bytes, PJ_INT64, PJ_CONTEXT, PJ_INT32, PJ_BYTES_IN, PJ_SIZE32),
 };
 
 /* mock_kernel_load() finishes the per-CPU array's. */
@@ -61,19 +96,17 @@ void mock_kernel_init(struct mock_kernel *kernel, const struct pj_target *target
 	kernel->skb = skb_layout;
 	for (u32 i = 0; i < ARRAY_SIZE(kernel->skb.ancillary); i++)
 		kernel->skb.ancillary[i].supported = true;
-	for (u32 i = 0; i < MOCK_CALLEE_COUNT; i++) {
-		kernel->callees[i].address = callee_addresses[i];
-		kernel->callees[i].signature = i < ARRAY_SIZE(signatures) ? &signatures[i] : NULL;
-	}
+	memcpy(kernel->addresses, callee_addresses, sizeof(kernel->addresses));
 	describe_maps(kernel, target);
 	kernel->boost = (struct pj_boost){
 		.call_base = callee_addresses[MOCK_STIR],
 		.callees = kernel->callees,
-		.callee_count = ARRAY_SIZE(signatures),
 		.maps = kernel->maps,
-		.map_count = MOCK_MAP_COUNT,
-		.context = { { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END }, 2 },
 	};
+	for (u32 i = 0; i < MOCK_HELPER_COUNT; i++)
+		if (signatures[i].result)
+			kernel->callees[kernel->boost.callee_count++] =
+				(struct pj_callee){ callee_addresses[i], &signatures[i], true };
 }
 
 /* A copy of the exact size lets the sanitizer see a read past the end. */

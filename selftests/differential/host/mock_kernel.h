@@ -5,7 +5,7 @@
 
 #include "../../../kmod/boost/decode.h"
 #include "bytecode.h"
-#include "mock.h"
+#include "heap.h"
 
 /* The ways in which kernels differ. Any set of these is a kernel. */
 enum mock_variant {
@@ -18,14 +18,15 @@ enum mock_variant {
 
 struct mock_kernel {
 	struct pj_skb_layout skb;
-	struct pj_callee callees[MOCK_CALLEE_COUNT];
-	struct pj_bpf_map maps[MOCK_MAP_COUNT];
+	u64 addresses[MOCK_CALLEE_COUNT];
+	struct pj_callee callees[MOCK_HELPER_COUNT];	/* those that the compiler knows */
+	struct pj_bpf_map maps[MOCK_MAP_COUNT + HEAP_MAPS];
 	u8 frozen[MOCK_FROZEN_SIZE];
 	struct pj_boost boost;
 
 	/* Of the program that was last loaded */
 	struct pj_verified verified;
-	bool unverifiable;
+	bool unverifiable, has_heap;
 };
 
 /* The callees must lie within 2 GB of the first. */
@@ -41,6 +42,9 @@ int mock_kernel_compile(const struct mock_kernel *kernel, const struct pj_reques
  */
 void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 		      const struct program *program, u32 reached, struct bpf_insn *insns);
+
+/* mock_heap.c. Gives the loaded program the context and the maps of @heap. */
+void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *heap);
 
 /* Makes a boosted program's context from one without pointers, and the other way round. */
 void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,

@@ -186,7 +186,7 @@ static void rewrite(const struct mock_kernel *kernel, struct verifier *v)
 		if (is_local_call(insn))
 			rewrite_local_call(v, at);
 		else if (insn->code == CALL)
-			insn->imm = kernel->callees[insn->imm].address - kernel->boost.call_base;
+			insn->imm = kernel->addresses[insn->imm] - kernel->boost.call_base;
 		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X) && !insn->off)
 			insn->imm = insn->dst_reg == insn->src_reg;
 	}
@@ -208,7 +208,7 @@ static void set_cpu_count(struct mock_kernel *kernel, bool smp)
 {
 	kernel->maps[MOCK_PER_CPU].entries = MOCK_FROZEN_ADDRESS + MOCK_POINTERS(smp);
 	kernel->maps[MOCK_PER_CPU].frozen = kernel->frozen + MOCK_POINTERS(smp);
-	kernel->boost.this_cpu_routine = smp ? kernel->callees[MOCK_THIS_CPU].address : 0;
+	kernel->boost.this_cpu_routine = smp ? kernel->addresses[MOCK_THIS_CPU] : 0;
 }
 
 void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
@@ -231,6 +231,9 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 	else
 		memcpy(kernel->verified.stack_depths, v.depths, sizeof(v.depths));
 	kernel->boost.stack_depth = v.depths[0];
+	kernel->boost.context = (struct pj_context_layout){ { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END }, 2 };
+	kernel->boost.map_count = MOCK_MAP_COUNT;
+	kernel->has_heap = false;
 	set_cpu_count(kernel, !(variant & MOCK_HAS_ONE_CPU));
 	program_free(&v.program);
 }

@@ -62,11 +62,11 @@ static u64 number_in(struct state *s, u8 reg)
 	return s->regs[reg].number;
 }
 
-static u64 stir(struct state *s, struct value address, u32 size)
+static u64 change(struct state *s, struct value address, u32 size, u64 (*how)(u8 *bytes, u32 size))
 {
 	u8 *bytes = plain_bytes(s, address, size, true);
 
-	return bytes ? mock_stir(bytes, size) : 0;
+	return bytes ? how(bytes, size) : 0;
 }
 
 static u64 follow(struct state *s, struct value address)
@@ -93,18 +93,40 @@ static u64 map_lookup(struct state *s, const struct mock_map_shape *map, struct 
 	return bytes ? mock_map_lookup(map, bytes, s->machine->big_endian) : 0;
 }
 
+static u64 heap_number(struct heap_call *call, u32 index)
+{
+	return number_in(call->owner, BPF_REG_1 + index);
+}
+
+static u8 *heap_bytes(struct heap_call *call, u32 index, u32 size, bool writes)
+{
+	struct state *s = call->owner;
+
+	return plain_bytes(s, s->regs[BPF_REG_1 + index], size, writes);
+}
+
+static u64 call_on_heap(struct state *s, enum mock_callee callee)
+{
+	struct heap_call call = { heap_of(s), s, heap_number, heap_bytes };
+	u64 result = heap_call(&call, callee);
+
+	return call.invalid ? excuse(s, EXCUSE_UNVERIFIABLE) : result;
+}
+
 static u64 call_mock(struct state *s, s32 callee)
 {
+	if (heap_of(s) && heap_takes(heap_of(s), callee, s->regs[1].number))
+		return call_on_heap(s, callee);
 	switch (callee) {
 	case MOCK_MIX_ALL:
 		return mock_mix_all(number_in(s, 1), number_in(s, 2), number_in(s, 3),
 				    number_in(s, 4), number_in(s, 5));
 	case MOCK_MIX_SOME:
 		return mock_mix_some(number_in(s, 1), number_in(s, 3), number_in(s, 4));
-	case MOCK_STIR_VALUE:
-		return stir(s, s->regs[3], map_in(s, 1)->value_size);
+	case MOCK_WRITE_VALUE:
+		return change(s, s->regs[3], map_in(s, 1)->value_size, mock_scribble);
 	case MOCK_STIR:
-		return stir(s, s->regs[2], number_in(s, 3));
+		return change(s, s->regs[2], number_in(s, 3), mock_stir);
 	case MOCK_LOOKUP:
 		return mock_lookup(s->outcome->map, number_in(s, 1));
 	case MOCK_MAP_LOOKUP:
@@ -266,6 +288,8 @@ void interpret(const struct machine *machine, const struct program *program, u8 
 	push_frame(&s);
 	clear_arguments(&s);
 	s.regs[1] = pointer(boosts_on_mock(machine) ? CONTEXT : BUFFER, 0);
+	if (heap_of(&s))
+		s.regs[1] = number(heap_address(heap_of(&s), heap_of(&s)->context));
 	s.regs[2] = boosts_on_mock(machine) ? unset(&s) : number(length);
 
 	for (s64 next = 0; !s.done; outcome->steps++) {

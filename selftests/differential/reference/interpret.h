@@ -3,13 +3,14 @@
 #ifndef DIFFERENTIAL_INTERPRET_H
 #define DIFFERENTIAL_INTERPRET_H
 
-#include "mock.h"
+#include "heap.h"
 #include "bytecode.h"
 
 struct machine {
 	u8 word_bits;
 	bool big_endian;
 	bool boost;		/* nothing is guarded, and nothing starts as zero */
+	bool has_heap;		/* boost: the buffer is the mock kernel's heap */
 	bool real_kernel;	/* so what helpers return is unknown */
 	bool strict_alignment;	/* which Linux's verifier demands of a boosted program */
 	bool traceable;		/* no pointer in the program can come from two frames */
@@ -62,7 +63,7 @@ struct outcome {
 	enum excuse excuse;
 	u64 result;
 	u32 fault;		/* a fault word, or 0 */
-	u32 addresses_start, addresses_end;	/* these bytes of the buffer may hold addresses */
+	u32 ignored_start, ignored_end;	/* these bytes of the buffer hold addresses, or count calls */
 	u32 steps, trips;	/* instructions run, and backward jumps among them, taken or not */
 	u32 orders_asked;
 	u32 deepest;		/* of its accesses to frames, in bytes below r10 */

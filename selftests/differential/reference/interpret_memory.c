@@ -43,10 +43,14 @@ void release_memory(struct state *s)
 	for (u32 at = 0; buffer->tags && at < buffer->size; at++) {
 		if (buffer->tags[at] == PLAIN)
 			continue;
-		if (!outcome->addresses_end)
-			outcome->addresses_start = at;
-		outcome->addresses_end = at + 1;
+		if (!outcome->ignored_end)
+			outcome->ignored_start = at;
+		outcome->ignored_end = at + 1;
 		outcome->excuse = outcome->excuse ?: EXCUSE_STORED_ADDRESS;
+	}
+	if (heap_of(s)) {
+		outcome->ignored_start = offsetof(struct heap, calls);
+		outcome->ignored_end = buffer->size;
 	}
 	for (u32 i = 0; i < MEMORIES; i++) {
 		free(s->memories[i].tags);
@@ -74,10 +78,16 @@ static bool may_hit_other_frame(const struct state *s, const struct memory *memo
 static bool locate(struct state *s, struct value base, s16 off, u64 size, bool writes,
 		   struct place *place)
 {
+	const struct heap *heap = heap_of(s);
 	u64 offset = base.number + off;
 	struct memory *memory;
 
-	if (is_number(base) && boosts_on_mock(s->machine)) {
+	if (is_number(base) && heap && offset - heap_address(heap, heap) < sizeof(*heap)) {
+		base = pointer(BUFFER, 0);
+		offset -= heap_address(heap, heap);
+		if (!heap_is_open(heap, offset, size, writes))
+			return fault(s, PJ_FAULT_BOUNDS);
+	} else if (is_number(base) && boosts_on_mock(s->machine)) {
 		base = pointer(offset < MOCK_FROZEN_ADDRESS ? MAP : FROZEN, 0);
 		offset -= offset < MOCK_FROZEN_ADDRESS ? MOCK_MAP_ADDRESS : MOCK_FROZEN_ADDRESS;
 	}

@@ -133,6 +133,12 @@ static inline u32 misalignment(const struct state *s, u32 region)
 	return region == BUFFER ? s->misalignment : 0;
 }
 
+/* NULL if the buffer is no heap. */
+static inline struct heap *heap_of(const struct state *s)
+{
+	return s->machine->has_heap ? (struct heap *)s->memories[BUFFER].bytes : NULL;
+}
+
 /* interpret.c. Each ends the run, and returns false. */
 bool excuse(struct state *s, enum excuse why);
 bool fault(struct state *s, enum pj_fault kind);

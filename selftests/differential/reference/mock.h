@@ -49,20 +49,55 @@ static const struct mock_map_shape {
 	[MOCK_HASH] = { BPF_MAP_TYPE_HASH, 11, 8, 5, MOCK_MAP_ADDRESS },
 };
 
+/*
+ * The helpers that need the heap of heap.h: the hooks that have each, and whether the verifier
+ * takes packet pointers for stale after it. Most are Linux's helpers of those names. TRIM cuts
+ * the packet and is never expanded; the compiler is told nothing of UNKNOWN_TRIM.
+ */
+#define MOCK_HEAP_HELPERS(each)					\
+	each(MAP_UPDATE, ON_ANY, false)				\
+	each(FIND_ELEMENT, ON_ANY, false)			\
+	each(CSUM_DIFF, ON_ANY, false)				\
+	each(TRIM, ON_TC | ON_XDP, true)			\
+	each(UNKNOWN_TRIM, ON_TC | ON_XDP, true)		\
+	each(LOAD_BYTE, ON_TC | ON_SOCKET, false)		\
+	each(LOAD_HALF, ON_TC | ON_SOCKET, false)		\
+	each(LOAD_WORD, ON_TC | ON_SOCKET, false)		\
+	each(SKB_LOAD_BYTES, ON_TC | ON_SOCKET, false)		\
+	each(SKB_LOAD_BYTES_RELATIVE, ON_TC | ON_SOCKET, false)	\
+	each(SKB_STORE_BYTES, ON_TC, true)			\
+	each(SKB_PULL_DATA, ON_TC, true)			\
+	each(L3_CSUM_REPLACE, ON_TC, true)			\
+	each(L4_CSUM_REPLACE, ON_TC, true)			\
+	each(CSUM_UPDATE, ON_TC, false)				\
+	each(GET_HASH_RECALC, ON_TC, false)			\
+	each(SET_HASH, ON_TC, false)				\
+	each(SET_HASH_INVALID, ON_TC, false)			\
+	each(XDP_ADJUST_HEAD, ON_XDP, true)			\
+	each(XDP_ADJUST_META, ON_XDP, true)			\
+	each(XDP_ADJUST_TAIL, ON_XDP, true)			\
+	each(XDP_GET_BUFF_LEN, ON_XDP, false)			\
+	each(XDP_LOAD_BYTES, ON_XDP, false)			\
+	each(XDP_STORE_BYTES, ON_XDP, false)
+
+#define MOCK_ENUMERATOR(name, ...) MOCK_##name,
+
 enum mock_callee {
 	MOCK_MIX_ALL,		/* (a, b, c, d, e) */
 	MOCK_MIX_SOME,		/* (u32 a, unread, c, u32 d): 32 bits */
-	MOCK_STIR_VALUE,	/* (map, unread, pointer): changes as many bytes there as a value has */
+	MOCK_WRITE_VALUE,	/* (map, unread, pointer): writes some bytes of a value there */
 	MOCK_STIR,		/* (unread, pointer, u32 size) */
 	MOCK_LOOKUP,		/* (u32 key): changes the map; its address, or 0 for an odd key */
 	MOCK_MAP_LOOKUP,	/* (map, pointer to a key): bpf_map_lookup_elem() */
 	MOCK_FOLLOW,		/* (pointer to a pointer): reads MOCK_FOLLOWED_SIZE bytes there */
 	MOCK_UNKNOWN,		/* (), but the compiler is told nothing of it */
+	MOCK_HEAP_HELPERS(MOCK_ENUMERATOR)
 	MOCK_HELPER_COUNT,
 	MOCK_THIS_CPU = MOCK_HELPER_COUNT,	/* (per-CPU pointer); only the compiler calls it */
 	MOCK_CALLEE_COUNT
 };
 
+#define MOCK_FIRST_ON_HEAP	(MOCK_UNKNOWN + 1)
 #define MOCK_FOLLOWED_SIZE	8
 
 #define MOCK_CPU		0x80000003
@@ -98,6 +133,16 @@ static inline u64 mock_stir(u8 *bytes, u32 size)
 		bytes[i] = sum >> 56;
 	}
 	return sum;
+}
+
+/* It leaves a third of the bytes as they were, and reads none. */
+static inline u64 mock_scribble(u8 *bytes, u32 size)
+{
+	for (u32 i = 0; i + 1 < size; i += 3) {
+		bytes[i] = size + i;
+		bytes[i + 1] = ~i;
+	}
+	return size;
 }
 
 static inline u64 mock_digest(const u8 *bytes)

@@ -22,8 +22,8 @@ static bool memory_differs(const struct run *run, u32 length, bool boost, char *
 	const struct outcome *expected = run->expected;
 	const u8 *buffer = run->expected_buffer;
 
-	if (differs(message, "buffer", run->buffer, buffer, 0, expected->addresses_start) ||
-	    differs(message, "buffer", run->buffer, buffer, expected->addresses_end, length))
+	if (differs(message, "buffer", run->buffer, buffer, 0, expected->ignored_start) ||
+	    differs(message, "buffer", run->buffer, buffer, expected->ignored_end, length))
 		return true;
 	if (!boost)
 		return false;

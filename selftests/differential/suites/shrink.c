@@ -195,6 +195,7 @@ void shrink(struct tester *tester, struct trial *trial, struct verdict *verdict)
 		if (!round)
 			return_early(&s);
 	}
-	simplify_input(&s);
+	if (!trial->has_heap)
+		simplify_input(&s);
 	program_free(&s.candidate.program);
 }

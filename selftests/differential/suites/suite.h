@@ -39,6 +39,12 @@ bool check_expecting(struct tester *tester, struct trial *trial, const char *nam
 /* Tries an operation or a condition, given with no operands, on the edge values. */
 void sweep(struct tester *tester, const char *name, struct bpf_insn op, bool thorough);
 
+typedef void trial_maker(struct rng *rng, const struct machine *machine, u32 statements,
+			 struct trial *trial);
+
+/* Checks what @make makes of each of the plan's seeds. */
+const char *run_random(struct tester *tester, const struct plan *plan, trial_maker *make);
+
 const char *ebpf_vectors(struct tester *tester, const struct plan *plan);
 const char *invalid_vectors(struct tester *tester, const struct plan *plan);
 const char *classic_vectors(struct tester *tester, const struct plan *plan);

@@ -4,9 +4,6 @@
 
 #define ENOUGH_PROGRAMS 40
 
-typedef void trial_maker(struct rng *rng, const struct machine *machine, u32 statements,
-			 struct trial *trial);
-
 static void make_raw(struct rng *rng, const struct machine *machine, u32 statements,
 		     struct trial *trial)
 {
@@ -97,7 +94,7 @@ static void choose_budgets(struct rng *rng, struct trial *trial)
 			trial->inputs[i].budget = 1 << below(rng, 20);
 }
 
-static const char *run_random(struct tester *tester, const struct plan *plan, trial_maker *make)
+const char *run_random(struct tester *tester, const struct plan *plan, trial_maker *make)
 {
 	for (u64 seed = plan->seed; seed - plan->seed < plan->count && !gave_up(tester); seed++) {
 		struct rng rng = { seed };

@@ -53,11 +53,23 @@ void add_random_inputs(struct rng *rng, const struct machine *machine, struct tr
 	}
 }
 
+void add_heap(const struct machine *machine, struct trial *trial, u32 place)
+{
+	struct heap_layout layout;
+	struct rng rng = { place / 8 };
+	struct heap heap;
+
+	generate_layout(trial->layout, machine, &layout);
+	generate_heap(&rng, &layout, &heap);
+	add_input(trial, (u8 *)&heap, sizeof(heap), ALIGN_DOWN(place, 8));
+	trial->boost = trial->has_heap = true;
+}
+
 static bool agree(const struct outcome *a, const struct outcome *b)
 {
 	return a->ending == b->ending && a->excuse == b->excuse && a->result == b->result &&
-	       a->fault == b->fault && a->addresses_start == b->addresses_start &&
-	       a->addresses_end == b->addresses_end &&
+	       a->fault == b->fault && a->ignored_start == b->ignored_start &&
+	       a->ignored_end == b->ignored_end &&
 	       !memcmp(a->context, b->context, sizeof(a->context)) &&
 	       !memcmp(a->map, b->map, sizeof(a->map));
 }
@@ -94,6 +106,7 @@ static void reference_within(u32 steps, const struct machine *machine, const str
 	if (trial->program.classic)
 		return interpret_classic(&trial->program, buffer, input->length, outcome);
 	with_door.boost = trial->boost;
+	with_door.has_heap = trial->has_heap;
 	with_door.traceable = trial->traceable;
 	with_door.max_steps = max(trial->max_steps ?: steps, 2 * trial->program.count);
 	interpret(&with_door, &trial->program, buffer, input->length, input->place % 8, outcome);
@@ -305,9 +318,12 @@ static void print_replay(const struct tester *tester, const struct trial *trial,
 		       trial->short_budget);
 	if (input->fragment)
 		printf(" --fragment %u", input->fragment);
-	if (input->pattern_size)
+	if (trial->has_heap) {
+		fputs(" --heap", stdout);
+	} else if (input->pattern_size) {
 		fputs(" --mem ", stdout);
-	print_hex(stdout, input->pattern, input->pattern_size);
+		print_hex(stdout, input->pattern, input->pattern_size);
+	}
 	if (trial->program.constants_size)
 		fputs(" --constants ", stdout);
 	print_hex(stdout, trial->program.constants, trial->program.constants_size);

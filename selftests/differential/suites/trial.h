@@ -9,7 +9,7 @@
 #include "generate.h"
 
 #define MAX_INPUTS	8
-#define MAX_PATTERN	2048
+#define MAX_PATTERN	sizeof(struct heap)
 #define MESSAGE_SIZE	300
 /* A longer program that fails is named, but neither shrunk nor listed. */
 #define MAX_SHRUNK_INSNS 4000
@@ -21,12 +21,12 @@ struct input {
 	u32 fragment;			/* classic: final bytes outside the linear part */
 	u32 budget;			/* if the trial takes one; 0 for the most */
 	u32 pattern_size;
-	u8 pattern[MAX_PATTERN];	/* repeats to fill the length */
+	u8 pattern[MAX_PATTERN] __heap_aligned;	/* repeats to fill the length */
 };
 
 struct trial {
 	struct program program;
-	bool boost, traceable;		/* as in struct machine */
+	bool boost, has_heap, traceable;	/* as in struct machine */
 	bool takes_budget;
 	u32 short_budget;		/* the request's budget */
 	bool may_refuse;
@@ -113,6 +113,14 @@ struct input *add_input(struct trial *trial, const u8 *bytes, u32 length, u32 pl
 /* Fills the trial up with inputs of about @length bytes. */
 void add_random_inputs(struct rng *rng, const struct machine *machine, struct trial *trial,
 		       u32 length);
+
+/* Adds a heap as an input. It depends only on @place and the trial's layout. */
+void add_heap(const struct machine *machine, struct trial *trial, u32 place);
+
+static inline const struct heap *first_heap(const struct trial *trial)
+{
+	return trial->has_heap ? (const struct heap *)trial->inputs[0].pattern : NULL;
+}
 
 /* budget.c. What a well-formed program costs if each instruction runs once, calls inlined. */
 u64 program_cost(const struct program *program);

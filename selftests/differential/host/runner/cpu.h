@@ -43,6 +43,7 @@
 #endif
 
 #ifndef __ASSEMBLER__
+#include "heap.h"
 #include "mailbox.h"
 
 struct cpu {
@@ -51,6 +52,7 @@ struct cpu {
 
 extern struct cpu cpu;
 extern struct mailbox_run *current_run;
+extern struct heap *heap;		/* or NULL */
 extern u32 helper_calls;
 
 /* Calls cpu.entry with the registers in cpu.in, and stores them all in cpu.out. */

@@ -51,7 +51,7 @@ struct mailbox {
 	u64 routines[PJ_ROUTINE_COUNT], callees[MOCK_CALLEE_COUNT];
 	u64 code_areas[CODE_AREAS], buffer_areas[BUFFER_AREAS], constants_page;
 
-	u64 door, code_address, code_size, run_count, dirt;
+	u64 door, has_heap, code_address, code_size, run_count, dirt;
 	u64 runs_done;
 	struct mailbox_run runs[MAILBOX_RUNS];
 	u8 code[MAX_CODE_SIZE];

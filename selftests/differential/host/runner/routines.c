@@ -138,9 +138,9 @@ static u64 mix_some(u64 a, u64 unread, u64 c, u64 d)
 	return spoil(mock_mix_some(a, c, d));
 }
 
-static u64 stir_value(u64 map, u64 unread, u64 bytes)
+static u64 write_value(u64 map, u64 unread, u64 bytes)
 {
-	return spoil(mock_stir(as_pointer(bytes), mock_map_at((unsigned long)map)->value_size));
+	return spoil(mock_scribble(as_pointer(bytes), mock_map_at((unsigned long)map)->value_size));
 }
 
 static u64 stir(u64 unread, u64 bytes, u64 size)
@@ -153,8 +153,39 @@ static u64 lookup(u64 key)
 	return spoil(mock_lookup(as_pointer(MOCK_MAP_ADDRESS), key));
 }
 
+static u64 heap_number(struct heap_call *call, u32 index)
+{
+	return ((const u64 *)call->owner)[index];
+}
+
+static u8 *heap_bytes(struct heap_call *call, u32 index, u32 size, bool writes)
+{
+	return as_pointer(heap_number(call, index));
+}
+
+static u64 call_on_heap(enum mock_callee callee, u64 *args)
+{
+	static struct heap_call call = { .number = heap_number, .bytes = heap_bytes };
+
+	call.heap = heap;
+	call.owner = args;
+	return spoil(heap_call(&call, callee));
+}
+
+#define DEFINE(name, ...)						\
+static u64 call_##name(u64 a, u64 b, u64 c, u64 d, u64 e)		\
+{									\
+	return call_on_heap(MOCK_##name, (u64[]){ a, b, c, d, e });	\
+}
+MOCK_HEAP_HELPERS(DEFINE)
+
+#define NAME(name, ...) call_##name,
+static const void *const heap_entries[] = { MOCK_HEAP_HELPERS(NAME) };
+
 static u64 map_lookup(u64 map, u64 key)
 {
+	if (heap && heap_takes(heap, MOCK_MAP_LOOKUP, map))
+		return call_on_heap(MOCK_MAP_LOOKUP, (u64[]){ map, key });
 	return spoil(mock_map_lookup(mock_map_at((unsigned long)map), as_pointer(key),
 				     __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
 }
@@ -185,11 +216,13 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
 	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;
 	mailbox->callees[MOCK_MIX_SOME] = (unsigned long)mix_some;
-	mailbox->callees[MOCK_STIR_VALUE] = (unsigned long)stir_value;
+	mailbox->callees[MOCK_WRITE_VALUE] = (unsigned long)write_value;
 	mailbox->callees[MOCK_STIR] = (unsigned long)stir;
 	mailbox->callees[MOCK_LOOKUP] = (unsigned long)lookup;
 	mailbox->callees[MOCK_MAP_LOOKUP] = (unsigned long)map_lookup;
 	mailbox->callees[MOCK_THIS_CPU] = (unsigned long)this_cpu;
 	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
 	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
+	for (u32 i = 0; i < ARRAY_SIZE(heap_entries); i++)
+		mailbox->callees[MOCK_FIRST_ON_HEAP + i] = (unsigned long)heap_entries[i];
 }

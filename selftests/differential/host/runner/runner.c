@@ -52,6 +52,7 @@ struct kernel_sigaction {
 
 struct cpu cpu;
 struct mailbox_run *current_run;
+struct heap *heap;
 u32 helper_calls;
 
 static struct mailbox *const mailbox = (struct mailbox *)MAILBOX;
@@ -121,6 +122,8 @@ static void set_up(void)
 	map(STACK, STACK_SIZE, read_write, false);
 	map(ALIGN_DOWN(MOCK_MAP_ADDRESS, GUEST_PAGE), 2 * GUEST_PAGE, read_write, false);
 	mock_fill_frozen((u8 *)MOCK_FROZEN_ADDRESS, WORD, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	map(ALIGN_DOWN(HEAP_ADDRESS(WORD), GUEST_PAGE), ALIGN(sizeof(*heap), GUEST_PAGE) + GUEST_PAGE,
+	    read_write, false);
 	mailbox->constants_page = CONSTANTS;
 	mailbox->code_areas[0] = NEAR_CODE;
 	mailbox->code_areas[1] = FAR_CODE;
@@ -153,11 +156,12 @@ static void prepare(struct mailbox_run *run)
 	soil(cpu.in, REGISTERS, dirt(run->length));
 	cpu.in[STACK_POINTER] = STACK + STACK_SIZE - CALLER_STACK;
 	cpu.entry = run->entry;
+	heap = mailbox->has_heap ? (struct heap *)(unsigned long)run->buffer : NULL;
 	if (mailbox->door == PJ_DOOR_RAW) {
 		*arguments++ = run->buffer;
 		*arguments++ = run->length;
 	} else {
-		*arguments++ = (unsigned long)run->context;
+		*arguments++ = (unsigned long)(heap ? heap->context : run->context);
 	}
 	if (mailbox->door == PJ_DOOR_RAW || run->budget)
 		*arguments++ = (unsigned long)&run->fault;

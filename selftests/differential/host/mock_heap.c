@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Describes a heap's context and maps to the compiler, as the module does those of Linux. */
+#include "mock_kernel.h"
+
+#define OFFSET(field)		(layout->fields[field].offset)
+#define BIT_FIELD(field)	{ OFFSET(field), mask_of(&layout->fields[field]) }
+
+static void describe_map(const struct heap *heap, u32 number, struct pj_bpf_map *maps)
+{
+	const struct heap_shape *shape = &heap->layout.maps[number];
+	const struct heap_map *object = &heap->maps[number];
+	struct pj_bpf_map *map = &maps[number];
+
+	*map = (struct pj_bpf_map){
+		.type = shape->type,
+		.key_size = shape->key_size,
+		.value_size = shape->value_size,
+		.max_entries = shape->max_entries,
+		.inner = shape->inner ? &maps[shape->inner] : NULL,
+		.proven = shape->proven,
+		.plain_values = true,
+		.entry_size = is_array(shape) ? entry_size(&heap->layout, shape) : 0,
+		.value_offset = shape->value_offset,
+		.hashes_words = shape->hashes_words,
+	};
+	if (shape->is_inner)
+		return;
+	map->address = heap_address(heap, object);
+	if (is_array(shape)) {
+		map->entries = heap_address(heap, object->table);
+	} else if (is_hash(shape)) {
+		map->buckets = heap_get(heap, object->header, MAP_BUCKETS);
+		map->bucket_count = heap_get(heap, object->header, MAP_BUCKET_COUNT);
+		map->seed = heap_get(heap, object->header, MAP_SEED);
+	}
+}
+
+static void describe_structures(const struct heap_layout *layout, struct pj_boost *boost)
+{
+	boost->array = (struct pj_array_layout){
+		.max_entries = OFFSET(MAP_MAX_ENTRIES),
+		.entries = offsetof(struct heap_map, table),
+	};
+	boost->hash = (struct pj_hash_layout){
+		.buckets = OFFSET(MAP_BUCKETS),
+		.bucket_count = OFFSET(MAP_BUCKET_COUNT),
+		.seed = OFFSET(MAP_SEED),
+		.bucket_size = layout->bucket_size,
+		.hash = OFFSET(ELEMENT_HASH),
+		.key = layout->element_key,
+		.referenced = OFFSET(ELEMENT_REFERENCED),
+	};
+	boost->trie = (struct pj_trie_layout){
+		.root = OFFSET(MAP_ROOT),
+		.children = OFFSET(NODE_LEFT),
+		.prefix_length = OFFSET(NODE_PREFIX),
+		.flags = OFFSET(NODE_INTERMEDIATE),
+		.data = layout->node_data,
+		.intermediate = mask_of(&layout->fields[NODE_INTERMEDIATE]),
+	};
+	boost->context = (struct pj_context_layout){
+		{ OFFSET(CONTEXT_DATA), OFFSET(CONTEXT_END), OFFSET(CONTEXT_META) },
+		layout->hook == ON_SOCKET ? 1 : 3
+	};
+}
+
+void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *heap)
+{
+	kernel->has_heap = true;
+	describe_structures(&heap->layout, &kernel->boost);
+	/* The templates come last, and are not among the program's maps. */
+	for (u32 i = 0; i < HEAP_MAPS; i++) {
+		describe_map(heap, i, kernel->maps + MOCK_MAP_COUNT);
+		kernel->boost.map_count += !heap->layout.maps[i].is_inner;
+	}
+}
