@@ -28,6 +28,7 @@ union argument {
 	struct predjit_boost boost;
 	struct predjit_unboost unboost;
 	struct predjit_link link;
+	struct predjit_list_calls calls;
 };
 
 static int release_program(struct inode *inode, struct file *file)
@@ -259,33 +260,56 @@ static int ioctl_detach(union argument *argument)
 	return 0;
 }
 
-/* A snapshot is taken first, so that no lock is held while user memory faults in. */
-static int put_list(struct predjit_list *list, void *(*snapshot)(u32 *count), size_t size)
+/*
+ * Copies out and frees list->count @entries, which may be an error instead. They are a
+ * snapshot, so that no lock is held while user memory faults in.
+ */
+static int put_list(const struct predjit_list *list, void *entries, size_t size)
 {
 	void __user *to = u64_to_user_ptr(list->entries);
 	int error = 0;
-	void *entries;
 	u32 i;
 
-	if (list->flags || list->entry_size > PAGE_SIZE || (list->capacity && !list->entry_size))
-		return -EINVAL;
-	entries = snapshot(&list->count);
-	if (!entries)
-		return -ENOMEM;
+	if (IS_ERR_OR_NULL(entries))
+		return entries ? PTR_ERR(entries) : -ENOMEM;
 	for (i = 0; i < min(list->count, list->capacity) && !error; i++, to += list->entry_size)
 		error = put_struct(to, list->entry_size, entries + i * size, size);
 	kvfree(entries);
 	return error;
 }
 
+static bool is_valid_list(const struct predjit_list *list)
+{
+	return !list->flags && list->entry_size <= PAGE_SIZE &&
+	       (list->entry_size || !list->capacity);
+}
+
 static int ioctl_list_hooks(union argument *argument)
 {
-	return put_list(&argument->list, pj_hook_snapshot, sizeof(struct predjit_hook));
+	struct predjit_list *list = &argument->list;
+
+	if (!is_valid_list(list))
+		return -EINVAL;
+	return put_list(list, pj_hook_snapshot(&list->count), sizeof(struct predjit_hook));
 }
 
 static int ioctl_list_boosts(union argument *argument)
 {
-	return put_list(&argument->list, pj_boost_snapshot, sizeof(struct predjit_boosted));
+	struct predjit_list *list = &argument->list;
+
+	if (!is_valid_list(list))
+		return -EINVAL;
+	return put_list(list, pj_boost_snapshot(&list->count), sizeof(struct predjit_boosted));
+}
+
+static int ioctl_list_calls(union argument *argument)
+{
+	struct predjit_list *list = &argument->calls.list;
+
+	if (!is_valid_list(list) || argument->calls.reserved)
+		return -EINVAL;
+	return put_list(list, pj_boost_list_calls(argument->calls.id, &list->count),
+			sizeof(struct predjit_call));
 }
 
 static int ioctl_boost(union argument *argument)
@@ -338,6 +362,7 @@ static const struct command {
 	{ PREDJIT_IOC_UNBOOST, ioctl_unboost },
 	{ PREDJIT_IOC_LIST_BOOSTS, ioctl_list_boosts },
 	{ PREDJIT_IOC_LINK, ioctl_link },
+	{ PREDJIT_IOC_LIST_CALLS, ioctl_list_calls },
 };
 
 static long device_ioctl(struct file *file, unsigned int number, unsigned long address)

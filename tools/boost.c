@@ -12,6 +12,7 @@
 struct booster {
 	int device;
 	u64 disabled_passes;
+	bool verbose;
 	struct table table;
 };
 
@@ -46,26 +47,57 @@ static int open_program(u32 id, struct bpf_prog_info *info)
 	return no_programs(-err);
 }
 
+static void print_calls(struct table *programs, const struct predjit_call *calls, int count)
+{
+	static const char *const outcomes[] = {
+		[PREDJIT_CALL_KEPT] = "kept",
+		[PREDJIT_CALL_EXPANDED] = "expanded",
+		[PREDJIT_CALL_DIRECT] = "direct",
+		[PREDJIT_CALL_REMOVED] = "removed",
+	};
+	static const struct column columns[] = {
+		{ "insn", 5 }, { "helper", 23 }, { "outcome", 8 }, { "reason", 0 }, {}
+	};
+	struct table table = cell_table(programs, columns);
+
+	for (const struct predjit_call *call = calls; call < calls + count; call++) {
+		cell_number(&table, call->insn);
+		cell_text(&table, *call->name ? call->name : "unknown");
+		cell_text(&table, call->outcome < ARRAY_SIZE(outcomes) ? outcomes[call->outcome] : "");
+		cell_text(&table, call->reason);
+	}
+	table_end(&table);
+}
+
 /* Returns FAILED for a refusal. With @quiet_refusal that gets no row, but only its reason. */
 static int boost_one(struct booster *booster, u32 id, bool quiet_refusal)
 {
 	struct predjit_boost boost = { .disabled_passes = booster->disabled_passes };
 	struct bpf_prog_info info = {};
+	struct predjit_call *calls = NULL;
+	int err, call_count = 0;
 	bool refused;
-	int err;
 
 	boost.bpf_fd = open_program(id, &info);
 	if (boost.bpf_fd < 0)
 		return boost.bpf_fd;
 	err = pju_boost(booster->device, &boost);
-	close(boost.bpf_fd);
 	refused = err && err != -EEXIST;
+	if (booster->verbose && !refused)
+		call_count = pju_list_calls(booster->device, id, &calls);
+	close(boost.bpf_fd);
+	if (call_count < 0)
+		return pju_fail(-call_count, "cannot list the calls of program %u: %s", id,
+				pju_error());
 	if (refused && quiet_refusal)
 		return FAILED;
 
 	cells_for_program(&booster->table, id, info.name, info.type, info.jited_prog_len);
 	cell_text(&booster->table, refused ? "refused" : "boosted");
 	cell_text(&booster->table, refused ? pju_error() : err ? "was so already" : "");
+	if (booster->verbose)
+		print_calls(&booster->table, calls, call_count);
+	free(calls);
 	return refused ? FAILED : DONE;
 }
 
@@ -129,13 +161,12 @@ static int choose_programs(const struct arguments *args, u32 *id)
 
 int do_boost(const struct arguments *args)
 {
-	static const struct column columns[] = {
+	bool verbose = args->option[OPT_VERBOSE], json = args->option[OPT_JSON];
+	const struct column columns[] = {
 		{ "id", 5 }, { "name", 15 }, { "type", 13 }, { "before", 11 },
-		{ "outcome", 7 }, { "reason", 0 }, {}
+		{ "outcome", 7 }, { "reason", 0 }, { verbose && json ? "calls" : NULL }, {}
 	};
-	struct booster booster = {
-		.table = { .columns = columns, .json = args->option[OPT_JSON] },
-	};
+	struct booster booster = { .verbose = verbose, .table = { columns, json } };
 	u32 id = 0;
 	int err = choose_programs(args, &id) ?:
 		  parse_passes(args->option[OPT_DISABLE], true, &booster.disabled_passes);

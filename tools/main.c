@@ -18,6 +18,7 @@ static const char help[] =
 	"  predjit detach  --all\n"
 	"  predjit list                           show handlers and boosted programs\n"
 	"  predjit boost   ID|--all|--watch       recompile programs that the kernel runs\n"
+	"                  [--verbose]            and say which helper calls are expanded\n"
 	"  predjit unboost ID|--all\n"
 	"  predjit bench   PROGRAM INPUT          time it beside the kernel's own code\n"
 	"                  [--repeat N] [--no-kernel]\n"
@@ -69,6 +70,7 @@ static const struct option options[OPTION_TOTAL + 1] = {
 	[OPT_REPLACE] = { "replace", no_argument, NULL, LONG(OPT_REPLACE) },
 	[OPT_ALL] = { "all", no_argument, NULL, LONG(OPT_ALL) },
 	[OPT_WATCH] = { "watch", no_argument, NULL, LONG(OPT_WATCH) },
+	[OPT_VERBOSE] = { "verbose", no_argument, NULL, LONG(OPT_VERBOSE) },
 	[OPT_JSON] = { "json", no_argument, NULL, LONG(OPT_JSON) },
 	[OPT_HELP] = { "help", no_argument, NULL, LONG(OPT_HELP) },
 };
@@ -91,7 +93,7 @@ static const struct command {
 	{ "detach", do_detach, true, BIT(OPT_EGRESS) | BIT(OPT_NAME) | BIT(OPT_ALL) },
 	{ "list", do_list, false, BIT(OPT_JSON) },
 	{ "boost", do_boost, true, BIT(OPT_ALL) | BIT(OPT_WATCH) | BIT(OPT_DISABLE) |
-				   BIT(OPT_JSON) },
+				   BIT(OPT_VERBOSE) | BIT(OPT_JSON) },
 	{ "unboost", do_unboost, true, BIT(OPT_ALL) },
 	{ "bench", do_bench, false, PROGRAM | INPUT | BIT(OPT_REPEAT) | BIT(OPT_NO_KERNEL) |
 				    BIT(OPT_JSON) },

@@ -70,13 +70,31 @@ static void finish_text_cell(const struct column *column, int width)
 		putchar('\n');
 }
 
-static void print_headings(const struct column *column)
+static void print_headings(const struct table *table)
 {
-	for (; column->key; column++) {
+	printf("%*s", table->indent, "");
+	for (const struct column *column = table->columns; column->key; column++) {
 		for (const char *c = column->key; *c; c++)
 			putchar(toupper(*c));
 		finish_text_cell(column, strlen(column->key));
 	}
+}
+
+static void start_json_cell(const struct table *table)
+{
+	if (table->column)
+		fputs(", ", stdout);
+	else
+		printf("%c\n%*s  {", table->rows ? ',' : '[', table->indent, "");
+	printf("\"%s\": ", table->columns[table->column].key);
+}
+
+static void next_cell(struct table *table)
+{
+	if (table->columns[++table->column].key)
+		return;
+	table->column = 0;
+	table->rows++;
 }
 
 static void cell(struct table *table, const char *text, bool is_string)
@@ -86,17 +104,17 @@ static void cell(struct table *table, const char *text, bool is_string)
 	bool first = !table->column, last = !column[1].key;
 
 	if (table->json) {
-		fputs(!first ? ", " : table->rows ? ",\n  {" : "[\n  {", stdout);
-		printf("\"%s\": %s", column->key, quote);
+		start_json_cell(table);
+		fputs(quote, stdout);
 		print_escaped(stdout, text, true);
 		printf("%s%s", quote, last ? "}" : "");
 	} else {
 		if (first && !table->rows)
-			print_headings(table->columns);
+			print_headings(table);
+		printf("%*s", first ? table->indent : 0, "");
 		finish_text_cell(column, print_text(stdout, text));
 	}
-	table->column = last ? 0 : table->column + 1;
-	table->rows += last;
+	next_cell(table);
 }
 
 void cell_text(struct table *table, const char *text)
@@ -133,8 +151,22 @@ void cell_none(struct table *table)
 	cell(table, table->json ? "null" : "-", false);
 }
 
+struct table cell_table(struct table *table, const struct column *columns)
+{
+	if (!table->json)
+		return (struct table){ columns, .indent = table->columns->width + 2 };
+	start_json_cell(table);
+	next_cell(table);
+	return (struct table){ columns, .json = true, .then = "}", .indent = 2 };
+}
+
 void table_end(struct table *table)
 {
-	if (table->json)
-		printf("%s]%s\n", table->rows ? "\n" : "[", table->then ?: "");
+	if (!table->json)
+		return;
+	if (table->rows)
+		printf("\n%*s]", table->indent, "");
+	else
+		fputs("[]", stdout);
+	printf("%s%s", table->then ?: "", table->indent ? "" : "\n");
 }

@@ -21,6 +21,7 @@ struct table {
 	const struct column *columns;	/* ends with a NULL key */
 	bool json;
 	const char *then;		/* in JSON, what follows the array on its line */
+	unsigned int indent;
 	unsigned int rows, column;
 };
 
@@ -29,6 +30,11 @@ void cell_number(struct table *table, u64 number);
 void cell_decimal(struct table *table, double number);
 void cell_flag(struct table *table, bool flag);
 void cell_none(struct table *table);
+/*
+ * Starts a table within the row, for table_end() to close. In JSON it is the row's last
+ * cell. In text it needs no column, and stands below the row.
+ */
+struct table cell_table(struct table *table, const struct column *columns);
 void table_end(struct table *table);
 
 #endif

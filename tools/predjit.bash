@@ -54,7 +54,7 @@ _predjit()
 	dump)		options="$program --target --bytecode --ir --boosted" ;;
 	attach)		options="$program --drop --keep --count --egress --name --replace" ;;
 	detach)		options='--egress --all' ;;
-	boost)		options='--all --watch --disable --json' ;;
+	boost)		options='--all --watch --verbose --disable --json' ;;
 	unboost)	options=--all ;;
 	*)		options=--json ;;
 	esac

@@ -25,6 +25,7 @@ struct boost {
 	struct bpf_prog *bpf;
 	void *original;
 	struct predjit_prog *prog;
+	struct pj_report *report;
 	struct list_head node;
 	struct llist_node retired;
 };
@@ -62,6 +63,7 @@ static void release_retired(struct work_struct *work)
 	llist_for_each_entry_safe(boost, next, batch, retired) {
 		predjit_free(boost->prog);
 		bpf_prog_put(boost->bpf);
+		kvfree(boost->report);
 		kfree(boost);
 	}
 }
@@ -154,6 +156,7 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 {
 	struct pj_source source = { .options = options };
 	struct predjit_prog *prog;
+	struct pj_report *report;
 	const char *obstacle;
 	struct boost *boost;
 	int error;
@@ -170,30 +173,35 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 		source.min_block_size = bpf->jited_len;
 	}
 	options->name = bpf->aux->name;
-	prog = pj_compile_loaded(bpf, &source);
+	prog = pj_compile_loaded(bpf, &source, &report);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
 	if (prog->image.frame_size > MAX_FRAME) {
 		error = pj_refuse_load(options, -E2BIG,
 				       "needs %u bytes of kernel stack; the limit is %u",
 				       prog->image.frame_size, (u32)MAX_FRAME);
-		predjit_free(prog);
-		return error;
+		goto free_program;
 	}
-	boost = kzalloc(sizeof(*boost), PJ_GFP);
+	boost = report ? kzalloc(sizeof(*boost), PJ_GFP) : NULL;
 	if (!boost) {
-		predjit_free(prog);
-		return -ENOMEM;
+		error = -ENOMEM;
+		goto free_program;
 	}
 
 	boost->bpf = bpf;
 	boost->original = bpf->bpf_func;
 	boost->prog = prog;
+	boost->report = report;
 	list_add_tail(&boost->node, &boosts);
 	set_entry(bpf, make_entry(boost));
 	schedule_delayed_work(&poll_work, POLL_PERIOD);
 	request->code_size = prog->image.size;
 	return 0;
+
+free_program:
+	kvfree(report);
+	predjit_free(prog);
+	return error;
 }
 
 int pj_boost(struct predjit_boost *request, struct predjit_options *options)
@@ -258,6 +266,19 @@ struct predjit_prog *pj_boost_get_program(u32 id)
 	prog = boost ? pj_prog_get(boost->prog) : ERR_PTR(-ENOENT);
 	mutex_unlock(&boosts_lock);
 	return prog;
+}
+
+struct predjit_call *pj_boost_list_calls(u32 id, u32 *count)
+{
+	struct predjit_call *calls;
+	struct boost *boost;
+
+	if (mutex_lock_killable(&boosts_lock))
+		return ERR_PTR(-EINTR);
+	boost = find_boost(id);
+	calls = boost ? pj_list_calls(boost->report, count) : ERR_PTR(-ENOENT);
+	mutex_unlock(&boosts_lock);
+	return calls ?: ERR_PTR(-ENOMEM);
 }
 
 void *pj_boost_snapshot(u32 *count)

@@ -18,6 +18,8 @@ void pj_boost_exit(void);
 struct predjit_prog *pj_boost_get_program(u32 id);
 /* An array of struct predjit_boosted for kvfree(), or NULL. */
 void *pj_boost_snapshot(u32 *count);
+/* An array for kvfree(), or an error. */
+struct predjit_call *pj_boost_list_calls(u32 id, u32 *count);
 
 #else
 
@@ -48,6 +50,11 @@ static inline void *pj_boost_snapshot(u32 *count)
 {
 	*count = 0;
 	return ZERO_SIZE_PTR;
+}
+
+static inline struct predjit_call *pj_boost_list_calls(u32 id, u32 *count)
+{
+	return ERR_PTR(-ENOENT);
 }
 
 #endif

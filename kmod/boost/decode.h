@@ -47,6 +47,11 @@ static inline bool pj_is_subprogram_call(const struct bpf_insn *insn)
 	return insn->code == PJ_INTERPRETED_CALL || pj_is_local_call(insn);
 }
 
+static inline bool pj_is_helper_call(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg;
+}
+
 /* decode.c */
 const char *pj_decode(struct pj_verified *program, struct bpf_insn *decoded, u32 *refused);
 

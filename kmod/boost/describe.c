@@ -64,7 +64,7 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	/* BPF_PROG_BIND_MAP can replace the list at any time, but it drops no map. */
 	mutex_lock(&bpf->aux->used_maps_mutex);
 	error = check_maps(bpf->aux, options) ?: pj_describe_callees(bpf, boost) ?:
-		pj_describe_maps(bpf->aux, boost);
+		pj_describe_maps(bpf->aux, boost) ?: pj_describe_shortcuts(bpf->aux, boost);
 	mutex_unlock(&bpf->aux->used_maps_mutex);
 	return error;
 }
@@ -86,21 +86,26 @@ static struct predjit_prog *decode_and_compile(struct description *description,
 	return pj_prog_compile(source);
 }
 
-/* Like pj_prog_compile(), but it fills the request itself. */
-struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source)
+/* Like pj_prog_compile(), but it fills the request itself. The report is for kvfree(). */
+struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source,
+				       struct pj_report **report)
 {
-	int error = pj_check_size(bpf->len, source->options) ?: pj_learn_helpers(bpf->type);
+	int error = pj_check_size(bpf->len, source->options);
 	struct description *description;
 	struct predjit_prog *prog;
 
 	if (error)
 		return ERR_PTR(error);
-	description = kvzalloc(struct_size(description, decoded, bpf->len), PJ_GFP);
+	/* A byte for each instruction's outcome follows the instructions. */
+	description = kvzalloc(struct_size(description, decoded, bpf->len) + bpf->len, PJ_GFP);
 	if (!description)
 		return ERR_PTR(-ENOMEM);
+	description->boost.outcomes = (u8 *)(description->decoded + bpf->len);
 	describe_functions(bpf, &description->verified);
 	error = describe(bpf, &description->boost, source->options);
 	prog = error ? ERR_PTR(error) : decode_and_compile(description, source);
+	*report = IS_ERR(prog) ? NULL : pj_make_report(bpf, &source->request);
+	kvfree(description->boost.shortcuts);
 	kvfree(description->boost.callees);
 	kvfree(description->boost.maps);
 	kvfree(description);

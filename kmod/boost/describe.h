@@ -8,16 +8,39 @@
 #include "decode.h"
 #include "program.h"
 
+struct pj_report;
+
+/* A member of struct bpf_map_ops that a helper calls. */
+struct pj_operation {
+	struct pj_signature signature;
+	u16 offset;
+};
+
+static inline unsigned long pj_operation_of(const struct bpf_map *map,
+					    const struct pj_operation *operation)
+{
+	return *(const unsigned long *)((const void *)map->ops + operation->offset);
+}
+
 /* describe.c */
-struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source);
+struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source,
+				       struct pj_report **report);
 
 /* helpers.c */
-int pj_learn_helpers(enum bpf_prog_type type);
 const struct pj_interpreters *pj_learn_interpreters(void);
 int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost);
 
 /* maps.c */
 int pj_describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost);
 void pj_forget_maps(void);
+
+/* shortcuts.c. The operations end with an offset of 0. */
+extern const struct pj_operation pj_operations[];
+int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost);
+
+/* report.c */
+u32 pj_count_helper_calls(const struct bpf_prog *bpf);
+struct pj_report *pj_make_report(const struct bpf_prog *bpf, const struct pj_request *request);
+struct predjit_call *pj_list_calls(const struct pj_report *report, u32 *count);
 
 #endif

@@ -7,20 +7,6 @@
 
 PJ_IMPORT_NS(BPF_INTERNAL);
 
-/* Returns a descriptor of the smallest map of a type. */
-int pj_create_map(enum bpf_map_type type)
-{
-	bool ring = type == BPF_MAP_TYPE_RINGBUF;
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.map_type = type;
-	attr.key_size = ring ? 0 : sizeof(u32);
-	attr.value_size = attr.key_size;
-	attr.max_entries = ring ? PAGE_SIZE : 1;
-	return kern_sys_bpf(BPF_MAP_CREATE, &attr, sizeof(attr));
-}
-
 /* Has the kernel load a program, only to see what the verifier makes of it. */
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
 {

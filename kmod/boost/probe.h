@@ -5,10 +5,8 @@
 
 #include <linux/bpf.h>
 
-/* Exported for the kernel's preloaded programs, and declared in no header. */
-int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size);
+#include "signatures.h"
 
-int pj_create_map(enum bpf_map_type type);
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
 
 #endif

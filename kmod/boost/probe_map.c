@@ -30,12 +30,13 @@ static int create(const struct pj_map_shape *shape, u32 entries, int inner_fd)
 
 int pj_open_probe_map(struct pj_probe_map *probe, const struct pj_map_shape *shape, u32 entries)
 {
+	static const struct pj_map_shape inner = { BPF_MAP_TYPE_ARRAY, 0, sizeof(u32), sizeof(u32) };
 	struct bpf_map *map;
 	int fd, inner_fd = -1;
 
 	probe->map = NULL;
 	if (pj_is_map_of_maps(shape->type)) {
-		inner_fd = pj_create_map(BPF_MAP_TYPE_ARRAY);
+		inner_fd = create(&inner, 1, -1);
 		if (inner_fd < 0)
 			return inner_fd;
 	}

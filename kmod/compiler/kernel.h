@@ -9,6 +9,7 @@
 enum pj_type {
 	PJ_UNUSED,
 	PJ_INT32,			/* as a result, it is zero-extended */
+	PJ_SIGNED32,			/* a result that fits an int, such as 0 or an error */
 	PJ_INT64,
 	PJ_SIZE32,
 	PJ_SIZE64,
@@ -24,6 +25,7 @@ enum pj_type {
 	PJ_BYTES,			/* reads and writes as many as the next argument says */
 	PJ_BYTES_IN,
 	PJ_BYTES_OUT,
+	PJ_STRUCT,			/* reads and writes struct_size bytes, if that is given */
 };
 
 static inline bool pj_points_to_memory(enum pj_type type)
@@ -34,6 +36,9 @@ static inline bool pj_points_to_memory(enum pj_type type)
 /* Functions that only the verifier's rewrites call. They extend enum bpf_func_id. */
 enum {
 	PJ_FUNC_find_element = 249,	/* in a hash map; it gives the element, not its value */
+	PJ_FUNC_load_byte,		/* (context, offset), for BPF_LD_ABS and BPF_LD_IND */
+	PJ_FUNC_load_half,
+	PJ_FUNC_load_word,
 };
 
 /* The prototype of a kernel function. None keeps a pointer into the stack after it returns. */
@@ -41,12 +46,21 @@ struct pj_signature {
 	u8 helper;			/* enum bpf_func_id, or BPF_FUNC_unspec */
 	u8 result, arguments[5];	/* enum pj_type */
 	bool follows_pointers;		/* it dereferences pointers that it finds in memory */
+	bool native;			/* it takes these types as C does, and not five u64 */
+	u8 struct_size;
 };
 
 struct pj_callee {
 	u64 address;
 	const struct pj_signature *signature;
 	bool proven;			/* it may be expanded; for a map's helpers, see the map */
+};
+
+/* A function that does all that the helper in its signature does, for one type of map or none. */
+struct pj_shortcut {
+	u64 address;
+	const struct pj_signature *signature;
+	u32 map_type;
 };
 
 /* Longer keys and values are left to the kernel. */
@@ -113,14 +127,19 @@ enum pj_outcome {
 	PJ_TOO_LARGE,			/* the key, value or size */
 	PJ_OTHER_FLAGS,			/* they vary, or are unusual */
 	PJ_NEEDS_LOCK,			/* only the kernel can keep the map's guarantees */
+	PJ_OUTCOME_COUNT
 };
+
+/* Beside the reason why a call is not expanded: it goes to a struct pj_shortcut. */
+#define PJ_TAKES_SHORTCUT	0x80
 
 /* What the kernel knows about a boosted program. */
 struct pj_boost {
 	u64 call_base;			/* a helper call goes to this plus its imm */
 	const struct pj_callee *callees;	/* for any other, the worst is assumed */
 	const struct pj_bpf_map *maps;
-	u32 callee_count, map_count;
+	const struct pj_shortcut *shortcuts;
+	u32 callee_count, map_count, shortcut_count;
 	struct pj_array_layout array;
 	struct pj_hash_layout hash;
 	struct pj_trie_layout trie;

@@ -351,8 +351,13 @@ test_boost() {
 	good=$(./pin xdp predjit_good)
 	bad=$(./pin lwt predjit_bad)
 	shows boost "$good *predjit_good *xdp * boosted" predjit boost "$good"
+	shows 'boost verbose' ' 1 *ktime_get_ns *direct*2 *get_numa_node_id *kept *no expansion' \
+		predjit boost "$good" --verbose
+	shows 'boost verbose JSON' \
+		'"calls": [[]*{"insn": 1, "helper": "ktime_get_ns", "outcome": "direct", *]}*]' \
+		predjit boost "$good" --verbose --json
 	shows 'list boosted' "\"id\": $good, \"name\": \"predjit_good\"" predjit list --json
-	shows 'dump boosted' 'instructions: 2 bytecode' predjit dump --boosted "$good" --bytecode
+	shows 'dump boosted' 'instructions: 5 bytecode' predjit dump --boosted "$good" --bytecode
 	fails 1 'boost refused' "program $bad is refused" predjit boost "$bad"
 	fails 1 'boost unknown' 'no BPF program has id' predjit boost 2000000000
 	prints unboost '' predjit unboost "$good"

@@ -22,6 +22,7 @@ linux-programs := $(wildcard \
 handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
 TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
 	boost_calls_test boost_results_test miscompiles_test alignment_test $(handler-tests)
+TEST_GEN_PROGS += signatures_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
@@ -47,7 +48,8 @@ $(OUTPUT)/expression_test: $(patsubst %,$(OUTPUT)/%.o,generate_expression pcap_f
 vpath %.c $(addprefix $(PJ_ROOT)/,$(sort $(dir $(expression-sources) $(expression-compiler-sources))))
 $(OUTPUT)/expression_test: LDLIBS += -lpcap
 
-$(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
+$(OUTPUT)/signatures_test: $(OUTPUT)/signatures.o $(OUTPUT)/helper_probe.o
+$(OUTPUT)/signatures_test.o $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
 $(OUTPUT)/boost_calls_test: $(OUTPUT)/calls.o
 
 network-users := $(addprefix $(OUTPUT)/,$(handler-tests) stress)
@@ -57,6 +59,7 @@ $(network-users): $(OUTPUT)/net_support.o \
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
+libbpf-users += $(OUTPUT)/signatures_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 

@@ -73,6 +73,17 @@ int unboost(int bpf)
 	return request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .id = program_id(bpf) });
 }
 
+int count_calls(int bpf, const char *helper, enum predjit_call_outcome outcome)
+{
+	struct predjit_call *calls;
+	int total = MUST(pju_list_calls(device(), program_id(bpf), &calls)), count = 0;
+
+	for (int i = 0; i < total; i++)
+		count += !strcmp(calls[i].name, helper) && calls[i].outcome == outcome;
+	free(calls);
+	return count;
+}
+
 u32 verdict(int bpf, u8 extra)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = make_frame(ETH_ZLEN + extra, 0),

@@ -22,6 +22,8 @@ bool maps_agree(int map, int other);
 
 int boost(int bpf);
 int unboost(int bpf);
+/* How many calls of a helper, such as "skb_load_bytes", had this outcome in a boosted program. */
+int count_calls(int bpf, const char *helper, enum predjit_call_outcome outcome);
 
 /* Of chain.bpf.o: the verdict on a frame of ETH_ZLEN + @extra bytes, and the runs so far. */
 u32 verdict(int bpf, u8 extra);

@@ -98,22 +98,37 @@ int pju_read_code(int device, struct predjit_info *info, u8 **code, u32 **origin
 	return err;
 }
 
-int pju_list(int device, unsigned long request, size_t entry_size, void **entries)
+/* @list starts the request's argument. */
+static int read_list(int device, unsigned long request, struct predjit_list *list, void **entries)
 {
-	struct predjit_list list = { .entry_size = entry_size, .count = 16 };
 	int err;
 
 	*entries = NULL;
+	list->count = 16;
 	do {
 		free(*entries);
-		*entries = calloc(list.count, entry_size);
-		list.entries = pju_pointer(*entries);
-		list.capacity = list.count;
-		err = *entries ? pju_ioctl(device, request, &list) : pju_no_memory();
-	} while (!err && list.count > list.capacity);
+		*entries = calloc(list->count, list->entry_size);
+		list->entries = pju_pointer(*entries);
+		list->capacity = list->count;
+		err = *entries ? pju_ioctl(device, request, list) : pju_no_memory();
+	} while (!err && list->count > list->capacity);
 	if (!err)
-		return list.count;
+		return list->count;
 	free(*entries);
 	*entries = NULL;
 	return err;
+}
+
+int pju_list(int device, unsigned long request, size_t entry_size, void **entries)
+{
+	struct predjit_list list = { .entry_size = entry_size };
+
+	return read_list(device, request, &list, entries);
+}
+
+int pju_list_calls(int device, u32 id, struct predjit_call **calls)
+{
+	struct predjit_list_calls request = { .list.entry_size = sizeof(**calls), .id = id };
+
+	return read_list(device, PREDJIT_IOC_LIST_CALLS, &request.list, (void **)calls);
 }

@@ -347,6 +347,33 @@ struct predjit_boosted {
 	char name[16];
 };
 
+enum predjit_call_outcome {
+	PREDJIT_CALL_KEPT,		/* the helper is called */
+	PREDJIT_CALL_EXPANDED,		/* the usual case needs no call */
+	PREDJIT_CALL_DIRECT,		/* what the helper would call is called instead */
+	PREDJIT_CALL_REMOVED,		/* no run can reach it */
+};
+
+/* An entry of PREDJIT_IOC_LIST_CALLS. */
+struct predjit_call {
+	__u32 insn;			/* as `bpftool prog dump xlated` counts */
+	__u32 helper;			/* enum bpf_func_id; 0 if it is unknown or has none */
+	__u32 outcome;			/* enum predjit_call_outcome */
+	__u32 reserved;
+	char name[32];			/* of the helper, without "bpf_"; empty if it is unknown */
+	char reason[80];		/* why it is not expanded */
+};
+
+/*
+ * PREDJIT_IOC_LIST_CALLS tells what became of each helper call of a boosted program,
+ * in the order of its instructions. It is ENOENT if that program is not boosted.
+ */
+struct predjit_list_calls {
+	struct predjit_list list;
+	__u32 id;			/* the kernel's id of the program */
+	__u32 reserved;
+};
+
 #define PREDJIT_IOC_MAGIC	0xBF
 
 #define PREDJIT_IOC_TARGET	_IOR(PREDJIT_IOC_MAGIC, 0, struct predjit_target)
@@ -360,5 +387,6 @@ struct predjit_boosted {
 #define PREDJIT_IOC_UNBOOST	_IOW(PREDJIT_IOC_MAGIC, 8, struct predjit_unboost)
 #define PREDJIT_IOC_LIST_BOOSTS	_IOWR(PREDJIT_IOC_MAGIC, 9, struct predjit_list)
 #define PREDJIT_IOC_LINK	_IOWR(PREDJIT_IOC_MAGIC, 10, struct predjit_link)
+#define PREDJIT_IOC_LIST_CALLS	_IOWR(PREDJIT_IOC_MAGIC, 11, struct predjit_list_calls)
 
 #endif

@@ -17,6 +17,9 @@ static struct pj_node *as_type(struct pj_compiler *c, struct pj_node *value, enu
 		return NULL;
 	if (type == PJ_INT32 || type == PJ_SIZE32)
 		return pj_resize(c, value, 32);
+	/* That saves work only where 64 bits take two registers. */
+	if (type == PJ_SIGNED32 && c->word_bits == 32)
+		return pj_build(c, PJ_SEXT, pj_resize(c, value, 32), NULL);
 	if (type == PJ_INT64 || type == PJ_SIZE64 || type == PJ_UNTYPED)
 		return pj_resize(c, value, 64);
 	return pj_resize(c, value, c->word_bits);

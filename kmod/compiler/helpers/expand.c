@@ -131,6 +131,8 @@ static u64 max_bytes(const struct pj_expansion *x, unsigned int index)
 	case PJ_BYTES_IN:
 	case PJ_BYTES_OUT:
 		return untruncated(x->args[index + 1])->known.umax;
+	case PJ_STRUCT:
+		return x->call->signature->struct_size ?: U64_MAX;
 	default:
 		return U64_MAX;
 	}
@@ -182,6 +184,23 @@ static enum pj_outcome expand(struct pj_expansion *x)
 	return outcome;
 }
 
+/* Returns PJ_TAKES_SHORTCUT if there is one. */
+static u8 take_shortcut(struct pj_expansion *x)
+{
+	for (u32 i = 0; i < x->boost->shortcut_count; i++) {
+		const struct pj_shortcut *shortcut = &x->boost->shortcuts[i];
+
+		if (shortcut->signature->helper != x->call->signature->helper ||
+		    shortcut->map_type != (x->map ? x->map->type : BPF_MAP_TYPE_UNSPEC) ||
+		    shortcut->address == x->call->arg[0]->imm)
+			continue;
+		pj_set_arg(x->c, x->call, 0, pj_const(x->c, x->c->word_bits, shortcut->address));
+		x->call->signature = shortcut->signature;
+		return PJ_TAKES_SHORTCUT;
+	}
+	return 0;
+}
+
 /* Maps are traced before any lookup is expanded. Each block's last call comes first. */
 static struct call *find_calls(struct pj_compiler *c)
 {
@@ -210,6 +229,8 @@ void pj_expand_helpers(struct pj_compiler *c)
 		u32 insn = call->x.call->insn;
 		u8 outcome = expand(&call->x);
 
+		if (outcome != PJ_EXPANDED)
+			outcome |= take_shortcut(&call->x);
 		if (outcomes)
 			outcomes[insn] = max(outcomes[insn], outcome);
 	}

@@ -64,6 +64,34 @@ static void split_into_words(struct pj_compiler *c, struct pj_node *value, struc
 		value->bits == 64 ? pj_resize(c, pj_build_imm(c, PJ_SHR, value, 32), 32) : NULL;
 }
 
+static bool is_native(const struct pj_node *call)
+{
+	return call->op == PJ_CALL && call->signature && call->signature->native;
+}
+
+/* All three families give a u64 an aligned pair of words, and extend a u32 to a whole one. */
+static void place_natively(struct pj_compiler *c, const struct pj_signature *signature,
+			   struct pj_node **values, struct pj_node **words)
+{
+	unsigned int word = 0;
+
+	for (unsigned int i = 0; values[i]; i++) {
+		struct pj_node *value = values[i];
+
+		if (signature->arguments[i] == PJ_INT64) {
+			word = ALIGN(word, 64 / c->word_bits);
+			split_into_words(c, value, &words[word]);
+			word += 64 / c->word_bits;
+			continue;
+		}
+		if (signature->arguments[i] == PJ_INT32)
+			value = pj_resize(c, value, 32);
+		if (value->bits < c->word_bits && c->cpu.sign_extends_words)
+			value = pj_build(c, PJ_SEXT, value, NULL);
+		words[word++] = pj_resize(c, value, c->word_bits);
+	}
+}
+
 /* Takes the arguments of @call out of the graph. */
 static void take_arguments(struct pj_compiler *c, struct pj_node *call, struct pj_node **values)
 {
@@ -85,7 +113,9 @@ static void lower_arguments(struct pj_compiler *c, struct pj_node *call)
 		values[PJ_STACK_TOP] = c->function->is_local ?
 				       pj_parameter(c, PJ_STACK_TOP, c->word_bits) :
 				       stack_address(c, c->function->stack_bytes);
-	for (unsigned int i = 0; i < PJ_LOCAL_PARAMETERS; i++) {
+	if (is_native(call))
+		place_natively(c, call->signature, values, words);
+	for (unsigned int i = 0; i < PJ_LOCAL_PARAMETERS && !is_native(call); i++) {
 		if (values[i] && local)
 			store_slot(c, false, i, values[i]);
 		else if (values[i])
@@ -102,12 +132,15 @@ static void lower_arguments(struct pj_compiler *c, struct pj_node *call)
 	c->graph.makes_calls = true;
 }
 
-static struct pj_node *result_from_words(struct pj_compiler *c)
+static struct pj_node *result_from_words(struct pj_compiler *c, const struct pj_node *call)
 {
 	struct pj_node *low, *high;
 
 	if (c->word_bits == 64)
 		return pj_result(c, 0, 64);
+	/* The front end has seen to it that only the low half of such a result is used. */
+	if (is_native(call) && call->signature->result != PJ_INT64)
+		return pj_resize(c, pj_result(c, 0, 32), 64);
 	low = pj_result(c, pj_word_of_half(c, false), 32);
 	high = pj_result(c, pj_word_of_half(c, true), 32);
 	high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
@@ -122,7 +155,7 @@ static void lower_call(struct pj_compiler *c, struct pj_node *call)
 	while (last->next->op == PJ_RESULT)
 		last = last->next;
 	c->builder.before = last->next;
-	value = result_from_words(c);
+	value = result_from_words(c, call);
 	if (call->op == PJ_LOCAL_CALL)
 		status = load_slot(c, false, STATUS_SLOT, 32);
 	while (last != call) {

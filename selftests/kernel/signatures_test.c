@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module must know every helper that this kernel offers to the programs that it boosts. */
+#include <sys/syscall.h>
+
+#include "bpf_support.h"
+#include "harness.h"
+#include "signatures.h"
+
+/* kmod/boost/signatures.c says why. The last two may sleep, which these programs cannot. */
+static const u8 exceptions[] = {
+	BPF_FUNC_tail_call, BPF_FUNC_for_each_map_elem, BPF_FUNC_loop, BPF_FUNC_find_vma,
+	BPF_FUNC_timer_set_callback, BPF_FUNC_user_ringbuf_drain, BPF_FUNC_kptr_xchg,
+	BPF_FUNC_per_cpu_ptr, BPF_FUNC_this_cpu_ptr,
+	BPF_FUNC_copy_from_user, BPF_FUNC_copy_from_user_task,
+};
+
+static char verifier_log[1 << 14];
+
+int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size)
+{
+	int result = syscall(SYS_bpf, cmd, attr, size);
+
+	return result < 0 ? -errno : result;
+}
+
+static int load(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .log_buf = verifier_log,
+		    .log_size = sizeof(verifier_log));
+
+	verifier_log[0] = 0;
+	return bpf_prog_load(type, "test", "GPL", insns, count, &options);
+}
+
+/* The verifier looks for the helper before it finds a fault, as it must here. */
+static bool is_offered(enum bpf_prog_type type, int id)
+{
+	const struct bpf_insn program[] = {
+		INSN(BPF_JMP | BPF_CALL, 0, 0, 0, id), MOV(0, 0), LOAD(BPF_B, 0, 0, 0), EXIT
+	};
+
+	load(type, program, ARRAY_SIZE(program));
+	return !strstr(verifier_log, "invalid func") && !strstr(verifier_log, "unknown func") &&
+	       !strstr(verifier_log, "cannot use helper");
+}
+
+/* Returns a program that calls @helper, or an error. */
+static int load_caller(enum bpf_prog_type type, const struct pj_helper *helper)
+{
+	struct pj_helper_probe probe;
+	int bpf = pj_write_helper_probe(&probe, helper, type);
+
+	if (!bpf)
+		bpf = load(probe.type, probe.insns, probe.count);
+	while (probe.fd_count)
+		close(probe.fds[--probe.fd_count]);
+	return bpf;
+}
+
+static bool is_reported(int bpf, const char *name)
+{
+	return count_calls(bpf, name, PREDJIT_CALL_KEPT) ||
+	       count_calls(bpf, name, PREDJIT_CALL_DIRECT) ||
+	       count_calls(bpf, name, PREDJIT_CALL_EXPANDED);
+}
+
+/* The kernel offers some helpers that it then refuses in every program of this @type. */
+static bool is_unusable(enum bpf_prog_type type, const struct pj_helper *helper)
+{
+	if (helper->map == PJ_PROBE_LOCK)
+		return type == BPF_PROG_TYPE_SOCKET_FILTER;
+	if (helper->map == PJ_PROBE_TIMER)
+		return strstr(verifier_log, "cannot use bpf_timer") || strstr(verifier_log, "PREEMPT_RT");
+	if (helper->map == PJ_PROBE_CGROUP)
+		return !libbpf_probe_bpf_map_type(BPF_MAP_TYPE_CGROUP_ARRAY, NULL);
+	/* The rest of the table needs the kernel's BTF. */
+	return helper >= pj_find_helper(BPF_FUNC_sk_storage_get) &&
+	       access("/sys/kernel/btf/vmlinux", F_OK);
+}
+
+FIXTURE(helpers) {
+	int old_jit;
+};
+
+FIXTURE_VARIANT(helpers) {
+	enum bpf_prog_type type;
+};
+
+FIXTURE_VARIANT_ADD(helpers, xdp) { BPF_PROG_TYPE_XDP };
+FIXTURE_VARIANT_ADD(helpers, tc) { BPF_PROG_TYPE_SCHED_CLS };
+FIXTURE_VARIANT_ADD(helpers, socket) { BPF_PROG_TYPE_SOCKET_FILTER };
+
+/* With its JIT on, the verifier may inline a helper. */
+FIXTURE_SETUP(helpers)
+{
+	const char *obstacle = choose_kernel_jit(false, &self->old_jit);
+
+	if (obstacle)
+		SKIP(return, "%s", obstacle);
+}
+
+FIXTURE_TEARDOWN(helpers)
+{
+	set_jit("enable", self->old_jit);
+	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
+}
+
+TEST_F_TIMEOUT(helpers, each_has_a_signature_and_is_recognised, 300)
+{
+	int recognised = 0;
+
+	for (int id = 1; id <= PJ_FUNC_load_word; id++) {
+		const struct pj_helper *helper = pj_find_helper(id);
+		bool is_load = id >= PJ_FUNC_load_byte && variant->type != BPF_PROG_TYPE_XDP;
+		int bpf;
+
+		if (memchr(exceptions, id, sizeof(exceptions)) ||
+		    !(is_load || is_offered(variant->type, id)))
+			continue;
+		ASSERT_TRUE(!!helper) TH_LOG("helper %d has no signature", id);
+		bpf = load_caller(variant->type, helper);
+		if (bpf < 0 && is_unusable(variant->type, helper))
+			continue;
+		EXPECT_GE(bpf, 0) TH_LOG("%s: %s", helper->name, verifier_log);
+		if (bpf < 0)
+			continue;
+		ASSERT_EQ(0, boost(bpf)) TH_LOG("%s: %s", helper->name, pju_error());
+		EXPECT_TRUE(is_reported(bpf, helper->name)) TH_LOG("%s is unknown", helper->name);
+		recognised++;
+		close(bpf);
+	}
+	TH_LOG("%d helpers", recognised);
+	EXPECT_GT(recognised, 30);
+}
+
+TEST_HARNESS_MAIN
