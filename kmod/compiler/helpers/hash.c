@@ -9,12 +9,12 @@
 #define LANES		3
 #define HASH_START	0xdeadbeef
 
-struct key {
+struct hash_key {
 	unsigned int size, word_count;
 	struct pj_node *words[KEY_WORDS];	/* the last may be short */
 };
 
-static unsigned int word_size(const struct key *key, unsigned int i)
+static unsigned int word_size(const struct hash_key *key, unsigned int i)
 {
 	return min(key->size - 4 * i, 4U);
 }
@@ -58,7 +58,7 @@ static struct pj_node *as_little_endian(struct pj_compiler *c, struct pj_node *n
 	return pj_build_imm(c, PJ_SHR, pj_swap_bytes(c, n, size), size == 3 ? 8 : 0);
 }
 
-static struct pj_node *hash_of(struct pj_expansion *x, const struct key *key, struct pj_node *seed)
+static struct pj_node *hash_of(struct pj_expansion *x, const struct hash_key *key, struct pj_node *seed)
 {
 	unsigned int last_block = (key->word_count - 1) / LANES * LANES;
 	struct pj_compiler *c = x->c;
@@ -104,26 +104,28 @@ static struct pj_node *bucket_at(struct pj_expansion *x, struct pj_node *index)
 	return pj_build(c, PJ_ADD, pj_build_imm(c, PJ_MUL, index, layout->bucket_size), buckets);
 }
 
-/* Goes on to the next element unless @element has @key. */
-static void compare_key(struct pj_expansion *x, struct pj_node *element, const struct key *key,
+/* Goes on to the next element unless @element has @key. Each load is a test ahead of its use. */
+static void compare_key(struct pj_expansion *x, struct pj_node *element, const struct hash_key *key,
 			struct pj_node *hash, const struct pj_label *next)
 {
 	const struct pj_hash_layout *layout = &x->boost->hash;
 	struct pj_compiler *c = x->c;
 	struct pj_node *stored = pj_load_field(c, element, layout->hash, sizeof(u32));
+	struct pj_node *differs = pj_compare(c, PJ_NE, stored, hash);
 
-	pj_goto_if(x, pj_compare(c, PJ_NE, stored, hash), next, element);
 	for (unsigned int i = 0; i < key->word_count; i++) {
 		stored = pj_load_bytes(c, element, layout->key + 4 * i, word_size(key, i), PJ_ALIGNED);
-		pj_goto_if(x, pj_compare(c, PJ_NE, stored, key->words[i]), next, element);
+		pj_goto_if(x, differs, next, element);
+		differs = pj_compare(c, PJ_NE, stored, key->words[i]);
 	}
+	pj_goto_if(x, differs, next, element);
 }
 
 /*
  * The walk takes no lock, so another CPU may move an element to another bucket meanwhile. A
  * list ends in an odd number that names its bucket, and a walk that has strayed starts again.
  */
-static struct pj_node *walk_bucket(struct pj_expansion *x, const struct key *key,
+static struct pj_node *walk_bucket(struct pj_expansion *x, const struct hash_key *key,
 				   struct pj_node *hash)
 {
 	struct pj_compiler *c = x->c;
@@ -154,7 +156,7 @@ static struct pj_node *walk_bucket(struct pj_expansion *x, const struct key *key
 
 struct pj_node *pj_find_hash_element(struct pj_expansion *x)
 {
-	struct key key = { x->map->key_size, ALIGN(x->map->key_size, 4) / 4 };
+	struct hash_key key = { x->map->key_size, ALIGN(x->map->key_size, 4) / 4 };
 	struct pj_node *seed = parameter(x, x->map->seed, x->boost->hash.seed, sizeof(u32));
 
 	x->c->resources.program_size += 32 + 4 * key.size;
