@@ -9,6 +9,7 @@
 
 #include "describe.h"
 #include "maps.h"
+#include "packets.h"
 #include "runtime.h"
 
 static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
@@ -26,7 +27,8 @@ struct description {
 
 static const struct pj_context_layout
 	xdp_context = { { IN_XDP(data), IN_XDP(data_end), IN_XDP(data_meta) }, 3 },
-	tc_context = { { offsetof(struct sk_buff, data), IN_CB(data_end), IN_CB(data_meta) }, 3 };
+	tc_context = { { offsetof(struct sk_buff, data), IN_CB(data_end), IN_CB(data_meta) }, 3 },
+	socket_context = { { offsetof(struct sk_buff, data) }, 1 };
 
 static u64 this_cpu_value(u64 pointer)
 {
@@ -56,7 +58,9 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 {
 	int error;
 
-	if (bpf->type != BPF_PROG_TYPE_SOCKET_FILTER)
+	if (bpf->type == BPF_PROG_TYPE_SOCKET_FILTER)
+		boost->context = socket_context;
+	else
 		boost->context = bpf->type == BPF_PROG_TYPE_XDP ? xdp_context : tc_context;
 	boost->stack_depth = max(bpf->aux->stack_depth, 1U);
 	boost->this_cpu_routine = IS_ENABLED(CONFIG_SMP) ? (unsigned long)this_cpu_value : 0;
@@ -66,7 +70,7 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	error = check_maps(bpf->aux, options) ?: pj_describe_callees(bpf, boost) ?:
 		pj_describe_maps(bpf->aux, boost) ?: pj_describe_shortcuts(bpf->aux, boost);
 	mutex_unlock(&bpf->aux->used_maps_mutex);
-	return error;
+	return error ?: pj_prove_packet_helpers(bpf, boost);
 }
 
 static struct predjit_prog *decode_and_compile(struct description *description,

@@ -45,6 +45,7 @@ static const struct {
 	[PJ_PASS_SLOTS]		= { "slots", true },
 	[PJ_PASS_EMIT]		= { "emit" },
 	[PJ_PASS_HELPERS]	= { "helpers", true },
+	[PJ_PASS_PACKET]	= { "packet", true },
 	/* These two are part of "read". */
 	[PJ_PASS_TESTS]		= { "tests", true },
 	[PJ_PASS_INLINE]	= { "inline", true },
@@ -83,6 +84,7 @@ static const struct step pipeline[] = {
 	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_THREAD,	pj_thread_jumps,	EBPF | PJ_TRUSTED_ACCESSES, .needs = CLEAN },
 	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN, .gives = NARROW },
+	{ PJ_PASS_PACKET,	pj_track_packet,	EBPF | PJ_TRUSTED_ACCESSES },
 	{ PJ_PASS_HOIST,	pj_hoist,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_RANGES,	pj_use_ranges,		PJ_TRUSTED_ACCESSES,
 	  .needs = CLEAN, .keeps = TRIPS },

@@ -108,11 +108,59 @@ struct pj_trie_layout {
 	u32 intermediate;		/* the flag of a node that has no value */
 };
 
-/* Offsets of the packet pointers in a boosted program's context: data, data_end, any other. */
+/*
+ * Offsets of the packet pointers in a boosted program's context: data, data_end and data_meta.
+ * A socket filter has only the first.
+ */
 struct pj_context_layout {
 	u16 packet_fields[3];
 	u8 packet_field_count;
 };
+
+/* A bit-field that lies within one byte. */
+struct pj_bit_field {
+	u16 offset;
+	u8 mask;
+};
+
+/* The values of an sk_buff's ip_summed. */
+enum pj_ip_summed { PJ_SUM_NONE, PJ_SUM_UNNECESSARY, PJ_SUM_COMPLETE, PJ_SUM_PARTIAL };
+
+/* Offsets in struct sk_buff, named after its members. */
+struct pj_skb_offsets {
+	u16 head, len, data_len, hdr_len, mac_header, network_header, csum, csum_start, hash;
+	u16 end;			/* on 64-bit CPUs it holds an offset from head */
+	u16 dataref;			/* in the struct skb_shared_info, which lies at end */
+	u8 dataref_shift;		/* from this bit up, it counts the users of the payload alone */
+	struct pj_bit_field cloned, ip_summed, l4_hash, sw_hash;
+};
+
+/* Offsets in struct xdp_buff. */
+struct pj_xdp_offsets {
+	u16 data_hard_start, frame_sz;
+	struct pj_bit_field has_frags;
+};
+
+/* How csum_diff() sums. All give the same checksum once folded, but programs see all bits. */
+enum pj_diff_style {
+	PJ_DIFF_WORDS,			/* 32-bit words, with the carries added back */
+	PJ_DIFF_HALVES_ONLY_WORD,	/* the same, but a single word counts as its two halves */
+	PJ_DIFF_HALVES_FIRST_WORD,	/* the same, but the first of several words does */
+	PJ_DIFF_FOLDED,			/* each buffer apart, and the result folded to 16 bits */
+	PJ_DIFF_STYLES
+};
+
+/* What the expansions of packet and checksum helpers need, beside struct pj_context_layout. */
+struct pj_packet_layout {
+	struct pj_skb_offsets skb;
+	struct pj_xdp_offsets xdp;
+	u16 xdp_headroom, xdp_tailroom;	/* the bytes that the kernel keeps at each end of a frame */
+	u8 diff_style;			/* enum pj_diff_style */
+	bool has_ipv6_flag;		/* l4_csum_replace() takes PJ_F_IPV6 */
+};
+
+/* BPF_F_IPV6, which older headers lack. */
+#define PJ_F_IPV6	BIT(7)
 
 /* What became of a helper call. Of an instruction's inlined copies, the greatest counts. */
 enum pj_outcome {
@@ -145,6 +193,7 @@ struct pj_boost {
 	struct pj_trie_layout trie;
 	u64 this_cpu_routine;		/* does this_cpu_ptr(); 0 if that changes nothing */
 	struct pj_context_layout context;
+	struct pj_packet_layout packet;
 	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
 	u16 stack_depth;
 

@@ -22,6 +22,7 @@ void pj_clean_graph(struct pj_compiler *c);
 void pj_fold_nodes(struct pj_compiler *c);
 void pj_remove_identities(struct pj_compiler *c);
 void pj_promote(struct pj_compiler *c);
+void pj_track_packet(struct pj_compiler *c);
 void pj_narrow(struct pj_compiler *c);
 void pj_use_ranges(struct pj_compiler *c);
 void pj_unroll(struct pj_compiler *c);

@@ -27,6 +27,8 @@ TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
 	calls.bpf.o handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
+TEST_GEN_PROGS += packets_test
+TEST_GEN_FILES += predjit_packets.ko packets.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -60,6 +62,7 @@ $(network-users): $(OUTPUT)/net_support.o \
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
 libbpf-users += $(OUTPUT)/signatures_test
+libbpf-users += $(OUTPUT)/packets_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
@@ -85,13 +88,17 @@ $(OUTPUT)/predjit.ko: $(PREDJIT_BUILD)/predjit.ko | $(OUTPUT)
 
 # Before 6.13 Kbuild writes beside the sources, so it gets links to them.
 $(OUTPUT)/predjit_test.ko: $(wildcard module/* $(PJ_ROOT)/include/*/predjit.h) \
-			   $(PJ_ROOT)/include/uapi/linux/predjit.h | $(OUTPUT)
+			   $(PJ_ROOT)/include/uapi/linux/predjit.h \
+			   $(wildcard $(PJ_ROOT)/kmod/boost/probe_packet.[ch]) | $(OUTPUT)
 	cp -rsf $(CURDIR)/module $(OUTPUT)
 	env -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS -u O MAKEFLAGS= \
 		make -s -C $(KDIR) M=$(OUTPUT)/module ARCH=$(ARCH) CROSS_COMPILE=$(CROSS_COMPILE) \
 		PJ_ROOT=$(PJ_ROOT) KBUILD_EXTRA_SYMBOLS=$(PREDJIT_BUILD)/Module.symvers \
 		W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	cp $(OUTPUT)/module/predjit_test.ko $@
+
+$(OUTPUT)/predjit_packets.ko: $(OUTPUT)/predjit_test.ko
+	cp $(OUTPUT)/module/predjit_packets.ko $@
 
 $(OUTPUT):
 	mkdir -p $@

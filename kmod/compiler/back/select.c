@@ -74,7 +74,8 @@ static unsigned int safe_length(const struct pj_node *n)
 	const struct pj_node *base = pj_split_offset(n->arg[0], &offset);
 	const struct pj_assumption *given = &base->assumption;
 
-	if (base->op != PJ_ASSUME || !base->assumption.region || offset < 0 || offset > S16_MAX)
+	if (base->op != PJ_ASSUME || !given->region || given->packet_value ||
+	    offset < 0 || offset > S16_MAX)
 		return 0;
 	/* It must also be aligned without relying on any branch. */
 	if ((given->alignment | (given->remainder + offset)) & (n->access.size - 1))

@@ -5,7 +5,7 @@
  * fold like any others. On each call that stays, it bounds the memory that the helper can
  * touch through each pointer.
  */
-#include "expansion.h"
+#include "packet.h"
 #include "passes.h"
 
 /* How far an inner map is traced back to the lookup that gave it. */
@@ -18,6 +18,27 @@ static const struct expander {
 	{ BPF_FUNC_map_lookup_elem,	pj_expand_lookup },
 	{ PJ_FUNC_find_element,		pj_expand_lookup },
 	{ BPF_FUNC_map_update_elem,	pj_expand_update },
+
+	{ BPF_FUNC_skb_load_bytes,	pj_expand_load_bytes },
+	{ BPF_FUNC_xdp_load_bytes,	pj_expand_load_bytes },
+	{ BPF_FUNC_skb_load_bytes_relative, pj_expand_load_relative },
+	{ PJ_FUNC_load_byte,		pj_expand_load_number },
+	{ PJ_FUNC_load_half,		pj_expand_load_number },
+	{ PJ_FUNC_load_word,		pj_expand_load_number },
+	{ BPF_FUNC_skb_store_bytes,	pj_expand_skb_store },
+	{ BPF_FUNC_xdp_store_bytes,	pj_expand_xdp_store },
+	{ BPF_FUNC_skb_pull_data,	pj_expand_pull },
+	{ BPF_FUNC_l3_csum_replace,	pj_expand_l3_replace },
+	{ BPF_FUNC_l4_csum_replace,	pj_expand_l4_replace },
+	{ BPF_FUNC_csum_diff,		pj_expand_csum_diff },
+	{ BPF_FUNC_csum_update,		pj_expand_csum_update },
+	{ BPF_FUNC_get_hash_recalc,	pj_expand_get_hash },
+	{ BPF_FUNC_set_hash,		pj_expand_set_hash },
+	{ BPF_FUNC_set_hash_invalid,	pj_expand_clear_hash },
+	{ BPF_FUNC_xdp_adjust_head,	pj_expand_adjust_head },
+	{ BPF_FUNC_xdp_adjust_meta,	pj_expand_adjust_meta },
+	{ BPF_FUNC_xdp_adjust_tail,	pj_expand_adjust_tail },
+	{ BPF_FUNC_xdp_get_buff_len,	pj_expand_buffer_length },
 };
 
 struct call {

@@ -99,6 +99,7 @@ void pj_infer(const struct pj_node *n, struct pj_known *k);
 bool pj_refine_known(struct pj_node *n);
 
 /* fold.c, fold_compare.c, fold_load.c */
+int pj_packet_field(const struct pj_compiler *c, const struct pj_node *n);
 struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n);
 struct pj_node *pj_identity(struct pj_compiler *c, struct pj_node *n);
 bool pj_has_sole_user_rules(const struct pj_node *n);

@@ -36,7 +36,8 @@ static struct pj_node *read_frozen(struct pj_compiler *c, const struct pj_node *
 	return value;
 }
 
-static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
+/* The index of the context's packet field that the load or store @n accesses, or -1. */
+int pj_packet_field(const struct pj_compiler *c, const struct pj_node *n)
 {
 	const struct pj_context_layout *context = &c->context;
 	struct pj_node *base;
@@ -47,12 +48,12 @@ static bool loads_packet_pointer(struct pj_compiler *c, const struct pj_node *n)
 		base = base->arg[0];
 	if (8U * n->access.size != c->word_bits || base->op != PJ_PARAMETER || base->index ||
 	    c->function->is_local)
-		return false;
+		return -1;
 	for (unsigned int i = 0; i < context->packet_field_count; i++) {
 		if (offset == context->packet_fields[i])
-			return true;
+			return i;
 	}
-	return false;
+	return -1;
 }
 
 /* Returns the constant that @n loads, or NULL. A load of a packet pointer is marked here. */
@@ -66,7 +67,7 @@ struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 	if (pj_is_const(n->arg[0]) && c->request->boost)
 		return read_frozen(c, n);
 	if (c->context.packet_field_count && !(n->access.flags & PJ_PACKET_POINTER) &&
-	    loads_packet_pointer(c, n)) {
+	    pj_packet_field(c, n) >= 0) {
 		n->access.flags |= PJ_PACKET_POINTER;
 		pj_infer(n, &n->known);
 		pj_notify_users(c, n);

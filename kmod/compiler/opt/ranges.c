@@ -3,10 +3,11 @@
  * Range propagation: folds the program with all that the flow analysis knows, which
  * removes the compares that earlier ones imply. It leaves trip counts.
  *
- * Once values are word-sized, a boosted program's packet gets a length for that: "data +
- * 14 > end" becomes "length < 14", which also saves the addition.
+ * Once values are word-sized, it measures the packet that a boosted program starts with. That
+ * serves the bounds checks that unrolling has left, and the loads that fill delay slots.
  */
 #include "analysis/flow.h"
+#include "helpers/packet.h"
 #include "passes.h"
 
 struct ranges {
@@ -51,30 +52,31 @@ static void measure_packet(struct ranges *r)
 	last = last == r->data ? start : last;
 	r->data = start;
 	pj_seek(c, last->next);
-	r->length = pj_assume(c, pj_plain(c, PJ_SUB, r->end, r->data), pj_length_up_to(U32_MAX));
+	r->length = pj_assume(c, pj_plain(c, PJ_SUB, r->end, r->data), pj_length_up_to(S32_MAX));
 }
 
-static void compare_with_length(struct ranges *r, struct pj_node *n)
+/* Is @n the length that the pass "packet" has taken of the same two pointers? */
+static bool repeats_length(const struct ranges *r, const struct pj_node *n)
 {
-	unsigned int side = n->arg[1] == r->end;
-	s64 offset;
+	const struct pj_node *difference = n->arg[0];
 
-	if (n->op != PJ_CMP || n->cond & PJ_SIGNED || n->arg[side] != r->end)
-		return;
-	if (pj_split_offset(n->arg[!side], &offset) != r->data || offset < 0 || offset > U16_MAX)
-		return;
-	pj_set_arg(r->flow.c, n, side, r->length);
-	pj_set_arg(r->flow.c, n, !side, pj_const(r->flow.c, r->length->bits, offset));
+	return pj_assumes_length(n) && n != r->length && difference->op == PJ_SUB &&
+	       difference->arg[0] == r->end && difference->arg[1] == r->data;
 }
 
 static void visit(struct pj_flow *flow, struct pj_node *n)
 {
 	struct ranges *r = container_of(flow, struct ranges, flow);
 
-	if (r->data && r->end)
-		compare_with_length(r, n);
-	if (pj_assumes_length(n))
+	if (r->data && r->end) {
+		if (repeats_length(r, n)) {
+			pj_replace(flow->c, n, r->length);
+			return;
+		}
+		pj_compare_with_length(flow->c, n, r->data, r->end, r->length);
+	} else if (pj_assumes_length(n) && !n->assumption.packet_value) {
 		r->length = n;
+	}
 	if (r->length)
 		pj_note_readable(n, r->length);
 	pj_compare_offsets(flow, n);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the running kernel must show before packet helpers are expanded. */
+#ifndef PJ_PACKETS_H
+#define PJ_PACKETS_H
+
+#include "program.h"
+
+struct bpf_prog;
+
+/* packet_layout.c */
+void pj_describe_packets(struct pj_packet_layout *layout);
+
+/* packet_proofs.c */
+int pj_prove_packet_helpers(const struct bpf_prog *bpf, struct pj_boost *boost);
+
+#endif

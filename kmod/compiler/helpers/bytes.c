@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Expands the helpers that copy bytes from and to the packet, or make them ready for that. */
+#include "packet.h"
+
+enum { OFFSET = 1, BUFFER, SIZE, FLAGS };	/* the arguments of those that copy */
+
+static enum pj_outcome copy_from(struct pj_expansion *x, struct pj_node *address)
+{
+	pj_copy(x->c, (struct pj_span){ x->args[BUFFER] }, (struct pj_span){ address },
+		x->args[SIZE]->imm);
+	return pj_succeed(x);
+}
+
+static enum pj_outcome copy_to(struct pj_expansion *x, struct pj_node *address)
+{
+	pj_copy(x->c, (struct pj_span){ address }, (struct pj_span){ x->args[BUFFER] },
+		x->args[SIZE]->imm);
+	return pj_succeed(x);
+}
+
+static struct pj_node *reach_bytes(struct pj_expansion *x, enum pj_packet_value limit)
+{
+	return pj_reach_packet(x, limit, x->args[OFFSET], x->args[SIZE]->imm);
+}
+
+enum pj_outcome pj_expand_load_bytes(struct pj_expansion *x)
+{
+	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+
+	if (outcome != PJ_EXPANDED)
+		return outcome;
+	/* After an error, the XDP helper leaves the buffer as it was. */
+	x->fills_output = x->call->signature->helper == BPF_FUNC_skb_load_bytes;
+	return copy_from(x, reach_bytes(x, PJ_LINEAR));
+}
+
+/* The header may lie before data. */
+enum pj_outcome pj_expand_load_relative(struct pj_expansion *x)
+{
+	const struct pj_skb_offsets *offsets = &pj_packet_layout(x->c)->skb;
+	struct pj_node *values[PJ_PACKET_VALUES] = {}, *header, *address, *end;
+	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+	bool from_link = pj_is(x->args[FLAGS], BPF_HDR_START_MAC);
+	struct pj_node *skb = pj_context(x);
+	struct pj_compiler *c = x->c;
+
+	if (outcome != PJ_EXPANDED)
+		return outcome;
+	if (!from_link && !pj_is(x->args[FLAGS], BPF_HDR_START_NET))
+		return PJ_OTHER_FLAGS;
+	x->fills_output = true;
+	pj_find_packet(x, values, PJ_LINEAR);
+	header = pj_load_field(c, skb, from_link ? offsets->mac_header : offsets->network_header, 2);
+	/* These values stand for a header that was never set. */
+	pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, header, from_link ? U16_MAX : 0));
+	pj_call_helper_if(x, pj_compare_imm(c, PJ_GT, x->args[OFFSET], U16_MAX));
+
+	address = pj_resize(c, pj_build(c, PJ_ADD, header, x->args[OFFSET]), c->word_bits);
+	address = pj_build(c, PJ_ADD, pj_load_pointer(c, skb, offsets->head), address);
+	end = values[PJ_END] ?: pj_build(c, PJ_ADD, values[PJ_DATA], values[PJ_LINEAR]);
+	pj_call_helper_if(x, pj_compare(c, PJ_GT,
+					pj_build_imm(c, PJ_ADD, address, x->args[SIZE]->imm), end));
+	return copy_from(x, address);
+}
+
+/* BPF_LD_ABS and BPF_LD_IND give a big-endian number. */
+enum pj_outcome pj_expand_load_number(struct pj_expansion *x)
+{
+	unsigned int size = BIT(x->call->signature->helper - PJ_FUNC_load_byte);
+	struct pj_compiler *c = x->c;
+	struct pj_node *number;
+
+	number = pj_load(c, pj_reach_packet(x, PJ_LINEAR, x->args[OFFSET], size), size, 0);
+	pj_give(x, c->target->big_endian ? number : pj_swap_bytes(c, number, size));
+	return PJ_EXPANDED;
+}
+
+/*
+ * Calls the helper if BPF_F_RECOMPUTE_CSUM has work to do: if the packet has a complete sum,
+ * whose exact bits differ between CPUs, or a partial one that starts before data.
+ */
+static void check_checksum(struct pj_expansion *x)
+{
+	const struct pj_skb_offsets *offsets = &pj_packet_layout(x->c)->skb;
+	struct pj_label summed = pj_new_label(x, 0, 0), unaffected = pj_new_label(x, 0, 0);
+	u32 complete = pj_bits_for(offsets->ip_summed, PJ_SUM_COMPLETE);
+	struct pj_node *values[PJ_PACKET_VALUES] = {}, *state, *start;
+	struct pj_node *skb = pj_context(x);
+	struct pj_compiler *c = x->c;
+
+	summed.block->cold = true;
+	pj_goto_if(x, pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_AND, x->args[FLAGS],
+							    BPF_F_RECOMPUTE_CSUM), 0), &unaffected);
+	state = pj_load_field(c, skb, offsets->ip_summed.offset, 1);
+	pj_goto_if(x, pj_has_any(c, state, complete), &summed);
+	pj_goto(x, &unaffected);
+
+	pj_resume_at(x, &summed);
+	state = pj_build_imm(c, PJ_AND, state, offsets->ip_summed.mask);
+	pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, state, complete));
+	pj_find_packet(x, values, PJ_DATA);
+	start = pj_resize(c, pj_load_field(c, skb, offsets->csum_start, 2), c->word_bits);
+	start = pj_build(c, PJ_ADD, pj_load_pointer(c, skb, offsets->head), start);
+	pj_call_helper_if(x, pj_compare(c, PJ_LT, start, values[PJ_DATA]));
+	pj_goto(x, &unaffected);
+	pj_resume_at(x, &unaffected);
+}
+
+enum pj_outcome pj_expand_skb_store(struct pj_expansion *x)
+{
+	const u64 usual = BPF_F_RECOMPUTE_CSUM | BPF_F_INVALIDATE_HASH;
+	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+	struct pj_node *flags = x->args[FLAGS], *address, *keeps_hash;
+	struct pj_compiler *c = x->c;
+	struct pj_label copy;
+
+	if (outcome != PJ_EXPANDED)
+		return outcome;
+	if (flags->known.must & ~usual)
+		return PJ_OTHER_FLAGS;
+	pj_call_helper_if_any(x, flags, ~usual);
+	address = reach_bytes(x, PJ_WRITABLE);
+	check_checksum(x);
+
+	copy = pj_new_label(x, 0, 0);
+	keeps_hash = pj_build_imm(c, PJ_XOR, pj_has_any(c, flags, BPF_F_INVALIDATE_HASH), 1);
+	pj_goto_if(x, keeps_hash, &copy);
+	pj_clear_hash(x);
+	pj_goto(x, &copy);
+	pj_resume_at(x, &copy);
+	return copy_to(x, address);
+}
+
+enum pj_outcome pj_expand_xdp_store(struct pj_expansion *x)
+{
+	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+
+	return outcome == PJ_EXPANDED ? copy_to(x, reach_bytes(x, PJ_LINEAR)) : outcome;
+}
+
+/* A length of 0 stands for the linear part. */
+enum pj_outcome pj_expand_pull(struct pj_expansion *x)
+{
+	struct pj_node *values[PJ_PACKET_VALUES] = {}, *length;
+	struct pj_compiler *c = x->c;
+
+	pj_find_packet(x, values, PJ_WRITABLE);
+	length = pj_resize(c, x->args[1], c->word_bits);
+	length = pj_build_select(c, pj_compare_imm(c, PJ_EQ, length, 0), values[PJ_LINEAR], length);
+	/* If that is empty, this wraps, and the helper decides whether to end the sharing. */
+	length = pj_build_imm(c, PJ_ADD, length, -1);
+	pj_call_helper_if(x, pj_compare(c, PJ_GE, length, values[PJ_WRITABLE]));
+	return pj_succeed(x);
+}
