@@ -233,9 +233,9 @@ static void fill_context(struct rng *rng, struct heap *heap)
 	heap_set(heap, context, CONTEXT_HAS_FRAGS, length > linear);
 	heap_set(heap, context, CONTEXT_FRAME_SIZE,
 		 HEAP_TAILROOM + min(headroom + linear + below(rng, 64), (u32)HEAP_END));
-	heap_set(heap, context, CONTEXT_MAC_HEADER, pick(rng, headroom, headroom - 14, HEAP_NO_HEADER));
+	heap_set(heap, context, CONTEXT_MAC_HEADER, pick(rng, headroom, headroom - 14, U16_MAX));
 	heap_set(heap, context, CONTEXT_NETWORK_HEADER,
-		 pick(rng, headroom, headroom + 14, headroom + 14, HEAP_NO_HEADER));
+		 pick(rng, headroom, headroom + 14, headroom + 14, 0));
 	heap_set(heap, context, CONTEXT_CSUM_START, headroom + pick(rng, 34, 34, 0, -1));
 	if (one_in(rng, 2))
 		heap_set(heap, context, CONTEXT_CSUM, edge_number(rng));

@@ -108,6 +108,10 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	layout->bucket_size = word * between(&rng, 1, 5);
 	for (u32 i = 0; i < ARRAY_SIZE(structures); i++)
 		place_fields(&rng, layout, structures[i].first, structures[i].last, structures[i].slots);
+	if (one_in(&rng, 2)) {
+		layout->fields[CONTEXT_SW_HASH] = layout->fields[CONTEXT_L4_HASH];
+		layout->fields[CONTEXT_SW_HASH].shift ^= between(&rng, 1, 7);
+	}
 	layout->fields[ELEMENT_NEXT].size = word;
 	layout->fields[NODE_LEFT] = (struct heap_place){ word * below(&rng, 2), word };
 	layout->fields[NODE_RIGHT] = (struct heap_place){ layout->fields[NODE_LEFT].offset + word, word };

@@ -200,17 +200,39 @@ static u64 operand(const struct ir_machine *m, const struct ir_node *n, u32 inde
 	return m->ir->nodes[arg].bits == 32 ? with_garbage(m->values[arg]) : m->values[arg];
 }
 
+static u64 pair(const struct ir_machine *m, const struct ir_node *n, u32 first)
+{
+	return operand(m, n, first + !ir_big_endian(m)) << 32 |
+	       (u32)operand(m, n, first + ir_big_endian(m));
+}
+
+/* On a 32-bit CPU, three pointers then take a word each, and the flags an aligned pair. */
+static u64 call_natively(struct ir_machine *m, const struct ir_node *n, enum mock_callee helper,
+			 bool in_words)
+{
+	u64 args[] = { operand(m, n, 0), operand(m, n, 1), operand(m, n, 2), operand(m, n, 3) };
+
+	if (in_words)
+		args[3] = pair(m, n, 4);
+	return call_mock(m, n, helper, args);
+}
+
 /* Once it meets the calling convention, a call takes words and leaves its result in registers. */
 u64 ir_call(struct ir_machine *m, const struct ir_node *n)
 {
 	bool in_pairs = m->ir->stage.native_frame && m->request->target.word_bits == 32;
+	bool updates = n->imm == m->kernel->addresses[MOCK_NATIVE_UPDATE];
 	u64 args[MAX_ARGUMENTS], *results = m->registers, result;
 	u32 low = ir_big_endian(m), high = !low;
 
 	for (u32 i = 0; i < MAX_ARGUMENTS; i++)
-		args[i] = in_pairs ? operand(m, n, 2 * i + high) << 32 |
-				     (u32)operand(m, n, 2 * i + low) : operand(m, n, i);
-	result = dispatch(m, n, args);
+		args[i] = in_pairs ? pair(m, n, 2 * i) : operand(m, n, i);
+	if (updates || n->imm == m->kernel->addresses[MOCK_NATIVE_LOOKUP]) {
+		result = call_natively(m, n, updates ? MOCK_MAP_UPDATE : MOCK_MAP_LOOKUP, in_pairs);
+		in_pairs = false;
+	} else {
+		result = dispatch(m, n, args);
+	}
 	for (u32 i = 0; i < IR_REGISTERS; i++)
 		m->registers[i] = IR_GARBAGE;
 	results[in_pairs ? low : 0] = result;

@@ -64,6 +64,22 @@ static void describe_structures(const struct heap_layout *layout, struct pj_boos
 	};
 }
 
+static void add_shortcuts(struct mock_kernel *kernel, u32 type)
+{
+	static const struct pj_signature lookup = {
+		BPF_FUNC_map_lookup_elem, PJ_POINTER, { PJ_MAP, PJ_KEY }, .native = true
+	}, update = {
+		BPF_FUNC_map_update_elem, PJ_SIGNED32, { PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64 },
+		.native = true
+	};
+	struct pj_shortcut *shortcuts = kernel->shortcuts;
+	u32 *count = &kernel->boost.shortcut_count;
+
+	kernel->boost.shortcuts = shortcuts;
+	shortcuts[(*count)++] = (struct pj_shortcut){ kernel->addresses[MOCK_NATIVE_LOOKUP], &lookup, type };
+	shortcuts[(*count)++] = (struct pj_shortcut){ kernel->addresses[MOCK_NATIVE_UPDATE], &update, type };
+}
+
 void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *heap)
 {
 	kernel->has_heap = true;
@@ -72,5 +88,7 @@ void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *he
 	for (u32 i = 0; i < HEAP_MAPS; i++) {
 		describe_map(heap, i, kernel->maps + MOCK_MAP_COUNT);
 		kernel->boost.map_count += !heap->layout.maps[i].is_inner;
+		if (i % 2)
+			add_shortcuts(kernel, heap->layout.maps[i].type);
 	}
 }

@@ -21,6 +21,7 @@ struct mock_kernel {
 	u64 addresses[MOCK_CALLEE_COUNT];
 	struct pj_callee callees[MOCK_HELPER_COUNT];	/* those that the compiler knows */
 	struct pj_bpf_map maps[MOCK_MAP_COUNT + HEAP_MAPS];
+	struct pj_shortcut shortcuts[2 * HEAP_MAPS];
 	u8 frozen[MOCK_FROZEN_SIZE];
 	struct pj_boost boost;
 

@@ -24,7 +24,6 @@
 #define HEAP_XDP_FRAME		40	/* the part of the headroom that XDP may not use */
 #define HEAP_TAILROOM		32	/* holds what clones share */
 #define HEAP_END		(HEAP_HEADROOM + HEAP_MAX_PACKET)
-#define HEAP_NO_HEADER		U16_MAX
 #define HEAP_FREED		0x6b
 #define HEAP_NULLS(bucket)	((bucket) << 1 | 1)	/* ends its list */
 

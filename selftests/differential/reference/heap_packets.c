@@ -144,14 +144,22 @@ static s64 skb_load_bytes(struct heap_call *call, u32 offset)
 	return 0;
 }
 
+/* From the head, or -1 if it was never set. No packet here starts at its head. */
+static s32 header_start(const struct heap *heap, bool link)
+{
+	u32 start = get(heap, link ? CONTEXT_MAC_HEADER : CONTEXT_NETWORK_HEADER);
+
+	return start == (link ? U16_MAX : 0) ? -1 : start;
+}
+
 static s64 skb_load_bytes_relative(struct heap_call *call, u32 offset)
 {
 	u32 size = buffer_size(call, true), header = call->number(call, 4);
 	u8 *buffer = heap_argument(call, 2, size, true);
 	const struct heap *heap = call->heap;
-	u32 start = get(heap, header == BPF_HDR_START_MAC ? CONTEXT_MAC_HEADER : CONTEXT_NETWORK_HEADER);
+	s32 start = header_start(heap, header == BPF_HDR_START_MAC);
 
-	if (header > BPF_HDR_START_NET || start == HEAP_NO_HEADER ||
+	if (header > BPF_HDR_START_NET || start < 0 ||
 	    (u64)start + offset + size > headroom(heap) + linear_length(heap)) {
 		heap_fill(buffer, 0, size);
 		return -EFAULT;
@@ -163,10 +171,10 @@ static s64 skb_load_bytes_relative(struct heap_call *call, u32 offset)
 /* What BPF_LD_ABS calls. */
 static s64 load_number(struct heap *heap, s32 offset, u32 size)
 {
-	u32 start = get(heap, offset < SKF_NET_OFF ? CONTEXT_MAC_HEADER : CONTEXT_NETWORK_HEADER);
+	s32 start = header_start(heap, offset < SKF_NET_OFF);
 	u32 value = 0;
 
-	if (offset < SKF_LL_OFF || (offset < 0 && start == HEAP_NO_HEADER))
+	if (offset < SKF_LL_OFF || (offset < 0 && start < 0))
 		return -EFAULT;
 	if (offset < 0)
 		offset += start - headroom(heap) - (offset < SKF_NET_OFF ? SKF_LL_OFF : SKF_NET_OFF);

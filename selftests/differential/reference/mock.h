@@ -93,7 +93,11 @@ enum mock_callee {
 	MOCK_UNKNOWN,		/* (), but the compiler is told nothing of it */
 	MOCK_HEAP_HELPERS(MOCK_ENUMERATOR)
 	MOCK_HELPER_COUNT,
-	MOCK_THIS_CPU = MOCK_HELPER_COUNT,	/* (per-CPU pointer); only the compiler calls it */
+
+	/* Only the compiler calls these. The shortcuts for a heap's maps take C's own types. */
+	MOCK_NATIVE_LOOKUP = MOCK_HELPER_COUNT,
+	MOCK_NATIVE_UPDATE,
+	MOCK_THIS_CPU,		/* (per-CPU pointer) */
 	MOCK_CALLEE_COUNT
 };
 

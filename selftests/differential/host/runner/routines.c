@@ -190,6 +190,16 @@ static u64 map_lookup(u64 map, u64 key)
 				     __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
 }
 
+static void *native_lookup(void *map, void *key)
+{
+	return as_pointer(map_lookup((unsigned long)map, (unsigned long)key));
+}
+
+static long native_update(void *map, void *key, void *value, u64 flags)
+{
+	return call_MAP_UPDATE((unsigned long)map, (unsigned long)key, (unsigned long)value, flags, 0);
+}
+
 static u64 this_cpu(u64 pointer)
 {
 	return spoil(pointer + MOCK_CPU_OFFSET);
@@ -220,6 +230,8 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->callees[MOCK_STIR] = (unsigned long)stir;
 	mailbox->callees[MOCK_LOOKUP] = (unsigned long)lookup;
 	mailbox->callees[MOCK_MAP_LOOKUP] = (unsigned long)map_lookup;
+	mailbox->callees[MOCK_NATIVE_LOOKUP] = (unsigned long)native_lookup;
+	mailbox->callees[MOCK_NATIVE_UPDATE] = (unsigned long)native_update;
 	mailbox->callees[MOCK_THIS_CPU] = (unsigned long)this_cpu;
 	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
 	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
