@@ -426,7 +426,7 @@ static void pass_arguments(struct generator *g, enum mock_callee callee)
 		break;
 	case MOCK_L4_CSUM_REPLACE:
 		pass_replacement(g, BPF_F_PSEUDO_HDR | BPF_F_MARK_MANGLED_0 | BPF_F_MARK_ENFORCE |
-				    pick(g->rng, 0, 0, 0, HEAP_F_IPV6));
+				    pick(g->rng, 0, 0, 0, PJ_F_IPV6));
 		break;
 	case MOCK_CSUM_UPDATE:
 	case MOCK_SET_HASH:

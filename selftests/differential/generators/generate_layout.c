@@ -103,7 +103,7 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	layout->big_endian = machine->big_endian;
 	layout->smp = !one_in(&rng, 4);
 	layout->hook = pick(&rng, ON_TC, ON_TC, ON_TC, ON_TC, ON_XDP, ON_XDP, ON_SOCKET);
-	layout->diff_style = below(&rng, HEAP_DIFF_STYLES);
+	layout->diff_style = below(&rng, PJ_DIFF_STYLES);
 	layout->has_ipv6_flag = one_in(&rng, 2);
 	layout->bucket_size = word * between(&rng, 1, 5);
 	for (u32 i = 0; i < ARRAY_SIZE(structures); i++)

@@ -35,7 +35,7 @@ static void describe_map(const struct heap *heap, u32 number, struct pj_bpf_map 
 	}
 }
 
-static void describe_structures(const struct heap_layout *layout, struct pj_boost *boost)
+static void describe_map_layouts(const struct heap_layout *layout, struct pj_boost *boost)
 {
 	boost->array = (struct pj_array_layout){
 		.max_entries = OFFSET(MAP_MAX_ENTRIES),
@@ -57,6 +57,39 @@ static void describe_structures(const struct heap_layout *layout, struct pj_boos
 		.flags = OFFSET(NODE_INTERMEDIATE),
 		.data = layout->node_data,
 		.intermediate = mask_of(&layout->fields[NODE_INTERMEDIATE]),
+	};
+}
+
+static void describe_packet(const struct heap_layout *layout, struct pj_boost *boost)
+{
+	boost->packet = (struct pj_packet_layout){
+		.skb = {
+			.head = OFFSET(CONTEXT_HEAD),
+			.len = OFFSET(CONTEXT_LEN),
+			.data_len = OFFSET(CONTEXT_DATA_LEN),
+			.hdr_len = OFFSET(CONTEXT_HDR_LEN),
+			.mac_header = OFFSET(CONTEXT_MAC_HEADER),
+			.network_header = OFFSET(CONTEXT_NETWORK_HEADER),
+			.csum = OFFSET(CONTEXT_CSUM),
+			.csum_start = OFFSET(CONTEXT_CSUM_START),
+			.hash = OFFSET(CONTEXT_HASH),
+			.end = OFFSET(CONTEXT_SHARED),
+			.dataref = OFFSET(SHARED_USERS),
+			.dataref_shift = 16,
+			.cloned = BIT_FIELD(CONTEXT_CLONED),
+			.ip_summed = BIT_FIELD(CONTEXT_SUMMED),
+			.l4_hash = BIT_FIELD(CONTEXT_L4_HASH),
+			.sw_hash = BIT_FIELD(CONTEXT_SW_HASH),
+		},
+		.xdp = {
+			.data_hard_start = OFFSET(CONTEXT_HEAD),
+			.frame_sz = OFFSET(CONTEXT_FRAME_SIZE),
+			.has_frags = BIT_FIELD(CONTEXT_HAS_FRAGS),
+		},
+		.xdp_headroom = HEAP_XDP_FRAME,
+		.xdp_tailroom = HEAP_TAILROOM,
+		.diff_style = layout->diff_style,
+		.has_ipv6_flag = layout->has_ipv6_flag,
 	};
 	boost->context = (struct pj_context_layout){
 		{ OFFSET(CONTEXT_DATA), OFFSET(CONTEXT_END), OFFSET(CONTEXT_META) },
@@ -83,7 +116,8 @@ static void add_shortcuts(struct mock_kernel *kernel, u32 type)
 void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *heap)
 {
 	kernel->has_heap = true;
-	describe_structures(&heap->layout, &kernel->boost);
+	describe_map_layouts(&heap->layout, &kernel->boost);
+	describe_packet(&heap->layout, &kernel->boost);
 	/* The templates come last, and are not among the program's maps. */
 	for (u32 i = 0; i < HEAP_MAPS; i++) {
 		describe_map(heap, i, kernel->maps + MOCK_MAP_COUNT);

@@ -27,11 +27,7 @@
 #define HEAP_FREED		0x6b
 #define HEAP_NULLS(bucket)	((bucket) << 1 | 1)	/* ends its list */
 
-enum { HEAP_DIFF_HALVES_ONLY_WORD = 1, HEAP_DIFF_HALVES_FIRST_WORD, HEAP_DIFF_FOLDED, HEAP_DIFF_STYLES };
-#define HEAP_F_IPV6	BIT(7)
-
 enum heap_hook { ON_TC = 1, ON_XDP = 2, ON_SOCKET = 4, ON_ANY = 7 };
-enum heap_checksum { HEAP_CSUM_NONE, HEAP_CSUM_UNNECESSARY, HEAP_CSUM_COMPLETE, HEAP_CSUM_PARTIAL };
 
 /* Each structure's fields are together, in the order that generate_layout.c expects. */
 enum heap_field {

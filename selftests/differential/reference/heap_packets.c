@@ -206,12 +206,12 @@ static s64 skb_store_bytes(struct heap_call *call, u32 offset)
 		return -EFAULT;
 	before = sum_of_packet(heap, offset, size);
 	copy_bytes(call, offset, size, true);
-	if (flags & BPF_F_RECOMPUTE_CSUM && get(heap, CONTEXT_SUMMED) == HEAP_CSUM_COMPLETE)
+	if (flags & BPF_F_RECOMPUTE_CSUM && get(heap, CONTEXT_SUMMED) == PJ_SUM_COMPLETE)
 		set(heap, CONTEXT_CSUM,
 		    add(add(get(heap, CONTEXT_CSUM), ~before), sum_of_packet(heap, offset, size)));
-	if (flags & BPF_F_RECOMPUTE_CSUM && get(heap, CONTEXT_SUMMED) == HEAP_CSUM_PARTIAL &&
+	if (flags & BPF_F_RECOMPUTE_CSUM && get(heap, CONTEXT_SUMMED) == PJ_SUM_PARTIAL &&
 	    get(heap, CONTEXT_CSUM_START) < headroom(heap))
-		set(heap, CONTEXT_SUMMED, HEAP_CSUM_NONE);
+		set(heap, CONTEXT_SUMMED, PJ_SUM_NONE);
 	return flags & BPF_F_INVALIDATE_HASH ? set_hash(heap, 0, false) : 0;
 }
 
@@ -228,9 +228,9 @@ static u16 replace_in_transport(struct heap *heap, u16 check, u32 from, u32 to, 
 	u32 size = flags & BPF_F_HDR_FIELD_MASK, csum = get(heap, CONTEXT_CSUM);
 	bool pseudo = flags & BPF_F_PSEUDO_HDR;
 
-	if (get(heap, CONTEXT_SUMMED) == HEAP_CSUM_PARTIAL)
+	if (get(heap, CONTEXT_SUMMED) == PJ_SUM_PARTIAL)
 		return pseudo ? fold(replace(check, from, to, size)) : check;
-	if (get(heap, CONTEXT_SUMMED) == HEAP_CSUM_COMPLETE && pseudo && (size || !(flags & HEAP_F_IPV6)))
+	if (get(heap, CONTEXT_SUMMED) == PJ_SUM_COMPLETE && pseudo && (size || !(flags & PJ_F_IPV6)))
 		set(heap, CONTEXT_CSUM, ~replace(~csum, from, to, size));
 	return ~fold(replace(~(u32)check, from, to, size));
 }
@@ -244,7 +244,7 @@ static s64 replace_checksum(struct heap_call *call, u32 offset, bool transport)
 	u16 check;
 
 	if (transport && heap->layout.has_ipv6_flag)
-		allowed |= HEAP_F_IPV6;
+		allowed |= PJ_F_IPV6;
 	if (flags & ~(u64)(allowed | BPF_F_HDR_FIELD_MASK))
 		return -EINVAL;
 	if (offset > U16_MAX || offset % 2 || !make_writable(heap, offset + 2))
@@ -294,9 +294,9 @@ static s64 checksum_difference(struct heap_call *call)
 
 	if (call->invalid)
 		return 0;
-	if (style == HEAP_DIFF_FOLDED && from_size && !to_size)
+	if (style == PJ_DIFF_FOLDED && from_size && !to_size)
 		return fold(~add_words(heap, ~sum, from, from_size));
-	if (style == HEAP_DIFF_FOLDED)
+	if (style == PJ_DIFF_FOLDED)
 		return fold(add(add_words(heap, sum, to, to_size),
 				from_size ? ~add_words(heap, 0, from, from_size) : 0));
 	if (from_size % 4 || to_size % 4)
@@ -305,7 +305,7 @@ static s64 checksum_difference(struct heap_call *call)
 		u32 word = at < from_size ? ~word_at(heap, from, from_size, at) :
 					    word_at(heap, to, to_size, at - from_size);
 
-		if (!at && style == (size == 4 ? HEAP_DIFF_HALVES_ONLY_WORD : HEAP_DIFF_HALVES_FIRST_WORD))
+		if (!at && style == (size == 4 ? PJ_DIFF_HALVES_ONLY_WORD : PJ_DIFF_HALVES_FIRST_WORD))
 			word = (word >> 16) + (u16)word;
 		sum = add(sum, word);
 	}
@@ -314,7 +314,7 @@ static s64 checksum_difference(struct heap_call *call)
 
 static s64 update_checksum(struct heap *heap, u32 sum)
 {
-	if (get(heap, CONTEXT_SUMMED) != HEAP_CSUM_COMPLETE)
+	if (get(heap, CONTEXT_SUMMED) != PJ_SUM_COMPLETE)
 		return -ENOTSUPP;
 	set(heap, CONTEXT_CSUM, add(get(heap, CONTEXT_CSUM), sum));
 	return get(heap, CONTEXT_CSUM);
