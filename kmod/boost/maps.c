@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Describes a program's maps. The first map of each kind has its layout found and its
- * expansions proven, and the verdict is kept until the module is unloaded.
+ * expansions proven. A proof is kept until the module is unloaded. A failure is not, as
+ * it may only mean that memory was short.
  */
 #include <linux/moduleparam.h>
 
@@ -12,14 +13,13 @@
 #define SHAPE_FLAGS \
 	(BPF_F_NO_PREALLOC | BPF_F_NO_COMMON_LRU | BPF_F_ZERO_SEED | BPF_F_INNER_MAP)
 
-struct verdict {
+struct kept_proof {
 	struct list_head node;
 	struct pj_map_proof proof;
 	unsigned int misplaced;		/* the parameter at that time */
-	bool proven;
 };
 
-static LIST_HEAD(verdicts);
+static LIST_HEAD(proofs);
 
 static unsigned int misplace_member;
 module_param(misplace_member, uint, 0600);
@@ -39,8 +39,8 @@ static void misplace(struct pj_boost *boost, unsigned int number)
 		*members[number - 1] += sizeof(long);
 }
 
-/* After any other error, the helpers are called as before. */
-static int error_if_passing(int error)
+/* These errors fail the boost, which can be tried again. After any other, the calls stay. */
+static int error_if_temporary(int error)
 {
 	if (fatal_signal_pending(current))
 		return -EINTR;
@@ -67,9 +67,9 @@ static int describe_layouts(const struct bpf_prog_aux *aux, struct pj_boost *boo
 	int error = 0;
 
 	if (!hash.key && uses(aux, PJ_HASH_MAP))
-		error = error_if_passing(pj_find_hash_layout(&hash));
+		error = error_if_temporary(pj_find_hash_layout(&hash));
 	if (!error && !trie.intermediate && uses(aux, PJ_TRIE_MAP))
-		error = error_if_passing(pj_find_trie_layout(&trie));
+		error = error_if_temporary(pj_find_trie_layout(&trie));
 	boost->array.max_entries = offsetof(struct bpf_array, map.max_entries);
 	boost->array.entries = offsetof(struct bpf_array, value);
 	boost->hash = hash;
@@ -118,47 +118,49 @@ static struct pj_map_proof proof_for(const struct pj_boost *boost, const struct 
 	};
 }
 
-static bool same_question(const struct pj_map_proof *a, const struct pj_map_proof *b)
+static bool same_kind(const struct pj_map_proof *a, const struct pj_map_proof *b)
 {
 	return !memcmp(&a->shape, &b->shape, sizeof(a->shape)) && a->as_template == b->as_template &&
 	       a->with_updates == b->with_updates && a->find_element == b->find_element;
 }
 
-static const struct verdict *get_verdict(const struct pj_boost *boost, struct pj_map_proof proof,
-					 unsigned int misplaced)
+/* Completes @proof, as pj_prove_map() does. */
+static int prove_once(struct pj_map_proof *proof, const struct pj_boost *boost,
+		      unsigned int misplaced)
 {
-	struct verdict *verdict;
+	struct kept_proof *kept;
 	int error;
 
-	list_for_each_entry(verdict, &verdicts, node)
-		if (same_question(&verdict->proof, &proof) && verdict->misplaced == misplaced)
-			return verdict;
-
-	error = pj_prove_map(&proof, boost);
-	if (error && error != -EOPNOTSUPP)
-		return ERR_PTR(error);
-	verdict = kmalloc(sizeof(*verdict), PJ_GFP);
-	if (!verdict)
-		return ERR_PTR(-ENOMEM);
-	*verdict = (struct verdict){ .proof = proof, .misplaced = misplaced, .proven = !error };
-	list_add(&verdict->node, &verdicts);
-	return verdict;
+	list_for_each_entry(kept, &proofs, node) {
+		if (same_kind(&kept->proof, proof) && kept->misplaced == misplaced) {
+			*proof = kept->proof;
+			return 0;
+		}
+	}
+	error = pj_prove_map(proof, boost);
+	if (error)
+		return error;
+	kept = kmalloc(sizeof(*kept), PJ_GFP);
+	if (!kept)
+		return -ENOMEM;
+	*kept = (struct kept_proof){ .proof = *proof, .misplaced = misplaced };
+	list_add(&kept->node, &proofs);
+	return 0;
 }
 
 static int describe(const struct pj_boost *boost, const struct bpf_map *map, bool is_template,
 		    unsigned int misplaced, struct pj_bpf_map *described)
 {
-	const struct verdict *verdict;
+	struct pj_map_proof proof;
+	int error;
 
 	pj_describe_map(map, is_template, described);
 	if (pj_masks_index(map) || !can_try(boost, described))
 		return 0;
-	verdict = get_verdict(boost, proof_for(boost, described, map->map_flags), misplaced);
-	if (IS_ERR(verdict))
-		return error_if_passing(PTR_ERR(verdict));
-	described->proven = verdict->proven &&
-			    pj_describe_private(map, boost, &verdict->proof, described);
-	return 0;
+	proof = proof_for(boost, described, map->map_flags);
+	error = prove_once(&proof, boost, misplaced);
+	described->proven = !error && pj_describe_private(map, boost, &proof, described);
+	return error_if_temporary(error);
 }
 
 /* @boost must describe all else already. Its list of maps is for kvfree(). */
@@ -191,8 +193,8 @@ int pj_describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost)
 
 void pj_forget_maps(void)
 {
-	struct verdict *verdict, *next;
+	struct kept_proof *kept, *next;
 
-	list_for_each_entry_safe(verdict, next, &verdicts, node)
-		kfree(verdict);
+	list_for_each_entry_safe(kept, next, &proofs, node)
+		kfree(kept);
 }
