@@ -9,6 +9,7 @@
 #include "maps.h"
 #include "proof.h"
 #include "runtime.h"
+#include "signatures.h"
 
 /* The keys are numbered. The first PJ_PROBE_ENTRIES fill the map, so some share a bucket. */
 enum { SHORTEST = PJ_PROBE_ENTRIES, TOO_LONG, LARGEST, CASES = 4 * PJ_PROBE_ENTRIES };
@@ -31,6 +32,10 @@ struct trial {
 	u8 value[PJ_MAX_EXPANDED_VALUE] __aligned(8);
 };
 
+/* A program need not call both helpers, so these do what the helpers do: call the operation. */
+#define STAND_IN(helper, function) \
+	((struct pj_callee){ (unsigned long)(function), &pj_find_helper(BPF_FUNC_##helper)->signature })
+
 static u64 kernel_lookup(u64 map, u64 key, u64 r3, u64 r4, u64 r5)
 {
 	struct bpf_map *probe = pj_word_to_pointer(map);
@@ -45,11 +50,6 @@ static u64 kernel_update(u64 map, u64 key, u64 value, u64 flags, u64 r5)
 	return probe->ops->map_update_elem(probe, pj_word_to_pointer(key), pj_word_to_pointer(value),
 					   flags);
 }
-
-static const struct pj_signature
-	lookup = { BPF_FUNC_map_lookup_elem, PJ_POINTER, { PJ_MAP, PJ_KEY } },
-	find_element = { PJ_FUNC_find_element, PJ_POINTER, { PJ_MAP, PJ_KEY } },
-	update = { BPF_FUNC_map_update_elem, PJ_INT64, { PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64 } };
 
 /* Bytes that look random, and are the same at each boot. */
 static void scramble(u8 *bytes, u32 size, u32 seed)
@@ -179,7 +179,7 @@ static bool lookups_agree(struct trial *t)
 		hits += !!result;
 	}
 	return hits && hits < CASES && count_marks(t) == marks &&
-	       (marks || !is_lru(t) || t->proof.callee.signature != &lookup);
+	       (marks || !is_lru(t) || t->proof.callee.signature->helper == PJ_FUNC_find_element);
 }
 
 /* Whether an update stores the value, if the key has an entry. */
@@ -208,13 +208,12 @@ static bool updates_agree(struct trial *t)
 	return true;
 }
 
-static int compare(struct trial *t, const struct pj_signature *signature, u64 address,
-		   bool (*agree)(struct trial *t))
+static int compare(struct trial *t, struct pj_callee callee, bool (*agree)(struct trial *t))
 {
 	int error;
 
 	t->proof = (struct pj_proof){
-		.callee = { address, signature },
+		.callee = callee,
 		.map = &t->map,
 		.args = { (unsigned long)t->probe.map, (unsigned long)&t->key,
 			  (unsigned long)t->value, BPF_ANY },
@@ -241,12 +240,12 @@ static int try_map(struct trial *t)
 	error = fill(t);
 	if (!error && !examine(t))
 		error = -EOPNOTSUPP;
-	if (!error && wanted->find_element)
-		error = compare(t, &find_element, wanted->find_element, lookups_agree);
+	if (!error && wanted->find_element.address)
+		error = compare(t, wanted->find_element, lookups_agree);
 	if (!error)
-		error = compare(t, &lookup, (unsigned long)kernel_lookup, lookups_agree);
+		error = compare(t, STAND_IN(map_lookup_elem, kernel_lookup), lookups_agree);
 	if (!error && wanted->with_updates)
-		error = compare(t, &update, (unsigned long)kernel_update, updates_agree);
+		error = compare(t, STAND_IN(map_update_elem, kernel_update), updates_agree);
 	return error;
 }
 

@@ -92,13 +92,14 @@ static bool can_try(const struct pj_boost *boost, const struct pj_bpf_map *map)
 	}
 }
 
-static u64 address_of(const struct pj_boost *boost, u8 helper)
+/* All zero if the program does not call @helper. */
+static struct pj_callee find_callee(const struct pj_boost *boost, u8 helper)
 {
 	for (u32 i = 0; i < boost->callee_count; i++) {
-		if (boost->callees[i].signature->helper == helper && boost->callees[i].address)
-			return boost->callees[i].address;
+		if (boost->callees[i].signature->helper == helper)
+			return boost->callees[i];
 	}
-	return 0;
+	return (struct pj_callee){};
 }
 
 /* A value's size matters only to an update, so other probes have small values. */
@@ -106,22 +107,26 @@ static struct pj_map_proof proof_for(const struct pj_boost *boost, const struct 
 				     u32 flags)
 {
 	enum pj_structure structure = pj_structure_of(map->type);
-	bool updates = structure == PJ_ARRAY_MAP && !pj_is_map_of_maps(map->type) &&
-		       map->plain_values && map->value_size <= PJ_MAX_EXPANDED_VALUE;
-
-	return (struct pj_map_proof){
-		.shape = { map->type, flags & SHAPE_FLAGS, map->key_size,
-			   updates ? map->value_size : sizeof(u32) },
+	struct pj_map_proof proof = {
+		.shape = { map->type, flags & SHAPE_FLAGS, map->key_size, sizeof(u32) },
 		.as_template = !map->address,
-		.with_updates = updates,
-		.find_element = structure == PJ_HASH_MAP ? address_of(boost, PJ_FUNC_find_element) : 0,
 	};
+
+	if (structure == PJ_HASH_MAP)
+		proof.find_element = find_callee(boost, PJ_FUNC_find_element);
+	proof.with_updates = find_callee(boost, BPF_FUNC_map_update_elem).address &&
+			     structure == PJ_ARRAY_MAP && !pj_is_map_of_maps(map->type) &&
+			     map->plain_values && map->value_size <= PJ_MAX_EXPANDED_VALUE;
+	if (proof.with_updates)
+		proof.shape.value_size = map->value_size;
+	return proof;
 }
 
 static bool same_kind(const struct pj_map_proof *a, const struct pj_map_proof *b)
 {
 	return !memcmp(&a->shape, &b->shape, sizeof(a->shape)) && a->as_template == b->as_template &&
-	       a->with_updates == b->with_updates && a->find_element == b->find_element;
+	       a->with_updates == b->with_updates &&
+	       a->find_element.address == b->find_element.address;
 }
 
 /* Completes @proof, as pj_prove_map() does. */

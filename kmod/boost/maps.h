@@ -19,7 +19,7 @@ struct pj_map_proof {
 	struct pj_map_shape shape;
 	bool as_template;		/* the map is not a constant, but comes out of another */
 	bool with_updates;
-	u64 find_element;		/* the address of PJ_FUNC_find_element, to prove that too */
+	struct pj_callee find_element;	/* PJ_FUNC_find_element, if that is to be proven too */
 
 	const struct bpf_map_ops *ops;
 	u16 value_offset;		/* as in struct pj_bpf_map */

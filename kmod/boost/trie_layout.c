@@ -15,7 +15,7 @@
 #define LEAVES		3
 #define NODES		(2 * LEAVES - 1)
 
-struct key {
+struct prefix {
 	u32 length;
 	u8 data[DATA_SIZE];
 };
@@ -23,7 +23,7 @@ struct key {
 enum { LEFT, MIDDLE, RIGHT, ROOT, FORK };
 
 /* Only the length of an intermediate node matters. */
-static const struct key keys[NODES] = {
+static const struct prefix keys[NODES] = {
 	[LEFT] = { 19, { 10, 17, 32, 0 } },
 	[MIDDLE] = { 23, { 10, 129, 2, 0 } },
 	[RIGHT] = { 29, { 10, 133, 3, 8 } },
@@ -105,7 +105,7 @@ static bool find_members(struct search *s, const struct pj_probe_map *probe)
 
 	s->map = (unsigned long)probe->map;
 	for (int i = 0; i < LEAVES; i++) {
-		struct key key = keys[i];
+		struct prefix key = keys[i];
 
 		s->data[i] = pj_probe_lookup(probe, &key) - DATA_SIZE;
 	}
@@ -121,7 +121,7 @@ static bool find_members(struct search *s, const struct pj_probe_map *probe)
 int pj_find_trie_layout(struct pj_trie_layout *layout)
 {
 	struct pj_map_shape shape = {
-		BPF_MAP_TYPE_LPM_TRIE, BPF_F_NO_PREALLOC, sizeof(struct key), sizeof(u64)
+		BPF_MAP_TYPE_LPM_TRIE, BPF_F_NO_PREALLOC, sizeof(struct prefix), sizeof(u64)
 	};
 	struct pj_probe_map probe;
 	int error = pj_open_probe_map(&probe, &shape, LEAVES);
