@@ -5,6 +5,7 @@
  * the kernel's own.
  */
 #include <linux/jhash.h>
+#include <linux/list_nulls.h>
 
 #include "maps.h"
 #include "proof.h"

@@ -3,7 +3,7 @@
  * Lists the functions that can be called in place of a helper, as the helper does nothing but
  * call them. Those of maps also assert that the caller is under RCU, as every program is.
  */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "describe.h"
 
