@@ -9,20 +9,12 @@
 #define LANES		3
 #define HASH_START	0xdeadbeef
 
-<<<<<<< HEAD
 struct hash_key {
-=======
-struct map_key {
->>>>>>> 86f11ab (Build the maps' expansions with Debian's kernel configurations)
 	unsigned int size, word_count;
 	struct pj_node *words[KEY_WORDS];	/* the last may be short */
 };
 
-<<<<<<< HEAD
 static unsigned int word_size(const struct hash_key *key, unsigned int i)
-=======
-static unsigned int word_size(const struct map_key *key, unsigned int i)
->>>>>>> 86f11ab (Build the maps' expansions with Debian's kernel configurations)
 {
 	return min(key->size - 4 * i, 4U);
 }
@@ -66,11 +58,7 @@ static struct pj_node *as_little_endian(struct pj_compiler *c, struct pj_node *n
 	return pj_build_imm(c, PJ_SHR, pj_swap_bytes(c, n, size), size == 3 ? 8 : 0);
 }
 
-<<<<<<< HEAD
 static struct pj_node *hash_of(struct pj_expansion *x, const struct hash_key *key, struct pj_node *seed)
-=======
-static struct pj_node *hash_of(struct pj_expansion *x, const struct map_key *key, struct pj_node *seed)
->>>>>>> 86f11ab (Build the maps' expansions with Debian's kernel configurations)
 {
 	unsigned int last_block = (key->word_count - 1) / LANES * LANES;
 	struct pj_compiler *c = x->c;
@@ -116,13 +104,8 @@ static struct pj_node *bucket_at(struct pj_expansion *x, struct pj_node *index)
 	return pj_build(c, PJ_ADD, pj_build_imm(c, PJ_MUL, index, layout->bucket_size), buckets);
 }
 
-<<<<<<< HEAD
 /* Goes on to the next element unless @element has @key. Each load is a test ahead of its use. */
 static void compare_key(struct pj_expansion *x, struct pj_node *element, const struct hash_key *key,
-=======
-/* Goes on to the next element unless @element has @key. */
-static void compare_key(struct pj_expansion *x, struct pj_node *element, const struct map_key *key,
->>>>>>> 86f11ab (Build the maps' expansions with Debian's kernel configurations)
 			struct pj_node *hash, const struct pj_label *next)
 {
 	const struct pj_hash_layout *layout = &x->boost->hash;
@@ -142,11 +125,7 @@ static void compare_key(struct pj_expansion *x, struct pj_node *element, const s
  * The walk takes no lock, so another CPU may move an element to another bucket meanwhile. A
  * list ends in an odd number that names its bucket, and a walk that has strayed starts again.
  */
-<<<<<<< HEAD
 static struct pj_node *walk_bucket(struct pj_expansion *x, const struct hash_key *key,
-=======
-static struct pj_node *walk_bucket(struct pj_expansion *x, const struct map_key *key,
->>>>>>> 86f11ab (Build the maps' expansions with Debian's kernel configurations)
 				   struct pj_node *hash)
 {
 	struct pj_compiler *c = x->c;
@@ -177,11 +156,7 @@ static struct pj_node *walk_bucket(struct pj_expansion *x, const struct map_key 
 
 struct pj_node *pj_find_hash_element(struct pj_expansion *x)
 {
-<<<<<<< HEAD
 	struct hash_key key = { x->map->key_size, ALIGN(x->map->key_size, 4) / 4 };
-=======
-	struct map_key key = { x->map->key_size, ALIGN(x->map->key_size, 4) / 4 };
->>>>>>> 86f11ab (Build the maps' expansions with Debian's kernel configurations)
 	struct pj_node *seed = parameter(x, x->map->seed, x->boost->hash.seed, sizeof(u32));
 
 	x->c->resources.program_size += 32 + 4 * key.size;
