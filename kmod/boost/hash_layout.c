@@ -216,19 +216,21 @@ int pj_find_hash_layout(struct pj_hash_layout *layout)
 
 struct value_search {
 	u32 type;
-	unsigned long element, value;
+	unsigned long key_end, value;
 	u16 offset;
 };
 
 static bool value_fits(void *data)
 {
 	struct value_search *s = data;
-	unsigned long entry = s->element + s->offset;
+	unsigned long entry = s->key_end + s->offset;
+	u8 __percpu *pointer;
 
 	switch (s->type) {
 	case BPF_MAP_TYPE_PERCPU_HASH:
 	case BPF_MAP_TYPE_LRU_PERCPU_HASH:
-		return (unsigned long)raw_cpu_ptr((u8 __percpu *)pj_peek_word(entry)) == s->value;
+		return pj_peek(&pointer, entry, sizeof(pointer)) &&
+		       (unsigned long)raw_cpu_ptr(pointer) == s->value;
 	case BPF_MAP_TYPE_HASH_OF_MAPS:
 		return pj_peek_word(entry) == s->value;
 	default:
@@ -238,8 +240,8 @@ static bool value_fits(void *data)
 
 /*
  * Finds what depends on the type and key size: where @element has its value, and which function
- * hashed its key. Some kernels put a per-CPU pointer right after the key, where it may be
- * misaligned. It is then not found. This looks the element up, and so marks it if it is LRU.
+ * hashed its key. Some kernels put a per-CPU pointer right after the key, even if it is then
+ * misaligned. This looks the element up, and so marks it if it is LRU.
  */
 bool pj_find_element_layout(const struct pj_probe_map *probe, const struct pj_hash_layout *layout,
 			    unsigned long element, struct pj_map_proof *proof)
@@ -254,12 +256,12 @@ bool pj_find_element_layout(const struct pj_probe_map *probe, const struct pj_ha
 	proof->hashes_words = size % sizeof(u32) == 0 &&
 			      pj_peek32(element + layout->hash) == jhash2(key, size / sizeof(u32), seed);
 
-	/* The search starts at the key's end. The lookup and the search must be on one CPU. */
-	s.element = element + round_up(layout->key + size, sizeof(long));
+	s.key_end = element + layout->key + size;
+	/* The lookup and the search must be on one CPU. */
 	local_bh_disable();
 	s.value = pj_probe_lookup(probe, key);
-	found = s.value && pj_find_offset(&s.offset, sizeof(u64), sizeof(long), value_fits, &s);
+	found = s.value && pj_find_offset(&s.offset, sizeof(u64), 1, value_fits, &s);
 	local_bh_enable();
-	proof->value_offset = s.element + s.offset - element;
+	proof->value_offset = layout->key + size + s.offset;
 	return found;
 }

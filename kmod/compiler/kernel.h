@@ -81,7 +81,7 @@ struct pj_bpf_map {
 	const u8 *frozen;		/* the entries' contents, if they can never change */
 
 	/* A hash map. An element holds a value, or a pointer as an array's entry does. */
-	u16 value_offset;		/* in the element */
+	u16 value_offset;		/* in the element; a per-CPU pointer may be misaligned */
 	bool hashes_words;		/* with jhash2(), and not jhash() */
 	u32 bucket_count, seed;		/* these three are not of a template */
 	u64 buckets;

@@ -90,10 +90,13 @@ static struct pj_node *find_hash_entry(struct pj_expansion *x)
 static struct pj_node *value_of(struct pj_expansion *x, struct pj_node *entry)
 {
 	struct pj_compiler *c = x->c;
+	unsigned int word = c->word_bits / 8;
 
 	switch (kinds[x->map->type].entry) {
 	case PER_CPU_POINTER:
-		return pj_object(c, pj_this_cpu_pointer(x, pj_load_pointer(c, entry, 0)));
+		/* Some kernels put it right after a hash map's key, of whatever size. */
+		entry = pj_load(c, entry, word, x->map->value_offset % word ? 0 : PJ_ALIGNED);
+		return pj_object(c, pj_this_cpu_pointer(x, entry));
 	case INNER_MAP:
 		return pj_load_pointer(c, entry, 0);
 	default:
