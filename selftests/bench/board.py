@@ -16,6 +16,9 @@ from workloads import SAMPLES, BenchError, Kind, Workload
 
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parent.parent
+# What the headers of Linux and the C library ask the compiler, and clang does not say for eBPF.
+CPU_MACROS = re.compile(r"^#define (__MIPSE[BL]__|_MIPS_S\w+|_ABI\w+|__ARM_PCS_VFP|__powerpc64__|"
+                        r"_CALL_ELF) (\w+)$", re.M)
 LAST_MESSAGES = 8  # of libbpf, where the verifier gives its reason
 LIBGCC_DIVISION = re.compile(r" U __(u?(div|mod|divmod)di[34]|aeabi_u?ldivmod)$", re.M)
 
@@ -91,10 +94,8 @@ def read_numbers(path: Path) -> list[list[int]]:
 
 @cache
 def debian_flags() -> list[str]:
-    """For the workloads that include Debian's sources. They get no header of the C library."""
-    own_headers = run(os.environ["CLANG"], "-print-resource-dir").strip() + "/include"
-    return ["-ffreestanding", "-nostdinc", f"-I{SAMPLES}/debian", f"-I{own_headers}",
-            *(f"-idirafter{folder}" for folder in run(HERE / "debian-sources").splitlines())]
+    """For the workloads that include Debian's sources."""
+    return [f"-idirafter{folder}" for folder in run(HERE / "debian-sources").splitlines()]
 
 
 class Board:
@@ -105,9 +106,7 @@ class Board:
         macros = run(os.environ["CC"], "-dM", "-E", "-")
         self.big_endian, self.wide = "__BYTE_ORDER__ __ORDER_BIG" in macros, "__LP64__" in macros
         self.two_versions = self.family == "mips" or "__ARM_ARCH 5" in macros
-        # Linux's headers for MIPS ask the compiler about the CPU.
-        self.cpu_macros = [f"-D{name}={value}" for name, value in re.findall(
-            r"^#define (__MIPSE[BL]__|_MIPS_S\w+|_ABI\w+) (\w+)$", macros, re.M)]
+        self.cpu_macros = [f"-D{name}={value}" for name, value in CPU_MACROS.findall(macros)]
         self.tracing = tracing
         self.traces: dict[int, Trace] = defaultdict(list)  # by span, in the last boot
         self.output = output

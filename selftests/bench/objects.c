@@ -9,6 +9,7 @@
 #include <bpf/btf.h>
 
 #include "objects.h"
+#include "workloads/maps/setup.h"
 
 static bool is_hashed(enum bpf_map_type type)
 {
@@ -42,8 +43,10 @@ static void run_setup(const struct bpf_program *setup)
 
 	LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = frame, .data_size_in = sizeof(frame));
 
-	if (bpf_prog_test_run_opts(bpf_program__fd(setup), &options))
-		err(1, "setup");
+	do {
+		if (bpf_prog_test_run_opts(bpf_program__fd(setup), &options))
+			err(1, "setup");
+	} while (options.retval == SETUP_AGAIN);
 }
 
 /* They hold the verifier's log, which bench.py shows if the object does not load. */

@@ -8,32 +8,26 @@
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
+	__u32 slot = row, number = slot % MAX_REALS;
+	struct vip_meta meta = { .vip_num = slot / RING_SIZE };
 	struct ctl_value tunnel = { .value = 0 };
 	struct real_definition server;
 	struct vip vip;
 
 	tunnel.ifindex = 2;
-	for (__u32 i = 0; i < MAX_REALS; i++) {
-		__u32 number = i;
+	bpf_map_update_elem(&ctl_array, &number, &tunnel, BPF_ANY);
+	memset(&server, 0, sizeof(server));
+	server.dst = IPV4(10, 0, 1, number);
+	bpf_map_update_elem(&reals, &number, &server, BPF_ANY);
+	bpf_map_update_elem(&ch_rings, &slot, &number, BPF_ANY);
 
-		memset(&server, 0, sizeof(server));
-		server.dst = IPV4(10, 0, 1, i);
-		bpf_map_update_elem(&reals, &number, &server, BPF_ANY);
-		bpf_map_update_elem(&ctl_array, &number, &tunnel, BPF_ANY);
-	}
-	for (__u32 i = 0; i < CH_RINGS_SIZE; i++) {
-		struct vip_meta meta = { .vip_num = i / RING_SIZE };
-		__u32 slot = i, number = i % MAX_REALS;
-
-		bpf_map_update_elem(&ch_rings, &slot, &number, BPF_ANY);
-		memset(&vip, 0, sizeof(vip));
-		vip.dport = bpf_htons(443);
-		vip.protocol = IPPROTO_TCP;
-		if (meta.vip_num < 8)
-			vip.daddr.v4 = IPV4(198, 51, 100, meta.vip_num);
-		else
-			ipv6_host((struct in6_addr *)vip.daddr.v6, meta.vip_num);
-		bpf_map_update_elem(&vip_map, &vip, &meta, BPF_ANY);
-	}
-	return 0;
+	memset(&vip, 0, sizeof(vip));
+	vip.dport = bpf_htons(443);
+	vip.protocol = IPPROTO_TCP;
+	if (meta.vip_num < 8)
+		vip.daddr.v4 = IPV4(198, 51, 100, meta.vip_num);
+	else
+		ipv6_host((struct in6_addr *)vip.daddr.v6, meta.vip_num);
+	bpf_map_update_elem(&vip_map, &vip, &meta, BPF_ANY);
+	return next_row(CH_RINGS_SIZE);
 }

@@ -10,18 +10,15 @@ int setup(struct xdp_md *ctx)
 {
 	__u64 from = MAP_FLAG_SRC, to_tcp = MAP_FLAG_DST | MAP_FLAG_TCP;
 	__u32 telnet = bpf_htons(23);
+	__be32 host = internet_host(1000 + row);
+	struct in6_addr host6;
+	struct ethaddr mac;
 
 	bpf_map_update_elem(&filter_ports, &telnet, &to_tcp, BPF_ANY);
-	for (__u32 i = 0; i < 200; i++) {
-		__be32 host = internet_host(1000 + i);
-		struct in6_addr host6;
-		struct ethaddr mac;
-
-		ipv6_host(&host6, 1000 + i);
-		station(mac.addr, i % 8);
-		bpf_map_update_elem(&filter_ipv4, &host, &from, BPF_ANY);
-		bpf_map_update_elem(&filter_ipv6, &host6, &from, BPF_ANY);
-		bpf_map_update_elem(&filter_ethernet, &mac, &from, BPF_ANY);
-	}
-	return 0;
+	ipv6_host(&host6, 1000 + row);
+	station(mac.addr, row % 8);
+	bpf_map_update_elem(&filter_ipv4, &host, &from, BPF_ANY);
+	bpf_map_update_elem(&filter_ipv6, &host6, &from, BPF_ANY);
+	bpf_map_update_elem(&filter_ethernet, &mac, &from, BPF_ANY);
+	return next_row(200);
 }

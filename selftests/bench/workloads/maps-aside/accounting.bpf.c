@@ -34,17 +34,14 @@ SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
 	struct traffic none = {};
+	struct account account = { .address = lan_host(row % 24) };
+	struct quota quota = { (__u64)(row % 24) << 28, 5ULL << 30 };
 
-	for (__u32 i = 0; i < 120; i++) {
-		struct account account = { .address = lan_host(i % 24) };
-		struct quota quota = { (__u64)(i % 24) << 28, 5ULL << 30 };
-
-		station(account.mac, i % 24);
-		account.port = bpf_htons(419 + i / 24 * 12);
-		bpf_map_update_elem(&accounts, &account, &none, BPF_ANY);
-		bpf_map_update_elem(&quotas, account.mac, &quota, BPF_ANY);
-	}
-	return 0;
+	station(account.mac, row % 24);
+	account.port = bpf_htons(419 + row / 24 * 12);
+	bpf_map_update_elem(&accounts, &account, &none, BPF_ANY);
+	bpf_map_update_elem(&quotas, account.mac, &quota, BPF_ANY);
+	return next_row(120);
 }
 
 SEC("tc")

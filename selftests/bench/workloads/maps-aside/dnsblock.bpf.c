@@ -38,12 +38,10 @@ int setup(struct xdp_md *ctx)
 	struct name name = { "\4ad00\7example\3net" };
 	__u32 hits = 0;
 
-	for (__u32 i = 0; i < 256; i++) {
-		name.text[3] = 'a' + i / 16;
-		name.text[4] = 'a' + i % 16;
-		bpf_map_update_elem(&blocked, &name, &hits, BPF_ANY);
-	}
-	return 0;
+	name.text[3] = 'a' + row / 16;
+	name.text[4] = 'a' + row % 16;
+	bpf_map_update_elem(&blocked, &name, &hits, BPF_ANY);
+	return next_row(256);
 }
 
 static __always_inline void answer(struct ethhdr *eth, struct query *query)

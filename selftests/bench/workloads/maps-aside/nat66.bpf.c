@@ -22,17 +22,15 @@ struct {
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
-	for (__u32 i = 0; i < 60; i++) {
-		struct in6_addr inner = {
-			.s6_addr32 = { bpf_htonl(0xfd000000), 0, 0, bpf_htonl(0x100 + i) }
-		};
-		struct in6_addr outer;
+	struct in6_addr inner = {
+		.s6_addr32 = { bpf_htonl(0xfd000000), 0, 0, bpf_htonl(0x100 + row) }
+	};
+	struct in6_addr outer;
 
-		ipv6_host(&outer, i);
-		bpf_map_update_elem(&outer_addresses, &inner, &outer, BPF_ANY);
-		bpf_map_update_elem(&inner_addresses, &outer, &inner, BPF_ANY);
-	}
-	return 0;
+	ipv6_host(&outer, row);
+	bpf_map_update_elem(&outer_addresses, &inner, &outer, BPF_ANY);
+	bpf_map_update_elem(&inner_addresses, &outer, &inner, BPF_ANY);
+	return next_row(60);
 }
 
 SEC("tc")

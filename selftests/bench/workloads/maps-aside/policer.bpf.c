@@ -50,16 +50,13 @@ int setup(struct xdp_md *ctx)
 	struct bucket bucket = {};
 	__u32 zero = 0;
 	__u8 yes = 1;
+	__be32 address = internet_host(row);
 
 	bpf_map_update_elem(&limits, &zero, &limit, BPF_ANY);
-	for (__u32 i = 0; i < 200; i++) {
-		__be32 address = internet_host(i);
-
-		bpf_map_update_elem(&buckets, &address, &bucket, BPF_ANY);
-		address = lan_host(i % 8);
-		bpf_map_update_elem(&trusted, &address, &yes, BPF_ANY);
-	}
-	return 0;
+	bpf_map_update_elem(&buckets, &address, &bucket, BPF_ANY);
+	address = lan_host(row % 8);
+	bpf_map_update_elem(&trusted, &address, &yes, BPF_ANY);
+	return next_row(200);
 }
 
 static __always_inline __u32 police(__be32 source)

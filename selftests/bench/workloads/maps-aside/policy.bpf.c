@@ -51,18 +51,15 @@ SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
 	struct rule allow = {};
+	struct prefix prefix = { 64, 0, 4, { IPV4(10, 244, row % 4, 2 + row / 4) } };
+	__u32 identity = FIRST_IDENTITY + row % 32;
+	struct rule_key key = { identity };
 
-	for (__u32 i = 0; i < 128; i++) {
-		struct prefix prefix = { 64, 0, 4, { IPV4(10, 244, i % 4, 2 + i / 4) } };
-		__u32 identity = FIRST_IDENTITY + i % 32;
-		struct rule_key key = { identity };
-
-		bpf_map_update_elem(&identities, &prefix, &identity, BPF_ANY);
-		key.port = i % 8 ? bpf_htons(8080) : 0;
-		key.protocol = i % 8 ? IPPROTO_TCP : 0;
-		bpf_map_update_elem(&rules, &key, &allow, BPF_ANY);
-	}
-	return 0;
+	bpf_map_update_elem(&identities, &prefix, &identity, BPF_ANY);
+	key.port = row % 8 ? bpf_htons(8080) : 0;
+	key.protocol = row % 8 ? IPPROTO_TCP : 0;
+	bpf_map_update_elem(&rules, &key, &allow, BPF_ANY);
+	return next_row(128);
 }
 
 static __always_inline int conclude(struct __sk_buff *skb, int verdict)

@@ -41,17 +41,14 @@ SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
 	struct traffic none = {};
+	struct peer peer = { IPV4(10, 0, 1, row % 32), 100 + row % 4 };
+	struct guest guest = { peer.vni };
+	__u32 ifindex = 10 + row;
 
-	for (__u32 i = 0; i < 128; i++) {
-		struct peer peer = { IPV4(10, 0, 1, i % 32), 100 + i % 4 };
-		struct guest guest = { peer.vni };
-		__u32 ifindex = 10 + i;
-
-		station(guest.mac, i);
-		bpf_map_update_elem(&peers, &peer, &none, BPF_ANY);
-		bpf_map_update_elem(&guests, &guest, &ifindex, BPF_ANY);
-	}
-	return 0;
+	station(guest.mac, row);
+	bpf_map_update_elem(&peers, &peer, &none, BPF_ANY);
+	bpf_map_update_elem(&guests, &guest, &ifindex, BPF_ANY);
+	return next_row(128);
 }
 
 SEC("xdp")

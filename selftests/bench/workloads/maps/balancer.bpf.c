@@ -71,24 +71,22 @@ struct {
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
-	for (__u32 i = 0; i < SERVICES * RING_SIZE; i++) {
-		__u32 slot = i, service = i % SERVICES, number = i % SERVERS;
-		struct service_key key = {
-			IPV4(198, 51, 100, service), bpf_htons(443), IPPROTO_TCP
-		};
-		struct connection connection = {
-			internet_host(i), key.address, { bpf_htons(50000 + i), key.port },
-			IPPROTO_TCP
-		};
-		struct server server = { IPV4(10, 0, 1, number) };
+	__u32 slot = row, service = row % SERVICES, number = row % SERVERS;
+	struct service_key key = {
+		IPV4(198, 51, 100, service), bpf_htons(443), IPPROTO_TCP
+	};
+	struct connection connection = {
+		internet_host(row), key.address, { bpf_htons(50000 + row), key.port },
+		IPPROTO_TCP
+	};
+	struct server server = { IPV4(10, 0, 1, number) };
 
-		station(server.mac, number);
-		bpf_map_update_elem(&services, &key, &service, BPF_NOEXIST);
-		bpf_map_update_elem(&servers, &number, &server, BPF_ANY);
-		bpf_map_update_elem(&rings, &slot, &number, BPF_ANY);
-		bpf_map_update_elem(&connections, &connection, &number, BPF_ANY);
-	}
-	return 0;
+	station(server.mac, number);
+	bpf_map_update_elem(&services, &key, &service, BPF_NOEXIST);
+	bpf_map_update_elem(&servers, &number, &server, BPF_ANY);
+	bpf_map_update_elem(&rings, &slot, &number, BPF_ANY);
+	bpf_map_update_elem(&connections, &connection, &number, BPF_ANY);
+	return next_row(SERVICES * RING_SIZE);
 }
 
 static __always_inline __u32 *choose_server(const struct connection *connection, __u32 service)

@@ -46,21 +46,15 @@ struct {
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
+	__u32 ifindex = 1 + row % 4;
+	struct fdb_entry entry = { .ifindex = ifindex };
+	struct fdb_key key = { .vlan = row < 100 ? 1 : 20 };
 	struct port port = { 1, true, true };
 
-	for (__u32 i = 1; i <= 5; i++) {
-		__u32 ifindex = i;
-
-		bpf_map_update_elem(&ports, &ifindex, &port, BPF_ANY);
-	}
-	for (__u32 i = 0; i < 120; i++) {
-		struct fdb_entry entry = { .ifindex = 1 + i % 4 };
-		struct fdb_key key = { .vlan = i < 100 ? 1 : 20 };
-
-		station(key.mac, i);
-		bpf_map_update_elem(&fdb, &key, &entry, BPF_ANY);
-	}
-	return 0;
+	station(key.mac, row);
+	bpf_map_update_elem(&fdb, &key, &entry, BPF_ANY);
+	bpf_map_update_elem(&ports, &ifindex, &port, BPF_ANY);
+	return next_row(120);
 }
 
 static __always_inline void learn(const struct fdb_key *key, __u32 ifindex)

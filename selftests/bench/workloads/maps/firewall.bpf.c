@@ -61,30 +61,27 @@ SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
 	struct traffic none = {};
+	struct connection connection = {
+		.ports = { bpf_htons(50000 + row), bpf_htons(443) },
+		.protocol = IPPROTO_TCP,
+	};
+	__be32 address = internet_host(1000 + row);
 
 	open_port(IPPROTO_TCP, 22);
 	open_port(IPPROTO_TCP, 80);
 	open_port(IPPROTO_TCP, 443);
 	open_port(IPPROTO_UDP, 53);
 	open_port(IPPROTO_UDP, 51820);
-	for (__u32 i = 0; i < 100; i++) {
-		struct connection connection = {
-			.ports = { bpf_htons(50000 + i), bpf_htons(443) },
-			.protocol = IPPROTO_TCP,
-		};
-		__be32 address = internet_host(1000 + i);
-
-		bpf_map_update_elem(&banned, &address, &none.packets, BPF_ANY);
-		connection.source.s6_addr32[3] = internet_host(i);
-		connection.dest.s6_addr32[3] = IPV4(198, 51, 100, 7);
-		bpf_map_update_elem(&connections, &connection, &none, BPF_ANY);
-		ipv6_host(&connection.source, 1000 + i);
-		bpf_map_update_elem(&banned6, &connection.source, &none.packets, BPF_ANY);
-		ipv6_host(&connection.source, i);
-		ipv6_host(&connection.dest, 500);
-		bpf_map_update_elem(&connections, &connection, &none, BPF_ANY);
-	}
-	return 0;
+	bpf_map_update_elem(&banned, &address, &none.packets, BPF_ANY);
+	connection.source.s6_addr32[3] = internet_host(row);
+	connection.dest.s6_addr32[3] = IPV4(198, 51, 100, 7);
+	bpf_map_update_elem(&connections, &connection, &none, BPF_ANY);
+	ipv6_host(&connection.source, 1000 + row);
+	bpf_map_update_elem(&banned6, &connection.source, &none.packets, BPF_ANY);
+	ipv6_host(&connection.source, row);
+	ipv6_host(&connection.dest, 500);
+	bpf_map_update_elem(&connections, &connection, &none, BPF_ANY);
+	return next_row(100);
 }
 
 static __always_inline int judge(void *data, void *end)

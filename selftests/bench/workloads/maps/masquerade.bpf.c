@@ -52,14 +52,12 @@ int setup(struct xdp_md *ctx)
 	struct tuple tuple;
 
 	__builtin_memset(&tuple, 0, sizeof(tuple));
-	for (__u32 i = 0; i < 150; i++) {
-		tuple.source = lan_host(i % 16);
-		tuple.dest = internet_host(i);
-		tuple.ports = (struct ports) { bpf_htons(50000 + i), bpf_htons(443) };
-		tuple.protocol = i % 4 ? IPPROTO_TCP : IPPROTO_UDP;
-		bind(&tuple);
-	}
-	return 0;
+	tuple.source = lan_host(row % 16);
+	tuple.dest = internet_host(row);
+	tuple.ports = (struct ports) { bpf_htons(50000 + row), bpf_htons(443) };
+	tuple.protocol = row % 4 ? IPPROTO_TCP : IPPROTO_UDP;
+	bind(&tuple);
+	return next_row(150);
 }
 
 static __always_inline int translate(struct __sk_buff *skb, __u32 l4, const struct tuple *tuple,

@@ -33,14 +33,11 @@ struct {
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
+	__u32 ifindex = 1 + row;
 	__u16 mtu = 1420;
 
-	for (__u32 i = 1; i <= 4; i++) {
-		__u32 ifindex = i;
-
-		bpf_map_update_elem(&mtus, &ifindex, &mtu, BPF_ANY);
-	}
-	return 0;
+	bpf_map_update_elem(&mtus, &ifindex, &mtu, BPF_ANY);
+	return next_row(4);
 }
 
 static __always_inline int clamp(struct __sk_buff *skb, __u32 l4, __u32 end, __u16 limit)

@@ -17,6 +17,8 @@
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
+#include "setup.h"
+
 #define IP_FRAGMENT_BITS	0x3fff
 #define NSEC_PER_SEC		1000000000ULL
 
@@ -57,6 +59,17 @@ static __always_inline __sum16 fold_checksum(__u32 sum)
 {
 	sum = (sum & 0xffff) + (sum >> 16);
 	return ~(sum + (sum >> 16));
+}
+
+/*
+ * The verifier follows every iteration of a loop, which is slow on an emulated board. So each run
+ * of setup() fills one row of its tables, and returns next_row().
+ */
+static __u32 row;
+
+static __always_inline int next_row(__u32 rows)
+{
+	return ++row < rows ? SETUP_AGAIN : 0;
 }
 
 /* Spreads the entries of a table over the range of a word. */

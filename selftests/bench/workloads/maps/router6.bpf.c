@@ -41,20 +41,18 @@ struct {
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
-	for (__u32 i = 0; i < 200; i++) {
-		struct in6_addr gateway = {
-			.s6_addr32 = { bpf_htonl(0xfe800000), 0, 0, bpf_htonl(1 + i % GATEWAYS) }
-		};
-		struct neighbour neighbour = { .ifindex = 2 + i % GATEWAYS };
-		struct prefix prefix = { i % 4 ? 48 : 44 };
+	struct in6_addr gateway = {
+		.s6_addr32 = { bpf_htonl(0xfe800000), 0, 0, bpf_htonl(1 + row % GATEWAYS) }
+	};
+	struct neighbour neighbour = { .ifindex = 2 + row % GATEWAYS };
+	struct prefix prefix = { row % 4 ? 48 : 44 };
 
-		ipv6_host(&prefix.address, i);
-		bpf_map_update_elem(&routes, &prefix, &gateway, BPF_ANY);
-		station(neighbour.mac, i);
-		station(neighbour.own_mac, 1000 + i);
-		bpf_map_update_elem(&neighbours, &gateway, &neighbour, BPF_NOEXIST);
-	}
-	return 0;
+	ipv6_host(&prefix.address, row);
+	bpf_map_update_elem(&routes, &prefix, &gateway, BPF_ANY);
+	station(neighbour.mac, row);
+	station(neighbour.own_mac, 1000 + row);
+	bpf_map_update_elem(&neighbours, &gateway, &neighbour, BPF_NOEXIST);
+	return next_row(200);
 }
 
 SEC("xdp")

@@ -86,22 +86,19 @@ int setup(struct xdp_md *ctx)
 	struct flow flow = {};
 	struct in6_addr host;
 	__u32 port = 53;
+	struct flow_key key = { scatter(row), { bpf_htons(50000 + row), bpf_htons(443) } };
 
 	add_class(0, 0, true);
 	add_class(CLASS_BULK, 8, false);
 	add_class(CLASS_VIDEO, 34, true);
 	add_class(CLASS_VOICE, 46, false);
 	bpf_map_update_elem(&port_classes, &port, &voice, BPF_ANY);
-	for (__u32 i = 0; i < 100; i++) {
-		struct flow_key key = { scatter(i), { bpf_htons(50000 + i), bpf_htons(443) } };
-
-		map_ipv4(&host, internet_host(i));
-		bpf_map_update_elem(&host_classes, &host, &video, BPF_ANY);
-		ipv6_host(&host, i);
-		bpf_map_update_elem(&host_classes, &host, &video, BPF_ANY);
-		bpf_map_update_elem(&flows, &key, &flow, BPF_ANY);
-	}
-	return 0;
+	map_ipv4(&host, internet_host(row));
+	bpf_map_update_elem(&host_classes, &host, &video, BPF_ANY);
+	ipv6_host(&host, row);
+	bpf_map_update_elem(&host_classes, &host, &video, BPF_ANY);
+	bpf_map_update_elem(&flows, &key, &flow, BPF_ANY);
+	return next_row(100);
 }
 
 static __always_inline bool is_bulk(const struct flow_key *key, __u32 size)

@@ -42,16 +42,14 @@ struct {
 SEC("xdp")
 int setup(struct xdp_md *ctx)
 {
-	for (__u32 i = 0; i < 60; i++) {
-		__be32 address = lan_host(i);
-		struct host host;
+	__be32 address = lan_host(row);
+	struct host host;
 
-		station(host.mac, i);
-		bpf_map_update_elem(&office, &address, &host, BPF_ANY);
-		station(host.mac, 100 + i);
-		bpf_map_update_elem(&guests, &address, &host, BPF_ANY);
-	}
-	return 0;
+	station(host.mac, row);
+	bpf_map_update_elem(&office, &address, &host, BPF_ANY);
+	station(host.mac, 100 + row);
+	bpf_map_update_elem(&guests, &address, &host, BPF_ANY);
+	return next_row(60);
 }
 
 static __always_inline bool same_mac(const __u8 *a, const __u8 *b)
