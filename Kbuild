@@ -26,9 +26,9 @@ predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,decode.o calls.o depth.
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,maps.o describe_map.o probe_map.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,hash_layout.o trie_layout.o map_proof.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,signatures.o helper_probe.o)
-predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o report.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,packet_layout.o packet_proofs.o)
 predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/probe_packet.o
+predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o report.o system.o redirect.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 
 ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include

@@ -21,6 +21,12 @@ extern const enum predjit_family pj_machine_family;
 /* Sets pj_machine.features. Returns NULL, or why this CPU is not supported. */
 const char *pj_machine_probe(void);
 
+/* Sets where the kernel keeps the current task and, if it has several, the CPU and its offset. */
+void pj_machine_describe(struct pj_system *system);
+
+#define PJ_IN_THREAD_REGISTER(type, member) \
+	((struct pj_place){ PJ_THREAD_REGISTER, sizeof_field(type, member), offsetof(type, member) })
+
 /*
  * Returns the address, read-only if it can be, at which the reserve is to run:
  * @text, a vmap() of its @count @pages, or NULL for lack of memory.

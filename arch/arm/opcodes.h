@@ -68,6 +68,10 @@ ROW(A32_UXTAH,	0x06f00070,	A32_DATA),
 ROW(A32_UPDATE,	0x01900f9f,	A32_EXCLUSIVE, ATOMIC, .extra_words = 4),	/* until it is 0 */
 ROW(A32_TRY_ADD, 0x01900f9f,	A32_EXCLUSIVE, ATOMIC, .extra_words = 3),	/* 1 after a carry */
 
+/* ARMv6K: mrc from the thread registers */
+ROW(A32_TPIDRURO, 0x0e1d0f70,	A32_UNARY),
+ROW(A32_TPIDRPRW, 0x0e1d0f90,	A32_UNARY),
+
 /* ARMv7 */
 ROW(A32_MOVW,	0x03000000,	A32_HALFWORD),
 ROW(A32_MOVT,	0x03400000,	A32_HALFWORD),

@@ -179,6 +179,9 @@ void a32_select(struct pj_selector *s, struct pj_node *n)
 	case PJ_STORE:
 		select_access(s, n);
 		break;
+	case PJ_REGISTER:
+		pj_make(s, n, n->index == PJ_THREAD_REGISTER ? A32_TPIDRURO : A32_TPIDRPRW);
+		break;
 	case PJ_ATOMIC:
 		select_update(s, n);
 		break;

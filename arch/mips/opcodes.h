@@ -25,6 +25,7 @@ ROW(MI_XOR,	0x26,			MI_REGISTERS),
 ROW(MI_NOR,	0x27,			MI_REGISTERS),
 ROW(MI_SLT,	0x2a,			MI_REGISTERS),
 ROW(MI_SLTU,	0x2b,			MI_REGISTERS),
+ROW(MI_MOVE_GP,	0x25 | 28 << 21,	MI_REGISTERS),
 ROW(MI_CLZ,	OP(0x1c) | 0x20,	MI_COUNT),
 ROW(MI_DCLZ,	OP(0x1c) | 0x24,	MI_COUNT),
 /* movz or movn, by how the second operand compares with zero */

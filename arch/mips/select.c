@@ -321,6 +321,9 @@ void mi_select(struct pj_selector *s, struct pj_node *n)
 	case PJ_STORE:
 		select_store(s, n);
 		break;
+	case PJ_REGISTER:
+		pj_make(s, n, MI_MOVE_GP);
+		break;
 	case PJ_ATOMIC:
 		select_update(s, n);
 		break;

@@ -212,6 +212,9 @@ void pw_select(struct pj_selector *s, struct pj_node *n)
 	case PJ_STORE:
 		select_store(s, n);
 		break;
+	case PJ_REGISTER:
+		pj_make(s, n, pj_by_width(n, PW_MOVE_R2, PW_MOVE_R13));
+		break;
 	case PJ_ATOMIC:
 		select_update(s, n);
 		break;

@@ -4,13 +4,11 @@
  * its functions, context and maps. The decoder and the compiler need nothing else.
  */
 #include <linux/filter.h>
-#include <linux/percpu.h>
 #include <net/xdp.h>
 
 #include "describe.h"
 #include "maps.h"
 #include "packets.h"
-#include "runtime.h"
 
 static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
 static_assert(PJ_INTERPRETED_CALL == (BPF_JMP | BPF_CALL_ARGS));
@@ -29,11 +27,6 @@ static const struct pj_context_layout
 	xdp_context = { { IN_XDP(data), IN_XDP(data_end), IN_XDP(data_meta) }, 3 },
 	tc_context = { { offsetof(struct sk_buff, data), IN_CB(data_end), IN_CB(data_meta) }, 3 },
 	socket_context = { { offsetof(struct sk_buff, data) }, 1 };
-
-static u64 this_cpu_value(u64 pointer)
-{
-	return (unsigned long)raw_cpu_ptr((void __percpu __force *)pj_word_to_pointer(pointer));
-}
 
 static void describe_functions(const struct bpf_prog *bpf, struct pj_verified *verified)
 {
@@ -63,7 +56,9 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	else
 		boost->context = bpf->type == BPF_PROG_TYPE_XDP ? xdp_context : tc_context;
 	boost->stack_depth = max(bpf->aux->stack_depth, 1U);
-	boost->this_cpu_routine = IS_ENABLED(CONFIG_SMP) ? (unsigned long)this_cpu_value : 0;
+	error = pj_describe_system(bpf->type, boost);
+	if (error)
+		return error;
 
 	/* BPF_PROG_BIND_MAP can replace the list at any time, but it drops no map. */
 	mutex_lock(&bpf->aux->used_maps_mutex);

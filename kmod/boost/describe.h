@@ -38,6 +38,16 @@ void pj_forget_maps(void);
 extern const struct pj_operation pj_operations[];
 int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost);
 
+/* system.c */
+int pj_describe_system(enum bpf_prog_type type, struct pj_boost *boost);
+int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost,
+			   struct pj_callee *callee);
+
+/* redirect.c. A proof gives -EOPNOTSUPP if it fails. */
+void pj_describe_redirect(enum bpf_prog_type type, struct pj_redirect_layout *layout);
+int pj_prove_redirect(const struct pj_callee *callee, const struct pj_boost *boost);
+int pj_prove_redirect_map(const struct pj_callee *callee, const struct pj_boost *boost);
+
 /* report.c */
 u32 pj_count_helper_calls(const struct bpf_prog *bpf);
 struct pj_report *pj_make_report(const struct bpf_prog *bpf, const struct pj_request *request);

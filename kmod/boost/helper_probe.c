@@ -22,7 +22,7 @@ enum { CONTEXT = BPF_REG_6, OBJECT, MAP, MARKER };
 #define INT_NAME	1
 #define LOCK_NAME	(INT_NAME + sizeof("int"))
 #define TIMER_NAME	(LOCK_NAME + sizeof("bpf_spin_lock"))
-#define STRUCT(name, size, members)	name, BTF_KIND_STRUCT << 24 | (members), size
+#define STRUCT_OF(members)	(BTF_KIND_STRUCT << 24 | (members))
 
 enum type_id { INT = 1, LOCK, TIMER, WITH_LOCK, WITH_TIMER };
 
@@ -35,11 +35,12 @@ static const struct types {
 	{ BTF_MAGIC, BTF_VERSION, .hdr_len = sizeof(types.header), .type_len = sizeof(types.words),
 	  .str_off = sizeof(types.words), .str_len = sizeof(types.names) },
 	{
+		/* Name, kind and size; then an int's bits, or a member's name, type and offset */
 		INT_NAME, BTF_KIND_INT << 24, sizeof(int), 32,
-		STRUCT(LOCK_NAME, sizeof(struct bpf_spin_lock), 0),
-		STRUCT(TIMER_NAME, sizeof(struct bpf_timer), 0),
-		STRUCT(0, sizeof(struct bpf_spin_lock), 1), INT_NAME, LOCK, 0,
-		STRUCT(0, sizeof(struct bpf_timer), 1), INT_NAME, TIMER, 0,
+		LOCK_NAME, STRUCT_OF(0), sizeof(struct bpf_spin_lock),
+		TIMER_NAME, STRUCT_OF(0), sizeof(struct bpf_timer),
+		0, STRUCT_OF(1), sizeof(struct bpf_spin_lock), INT_NAME, LOCK, 0,
+		0, STRUCT_OF(1), sizeof(struct bpf_timer), INT_NAME, TIMER, 0,
 	},
 	NAMES,
 };

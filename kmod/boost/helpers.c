@@ -141,6 +141,7 @@ static const struct pj_signature *find_signature(const struct bpf_prog *bpf, uns
 int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost)
 {
 	struct pj_callee *callees;
+	int error = 0;
 
 	callees = kvcalloc(pj_count_helper_calls(bpf), sizeof(*callees), PJ_GFP);
 	if (!callees)
@@ -161,5 +162,7 @@ int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost)
 			callees[boost->callee_count++] = (struct pj_callee){ address, signature };
 		cond_resched();
 	}
-	return 0;
+	for (u32 i = 0; i < boost->callee_count && !error; i++)
+		error = pj_prove_system_helper(bpf->type, boost, &callees[i]);
+	return error;
 }

@@ -79,6 +79,12 @@ static int describe_layouts(const struct bpf_prog_aux *aux, struct pj_boost *boo
 
 static bool can_try(const struct pj_boost *boost, const struct pj_bpf_map *map)
 {
+	bool per_cpu = map->type == BPF_MAP_TYPE_PERCPU_ARRAY ||
+		       map->type == BPF_MAP_TYPE_PERCPU_HASH ||
+		       map->type == BPF_MAP_TYPE_LRU_PERCPU_HASH;
+
+	if (per_cpu && boost->system.unproven)
+		return false;
 	switch (pj_structure_of(map->type)) {
 	case PJ_ARRAY_MAP:
 		return true;

@@ -26,7 +26,7 @@ static const char *const reasons[] = {
 	[PJ_VARIABLE_SIZE]	= "its size is not a constant",
 	[PJ_TOO_LARGE]		= "its key, value or size is too large",
 	[PJ_OTHER_FLAGS]	= "its flags are not constant, or are unusual",
-	[PJ_NEEDS_LOCK]		= "only the kernel can keep this map's guarantees",
+	[PJ_NEEDS_LOCK]		= "it needs one of the kernel's locks",
 };
 
 u32 pj_count_helper_calls(const struct bpf_prog *bpf)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Lists the functions that can be called in place of a helper, as the helper does nothing but
- * call them. Those of maps also assert that the caller is under RCU, as every program is.
+ * Lists the functions that can be called in place of a helper. Most are all that the helper
+ * calls. The helpers of maps also assert that the caller is under RCU, as every program is.
  */
+#include <linux/irqflags.h>
+#include <linux/jiffies.h>
 #include <linux/ktime.h>
 
 #include "describe.h"
@@ -38,7 +40,49 @@ static const struct clock {
 	{ { BPF_FUNC_ktime_get_ns, PJ_INT64 }, ktime_get_mono_fast_ns },
 	{ { BPF_FUNC_ktime_get_boot_ns, PJ_INT64 }, ktime_get_boot_fast_ns },
 	{ { BPF_FUNC_ktime_get_tai_ns, PJ_INT64 }, ktime_get_tai_fast_ns },
+	{ { BPF_FUNC_jiffies64, PJ_INT64 }, get_jiffies_64 },
 };
+
+/*
+ * A lock is held with interrupts off, by programs and by the kernel alike. On one CPU nobody
+ * can then find it taken, so it need not be. A program holds at most one at a time.
+ */
+static unsigned long interrupts;
+
+static void lock_alone(void)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	interrupts = flags;
+}
+
+static void unlock_alone(void)
+{
+	local_irq_restore(interrupts);
+}
+
+static const struct pj_signature *signature_of(const struct pj_boost *boost, u8 helper)
+{
+	for (u32 i = 0; i < boost->callee_count; i++) {
+		if (boost->callees[i].signature->helper == helper)
+			return boost->callees[i].signature;
+	}
+	return NULL;
+}
+
+/* Either is right only with the other. */
+static struct pj_shortcut *add_locks(struct pj_shortcut *shortcut, const struct pj_boost *boost)
+{
+	const struct pj_signature *lock = signature_of(boost, BPF_FUNC_spin_lock);
+	const struct pj_signature *unlock = signature_of(boost, BPF_FUNC_spin_unlock);
+
+	if (num_possible_cpus() == 1 && lock && unlock) {
+		*shortcut++ = (struct pj_shortcut){ (unsigned long)lock_alone, lock };
+		*shortcut++ = (struct pj_shortcut){ (unsigned long)unlock_alone, unlock };
+	}
+	return shortcut;
+}
 
 static struct pj_shortcut *add_map(struct pj_shortcut *shortcut, const struct bpf_map *map)
 {
@@ -52,10 +96,10 @@ static struct pj_shortcut *add_map(struct pj_shortcut *shortcut, const struct bp
 	return shortcut;
 }
 
-/* The list is for kvfree(). */
+/* It needs the callees. The list is for kvfree(). */
 int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost)
 {
-	u32 most = ARRAY_SIZE(clocks) + 2 * aux->used_map_cnt * ARRAY_SIZE(pj_operations);
+	u32 most = ARRAY_SIZE(clocks) + 2 + 2 * aux->used_map_cnt * ARRAY_SIZE(pj_operations);
 	struct pj_shortcut *shortcut = kvcalloc(most, sizeof(*shortcut), PJ_GFP);
 
 	if (!shortcut)
@@ -63,6 +107,7 @@ int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost
 	boost->shortcuts = shortcut;
 	for (const struct clock *clock = clocks; clock < clocks + ARRAY_SIZE(clocks); clock++)
 		*shortcut++ = (struct pj_shortcut){ (unsigned long)clock->read, &clock->signature };
+	shortcut = add_locks(shortcut, boost);
 	for (u32 i = 0; i < aux->used_map_cnt; i++) {
 		const struct bpf_map *map = aux->used_maps[i];
 

@@ -21,9 +21,10 @@
 #define I32		PJ_INT32
 #define I64		PJ_INT64
 #define INT		PJ_SIGNED32
-#define INPUT32		PJ_BYTES_IN, PJ_SIZE32
-#define INPUT64		PJ_BYTES_IN, PJ_SIZE64
-#define OUTPUT32	PJ_BYTES_OUT, PJ_SIZE32
+#define IN		PJ_BYTES_IN
+#define OUT		PJ_BYTES_OUT
+#define N32		PJ_SIZE32
+#define N64		PJ_SIZE64
 
 /* The rest of a row can start with more of the signature. */
 #define ROW(id, name, returns, takes, ...) \
@@ -57,20 +58,20 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(jiffies64,		I64, ()),
 
 	/* Packets */
-	HELPER(skb_load_bytes,		INT, (CTX, I32, OUTPUT32)),
-	HELPER(skb_store_bytes,		INT, (CTX, I32, INPUT32, I64)),
+	HELPER(skb_load_bytes,		INT, (CTX, I32, OUT, N32)),
+	HELPER(skb_store_bytes,		INT, (CTX, I32, IN, N32, I64)),
 	HELPER(skb_pull_data,		INT, (CTX, I32)),
 	HELPER(l3_csum_replace,		INT, (CTX, I32, I64, I64, I64)),
 	HELPER(l4_csum_replace,		INT, (CTX, I32, I64, I64, I64)),
-	HELPER(csum_diff,		I64, (INPUT32, INPUT32, I32)),
+	HELPER(csum_diff,		I64, (IN, N32, IN, N32, I32)),
 	HELPER(get_hash_recalc,		I32, (CTX)),
 	HELPER(xdp_adjust_head,		INT, (CTX, I32)),
 	HELPER(xdp_adjust_tail,		INT, (CTX, I32)),
 	HELPER(xdp_adjust_meta,		INT, (CTX, I32)),
-	HELPER(xdp_load_bytes,		INT, (CTX, I32, OUTPUT32)),
-	HELPER(xdp_store_bytes,		INT, (CTX, I32, INPUT32)),
+	HELPER(xdp_load_bytes,		INT, (CTX, I32, OUT, N32)),
+	HELPER(xdp_store_bytes,		INT, (CTX, I32, IN, N32)),
 	HELPER(xdp_get_buff_len,	I64, (CTX)),
-	HELPER(skb_load_bytes_relative,	INT, (CTX, I32, OUTPUT32, I32)),
+	HELPER(skb_load_bytes_relative,	INT, (CTX, I32, OUT, N32, I32)),
 	HELPER(skb_adjust_room,		INT, (CTX, I32, I32, I64)),
 	HELPER(skb_change_head,		INT, (CTX, I32, I64)),
 	HELPER(skb_change_tail,		INT, (CTX, I32, I64)),
@@ -89,17 +90,17 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	LOAD(load_word),
 
 	/* Forwarding */
-	HELPER(fib_lookup,		INT, (CTX, PJ_BYTES, PJ_SIZE32, I32)),
+	HELPER(fib_lookup,		INT, (CTX, PJ_BYTES, N32, I32)),
 	HELPER(clone_redirect,		INT, (CTX, I32, I64)),
 	HELPER(redirect_peer,		INT, (I32, I64)),
-	HELPER(redirect_neigh,		INT, (I32, INPUT32, I64)),
+	HELPER(redirect_neigh,		INT, (I32, IN, N32, I64)),
 	HELPER(check_mtu,		I64, (CTX, I32, PJ_STRUCT, I32, I64), STRUCT_OF(4)),
 	HELPER(get_route_realm,		I64, (CTX)),
-	HELPER(skb_get_tunnel_key,	I64, (CTX, OUTPUT32, I64)),
-	HELPER(skb_set_tunnel_key,	I64, (CTX, INPUT32, I64)),
-	HELPER(skb_get_tunnel_opt,	I64, (CTX, OUTPUT32)),
-	HELPER(skb_set_tunnel_opt,	I64, (CTX, INPUT32)),
-	HELPER(skb_get_xfrm_state,	I64, (CTX, I32, OUTPUT32, I64)),
+	HELPER(skb_get_tunnel_key,	I64, (CTX, OUT, N32, I64)),
+	HELPER(skb_set_tunnel_key,	I64, (CTX, IN, N32, I64)),
+	HELPER(skb_get_tunnel_opt,	I64, (CTX, OUT, N32)),
+	HELPER(skb_set_tunnel_opt,	I64, (CTX, IN, N32)),
+	HELPER(skb_get_xfrm_state,	I64, (CTX, I32, OUT, N32, I64)),
 
 	/* Locks and time */
 	HELPER(spin_lock,		I64, (PTR), IN_VALUE(PJ_PROBE_LOCK),
@@ -111,8 +112,8 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(ktime_get_tai_ns,	I64, ()),
 
 	/* Output */
-	HELPER(perf_event_output,	I64, (CTX, MAP, I64, INPUT64), .map = PJ_PROBE_EVENT),
-	HELPER(ringbuf_output,		I64, (MAP, INPUT64, I64), .map = PJ_PROBE_RING),
+	HELPER(perf_event_output,	I64, (CTX, MAP, I64, IN, N64), .map = PJ_PROBE_EVENT),
+	HELPER(ringbuf_output,		I64, (MAP, IN, N64, I64), .map = PJ_PROBE_RING),
 	HELPER(ringbuf_reserve,		PTR, (MAP, I64, I64), .map = PJ_PROBE_RING,
 	       .after = BPF_FUNC_ringbuf_discard),
 	HELPER(ringbuf_submit,		I64, (PTR, I64), TAKES_RECORD),
@@ -120,9 +121,9 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(ringbuf_query,		I64, (MAP, I64), .map = PJ_PROBE_RING),
 
 	/* Sockets. The sizes are those of the IP headers. */
-	HELPER(sk_lookup_tcp,		PTR, (CTX, INPUT32, I64, I64), GIVES_SOCKET),
-	HELPER(sk_lookup_udp,		PTR, (CTX, INPUT32, I64, I64), GIVES_SOCKET),
-	HELPER(skc_lookup_tcp,		PTR, (CTX, INPUT32, I64, I64), GIVES_SOCKET),
+	HELPER(sk_lookup_tcp,		PTR, (CTX, IN, N32, I64, I64), GIVES_SOCKET),
+	HELPER(sk_lookup_udp,		PTR, (CTX, IN, N32, I64, I64), GIVES_SOCKET),
+	HELPER(skc_lookup_tcp,		PTR, (CTX, IN, N32, I64, I64), GIVES_SOCKET),
 	HELPER(sk_release,		I64, (PTR), .before = { BPF_FUNC_sk_lookup_tcp }),
 	HELPER(sk_assign,		I64, (CTX, PTR, I64), TAKES_SOCKET),
 	HELPER(sk_fullsock,		PTR, (PTR), TAKES_SOCKET),
@@ -131,10 +132,10 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(get_socket_cookie,	I64, (CTX)),
 	HELPER(get_socket_uid,		I64, (CTX)),
 	HELPER(get_netns_cookie,	I64, (CTX)),
-	HELPER(tcp_check_syncookie,	I64, (PTR, INPUT32, INPUT32), TAKES_SOCKET),
-	HELPER(tcp_gen_syncookie,	I64, (PTR, INPUT32, INPUT32), TAKES_SOCKET),
-	HELPER(tcp_raw_gen_syncookie_ipv4,	I64, (PJ_STRUCT, INPUT32), STRUCT_OF(20)),
-	HELPER(tcp_raw_gen_syncookie_ipv6,	I64, (PJ_STRUCT, INPUT32), STRUCT_OF(40)),
+	HELPER(tcp_check_syncookie,	I64, (PTR, IN, N32, IN, N32), TAKES_SOCKET),
+	HELPER(tcp_gen_syncookie,	I64, (PTR, IN, N32, IN, N32), TAKES_SOCKET),
+	HELPER(tcp_raw_gen_syncookie_ipv4,	I64, (PJ_STRUCT, IN, N32), STRUCT_OF(20)),
+	HELPER(tcp_raw_gen_syncookie_ipv6,	I64, (PJ_STRUCT, IN, N32), STRUCT_OF(40)),
 	HELPER(tcp_raw_check_syncookie_ipv4,	I64, (PJ_STRUCT, PJ_STRUCT), STRUCT_OF(20)),
 	HELPER(tcp_raw_check_syncookie_ipv6,	I64, (PJ_STRUCT, PJ_STRUCT), STRUCT_OF(40)),
 
@@ -164,25 +165,25 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	       .map = PJ_PROBE_RING),
 	HELPER(ringbuf_submit_dynptr,	I64, (PJ_STRUCT, I64), TAKES_DYNPTR),
 	HELPER(ringbuf_discard_dynptr,	I64, (PJ_STRUCT, I64), TAKES_DYNPTR),
-	HELPER(dynptr_read,		I64, (PJ_BYTES_OUT, PJ_SIZE64, PJ_STRUCT, I64, I64),
+	HELPER(dynptr_read,		I64, (OUT, N64, PJ_STRUCT, I64, I64),
 	       TAKES_DYNPTR, GIVES_DYNPTR),
-	HELPER(dynptr_write,		I64, (PJ_STRUCT, I64, INPUT64, I64),
+	HELPER(dynptr_write,		I64, (PJ_STRUCT, I64, IN, N64, I64),
 	       TAKES_DYNPTR, GIVES_DYNPTR),
 	HELPER(dynptr_data,		PTR, (PJ_STRUCT, I64, I64), TAKES_DYNPTR, GIVES_DYNPTR),
 
 	/* Text, and any memory. A format can make an address of any number. */
-	HELPER(trace_printk,		I64, (INPUT32, PJ_UNTYPED, PJ_UNTYPED, PJ_UNTYPED), FOLLOWS),
-	HELPER(trace_vprintk,		I64, (INPUT32, INPUT32), FOLLOWS),
-	HELPER(snprintf,		I64, (PJ_BYTES, PJ_SIZE32, PTR, INPUT32), FOLLOWS,
+	HELPER(trace_printk,		I64, (IN, N32, PJ_UNTYPED, PJ_UNTYPED, PJ_UNTYPED), FOLLOWS),
+	HELPER(trace_vprintk,		I64, (IN, N32, IN, N32), FOLLOWS),
+	HELPER(snprintf,		I64, (PJ_BYTES, N32, PTR, IN, N32), FOLLOWS,
 	       IN_VALUE(PJ_PROBE_STRING)),
-	HELPER(snprintf_btf,		I64, (PJ_BYTES, PJ_SIZE32, INPUT32, I64), FOLLOWS),
-	HELPER(strncmp,			I64, (INPUT32, PTR), IN_VALUE(PJ_PROBE_STRING)),
-	HELPER(strtol,			I64, (INPUT64, I64, PJ_STRUCT), STRUCT_OF(8)),
-	HELPER(strtoul,			I64, (INPUT64, I64, PJ_STRUCT), STRUCT_OF(8)),
-	HELPER(probe_read_kernel,	I64, (OUTPUT32, PJ_UNTYPED)),
-	HELPER(probe_read_kernel_str,	I64, (OUTPUT32, PJ_UNTYPED)),
-	HELPER(probe_read_user,		I64, (OUTPUT32, PJ_UNTYPED)),
-	HELPER(probe_read_user_str,	I64, (OUTPUT32, PJ_UNTYPED)),
+	HELPER(snprintf_btf,		I64, (PJ_BYTES, N32, IN, N32, I64), FOLLOWS),
+	HELPER(strncmp,			I64, (IN, N32, PTR), IN_VALUE(PJ_PROBE_STRING)),
+	HELPER(strtol,			I64, (IN, N64, I64, PJ_STRUCT), STRUCT_OF(8)),
+	HELPER(strtoul,			I64, (IN, N64, I64, PJ_STRUCT), STRUCT_OF(8)),
+	HELPER(probe_read_kernel,	I64, (OUT, N32, PJ_UNTYPED)),
+	HELPER(probe_read_kernel_str,	I64, (OUT, N32, PJ_UNTYPED)),
+	HELPER(probe_read_user,		I64, (OUT, N32, PJ_UNTYPED)),
+	HELPER(probe_read_user_str,	I64, (OUT, N32, PJ_UNTYPED)),
 
 	/* Timers */
 	HELPER(timer_init,		I64, (PTR, MAP, I64), IN_VALUE(PJ_PROBE_TIMER)),
@@ -194,11 +195,11 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(get_current_task,	I64, ()),
 	HELPER(get_current_pid_tgid,	I64, ()),
 	HELPER(get_current_uid_gid,	I64, ()),
-	HELPER(get_current_comm,	I64, (OUTPUT32)),
-	HELPER(get_ns_current_pid_tgid,	I64, (I64, I64, OUTPUT32)),
+	HELPER(get_current_comm,	I64, (OUT, N32)),
+	HELPER(get_ns_current_pid_tgid,	I64, (I64, I64, OUT, N32)),
 	HELPER(perf_event_read,		I64, (MAP, I64), .map = PJ_PROBE_EVENT),
-	HELPER(perf_event_read_value,	I64, (MAP, I64, OUTPUT32), .map = PJ_PROBE_EVENT),
-	HELPER(get_branch_snapshot,	I64, (OUTPUT32, I64)),
+	HELPER(perf_event_read_value,	I64, (MAP, I64, OUT, N32), .map = PJ_PROBE_EVENT),
+	HELPER(get_branch_snapshot,	I64, (OUT, N32, I64)),
 	HELPER(send_signal,		I64, (I32)),
 	HELPER(send_signal_thread,	I64, (I32)),
 
@@ -215,7 +216,7 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	/* Only a kernel with BTF accepts these. */
 	HELPER(get_current_task_btf,	PTR, ()),
 	HELPER(task_pt_regs,		PTR, (PTR), TAKES_TASK),
-	HELPER(get_task_stack,		I64, (PTR, OUTPUT32, I64), TAKES_TASK),
+	HELPER(get_task_stack,		I64, (PTR, OUT, N32, I64), TAKES_TASK),
 	HELPER(skc_to_tcp_sock,		PTR, (PTR), TAKES_SOCKET),
 	HELPER(skc_to_tcp6_sock,	PTR, (PTR), TAKES_SOCKET),
 	HELPER(skc_to_tcp_timewait_sock, PTR, (PTR), TAKES_SOCKET),

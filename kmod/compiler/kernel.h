@@ -162,6 +162,39 @@ struct pj_packet_layout {
 /* BPF_F_IPV6, which older headers lack. */
 #define PJ_F_IPV6	BIT(7)
 
+/* Registers in which the kernel keeps something for the running CPU. */
+enum pj_kernel_register {
+	PJ_NO_REGISTER,
+	PJ_THREAD_REGISTER,		/* ARM's TPIDRURO, MIPS's $28, PPC32's r2, PPC64's r13 */
+	PJ_PER_CPU_REGISTER,		/* ARM's TPIDRPRW */
+};
+
+/* A value: a register plus an offset or, if it has a size, what lies at that address. */
+struct pj_place {
+	u8 base;			/* enum pj_kernel_register */
+	u8 size;
+	u64 offset;
+};
+
+struct pj_system {
+	struct pj_place task, cpu;	/* "current", and the CPU's number */
+	struct pj_place cpu_offset;	/* what this_cpu_ptr() adds */
+	u64 cpu_offsets;		/* or else an array of those, by the CPU's number */
+	u64 jiffies;			/* the address of jiffies_64 */
+	bool unproven;			/* so nothing may rest on it */
+};
+
+/* The kernel's struct bpf_redirect_info. */
+struct pj_redirect_layout {
+	u64 per_cpu;			/* its address, if each CPU has one */
+	u16 in_task;			/* else the offset of the task's pointer to it, or to NULL */
+	u16 state, cleared_size;	/* then this many bytes count as zero, unless the state */
+	u32 ready;			/* has this flag */
+	u16 index, index_size, target, map, flags, map_id, map_type;
+	u16 id, devices;		/* in a map of devices: a u32, and a pointer to its array */
+	bool is_xdp;			/* the program is, and so its helpers are */
+};
+
 /* What became of a helper call. Of an instruction's inlined copies, the greatest counts. */
 enum pj_outcome {
 	PJ_NO_CALL,			/* or one that is never reached */
@@ -174,7 +207,7 @@ enum pj_outcome {
 	PJ_VARIABLE_SIZE,
 	PJ_TOO_LARGE,			/* the key, value or size */
 	PJ_OTHER_FLAGS,			/* they vary, or are unusual */
-	PJ_NEEDS_LOCK,			/* only the kernel can keep the map's guarantees */
+	PJ_NEEDS_LOCK,			/* it takes a lock that only the kernel has */
 	PJ_OUTCOME_COUNT
 };
 
@@ -191,7 +224,8 @@ struct pj_boost {
 	struct pj_array_layout array;
 	struct pj_hash_layout hash;
 	struct pj_trie_layout trie;
-	u64 this_cpu_routine;		/* does this_cpu_ptr(); 0 if that changes nothing */
+	struct pj_system system;
+	struct pj_redirect_layout redirect;
 	struct pj_context_layout context;
 	struct pj_packet_layout packet;
 	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */

@@ -22,13 +22,14 @@ linux-programs := $(wildcard \
 handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
 TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
 	boost_calls_test boost_results_test miscompiles_test alignment_test $(handler-tests)
-TEST_GEN_PROGS += signatures_test
+TEST_GEN_PROGS += signatures_test system_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
 	calls.bpf.o handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
 TEST_GEN_PROGS += packets_test
 TEST_GEN_FILES += predjit_packets.ko packets.bpf.o
+TEST_GEN_FILES += system.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -61,8 +62,8 @@ $(network-users): $(OUTPUT)/net_support.o \
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
-libbpf-users += $(OUTPUT)/signatures_test
 libbpf-users += $(OUTPUT)/packets_test
+libbpf-users += $(OUTPUT)/signatures_test $(OUTPUT)/system_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
@@ -75,6 +76,7 @@ bpf-cpu := v3
 # Linux 6.12's PPC32 JIT loses some 32-bit moves.
 $(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
 $(OUTPUT)/contend.bpf.o: progs/contend.h
+$(OUTPUT)/system.bpf.o: progs/system.h
 $(OUTPUT)/handlers.bpf.o: progs/handlers.h
 
 $(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)

@@ -46,7 +46,7 @@ static void print_payload(const struct pj_node *n)
 		printf(".%u", n->access.size);
 	else if (n->op == PJ_ARGUMENT && n->argc)
 		printf(" #%u", n->access.index);
-	else if (n->op == PJ_PARAMETER || n->op == PJ_RESULT)
+	else if (n->op >= PJ_PARAMETER && n->op <= PJ_REGISTER)
 		printf(" #%u", n->index);
 	else if (n->op == PJ_ENTER)
 		printf(" frame%u", n->frame->index);

@@ -41,6 +41,18 @@ const char * __init pj_machine_probe(void)
 	return NULL;
 }
 
+void pj_machine_describe(struct pj_system *system)
+{
+	system->task.base = PJ_THREAD_REGISTER;
+	system->cpu = PJ_IN_THREAD_REGISTER(struct task_struct, thread_info.cpu);
+	system->cpu_offset.base = PJ_PER_CPU_REGISTER;
+#ifndef CONFIG_CURRENT_POINTER_IN_TPIDRURO
+	/* A lone CPU may lack the registers. */
+	if (num_possible_cpus() == 1)
+		system->task = (struct pj_place){ 0, sizeof(__current), (unsigned long)&__current };
+#endif
+}
+
 void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
 {
 	/* With ARMv5's domains, the kernel ignores the permissions of its own pages. */

@@ -39,6 +39,15 @@ const char * __init pj_machine_probe(void)
 	return NULL;
 }
 
+void pj_machine_describe(struct pj_system *system)
+{
+	system->task = PJ_IN_THREAD_REGISTER(struct thread_info, task);
+#ifdef CONFIG_SMP
+	system->cpu = PJ_IN_THREAD_REGISTER(struct thread_info, cpu);
+	system->cpu_offsets = (unsigned long)__per_cpu_offset;
+#endif
+}
+
 /* Far jumps use j, which keeps the top bits of the address. */
 static bool in_one_jump_region(const void *code, size_t size)
 {

@@ -30,6 +30,21 @@ const char * __init pj_machine_probe(void)
 	return NULL;
 }
 
+void pj_machine_describe(struct pj_system *system)
+{
+#ifdef CONFIG_PPC64
+	system->task = PJ_IN_THREAD_REGISTER(struct paca_struct, __current);
+	system->cpu = PJ_IN_THREAD_REGISTER(struct paca_struct, paca_index);
+	system->cpu_offset = PJ_IN_THREAD_REGISTER(struct paca_struct, data_offset);
+#else
+	system->task.base = PJ_THREAD_REGISTER;
+#ifdef CONFIG_SMP
+	system->cpu = PJ_IN_THREAD_REGISTER(struct task_struct, thread_info.cpu);
+	system->cpu_offsets = (unsigned long)__per_cpu_offset;
+#endif
+#endif
+}
+
 /* vmap() memory is never executable here, so only the kernel can protect the code. */
 void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
 {

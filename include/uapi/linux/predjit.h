@@ -350,7 +350,7 @@ struct predjit_boosted {
 enum predjit_call_outcome {
 	PREDJIT_CALL_KEPT,		/* the helper is called */
 	PREDJIT_CALL_EXPANDED,		/* the usual case needs no call */
-	PREDJIT_CALL_DIRECT,		/* what the helper would call is called instead */
+	PREDJIT_CALL_DIRECT,		/* a shorter way to the same end is called */
 	PREDJIT_CALL_REMOVED,		/* no run can reach it */
 };
 

@@ -39,6 +39,13 @@ static const struct expander {
 	{ BPF_FUNC_xdp_adjust_meta,	pj_expand_adjust_meta },
 	{ BPF_FUNC_xdp_adjust_tail,	pj_expand_adjust_tail },
 	{ BPF_FUNC_xdp_get_buff_len,	pj_expand_buffer_length },
+
+	{ BPF_FUNC_redirect,		pj_expand_redirect },
+	{ BPF_FUNC_redirect_map,	pj_expand_redirect_map },
+	{ BPF_FUNC_get_smp_processor_id, pj_expand_cpu_number },
+	{ BPF_FUNC_get_current_task,	pj_expand_current_task },
+	{ BPF_FUNC_this_cpu_ptr,	pj_expand_this_cpu_ptr },
+	{ BPF_FUNC_jiffies64,		pj_expand_jiffies },
 };
 
 struct call {

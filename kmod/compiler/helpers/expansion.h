@@ -88,6 +88,15 @@ struct pj_node *pj_find_hash_element(struct pj_expansion *x);
 struct pj_node *pj_find_trie_value(struct pj_expansion *x);
 
 /* system.c */
+struct pj_node *pj_current_task(struct pj_expansion *x);
 struct pj_node *pj_this_cpu_pointer(struct pj_expansion *x, struct pj_node *pointer);
+enum pj_outcome pj_expand_this_cpu_ptr(struct pj_expansion *x);
+enum pj_outcome pj_expand_cpu_number(struct pj_expansion *x);
+enum pj_outcome pj_expand_current_task(struct pj_expansion *x);
+enum pj_outcome pj_expand_jiffies(struct pj_expansion *x);
+
+/* redirect.c */
+enum pj_outcome pj_expand_redirect(struct pj_expansion *x);
+enum pj_outcome pj_expand_redirect_map(struct pj_expansion *x);
 
 #endif

@@ -10,6 +10,7 @@ const struct pj_op_info pj_ops[] = {
 	[PJ_PHI]	= { "phi" },
 	[PJ_PARAMETER]	= { "parameter" },
 	[PJ_RESULT]	= { "result" },
+	[PJ_REGISTER]	= { "register" },
 	[PJ_ASSUME]	= { "assume" },
 	[PJ_COPY]	= { "copy", 0, PJ_HAS_SIZED_FRAMES },
 	[PJ_ADD]	= { "add", PJ_PURE | PJ_COMMUTES },

@@ -20,6 +20,7 @@ enum pj_op {
 	PJ_PHI,			/* ; index into each incoming edge's values */
 	PJ_PARAMETER,		/* ; index */
 	PJ_RESULT,		/* ; index. Of the call just before it. */
+	PJ_REGISTER,		/* ; index, an enum pj_kernel_register. No run changes it. */
 	PJ_ASSUME,		/* value; assumption */
 	PJ_COPY,		/* value. It hides that from folding; see opt/promote.c. */
 

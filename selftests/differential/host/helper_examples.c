@@ -35,7 +35,7 @@ static const struct example {
 	{ "an array with the pass off", EBPF(MAP(1, ARRAY), LOOK_UP, RETURN_VALUE), { 1, 1, 1 },
 	  .disabled_passes = BIT_ULL(PJ_PASS_HELPERS) },
 	{ "values of 20 bytes", EBPF(MAP(1, ODD_ARRAY), LOOK_UP, RETURN_VALUE), { 0, 1, 0 } },
-	{ "a per-CPU array", EBPF(MAP(1, PER_CPU), LOOK_UP, RETURN_VALUE), { 1, 2, 0 } },
+	{ "a per-CPU array", EBPF(MAP(1, PER_CPU), LOOK_UP, RETURN_VALUE), { 0, 2, 0 } },
 	{ "a per-CPU array on one CPU", EBPF(MAP(1, PER_CPU), LOOK_UP, RETURN_VALUE), { 0, 2, 0 },
 	  ONE_CPU_LAYOUT },
 	{ "a constant key in a per-CPU array",

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Describes where the kernel keeps the current task, the CPU and the time, and proves the
+ * expansions that rest on that. Each proof is made once, when a program first needs it.
+ */
+#include <linux/cpu.h>
+#include <linux/jiffies.h>
+#include <linux/percpu.h>
+
+#include "describe.h"
+#include "machine.h"
+#include "proof.h"
+#include "runtime.h"
+#include "signatures.h"
+
+enum verdict { UNTRIED, PROVEN, REFUTED };
+
+/* The helper's answer may grow, as the time does, so it is asked before and after. */
+static int agree_here(void *argument)
+{
+	struct pj_proof *proof = argument;
+	u64 before = pj_run_helper(proof), ours = pj_run_expansion(proof);
+
+	return before <= ours && ours <= pj_run_helper(proof) ? 0 : -EOPNOTSUPP;
+}
+
+static int prove_on_each_cpu(const struct pj_callee *callee, const struct pj_boost *boost)
+{
+	struct pj_proof proof = { .callee = *callee };
+	int cpu, error = pj_compile_proof(&proof, boost);
+
+	/* Then there is nothing to prove, and users are told the true reason. */
+	if (proof.outcome == PJ_NEEDS_LOCK) {
+		pj_free_proof(&proof);
+		return 0;
+	}
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		error = error ?: smp_call_on_cpu(cpu, agree_here, &proof, false);
+	cpus_read_unlock();
+	pj_free_proof(&proof);
+	return error;
+}
+
+/* Keeps the @result of a proof, unless it is an error that may pass. Returns that. */
+static int remember(u8 *verdict, int result)
+{
+	if (result && result != -EOPNOTSUPP)
+		return result;
+	*verdict = result ? REFUTED : PROVEN;
+	return 0;
+}
+
+/* Not every kernel offers the helpers that these two stand for. */
+static u64 current_task(u64 r1, u64 r2, u64 r3, u64 r4, u64 r5)
+{
+	return (long)current;
+}
+
+static u64 this_cpu_pointer(u64 pointer, u64 r2, u64 r3, u64 r4, u64 r5)
+{
+	return (unsigned long)raw_cpu_ptr((void __percpu __force *)pj_word_to_pointer(pointer));
+}
+
+static int prove_locations(const struct pj_boost *boost)
+{
+	static const struct pj_signature per_cpu = { BPF_FUNC_this_cpu_ptr, PJ_POINTER, { PJ_POINTER } };
+	const struct pj_signature *task = &pj_find_helper(BPF_FUNC_get_current_task)->signature;
+
+	return prove_on_each_cpu(&(struct pj_callee){ (unsigned long)current_task, task }, boost) ?:
+	       prove_on_each_cpu(&(struct pj_callee){ (unsigned long)this_cpu_pointer, &per_cpu },
+				 boost);
+}
+
+int pj_describe_system(enum bpf_prog_type type, struct pj_boost *boost)
+{
+	struct pj_system *system = &boost->system;
+	unsigned int first = cpumask_first(cpu_possible_mask);
+	static u8 verdict;
+	int error;
+
+	pj_machine_describe(system);
+	system->jiffies = (unsigned long)&jiffies_64;
+	if (num_possible_cpus() == 1) {
+		system->cpu = (struct pj_place){ .offset = first };
+		system->cpu_offset = (struct pj_place){
+			.offset = (unsigned long)per_cpu_ptr((void __percpu *)NULL, first)
+		};
+		system->cpu_offsets = 0;
+	}
+	pj_describe_redirect(type, &boost->redirect);
+
+	error = verdict ? 0 : remember(&verdict, prove_locations(boost));
+	system->unproven = verdict != PROVEN;
+	return error;
+}
+
+static const struct {
+	u8 helper;
+	int (*prove)(const struct pj_callee *callee, const struct pj_boost *boost);
+} proofs[] = {
+	{ BPF_FUNC_get_smp_processor_id,	prove_on_each_cpu },
+	{ BPF_FUNC_get_current_task,		prove_on_each_cpu },
+	{ BPF_FUNC_jiffies64,			prove_on_each_cpu },
+	{ BPF_FUNC_redirect,			pj_prove_redirect },
+	{ BPF_FUNC_redirect_map,		pj_prove_redirect_map },
+};
+
+/* Sets callee->proven if it is one of those, in a program of @type, and its proof holds. */
+int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost,
+			   struct pj_callee *callee)
+{
+	static u8 verdicts[BPF_PROG_TYPE_XDP + 1][ARRAY_SIZE(proofs)];
+	int error = 0;
+
+	for (u32 i = 0; i < ARRAY_SIZE(proofs) && !boost->system.unproven; i++) {
+		if (proofs[i].helper != callee->signature->helper)
+			continue;
+		if (!verdicts[type][i])
+			error = remember(&verdicts[type][i], proofs[i].prove(callee, boost));
+		callee->proven = verdicts[type][i] == PROVEN;
+	}
+	return error;
+}
