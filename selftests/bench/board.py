@@ -227,6 +227,8 @@ class Board:
         done = subprocess.run(
             [PROJECT / "selftests/boards/boot", self.name, "--root", self.output / "root",
              "--data", self.data, "--smp", "1", "--allow-oops",
+             # Whenever ARM frees code, it flushes the TLB page by page across all of memory.
+             *["--memory", "256"] * (self.family == "arm"),
              "--log", self.work / "kernel.log", *["--tools"] * tools, script,
              "--", "-plugin", ",".join(part.replace(",", ",,") for part in plugin)],
             capture_output=True, text=True, errors="replace")

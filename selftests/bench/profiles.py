@@ -36,11 +36,10 @@ class Profiler:
             raise BenchError(f"the board gave no symbols: {self.job.reason}")
         if self.job.text:
             self.cache.write_text("\n".join(self.job.text))
-        kernel = [(int(address, 16), name)
-                  for address, name in map(str.split, self.cache.read_text().splitlines())]
-        end = next(address for address, name in kernel if name == "_etext")
-        starts = {address: name for address, name in kernel if address < end}
-        starts |= {0: OWN_CODE, end: OWN_CODE}
+        starts = {int(address, 16): name
+                  for address, name in map(str.split, self.cache.read_text().splitlines())}
+        # The kernel's last function is one of those that it frees after booting.
+        starts |= {0: OWN_CODE, max(starts): OWN_CODE}
 
         table = run(os.environ["CROSS_COMPILE"] + "objdump", "-t",
                     self.board.output / "module/predjit.ko")
