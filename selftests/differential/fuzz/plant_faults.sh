@@ -3,7 +3,7 @@
 # Usage: plant_faults.sh FOLDER [FAULT-NUMBER...]
 # Shows that the differential tester can fail. Plants each fault of faults.tsv in a copy of the
 # compiler, and prints as TAP what caught it. Each generator makes up to COUNT programs;
-# DIRECTED= leaves out the suites that were written by hand.
+# DIRECTED= leaves out the suites that were written by hand, and GENERATED names the generators.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -12,7 +12,7 @@ work=$(realpath -m "${1:?usage: plant_faults.sh FOLDER [FAULT-NUMBER...]}")
 tree=$work/tree
 chosen=${*:2}
 most=${COUNT:-3000}
-generated=raw,boost,mutants,frames,classic,expansions
+generated=${GENERATED:-raw,boost,mutants,frames,classic,expansions}
 directed=${DIRECTED-promises,miscompiles,budget,operations}
 
 build() {

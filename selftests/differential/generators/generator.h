@@ -60,6 +60,7 @@ struct generator {
 	u32 length;
 	bool walks_down;	/* pointers that are kept in memory may */
 	bool holds_packet;	/* a pointer into it is in use, so no helper may move it */
+	const struct window *lent;	/* a map's value or the packet, which helpers may be given */
 	u64 kinds;		/* the statements that this program uses */
 	u64 favourites[4];
 	struct bpf_insn last_compare;
@@ -130,12 +131,26 @@ void gen_trap(struct generator *g);
 void gen_helper_call(struct generator *g);
 void gen_function_call(struct generator *g);
 
-/* generate_helpers.c */
+/* generate_arguments.c */
+void set_number(struct generator *g, u8 reg, s64 value);
 void load_context(struct generator *g, u8 reg);
-void gen_packet_access(struct generator *g);
-void gen_context_access(struct generator *g);
+void access_field(struct generator *g, u8 class, u8 reg, enum heap_field field);
+void check_packet(struct generator *g, struct label *too_short, u8 reg, u32 size,
+		  enum heap_field end);
+void lend_window(struct generator *g, const struct window *w, bool is_packet);
+u32 choose_bytes(struct generator *g, u8 reg, u32 size);
+void pass_number(struct generator *g, u8 reg, s64 usual, u32 limit);
+void pass_flags(struct generator *g, u8 reg, u32 usual, u32 optional);
+
+/* generate_maps.c */
 void gen_map_lookup(struct generator *g);
 void gen_map_update(struct generator *g);
+
+/* generate_packets.c */
+enum mock_callee any_packet_helper(struct generator *g);
+void call_packet_helper(struct generator *g, enum mock_callee callee);
+void gen_packet_access(struct generator *g);
+void gen_context_access(struct generator *g);
 void gen_packet_helpers(struct generator *g);
 
 /* generate_loops.c */

@@ -122,19 +122,17 @@ static void copy_bytes(struct heap_call *call, u32 offset, u32 size, bool stores
 		*(stores ? byte_at(call->heap, offset + i) : buffer + i) = copy[i];
 }
 
-/* The verifier checks a buffer whether or not the helper gets as far as using it. */
-static u32 buffer_size(struct heap_call *call, bool writes)
+static u32 buffer_size(struct heap_call *call)
 {
 	u32 size = call->number(call, 3);
 
-	call->invalid |= !size;
-	heap_argument(call, 2, size, writes);
+	call->invalid |= !size || size > HEAP_MAX_BYTES;
 	return call->invalid ? 0 : size;
 }
 
 static s64 skb_load_bytes(struct heap_call *call, u32 offset)
 {
-	u32 size = buffer_size(call, true);
+	u32 size = buffer_size(call);
 
 	if ((u64)offset + size > whole_length(call->heap)) {
 		heap_fill(heap_argument(call, 2, size, true), 0, size);
@@ -154,7 +152,7 @@ static s32 header_start(const struct heap *heap, bool link)
 
 static s64 skb_load_bytes_relative(struct heap_call *call, u32 offset)
 {
-	u32 size = buffer_size(call, true), header = call->number(call, 4);
+	u32 size = buffer_size(call), header = call->number(call, 4);
 	u8 *buffer = heap_argument(call, 2, size, true);
 	const struct heap *heap = call->heap;
 	s32 start = header_start(heap, header == BPF_HDR_START_MAC);
@@ -196,7 +194,7 @@ static s64 set_hash(struct heap *heap, u32 hash, bool valid)
 
 static s64 skb_store_bytes(struct heap_call *call, u32 offset)
 {
-	u32 size = buffer_size(call, false), before;
+	u32 size = buffer_size(call), before;
 	u64 flags = call->number(call, 4);
 	struct heap *heap = call->heap;
 
@@ -374,7 +372,7 @@ static s64 xdp_adjust_tail(struct heap *heap, s32 distance)
 
 static s64 xdp_copy_bytes(struct heap_call *call, u32 offset, bool stores)
 {
-	u32 size = buffer_size(call, !stores);
+	u32 size = buffer_size(call);
 
 	if (offset > U16_MAX)
 		return -EFAULT;

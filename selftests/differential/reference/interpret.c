@@ -101,8 +101,9 @@ static u64 heap_number(struct heap_call *call, u32 index)
 static u8 *heap_bytes(struct heap_call *call, u32 index, u32 size, bool writes)
 {
 	struct state *s = call->owner;
+	struct value address = s->regs[BPF_REG_1 + index];
 
-	return plain_bytes(s, s->regs[BPF_REG_1 + index], size, writes);
+	return writes ? output_bytes(s, address, size) : plain_bytes(s, address, size, false);
 }
 
 static u64 call_on_heap(struct state *s, enum mock_callee callee)

@@ -197,6 +197,17 @@ u8 *plain_bytes(struct state *s, struct value address, u64 size, bool writes)
 	return NULL;
 }
 
+u8 *output_bytes(struct state *s, struct value address, u64 size)
+{
+	struct place place;
+
+	if (!locate(s, address, 0, size, true, &place))
+		return NULL;
+	if (place.memory->tags)
+		memset(place.memory->tags + place.offset, PLAIN, size);
+	return place.memory->bytes + place.offset;
+}
+
 struct value read_pointer(struct state *s, struct value address)
 {
 	struct place place;

@@ -152,6 +152,8 @@ void clear_frame(struct state *s, struct memory *frame);
 void access_memory(struct state *s, const struct bpf_insn *insn);
 /* For a mock callee: the @size plain bytes at @address, or NULL if that ends the run. */
 u8 *plain_bytes(struct state *s, struct value address, u64 size, bool writes);
+/* The same for bytes that it only writes, which may have held anything. */
+u8 *output_bytes(struct state *s, struct value address, u64 size);
 struct value read_pointer(struct state *s, struct value address);
 void release_memory(struct state *s);
 
