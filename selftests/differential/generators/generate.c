@@ -360,14 +360,15 @@ static u32 generate(struct rng *rng, const struct machine *machine, u32 size,
 		program->constants[i] = edge_number(rng);
 	for (u32 i = 0; i < ARRAY_SIZE(g.favourites); i++)
 		g.favourites[i] = edge_number(rng);
-	g.function_count = pick(rng, 1, 1, 1, 1, 2, MAX_FUNCTIONS);
+	g.function_count = pick(rng, 1, 1, 1, heap ? 2 : 1, 2, MAX_FUNCTIONS);
 	g.narrow_percent = pick(rng, 0, 20, 50, 50, 80, 100);
 	g.length = one_in(rng, 16) && !boosts_on_linux(machine) && !heap ? LONG_LENGTH : USUAL_LENGTH;
 	/* A few kinds at a time meet each other far more often than all of them would. */
 	g.kinds = random_bits(rng);
 	g.kinds &= pick(rng, U64_MAX, random_bits(rng));
 	for (u32 i = 0; i < ARRAY_SIZE(kinds) && heap; i++)
-		g.kinds |= (u64)(kinds[i].needs_heap && !one_in(rng, 3)) << i;
+		if (kinds[i].needs_heap || kinds[i].generate == gen_function_call)
+			g.kinds |= (u64)!one_in(rng, 3) << i;
 
 	for (u32 i = 0; i < g.function_count; i++) {
 		starts[i] = program->count;

@@ -203,12 +203,14 @@ static void fill_map(struct rng *rng, struct heap *heap, u32 map)
 static void share_packet(struct rng *rng, struct heap *heap, u32 headroom, bool cloned)
 {
 	u8 *shared = heap_packet(heap, CONTEXT_HEAD) + HEAP_END;
+	u32 of_payload = BIT(heap->layout.users_shift);
 
 	heap_set(heap, heap->context, CONTEXT_SHARED,
 		 heap->layout.word_size == 8 ? HEAP_END : heap_address(heap, shared));
 	heap_set(heap, heap->context, CONTEXT_CLONED, cloned);
 	heap_set(heap, heap->context, CONTEXT_HDR_LEN, pick(rng, 0, headroom + below(rng, 80)));
-	heap_set(heap, shared, SHARED_USERS, cloned ? pick(rng, 1, 2, 2, 0x10002, 0x10002, 0x10003) : 1);
+	heap_set(heap, shared, SHARED_USERS,
+		 cloned ? pick(rng, 1, 2, 2, of_payload + 2, of_payload + 2, of_payload + 3) : 1);
 }
 
 /* Half of the packets are plain, and the rest are short, fragmented or cloned. */

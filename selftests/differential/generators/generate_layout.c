@@ -88,6 +88,8 @@ static void choose_shape(struct rng *rng, const struct heap_layout *layout, stru
 	map->proven = !one_in(rng, 12);
 	map->key_offset = is_trie(map) ? layout->node_data : layout->element_key;
 	map->value_offset = map->key_offset + ALIGN(map->key_size, 8);
+	if (is_per_cpu(map) && is_hash(map) && one_in(rng, 2))
+		map->value_offset = map->key_offset + map->key_size;
 	if (is_trie(map))
 		map->value_offset = map->key_offset + map->key_size - 4;
 	choose_keys(rng, layout, map);
@@ -104,6 +106,7 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	layout->smp = !one_in(&rng, 4);
 	layout->hook = pick(&rng, ON_TC, ON_TC, ON_TC, ON_TC, ON_XDP, ON_XDP, ON_SOCKET);
 	layout->diff_style = below(&rng, PJ_DIFF_STYLES);
+	layout->users_shift = pick(&rng, 16, 30);
 	layout->has_ipv6_flag = one_in(&rng, 2);
 	layout->bucket_size = word * between(&rng, 1, 5);
 	for (u32 i = 0; i < ARRAY_SIZE(structures); i++)

@@ -200,5 +200,7 @@ void gen_packet_helpers(struct generator *g)
 			gen_escape(g);
 		else if (one_in(g->rng, 4))
 			gen_stack_access(g);
+		else if (one_in(g->rng, 4))
+			gen_function_call(g);
 	}
 }

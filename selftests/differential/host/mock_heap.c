@@ -75,7 +75,7 @@ static void describe_packet(const struct heap_layout *layout, struct pj_boost *b
 			.hash = OFFSET(CONTEXT_HASH),
 			.end = OFFSET(CONTEXT_SHARED),
 			.dataref = OFFSET(SHARED_USERS),
-			.dataref_shift = 16,
+			.dataref_shift = layout->users_shift,
 			.cloned = BIT_FIELD(CONTEXT_CLONED),
 			.ip_summed = BIT_FIELD(CONTEXT_SUMMED),
 			.l4_hash = BIT_FIELD(CONTEXT_L4_HASH),

@@ -37,7 +37,7 @@ enum heap_field {
 	CONTEXT_LEN, CONTEXT_DATA_LEN, CONTEXT_CSUM, CONTEXT_HASH, CONTEXT_MARK, CONTEXT_FRAME_SIZE,
 	CONTEXT_HDR_LEN, CONTEXT_MAC_HEADER, CONTEXT_NETWORK_HEADER, CONTEXT_CSUM_START,
 	CONTEXT_SUMMED, CONTEXT_CLONED, CONTEXT_HAS_FRAGS, CONTEXT_L4_HASH, CONTEXT_SW_HASH,
-	SHARED_USERS,			/* and in its high half, those of the payload alone */
+	SHARED_USERS,			/* and from users_shift up, those of the payload alone */
 	MAP_MAX_ENTRIES, MAP_BUCKETS, MAP_BUCKET_COUNT, MAP_SEED, MAP_ROOT,
 	ELEMENT_NEXT, ELEMENT_HASH, ELEMENT_REFERENCED,
 	NODE_LEFT, NODE_RIGHT, NODE_PREFIX, NODE_INTERMEDIATE,
@@ -67,6 +67,7 @@ struct heap_layout {
 	bool big_endian, smp;
 	u8 hook;
 	u8 bucket_size, element_key, node_data;
+	u8 users_shift;
 	u8 diff_style;			/* enum pj_diff_style */
 	bool has_ipv6_flag;
 	struct heap_place fields[HEAP_FIELDS];

@@ -65,7 +65,8 @@ static void move_packet(struct heap *heap)
 static bool is_shared(const struct heap *heap, u32 length)
 {
 	u32 users = heap_get(heap, heap_packet(heap, CONTEXT_HEAD) + HEAP_END, SHARED_USERS);
-	u32 all = (u16)users, of_header = all - (users >> 16);
+	u32 all = users & (BIT(heap->layout.users_shift) - 1);
+	u32 of_header = all - (users >> heap->layout.users_shift);
 
 	return get(heap, CONTEXT_CLONED) && all > 1 &&
 	       (of_header > 1 || headroom(heap) + length > get(heap, CONTEXT_HDR_LEN));
