@@ -38,10 +38,25 @@ static void describe_functions(const struct bpf_prog *bpf, struct pj_verified *v
 		verified->interpreters = *pj_learn_interpreters();
 }
 
-static int check_maps(const struct bpf_prog_aux *aux, struct predjit_options *options)
+/*
+ * BPF_PROG_BIND_MAP can replace the list at any time, but it drops no map. Loading a probe
+ * takes a lock of the same class, so this one is not held any longer.
+ */
+static struct pj_used_maps copy_used_maps(struct bpf_prog_aux *aux)
 {
-	for (u32 i = 0; i < aux->used_map_cnt; i++) {
-		if (pj_masks_index(aux->used_maps[i]))
+	struct pj_used_maps used;
+
+	mutex_lock(&aux->used_maps_mutex);
+	used.count = aux->used_map_cnt;
+	used.maps = pj_duplicate(aux->used_maps, used.count * sizeof(*used.maps));
+	mutex_unlock(&aux->used_maps_mutex);
+	return used;
+}
+
+static int check_maps(const struct pj_used_maps *used, struct predjit_options *options)
+{
+	for (u32 i = 0; i < used->count; i++) {
+		if (pj_masks_index(used->maps[i]))
 			return pj_refuse_load(options, -EOPNOTSUPP, PJ_MITIGATED);
 	}
 	return 0;
@@ -49,6 +64,7 @@ static int check_maps(const struct bpf_prog_aux *aux, struct predjit_options *op
 
 static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit_options *options)
 {
+	struct pj_used_maps used;
 	int error;
 
 	if (bpf->type == BPF_PROG_TYPE_SOCKET_FILTER)
@@ -60,11 +76,12 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	if (error)
 		return error;
 
-	/* BPF_PROG_BIND_MAP can replace the list at any time, but it drops no map. */
-	mutex_lock(&bpf->aux->used_maps_mutex);
-	error = check_maps(bpf->aux, options) ?: pj_describe_callees(bpf, boost) ?:
-		pj_describe_maps(bpf->aux, boost) ?: pj_describe_shortcuts(bpf->aux, boost);
-	mutex_unlock(&bpf->aux->used_maps_mutex);
+	used = copy_used_maps(bpf->aux);
+	if (!used.maps)
+		return -ENOMEM;
+	error = check_maps(&used, options) ?: pj_describe_callees(bpf, &used, boost) ?:
+		pj_describe_maps(&used, boost) ?: pj_describe_shortcuts(&used, boost);
+	kvfree(used.maps);
 	return error ?: pj_prove_packet_helpers(bpf, boost);
 }
 

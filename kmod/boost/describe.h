@@ -10,6 +10,12 @@
 
 struct pj_report;
 
+/* A copy of a program's list of maps, which can be read without its lock. */
+struct pj_used_maps {
+	struct bpf_map **maps;
+	u32 count;
+};
+
 /* A member of struct bpf_map_ops that a helper calls. */
 struct pj_operation {
 	struct pj_signature signature;
@@ -28,15 +34,16 @@ struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *s
 
 /* helpers.c */
 const struct pj_interpreters *pj_learn_interpreters(void);
-int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost);
+int pj_describe_callees(const struct bpf_prog *bpf, const struct pj_used_maps *used,
+			struct pj_boost *boost);
 
 /* maps.c */
-int pj_describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost);
+int pj_describe_maps(const struct pj_used_maps *used, struct pj_boost *boost);
 void pj_forget_maps(void);
 
 /* shortcuts.c. The operations end with an offset of 0. */
 extern const struct pj_operation pj_operations[];
-int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost);
+int pj_describe_shortcuts(const struct pj_used_maps *used, struct pj_boost *boost);
 
 /* system.c */
 int pj_describe_system(enum bpf_prog_type type, struct pj_boost *boost);

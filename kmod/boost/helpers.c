@@ -123,12 +123,13 @@ static const struct pj_signature *find_operation(struct bpf_map *map, unsigned l
 	return inline_lookup_callee(map) == address ? &find_element : NULL;
 }
 
-static const struct pj_signature *find_signature(const struct bpf_prog *bpf, unsigned long address)
+static const struct pj_signature *find_signature(const struct bpf_prog *bpf,
+						 const struct pj_used_maps *used, unsigned long address)
 {
 	const struct pj_signature *signature = NULL;
 
-	for (u32 i = 0; i < bpf->aux->used_map_cnt && !signature; i++) {
-		struct bpf_map *map = bpf->aux->used_maps[i];
+	for (u32 i = 0; i < used->count && !signature; i++) {
+		struct bpf_map *map = used->maps[i];
 
 		signature = find_operation(map, address);
 		if (!signature && map->inner_map_meta)
@@ -138,7 +139,8 @@ static const struct pj_signature *find_signature(const struct bpf_prog *bpf, uns
 }
 
 /* Lists the functions that @bpf calls. The list is for kvfree(). */
-int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost)
+int pj_describe_callees(const struct bpf_prog *bpf, const struct pj_used_maps *used,
+			struct pj_boost *boost)
 {
 	struct pj_callee *callees;
 	int error = 0;
@@ -155,7 +157,7 @@ int pj_describe_callees(const struct bpf_prog *bpf, struct pj_boost *boost)
 
 		if (!pj_is_helper_call(&bpf->insnsi[pc]) || pj_callee_of(boost, address))
 			continue;
-		signature = find_signature(bpf, address);
+		signature = find_signature(bpf, used, address);
 		if (IS_ERR(signature))
 			return PTR_ERR(signature);
 		if (signature)

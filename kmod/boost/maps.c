@@ -47,10 +47,10 @@ static int error_if_temporary(int error)
 	return error == -ENOMEM || error == -EMFILE || error == -EAGAIN ? error : 0;
 }
 
-static bool uses(const struct bpf_prog_aux *aux, enum pj_structure structure)
+static bool uses(const struct pj_used_maps *used, enum pj_structure structure)
 {
-	for (u32 i = 0; i < aux->used_map_cnt; i++) {
-		const struct bpf_map *map = aux->used_maps[i], *inner = map->inner_map_meta;
+	for (u32 i = 0; i < used->count; i++) {
+		const struct bpf_map *map = used->maps[i], *inner = map->inner_map_meta;
 
 		if (pj_structure_of(map->map_type) == structure ||
 		    (inner && pj_structure_of(inner->map_type) == structure))
@@ -60,15 +60,15 @@ static bool uses(const struct bpf_prog_aux *aux, enum pj_structure structure)
 }
 
 /* A layout that is not found stays all zero, and is looked for again next time. */
-static int describe_layouts(const struct bpf_prog_aux *aux, struct pj_boost *boost)
+static int describe_layouts(const struct pj_used_maps *used, struct pj_boost *boost)
 {
 	static struct pj_hash_layout hash;
 	static struct pj_trie_layout trie;
 	int error = 0;
 
-	if (!hash.key && uses(aux, PJ_HASH_MAP))
+	if (!hash.key && uses(used, PJ_HASH_MAP))
 		error = error_if_temporary(pj_find_hash_layout(&hash));
-	if (!error && !trie.intermediate && uses(aux, PJ_TRIE_MAP))
+	if (!error && !trie.intermediate && uses(used, PJ_TRIE_MAP))
 		error = error_if_temporary(pj_find_trie_layout(&trie));
 	boost->array.max_entries = offsetof(struct bpf_array, map.max_entries);
 	boost->array.entries = offsetof(struct bpf_array, value);
@@ -175,23 +175,23 @@ static int describe(const struct pj_boost *boost, const struct bpf_map *map, boo
 }
 
 /* @boost must describe all else already. Its list of maps is for kvfree(). */
-int pj_describe_maps(const struct bpf_prog_aux *aux, struct pj_boost *boost)
+int pj_describe_maps(const struct pj_used_maps *used, struct pj_boost *boost)
 {
 	/* The templates of inner maps come after the maps. */
-	struct pj_bpf_map *maps = kvcalloc(aux->used_map_cnt, 2 * sizeof(*maps), PJ_GFP);
+	struct pj_bpf_map *maps = kvcalloc(used->count, 2 * sizeof(*maps), PJ_GFP);
 	unsigned int misplaced = READ_ONCE(misplace_member);
 	int error;
 
 	if (!maps)
 		return -ENOMEM;
 	boost->maps = maps;
-	boost->map_count = aux->used_map_cnt;
-	error = describe_layouts(aux, boost);
+	boost->map_count = used->count;
+	error = describe_layouts(used, boost);
 	misplace(boost, misplaced);
 
-	for (u32 i = 0; i < aux->used_map_cnt && !error; i++) {
-		const struct bpf_map *map = aux->used_maps[i];
-		struct pj_bpf_map *inner = &maps[aux->used_map_cnt + i];
+	for (u32 i = 0; i < used->count && !error; i++) {
+		const struct bpf_map *map = used->maps[i];
+		struct pj_bpf_map *inner = &maps[used->count + i];
 
 		error = describe(boost, map, false, misplaced, &maps[i]);
 		if (!error && map->inner_map_meta) {

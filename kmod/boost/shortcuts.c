@@ -97,9 +97,9 @@ static struct pj_shortcut *add_map(struct pj_shortcut *shortcut, const struct bp
 }
 
 /* It needs the callees. The list is for kvfree(). */
-int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost)
+int pj_describe_shortcuts(const struct pj_used_maps *used, struct pj_boost *boost)
 {
-	u32 most = ARRAY_SIZE(clocks) + 2 + 2 * aux->used_map_cnt * ARRAY_SIZE(pj_operations);
+	u32 most = ARRAY_SIZE(clocks) + 2 + 2 * used->count * ARRAY_SIZE(pj_operations);
 	struct pj_shortcut *shortcut = kvcalloc(most, sizeof(*shortcut), PJ_GFP);
 
 	if (!shortcut)
@@ -108,8 +108,8 @@ int pj_describe_shortcuts(const struct bpf_prog_aux *aux, struct pj_boost *boost
 	for (const struct clock *clock = clocks; clock < clocks + ARRAY_SIZE(clocks); clock++)
 		*shortcut++ = (struct pj_shortcut){ (unsigned long)clock->read, &clock->signature };
 	shortcut = add_locks(shortcut, boost);
-	for (u32 i = 0; i < aux->used_map_cnt; i++) {
-		const struct bpf_map *map = aux->used_maps[i];
+	for (u32 i = 0; i < used->count; i++) {
+		const struct bpf_map *map = used->maps[i];
 
 		shortcut = add_map(shortcut, map);
 		if (map->inner_map_meta)
