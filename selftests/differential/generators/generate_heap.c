@@ -244,6 +244,19 @@ static void fill_context(struct rng *rng, struct heap *heap)
 	share_packet(rng, heap, headroom, !plain && one_in(rng, 2));
 }
 
+static void fill_system(struct rng *rng, struct heap *heap)
+{
+	u32 cpu = heap->layout.smp ? below(rng, HEAP_CPUS) : 0, word = heap->layout.word_size;
+
+	heap_set(heap, heap->task, TASK_CPU, cpu);
+	heap_set(heap, heap->task, TASK_CPU_OFFSET, MOCK_CPU_OFFSET);
+	heap_set(heap, heap->task, TASK_SELF, heap_address(heap, heap->task));
+	heap_set(heap, heap->task, TASK_REDIRECT, one_in(rng, 8) ? 0 : heap_address(heap, heap->redirect));
+	heap_write(heap, heap->cpu_offsets + cpu * word, word, MOCK_CPU_OFFSET);
+	heap_set(heap, heap->devices.header, MAP_BUCKETS, heap_address(heap, heap->devices.table));
+	heap_write(heap, heap->devices.table + below(rng, HEAP_DEVICES) * word, word, 0);
+}
+
 void generate_heap(struct rng *rng, const struct heap_layout *layout, struct heap *heap)
 {
 	for (u32 at = 0; at < sizeof(*heap); at += 8)
@@ -262,4 +275,5 @@ void generate_heap(struct rng *rng, const struct heap_layout *layout, struct hea
 	for (u32 map = 0; map < HEAP_MAPS; map++)
 		fill_map(rng, heap, map);
 	fill_context(rng, heap);
+	fill_system(rng, heap);
 }

@@ -15,6 +15,9 @@ static const struct {
 	{ MAP_MAX_ENTRIES, MAP_ROOT, GENMASK(7, 0) },
 	{ ELEMENT_HASH, ELEMENT_REFERENCED, GENMASK(4, 1) },
 	{ NODE_PREFIX, NODE_INTERMEDIATE, GENMASK(4, 3) },
+	{ TASK_CPU, TASK_REDIRECT, GENMASK(5, 0) },
+	{ REDIRECT_INDEX, REDIRECT_MAP_TYPE, GENMASK(5, 0) },
+	{ REDIRECT_READY, REDIRECT_READY, BIT(7) },
 };
 
 /* Any other field has four bytes. */
@@ -27,6 +30,9 @@ static const struct heap_place forms[HEAP_FIELDS] = {
 	[MAP_ROOT] = { .size = WORD },
 	[ELEMENT_REFERENCED] = { .size = 1 },
 	[NODE_INTERMEDIATE] = { .bits = 1 },
+	[TASK_CPU_OFFSET ... TASK_REDIRECT] = { .size = WORD },
+	[REDIRECT_TARGET ... REDIRECT_MAP] = { .size = WORD },
+	[REDIRECT_READY] = { .bits = 1 },
 };
 
 static void place_fields(struct rng *rng, struct heap_layout *layout, u32 first, u32 last, u32 free)
@@ -107,6 +113,9 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	layout->hook = pick(&rng, ON_TC, ON_TC, ON_TC, ON_TC, ON_XDP, ON_XDP, ON_SOCKET);
 	layout->diff_style = below(&rng, PJ_DIFF_STYLES);
 	layout->users_shift = pick(&rng, 16, 30);
+	layout->has_thread_register = !one_in(&rng, 4);
+	layout->lists_cpu_offsets = one_in(&rng, 2);
+	layout->redirects_per_cpu = one_in(&rng, 2);
 	layout->has_ipv6_flag = one_in(&rng, 2);
 	layout->bucket_size = word * between(&rng, 1, 5);
 	for (u32 i = 0; i < ARRAY_SIZE(structures); i++)
@@ -114,6 +123,10 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	if (one_in(&rng, 2)) {
 		layout->fields[CONTEXT_SW_HASH] = layout->fields[CONTEXT_L4_HASH];
 		layout->fields[CONTEXT_SW_HASH].shift ^= between(&rng, 1, 7);
+	}
+	if (one_in(&rng, 2)) {
+		layout->fields[REDIRECT_INDEX].offset &= ~7;
+		layout->fields[REDIRECT_INDEX].size = 8;
 	}
 	layout->fields[ELEMENT_NEXT].size = word;
 	layout->fields[NODE_LEFT] = (struct heap_place){ word * below(&rng, 2), word };

@@ -124,6 +124,14 @@ static void pass_arguments(struct generator *g, enum mock_callee callee)
 		pass_replacement(g, BPF_F_PSEUDO_HDR | BPF_F_MARK_MANGLED_0 | BPF_F_MARK_ENFORCE |
 				    pick(g->rng, 0, 0, 0, PJ_F_IPV6));
 		break;
+	case MOCK_REDIRECT:
+		pass_flags(g, BPF_REG_2, 0, pick(g->rng, 0, BPF_F_INGRESS));
+		return;
+	case MOCK_REDIRECT_MAP:
+		emit_wide(g->program, BPF_REG_1, HEAP_ADDRESS_OF(g->heap, devices));
+		pass_number(g, BPF_REG_2, below(g->rng, 8) + pick(g->rng, 0, 0, BIT_ULL(32)), 8);
+		pass_flags(g, BPF_REG_3, 0, XDP_TX);
+		return;
 	case MOCK_CSUM_UPDATE:
 	case MOCK_SET_HASH:
 		break;

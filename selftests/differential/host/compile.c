@@ -148,7 +148,7 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		job->kernel.boost.outcomes = memset(job->outcomes, 0, program->count);
 	}
 	if (trial->has_heap)
-		mock_kernel_describe_heap(&job->kernel, first_heap(trial));
+		mock_kernel_describe_heap(&job->kernel, &job->request.target, first_heap(trial));
 	job->log[0] = 0;
 }
 

@@ -28,6 +28,8 @@ static const struct expansion {
 	HELPER(GET_HASH_RECALC, true), HELPER(SET_HASH, false), HELPER(SET_HASH_INVALID, false),
 	HELPER(XDP_ADJUST_HEAD, true), HELPER(XDP_ADJUST_META, true), HELPER(XDP_ADJUST_TAIL, true),
 	HELPER(XDP_GET_BUFF_LEN, true), HELPER(XDP_LOAD_BYTES, true), HELPER(XDP_STORE_BYTES, true),
+	HELPER(GET_SMP_PROCESSOR_ID, false), HELPER(GET_CURRENT_TASK, false),
+	HELPER(JIFFIES64, false), HELPER(REDIRECT, true), HELPER(REDIRECT_MAP, true),
 };
 
 static void make_trial(struct rng *rng, const struct machine *machine, u32 statements,

@@ -170,8 +170,6 @@ static u64 call_mock(struct ir_machine *m, const struct ir_node *n, enum mock_ca
 		return mock_lookup(m->run->map, args[0]);
 	case MOCK_MAP_LOOKUP:
 		return map_lookup(m, n, args[0], args[1]);
-	case MOCK_THIS_CPU:
-		return args[0] + MOCK_CPU_OFFSET;
 	case MOCK_FOLLOW:
 		return follow(m, n, args[0]);
 	default:

@@ -112,6 +112,8 @@ static u64 evaluate(struct ir_machine *m, const struct ir_node *n)
 	case PJ_PARAMETER:
 	case PJ_RESULT:
 		return m->registers[n->imm];
+	case PJ_REGISTER:
+		return heap_address(ir_heap(m), ir_heap(m)->task);
 	case PJ_ARGUMENT:
 		return 0;
 	case PJ_ASSUME:

@@ -97,6 +97,59 @@ static void describe_packet(const struct heap_layout *layout, struct pj_boost *b
 	};
 }
 
+/* A member of the task, through the thread register or at its address. */
+static struct pj_place in_task(const struct heap_layout *layout, bool has_register,
+			       enum heap_field field)
+{
+	return (struct pj_place){
+		.base = has_register ? PJ_THREAD_REGISTER : PJ_NO_REGISTER,
+		.size = layout->fields[field].size,
+		.offset = OFFSET(field) + (has_register ? 0 : HEAP_ADDRESS_OF(layout, task)),
+	};
+}
+
+static void describe_system(const struct heap_layout *layout, const struct pj_target *target,
+			    struct pj_system *system)
+{
+	bool has_register = layout->has_thread_register &&
+			    (target->backend != &pj_arm_backend || target->features & PJ_ARM_V7);
+
+	system->jiffies = HEAP_ADDRESS_OF(layout, jiffies);
+	system->task = in_task(layout, has_register, TASK_SELF);
+	if (has_register && layout->lists_cpu_offsets)
+		system->task = (struct pj_place){ PJ_THREAD_REGISTER };
+	if (!layout->smp)
+		return;
+	system->cpu = in_task(layout, has_register, TASK_CPU);
+	if (layout->lists_cpu_offsets)
+		system->cpu_offsets = HEAP_ADDRESS_OF(layout, cpu_offsets);
+	else
+		system->cpu_offset = in_task(layout, has_register, TASK_CPU_OFFSET);
+}
+
+static void describe_redirect(const struct heap_layout *layout, struct pj_redirect_layout *redirect)
+{
+	u64 per_cpu = HEAP_ADDRESS_OF(layout, redirect) - (layout->smp ? MOCK_CPU_OFFSET : 0);
+
+	*redirect = (struct pj_redirect_layout){
+		.per_cpu = layout->redirects_per_cpu ? per_cpu : 0,
+		.in_task = OFFSET(TASK_REDIRECT),
+		.state = OFFSET(REDIRECT_READY),
+		.cleared_size = HEAP_REDIRECT_CLEARED,
+		.ready = mask_of(&layout->fields[REDIRECT_READY]),
+		.index = OFFSET(REDIRECT_INDEX),
+		.index_size = layout->fields[REDIRECT_INDEX].size,
+		.target = OFFSET(REDIRECT_TARGET),
+		.map = OFFSET(REDIRECT_MAP),
+		.flags = OFFSET(REDIRECT_FLAGS),
+		.map_id = OFFSET(REDIRECT_MAP_ID),
+		.map_type = OFFSET(REDIRECT_MAP_TYPE),
+		.id = OFFSET(MAP_ID),
+		.devices = OFFSET(MAP_BUCKETS),
+		.is_xdp = layout->hook == ON_XDP,
+	};
+}
+
 static void add_shortcuts(struct mock_kernel *kernel, u32 type)
 {
 	static const struct pj_signature lookup = {
@@ -113,14 +166,20 @@ static void add_shortcuts(struct mock_kernel *kernel, u32 type)
 	shortcuts[(*count)++] = (struct pj_shortcut){ kernel->addresses[MOCK_NATIVE_UPDATE], &update, type };
 }
 
-void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *heap)
+void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct pj_target *target,
+			       const struct heap *heap)
 {
 	kernel->has_heap = true;
 	describe_map_layouts(&heap->layout, &kernel->boost);
 	describe_packet(&heap->layout, &kernel->boost);
+	describe_system(&heap->layout, target, &kernel->boost.system);
+	describe_redirect(&heap->layout, &kernel->boost.redirect);
+	kernel->maps[kernel->boost.map_count++] = (struct pj_bpf_map){
+		heap_address(heap, &heap->devices), BPF_MAP_TYPE_DEVMAP, 4, 4, HEAP_DEVICES
+	};
 	/* The templates come last, and are not among the program's maps. */
 	for (u32 i = 0; i < HEAP_MAPS; i++) {
-		describe_map(heap, i, kernel->maps + MOCK_MAP_COUNT);
+		describe_map(heap, i, kernel->maps + MOCK_MAP_COUNT + 1);
 		kernel->boost.map_count += !heap->layout.maps[i].is_inner;
 		if (i % 2)
 			add_shortcuts(kernel, heap->layout.maps[i].type);

@@ -20,7 +20,7 @@ struct mock_kernel {
 	struct pj_skb_layout skb;
 	u64 addresses[MOCK_CALLEE_COUNT];
 	struct pj_callee callees[MOCK_HELPER_COUNT];	/* those that the compiler knows */
-	struct pj_bpf_map maps[MOCK_MAP_COUNT + HEAP_MAPS];
+	struct pj_bpf_map maps[MOCK_MAP_COUNT + 1 + HEAP_MAPS];
 	struct pj_shortcut shortcuts[2 * HEAP_MAPS];
 	u8 frozen[MOCK_FROZEN_SIZE];
 	struct pj_boost boost;
@@ -45,7 +45,8 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 		      const struct program *program, u32 reached, struct bpf_insn *insns);
 
 /* mock_heap.c. Gives the loaded program the context and the maps of @heap. */
-void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct heap *heap);
+void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct pj_target *target,
+			       const struct heap *heap);
 
 /* Makes a boosted program's context from one without pointers, and the other way round. */
 void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,

@@ -208,7 +208,7 @@ static void set_cpu_count(struct mock_kernel *kernel, bool smp)
 {
 	kernel->maps[MOCK_PER_CPU].entries = MOCK_FROZEN_ADDRESS + MOCK_POINTERS(smp);
 	kernel->maps[MOCK_PER_CPU].frozen = kernel->frozen + MOCK_POINTERS(smp);
-	kernel->boost.system.cpu_offset.offset = smp ? MOCK_CPU_OFFSET : 0;
+	kernel->boost.system = (struct pj_system){ .cpu_offset.offset = smp ? MOCK_CPU_OFFSET : 0 };
 }
 
 void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,

@@ -120,7 +120,8 @@ u64 heap_call(struct heap_call *call, enum mock_callee callee)
 	call->invalid = false;
 	if (callee >= MOCK_CSUM_DIFF) {
 		count(heap, callee);
-		return heap_packet_helper(call, callee);
+		return callee < MOCK_GET_SMP_PROCESSOR_ID ? heap_packet_helper(call, callee) :
+							    heap_system_helper(call, callee);
 	}
 	map = map_at(heap, call->number(call, 0));
 	call->invalid = map == HEAP_MAPS;

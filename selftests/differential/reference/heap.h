@@ -24,6 +24,9 @@
 #define HEAP_XDP_FRAME		40	/* the part of the headroom that XDP may not use */
 #define HEAP_TAILROOM		32	/* holds what clones share */
 #define HEAP_END		(HEAP_HEADROOM + HEAP_MAX_PACKET)
+#define HEAP_CPUS		4
+#define HEAP_DEVICES		6
+#define HEAP_REDIRECT_CLEARED	52
 #define HEAP_FREED		0x6b
 #define HEAP_NULLS(bucket)	((bucket) << 1 | 1)	/* ends its list */
 
@@ -38,9 +41,13 @@ enum heap_field {
 	CONTEXT_HDR_LEN, CONTEXT_MAC_HEADER, CONTEXT_NETWORK_HEADER, CONTEXT_CSUM_START,
 	CONTEXT_SUMMED, CONTEXT_CLONED, CONTEXT_HAS_FRAGS, CONTEXT_L4_HASH, CONTEXT_SW_HASH,
 	SHARED_USERS,			/* and from users_shift up, those of the payload alone */
-	MAP_MAX_ENTRIES, MAP_BUCKETS, MAP_BUCKET_COUNT, MAP_SEED, MAP_ROOT,
+	MAP_MAX_ENTRIES, MAP_BUCKETS, MAP_BUCKET_COUNT, MAP_SEED, MAP_ID, MAP_ROOT,
 	ELEMENT_NEXT, ELEMENT_HASH, ELEMENT_REFERENCED,
 	NODE_LEFT, NODE_RIGHT, NODE_PREFIX, NODE_INTERMEDIATE,
+	TASK_CPU, TASK_CPU_OFFSET, TASK_SELF, TASK_REDIRECT,
+	REDIRECT_INDEX, REDIRECT_TARGET, REDIRECT_MAP, REDIRECT_FLAGS, REDIRECT_MAP_ID,
+	REDIRECT_MAP_TYPE,
+	REDIRECT_READY,
 	HEAP_FIELDS
 };
 
@@ -70,6 +77,8 @@ struct heap_layout {
 	u8 users_shift;
 	u8 diff_style;			/* enum pj_diff_style */
 	bool has_ipv6_flag;
+	bool has_thread_register;	/* if the CPU does; it points to the task */
+	bool lists_cpu_offsets, redirects_per_cpu;
 	struct heap_place fields[HEAP_FIELDS];
 	struct heap_shape maps[HEAP_MAPS];
 };
@@ -100,9 +109,11 @@ struct heap {
 	u8 context[192] __heap_aligned;
 	u8 heads[2][HEAP_END + HEAP_TAILROOM];	/* the packet moves between them */
 	u8 fragment[HEAP_MAX_PACKET];
+	u8 task[48], cpu_offsets[8 * HEAP_CPUS], redirect[64];
 	/* Other CPUs can see all from here on. */
 	u8 data[96];			/* the program's global variables */
-	struct heap_map maps[HEAP_MAPS];
+	u8 jiffies[8];
+	struct heap_map devices, maps[HEAP_MAPS];
 	struct heap_element elements[HEAP_ELEMENTS];
 	u8 calls[HEAP_COUNTERS][2];	/* only these may differ from the reference's */
 };
@@ -142,12 +153,13 @@ u8 *heap_argument(struct heap_call *call, u32 index, u32 size, bool writes);
 bool heap_takes(const struct heap *heap, enum mock_callee callee, u64 first);
 u64 heap_call(struct heap_call *call, enum mock_callee callee);
 
-/* heap_maps.c and heap_packets.c */
+/* heap_maps.c, heap_packets.c and heap_system.c */
 bool heap_is_in_map(const struct heap *heap, const u8 *at, u32 size, bool writes);
 u64 heap_find_element(struct heap_call *call, u32 map);
 u64 heap_lookup(struct heap_call *call, u32 map);
 s64 heap_update(struct heap_call *call, u32 map);
 s64 heap_packet_helper(struct heap_call *call, enum mock_callee callee);
+u64 heap_system_helper(struct heap_call *call, enum mock_callee callee);
 
 static inline u64 heap_address(const struct heap *heap, const void *at)
 {

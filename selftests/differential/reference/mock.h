@@ -78,7 +78,12 @@ static const struct mock_map_shape {
 	each(XDP_ADJUST_TAIL, ON_XDP, true)			\
 	each(XDP_GET_BUFF_LEN, ON_XDP, false)			\
 	each(XDP_LOAD_BYTES, ON_XDP, false)			\
-	each(XDP_STORE_BYTES, ON_XDP, false)
+	each(XDP_STORE_BYTES, ON_XDP, false)			\
+	each(GET_SMP_PROCESSOR_ID, ON_ANY, false)		\
+	each(GET_CURRENT_TASK, ON_ANY, false)			\
+	each(JIFFIES64, ON_ANY, false)				\
+	each(REDIRECT, ON_TC | ON_XDP, false)			\
+	each(REDIRECT_MAP, ON_XDP, false)
 
 #define MOCK_ENUMERATOR(name, ...) MOCK_##name,
 
@@ -97,7 +102,6 @@ enum mock_callee {
 	/* Only the compiler calls these. The shortcuts for a heap's maps take C's own types. */
 	MOCK_NATIVE_LOOKUP = MOCK_HELPER_COUNT,
 	MOCK_NATIVE_UPDATE,
-	MOCK_THIS_CPU,		/* (per-CPU pointer) */
 	MOCK_CALLEE_COUNT
 };
 

@@ -28,6 +28,7 @@
 #define FIRST_ARGUMENT	4
 #define FIRST_RESULT	2
 #define STACK_POINTER	29
+#define THREAD_REGISTER	28
 #define PRESERVED	0x7cff0000	/* k0, k1 and gp are the kernel's */
 #define PRESERVED_FLAGS	0
 #define CALLEE_AREA	(WORD == 4 ? 16 : 0)
@@ -36,6 +37,7 @@
 #define FIRST_ARGUMENT	3
 #define FIRST_RESULT	3
 #define STACK_POINTER	1
+#define THREAD_REGISTER	(WORD == 4 ? 2 : 13)
 #define PRESERVED	(WORD == 4 ? 0xffffe006 : 0xffffe002)
 #define PRESERVED_FLAGS	0x00fff000
 #define CALLEE_AREA	(WORD == 4 ? 8 : 32)

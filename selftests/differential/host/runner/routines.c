@@ -200,11 +200,6 @@ static long native_update(void *map, void *key, void *value, u64 flags)
 	return call_MAP_UPDATE((unsigned long)map, (unsigned long)key, (unsigned long)value, flags, 0);
 }
 
-static u64 this_cpu(u64 pointer)
-{
-	return spoil(pointer + MOCK_CPU_OFFSET);
-}
-
 static u64 follow(u64 slot)
 {
 	return spoil(mock_digest(as_pointer(*(u64 *)as_pointer(slot))));
@@ -232,7 +227,6 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->callees[MOCK_MAP_LOOKUP] = (unsigned long)map_lookup;
 	mailbox->callees[MOCK_NATIVE_LOOKUP] = (unsigned long)native_lookup;
 	mailbox->callees[MOCK_NATIVE_UPDATE] = (unsigned long)native_update;
-	mailbox->callees[MOCK_THIS_CPU] = (unsigned long)this_cpu;
 	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
 	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
 	for (u32 i = 0; i < ARRAY_SIZE(heap_entries); i++)

@@ -148,6 +148,15 @@ static void soil(unsigned long *words, u32 count, unsigned long value)
 		words[i] = value;
 }
 
+static void set_thread_register(unsigned long value)
+{
+#ifdef THREAD_REGISTER
+	cpu.in[THREAD_REGISTER] = value;
+#else
+	system_call(value, 0, 0, 0, 0, 0, __ARM_NR_set_tls);
+#endif
+}
+
 static void prepare(struct mailbox_run *run)
 {
 	unsigned long *arguments = &cpu.in[FIRST_ARGUMENT];
@@ -157,6 +166,8 @@ static void prepare(struct mailbox_run *run)
 	cpu.in[STACK_POINTER] = STACK + STACK_SIZE - CALLER_STACK;
 	cpu.entry = run->entry;
 	heap = mailbox->has_heap ? (struct heap *)(unsigned long)run->buffer : NULL;
+	if (heap)
+		set_thread_register((unsigned long)heap->task);
 	if (mailbox->door == PJ_DOOR_RAW) {
 		*arguments++ = run->buffer;
 		*arguments++ = run->length;
