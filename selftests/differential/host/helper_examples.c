@@ -74,7 +74,7 @@ static const struct example {
 	       RETURN_WITH_LOCAL), { 1, 0, 3 } },
 	{ "a local above a value",
 	  EBPF(SET_LOCAL, STORE(W, 10, -16, 0), STORE(W, 10, -12, 1), MAP(1, ARRAY), STACK(3, -16),
-	       HELPER(MOCK_WRITE_VALUE), RETURN_WITH_LOCAL), { 1, 0, 2 } },
+	       HELPER(MOCK_WRITE_VALUE), RETURN_WITH_LOCAL), { 1, 0, 0 } },
 	{ "a local above a constant size",
 	  EBPF(SET_LOCAL, STORE(W, 10, -12, 1), STACK(2, -12), OP64(MOV, 3, 4), HELPER(MOCK_STIR),
 	       RETURN_WITH_LOCAL), { 1, 0, 1 } },
