@@ -92,7 +92,7 @@ static const struct pj_bpf_map *map_searched_by(const struct pj_boost *boost,
 		return NULL;
 	while (arg->access.index)
 		arg = arg->prev;
-	return map_at(boost, arg->arg[0]);
+	return map_at(boost, untruncated(arg->arg[0]));
 }
 
 /* The one value of @phi other than NULL, which the verifier lets no helper have as its map. */
@@ -171,12 +171,18 @@ static void read_arguments(struct pj_expansion *x)
 {
 	for (struct pj_node *arg = x->call->prev; arg && arg->op == PJ_ARGUMENT; arg = arg->prev) {
 		unsigned int i = arg->access.index;
+		struct pj_node *whole;
 
 		if (!arg->argc)
 			continue;
 		x->arguments[i] = arg;
-		x->args[i] = pj_points_to_memory(x->call->signature->arguments[i]) ?
-			     untruncated(arg->arg[0]) : arg->arg[0];
+		x->args[i] = arg->arg[0];
+		whole = untruncated(x->args[i]);
+		/* A constant from before a loop was still a phi when it was truncated. */
+		if (pj_points_to_memory(x->call->signature->arguments[i]))
+			x->args[i] = whole;
+		else if (pj_is_const(whole))
+			x->args[i] = pj_const(x->c, x->args[i]->bits, whole->imm);
 	}
 }
 
