@@ -44,6 +44,20 @@ static bool is_offered(enum bpf_prog_type type, int id)
 	       !strstr(verifier_log, "cannot use helper");
 }
 
+/* The first type of program that may call the helper, if any may. */
+static enum bpf_prog_type type_offered(int id)
+{
+	static const u8 types[] = {
+		BPF_PROG_TYPE_SCHED_CLS, BPF_PROG_TYPE_XDP, BPF_PROG_TYPE_SOCKET_FILTER
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (id >= PJ_FUNC_load_byte || is_offered(types[i], id))
+			return types[i];
+	}
+	return BPF_PROG_TYPE_UNSPEC;
+}
+
 /* Returns a program that calls @helper, or an error. */
 static int load_caller(enum bpf_prog_type type, const struct pj_helper *helper)
 {
@@ -64,13 +78,11 @@ static bool is_reported(int bpf, const char *name)
 	       count_calls(bpf, name, PREDJIT_CALL_EXPANDED);
 }
 
-/* The kernel offers some helpers that it then refuses in every program of this @type. */
-static bool is_unusable(enum bpf_prog_type type, const struct pj_helper *helper)
+/* The kernel offers some helpers that it then refuses in every program. */
+static bool is_unusable(const struct pj_helper *helper)
 {
-	if (helper->map == PJ_PROBE_LOCK)
-		return type == BPF_PROG_TYPE_SOCKET_FILTER;
 	if (helper->map == PJ_PROBE_TIMER)
-		return strstr(verifier_log, "cannot use bpf_timer") || strstr(verifier_log, "PREEMPT_RT");
+		return strstr(verifier_log, "PREEMPT_RT");
 	if (helper->map == PJ_PROBE_CGROUP)
 		return !libbpf_probe_bpf_map_type(BPF_MAP_TYPE_CGROUP_ARRAY, NULL);
 	/* The rest of the table needs the kernel's BTF. */
@@ -81,14 +93,6 @@ static bool is_unusable(enum bpf_prog_type type, const struct pj_helper *helper)
 FIXTURE(helpers) {
 	int old_jit;
 };
-
-FIXTURE_VARIANT(helpers) {
-	enum bpf_prog_type type;
-};
-
-FIXTURE_VARIANT_ADD(helpers, xdp) { BPF_PROG_TYPE_XDP };
-FIXTURE_VARIANT_ADD(helpers, tc) { BPF_PROG_TYPE_SCHED_CLS };
-FIXTURE_VARIANT_ADD(helpers, socket) { BPF_PROG_TYPE_SOCKET_FILTER };
 
 /* With its JIT on, the verifier may inline a helper. */
 FIXTURE_SETUP(helpers)
@@ -111,15 +115,14 @@ TEST_F_TIMEOUT(helpers, each_has_a_signature_and_is_recognised, 300)
 
 	for (int id = 1; id <= PJ_FUNC_load_word; id++) {
 		const struct pj_helper *helper = pj_find_helper(id);
-		bool is_load = id >= PJ_FUNC_load_byte && variant->type != BPF_PROG_TYPE_XDP;
+		enum bpf_prog_type type = type_offered(id);
 		int bpf;
 
-		if (memchr(exceptions, id, sizeof(exceptions)) ||
-		    !(is_load || is_offered(variant->type, id)))
+		if (!type || memchr(exceptions, id, sizeof(exceptions)))
 			continue;
 		ASSERT_TRUE(!!helper) TH_LOG("helper %d has no signature", id);
-		bpf = load_caller(variant->type, helper);
-		if (bpf < 0 && is_unusable(variant->type, helper))
+		bpf = load_caller(type, helper);
+		if (bpf < 0 && is_unusable(helper))
 			continue;
 		EXPECT_GE(bpf, 0) TH_LOG("%s: %s", helper->name, verifier_log);
 		if (bpf < 0)
@@ -130,7 +133,7 @@ TEST_F_TIMEOUT(helpers, each_has_a_signature_and_is_recognised, 300)
 		close(bpf);
 	}
 	TH_LOG("%d helpers", recognised);
-	EXPECT_GT(recognised, 30);
+	EXPECT_GT(recognised, 80);
 }
 
 TEST_HARNESS_MAIN
