@@ -222,6 +222,8 @@ static struct sk_buff *make_packet(const struct probe_run *run, bool ip_aligned)
 
 	if (!skb)
 		return ERR_PTR(-ENOMEM);
+	/* A program that makes the frame longer may leave some of the new bytes as they are. */
+	memset(skb->head, 0, skb_end_offset(skb));
 	skb_reserve(skb, XDP_PACKET_HEADROOM + (ip_aligned ? 2 : 0));
 	if (copy_from_user(skb_put(skb, run->size), (const void __user *)run->packet, run->size)) {
 		kfree_skb(skb);
