@@ -82,7 +82,7 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	error = check_maps(&used, options) ?: pj_describe_callees(bpf, &used, boost) ?:
 		pj_describe_maps(&used, boost) ?: pj_describe_shortcuts(&used, boost);
 	kvfree(used.maps);
-	return error ?: pj_prove_packet_helpers(bpf, boost);
+	return error ?: pj_prove_packet_helpers(bpf->type, boost);
 }
 
 static struct predjit_prog *decode_and_compile(struct description *description,

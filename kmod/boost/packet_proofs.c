@@ -222,20 +222,10 @@ static const struct trial *first_trial(unsigned int helper)
 	return NULL;
 }
 
-static bool is_called(const struct bpf_prog *bpf, const struct pj_boost *boost, u64 address)
+/* Marks as proven each packet helper among the callees whose proof passes. */
+int pj_prove_packet_helpers(enum bpf_prog_type type, struct pj_boost *boost)
 {
-	for (const struct bpf_insn *insn = bpf->insnsi; insn < bpf->insnsi + bpf->len; insn++) {
-		if (insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg &&
-		    (unsigned long)(boost->call_base + insn->imm) == address)
-			return true;
-	}
-	return false;
-}
-
-/* Marks as proven each packet helper that @bpf calls and whose proof passes. */
-int pj_prove_packet_helpers(const struct bpf_prog *bpf, struct pj_boost *boost)
-{
-	struct findings *findings = &by_type[bpf->type];
+	struct findings *findings = &by_type[type];
 
 	pj_describe_packets(&findings->layout);
 	boost->packet = findings->layout;
@@ -244,11 +234,11 @@ int pj_prove_packet_helpers(const struct bpf_prog *bpf, struct pj_boost *boost)
 		const struct trial *first = first_trial(callee->signature->helper);
 		u8 *verdict;
 
-		if (!first || !is_called(bpf, boost, callee->address))
+		if (!first)
 			continue;
 		verdict = &findings->verdicts[first - trials];
 		if (*verdict == UNTRIED) {
-			int error = prove(boost, callee, bpf->type == BPF_PROG_TYPE_XDP, first);
+			int error = prove(boost, callee, type == BPF_PROG_TYPE_XDP, first);
 
 			if (error && error != -EOPNOTSUPP)
 				return error;

@@ -5,12 +5,10 @@
 
 #include "program.h"
 
-struct bpf_prog;
-
 /* packet_layout.c */
 void pj_describe_packets(struct pj_packet_layout *layout);
 
 /* packet_proofs.c */
-int pj_prove_packet_helpers(const struct bpf_prog *bpf, struct pj_boost *boost);
+int pj_prove_packet_helpers(enum bpf_prog_type type, struct pj_boost *boost);
 
 #endif

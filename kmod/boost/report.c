@@ -23,9 +23,10 @@ static const char *const reasons[] = {
 	[PJ_UNPROVEN]		= "the expansion could not be proven against this kernel's helper",
 	[PJ_VARIABLE_MAP]	= "it can be given more than one map",
 	[PJ_OTHER_MAP_TYPE]	= "this type of map has no expansion",
-	[PJ_VARIABLE_SIZE]	= "its size is not a constant",
+	[PJ_VARIABLE_SIZE]	= "its size is neither constant nor known to be small",
 	[PJ_TOO_LARGE]		= "its key, value or size is too large",
 	[PJ_OTHER_FLAGS]	= "its flags are not constant, or are unusual",
+	[PJ_OTHER_ARGUMENTS]	= "its arguments rule out the fast path",
 	[PJ_NEEDS_LOCK]		= "it needs one of the kernel's locks",
 };
 

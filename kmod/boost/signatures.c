@@ -32,7 +32,7 @@
 	  .signature.arguments = { LIST takes }, __VA_ARGS__ }
 #define LIST(...)		__VA_ARGS__
 #define HELPER(name, ...)	ROW(BPF_FUNC_##name, #name, __VA_ARGS__)
-#define LOAD(name)		ROW(PJ_FUNC_##name, #name, I64, (CTX, I32))
+#define LOAD(name, returns)	ROW(PJ_FUNC_##name, #name, returns, (CTX, I32))
 
 #define STRUCT_OF(size)	.signature.struct_size = (size)
 #define FOLLOWS		.signature.follows_pointers = true
@@ -85,9 +85,9 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(csum_level,		I64, (CTX, I64)),
 	HELPER(set_hash,		I64, (CTX, I32)),
 	HELPER(set_hash_invalid,	I64, (CTX)),
-	LOAD(load_byte),
-	LOAD(load_half),
-	LOAD(load_word),
+	LOAD(load_byte, INT),
+	LOAD(load_half, INT),
+	LOAD(load_word, I64),
 
 	/* Forwarding */
 	HELPER(fib_lookup,		INT, (CTX, PJ_BYTES, N32, I32)),

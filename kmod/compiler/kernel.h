@@ -207,6 +207,7 @@ enum pj_outcome {
 	PJ_VARIABLE_SIZE,
 	PJ_TOO_LARGE,			/* the key, value or size */
 	PJ_OTHER_FLAGS,			/* they vary, or are unusual */
+	PJ_OTHER_ARGUMENTS,		/* the fast path would never be taken */
 	PJ_NEEDS_LOCK,			/* it takes a lock that only the kernel has */
 	PJ_OUTCOME_COUNT
 };

@@ -42,24 +42,32 @@ FIXTURE_VARIANT(packets) {
 	const char *helpers[4];		/* each call of these must be expanded */
 };
 
-#define PROGRAM(name, ...) FIXTURE_VARIANT_ADD(packets, name) { #name, { __VA_ARGS__ } }
-
-PROGRAM(skb_load, "skb_load_bytes");
-PROGRAM(socket_load, "skb_load_bytes");
-PROGRAM(xdp_load, "xdp_load_bytes");
-PROGRAM(skb_load_fields, "skb_load_bytes");
-PROGRAM(load_relative, "skb_load_bytes_relative");
-PROGRAM(load_absolute, "load_byte", "load_half", "load_word");
-PROGRAM(skb_store, "skb_store_bytes");
-PROGRAM(xdp_store, "xdp_store_bytes");
-PROGRAM(skb_pull, "skb_pull_data");
-PROGRAM(l3_replace, "l3_csum_replace");
-PROGRAM(l4_replace, "l4_csum_replace");
-PROGRAM(l4_replace_any_flags, "l4_csum_replace");
-PROGRAM(diff, "csum_diff");
-PROGRAM(offloads, "csum_update", "get_hash_recalc", "set_hash", "set_hash_invalid");
-PROGRAM(xdp_adjust, "xdp_adjust_head", "xdp_adjust_meta", "xdp_adjust_tail", "xdp_get_buff_len");
-PROGRAM(neighbours, "skb_load_bytes", "skb_store_bytes", "l3_csum_replace", "l4_csum_replace");
+FIXTURE_VARIANT_ADD(packets, skb_load) { "skb_load", { "skb_load_bytes" } };
+FIXTURE_VARIANT_ADD(packets, socket_load) { "socket_load", { "skb_load_bytes" } };
+FIXTURE_VARIANT_ADD(packets, xdp_load) { "xdp_load", { "xdp_load_bytes" } };
+FIXTURE_VARIANT_ADD(packets, skb_load_fields) { "skb_load_fields", { "skb_load_bytes" } };
+FIXTURE_VARIANT_ADD(packets, load_relative) { "load_relative", { "skb_load_bytes_relative" } };
+FIXTURE_VARIANT_ADD(packets, load_absolute) {
+	"load_absolute", { "load_byte", "load_half", "load_word" }
+};
+FIXTURE_VARIANT_ADD(packets, skb_store) { "skb_store", { "skb_store_bytes" } };
+FIXTURE_VARIANT_ADD(packets, xdp_store) { "xdp_store", { "xdp_store_bytes" } };
+FIXTURE_VARIANT_ADD(packets, skb_pull) { "skb_pull", { "skb_pull_data" } };
+FIXTURE_VARIANT_ADD(packets, l3_replace) { "l3_replace", { "l3_csum_replace" } };
+FIXTURE_VARIANT_ADD(packets, l4_replace) { "l4_replace", { "l4_csum_replace" } };
+FIXTURE_VARIANT_ADD(packets, l4_replace_any_flags) {
+	"l4_replace_any_flags", { "l4_csum_replace" }
+};
+FIXTURE_VARIANT_ADD(packets, diff) { "diff", { "csum_diff" } };
+FIXTURE_VARIANT_ADD(packets, offloads) {
+	"offloads", { "csum_update", "get_hash_recalc", "set_hash", "set_hash_invalid" }
+};
+FIXTURE_VARIANT_ADD(packets, xdp_adjust) {
+	"xdp_adjust", { "xdp_adjust_head", "xdp_adjust_meta", "xdp_adjust_tail", "xdp_get_buff_len" }
+};
+FIXTURE_VARIANT_ADD(packets, neighbours) {
+	"neighbours", { "skb_load_bytes", "skb_store_bytes", "l3_csum_replace", "l4_csum_replace" }
+};
 
 FIXTURE_SETUP(packets)
 {

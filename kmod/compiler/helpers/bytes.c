@@ -4,42 +4,55 @@
 
 enum { OFFSET = 1, BUFFER, SIZE, FLAGS };	/* the arguments of those that copy */
 
-static enum pj_outcome copy_from(struct pj_expansion *x, struct pj_node *address)
+static struct pj_span span_at(struct pj_compiler *c, struct pj_node *start, struct pj_node *offset)
 {
-	pj_copy(x->c, (struct pj_span){ x->args[BUFFER] }, (struct pj_span){ address },
-		x->args[SIZE]->imm);
-	return pj_succeed(x);
+	return (struct pj_span){ pj_build(c, PJ_ADD, start, pj_resize(c, offset, start->bits)) };
 }
 
-static enum pj_outcome copy_to(struct pj_expansion *x, struct pj_node *address)
+/* Copies one piece for each bit that is set in the size, the largest first. */
+static enum pj_outcome copy(struct pj_expansion *x, struct pj_node *to, struct pj_node *from)
 {
-	pj_copy(x->c, (struct pj_span){ address }, (struct pj_span){ x->args[BUFFER] },
-		x->args[SIZE]->imm);
+	struct pj_node *size = x->args[SIZE];
+	struct pj_compiler *c = x->c;
+
+	for (unsigned int piece = PJ_MAX_EXPANDED_VALUE; piece; piece /= 2) {
+		struct pj_node *done;
+		struct pj_label next;
+
+		if (!(size->known.may & piece))
+			continue;
+		next = pj_new_label(x, 0, 0);
+		pj_goto_if(x, pj_has_none(c, size, piece), &next);
+		done = pj_build_imm(c, PJ_AND, size, -2 * piece);
+		pj_copy(c, span_at(c, to, done), span_at(c, from, done), piece);
+		pj_goto(x, &next);
+		pj_resume_at(x, &next);
+	}
 	return pj_succeed(x);
 }
 
 static struct pj_node *reach_bytes(struct pj_expansion *x, enum pj_packet_value limit)
 {
-	return pj_reach_packet(x, limit, x->args[OFFSET], x->args[SIZE]->imm);
+	return pj_reach_packet(x, limit, x->args[OFFSET], x->args[SIZE]);
 }
 
 enum pj_outcome pj_expand_load_bytes(struct pj_expansion *x)
 {
-	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+	enum pj_outcome outcome = pj_check_size_of(x->c, x->args[SIZE]);
 
 	if (outcome != PJ_EXPANDED)
 		return outcome;
 	/* After an error, the XDP helper leaves the buffer as it was. */
 	x->fills_output = x->call->signature->helper == BPF_FUNC_skb_load_bytes;
-	return copy_from(x, reach_bytes(x, PJ_LINEAR));
+	return copy(x, x->args[BUFFER], reach_bytes(x, PJ_LINEAR));
 }
 
 /* The header may lie before data. */
 enum pj_outcome pj_expand_load_relative(struct pj_expansion *x)
 {
 	const struct pj_skb_offsets *offsets = &pj_packet_layout(x->c)->skb;
-	struct pj_node *values[PJ_PACKET_VALUES] = {}, *header, *address, *end;
-	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+	struct pj_node *values[PJ_PACKET_VALUES] = {}, *header, *address, *beyond, *end;
+	enum pj_outcome outcome = pj_check_size_of(x->c, x->args[SIZE]);
 	bool from_link = pj_is(x->args[FLAGS], BPF_HDR_START_MAC);
 	struct pj_node *skb = pj_context(x);
 	struct pj_compiler *c = x->c;
@@ -58,9 +71,9 @@ enum pj_outcome pj_expand_load_relative(struct pj_expansion *x)
 	address = pj_resize(c, pj_build(c, PJ_ADD, header, x->args[OFFSET]), c->word_bits);
 	address = pj_build(c, PJ_ADD, pj_load_pointer(c, skb, offsets->head), address);
 	end = values[PJ_END] ?: pj_build(c, PJ_ADD, values[PJ_DATA], values[PJ_LINEAR]);
-	pj_call_helper_if(x, pj_compare(c, PJ_GT,
-					pj_build_imm(c, PJ_ADD, address, x->args[SIZE]->imm), end));
-	return copy_from(x, address);
+	beyond = pj_build(c, PJ_ADD, address, pj_resize(c, x->args[SIZE], c->word_bits));
+	pj_call_helper_if(x, pj_compare(c, PJ_GT, beyond, end));
+	return copy(x, x->args[BUFFER], address);
 }
 
 /* BPF_LD_ABS and BPF_LD_IND give a big-endian number. */
@@ -68,9 +81,10 @@ enum pj_outcome pj_expand_load_number(struct pj_expansion *x)
 {
 	unsigned int size = BIT(x->call->signature->helper - PJ_FUNC_load_byte);
 	struct pj_compiler *c = x->c;
-	struct pj_node *number;
+	struct pj_node *address, *number;
 
-	number = pj_load(c, pj_reach_packet(x, PJ_LINEAR, x->args[OFFSET], size), size, 0);
+	address = pj_reach_packet(x, PJ_LINEAR, x->args[OFFSET], pj_const(c, 32, size));
+	number = pj_load(c, address, size, 0);
 	pj_give(x, c->target->big_endian ? number : pj_swap_bytes(c, number, size));
 	return PJ_EXPANDED;
 }
@@ -89,8 +103,7 @@ static void check_checksum(struct pj_expansion *x)
 	struct pj_compiler *c = x->c;
 
 	summed.block->cold = true;
-	pj_goto_if(x, pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_AND, x->args[FLAGS],
-							    BPF_F_RECOMPUTE_CSUM), 0), &unaffected);
+	pj_goto_if(x, pj_has_none(c, x->args[FLAGS], BPF_F_RECOMPUTE_CSUM), &unaffected);
 	state = pj_load_field(c, skb, offsets->ip_summed.offset, 1);
 	pj_goto_if(x, pj_has_any(c, state, complete), &summed);
 	pj_goto(x, &unaffected);
@@ -109,10 +122,9 @@ static void check_checksum(struct pj_expansion *x)
 enum pj_outcome pj_expand_skb_store(struct pj_expansion *x)
 {
 	const u64 usual = BPF_F_RECOMPUTE_CSUM | BPF_F_INVALIDATE_HASH;
-	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
-	struct pj_node *flags = x->args[FLAGS], *address, *keeps_hash;
-	struct pj_compiler *c = x->c;
-	struct pj_label copy;
+	enum pj_outcome outcome = pj_check_size_of(x->c, x->args[SIZE]);
+	struct pj_node *flags = x->args[FLAGS], *address;
+	struct pj_label ready;
 
 	if (outcome != PJ_EXPANDED)
 		return outcome;
@@ -122,20 +134,21 @@ enum pj_outcome pj_expand_skb_store(struct pj_expansion *x)
 	address = reach_bytes(x, PJ_WRITABLE);
 	check_checksum(x);
 
-	copy = pj_new_label(x, 0, 0);
-	keeps_hash = pj_build_imm(c, PJ_XOR, pj_has_any(c, flags, BPF_F_INVALIDATE_HASH), 1);
-	pj_goto_if(x, keeps_hash, &copy);
+	ready = pj_new_label(x, 0, 0);
+	pj_goto_if(x, pj_has_none(x->c, flags, BPF_F_INVALIDATE_HASH), &ready);
 	pj_clear_hash(x);
-	pj_goto(x, &copy);
-	pj_resume_at(x, &copy);
-	return copy_to(x, address);
+	pj_goto(x, &ready);
+	pj_resume_at(x, &ready);
+	return copy(x, address, x->args[BUFFER]);
 }
 
 enum pj_outcome pj_expand_xdp_store(struct pj_expansion *x)
 {
-	enum pj_outcome outcome = pj_check_size_of(x->args[SIZE]);
+	enum pj_outcome outcome = pj_check_size_of(x->c, x->args[SIZE]);
 
-	return outcome == PJ_EXPANDED ? copy_to(x, reach_bytes(x, PJ_LINEAR)) : outcome;
+	if (outcome != PJ_EXPANDED)
+		return outcome;
+	return copy(x, reach_bytes(x, PJ_LINEAR), x->args[BUFFER]);
 }
 
 /* A length of 0 stands for the linear part. */

@@ -8,6 +8,9 @@
 
 enum { OFFSET = 1, FROM, TO, FLAGS };	/* the arguments of those that replace */
 
+/* clang merges calls that differ in the size of the field. */
+#define EITHER_SIZE	(2 | 4)
+
 static struct pj_node *invert(struct pj_compiler *c, struct pj_node *sum)
 {
 	return pj_build_imm(c, PJ_XOR, sum, U32_MAX);
@@ -41,26 +44,41 @@ struct change {
 	struct pj_node *short_loss;	/* the same number in at most 17 bits */
 };
 
+/* The bits of from and to that count. It calls the helper unless the flags have that @size. */
+static struct pj_node *counted_bits(struct pj_expansion *x, unsigned int size, u64 other_flags)
+{
+	struct pj_node *flags = x->args[FLAGS];
+	struct pj_compiler *c = x->c;
+
+	pj_call_helper_if_any(x, flags, ~(other_flags | size));
+	if (!size)
+		pj_call_helper_if_any(x, x->args[FROM], U64_MAX);
+	if (size != EITHER_SIZE)
+		return pj_const(c, 32, size == 2 ? U16_MAX : U32_MAX);
+	/* Adding 2 sets this bit for the sizes 2 and 4, but not for 0 and 6. */
+	pj_call_helper_if(x, pj_has_none(c, pj_build_imm(c, PJ_ADD, flags, 2), 4));
+	return pj_build_select(c, pj_has_any(c, flags, 2), pj_const(c, 32, U16_MAX),
+			       pj_const(c, 32, U32_MAX));
+}
+
 /*
- * Returns false if the size varies or is invalid. It builds the change before any test, so
- * that the calls for the two checksums of a packet can share it.
+ * Returns false if the flags are sure to be invalid. It builds the change before the tests
+ * of the packet, so that the calls for the two checksums of a packet can share it.
  */
 static bool read_change(struct pj_expansion *x, u64 other_flags, struct change *change)
 {
 	const struct pj_known *flags = &x->args[FLAGS]->known;
-	unsigned int size = flags->must & BPF_F_HDR_FIELD_MASK;
-	struct pj_node *from, *to, *loss, *short_loss;
+	unsigned int size = flags->must & EITHER_SIZE;
+	struct pj_node *mask, *from, *to, *loss, *short_loss;
 	struct pj_compiler *c = x->c;
 
-	if ((flags->may & BPF_F_HDR_FIELD_MASK) != size || (size && size != 2 && size != 4) ||
-	    flags->must & ~(other_flags | size))
+	if (size == EITHER_SIZE || flags->must & ~(other_flags | size))
 		return false;
-	from = pj_resize(c, x->args[FROM], 32);
-	to = pj_resize(c, x->args[TO], 32);
-	if (size == 2) {
-		from = low_half(c, from);
-		to = low_half(c, to);
-	}
+	if (!size && (flags->may & BPF_F_HDR_FIELD_MASK) == EITHER_SIZE)
+		size = EITHER_SIZE;
+	mask = counted_bits(x, size, other_flags);
+	from = pj_build(c, PJ_AND, pj_resize(c, x->args[FROM], 32), mask);
+	to = pj_build(c, PJ_AND, pj_resize(c, x->args[TO], 32), mask);
 	loss = invert(c, to);
 	if (size)
 		loss = pj_build(c, PJ_SUB, pj_build(c, PJ_SUB, from, to),
@@ -68,17 +86,13 @@ static bool read_change(struct pj_expansion *x, u64 other_flags, struct change *
 	short_loss = size == 2 ? pj_build(c, PJ_ADD, from, pj_build_imm(c, PJ_XOR, to, U16_MAX)) :
 				 fold(c, loss, 0);
 	*change = (struct change){ size, from, to, loss, short_loss };
-
-	pj_call_helper_if_any(x, x->args[FLAGS], ~(other_flags | size));
-	if (!size)
-		pj_call_helper_if_any(x, x->args[FROM], U64_MAX);
 	return true;
 }
 
 static struct pj_node *reach_checksum(struct pj_expansion *x)
 {
 	pj_call_helper_if_any(x, x->args[OFFSET], 1);
-	return pj_reach_packet(x, PJ_WRITABLE, x->args[OFFSET], sizeof(u16));
+	return pj_reach_packet(x, PJ_WRITABLE, x->args[OFFSET], pj_const(x->c, 32, sizeof(u16)));
 }
 
 /* A checksum is an inverted sum, so it gains what the bytes lose. It is never all ones. */
@@ -108,23 +122,21 @@ enum pj_outcome pj_expand_l3_replace(struct pj_expansion *x)
 		return PJ_OTHER_FLAGS;
 	address = reach_checksum(x);
 	checksum = pj_load_field(c, address, 0, sizeof(u16));
+	/* Only such a checksum can make the two ways differ. */
+	if (change.size == EITHER_SIZE)
+		pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, checksum, U16_MAX));
 	checksum = change.size == 2 ? adjust_in_halves(c, checksum, &change) :
 				      adjust(c, checksum, &change);
 	pj_store_field(c, address, 0, sizeof(u16), checksum);
 	return pj_succeed(x);
 }
 
-/* The result is 0 exactly if, of the flags in @mask, just the @wanted ones are set. */
+/* Of the flags in @mask, are any but just the @wanted ones set? */
 static struct pj_node *flags_differ(struct pj_expansion *x, u32 mask, u32 wanted)
 {
 	struct pj_node *flags = pj_resize(x->c, x->args[FLAGS], 32);
 
-	return pj_build_imm(x->c, PJ_XOR, pj_build_imm(x->c, PJ_AND, flags, mask), wanted);
-}
-
-static struct pj_node *both_zero(struct pj_compiler *c, struct pj_node *a, struct pj_node *b)
-{
-	return pj_compare_imm(c, PJ_EQ, pj_build(c, PJ_OR, a, b), 0);
+	return pj_compare_imm(x->c, PJ_NE, pj_build_imm(x->c, PJ_AND, flags, mask), wanted);
 }
 
 /*
@@ -138,7 +150,7 @@ static struct pj_node *adjust_transport(struct pj_expansion *x, struct pj_node *
 	struct pj_label whole = pj_new_label(x, 0, 0), done = pj_new_label(x, 32, 0);
 	const struct pj_skb_offsets *offsets = &pj_packet_layout(x->c)->skb;
 	u32 keeps_sum = change->size ? 0 : PJ_F_IPV6;
-	struct pj_node *skb = pj_context(x), *state, *other, *sum;
+	struct pj_node *skb = pj_context(x), *state, *sum;
 	struct pj_compiler *c = x->c;
 
 	summed.block->cold = true;
@@ -151,15 +163,13 @@ static struct pj_node *adjust_transport(struct pj_expansion *x, struct pj_node *
 	pj_resume_at(x, &summed);
 	pj_goto_if(x, pj_has_any(c, state, pj_bits_for(offsets->ip_summed,
 						       PJ_SUM_PARTIAL ^ PJ_SUM_COMPLETE)), &partial);
-	other = flags_differ(x, BPF_F_PSEUDO_HDR | keeps_sum, BPF_F_PSEUDO_HDR);
-	pj_goto_if(x, pj_compare_imm(c, PJ_NE, other, 0), &whole);
+	pj_goto_if(x, flags_differ(x, BPF_F_PSEUDO_HDR | keeps_sum, BPF_F_PSEUDO_HDR), &whole);
 	sum = invert(c, pj_load_field(c, skb, offsets->csum, 4));
 	pj_store_field(c, skb, offsets->csum, 4, invert(c, add(c, sum, invert(c, change->loss))));
 	pj_goto(x, &whole);
 
 	pj_resume_at(x, &partial);
-	other = flags_differ(x, BPF_F_PSEUDO_HDR, BPF_F_PSEUDO_HDR);
-	pj_goto_if(x, pj_compare_imm(c, PJ_NE, other, 0), &done, old);
+	pj_goto_if(x, pj_has_none(c, x->args[FLAGS], BPF_F_PSEUDO_HDR), &done, old);
 	pj_goto(x, &done, fold(c, add(c, invert(c, change->loss), old), 0));
 
 	pj_resume_at(x, &whole);
@@ -168,25 +178,48 @@ static struct pj_node *adjust_transport(struct pj_expansion *x, struct pj_node *
 	return done.values[0];
 }
 
+/*
+ * Starts a cold path for a @checksum of zero, which the caller must end. It is taken if, of the
+ * flags in @mask, just BPF_F_MARK_MANGLED_0 is set. All else goes to @otherwise with the checksum.
+ */
+static void if_mangled(struct pj_expansion *x, struct pj_node *checksum, u32 mask,
+		       const struct pj_label *otherwise)
+{
+	struct pj_label zero = pj_new_label(x, 0, 0);
+
+	zero.block->cold = true;
+	if (x->args[FLAGS]->known.may & BPF_F_MARK_MANGLED_0)
+		pj_goto_if(x, pj_compare_imm(x->c, PJ_EQ, checksum, 0), &zero);
+	pj_goto(x, otherwise, checksum);
+	pj_resume_at(x, &zero);
+	pj_goto_if(x, flags_differ(x, mask, BPF_F_MARK_MANGLED_0), otherwise, checksum);
+}
+
+/* To UDP, zero means that there is no checksum. So it stays, and no other may become zero. */
 enum pj_outcome pj_expand_l4_replace(struct pj_expansion *x)
 {
-	const u32 mangled = BPF_F_MARK_MANGLED_0, enforced = BPF_F_MARK_ENFORCE;
+	const u32 marks = BPF_F_MARK_MANGLED_0 | BPF_F_MARK_ENFORCE;
 	u32 ipv6 = pj_packet_layout(x->c)->has_ipv6_flag ? PJ_F_IPV6 : 0;
-	struct pj_node *address, *checksum, *test;
+	struct pj_label present, adjusted;
 	struct pj_compiler *c = x->c;
+	struct pj_node *address;
 	struct change change;
 
-	if (!read_change(x, BPF_F_PSEUDO_HDR | mangled | enforced | ipv6, &change))
+	if (!read_change(x, BPF_F_PSEUDO_HDR | marks | ipv6, &change))
 		return PJ_OTHER_FLAGS;
 	address = reach_checksum(x);
-	checksum = pj_load_field(c, address, 0, sizeof(u16));
-	/* To UDP, zero means that there is no checksum. So it stays, and none may become zero. */
-	test = both_zero(c, checksum, flags_differ(x, mangled | enforced, mangled));
-	pj_give_if(x, test, pj_const(c, 64, 0));
-	checksum = adjust_transport(x, checksum, &change);
-	test = both_zero(c, checksum, flags_differ(x, mangled, mangled));
-	checksum = pj_build_select(c, test, pj_const(c, 32, U16_MAX), checksum);
-	pj_store_field(c, address, 0, sizeof(u16), checksum);
+	present = pj_new_label(x, 32, 0);
+	if_mangled(x, pj_load_field(c, address, 0, sizeof(u16)), marks, &present);
+	pj_succeed(x);
+
+	pj_resume_at(x, &present);
+	adjusted = pj_new_label(x, 32, 0);
+	if_mangled(x, adjust_transport(x, present.values[0], &change), BPF_F_MARK_MANGLED_0,
+		   &adjusted);
+	pj_goto(x, &adjusted, pj_const(c, 32, U16_MAX));
+
+	pj_resume_at(x, &adjusted);
+	pj_store_field(c, address, 0, sizeof(u16), adjusted.values[0]);
 	return pj_succeed(x);
 }
 
@@ -219,19 +252,21 @@ static struct pj_node *add_buffer(struct pj_expansion *x, struct pj_node *total,
  */
 enum pj_outcome pj_expand_csum_diff(struct pj_expansion *x)
 {
-	enum pj_outcome outcome = max(pj_check_size_of(x->args[1]), pj_check_size_of(x->args[3]));
 	enum pj_diff_style style = pj_packet_layout(x->c)->diff_style;
 	struct pj_compiler *c = x->c;
 	struct pj_node *total, *sum;
 	u32 removed, added;
 	bool halves;
 
-	if (outcome != PJ_EXPANDED)
-		return outcome;
+	if (!pj_is_const(x->args[1]) || !pj_is_const(x->args[3]))
+		return PJ_VARIABLE_SIZE;
+	if (pj_check_size_of(c, x->args[1]) != PJ_EXPANDED ||
+	    pj_check_size_of(c, x->args[3]) != PJ_EXPANDED)
+		return PJ_TOO_LARGE;
 	removed = x->args[1]->imm;
 	added = x->args[3]->imm;
 	if ((removed | added) % sizeof(u32))
-		return PJ_OTHER_FLAGS;
+		return PJ_OTHER_ARGUMENTS;
 	halves = style == (removed + added == sizeof(u32) ? PJ_DIFF_HALVES_ONLY_WORD :
 							    PJ_DIFF_HALVES_FIRST_WORD);
 	total = add_buffer(x, pj_resize(c, x->args[4], 64), 2, halves && !removed);

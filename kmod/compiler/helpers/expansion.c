@@ -69,6 +69,15 @@ static bool is_small_stack_buffer(const struct pj_node *argument, const struct p
 	       pointer->known.base >= PJ_FRAME_REGION && pointer->known.low == pointer->known.high;
 }
 
+/* Past the end of a buffer whose size varies there may lie anything, even a spilled pointer. */
+static bool has_fixed_size(const struct pj_expansion *x, unsigned int index)
+{
+	enum pj_type type = x->call->signature->arguments[index];
+
+	return (type != PJ_BYTES && type != PJ_BYTES_IN && type != PJ_BYTES_OUT) ||
+	       pj_is_const(x->args[index + 1]);
+}
+
 static void keep_in_registers(struct pj_expansion *x, unsigned int index)
 {
 	struct pj_span buffer = { x->args[index] }, memory = { x->args[index], 0, PJ_FOR_CALL };
@@ -87,7 +96,8 @@ void pj_end_expansion(struct pj_expansion *x, bool expanded)
 {
 	x->slow->cold |= expanded;
 	for (unsigned int i = 0; i < PJ_HELPER_ARGS && expanded && x->slow->in; i++) {
-		if (x->arguments[i] && is_small_stack_buffer(x->arguments[i], x->args[i]))
+		if (x->arguments[i] && is_small_stack_buffer(x->arguments[i], x->args[i]) &&
+		    has_fixed_size(x, i))
 			keep_in_registers(x, i);
 	}
 	if (!x->slow->in)

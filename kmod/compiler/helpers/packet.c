@@ -2,6 +2,8 @@
 /* The tests that let an expansion read or write some bytes of the packet in place. */
 #include "packet.h"
 
+#define MAX_SPLIT_BYTES	63
+
 /* A program has one context. Its parameter is visible even where the argument was spilled. */
 struct pj_node *pj_context(struct pj_expansion *x)
 {
@@ -69,7 +71,7 @@ void pj_find_packet(struct pj_expansion *x, struct pj_node **values, enum pj_pac
  * the helper too, and can then take two bytes at a time.
  */
 struct pj_node *pj_reach_packet(struct pj_expansion *x, enum pj_packet_value limit,
-				struct pj_node *offset, unsigned int size)
+				struct pj_node *offset, struct pj_node *size)
 {
 	struct pj_assumption even = pj_start_of(PJ_PACKET, 2, 0);
 	struct pj_node *values[PJ_PACKET_VALUES] = {}, *end;
@@ -80,7 +82,7 @@ struct pj_node *pj_reach_packet(struct pj_expansion *x, enum pj_packet_value lim
 	pj_find_packet(x, values, limit);
 	pj_call_helper_if(x, pj_compare_imm(c, PJ_GT, offset, U16_MAX));
 	offset = pj_resize(c, offset, c->word_bits);
-	end = pj_build_imm(c, PJ_ADD, offset, size);
+	end = pj_build(c, PJ_ADD, offset, pj_resize(c, size, c->word_bits));
 	pj_call_helper_if(x, pj_compare(c, PJ_GT, end, values[limit]));
 
 	even.packet_value = PJ_EVEN_DATA;
@@ -89,10 +91,12 @@ struct pj_node *pj_reach_packet(struct pj_expansion *x, enum pj_packet_value lim
 	return pj_build(c, PJ_ADD, values[PJ_DATA], offset);
 }
 
-/* Can so many bytes be copied or summed without a loop? */
-enum pj_outcome pj_check_size_of(const struct pj_node *size)
+/* Is code for each word faster than the kernel's loop, for any @size that there can be? */
+enum pj_outcome pj_check_size_of(const struct pj_compiler *c, const struct pj_node *size)
 {
-	if (!pj_is_const(size))
-		return PJ_VARIABLE_SIZE;
-	return size->imm > PJ_MAX_EXPANDED_VALUE ? PJ_TOO_LARGE : PJ_EXPANDED;
+	bool splits_words = c->cpu.strict_alignment && !c->cpu.unaligned_words;
+
+	if (size->known.umax <= (splits_words ? MAX_SPLIT_BYTES : PJ_MAX_EXPANDED_VALUE))
+		return PJ_EXPANDED;
+	return pj_is_const(size) ? PJ_TOO_LARGE : PJ_VARIABLE_SIZE;
 }

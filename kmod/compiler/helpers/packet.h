@@ -31,6 +31,11 @@ static inline struct pj_node *pj_has_any(struct pj_compiler *c, struct pj_node *
 	return pj_compare_imm(c, PJ_NE, pj_build_imm(c, PJ_AND, value, mask), 0);
 }
 
+static inline struct pj_node *pj_has_none(struct pj_compiler *c, struct pj_node *value, u64 mask)
+{
+	return pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_AND, value, mask), 0);
+}
+
 /* What pj_load_bits() gives if @field holds @value. */
 static inline unsigned int pj_bits_for(struct pj_bit_field field, unsigned int value)
 {
@@ -52,8 +57,8 @@ struct pj_node *pj_load_bits(struct pj_compiler *c, struct pj_node *object,
 struct pj_node *pj_context(struct pj_expansion *x);
 void pj_find_packet(struct pj_expansion *x, struct pj_node **values, enum pj_packet_value last);
 struct pj_node *pj_reach_packet(struct pj_expansion *x, enum pj_packet_value limit,
-				struct pj_node *offset, unsigned int size);
-enum pj_outcome pj_check_size_of(const struct pj_node *size);
+				struct pj_node *offset, struct pj_node *size);
+enum pj_outcome pj_check_size_of(const struct pj_compiler *c, const struct pj_node *size);
 
 /* Leaves the fast path if any bit of @mask is set in @value. */
 static inline void pj_call_helper_if_any(struct pj_expansion *x, struct pj_node *value, u64 mask)

@@ -101,7 +101,7 @@ enum pj_outcome pj_expand_adjust_tail(struct pj_expansion *x)
 	struct pj_compiler *c = x->c;
 
 	if (x->args[1]->known.smin > 0)
-		return PJ_OTHER_FLAGS;
+		return PJ_OTHER_ARGUMENTS;
 	pj_find_packet(x, values, PJ_LINEAR);
 	distance = read_distance(x);
 	pj_call_helper_if(x, pj_compare_imm(c, PJ_GT | PJ_SIGNED, distance, 0));

@@ -41,6 +41,12 @@ static __always_inline __u32 even_offset(void)
 	return 2 + 4 * (draw() & 15);
 }
 
+/* From 1 to 32. */
+static __always_inline __u32 size(void)
+{
+	return (draw() & 31) + 1;
+}
+
 static __always_inline __u32 mix(__u32 digest, __u64 value)
 {
 	return (digest * 33 + (__u32)value) * 33 + (value >> 32);
@@ -89,7 +95,8 @@ static __always_inline void fill(__u32 *words, int count)
 	LOAD(helper, offset(), shared + 1, 11);			\
 	LOAD(helper, even_offset(), shared + 8, 40);		\
 	LOAD(helper, 6, shared + 1 + (draw() & 7), 6);		\
-	digest;							\
+	SEE(helper(context, even_offset(), bytes + 4, size()));	\
+	mix_bytes(digest, bytes, 40);				\
 })
 
 SEC("tc")
@@ -139,7 +146,8 @@ int load_relative(struct __sk_buff *context)
 	LOAD(bpf_skb_load_bytes_relative, 0, bytes + 4, 14, BPF_HDR_START_MAC);
 	LOAD(bpf_skb_load_bytes_relative, offset(), bytes + 1, 5, BPF_HDR_START_MAC);
 	LOAD(bpf_skb_load_bytes_relative, offset(), bytes + 4, 8, BPF_HDR_START_NET);
-	return digest;
+	SEE(bpf_skb_load_bytes_relative(context, 2, bytes, (draw() & 7) + 1, BPF_HDR_START_NET));
+	return mix_bytes(digest, bytes, 10);
 }
 
 unsigned long long load_byte(void *skb, unsigned long long offset) asm("llvm.bpf.load.byte");
@@ -199,6 +207,7 @@ int skb_store(struct __sk_buff *context)
 	       bpf_skb_store_bytes(context, 1, bytes, 1, BPF_F_INVALIDATE_HASH),
 	       bpf_skb_store_bytes(context, 8, bytes, 3, draw() >> 8 & 3),
 	       bpf_skb_store_bytes(context, 2, bytes, 2, draw() >> 8 & 7));
+	SEE(bpf_skb_store_bytes(context, offset(), shared, size(), 0));
 	LOOK(context);
 	return digest;
 }
@@ -212,7 +221,7 @@ int xdp_store(struct xdp_md *context)
 	fill(words, 4);
 	fill((__u32 *)shared, 3);
 	STORES(bpf_xdp_store_bytes);
-	return digest;
+	return mix(digest, bpf_xdp_store_bytes(context, 10, bytes, (draw() & 12) + 4));
 }
 
 SEC("tc")
@@ -248,6 +257,7 @@ int l3_replace(struct __sk_buff *context)
 
 	REPLACE(bpf_l3_csum_replace, offset(), 0);
 	REPLACE(bpf_l3_csum_replace, 24, 0);
+	APART(bpf_l3_csum_replace(context, even_offset(), wide(), wide(), draw() & 6));
 	return digest;
 }
 
@@ -271,6 +281,7 @@ int l4_replace_any_flags(struct __sk_buff *context)
 	__u32 digest = 0;
 
 	REPLACE(bpf_l4_csum_replace, even_offset(), flags);
+	APART(bpf_l4_csum_replace(context, even_offset(), wide(), wide(), flags | (draw() & 6)));
 	return digest;
 }
 
