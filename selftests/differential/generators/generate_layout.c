@@ -110,7 +110,7 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	layout->word_size = word;
 	layout->big_endian = machine->big_endian;
 	layout->smp = !one_in(&rng, 4);
-	layout->hook = pick(&rng, ON_TC, ON_TC, ON_TC, ON_TC, ON_XDP, ON_XDP, ON_SOCKET);
+	layout->hook = pick(&rng, ON_TC, ON_TC, ON_TC, ON_TC, ON_XDP, ON_XDP, ON_XDP, ON_SOCKET);
 	layout->diff_style = below(&rng, PJ_DIFF_STYLES);
 	layout->users_shift = pick(&rng, 16, 30);
 	layout->has_thread_register = !one_in(&rng, 4);

@@ -26,7 +26,7 @@ compiler-sources := $(pj-compiler-sources) $(call pj-backend-sources,*) $(decode
 tester-sources := $(suite-sources) $(pju-sources) $(pju-object-sources) $(pju-target-sources) \
 	$(pju-listing-sources) $(host-sources)
 tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
-host-suites := linux_cases.o out_of_memory.o kernel_forms.o helper_examples.o
+host-suites := linux_cases.o out_of_memory.o kernel_forms.o helper_examples.o many_calls.o
 libraries := -lpcap -lcapstone -lbpf -lelf -lz
 
 WERROR ?= -Werror

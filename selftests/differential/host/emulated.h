@@ -72,9 +72,12 @@ const char *linux_cases(struct tester *tester, const struct plan *plan);
 const char *kernel_forms(struct tester *tester, const struct plan *plan);
 const char *helper_examples(struct tester *tester, const struct plan *plan);
 const char *random_expansions(struct tester *tester, const struct plan *plan);
+const char *many_calls(struct tester *tester, const struct plan *plan);
 const char *out_of_memory(struct tester *tester, const struct plan *plan);
 
-/* expansions.c. Adds a trial's runs to the paths. */
+/* expansions.c */
+trial_maker make_heap_trial;
+/* Adds a trial's runs to the paths. */
 void count_paths(struct emulated *emulated, const struct trial *trial, const struct run *runs);
 
 static inline bool is_raw(const struct trial *trial)

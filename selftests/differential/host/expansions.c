@@ -32,8 +32,8 @@ static const struct expansion {
 	HELPER(JIFFIES64, false), HELPER(REDIRECT, true), HELPER(REDIRECT_MAP, true),
 };
 
-static void make_trial(struct rng *rng, const struct machine *machine, u32 statements,
-		       struct trial *trial)
+void make_heap_trial(struct rng *rng, const struct machine *machine, u32 statements,
+		     struct trial *trial)
 {
 	struct machine boosting = *machine;
 
@@ -86,7 +86,7 @@ const char *random_expansions(struct tester *tester, const struct plan *plan)
 {
 	struct emulated *emulated = (struct emulated *)tester;
 
-	run_random(tester, plan, make_trial);
+	run_random(tester, plan, make_heap_trial);
 	if (tester->failures || tester->programs < ENOUGH_PROGRAMS)
 		return NULL;
 	for (const struct expansion *e = expansions; e < expansions + ARRAY_SIZE(expansions); e++) {

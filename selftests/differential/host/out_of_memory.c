@@ -57,7 +57,9 @@ const char *out_of_memory(struct tester *tester, const struct plan *plan)
 		struct machine machine = tester->machine;
 
 		machine.boost = trial.boost = one_in(&rng, 4);
-		if (!trial.boost && one_in(&rng, 3))
+		if (i % 4 == 1)
+			make_heap_trial(&rng, &machine, statements, &trial);
+		else if (!trial.boost && one_in(&rng, 3))
 			generate_classic(&rng, &machine, statements, &trial.program);
 		else
 			generate_ebpf(&rng, &machine, statements, &trial.program);
