@@ -58,8 +58,12 @@ static const struct heap_shape *any_map(struct generator *g, bool of_maps)
 
 static void pass_map(struct generator *g, const struct heap_shape *map)
 {
-	emit_wide(g->program, BPF_REG_1,
-		  HEAP_ADDRESS_OF(g->heap, maps) + (map - g->heap->maps) * sizeof(struct heap_map));
+	u32 offset = (map - g->heap->maps) * sizeof(struct heap_map);
+
+	if (map->is_inner)
+		copy_reg(g, BPF_REG_1, BPF_REG_3);
+	else
+		emit_wide(g->program, BPF_REG_1, HEAP_ADDRESS_OF(g->heap, maps) + offset);
 }
 
 /* What the verifier puts in the place of a lookup, if it compiles for a 64-bit CPU. */
@@ -101,20 +105,22 @@ static void call_lookup(struct generator *g, const struct heap_shape *map)
 		append(g->program, HELPER(MOCK_MAP_LOOKUP));
 }
 
-/* Leaves NULL or a value in r0, and returns the bytes that it has. */
+/*
+ * Looks a key up in @map, or as a branch chooses in another. An inner map is in r3. Leaves NULL
+ * or a value in r0, and returns the bytes that it has.
+ */
 static u32 look_up(struct generator *g, const struct heap_shape *map, struct label *failed)
 {
-	const struct heap_shape *other = map;
+	const struct heap_shape *other = !map->inner && one_in(g->rng, 8) ? any_map(g, false) : map;
+	u32 room = max(map->key_size, other->key_size);
 	struct label chosen = {};
 
-	if (!map->inner && one_in(g->rng, 8))
-		other = any_map(g, false);
 	if (one_in(g->rng, 12) && g->heap->hook != ON_SOCKET) {
 		access_field(g, BPF_LDX, BPF_REG_2, CONTEXT_DATA);
 		op_imm(g, BPF_ALU64 | BPF_ADD, BPF_REG_2, below(g->rng, 32));
-		check_packet(g, failed, BPF_REG_2, max(map->key_size, other->key_size), CONTEXT_END);
+		check_packet(g, failed, BPF_REG_2, room, CONTEXT_END);
 	} else {
-		pass_key(g, map, max(map->key_size, other->key_size));
+		pass_key(g, map, room);
 	}
 	pass_map(g, map);
 	if (other != map || one_in(g->rng, 16)) {
@@ -126,17 +132,18 @@ static u32 look_up(struct generator *g, const struct heap_shape *map, struct lab
 	return min(map->value_size, other->value_size);
 }
 
-/* r0 is NULL or a map like @inner. Leaves it in r1, with a key in r2. */
-static void enter_inner_map(struct generator *g, const struct heap_shape *inner, struct label *failed)
+/* r0 is NULL or a map like @inner. */
+static u32 look_up_inside(struct generator *g, const struct heap_shape *inner, struct label *failed)
 {
-	s16 slot = saved_slot(g, BPF_REG_7);
-
 	jump_to(g, failed, BPF_JMP | BPF_JEQ, BPF_REG_0, 0, 0);
-	store_slot(g, BPF_REG_0, slot);
 	for (u8 reg = BPF_REG_2; reg <= BPF_REG_5; reg++)
 		load_slot(g, reg, saved_slot(g, BPF_REG_0));
-	pass_key(g, inner, inner->key_size);
-	load_slot(g, BPF_REG_1, slot);
+	copy_reg(g, BPF_REG_3, BPF_REG_0);
+	if (one_in(g->rng, 8)) {
+		store_slot(g, BPF_REG_3, saved_slot(g, BPF_REG_7));
+		load_slot(g, BPF_REG_3, saved_slot(g, BPF_REG_7));
+	}
+	return look_up(g, inner, failed);
 }
 
 void gen_map_lookup(struct generator *g)
@@ -148,11 +155,8 @@ void gen_map_lookup(struct generator *g)
 
 	pass_numbers(g, BPF_REG_1);
 	w.size = look_up(g, map, &failed);
-	if (map->inner) {
-		enter_inner_map(g, &g->heap->maps[map->inner], &failed);
-		call_lookup(g, &g->heap->maps[map->inner]);
-		w.size = g->heap->maps[map->inner].value_size;
-	}
+	if (map->inner)
+		w.size = look_up_inside(g, &g->heap->maps[map->inner], &failed);
 	if (failed.used) {
 		emit(g->program, GOTO, 0, 0, 1, 0);
 		bind(g, &failed);

@@ -52,6 +52,12 @@ void gen_context_access(struct generator *g)
 	give_back(g, reg);
 }
 
+/* clang merges calls that differ only in a constant. */
+static void pass_either(struct generator *g, u8 reg, s32 one, s32 other)
+{
+	append(g->program, IF64(JSET, reg, 1, 2), OP64(MOV, reg, one), SKIP(1), OP64(MOV, reg, other));
+}
+
 /* A pointer in @reg and its size in the next register, which is a multiple of @unit. */
 static void pass_buffer(struct generator *g, u8 reg, u32 unit)
 {
@@ -59,10 +65,12 @@ static void pass_buffer(struct generator *g, u8 reg, u32 unit)
 
 	size = ALIGN(size, unit);
 	if (one_in(g->rng, 8)) {
-		size = 16;
-		bound_number(g, reg + 1, size - unit > 8 ? size : 4);
+		size = pick(g->rng, 4, 16, 16, 32, 64);
+		bound_number(g, reg + 1, size);
 		op_imm(g, BPF_ALU64 | BPF_AND, reg + 1, size - unit);
 		op_imm(g, BPF_ALU64 | BPF_ADD, reg + 1, unit);
+	} else if (one_in(g->rng, 8)) {
+		pass_either(g, reg + 1, size, unit * between(g->rng, 1, size / unit));
 	} else {
 		set_number(g, reg + 1, size);
 	}
@@ -90,7 +98,11 @@ static void pass_replacement(struct generator *g, u32 optional_flags)
 		set_number(g, BPF_REG_3, 0);
 	if (one_in(g->rng, 4))
 		set_number(g, BPF_REG_4, pick(g->rng, 0, U16_MAX, U32_MAX, any_constant(g)));
-	pass_flags(g, BPF_REG_5, size, optional_flags);
+	if (one_in(g->rng, 6))
+		pass_either(g, BPF_REG_5, size | (random_bits(g->rng) & optional_flags),
+			    pick(g->rng, 0, 2, 2, 4, 4) | (random_bits(g->rng) & optional_flags));
+	else
+		pass_flags(g, BPF_REG_5, size, optional_flags);
 }
 
 static void pass_arguments(struct generator *g, enum mock_callee callee)

@@ -170,7 +170,7 @@ check: fast asan objects cases csmith
 	$(O)/fast/difftest --target boards $(folders) --count 100 --sample 5 \
 		--suite miscompiles,objects || status=1; \
 	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \
-	$(O)/fast/difftest --target armv5,mips,ppc32 --no-ir --suite shapes || status=1; \
+	$(O)/fast/difftest --target armv5,mips,ppc32 --no-ir --suite shapes,many-calls || status=1; \
 	$(O)/fast/difftest --target $(levels) $(folders) --no-ir --seed 2000 --count 100 \
 		--suite vectors,operations,raw,classic || status=1; \
 	$(O)/fast/difftest --target arm,mips,ppc64le --ir-only --seed 3000 --count 200 \

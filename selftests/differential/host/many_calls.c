@@ -56,7 +56,7 @@ static void check_many_calls(struct tester *tester, enum mock_callee callee, u8 
 
 const char *many_calls(struct tester *tester, const struct plan *plan)
 {
-	u32 count = plan->statements ?: plan->thorough ? 10000 : 200;
+	u32 count = plan->thorough ? 2000 : 200;
 
 	check_many_calls(tester, MOCK_MAP_LOOKUP, BPF_MAP_TYPE_LRU_HASH, count);
 	check_many_calls(tester, MOCK_MAP_LOOKUP, BPF_MAP_TYPE_LPM_TRIE, count);

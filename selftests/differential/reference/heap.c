@@ -115,6 +115,7 @@ static void count(struct heap *heap, u32 counter)
 u64 heap_call(struct heap_call *call, enum mock_callee callee)
 {
 	struct heap *heap = call->heap;
+	const struct heap_shape *shape;
 	u32 map;
 
 	call->invalid = false;
@@ -127,14 +128,15 @@ u64 heap_call(struct heap_call *call, enum mock_callee callee)
 	call->invalid = map == HEAP_MAPS;
 	if (call->invalid)
 		return 0;
+	shape = &heap->layout.maps[map];
 	if (callee == MOCK_FIND_ELEMENT) {
 		count(heap, callee);
 		return heap_find_element(call, map);
 	}
 	if (callee == MOCK_MAP_LOOKUP) {
-		count(heap, HEAP_LOOKUP(heap->layout.maps[map].type));
+		count(heap, shape->is_inner ? HEAP_INNER_LOOKUP : HEAP_LOOKUP(shape->type));
 		return heap_lookup(call, map);
 	}
-	count(heap, HEAP_UPDATE(heap->layout.maps[map].type));
+	count(heap, HEAP_UPDATE(shape->type));
 	return heap_update(call, map);
 }

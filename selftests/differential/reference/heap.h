@@ -96,11 +96,12 @@ struct heap_element {
 	u8 unused[7];
 };
 
-/* Calls are counted by helper, but those on maps by the type of map. */
+/* Calls are counted by helper, but those on maps by the type of map, unless it is inner. */
 #define HEAP_MAP_TYPES		(BPF_MAP_TYPE_HASH_OF_MAPS + 1)
 #define HEAP_LOOKUP(type)	(MOCK_HELPER_COUNT + (type))
 #define HEAP_UPDATE(type)	(HEAP_LOOKUP(HEAP_MAP_TYPES) + (type))
-#define HEAP_COUNTERS		HEAP_UPDATE(HEAP_MAP_TYPES)
+#define HEAP_INNER_LOOKUP	HEAP_UPDATE(HEAP_MAP_TYPES)
+#define HEAP_COUNTERS		(HEAP_INNER_LOOKUP + 1)
 
 #define __heap_aligned __attribute__((__aligned__(8)))
 
