@@ -166,10 +166,26 @@ static void add_shortcuts(struct mock_kernel *kernel, u32 type)
 	shortcuts[(*count)++] = (struct pj_shortcut){ kernel->addresses[MOCK_NATIVE_UPDATE], &update, type };
 }
 
+/* Without a heap there is no layout that a helper's expansion could use. */
+static void set_heap(struct mock_kernel *kernel, bool has_heap)
+{
+	kernel->has_heap = has_heap;
+	for (u32 i = 0; i < kernel->boost.callee_count; i++)
+		kernel->callees[i].proven = has_heap;
+}
+
+void mock_kernel_forget_heap(struct mock_kernel *kernel)
+{
+	set_heap(kernel, false);
+	kernel->boost.context = (struct pj_context_layout){ { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END }, 2 };
+	kernel->boost.map_count = MOCK_MAP_COUNT;
+	kernel->boost.shortcut_count = 0;
+}
+
 void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct pj_target *target,
 			       const struct heap *heap)
 {
-	kernel->has_heap = true;
+	set_heap(kernel, true);
 	describe_map_layouts(&heap->layout, &kernel->boost);
 	describe_packet(&heap->layout, &kernel->boost);
 	describe_system(&heap->layout, target, &kernel->boost.system);

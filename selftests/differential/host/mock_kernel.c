@@ -114,7 +114,7 @@ void mock_kernel_init(struct mock_kernel *kernel, const struct pj_target *target
 	for (u32 i = 0; i < MOCK_HELPER_COUNT; i++)
 		if (signatures[i].result)
 			kernel->callees[kernel->boost.callee_count++] =
-				(struct pj_callee){ callee_addresses[i], &signatures[i], true };
+				(struct pj_callee){ callee_addresses[i], &signatures[i] };
 }
 
 /* A copy of the exact size lets the sanitizer see a read past the end. */

@@ -47,6 +47,7 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 /* mock_heap.c. Gives the loaded program the context and the maps of @heap. */
 void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct pj_target *target,
 			       const struct heap *heap);
+void mock_kernel_forget_heap(struct mock_kernel *kernel);
 
 /* Makes a boosted program's context from one without pointers, and the other way round. */
 void mock_context_fill(const struct pj_target *target, u8 *context, const u8 *plain, u64 data,

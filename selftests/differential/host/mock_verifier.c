@@ -231,10 +231,7 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 	else
 		memcpy(kernel->verified.stack_depths, v.depths, sizeof(v.depths));
 	kernel->boost.stack_depth = v.depths[0];
-	kernel->boost.context = (struct pj_context_layout){ { MOCK_CONTEXT_DATA, MOCK_CONTEXT_END }, 2 };
-	kernel->boost.map_count = MOCK_MAP_COUNT;
-	kernel->boost.shortcut_count = 0;
-	kernel->has_heap = false;
+	mock_kernel_forget_heap(kernel);
 	set_cpu_count(kernel, !(variant & MOCK_HAS_ONE_CPU));
 	program_free(&v.program);
 }
