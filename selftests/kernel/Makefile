@@ -22,7 +22,7 @@ linux-programs := $(wildcard \
 handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
 TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
 	boost_calls_test boost_results_test miscompiles_test alignment_test $(handler-tests)
-TEST_GEN_PROGS += signatures_test system_test
+TEST_GEN_PROGS += signatures_test maps_test system_test
 TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
@@ -63,9 +63,11 @@ $(network-users): $(OUTPUT)/net_support.o \
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
 libbpf-users += $(OUTPUT)/packets_test
-libbpf-users += $(OUTPUT)/signatures_test $(OUTPUT)/system_test
+libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
+
+$(OUTPUT)/maps_test $(OUTPUT)/stress: $(OUTPUT)/map_support.o $(OUTPUT)/map_races.o
 
 big-endian = $(shell $(CC) -dM -E - </dev/null | grep '__BYTE_ORDER__.*BIG')
 # The host's C library picks its headers by the host's name.

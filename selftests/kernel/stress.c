@@ -8,8 +8,8 @@
 #include <linux/if_link.h>
 #include <sys/syscall.h>
 
-#include "bpf_support.h"
 #include "harness.h"
+#include "map_support.h"
 #include "net_support.h"
 
 #define WORKERS		4
@@ -187,6 +187,13 @@ STRESS(list_changes_under_constant_traffic)
 	}
 	sent = judge_traffic(&link, 1, 0);
 	TH_LOG("%d changes under %u packets", rounds(1), sent);
+}
+
+STRESS(lookups_race_with_writers)
+{
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "it takes two CPUs");
+	EXPECT_EQ(0, race_lookups(rounds(50)));
 }
 
 /* The child floods its link until it is killed. */
