@@ -2,13 +2,15 @@
 /* Boosted calls of the helpers that read the machine's state, redirect, or only dispatch. */
 #include <net/if.h>
 #include <sched.h>
+#include <time.h>
 #include <linux/if_link.h>
 
 #include "bpf_support.h"
 #include "harness.h"
 #include "progs/system.h"
 
-#define MAX_CPUS 64
+#define MAX_CPUS	64
+#define TICKS		20
 
 /* The subject is boosted, and the reference is not. */
 FIXTURE(calls) {
@@ -91,9 +93,26 @@ TEST_F(calls, each_cpu_knows_itself_and_the_time)
 	}
 	EXPECT_CALLS(1, "where_and_when", "map_lookup_elem", EXPANDED);
 	EXPECT_CALLS(1, "where_and_when", "get_smp_processor_id", EXPANDED);
-	EXPECT_CALLS(1, "where_and_when", "get_current_task", EXPANDED);
 	EXPECT_CALLS(reads_jiffies, "where_and_when", "jiffies64", EXPANDED);
 	EXPECT_CALLS(1, "where_and_when", "ktime_get_ns", DIRECT);
+}
+
+TEST_F(calls, the_clock_keeps_the_kernels_time_across_ticks)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, many, .data_in = make_frame(ETH_ZLEN, 0),
+		    .data_size_in = ETH_ZLEN, .repeat = 2000);
+	struct timespec monotonic, boot;
+	struct exchange seen;
+
+	clock_gettime(CLOCK_BOOTTIME, &boot);
+	clock_gettime(CLOCK_MONOTONIC, &monotonic);
+	if (boot.tv_sec > monotonic.tv_sec)
+		SKIP(return, "the machine has been suspended");
+	do {
+		MUST(bpf_prog_test_run_opts(program_fd(self->subject, "watch_clock"), &many));
+		seen = run(self->subject, "watch_clock");
+	} while (seen.results[1] < TICKS);
+	EXPECT_EQ(0, seen.results[0]);
 }
 
 TEST_F(calls, a_maps_own_operations_give_what_the_helpers_do)

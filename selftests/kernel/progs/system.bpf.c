@@ -41,11 +41,22 @@ int where_and_when(struct xdp_md *context)
 	if (visits)
 		++*visits;
 	exchange.results[0] = bpf_get_smp_processor_id();
-	exchange.results[1] = bpf_get_current_task();
+	exchange.results[1] = bpf_jiffies64();
+	exchange.results[2] = bpf_ktime_get_ns();
+	exchange.results[3] = bpf_ktime_get_boot_ns();
+	exchange.results[4] = bpf_ktime_get_tai_ns();
+	return XDP_PASS;
+}
+
+/* Counts wrong times, and ticks. The two clocks are one until the machine is suspended. */
+SEC("xdp")
+int watch_clock(struct xdp_md *context)
+{
+	__u64 before = bpf_ktime_get_boot_ns(), ours = bpf_ktime_get_ns();
+
+	exchange.results[0] += ours < before || ours > bpf_ktime_get_boot_ns();
+	exchange.results[1] += exchange.results[2] != bpf_jiffies64();
 	exchange.results[2] = bpf_jiffies64();
-	exchange.results[3] = bpf_ktime_get_ns();
-	exchange.results[4] = bpf_ktime_get_boot_ns();
-	exchange.results[5] = bpf_ktime_get_tai_ns();
 	return XDP_PASS;
 }
 
