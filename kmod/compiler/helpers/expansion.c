@@ -95,9 +95,12 @@ static void keep_in_registers(struct pj_expansion *x, unsigned int index)
 void pj_end_expansion(struct pj_expansion *x, bool expanded)
 {
 	x->slow->cold |= expanded;
-	for (unsigned int i = 0; i < PJ_HELPER_ARGS && expanded && x->slow->in; i++) {
-		if (x->arguments[i] && is_small_stack_buffer(x->arguments[i], x->args[i]) &&
-		    has_fixed_size(x, i))
+	for (unsigned int i = 0; i < PJ_HELPER_ARGS && x->slow->in; i++) {
+		const struct pj_node *argument = x->arguments[i];
+
+		/* A call that stays may be rare too, as an update after a lookup is. */
+		if (argument && is_small_stack_buffer(argument, x->args[i]) &&
+		    has_fixed_size(x, i) && (expanded || argument->access.flags & PJ_READ_ONLY))
 			keep_in_registers(x, i);
 	}
 	if (!x->slow->in)
