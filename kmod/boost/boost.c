@@ -16,8 +16,6 @@
 #include "reserve.h"
 
 #define POLL_PERIOD	HZ
-/* tc programs nest through bpf_clone_redirect(), on a stack sized for the kernel's frames. */
-#define MAX_FRAME	(THREAD_SIZE / 8)
 /* Beyond any enum bpf_prog_type, also of a kernel newer than our headers. */
 #define TYPE_LIMIT	64
 
@@ -159,7 +157,6 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	struct pj_report *report;
 	const char *obstacle;
 	struct boost *boost;
-	int error;
 
 	if (find_boost(bpf->aux->id))
 		return pj_refuse_load(options, -EEXIST, "it is boosted already");
@@ -176,16 +173,11 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	prog = pj_compile_loaded(bpf, &source, &report);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
-	if (prog->image.frame_size > MAX_FRAME) {
-		error = pj_refuse_load(options, -E2BIG,
-				       "needs %u bytes of kernel stack; the limit is %u",
-				       prog->image.frame_size, (u32)MAX_FRAME);
-		goto free_program;
-	}
 	boost = report ? kzalloc(sizeof(*boost), PJ_GFP) : NULL;
 	if (!boost) {
-		error = -ENOMEM;
-		goto free_program;
+		kvfree(report);
+		predjit_free(prog);
+		return -ENOMEM;
 	}
 
 	boost->bpf = bpf;
@@ -197,11 +189,6 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	schedule_delayed_work(&poll_work, POLL_PERIOD);
 	request->code_size = prog->image.size;
 	return 0;
-
-free_program:
-	kvfree(report);
-	predjit_free(prog);
-	return error;
 }
 
 int pj_boost(struct predjit_boost *request, struct predjit_options *options)

@@ -14,6 +14,9 @@ static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
 static_assert(PJ_INTERPRETED_CALL == (BPF_JMP | BPF_CALL_ARGS));
 static_assert(PJ_VERIFIED_TAIL_CALL == (BPF_JMP | BPF_TAIL_CALL));
 
+/* tc programs nest through bpf_clone_redirect(), on a stack sized for the kernel's frames. */
+#define MAX_FRAME	(THREAD_SIZE / 8)
+
 struct description {
 	struct pj_verified verified;	/* for the decoder */
 	struct pj_boost boost;		/* for the compiler */
@@ -85,6 +88,33 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	return error ?: pj_prove_packet_helpers(bpf->type, boost);
 }
 
+static struct predjit_prog *compile(struct pj_source *source)
+{
+	struct predjit_prog *prog = pj_prog_compile(source);
+	u32 frame_size = IS_ERR(prog) ? 0 : prog->image.frame_size;
+
+	if (frame_size <= MAX_FRAME)
+		return prog;
+	predjit_free(prog);
+	return ERR_PTR(pj_refuse_load(source->options, -E2BIG,
+				      "needs %u bytes of kernel stack; the limit is %u",
+				      frame_size, (u32)MAX_FRAME));
+}
+
+/* Expansions take more code, stack and memory than calls do. */
+static struct predjit_prog *compile_to_fit(struct pj_boost *boost, struct pj_source *source)
+{
+	struct predjit_prog *prog = compile(source);
+	int error = PTR_ERR_OR_ZERO(prog);
+
+	if ((error != -E2BIG && error != -ENOMEM && error != -ENOSPC) ||
+	    !memchr(boost->outcomes, PJ_EXPANDED, source->request.count))
+		return prog;
+	memset(boost->outcomes, PJ_NO_CALL, source->request.count);
+	boost->keeps_calls = true;
+	return compile(source);
+}
+
 static struct predjit_prog *decode_and_compile(struct description *description,
 					       struct pj_source *source)
 {
@@ -99,7 +129,7 @@ static struct predjit_prog *decode_and_compile(struct description *description,
 	source->request.insns = description->decoded;
 	source->request.count = description->verified.count;
 	source->request.boost = &description->boost;
-	return pj_prog_compile(source);
+	return compile_to_fit(&description->boost, source);
 }
 
 /* Like pj_prog_compile(), but it fills the request itself. The report is for kvfree(). */

@@ -28,6 +28,7 @@ static const char *const reasons[] = {
 	[PJ_OTHER_FLAGS]	= "its flags are not constant, or are unusual",
 	[PJ_OTHER_ARGUMENTS]	= "its arguments rule out the fast path",
 	[PJ_NEEDS_LOCK]		= "it needs one of the kernel's locks",
+	[PJ_NO_ROOM]		= "the program would be too large with it",
 };
 
 u32 pj_count_helper_calls(const struct bpf_prog *bpf)

@@ -209,6 +209,7 @@ enum pj_outcome {
 	PJ_OTHER_FLAGS,			/* they vary, or are unusual */
 	PJ_OTHER_ARGUMENTS,		/* the fast path would never be taken */
 	PJ_NEEDS_LOCK,			/* it takes a lock that only the kernel has */
+	PJ_NO_ROOM,			/* the program would be too large */
 	PJ_OUTCOME_COUNT
 };
 
@@ -231,6 +232,7 @@ struct pj_boost {
 	struct pj_packet_layout packet;
 	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
 	u16 stack_depth;
+	bool keeps_calls;		/* the program did not fit with its expansions */
 
 	u8 *outcomes;			/* optional and zeroed: enum pj_outcome, by instruction */
 };

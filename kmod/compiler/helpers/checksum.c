@@ -241,7 +241,7 @@ static struct pj_node *add_buffer(struct pj_expansion *x, struct pj_node *total,
 			word = pj_build(c, PJ_ADD, low_half(c, word),
 					pj_build_imm(c, PJ_SHR, word, 16));
 		total = pj_build(c, PJ_ADD, total, pj_resize(c, word, 64));
-		c->resources.program_size += 2;
+		pj_grow(c, 2);
 	}
 	return total;
 }

@@ -11,6 +11,10 @@
 /* How far an inner map is traced back to the lookup that gave it. */
 #define MAX_TRACE	16
 
+/* In instructions: the size of a short expansion, and the most that all may add to a program. */
+#define LEAST_GROWTH	16
+#define MAX_GROWTH	(1 << 16)
+
 static const struct expander {
 	u8 helper;
 	enum pj_outcome (*expand)(struct pj_expansion *x);
@@ -95,6 +99,19 @@ static const struct pj_bpf_map *map_searched_by(const struct pj_boost *boost,
 	return map_at(boost, untruncated(arg->arg[0]));
 }
 
+static bool is_lookup_step(const struct pj_node *n)
+{
+	return pj_is_cast(n) || n->op == PJ_LOAD || pj_with_const(n, PJ_ADD);
+}
+
+/* The verifier's inline lookups add to a result, or load through it, only if it is not NULL. */
+static bool continues_lookup(const struct pj_node *value, const struct pj_node *result)
+{
+	for (unsigned int i = 0; i < MAX_TRACE && value != result && is_lookup_step(value); i++)
+		value = value->arg[0];
+	return value == result && result->op == PJ_RESULT;
+}
+
 /* The one value of @phi other than NULL, which the verifier lets no helper have as its map. */
 static struct pj_node *non_null_incoming(const struct pj_node *phi)
 {
@@ -105,9 +122,7 @@ static struct pj_node *non_null_incoming(const struct pj_node *phi)
 
 		if (pj_is(value, 0) || value == only)
 			continue;
-		/* The verifier's inline lookups add to a result only if it is not NULL. */
-		if (only && !(pj_with_const(value, PJ_ADD) && value->arg[0] == only) &&
-		    !(pj_with_const(only, PJ_ADD) && only->arg[0] == value))
+		if (only && !continues_lookup(value, only) && !continues_lookup(only, value))
 			return NULL;
 		only = value;
 	}
@@ -129,7 +144,7 @@ static const struct pj_bpf_map *outer_map_of(const struct pj_boost *boost, struc
 			return array_at(boost, value->arg[1]);
 		if (value->op == PJ_PHI)
 			value = non_null_incoming(value);
-		else if (pj_is_cast(value) || value->op == PJ_LOAD || pj_with_const(value, PJ_ADD))
+		else if (is_lookup_step(value))
 			value = value->arg[0];
 		else
 			break;
@@ -211,10 +226,14 @@ static enum pj_outcome expand(struct pj_expansion *x)
 	}
 	if (!callee->proven && callee->signature->arguments[0] != PJ_MAP)
 		return PJ_UNPROVEN;
+	if (x->boost->keeps_calls || x->c->growth >= MAX_GROWTH)
+		return PJ_NO_ROOM;
 	read_arguments(x);
 	pj_begin_expansion(x);
 	outcome = expander->expand(x);
 	pj_end_expansion(x, outcome == PJ_EXPANDED);
+	if (outcome == PJ_EXPANDED)
+		pj_grow(x->c, LEAST_GROWTH);
 	return outcome;
 }
 

@@ -50,6 +50,13 @@ void pj_call_helper_if(struct pj_expansion *x, struct pj_node *test);
 #define pj_give(x, result)	pj_give_if(x, NULL, result)
 #define pj_call_helper(x)	pj_call_helper_if(x, NULL)
 
+/* Accounts for more instructions, so that the limits on work and memory grow with them. */
+static inline void pj_grow(struct pj_compiler *c, u32 instructions)
+{
+	c->growth += instructions;
+	c->resources.program_size += instructions;
+}
+
 /* memory.c */
 struct pj_node *pj_load_field(struct pj_compiler *c, struct pj_node *object, int offset,
 			      unsigned int size);

@@ -159,7 +159,7 @@ struct pj_node *pj_find_hash_element(struct pj_expansion *x)
 	struct hash_key key = { x->map->key_size, ALIGN(x->map->key_size, 4) / 4 };
 	struct pj_node *seed = parameter(x, x->map->seed, x->boost->hash.seed, sizeof(u32));
 
-	x->c->resources.program_size += 32 + 4 * key.size;
+	pj_grow(x->c, 32 + 4 * key.size);
 	for (unsigned int i = 0; i < key.word_count; i++)
 		key.words[i] = pj_load_bytes(x->c, x->args[1], 4 * i, word_size(&key, i), 0);
 	return walk_bucket(x, &key, hash_of(x, &key, seed));

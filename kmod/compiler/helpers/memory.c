@@ -53,6 +53,6 @@ void pj_copy(struct pj_compiler *c, struct pj_span to, struct pj_span from, unsi
 				flags_for(from, piece) | PJ_DIVISIBLE);
 		store = pj_store(c, pj_build_imm(c, PJ_ADD, to.address, at), piece, value);
 		store->access.flags = flags_for(to, piece);
-		c->resources.program_size += 2;
+		pj_grow(c, 2);
 	}
 }

@@ -74,7 +74,7 @@ static void match_word(struct search *s, unsigned int offset, unsigned int size)
 
 	pj_resume_at(x, &covered);
 	pj_goto_if(x, pj_compare_imm(c, PJ_NE, differs, 0), &s->done, s->best);
-	c->resources.program_size += 32;
+	pj_grow(c, 32);
 }
 
 struct pj_node *pj_find_trie_value(struct pj_expansion *x)

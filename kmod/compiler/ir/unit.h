@@ -130,6 +130,7 @@ struct pj_compiler {
 	enum pj_stack_saving stack_saving;
 	bool has_local_functions;
 	bool buffer_may_change;		/* in the functions so far, which include all callees */
+	u32 growth;			/* instructions that expanded helpers have added */
 
 	struct pj_resources resources;
 	struct pj_function *main;
