@@ -168,6 +168,52 @@ TEST_F(boost, switching_and_unloading_lose_no_run)
 	EXPECT_EQ(runs + 1, count_runs(self->chain));
 }
 
+#define LOOKUPS		24
+#define LONG_KEY	64
+
+/* Looks up the start of the packet again and again, and passes it only if that is in @map. */
+static int load_lookups(int map)
+{
+	const struct bpf_insn start[] = {
+		MOV(5, 0),
+		LOAD(BPF_W, 6, 1, offsetof(struct xdp_md, data)),
+		LOAD(BPF_W, 2, 1, offsetof(struct xdp_md, data_end)),
+		MOV(0, LONG_KEY), ADD(0, 6),
+		INSN(BPF_JMP | BPF_JLE | BPF_X, 0, 2, 2, 0), MOV(0, XDP_ABORTED), EXIT,
+	}, lookup[] = {
+		INSN(BPF_LD | BPF_IMM | BPF_DW, 1, BPF_PSEUDO_MAP_FD, 0, map), {},
+		MOV(2, 0), ADD(2, 6),
+		INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_map_lookup_elem),
+		INSN(BPF_JMP | BPF_JNE, 0, 0, 2, 0), MOV(0, XDP_DROP), EXIT,
+	}, end[] = { MOV(0, XDP_PASS), EXIT };
+	struct bpf_insn insns[ARRAY_SIZE(start) + LOOKUPS * ARRAY_SIZE(lookup) + ARRAY_SIZE(end)];
+	void *next = mempcpy(insns, start, sizeof(start));
+
+	for (int i = 0; i < LOOKUPS; i++)
+		next = mempcpy(next, lookup, sizeof(lookup));
+	memcpy(next, end, sizeof(end));
+	return MUST(bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "GPL", insns, ARRAY_SIZE(insns), NULL));
+}
+
+TEST_F(boost, keeps_its_calls_if_their_expansions_do_not_fit)
+{
+	int map = MUST(bpf_map_create(BPF_MAP_TYPE_HASH, NULL, LONG_KEY, 4, 4, NULL));
+	u8 frame[LONG_KEY] = { 1 };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame, .data_size_in = sizeof(frame));
+	int bpf = load_lookups(map);
+
+	MUST(bpf_map_update_elem(map, frame, frame, BPF_ANY));
+	ASSERT_EQ(0, boost(bpf)) TH_LOG("%s", pju_error());
+	EXPECT_EQ(LOOKUPS, count_calls(bpf, "map_lookup_elem", PREDJIT_CALL_EXPANDED));
+
+	reload_predjit("reserve_kb=8");
+	EXPECT_EQ(0, boost(bpf)) TH_LOG("%s", pju_error());
+	EXPECT_EQ(0, count_calls(bpf, "map_lookup_elem", PREDJIT_CALL_EXPANDED));
+	MUST(bpf_prog_test_run_opts(bpf, &run));
+	EXPECT_EQ(XDP_PASS, run.retval);
+	reload_predjit("");
+}
+
 TEST(abandoned_program_and_its_maps_are_released)
 {
 	struct bpf_map_info map = {};
