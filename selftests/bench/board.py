@@ -226,7 +226,7 @@ class Board:
                   *[f"trace={trace}"] * self.tracing)
         done = subprocess.run(
             [PROJECT / "selftests/boards/boot", self.name, "--root", self.output / "root",
-             "--data", self.data, "--smp", "1", "--allow-oops",
+             "--data", self.data, "--smp", "1", "--allow-oops", "--append", "nokaslr",
              # Whenever ARM frees code, it flushes the TLB page by page across all of memory.
              *["--memory", "256"] * (self.family == "arm"),
              "--log", self.work / "kernel.log", *["--tools"] * tools, script,

@@ -22,8 +22,9 @@ class Profiler:
 
     def __init__(self, board: Board) -> None:
         self.board = board
-        # Sending the kernel's symbols through the console is slow, so it is done once.
-        self.cache = board.work / f"symbols{zlib.crc32(os.environ['KDIR'].encode()):x}"
+        # Sending the kernel's symbols through the console is slow, so it is done once, and the
+        # board boots with nokaslr.
+        self.cache = board.work / f"kallsyms{zlib.crc32(os.environ['KDIR'].encode()):x}"
         command = 'echo "note text $(cat /sys/module/predjit/sections/.text)"'
         if not self.cache.exists():
             command += r"; sed -n 's/^\([0-9a-f]*\) [tTW] \([^[]*\)$/text \1 \2/p' /proc/kallsyms"

@@ -15,7 +15,7 @@
  *   sample FIRST-SPAN DIGEST RESULT...   a packet; each result took two spans, as in probe.h
  *   note NAME NUMBER                     such as the code's size
  *   status WORD REASON                   why there is nothing to measure
- *   text LINE                            of the boosted code, if LIST_CODE is set
+ *   text LINE                            of the calls and the boosted code, if LIST_CODE is set
  *
  * If DIGEST_MAPS is set, a note sums up what an object's maps hold in the end.
  */
@@ -39,6 +39,8 @@
 #include "probe/probe.h"
 
 #define KERNEL_ENOTSUPP 524
+#define LIST_COMMAND "predjit boost %u --verbose >listing && " \
+	"predjit dump --boosted %u --bytecode >>listing && sed 's/^/text /' listing"
 
 static int probe;
 
@@ -187,11 +189,11 @@ static void list_boosted(int fd)
 {
 	struct bpf_prog_info info = {};
 	u32 size = sizeof(info);
-	char command[80];
+	char command[200];
 
 	if (bpf_obj_get_info_by_fd(fd, &info, &size))
 		err(1, "the program's id");
-	sprintf(command, "predjit dump --boosted %u --bytecode | sed 's/^/text /'", info.id);
+	sprintf(command, LIST_COMMAND, info.id, info.id);
 	fflush(stdout);
 	if (system(command))
 		errx(1, "%s failed", command);
