@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from html import escape
 from typing import Iterator, Sequence
 
-PANEL_WIDTH, LABEL_WIDTH, BAR_LENGTH = 420, 80, 290
+PANEL_WIDTH, LABEL_WIDTH, BAR_LENGTH = 300, 80, 170
 BAR_HEIGHT, GROUP_GAP, TOP = 13, 11, 76
-COLOURS = {"kernel's JIT": "#9aa0a6", "predjit": "#1a73e8", "gcc -O2": "#e8a33d"}
+COLOURS = {"kernel's JIT": "#9aa0a6", "predjit": "#1a73e8"}
 
 
 @dataclass
 class Panel:
     title: str
-    digits: int  # after the point, in each bar's label
     groups: dict[str, dict[str, float]]  # by board, then by a key of COLOURS
 
 
@@ -40,8 +39,7 @@ def draw_panel(panel: Panel, left: int) -> Iterator[str]:
         for row, (series, value) in enumerate(bars.items()):
             y = top + row * BAR_HEIGHT
             yield box(axis, y, value * scale, COLOURS[series])
-            yield text(axis + value * scale + 5, y + 10, f"{value:.{panel.digits}f}",
-                       ' font-size="11"')
+            yield text(axis + value * scale + 5, y + 10, f"{value:.1f}", ' font-size="11"')
 
 
 def draw(title: str, panels: Sequence[Panel]) -> str:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from board import Job
+from report import markdown, merge, parse
 from workloads import BenchError, read_all, read_folder
 
 
@@ -43,6 +44,10 @@ def main() -> int:
         "a wrong result": verdict([{1}, {3}], [1, 2]) == "wrong",
         "a result that is wrong in one round": verdict([{1}, {2, 3}], [1, 2]) == "wrong",
         "a missing result": verdict([{1}], [1, 2]) == "wrong",
+        "a board without results keeps its column":
+            merge(parse(markdown([("", "arm", "mips"), ("kept", "1", "2"), ("gone", "3", "4")])),
+                  [("", "mips"), ("kept", "5"), ("new", "6")])
+            == [["", "arm", "mips"], ["kept", "1", "5"], ["new", "-", "6"]],
     }
     print(f"1..{len(tests)}")
     for number, (name, passed) in enumerate(tests.items(), 1):

@@ -2,32 +2,35 @@
 # SPDX-License-Identifier: GPL-2.0
 """Rewrites the tables of docs/performance.md, and its chart, from what "make bench" left.
 
-A table stands between the lines <!-- NAME --> and <!-- end -->.
+A table stands between the lines <!-- NAME --> and <!-- end -->. A board that has no results for
+it keeps its column.
 """
 
 import argparse
 import re
-import sys
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Callable, Sequence
 
 import chart
 from board import HERE, PROJECT, run
-from table import NONE, Row, mean, mean_ratio, nop_share, ratios, read_tsv, set_of
+from table import NONE, Row, mean, mean_ratio, nop_share, ratios, read_tsv, saved_share, set_of
 from variants import host_command
+from workloads import MAP_SETS, PLAIN_SETS, read_sets
 
 DOCS = PROJECT / "docs"
 BOARDS = ("arm", "armv5", "mips", "mipsel", "mips64el", "ppc32", "ppc64le")
+PART = re.compile(r"(<!-- (?!end )(\w+) -->\n)(.*?)(?=<!-- end -->)", re.S)
+HEADLINE = "**JIT ÷ boost, all**"
 
 Results = dict[str, list[Row]]  # by board
 Table = list[Sequence[str]]
 
 
 def select(rows: list[Row], door: str, *sets: str) -> list[Row]:
-    """The door's rows in the given sets; by default in all but those with maps."""
-    return [row for row in rows
-            if row["door"] == door and set_of(row) in (sets or ("", "extra", "aside"))]
+    """The door's rows in the given sets; by default in all."""
+    return [row for row in rows if row["door"] == door and (not sets or set_of(row) in sets)]
 
 
 def by_board(results: Results, lines: dict[str, Callable[[list[Row]], str]]) -> Table:
@@ -41,6 +44,28 @@ def ratio(above: str, below: str, door: str, *sets: str) -> Callable[[list[Row]]
 
 def worst(above: str, below: str, door: str) -> Callable[[list[Row]], str]:
     return lambda rows: f"{max(ratios(select(rows, door), above, below)):.2f}"
+
+
+def boost_gains(results: Results) -> Table:
+    def compiled(rows: list[Row]) -> list[Row]:
+        return [row for row in rows if row["kernel"] != NONE]
+
+    def with_interpreted(rows: list[Row]) -> str:
+        return mean_ratio((row | {"before": row["interp" if row["kernel"] == NONE else "kernel"]}
+                           for row in rows), "before", "predjit")
+
+    return by_board(results, {
+        "programs that the JIT compiles correctly": lambda rows: str(len(compiled(rows))),
+        HEADLINE: ratio("kernel", "predjit", "boost"),
+        "JIT ÷ boost, `maps`": ratio("kernel", "predjit", "boost", "maps"),
+        "JIT ÷ boost, `maps-aside`": ratio("kernel", "predjit", "boost", "maps-aside"),
+        "JIT ÷ boost, `debian`": ratio("kernel", "predjit", "boost", "debian"),
+        "**saved of a forwarded packet**": lambda rows: saved_share(compiled(rows)),
+        "with the others: kernel ÷ boost": with_interpreted,
+        "with the others: saved of a packet": saved_share,
+        "instructions outside the program": lambda rows: mean(
+            ({"path": f"{float(row['whole_after']) - float(row['predjit'])}"} for row in rows
+             if row["whole_after"] != NONE), "path").partition(".")[0]})
 
 
 def against_gcc(results: Results) -> Table:
@@ -87,7 +112,7 @@ def each_workload(results: Results) -> Table:
         last = "interp" if row["gcc_status"] == NONE else "gcc"
         return " / ".join(figure(row, engine) for engine in ("predjit", "kernel", last))
 
-    names = dict.fromkeys(row["workload"] for row in results[BOARDS[0]])
+    names = dict.fromkeys(row["workload"] for row in next(iter(results.values())))
     return [("", *results), *((name, *(cell(rows, name) for rows in results.values()))
                               for name in names)]
 
@@ -107,18 +132,17 @@ def variants(results: Results, columns: Sequence[str]) -> Table:
         for rows in zip(*results.values()))]
 
 
-def draw_chart(results: Results) -> str:
-    programs, filters = {}, {}
-    for board, rows in results.items():
-        # The bars of a group cover the same workloads.
-        rows = [row for row in rows if row["kernel"] != NONE]
-        programs[board] = {"kernel's JIT": float(ratio("kernel", "gcc", "raw")(rows)),
-                           "predjit": float(ratio("predjit", "gcc", "raw")(rows)), "gcc -O2": 1.0}
-        filters[board] = {"kernel's JIT": float(mean(select(rows, "classic"), "kernel")),
-                          "predjit": float(mean(select(rows, "classic"), "predjit"))}
-    return chart.draw("Instructions executed per packet; fewer is better",
-                      [chart.Panel("eBPF programs, relative to gcc", 2, programs),
-                       chart.Panel("tcpdump filters", 0, filters)])
+def draw_chart(tables: dict[str, Table]) -> str:
+    def panel(title: str, table: str, label: str) -> chart.Panel:
+        header, *lines = tables[table]
+        line = next(line for line in lines if line[0] == label)
+        return chart.Panel(title, {board: {"kernel's JIT": float(value), "predjit": 1.0}
+                                   for board, value in zip(header[1:], line[1:]) if value != NONE})
+
+    return chart.draw("Instructions per packet, relative to predjit; fewer is better",
+                      [panel("Programs with maps and helpers", "maps", HEADLINE),
+                       panel("Programs that call nothing", "kernel", "JIT ÷ raw"),
+                       panel("tcpdump filters", "kernel", "JIT ÷ classic, samples")])
 
 
 def before_and_after(build: Path) -> str:
@@ -143,37 +167,63 @@ def markdown(table: Table) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in (table[0], rule, *table[1:]))
 
 
+def parse(text: str) -> Table:
+    return [[cell.strip() for cell in line.strip("|").split("|")]
+            for line in text.splitlines() if line and not line.startswith("| ---")]
+
+
+def merge(old: Table, new: Table) -> Table:
+    """The lines of @new, with the columns of @old for the boards that it lacks."""
+    cells = {(line[0], board): cell for table in (old, new) for line in table
+             for board, cell in zip(table[0], line)}
+    boards = [board for board in BOARDS if ("", board) in cells]
+    return [[line[0], *(cells.get((line[0], board), NONE) for board in boards)] for line in new]
+
+
+def read_results(build: Path, name: str, sets: Sequence[str] = ()) -> Results:
+    """Of the boards that have the file, with every workload of @sets in it."""
+    paths = {board: build / board / f"{name}.tsv" for board in BOARDS}
+    results = {board: read_tsv(path) for board, path in paths.items() if path.exists()}
+    if not sets:
+        return results
+    wanted = {workload.name for workload in read_sets(sets)}
+    return {board: [row for row in rows if row["workload"] in wanted]
+            for board, rows in results.items() if wanted <= {row["workload"] for row in rows}}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, nargs="?", default=Path("build"))
     build = parser.parse_args().build.resolve()
 
-    def read(name: str) -> Results:
-        paths = {board: build / board / f"{name}.tsv" for board in BOARDS}
-        return {board: read_tsv(path) for board, path in paths.items() if path.exists()}
+    with_maps, plain = (read_results(build, "bench", sets) for sets in (MAP_SETS, PLAIN_SETS))
+    sources: dict[str, tuple[Callable[[Results], Table], Results]] = {
+        "maps": (boost_gains, with_maps),
+        "programs": (each_workload, with_maps),
+        "gcc": (against_gcc, plain),
+        "kernel": (against_kernel, plain),
+        "mix": (mix, plain),
+        "workloads": (each_workload, plain),
+        "overhead": (overhead, read_results(build, "overhead")),
+        "passes": (partial(variants, columns=("raw_insns", "raw_branches", "classic_insns")),
+                   read_results(build, "passes")),
+        "levels": (partial(variants, columns=("raw_insns",)), read_results(build, "levels"))}
 
-    results, overheads = read("bench"), read("overhead")
-    for board in BOARDS:
-        if board not in overheads or not select(results[board], "boost", "maps"):
-            sys.exit(f"report: {build / board} lacks the results of: make bench BOARD={board}")
-    tables = {"gcc": against_gcc(results), "kernel": against_kernel(results), "mix": mix(results),
-              "workloads": each_workload(results), "overhead": overhead(overheads)}
-    for name, columns in (("passes", ("raw_insns", "raw_branches", "classic_insns")),
-                          ("levels", ("raw_insns",))):
-        if found := read(name):
-            tables[name] = variants(found, columns)
-        else:
-            print(f"report: there is no {name}.tsv, so that table stays as it is")
+    page = DOCS / "performance.md"
+    text = page.read_text(encoding="utf-8")
+    tables = {match[2]: parse(match[3]) for match in PART.finditer(text) if match[2] in sources}
+    for name, (make, results) in sources.items():
+        old = tables[name]
+        if stale := [board for board in (old[0][1:] if old else BOARDS) if board not in results]:
+            print(f"report: in the table {name}, these stay as they are: {' '.join(stale)}")
+        if results:
+            tables[name] = merge(old, make(results))
 
     parts = {name: markdown(table) for name, table in tables.items()}
     parts["example"] = before_and_after(build)
-
-    page = DOCS / "performance.md"
-    page.write_text(re.sub(
-        r"(<!-- (?!end )(\w+) -->\n)(.*?)(?=<!-- end -->)",
-        lambda match: match[1] + (f"\n{parts[match[2]]}\n" if match[2] in parts else match[3]),
-        page.read_text(encoding="utf-8"), flags=re.S), encoding="utf-8")
-    (DOCS / "performance.svg").write_text(draw_chart(results), encoding="utf-8")
+    page.write_text(PART.sub(lambda match: f"{match[1]}\n{parts[match[2]]}\n", text),
+                    encoding="utf-8")
+    (DOCS / "performance.svg").write_text(draw_chart(tables), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Sequence
 
 SAMPLES = Path(__file__).resolve().parent / "workloads"
 MAP_SETS = ("maps", "maps-aside", "debian")
@@ -99,6 +100,10 @@ def read_folder(folder: Path, prefix: str = "") -> list[Workload]:
     return found
 
 
-def read_all() -> list[Workload]:
-    return [workload for name in MAP_SETS + PLAIN_SETS
+def read_sets(names: Sequence[str]) -> list[Workload]:
+    return [workload for name in names
             for workload in read_folder(SAMPLES / name, f"{name}/".lstrip("/"))]
+
+
+def read_all() -> list[Workload]:
+    return read_sets(MAP_SETS + PLAIN_SETS)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Workloads with maps and helpers build only as eBPF for the kernel. entry() is
- * measured; setup(), if there is one, runs once before it to fill the maps.
+ * measured; setup(), if there is one, runs before it to fill the maps: once, or
+ * until it no longer returns setup.h's SETUP_AGAIN.
  * A result does not depend on how often its packet has been seen.
  */
 #ifndef MAPS_H
