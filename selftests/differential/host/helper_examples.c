@@ -70,8 +70,8 @@ static const struct example {
 
 	{ "a local above a hash map's key",
 	  EBPF(SET_LOCAL, STORE(W, 10, -20, 0), STORE_REG(W, 10, -16, 6), STORE(W, 10, -12, 1),
-	       MAP(1, HASH), STACK(2, -19), HELPER(MOCK_MAP_LOOKUP), OP64(AND, 0, 63),
-	       RETURN_WITH_LOCAL), { 1, 0, 3 } },
+	       MAP(1, HASH), STACK(2, -20), OP64(AND, 6, 1), OP64_REG(ADD, 2, 6),
+	       HELPER(MOCK_MAP_LOOKUP), OP64(AND, 0, 63), RETURN_WITH_LOCAL), { 1, 0, 3 } },
 	{ "a local above a value",
 	  EBPF(SET_LOCAL, STORE(W, 10, -16, 0), STORE(W, 10, -12, 1), MAP(1, ARRAY), STACK(3, -16),
 	       HELPER(MOCK_WRITE_VALUE), RETURN_WITH_LOCAL), { 1, 0, 0 } },
