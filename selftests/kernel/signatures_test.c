@@ -81,6 +81,9 @@ static bool is_reported(int bpf, const char *name)
 /* The kernel offers some helpers that it then refuses in every program. */
 static bool is_unusable(const struct pj_helper *helper)
 {
+	/* Without tracing, Linux 6.1 has prototypes that lack their functions. */
+	if (strstr(verifier_log, "misconfigured"))
+		return true;
 	if (helper->map == PJ_PROBE_TIMER)
 		return strstr(verifier_log, "PREEMPT_RT");
 	if (helper->map == PJ_PROBE_CGROUP)
