@@ -8,9 +8,6 @@
 #include "packet.h"
 #include "passes.h"
 
-/* How far an inner map is traced back to the lookup that gave it. */
-#define MAX_TRACE	16
-
 /* In instructions: the size of a short expansion, and the most that all may add to a program. */
 #define LEAST_GROWTH	16
 #define MAX_GROWTH	(1 << 16)
@@ -57,111 +54,6 @@ struct call {
 	struct pj_expansion x;
 };
 
-/* A value as it was before the front end truncated it. */
-static struct pj_node *untruncated(struct pj_node *value)
-{
-	return value->op == PJ_TRUNC ? value->arg[0] : value;
-}
-
-static const struct pj_bpf_map *map_at(const struct pj_boost *boost, const struct pj_node *value)
-{
-	for (u32 i = 0; i < boost->map_count && pj_is_const(value); i++) {
-		if (boost->maps[i].address == value->imm)
-			return &boost->maps[i];
-	}
-	return NULL;
-}
-
-/* The array of maps that the verifier's own inline lookup adds @value for. */
-static const struct pj_bpf_map *array_at(const struct pj_boost *boost, const struct pj_node *value)
-{
-	for (u32 i = 0; i < boost->map_count; i++) {
-		const struct pj_bpf_map *map = &boost->maps[i];
-
-		if (map->inner && map->entries &&
-		    value->imm - map->entries < (u64)map->max_entries * map->entry_size)
-			return map;
-	}
-	return NULL;
-}
-
-static const struct pj_bpf_map *map_searched_by(const struct pj_boost *boost,
-						const struct pj_node *call)
-{
-	const struct pj_node *arg = call->prev;
-
-	if (call->op != PJ_CALL || !call->signature ||
-	    (call->signature->helper != BPF_FUNC_map_lookup_elem &&
-	     call->signature->helper != PJ_FUNC_find_element))
-		return NULL;
-	while (arg->access.index)
-		arg = arg->prev;
-	return map_at(boost, untruncated(arg->arg[0]));
-}
-
-static bool is_lookup_step(const struct pj_node *n)
-{
-	return pj_is_cast(n) || n->op == PJ_LOAD || pj_with_const(n, PJ_ADD);
-}
-
-/* The verifier's inline lookups add to a result, or load through it, only if it is not NULL. */
-static bool continues_lookup(const struct pj_node *value, const struct pj_node *result)
-{
-	for (unsigned int i = 0; i < MAX_TRACE && value != result && is_lookup_step(value); i++)
-		value = value->arg[0];
-	return value == result && result->op == PJ_RESULT;
-}
-
-/* The one value of @phi other than NULL, which the verifier lets no helper have as its map. */
-static struct pj_node *non_null_incoming(const struct pj_node *phi)
-{
-	struct pj_node *only = NULL;
-
-	pj_for_in(e, phi->block) {
-		struct pj_node *value = pj_incoming(e, phi);
-
-		if (pj_is(value, 0) || value == only)
-			continue;
-		if (only && !continues_lookup(value, only) && !continues_lookup(only, value))
-			return NULL;
-		only = value;
-	}
-	return only;
-}
-
-/*
- * The map of maps that @value came out of, or NULL. The verifier allows no arithmetic on
- * a map's address, so any load or sum on the way is part of a lookup that it inlined.
- */
-static const struct pj_bpf_map *outer_map_of(const struct pj_boost *boost, struct pj_node *value)
-{
-	for (unsigned int i = 0; value && i < MAX_TRACE; i++) {
-		if (value->op == PJ_RESULT)
-			return map_searched_by(boost, pj_call_of(value));
-		if (pj_is_const(value))
-			return array_at(boost, value);
-		if (pj_with_const(value, PJ_ADD) && array_at(boost, value->arg[1]))
-			return array_at(boost, value->arg[1]);
-		if (value->op == PJ_PHI)
-			value = non_null_incoming(value);
-		else if (is_lookup_step(value))
-			value = value->arg[0];
-		else
-			break;
-	}
-	return NULL;
-}
-
-static const struct pj_bpf_map *find_map(const struct pj_boost *boost, struct pj_node *value)
-{
-	const struct pj_bpf_map *outer;
-
-	if (pj_is_const(value))
-		return map_at(boost, value);
-	outer = outer_map_of(boost, value);
-	return outer ? outer->inner : NULL;
-}
-
 static u64 max_bytes(const struct pj_expansion *x, unsigned int index)
 {
 	switch (x->call->signature->arguments[index]) {
@@ -173,7 +65,7 @@ static u64 max_bytes(const struct pj_expansion *x, unsigned int index)
 	case PJ_BYTES:
 	case PJ_BYTES_IN:
 	case PJ_BYTES_OUT:
-		return untruncated(x->args[index + 1])->known.umax;
+		return pj_untruncated(x->args[index + 1])->known.umax;
 	case PJ_STRUCT:
 		return x->call->signature->struct_size ?: U64_MAX;
 	default:
@@ -192,7 +84,7 @@ static void read_arguments(struct pj_expansion *x)
 			continue;
 		x->arguments[i] = arg;
 		x->args[i] = arg->arg[0];
-		whole = untruncated(x->args[i]);
+		whole = pj_untruncated(x->args[i]);
 		/* A constant from before a loop was still a phi when it was truncated. */
 		if (pj_points_to_memory(x->call->signature->arguments[i]))
 			x->args[i] = whole;
@@ -206,7 +98,7 @@ static void describe_call(struct pj_expansion *x)
 	read_arguments(x);
 	for (unsigned int i = 0; i < PJ_HELPER_ARGS; i++) {
 		if (x->call->signature->arguments[i] == PJ_MAP)
-			x->map = find_map(x->boost, x->args[i]);
+			x->map = pj_find_map(x->boost, x->args[i]);
 		if (max_bytes(x, i) <= S16_MAX)
 			x->arguments[i]->access.size = max_bytes(x, i);
 	}
@@ -266,6 +158,8 @@ static struct call *find_calls(struct pj_compiler *c)
 		*call = (struct call){ calls, { c, c->request->boost, n } };
 		calls = call;
 		describe_call(&call->x);
+		if (n->signature->helper == BPF_FUNC_map_update_elem && call->x.map)
+			pj_mark_insertion_cold(c, n->block, call->x.map);
 	}
 	return calls;
 }

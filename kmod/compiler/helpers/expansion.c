@@ -114,6 +114,7 @@ struct pj_label pj_new_label(struct pj_expansion *x, unsigned int bits0, unsigne
 {
 	struct pj_label label = { pj_new_jump_block(x->c, x->call->insn) };
 
+	label.block->cold = x->join->cold;
 	label.values[0] = bits0 ? pj_new_phi(x->c, label.block, bits0) : NULL;
 	label.values[1] = bits1 ? pj_new_phi(x->c, label.block, bits1) : NULL;
 	return label;

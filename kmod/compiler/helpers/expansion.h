@@ -81,10 +81,20 @@ static inline struct pj_node *pj_load_pointer(struct pj_compiler *c, struct pj_n
 	return pj_load_field(c, object, offset, c->word_bits / 8);
 }
 
+/* An argument as it was before the front end truncated it. */
+static inline struct pj_node *pj_untruncated(struct pj_node *value)
+{
+	return value->op == PJ_TRUNC ? value->arg[0] : value;
+}
+
 static inline struct pj_node *pj_null(struct pj_compiler *c)
 {
 	return pj_const(c, c->word_bits, 0);
 }
+
+/* trace.c */
+const struct pj_bpf_map *pj_find_map(const struct pj_boost *boost, struct pj_node *value);
+void pj_mark_insertion_cold(struct pj_compiler *c, struct pj_block *b, const struct pj_bpf_map *map);
 
 /* maps.c */
 enum pj_outcome pj_expand_lookup(struct pj_expansion *x);
