@@ -71,7 +71,7 @@ static bool can_bypass_source(const struct pj_edge *e)
 	const struct pj_block *b = e->from;
 
 	for (unsigned int i = 0; e->to->cold && pj_has_branch(e->to); i++, e = &e->to->out[1]) {
-		if (i == PJ_MAX_LINKS || !uses_nothing_from(e->to, b) ||
+		if (i == PJ_MAX_LINKS || e->to->phis.first || !uses_nothing_from(e->to, b) ||
 		    !is_independent(e->to->out, b))
 			return false;
 	}
