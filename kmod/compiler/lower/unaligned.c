@@ -33,11 +33,23 @@ static void store_in_pieces(struct pj_compiler *c, struct pj_node *n, unsigned i
 	pj_remove(c, n);
 }
 
+/*
+ * A program may be loaded with BPF_F_ANY_ALIGNMENT, and leave the kernel to mend such an
+ * access in a trap, which costs hundreds of instructions.
+ */
+static bool is_usually_misaligned(const struct pj_node *n)
+{
+	const struct pj_known *address = &n->arg[0]->known;
+
+	return address->base == PJ_PACKET && address->low == address->high &&
+	       (PJ_IP_ALIGN + address->low) & (min_t(int, n->access.size, 4) - 1);
+}
+
 static void lower(struct pj_compiler *c, struct pj_node *n)
 {
 	unsigned int piece = pj_known_alignment(&n->arg[0]->known);
 
-	if (piece >= n->access.size || n->access.flags & PJ_ALIGNED)
+	if (piece >= n->access.size || (n->access.flags & PJ_ALIGNED && !is_usually_misaligned(n)))
 		return;
 	c->resources.program_size += n->access.size;
 	if (n->access.size >= 4 && c->cpu.unaligned_words)
