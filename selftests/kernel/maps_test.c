@@ -381,13 +381,7 @@ SLOW_TEST(maps_of_maps)
 		spec.outer = i % 2 ? BPF_MAP_TYPE_HASH_OF_MAPS : BPF_MAP_TYPE_ARRAY_OF_MAPS;
 		open_twins(twins, &spec);
 		/* Linux 6.1 does not tell whether an inner per-CPU array has Spectre defences. */
-		if (spec.type == PERCPU_ARRAY && !variant->jit)
-			count_kept_calls(twins, "prove");
-		/* The compiler does not trace a map through the verifier's inline hash lookup. */
-		else if (spec.outer == BPF_MAP_TYPE_HASH_OF_MAPS && variant->jit)
-			count_kept_calls(twins, "more than one map");
-		else
-			count_kept_calls(twins, NULL);
+		count_kept_calls(twins, spec.type == PERCPU_ARRAY ? "prove" : NULL);
 		for (int size = 0; size < ARRAY_SIZE(sizes); size++) {
 			u32 entries = sizes[resizable ? size : 0];
 

@@ -11,6 +11,7 @@
 
 #define PJ_HELPER_ARGS	5
 #define PJ_LABEL_VALUES	2
+#define PJ_MAP_CHOICES	4
 
 struct pj_expansion {
 	struct pj_compiler *c;
@@ -94,6 +95,8 @@ static inline struct pj_node *pj_null(struct pj_compiler *c)
 
 /* trace.c */
 const struct pj_bpf_map *pj_find_map(const struct pj_boost *boost, struct pj_node *value);
+unsigned int pj_find_map_choices(const struct pj_boost *boost, struct pj_node *value,
+				 const struct pj_bpf_map *choices[PJ_MAP_CHOICES]);
 void pj_mark_insertion_cold(struct pj_compiler *c, struct pj_block *b, const struct pj_bpf_map *map);
 
 /* maps.c */

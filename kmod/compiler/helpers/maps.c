@@ -104,12 +104,8 @@ static struct pj_node *value_of(struct pj_expansion *x, struct pj_node *entry)
 	}
 }
 
-enum pj_outcome pj_expand_lookup(struct pj_expansion *x)
+static void look_up(struct pj_expansion *x)
 {
-	enum pj_outcome outcome = check_map(x->map);
-
-	if (outcome != PJ_EXPANDED)
-		return outcome;
 	if (x->call->signature->helper == PJ_FUNC_find_element)
 		pj_give(x, pj_find_hash_element(x));
 	else if (kinds[x->map->type].structure == HASH)
@@ -118,6 +114,30 @@ enum pj_outcome pj_expand_lookup(struct pj_expansion *x)
 		pj_give(x, value_of(x, find_array_entry(x, pj_null(x->c))));
 	else
 		pj_give(x, pj_find_trie_value(x));
+}
+
+/* clang merges lookups in different maps into one call, so each map gets its own again. */
+enum pj_outcome pj_expand_lookup(struct pj_expansion *x)
+{
+	const struct pj_bpf_map *maps[PJ_MAP_CHOICES] = { x->map };
+	unsigned int count = x->map ? 1 : pj_find_map_choices(x->boost, x->args[0], maps);
+
+	if (!count)
+		return PJ_VARIABLE_MAP;
+	for (unsigned int i = 0; i < count; i++) {
+		if (check_map(maps[i]) != PJ_EXPANDED)
+			return check_map(maps[i]);
+	}
+	while (--count) {
+		struct pj_label other = pj_new_label(x, 0, 0);
+
+		x->map = maps[count];
+		pj_goto_if(x, pj_compare_imm(x->c, PJ_NE, x->args[0], x->map->address), &other);
+		look_up(x);
+		pj_resume_at(x, &other);
+	}
+	x->map = maps[0];
+	look_up(x);
 	return PJ_EXPANDED;
 }
 

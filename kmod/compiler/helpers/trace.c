@@ -104,6 +104,29 @@ const struct pj_bpf_map *pj_find_map(const struct pj_boost *boost, struct pj_nod
 	return outer ? outer->inner : NULL;
 }
 
+/* If a branch chooses @value from a few known maps, lists those. Returns their number, or 0. */
+unsigned int pj_find_map_choices(const struct pj_boost *boost, struct pj_node *value,
+				 const struct pj_bpf_map *choices[PJ_MAP_CHOICES])
+{
+	const struct pj_node *phi = pj_is_cast(value) ? value->arg[0] : value;
+	unsigned int count = 0;
+
+	if (phi->op != PJ_PHI)
+		return 0;
+	pj_for_in(e, phi->block) {
+		const struct pj_bpf_map *map = map_at(boost, pj_incoming(e, phi));
+		unsigned int i = 0;
+
+		while (i < count && choices[i] != map)
+			i++;
+		if (!map || i == PJ_MAP_CHOICES)
+			return 0;
+		choices[i] = map;
+		count = max(count, i + 1);
+	}
+	return count;
+}
+
 static bool is_miss(const struct pj_boost *boost, const struct pj_edge *e,
 		    const struct pj_bpf_map *map)
 {

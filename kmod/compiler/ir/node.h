@@ -14,7 +14,7 @@ struct pj_assumption {
 	u32 max_length;
 	u8 region;			/* enum pj_region, or PJ_NO_REGION */
 	u8 alignment, remainder;	/* address % alignment == remainder */
-	bool is_object;			/* of the kernel's, so not in the first or last page */
+	bool is_object;			/* of the kernel's: 4-aligned, and far from NULL */
 	u8 packet_value;		/* enum pj_packet_value, if it is one of those; else 0 */
 };
 

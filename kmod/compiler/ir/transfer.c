@@ -361,13 +361,15 @@ static void infer_assumed(const struct pj_node *n, struct pj_known *k)
 {
 	const struct pj_assumption *assumed = &n->assumption;
 
-	if (pj_assumes_length(n))
+	if (pj_assumes_length(n)) {
 		pj_known_range(k, n->bits, 0, assumed->max_length);
-	else if (assumed->is_object)
+	} else if (assumed->is_object) {
 		pj_known_range(k, n->bits, PJ_LOW_GAP, pj_ones(n->bits) - PJ_LOW_GAP);
-	else
+		k->may &= ~3ULL;
+	} else {
 		pj_known_pointer(k, n->bits, assumed->region, assumed->alignment,
 				 assumed->remainder);
+	}
 }
 
 static void infer_load(const struct pj_node *n, struct pj_known *k)

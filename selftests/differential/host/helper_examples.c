@@ -57,7 +57,7 @@ static const struct example {
 	       OP64_REG(MOV, 6, 2), LOOK_UP, RETURN_VALUE), { 0, 1, 0 } },
 	{ "one of two maps",
 	  EBPF(MAP(1, ARRAY), IF64(JSET, 6, 1, 2), MAP(1, FROZEN), LOOK_UP, RETURN_VALUE),
-	  { 1, 1, 1 } },
+	  { 0, 1, 0 } },
 
 	{ "the last frozen bytes",
 	  EBPF(WIDE(1, MOCK_FROZEN_ADDRESS), REST(0), LOAD(W, 0, 1, MOCK_FROZEN_VALUES - 4), RETURN),
