@@ -233,7 +233,9 @@ static void keep_context(struct generator *g)
 		copy_reg(g, given, BPF_REG_4);
 	} else {
 		emit_wide(g->program, BPF_REG_1, HEAP_ADDRESS_OF(g->heap, data));
-		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_2, sizeof(((struct heap *)0)->data));
+		emit(g->program, BPF_LDX | BPF_MEM | BPF_B, BPF_REG_2, BPF_REG_1, USUAL_LENGTH, 0);
+		op_imm(g, BPF_ALU64 | BPF_AND, BPF_REG_2, 31);
+		op_imm(g, BPF_ALU64 | BPF_ADD, BPF_REG_2, USUAL_LENGTH);
 	}
 }
 

@@ -3,6 +3,8 @@
 #include "assemble.h"
 #include "generator.h"
 
+#define MAX_OTHERS 4		/* maps that a lookup may be in */
+
 /* Stores @size bytes of a key that is in use through r2. r5 picks the key. */
 static void store_key_part(struct generator *g, const struct heap_shape *map, u32 at, u32 size)
 {
@@ -93,7 +95,7 @@ static void inline_lookup(struct generator *g, const struct heap_shape *map)
 	bind(g, &done);
 }
 
-/* The @map in r1 is NULL if it could be either of two. */
+/* The @map in r1 is NULL if it could be one of several. */
 static void call_lookup(struct generator *g, const struct heap_shape *map)
 {
 	bool can_inline = map && (map->inner || (is_hash(map) && !is_per_cpu(map)));
@@ -111,10 +113,16 @@ static void call_lookup(struct generator *g, const struct heap_shape *map)
  */
 static u32 look_up(struct generator *g, const struct heap_shape *map, struct label *failed)
 {
-	const struct heap_shape *other = !map->inner && one_in(g->rng, 8) ? any_map(g, false) : map;
-	u32 room = max(map->key_size, other->key_size);
+	u32 count = !map->inner && one_in(g->rng, 5) ? pick(g->rng, 1, 1, 2, 3, MAX_OTHERS) : 0;
+	u32 room = map->key_size, value_size = map->value_size;
+	const struct heap_shape *others[MAX_OTHERS];
 	struct label chosen = {};
 
+	for (u32 i = 0; i < count; i++) {
+		others[i] = any_map(g, false);
+		room = max_t(u32, room, others[i]->key_size);
+		value_size = min_t(u32, value_size, others[i]->value_size);
+	}
 	if (one_in(g->rng, 12) && g->heap->hook != ON_SOCKET) {
 		access_field(g, BPF_LDX, BPF_REG_2, CONTEXT_DATA);
 		op_imm(g, BPF_ALU64 | BPF_ADD, BPF_REG_2, below(g->rng, 32));
@@ -123,13 +131,13 @@ static u32 look_up(struct generator *g, const struct heap_shape *map, struct lab
 		pass_key(g, map, room);
 	}
 	pass_map(g, map);
-	if (other != map || one_in(g->rng, 16)) {
-		jump_to(g, &chosen, BPF_JMP | BPF_JSET, BPF_REG_4, 0, 1);
-		pass_map(g, other);
-		bind(g, &chosen);
+	for (u32 i = 0; i < count; i++) {
+		jump_to(g, &chosen, BPF_JMP | BPF_JSET, BPF_REG_4, 0, BIT(i));
+		pass_map(g, others[i]);
 	}
-	call_lookup(g, other == map ? map : NULL);
-	return min(map->value_size, other->value_size);
+	bind(g, &chosen);
+	call_lookup(g, count ? NULL : map);
+	return value_size;
 }
 
 /* r0 is NULL or a map like @inner. */
@@ -144,6 +152,44 @@ static u32 look_up_inside(struct generator *g, const struct heap_shape *inner, s
 		load_slot(g, BPF_REG_3, saved_slot(g, BPF_REG_7));
 	}
 	return look_up(g, inner, failed);
+}
+
+static void update(struct generator *g, const struct heap_shape *map)
+{
+	u32 saved = save_registers(g);
+
+	pass_numbers(g, BPF_REG_1);
+	pass_key(g, map, map->key_size);
+	pass_map(g, map);
+	choose_bytes(g, BPF_REG_3, map->value_size);
+	pass_flags(g, BPF_REG_4, 0, pick(g->rng, 0, BPF_EXIST, BPF_EXIST | BPF_NOEXIST));
+	append(g->program, HELPER(MOCK_MAP_UPDATE));
+	restore_registers(g, saved);
+}
+
+void gen_map_update(struct generator *g)
+{
+	const struct heap_shape *map = any_map(g, false);
+
+	/* Only those of arrays are expanded. */
+	for (u32 tries = 3; tries && !is_array(map); tries--)
+		map = any_map(g, false);
+	update(g, map);
+}
+
+/* The compiler takes all of this for cold. */
+static void insert(struct generator *g, const struct heap_shape *map, struct label *missing)
+{
+	struct label done = {};
+
+	jump_always(g, &done);
+	bind(g, missing);
+	if (one_in(g->rng, 2))
+		statements(g, 3);
+	update(g, map);
+	if (one_in(g->rng, 2))
+		statements(g, 3);
+	bind(g, &done);
 }
 
 void gen_map_lookup(struct generator *g)
@@ -176,22 +222,7 @@ void gen_map_lookup(struct generator *g)
 		op_imm(g, BPF_ALU64 | BPF_MOV, w.reg, 1);
 		give_back(g, w.reg);
 	}
+	if (missing.used && !map->inner && one_in(g->rng, 3))
+		insert(g, map, &missing);
 	bind(g, &missing);
-}
-
-void gen_map_update(struct generator *g)
-{
-	const struct heap_shape *map = any_map(g, false);
-	u32 saved = save_registers(g);
-
-	/* Only those of arrays are expanded. */
-	for (u32 tries = 3; tries && !is_array(map); tries--)
-		map = any_map(g, false);
-	pass_numbers(g, BPF_REG_1);
-	pass_key(g, map, map->key_size);
-	pass_map(g, map);
-	choose_bytes(g, BPF_REG_3, map->value_size);
-	pass_flags(g, BPF_REG_4, 0, pick(g->rng, 0, BPF_EXIST, BPF_EXIST | BPF_NOEXIST));
-	emit(g->program, CALL, 0, 0, 0, MOCK_MAP_UPDATE);
-	restore_registers(g, saved);
 }
