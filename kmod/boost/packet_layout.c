@@ -3,6 +3,7 @@
 #include <linux/skbuff.h>
 #include <net/xdp.h>
 
+#include "compat.h"
 #include "packets.h"
 
 static_assert(PJ_SUM_NONE == CHECKSUM_NONE && PJ_SUM_UNNECESSARY == CHECKSUM_UNNECESSARY);
@@ -33,6 +34,7 @@ void pj_describe_packets(struct pj_packet_layout *layout)
 		IN_SKB(head), IN_SKB(end), IN_SKB(len), IN_SKB(data_len), IN_SKB(hdr_len),
 		IN_SKB(mac_header), IN_SKB(network_header),
 		IN_SKB(csum), IN_SKB(csum_start), IN_SKB(hash),
+		IN_SKB(protocol), IN_SKB(mac_len), IN_SKB(vlan_proto), IN_SKB(vlan_tci),
 		.dataref = offsetof(struct skb_shared_info, dataref),
 		.dataref_shift = SKB_DATAREF_SHIFT,
 		.cloned = BIT_FIELD(struct sk_buff, cloned, 1),
@@ -40,6 +42,10 @@ void pj_describe_packets(struct pj_packet_layout *layout)
 		.l4_hash = BIT_FIELD(struct sk_buff, l4_hash, 1),
 		.sw_hash = BIT_FIELD(struct sk_buff, sw_hash, 1),
 	};
+	if (PJ_VLAN_PRESENT_SIZE == 1)
+		layout->skb.vlan_present = (struct pj_bit_field){
+			PJ_VLAN_PRESENT_OFFSET, (u8)PJ_VLAN_PRESENT_MASK
+		};
 	layout->xdp = (struct pj_xdp_offsets){
 		IN_XDP(data_hard_start), IN_XDP(frame_sz),
 		.has_frags = BIT_FIELD(struct xdp_buff, flags, XDP_FLAGS_HAS_FRAGS),

@@ -51,6 +51,8 @@ static const struct trial trials[] = {
 	TRIAL(get_hash_recalc, CONTEXT),
 	TRIAL(set_hash, CONTEXT, WORD),
 	TRIAL(set_hash_invalid, CONTEXT),
+	TRIAL(skb_vlan_push, CONTEXT, WORD, WORD),
+	TRIAL(skb_vlan_pop, CONTEXT),
 
 	TRIAL(xdp_load_bytes, CONTEXT, OFFSET, BUFFER, 7),
 	TRIAL(xdp_store_bytes, CONTEXT, OFFSET, BUFFER, 7),
@@ -72,7 +74,7 @@ struct effect {
 
 struct prover {
 	struct pj_boost *boost;
-	bool xdp;
+	enum bpf_prog_type type;
 	struct pj_proof proof;
 	struct pj_probe_packet packet;
 	struct effect wanted, got;
@@ -110,7 +112,7 @@ static int run_case(struct prover *p, const struct trial *trial, u32 seed, struc
 	void *context;
 
 	prandom_seed_state(&random, seed);
-	context = pj_make_probe_packet(&p->packet, &random, p->xdp);
+	context = pj_make_probe_packet(&p->packet, &random, p->type);
 	if (!context)
 		return -ENOMEM;
 	pj_random_bytes(&random, effect->buffers, sizeof(effect->buffers));
@@ -171,12 +173,13 @@ static int run_trials(struct prover *p, const struct trial *first)
 	return error;
 }
 
-static int find_diff_style(struct prover *p, const struct trial *first)
+/* Leaves in *@variant the first value below @count with which the trials pass. */
+static int find_variant(struct prover *p, const struct trial *first, u8 *variant, u8 count)
 {
 	int error = -EOPNOTSUPP;
 
-	for (int style = 0; style < PJ_DIFF_STYLES && error == -EOPNOTSUPP; style++) {
-		p->boost->packet.diff_style = style;
+	for (u8 i = 0; i < count && error == -EOPNOTSUPP; i++) {
+		*variant = i;
 		error = run_trials(p, first);
 	}
 	return error;
@@ -192,7 +195,7 @@ static int find_ipv6_flag(struct prover *p)
 	return error == -EOPNOTSUPP ? 0 : error;
 }
 
-static int prove(struct pj_boost *boost, const struct pj_callee *callee, bool xdp,
+static int prove(struct pj_boost *boost, const struct pj_callee *callee, enum bpf_prog_type type,
 		 const struct trial *first)
 {
 	struct prover *p = kzalloc(sizeof(*p), PJ_GFP);
@@ -201,10 +204,12 @@ static int prove(struct pj_boost *boost, const struct pj_callee *callee, bool xd
 	if (!p)
 		return -ENOMEM;
 	p->boost = boost;
-	p->xdp = xdp;
+	p->type = type;
 	p->proof.callee = *callee;
 	if (first->helper == BPF_FUNC_csum_diff)
-		error = find_diff_style(p, first);
+		error = find_variant(p, first, &boost->packet.diff_style, PJ_DIFF_STYLES);
+	else if (first->helper == BPF_FUNC_skb_vlan_push)
+		error = find_variant(p, first, &boost->packet.push_resets_mac_len, 2);
 	else if (first->helper == BPF_FUNC_l4_csum_replace)
 		error = find_ipv6_flag(p) ?: run_trials(p, first);
 	else
@@ -238,7 +243,7 @@ int pj_prove_packet_helpers(enum bpf_prog_type type, struct pj_boost *boost)
 			continue;
 		verdict = &findings->verdicts[first - trials];
 		if (*verdict == UNTRIED) {
-			int error = prove(boost, callee, type == BPF_PROG_TYPE_XDP, first);
+			int error = prove(boost, callee, type, first);
 
 			if (error && error != -EOPNOTSUPP)
 				return error;

@@ -4,6 +4,7 @@
  * each way, and in each state of checksum and hash.
  */
 #include <linux/filter.h>
+#include <linux/if_vlan.h>
 
 #include "probe_packet.h"
 
@@ -57,12 +58,31 @@ static void set_offloads(struct sk_buff *skb, struct rnd_state *random)
 	skb->sw_hash = one_in(random, 2);
 }
 
-static void set_headers(struct sk_buff *skb, struct rnd_state *random)
+static void set_any_headers(struct sk_buff *skb, struct rnd_state *random)
 {
 	if (!one_in(random, 8))
 		skb_set_mac_header(skb, one_in(random, 2) ? 0 : -ETH_HLEN);
 	if (!one_in(random, 8))
 		skb_set_network_header(skb, min_t(u32, ETH_HLEN, skb_headlen(skb)));
+}
+
+/* In tc a packet starts with its link header. */
+static void set_link_header(struct sk_buff *skb, struct rnd_state *random)
+{
+	static const u16 protocols[] = { ETH_P_8021Q, ETH_P_8021AD, ETH_P_ARP, ETH_P_802_EX1 };
+
+	skb_reset_mac_header(skb);
+	skb_reset_network_header(skb);
+	if (skb_headlen(skb) < VLAN_ETH_HLEN)
+		return;
+	skb_set_network_header(skb, ETH_HLEN);
+	skb->mac_len = one_in(random, 2) ? ETH_HLEN : VLAN_ETH_HLEN;
+	skb->protocol = htons(protocols[pj_random_below(random, ARRAY_SIZE(protocols))]);
+	if (one_in(random, 2))
+		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), pj_random_word(random));
+#ifdef CONFIG_NET_CLS_ACT
+	skb->tc_at_ingress = one_in(random, 2);
+#endif
 }
 
 /* TCP keeps the payload of what it sends, and lets a clone write the headers before that. */
@@ -111,8 +131,10 @@ static struct xdp_buff *view_as_xdp(struct pj_probe_packet *packet, struct rnd_s
 	return xdp;
 }
 
-void *pj_make_probe_packet(struct pj_probe_packet *packet, struct rnd_state *random, bool xdp)
+void *pj_make_probe_packet(struct pj_probe_packet *packet, struct rnd_state *random,
+			   enum bpf_prog_type type)
 {
+	bool xdp = type == BPF_PROG_TYPE_XDP;
 	u32 shortest = xdp ? ETH_HLEN : 0, linear = PJ_PROBE_LINEAR;
 	struct sk_buff *skb = alloc_skb(HEADROOM + PJ_PROBE_LINEAR + TAILROOM, GFP_KERNEL);
 
@@ -132,7 +154,10 @@ void *pj_make_probe_packet(struct pj_probe_packet *packet, struct rnd_state *ran
 
 	/* To compute a hash, the kernel needs a namespace. */
 	skb->dev = init_net.loopback_dev;
-	set_headers(skb, random);
+	if (type == BPF_PROG_TYPE_SOCKET_FILTER)
+		set_any_headers(skb, random);
+	else
+		set_link_header(skb, random);
 	set_offloads(skb, random);
 	if (!share(packet, random))
 		goto free;
@@ -169,6 +194,11 @@ static void record_skb(const struct sk_buff *skb, struct pj_packet_state *state)
 	state->visible = (u8 *)pointers->data_end - skb->data;
 	state->csum = (__force u32)skb->csum;
 	state->hash = skb->hash;
+	state->protocol = ntohs(skb->protocol);
+	state->mac_len = skb->mac_len;
+	state->vlan_proto = ntohs(skb->vlan_proto);
+	state->vlan_tci = skb->vlan_tci;
+	state->vlan_present = skb_vlan_tag_present(skb);
 	state->ip_summed = skb->ip_summed;
 	state->l4_hash = skb->l4_hash;
 	state->sw_hash = skb->sw_hash;

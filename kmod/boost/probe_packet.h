@@ -3,6 +3,7 @@
 #ifndef PJ_PROBE_PACKET_H
 #define PJ_PROBE_PACKET_H
 
+#include <linux/bpf.h>
 #include <linux/prandom.h>
 #include <linux/skbuff.h>
 #include <net/xdp.h>
@@ -23,7 +24,8 @@ struct pj_packet_state {
 	u32 length, linear, headroom, metadata;
 	u32 visible;			/* the bytes from data to data_end */
 	u32 csum, hash;
-	u8 ip_summed, l4_hash, sw_hash, cloned;
+	u16 protocol, mac_len, vlan_proto, vlan_tci;
+	u8 vlan_present, ip_summed, l4_hash, sw_hash, cloned;
 	u8 bytes[PJ_PROBE_LINEAR + PJ_PROBE_FRAGMENT + PJ_PROBE_ROOM];
 	u8 siblings_bytes[PJ_PROBE_LINEAR];
 };
@@ -37,8 +39,9 @@ static inline u32 pj_random_below(struct rnd_state *random, u32 limit)
 u32 pj_random_word(struct rnd_state *random);
 void pj_random_bytes(struct rnd_state *random, u8 *bytes, u32 size);
 
-/* Returns the context for a program, or NULL without memory. */
-void *pj_make_probe_packet(struct pj_probe_packet *packet, struct rnd_state *random, bool xdp);
+/* Returns the context for a program of that @type, or NULL without memory. */
+void *pj_make_probe_packet(struct pj_probe_packet *packet, struct rnd_state *random,
+			   enum bpf_prog_type type);
 /* Records the state of @packet, and frees it. */
 void pj_finish_probe_packet(struct pj_probe_packet *packet, struct pj_packet_state *state);
 

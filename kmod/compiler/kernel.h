@@ -129,10 +129,13 @@ enum pj_ip_summed { PJ_SUM_NONE, PJ_SUM_UNNECESSARY, PJ_SUM_COMPLETE, PJ_SUM_PAR
 /* Offsets in struct sk_buff, named after its members. */
 struct pj_skb_offsets {
 	u16 head, len, data_len, hdr_len, mac_header, network_header, csum, csum_start, hash;
+	u16 protocol, mac_len, vlan_proto, vlan_tci;
 	u16 end;			/* on 64-bit CPUs it holds an offset from head */
 	u16 dataref;			/* in the struct skb_shared_info, which lies at end */
 	u8 dataref_shift;		/* from this bit up, it counts the users of the payload alone */
 	struct pj_bit_field cloned, ip_summed, l4_hash, sw_hash;
+	/* Without this flag, a tag is present if the word of vlan_proto and vlan_tci is not 0. */
+	struct pj_bit_field vlan_present;
 };
 
 /* Offsets in struct xdp_buff. */
@@ -157,6 +160,7 @@ struct pj_packet_layout {
 	u16 xdp_headroom, xdp_tailroom;	/* the bytes that the kernel keeps at each end of a frame */
 	u8 diff_style;			/* enum pj_diff_style */
 	bool has_ipv6_flag;		/* l4_csum_replace() takes PJ_F_IPV6 */
+	u8 push_resets_mac_len;		/* 1 if skb_vlan_push() computes it again */
 };
 
 /* BPF_F_IPV6, which older headers lack. */

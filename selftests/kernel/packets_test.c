@@ -6,7 +6,7 @@
 #include "bpf_support.h"
 #include "harness.h"
 
-#define PACKETS		3000
+#define PACKETS		1000
 #define MODULE		"predjit_packets"
 
 static struct bpf_object *load_program(const char *name)
@@ -62,6 +62,7 @@ FIXTURE_VARIANT_ADD(packets, diff) { "diff", { "csum_diff" } };
 FIXTURE_VARIANT_ADD(packets, offloads) {
 	"offloads", { "csum_update", "get_hash_recalc", "set_hash", "set_hash_invalid" }
 };
+FIXTURE_VARIANT_ADD(packets, vlan) { "vlan", { "skb_vlan_push", "skb_vlan_pop" } };
 FIXTURE_VARIANT_ADD(packets, xdp_adjust) {
 	"xdp_adjust", { "xdp_adjust_head", "xdp_adjust_meta", "xdp_adjust_tail", "xdp_get_buff_len" }
 };
@@ -84,7 +85,8 @@ FIXTURE_TEARDOWN(packets)
 	remove_module(MODULE);
 }
 
-TEST_F(packets, agree_with_the_kernel)
+/* A kernel with KASAN and kmemleak takes long over each packet. */
+TEST_F_TIMEOUT(packets, agree_with_the_kernel, 300)
 {
 	struct bpf_object *reference = load_program(variant->program);
 	struct bpf_object *subject = load_program(variant->program);

@@ -65,7 +65,7 @@ enum pj_outcome pj_expand_load_relative(struct pj_expansion *x)
 	pj_find_packet(x, values, PJ_LINEAR);
 	header = pj_load_field(c, skb, from_link ? offsets->mac_header : offsets->network_header, 2);
 	/* These values stand for a header that was never set. */
-	pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, header, from_link ? U16_MAX : 0));
+	pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, header, from_link ? PJ_NO_MAC_HEADER : 0));
 	pj_call_helper_if(x, pj_compare_imm(c, PJ_GT, x->args[OFFSET], U16_MAX));
 
 	address = pj_resize(c, pj_build(c, PJ_ADD, header, x->args[OFFSET]), c->word_bits);
@@ -89,34 +89,15 @@ enum pj_outcome pj_expand_load_number(struct pj_expansion *x)
 	return PJ_EXPANDED;
 }
 
-/*
- * Calls the helper if BPF_F_RECOMPUTE_CSUM has work to do: if the packet has a complete sum,
- * whose exact bits differ between CPUs, or a partial one that starts before data.
- */
-static void check_checksum(struct pj_expansion *x)
+/* Does @action only if the flags have @flag. */
+static void if_flag(struct pj_expansion *x, u64 flag, void (*action)(struct pj_expansion *x))
 {
-	const struct pj_skb_offsets *offsets = &pj_packet_layout(x->c)->skb;
-	struct pj_label summed = pj_new_label(x, 0, 0), unaffected = pj_new_label(x, 0, 0);
-	u32 complete = pj_bits_for(offsets->ip_summed, PJ_SUM_COMPLETE);
-	struct pj_node *values[PJ_PACKET_VALUES] = {}, *state, *start;
-	struct pj_node *skb = pj_context(x);
-	struct pj_compiler *c = x->c;
+	struct pj_label done = pj_new_label(x, 0, 0);
 
-	summed.block->cold = true;
-	pj_goto_if(x, pj_has_none(c, x->args[FLAGS], BPF_F_RECOMPUTE_CSUM), &unaffected);
-	state = pj_load_field(c, skb, offsets->ip_summed.offset, 1);
-	pj_goto_if(x, pj_has_any(c, state, complete), &summed);
-	pj_goto(x, &unaffected);
-
-	pj_resume_at(x, &summed);
-	state = pj_build_imm(c, PJ_AND, state, offsets->ip_summed.mask);
-	pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, state, complete));
-	pj_find_packet(x, values, PJ_DATA);
-	start = pj_resize(c, pj_load_field(c, skb, offsets->csum_start, 2), c->word_bits);
-	start = pj_build(c, PJ_ADD, pj_load_pointer(c, skb, offsets->head), start);
-	pj_call_helper_if(x, pj_compare(c, PJ_LT, start, values[PJ_DATA]));
-	pj_goto(x, &unaffected);
-	pj_resume_at(x, &unaffected);
+	pj_goto_if(x, pj_has_none(x->c, x->args[FLAGS], flag), &done);
+	action(x);
+	pj_goto(x, &done);
+	pj_resume_at(x, &done);
 }
 
 enum pj_outcome pj_expand_skb_store(struct pj_expansion *x)
@@ -124,7 +105,6 @@ enum pj_outcome pj_expand_skb_store(struct pj_expansion *x)
 	const u64 usual = BPF_F_RECOMPUTE_CSUM | BPF_F_INVALIDATE_HASH;
 	enum pj_outcome outcome = pj_check_size_of(x->c, x->args[SIZE]);
 	struct pj_node *flags = x->args[FLAGS], *address;
-	struct pj_label ready;
 
 	if (outcome != PJ_EXPANDED)
 		return outcome;
@@ -132,13 +112,8 @@ enum pj_outcome pj_expand_skb_store(struct pj_expansion *x)
 		return PJ_OTHER_FLAGS;
 	pj_call_helper_if_any(x, flags, ~usual);
 	address = reach_bytes(x, PJ_WRITABLE);
-	check_checksum(x);
-
-	ready = pj_new_label(x, 0, 0);
-	pj_goto_if(x, pj_has_none(x->c, flags, BPF_F_INVALIDATE_HASH), &ready);
-	pj_clear_hash(x);
-	pj_goto(x, &ready);
-	pj_resume_at(x, &ready);
+	if_flag(x, BPF_F_RECOMPUTE_CSUM, pj_check_offload);
+	if_flag(x, BPF_F_INVALIDATE_HASH, pj_clear_hash);
 	return copy(x, address, x->args[BUFFER]);
 }
 

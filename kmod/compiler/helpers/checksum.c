@@ -29,11 +29,62 @@ static struct pj_node *add(struct pj_compiler *c, struct pj_node *a, struct pj_n
 	return pj_build(c, PJ_ADD, sum, pj_compare(c, PJ_LT, sum, b));
 }
 
+/* Subtracts @b, and the borrow. */
+static struct pj_node *subtract(struct pj_compiler *c, struct pj_node *a, struct pj_node *b)
+{
+	struct pj_node *rest = pj_build(c, PJ_SUB, a, b), *borrow = pj_compare(c, PJ_LT, a, b);
+
+	if (c->cpu.predicates)
+		return pj_build_select(c, borrow, pj_build_imm(c, PJ_SUB, rest, 1), rest);
+	return pj_build(c, PJ_SUB, rest, borrow);
+}
+
 /* Adds the halves of a word, and the carry. With a @bias of 1, all ones become zeros. */
 static struct pj_node *fold(struct pj_compiler *c, struct pj_node *sum, unsigned int bias)
 {
 	sum = pj_build(c, PJ_ADD, sum, pj_build_imm(c, PJ_ROR, sum, 16));
 	return pj_build_imm(c, PJ_SHR, pj_build_imm(c, PJ_ADD, sum, bias), 16);
+}
+
+/* Goes to @label if the packet has a complete or a partial sum. Returns the byte that says so. */
+static struct pj_node *goto_if_summed(struct pj_expansion *x, const struct pj_label *label)
+{
+	struct pj_bit_field field = pj_packet_layout(x->c)->skb.ip_summed;
+	struct pj_node *state = pj_load_field(x->c, pj_context(x), field.offset, 1);
+
+	label->block->cold = true;
+	pj_goto_if(x, pj_has_any(x->c, state, pj_bits_for(field, PJ_SUM_COMPLETE)), label);
+	return state;
+}
+
+/* At that label: is the sum partial? */
+static struct pj_node *is_partial(struct pj_compiler *c, struct pj_node *state)
+{
+	return pj_has_any(c, state, pj_bits_for(pj_packet_layout(c)->skb.ip_summed,
+						PJ_SUM_PARTIAL ^ PJ_SUM_COMPLETE));
+}
+
+/*
+ * Calls the helper if taking bytes out of the packet's sum has any effect: if that is complete,
+ * as its exact bits then differ between CPUs, or if it is partial and starts before data.
+ */
+void pj_check_offload(struct pj_expansion *x)
+{
+	const struct pj_skb_offsets *offsets = &pj_packet_layout(x->c)->skb;
+	struct pj_label summed = pj_new_label(x, 0, 0), unaffected = pj_new_label(x, 0, 0);
+	struct pj_node *values[PJ_PACKET_VALUES] = {}, *start;
+	struct pj_node *skb = pj_context(x), *state = goto_if_summed(x, &summed);
+	struct pj_compiler *c = x->c;
+
+	pj_goto(x, &unaffected);
+	pj_resume_at(x, &summed);
+	pj_call_helper_if(x, pj_compare_imm(c, PJ_EQ, is_partial(c, state), 0));
+	pj_find_packet(x, values, PJ_DATA);
+	start = pj_resize(c, pj_load_field(c, skb, offsets->csum_start, 2), c->word_bits);
+	start = pj_build(c, PJ_ADD, pj_load_pointer(c, skb, offsets->head), start);
+	pj_call_helper_if(x, pj_compare(c, PJ_LT, start, values[PJ_DATA]));
+	pj_goto(x, &unaffected);
+	pj_resume_at(x, &unaffected);
 }
 
 /* A change to the bytes that a checksum covers. */
@@ -79,10 +130,7 @@ static bool read_change(struct pj_expansion *x, u64 other_flags, struct change *
 	mask = counted_bits(x, size, other_flags);
 	from = pj_build(c, PJ_AND, pj_resize(c, x->args[FROM], 32), mask);
 	to = pj_build(c, PJ_AND, pj_resize(c, x->args[TO], 32), mask);
-	loss = invert(c, to);
-	if (size)
-		loss = pj_build(c, PJ_SUB, pj_build(c, PJ_SUB, from, to),
-				pj_compare(c, PJ_LT, from, to));
+	loss = size ? subtract(c, from, to) : invert(c, to);
 	short_loss = size == 2 ? pj_build(c, PJ_ADD, from, pj_build_imm(c, PJ_XOR, to, U16_MAX)) :
 				 fold(c, loss, 0);
 	*change = (struct change){ size, from, to, loss, short_loss };
@@ -153,16 +201,12 @@ static struct pj_node *adjust_transport(struct pj_expansion *x, struct pj_node *
 	struct pj_node *skb = pj_context(x), *state, *sum;
 	struct pj_compiler *c = x->c;
 
-	summed.block->cold = true;
 	partial.block->cold = true;
-	state = pj_load_field(c, skb, offsets->ip_summed.offset, 1);
-	pj_goto_if(x, pj_has_any(c, state, pj_bits_for(offsets->ip_summed, PJ_SUM_COMPLETE)),
-		   &summed);
+	state = goto_if_summed(x, &summed);
 	pj_goto(x, &whole);
 
 	pj_resume_at(x, &summed);
-	pj_goto_if(x, pj_has_any(c, state, pj_bits_for(offsets->ip_summed,
-						       PJ_SUM_PARTIAL ^ PJ_SUM_COMPLETE)), &partial);
+	pj_goto_if(x, is_partial(c, state), &partial);
 	pj_goto_if(x, flags_differ(x, BPF_F_PSEUDO_HDR | keeps_sum, BPF_F_PSEUDO_HDR), &whole);
 	sum = invert(c, pj_load_field(c, skb, offsets->csum, 4));
 	pj_store_field(c, skb, offsets->csum, 4, invert(c, add(c, sum, invert(c, change->loss))));

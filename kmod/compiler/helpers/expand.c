@@ -36,6 +36,8 @@ static const struct expander {
 	{ BPF_FUNC_get_hash_recalc,	pj_expand_get_hash },
 	{ BPF_FUNC_set_hash,		pj_expand_set_hash },
 	{ BPF_FUNC_set_hash_invalid,	pj_expand_clear_hash },
+	{ BPF_FUNC_skb_vlan_push,		pj_expand_vlan_push },
+	{ BPF_FUNC_skb_vlan_pop,		pj_expand_vlan_pop },
 	{ BPF_FUNC_xdp_adjust_head,	pj_expand_adjust_head },
 	{ BPF_FUNC_xdp_adjust_meta,	pj_expand_adjust_meta },
 	{ BPF_FUNC_xdp_adjust_tail,	pj_expand_adjust_tail },

@@ -20,13 +20,8 @@ static void store_hash(struct pj_expansion *x, struct pj_node *hash, bool valid)
 	struct pj_bit_field flags[2];
 
 	pj_store_field(c, skb, pj_packet_layout(c)->skb.hash, 4, hash);
-	for (unsigned int i = 0, count = find_flags(c, flags); i < count; i++) {
-		struct pj_node *byte = pj_load_field(c, skb, flags[i].offset, 1);
-
-		byte = valid ? pj_build_imm(c, PJ_OR, byte, flags[i].mask) :
-			       pj_build_imm(c, PJ_AND, byte, (u8)~flags[i].mask);
-		pj_store_field(c, skb, flags[i].offset, 1, byte);
-	}
+	for (unsigned int i = 0, count = find_flags(c, flags); i < count; i++)
+		pj_store_bits(c, skb, flags[i], valid);
 }
 
 void pj_clear_hash(struct pj_expansion *x)

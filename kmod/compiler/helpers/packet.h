@@ -5,6 +5,8 @@
 
 #include "expansion.h"
 
+#define PJ_NO_MAC_HEADER	U16_MAX
+
 /*
  * What is known of the packet. Each is a word, and follows from those before it. A length
  * is a PJ_ASSUME that names it, so that opt/packet.c can share it among the calls.
@@ -52,6 +54,8 @@ void pj_compare_with_length(struct pj_compiler *c, struct pj_node *n, const stru
 			    const struct pj_node *end, struct pj_node *length);
 struct pj_node *pj_load_bits(struct pj_compiler *c, struct pj_node *object,
 			     struct pj_bit_field field);
+void pj_store_bits(struct pj_compiler *c, struct pj_node *object, struct pj_bit_field field,
+		   bool set);
 
 /* packet.c */
 struct pj_node *pj_context(struct pj_expansion *x);
@@ -81,6 +85,7 @@ enum pj_outcome pj_expand_xdp_store(struct pj_expansion *x);
 enum pj_outcome pj_expand_pull(struct pj_expansion *x);
 
 /* checksum.c */
+void pj_check_offload(struct pj_expansion *x);
 enum pj_outcome pj_expand_l3_replace(struct pj_expansion *x);
 enum pj_outcome pj_expand_l4_replace(struct pj_expansion *x);
 enum pj_outcome pj_expand_csum_diff(struct pj_expansion *x);
@@ -91,6 +96,10 @@ void pj_clear_hash(struct pj_expansion *x);
 enum pj_outcome pj_expand_get_hash(struct pj_expansion *x);
 enum pj_outcome pj_expand_set_hash(struct pj_expansion *x);
 enum pj_outcome pj_expand_clear_hash(struct pj_expansion *x);
+
+/* vlan.c */
+enum pj_outcome pj_expand_vlan_push(struct pj_expansion *x);
+enum pj_outcome pj_expand_vlan_pop(struct pj_expansion *x);
 
 /* xdp.c */
 enum pj_outcome pj_expand_adjust_head(struct pj_expansion *x);

@@ -9,6 +9,17 @@ struct pj_node *pj_load_bits(struct pj_compiler *c, struct pj_node *object,
 	return pj_build_imm(c, PJ_AND, pj_load_field(c, object, field.offset, 1), field.mask);
 }
 
+/* Sets or clears all the bits of @field. */
+void pj_store_bits(struct pj_compiler *c, struct pj_node *object, struct pj_bit_field field,
+		   bool set)
+{
+	struct pj_node *byte = pj_load_field(c, object, field.offset, 1);
+
+	byte = set ? pj_build_imm(c, PJ_OR, byte, field.mask) :
+		     pj_build_imm(c, PJ_AND, byte, (u8)~field.mask);
+	pj_store_field(c, object, field.offset, 1, byte);
+}
+
 struct pj_node *pj_packet_length(struct pj_compiler *c, struct pj_node *length,
 				 enum pj_packet_value which)
 {

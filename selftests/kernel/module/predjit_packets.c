@@ -27,7 +27,7 @@ static int run_once(struct run *run, u32 seed)
 	void *context;
 
 	prandom_seed_state(&random, seed);
-	context = pj_make_probe_packet(&run->packet, &random, run->prog->type == BPF_PROG_TYPE_XDP);
+	context = pj_make_probe_packet(&run->packet, &random, run->prog->type);
 	if (!context)
 		return -ENOMEM;
 	/* Only tc has its packet pointers there. */

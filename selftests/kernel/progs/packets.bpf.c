@@ -5,6 +5,7 @@
  */
 #include <linux/bpf.h>
 #include <linux/filter.h>
+#include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
 #define ANY_CHECKSUM_FLAGS	(BPF_F_PSEUDO_HDR | BPF_F_MARK_MANGLED_0 | BPF_F_MARK_ENFORCE)
@@ -316,6 +317,20 @@ int offloads(struct __sk_buff *context)
 	if (draw() & 0x100)
 		SEE(bpf_get_hash_recalc(context));
 	return mix(digest, context->hash);
+}
+
+SEC("tc")
+int vlan(struct __sk_buff *context)
+{
+	__u32 digest = 0;
+
+	if (draw() & 0x100)
+		SEE(bpf_skb_vlan_pop(context));
+	ANY_OF(bpf_skb_vlan_push(context, bpf_htons(0x8100), 5),
+	       bpf_skb_vlan_push(context, bpf_htons(0x88a8), draw()),
+	       bpf_skb_vlan_push(context, draw() & 0x100 ? bpf_htons(0x88a8) : word(), word()), 0);
+	LOOK(context);
+	return mix(digest, context->vlan_present);
 }
 
 /* A multiple of four half the time; at times huge. */
