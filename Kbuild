@@ -28,7 +28,7 @@ predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,hash_layout.o trie_layo
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,signatures.o helper_probe.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,packet_layout.o packet_proofs.o)
 predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/probe_packet.o
-predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o clock.o report.o)
+predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o report.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,system.o redirect.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 
@@ -36,7 +36,7 @@ ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
 
 # Boards have little flash. Only what each packet runs, and the compiler's core, is built for speed.
-pj-fast := kmod/program.o kmod/routines.o kmod/skb.o kmod/boost/clock.o arch/%/stub.o
+pj-fast := kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
 pj-fast += $(addprefix kmod/net/,datapath.o judge.o vlan.o)
 pj-fast += kmod/compiler/ir/% kmod/compiler/analysis/%
 pj-small := -Os

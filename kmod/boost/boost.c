@@ -240,7 +240,6 @@ void pj_boost_exit(void)
 	cancel_delayed_work_sync(&poll_work);
 	flush_work(&release_work);
 	pj_forget_maps();
-	pj_stop_clock();
 }
 
 struct predjit_prog *pj_boost_get_program(u32 id)

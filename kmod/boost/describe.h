@@ -45,10 +45,6 @@ void pj_forget_maps(void);
 extern const struct pj_operation pj_operations[];
 int pj_describe_shortcuts(const struct pj_used_maps *used, struct pj_boost *boost);
 
-/* clock.c */
-unsigned long pj_monotonic_clock(void);
-void pj_stop_clock(void);
-
 /* system.c */
 int pj_describe_system(enum bpf_prog_type type, struct pj_boost *boost);
 int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost,

@@ -37,6 +37,7 @@ static const struct clock {
 	struct pj_signature signature;
 	u64 (*read)(void);
 } clocks[] = {
+	{ { BPF_FUNC_ktime_get_ns, PJ_INT64 }, ktime_get_mono_fast_ns },
 	{ { BPF_FUNC_ktime_get_boot_ns, PJ_INT64 }, ktime_get_boot_fast_ns },
 	{ { BPF_FUNC_ktime_get_tai_ns, PJ_INT64 }, ktime_get_tai_fast_ns },
 	{ { BPF_FUNC_jiffies64, PJ_INT64 }, get_jiffies_64 },
@@ -98,7 +99,6 @@ static struct pj_shortcut *add_map(struct pj_shortcut *shortcut, const struct bp
 /* It needs the callees. The list is for kvfree(). */
 int pj_describe_shortcuts(const struct pj_used_maps *used, struct pj_boost *boost)
 {
-	const struct pj_signature *ktime = signature_of(boost, BPF_FUNC_ktime_get_ns);
 	u32 most = boost->callee_count + ARRAY_SIZE(clocks) + 2 * used->count * ARRAY_SIZE(pj_operations);
 	struct pj_shortcut *shortcut = kvcalloc(most, sizeof(*shortcut), PJ_GFP);
 
@@ -107,8 +107,6 @@ int pj_describe_shortcuts(const struct pj_used_maps *used, struct pj_boost *boos
 	boost->shortcuts = shortcut;
 	for (const struct clock *clock = clocks; clock < clocks + ARRAY_SIZE(clocks); clock++)
 		*shortcut++ = (struct pj_shortcut){ (unsigned long)clock->read, &clock->signature };
-	if (ktime)
-		*shortcut++ = (struct pj_shortcut){ pj_monotonic_clock(), ktime };
 	shortcut = add_locks(shortcut, boost);
 	for (u32 i = 0; i < used->count; i++) {
 		const struct bpf_map *map = used->maps[i];
