@@ -83,6 +83,9 @@ enum pj_outcome pj_expand_load_number(struct pj_expansion *x)
 	struct pj_compiler *c = x->c;
 	struct pj_node *address, *number;
 
+	/* A negative offset counts from a header. */
+	if (x->args[OFFSET]->known.umin > U16_MAX)
+		return PJ_OTHER_ARGUMENTS;
 	address = pj_reach_packet(x, PJ_LINEAR, x->args[OFFSET], pj_const(c, 32, size));
 	number = pj_load(c, address, size, 0);
 	pj_give(x, c->target->big_endian ? number : pj_swap_bytes(c, number, size));
