@@ -134,7 +134,7 @@ static void pass_arguments(struct generator *g, enum mock_callee callee)
 		break;
 	case MOCK_L4_CSUM_REPLACE:
 		pass_replacement(g, BPF_F_PSEUDO_HDR | BPF_F_MARK_MANGLED_0 | BPF_F_MARK_ENFORCE |
-				    pick(g->rng, 0, 0, 0, PJ_F_IPV6));
+				    (g->heap->has_ipv6_flag || one_in(g->rng, 8) ? PJ_F_IPV6 : 0));
 		break;
 	case MOCK_REDIRECT:
 		pass_flags(g, BPF_REG_2, 0, pick(g->rng, 0, BPF_F_INGRESS));
@@ -148,7 +148,7 @@ static void pass_arguments(struct generator *g, enum mock_callee callee)
 	case MOCK_SET_HASH:
 		break;
 	case MOCK_XDP_ADJUST_HEAD ... MOCK_XDP_ADJUST_TAIL:
-		pass_number(g, BPF_REG_2, pick(g->rng, 8, -8, -4, 40, -40, between(g->rng, -60, 60)), 64);
+		pass_number(g, BPF_REG_2, pick(g->rng, 8, -8, -4, -4, 40, -40, between(g->rng, -60, 60)), 64);
 		if (one_in(g->rng, 8))
 			op_imm(g, any_alu_class(g) | BPF_NEG, BPF_REG_2, 0);
 		break;
@@ -161,11 +161,13 @@ static void pass_arguments(struct generator *g, enum mock_callee callee)
 enum mock_callee any_packet_helper(struct generator *g)
 {
 	for (;;) {
-		/* Those with a buffer have the most to do with the rest of the program. */
-		u32 callee = one_in(g->rng, 3) ? pick(g->rng, MOCK_SKB_LOAD_BYTES, MOCK_SKB_STORE_BYTES,
-						      MOCK_XDP_LOAD_BYTES, MOCK_XDP_STORE_BYTES) :
-						 between(g->rng, MOCK_CSUM_DIFF, MOCK_HELPER_COUNT - 1);
+		u32 callee = between(g->rng, MOCK_CSUM_DIFF, MOCK_HELPER_COUNT - 1);
 
+		/* These have a buffer, many cases, or a fast path that is hard to reach. */
+		if (one_in(g->rng, 2))
+			callee = pick(g->rng, MOCK_SKB_LOAD_BYTES, MOCK_SKB_STORE_BYTES,
+				      MOCK_XDP_LOAD_BYTES, MOCK_XDP_STORE_BYTES, MOCK_L4_CSUM_REPLACE,
+				      MOCK_L4_CSUM_REPLACE, MOCK_XDP_ADJUST_META);
 		if (heap_helpers[callee].hooks & g->heap->hook &&
 		    !(heap_helpers[callee].moves_packet && g->holds_packet))
 			return callee;
