@@ -241,6 +241,10 @@ static void fill_context(struct rng *rng, struct heap *heap)
 	heap_set(heap, context, CONTEXT_CSUM_START, headroom + pick(rng, 34, 34, 0, -1));
 	if (one_in(rng, 2))
 		heap_set(heap, context, CONTEXT_CSUM, edge_number(rng));
+	heap_set(heap, context, CONTEXT_PROTOCOL,
+		 heap_swap(heap, pick(rng, 0x0800, 0x0800, HEAP_8021Q, HEAP_8021AD)));
+	if (one_in(rng, 2))
+		heap_set(heap, context, CONTEXT_VLAN, 0);
 	share_packet(rng, heap, headroom, !plain && one_in(rng, 2));
 }
 

@@ -116,6 +116,8 @@ void generate_layout(u32 seed, const struct machine *machine, struct heap_layout
 	layout->has_thread_register = !one_in(&rng, 4);
 	layout->lists_cpu_offsets = one_in(&rng, 2);
 	layout->redirects_per_cpu = one_in(&rng, 2);
+	layout->has_vlan_flag = seed & 1;
+	layout->resets_mac_len = seed & 2;
 	layout->has_ipv6_flag = one_in(&rng, 2);
 	layout->bucket_size = word * between(&rng, 1, 5);
 	for (u32 i = 0; i < ARRAY_SIZE(structures); i++)

@@ -144,6 +144,9 @@ static void pass_arguments(struct generator *g, enum mock_callee callee)
 		pass_number(g, BPF_REG_2, below(g->rng, 8) + pick(g->rng, 0, 0, BIT_ULL(32)), 8);
 		pass_flags(g, BPF_REG_3, 0, XDP_TX);
 		return;
+	case MOCK_SKB_VLAN_PUSH:
+		pass_number(g, BPF_REG_2, pick(g->rng, 0x8100, 0x81, 0x88a8, 0xa888, 0x1a888), BIT(16));
+		break;
 	case MOCK_CSUM_UPDATE:
 	case MOCK_SET_HASH:
 		break;

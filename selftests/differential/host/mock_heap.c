@@ -76,6 +76,11 @@ static void describe_packet(const struct heap_layout *layout, struct pj_boost *b
 			.end = OFFSET(CONTEXT_SHARED),
 			.dataref = OFFSET(SHARED_USERS),
 			.dataref_shift = layout->users_shift,
+			.protocol = OFFSET(CONTEXT_PROTOCOL),
+			.mac_len = OFFSET(CONTEXT_MAC_LEN),
+			.vlan_proto = OFFSET(CONTEXT_VLAN),
+			.vlan_tci = OFFSET(CONTEXT_VLAN) + 2,
+			.vlan_present = BIT_FIELD(CONTEXT_HAS_VLAN),
 			.cloned = BIT_FIELD(CONTEXT_CLONED),
 			.ip_summed = BIT_FIELD(CONTEXT_SUMMED),
 			.l4_hash = BIT_FIELD(CONTEXT_L4_HASH),
@@ -90,7 +95,10 @@ static void describe_packet(const struct heap_layout *layout, struct pj_boost *b
 		.xdp_tailroom = HEAP_TAILROOM,
 		.diff_style = layout->diff_style,
 		.has_ipv6_flag = layout->has_ipv6_flag,
+		.push_resets_mac_len = layout->resets_mac_len,
 	};
+	if (!layout->has_vlan_flag)
+		boost->packet.skb.vlan_present.mask = 0;
 	boost->context = (struct pj_context_layout){
 		{ OFFSET(CONTEXT_DATA), OFFSET(CONTEXT_END), OFFSET(CONTEXT_META) },
 		layout->hook == ON_SOCKET ? 1 : 3

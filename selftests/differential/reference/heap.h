@@ -24,6 +24,8 @@
 #define HEAP_XDP_FRAME		40	/* the part of the headroom that XDP may not use */
 #define HEAP_TAILROOM		32	/* holds what clones share */
 #define HEAP_END		(HEAP_HEADROOM + HEAP_MAX_PACKET)
+#define HEAP_8021Q		0x8100
+#define HEAP_8021AD		0x88a8
 #define HEAP_CPUS		4
 #define HEAP_DEVICES		6
 #define HEAP_REDIRECT_CLEARED	52
@@ -38,8 +40,11 @@ enum heap_field {
 	CONTEXT_DATA, CONTEXT_END, CONTEXT_META, CONTEXT_HEAD,
 	CONTEXT_SHARED,			/* a pointer, but an offset on a 64-bit target */
 	CONTEXT_LEN, CONTEXT_DATA_LEN, CONTEXT_CSUM, CONTEXT_HASH, CONTEXT_MARK, CONTEXT_FRAME_SIZE,
-	CONTEXT_HDR_LEN, CONTEXT_MAC_HEADER, CONTEXT_NETWORK_HEADER, CONTEXT_CSUM_START,
-	CONTEXT_SUMMED, CONTEXT_CLONED, CONTEXT_HAS_FRAGS, CONTEXT_L4_HASH, CONTEXT_SW_HASH,
+	CONTEXT_VLAN,			/* the tag's protocol, and then its TCI */
+	CONTEXT_HDR_LEN, CONTEXT_PROTOCOL, CONTEXT_MAC_LEN,
+	CONTEXT_MAC_HEADER, CONTEXT_NETWORK_HEADER, CONTEXT_CSUM_START,
+	CONTEXT_SUMMED, CONTEXT_CLONED, CONTEXT_HAS_FRAGS, CONTEXT_HAS_VLAN,
+	CONTEXT_L4_HASH, CONTEXT_SW_HASH,
 	SHARED_USERS,			/* and from users_shift up, those of the payload alone */
 	MAP_MAX_ENTRIES, MAP_BUCKETS, MAP_BUCKET_COUNT, MAP_SEED, MAP_ID, MAP_ROOT,
 	ELEMENT_NEXT, ELEMENT_HASH, ELEMENT_REFERENCED,
@@ -76,7 +81,7 @@ struct heap_layout {
 	u8 bucket_size, element_key, node_data;
 	u8 users_shift;
 	u8 diff_style;			/* enum pj_diff_style */
-	bool has_ipv6_flag;
+	bool has_ipv6_flag, has_vlan_flag, resets_mac_len;
 	bool has_thread_register;	/* if the CPU does; it points to the task */
 	bool lists_cpu_offsets, redirects_per_cpu;
 	struct heap_place fields[HEAP_FIELDS];
@@ -219,6 +224,12 @@ static inline bool is_hash(const struct heap_shape *map)
 static inline u32 entry_size(const struct heap_layout *layout, const struct heap_shape *map)
 {
 	return is_per_cpu(map) ? layout->word_size : ALIGN(map->value_size, 8);
+}
+
+/* Between the network's order and the target's. */
+static inline u16 heap_swap(const struct heap *heap, u16 value)
+{
+	return heap->layout.big_endian ? value : value << 8 | value >> 8;
 }
 
 /* Bit 0 is the highest of the first byte, as in a trie. */

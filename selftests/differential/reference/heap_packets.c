@@ -328,6 +328,37 @@ static u32 recalculate_hash(struct heap *heap)
 	return get(heap, CONTEXT_HASH);
 }
 
+/* Tags within the packet are not modelled: where one is needed, the packet moves and that fails. */
+static s64 push_tag(struct heap *heap, u16 protocol, u16 tci)
+{
+	u8 *tag = heap->context + heap->layout.fields[CONTEXT_VLAN].offset;
+	u32 link = get(heap, CONTEXT_MAC_HEADER);
+
+	if (get(heap, heap->layout.has_vlan_flag ? CONTEXT_HAS_VLAN : CONTEXT_VLAN)) {
+		move_packet(heap);
+		return -ENOMEM;
+	}
+	heap_write(heap, tag, 2,
+		   heap_swap(heap, heap_swap(heap, protocol) == HEAP_8021AD ? HEAP_8021AD : HEAP_8021Q));
+	heap_write(heap, tag + 2, 2, tci);
+	if (heap->layout.has_vlan_flag)
+		set(heap, CONTEXT_HAS_VLAN, 1);
+	if (heap->layout.resets_mac_len)
+		set(heap, CONTEXT_MAC_LEN, link == U16_MAX ? 0 : get(heap, CONTEXT_NETWORK_HEADER) - link);
+	return 0;
+}
+
+static s64 pop_tag(struct heap *heap)
+{
+	u16 protocol = heap_swap(heap, get(heap, CONTEXT_PROTOCOL));
+
+	set(heap, heap->layout.has_vlan_flag ? CONTEXT_HAS_VLAN : CONTEXT_VLAN, 0);
+	if (protocol != HEAP_8021Q && protocol != HEAP_8021AD)
+		return 0;
+	move_packet(heap);
+	return -ENOMEM;
+}
+
 static s64 xdp_adjust_head(struct heap *heap, s32 distance)
 {
 	u8 *meta = min(heap_packet(heap, CONTEXT_META), heap_packet(heap, CONTEXT_DATA));
@@ -406,6 +437,8 @@ s64 heap_packet_helper(struct heap_call *call, enum mock_callee callee)
 		return 0;
 	if (callee == MOCK_GET_HASH_RECALC)
 		return recalculate_hash(heap);
+	if (callee == MOCK_SKB_VLAN_POP)
+		return pop_tag(heap);
 	if (callee == MOCK_SET_HASH_INVALID)
 		return set_hash(heap, 0, false);
 	if (callee == MOCK_XDP_GET_BUFF_LEN)
@@ -426,6 +459,8 @@ s64 heap_packet_helper(struct heap_call *call, enum mock_callee callee)
 	case MOCK_L3_CSUM_REPLACE:
 	case MOCK_L4_CSUM_REPLACE:
 		return replace_checksum(call, second, callee == MOCK_L4_CSUM_REPLACE);
+	case MOCK_SKB_VLAN_PUSH:
+		return push_tag(heap, second, call->number(call, 2));
 	case MOCK_CSUM_UPDATE:
 		return update_checksum(heap, second);
 	case MOCK_SET_HASH:

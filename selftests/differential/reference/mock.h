@@ -69,6 +69,8 @@ static const struct mock_map_shape {
 	each(SKB_PULL_DATA, ON_TC, true)			\
 	each(L3_CSUM_REPLACE, ON_TC, true)			\
 	each(L4_CSUM_REPLACE, ON_TC, true)			\
+	each(SKB_VLAN_PUSH, ON_TC, true)			\
+	each(SKB_VLAN_POP, ON_TC, true)				\
 	each(CSUM_UPDATE, ON_TC, false)				\
 	each(GET_HASH_RECALC, ON_TC, false)			\
 	each(SET_HASH, ON_TC, false)				\
