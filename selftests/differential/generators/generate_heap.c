@@ -222,8 +222,10 @@ static void fill_context(struct rng *rng, struct heap *heap)
 	bool plain = one_in(rng, 2), lacks_meta = heap->layout.hook == ON_XDP && one_in(rng, 4);
 	u8 *context = heap->context;
 
+	/* Programs often cut 8 bytes off, and 14 must be left. */
 	if (!plain && one_in(rng, 2))
-		linear = length = pick(rng, 14, below(rng, USUAL_LENGTH), below(rng, USUAL_LENGTH));
+		linear = length = pick(rng, 14, 21, 21, 22, below(rng, USUAL_LENGTH),
+				       below(rng, USUAL_LENGTH));
 	if (!plain && one_in(rng, 2))
 		linear = below(rng, min(length, (u32)USUAL_LENGTH) + 1);
 	heap_set(heap, context, CONTEXT_HEAD, head);
