@@ -76,12 +76,8 @@ static void add_to_counter(struct pj_compiler *c, struct pj_node *n)
 
 static void lower(struct pj_compiler *c, struct pj_node *n)
 {
-	bool has_loop;
+	bool has_loop = c->cpu.updates_atomically && is_plain_update(n->access.operation);
 
-	/* An unused fetch only adds barriers, which one CPU does not need. */
-	if (c->request->one_cpu && !n->uses && is_plain_update(n->access.operation & ~BPF_FETCH))
-		n->access.operation &= ~BPF_FETCH;
-	has_loop = c->cpu.updates_atomically && is_plain_update(n->access.operation);
 	if (has_loop && n->bits <= c->word_bits)
 		return;
 	pj_seek(c, n);
