@@ -116,6 +116,9 @@ static void fill_from_before(const struct pj_mfunction *f, struct pj_minsn *tran
 			return;
 		}
 		add_effects(&crossed, &effects);
+		/* A boosted program may read memory that changes, so its loads keep their order. */
+		if (f->c->front->traits & PJ_TRUSTED_ACCESSES)
+			crossed.writes |= effects.reads & PJ_MEMORY;
 		insn = insn->prev;
 	}
 }

@@ -65,14 +65,13 @@ enum pj_outcome pj_expand_current_task(struct pj_expansion *x)
 
 /*
  * A 32-bit kernel writes the two halves under a private lock, with interrupts off. On one
- * CPU, they belong together if no tick changed the low half while they were read. The high
- * half is read again only so that the test needs it, or its load could move to a delay slot.
+ * CPU, they belong together if no tick changed the low half while they were read.
  */
 enum pj_outcome pj_expand_jiffies(struct pj_expansion *x)
 {
 	struct pj_compiler *c = x->c;
 	struct pj_node *jiffies = pj_const(c, c->word_bits, x->boost->system.jiffies);
-	struct pj_node *low, *high, *change;
+	struct pj_node *low, *high;
 	unsigned int low_offset = 4 * pj_word_of_half(c, false);
 
 	if (c->word_bits == 64) {
@@ -83,10 +82,7 @@ enum pj_outcome pj_expand_jiffies(struct pj_expansion *x)
 		return PJ_NEEDS_LOCK;
 	low = pj_load_field(c, jiffies, low_offset, 4);
 	high = pj_load_field(c, jiffies, 4 - low_offset, 4);
-	change = pj_build(c, PJ_XOR, low, pj_load_field(c, jiffies, low_offset, 4));
-	change = pj_build(c, PJ_OR, change,
-			  pj_build(c, PJ_XOR, high, pj_load_field(c, jiffies, 4 - low_offset, 4)));
-	pj_call_helper_if(x, pj_compare_imm(c, PJ_NE, change, 0));
+	pj_call_helper_if(x, pj_compare(c, PJ_NE, low, pj_load_field(c, jiffies, low_offset, 4)));
 	high = pj_build_imm(c, PJ_SHL, pj_resize(c, high, 64), 32);
 	pj_give(x, pj_build(c, PJ_OR, high, pj_resize(c, low, 64)));
 	return PJ_EXPANDED;
