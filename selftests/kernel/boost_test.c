@@ -198,9 +198,11 @@ static int load_lookups(int map)
 TEST_F(boost, keeps_its_calls_if_their_expansions_do_not_fit)
 {
 	int map = MUST(bpf_map_create(BPF_MAP_TYPE_HASH, NULL, LONG_KEY, 4, 4, NULL));
-	u8 frame[LONG_KEY] = { 1 };
-	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame, .data_size_in = sizeof(frame));
 	int bpf = load_lookups(map);
+	u8 frame[LONG_KEY] = { 1 };
+	struct bpf_test_run_opts run = {
+		.sz = sizeof(run), .data_in = frame, .data_size_in = sizeof(frame),
+	};
 
 	MUST(bpf_map_update_elem(map, frame, frame, BPF_ANY));
 	ASSERT_EQ(0, boost(bpf)) TH_LOG("%s", pju_error());

@@ -60,7 +60,8 @@ def as_source(address: str, text: str) -> str:
     """The disassembler shows where a branch leads, and the assembler wants to know how far."""
     branch = re.fullmatch(r"(b(?!ic|f[ic])\S*\s+(?:.*,)?)(0x\w+)", text)
     if not branch:
-        return text
+        # It also shows the optional operand that mfcr lacks.
+        return text.removesuffix(",-1") if text.startswith("mfcr") else text
     distance = (int(branch[2], 16) - int(address, 16) + 2**31) % 2**32 - 2**31
     return f"{branch[1]}.{distance:+}"
 
