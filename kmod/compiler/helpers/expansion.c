@@ -127,7 +127,7 @@ void pj_resume_at(struct pj_expansion *x, const struct pj_label *label)
 }
 
 void pj_branch_to(struct pj_expansion *x, struct pj_node *test, const struct pj_label *label,
-		  struct pj_node *const values[PJ_LABEL_VALUES])
+		  struct pj_goto_values given)
 {
 	struct pj_compiler *c = x->c;
 	struct pj_block *b = c->builder.block, *next;
@@ -137,7 +137,7 @@ void pj_branch_to(struct pj_expansion *x, struct pj_node *test, const struct pj_
 	pj_connect(c, b->out, label->block);
 	for (unsigned int i = 0; i < PJ_LABEL_VALUES && label->values[i]; i++)
 		pj_set_incoming(c, b->out, label->values[i],
-				pj_resize(c, values[i], label->values[i]->bits));
+				pj_resize(c, given.values[i], label->values[i]->bits));
 	if (!test)
 		return;
 	next = pj_new_jump_block(c, x->call->insn);

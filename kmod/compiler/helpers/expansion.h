@@ -34,19 +34,23 @@ struct pj_label {
 	struct pj_node *values[PJ_LABEL_VALUES];
 };
 
+struct pj_goto_values {
+	struct pj_node *values[PJ_LABEL_VALUES];
+};
+
 /* expansion.c */
 void pj_begin_expansion(struct pj_expansion *x);
 void pj_end_expansion(struct pj_expansion *x, bool expanded);
 struct pj_label pj_new_label(struct pj_expansion *x, unsigned int bits0, unsigned int bits1);
 void pj_resume_at(struct pj_expansion *x, const struct pj_label *label);
 void pj_branch_to(struct pj_expansion *x, struct pj_node *test, const struct pj_label *label,
-		  struct pj_node *const values[PJ_LABEL_VALUES]);
+		  struct pj_goto_values given);
 void pj_give_if(struct pj_expansion *x, struct pj_node *test, struct pj_node *result);
 void pj_call_helper_if(struct pj_expansion *x, struct pj_node *test);
 
 /* In each of these, a NULL test always holds, and then ends the path. */
 #define pj_goto_if(x, test, label, ...) \
-	pj_branch_to(x, test, label, (struct pj_node *[PJ_LABEL_VALUES]){ __VA_ARGS__ })
+	pj_branch_to(x, test, label, (struct pj_goto_values){ { __VA_ARGS__ } })
 #define pj_goto(x, label, ...)	pj_goto_if(x, NULL, label, __VA_ARGS__)
 #define pj_give(x, result)	pj_give_if(x, NULL, result)
 #define pj_call_helper(x)	pj_call_helper_if(x, NULL)
