@@ -26,27 +26,31 @@ struct other_path {
 	unsigned int packet_length;
 };
 
-/* The registers that a callee may read (@calls), or that the caller may read (@leaves). */
-static u32 read_outside(const struct pj_cpu *cpu, bool calls, bool leaves)
+/*
+ * The registers that a callee with this many @arguments may read, or with none the result.
+ * If the function @leaves, its caller may also read those that it must keep.
+ */
+static u32 read_outside(const struct pj_cpu *cpu, unsigned int arguments, bool leaves)
 {
-	u32 arguments = (BIT(cpu->argument_registers) - 1) << cpu->first_argument;
+	u32 passed = (BIT(arguments) - 1) << cpu->first_argument;
 	u32 result = BIT(cpu->first_result) | BIT(cpu->first_result + 1);
 	u32 kept = leaves ? cpu->callee_saved | BIT(cpu->link_register) : 0;
 
-	return BIT(cpu->stack_pointer) | (calls ? arguments : result) | kept;
+	return BIT(cpu->stack_pointer) | (passed ?: result) | kept;
 }
 
 /* Finds what @b writes, and what it reads before writing it. */
 static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, struct state *state)
 {
 	if (b->callee)
-		state->live = read_outside(f->cpu, true, true);
+		state->live = read_outside(f->cpu, PJ_TAIL_CALL_WORDS, true);
 	pj_for_minsns(insn, b) {
 		struct pj_effects effects = pj_effects_of(f->cpu, insn);
 
-		if (pj_is_call_or_exit(insn))
-			effects.regs_read |= read_outside(f->cpu, insn->class == PJ_CLASS_CALL,
-							  insn->class == PJ_CLASS_RETURN);
+		if (insn->class == PJ_CLASS_CALL)
+			effects.regs_read |= read_outside(f->cpu, f->cpu->argument_registers, false);
+		else if (insn->class == PJ_CLASS_RETURN)
+			effects.regs_read |= read_outside(f->cpu, 0, true);
 		state->live |= effects.regs_read & ~state->written;
 		state->written |= effects.regs_written;
 	}

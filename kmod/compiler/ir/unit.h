@@ -37,6 +37,7 @@ enum pj_local_parameter {
 
 #define PJ_PARAMETER_BYTES	(8 * PJ_LOCAL_PARAMETERS)
 #define PJ_CALL_WORDS		10	/* five u64 on a 32-bit CPU */
+#define PJ_TAIL_CALL_WORDS	3	/* a filter's packet, fault word and budget */
 
 /* A local function's second result is the remaining budget, or this bit and a fault word. */
 #define PJ_FAILED	BIT(31)
