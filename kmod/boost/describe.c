@@ -65,8 +65,22 @@ static int check_maps(const struct pj_used_maps *used, struct predjit_options *o
 	return 0;
 }
 
-static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit_options *options)
+static int decode(struct description *description, struct predjit_options *options)
 {
+	const char *obstacle;
+
+	obstacle = pj_decode(&description->verified, description->decoded, &options->refused_insn);
+	if (!obstacle)
+		return 0;
+	return pj_refuse_load(options, -EOPNOTSUPP, "instruction %u: %s", options->refused_insn,
+			      obstacle);
+}
+
+/* The refusals come first, so that a refused program costs no proof. */
+static int describe(struct bpf_prog *bpf, struct description *description,
+		    struct predjit_options *options)
+{
+	struct pj_boost *boost = &description->boost;
 	struct pj_used_maps used;
 	int error;
 
@@ -75,14 +89,12 @@ static int describe(struct bpf_prog *bpf, struct pj_boost *boost, struct predjit
 	else
 		boost->context = bpf->type == BPF_PROG_TYPE_XDP ? xdp_context : tc_context;
 	boost->stack_depth = max(bpf->aux->stack_depth, 1U);
-	error = pj_describe_system(bpf->type, boost);
-	if (error)
-		return error;
 
 	used = copy_used_maps(bpf->aux);
 	if (!used.maps)
 		return -ENOMEM;
-	error = check_maps(&used, options) ?: pj_describe_callees(bpf, &used, boost) ?:
+	error = check_maps(&used, options) ?: decode(description, options) ?:
+		pj_describe_system(bpf->type, boost) ?: pj_describe_callees(bpf, &used, boost) ?:
 		pj_describe_maps(&used, boost) ?: pj_describe_shortcuts(&used, boost);
 	kvfree(used.maps);
 	return error ?: pj_prove_packet_helpers(bpf->type, boost);
@@ -115,16 +127,9 @@ static struct predjit_prog *compile_to_fit(struct pj_boost *boost, struct pj_sou
 	return compile(source);
 }
 
-static struct predjit_prog *decode_and_compile(struct description *description,
-					       struct pj_source *source)
+static struct predjit_prog *compile_described(struct description *description,
+					      struct pj_source *source)
 {
-	struct predjit_options *options = source->options;
-	const char *obstacle;
-
-	obstacle = pj_decode(&description->verified, description->decoded, &options->refused_insn);
-	if (obstacle)
-		return ERR_PTR(pj_refuse_load(options, -EOPNOTSUPP, "instruction %u: %s",
-					      options->refused_insn, obstacle));
 	source->request.door = PJ_DOOR_BOOST;
 	source->request.insns = description->decoded;
 	source->request.count = description->verified.count;
@@ -148,8 +153,8 @@ struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *s
 		return ERR_PTR(-ENOMEM);
 	description->boost.outcomes = (u8 *)(description->decoded + bpf->len);
 	describe_functions(bpf, &description->verified);
-	error = describe(bpf, &description->boost, source->options);
-	prog = error ? ERR_PTR(error) : decode_and_compile(description, source);
+	error = describe(bpf, description, source->options);
+	prog = error ? ERR_PTR(error) : compile_described(description, source);
 	*report = IS_ERR(prog) ? NULL : pj_make_report(bpf, &source->request);
 	kvfree(description->boost.shortcuts);
 	kvfree(description->boost.callees);
