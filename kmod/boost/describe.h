@@ -34,6 +34,7 @@ struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *s
 
 /* helpers.c */
 const struct pj_interpreters *pj_learn_interpreters(void);
+struct pj_callee pj_find_callee(const struct pj_boost *boost, u8 helper);
 int pj_describe_callees(const struct bpf_prog *bpf, const struct pj_used_maps *used,
 			struct pj_boost *boost);
 

@@ -57,13 +57,11 @@ static int learn_next(enum bpf_prog_type type)
 		close_fd(probe->fds[--probe->fd_count]);
 	kfree(probe);
 
-	if (fatal_signal_pending(current))
-		return -EINTR;
-	/* These may pass. Any other error means that this type lacks the helper. */
-	if (error == -ENOMEM || error == -EMFILE || error == -EAGAIN)
-		return error;
-	learnt->count++;
-	return 0;
+	/* A lasting error means that this type lacks the helper. */
+	error = pj_error_if_temporary(error);
+	if (!error)
+		learnt->count++;
+	return error;
 }
 
 /* Returns NULL if no helper is there, or an error. */
@@ -136,6 +134,16 @@ static const struct pj_signature *find_signature(const struct bpf_prog *bpf,
 			signature = find_operation(map->inner_map_meta, address);
 	}
 	return signature ?: find_helper(bpf->type, address);
+}
+
+/* All zero if the program does not call @helper. */
+struct pj_callee pj_find_callee(const struct pj_boost *boost, u8 helper)
+{
+	for (u32 i = 0; i < boost->callee_count; i++) {
+		if (boost->callees[i].signature->helper == helper)
+			return boost->callees[i];
+	}
+	return (struct pj_callee){};
 }
 
 /* Lists the functions that @bpf calls. The list is for kvfree(). */

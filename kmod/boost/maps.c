@@ -8,6 +8,7 @@
 
 #include "describe.h"
 #include "maps.h"
+#include "probe.h"
 
 /* Other flags concern access and placement, and not how a map is searched. */
 #define SHAPE_FLAGS \
@@ -39,14 +40,6 @@ static void misplace(struct pj_boost *boost, unsigned int number)
 		*members[number - 1] += sizeof(long);
 }
 
-/* These errors fail the boost, which can be tried again. After any other, the calls stay. */
-static int error_if_temporary(int error)
-{
-	if (fatal_signal_pending(current))
-		return -EINTR;
-	return error == -ENOMEM || error == -EMFILE || error == -EAGAIN ? error : 0;
-}
-
 static bool uses(const struct pj_used_maps *used, enum pj_structure structure)
 {
 	for (u32 i = 0; i < used->count; i++) {
@@ -67,9 +60,9 @@ static int describe_layouts(const struct pj_used_maps *used, struct pj_boost *bo
 	int error = 0;
 
 	if (!hash.key && uses(used, PJ_HASH_MAP))
-		error = error_if_temporary(pj_find_hash_layout(&hash));
+		error = pj_error_if_temporary(pj_find_hash_layout(&hash));
 	if (!error && !trie.intermediate && uses(used, PJ_TRIE_MAP))
-		error = error_if_temporary(pj_find_trie_layout(&trie));
+		error = pj_error_if_temporary(pj_find_trie_layout(&trie));
 	boost->array.max_entries = offsetof(struct bpf_array, map.max_entries);
 	boost->array.entries = offsetof(struct bpf_array, value);
 	boost->hash = hash;
@@ -98,16 +91,6 @@ static bool can_try(const struct pj_boost *boost, const struct pj_bpf_map *map)
 	}
 }
 
-/* All zero if the program does not call @helper. */
-static struct pj_callee find_callee(const struct pj_boost *boost, u8 helper)
-{
-	for (u32 i = 0; i < boost->callee_count; i++) {
-		if (boost->callees[i].signature->helper == helper)
-			return boost->callees[i];
-	}
-	return (struct pj_callee){};
-}
-
 /* A value's size matters only to an update, so other probes have small values. */
 static struct pj_map_proof proof_for(const struct pj_boost *boost, const struct pj_bpf_map *map,
 				     u32 flags)
@@ -119,8 +102,8 @@ static struct pj_map_proof proof_for(const struct pj_boost *boost, const struct 
 	};
 
 	if (structure == PJ_HASH_MAP)
-		proof.find_element = find_callee(boost, PJ_FUNC_find_element);
-	proof.with_updates = find_callee(boost, BPF_FUNC_map_update_elem).address &&
+		proof.find_element = pj_find_callee(boost, PJ_FUNC_find_element);
+	proof.with_updates = pj_find_callee(boost, BPF_FUNC_map_update_elem).address &&
 			     structure == PJ_ARRAY_MAP && !pj_is_map_of_maps(map->type) &&
 			     map->plain_values && map->value_size <= PJ_MAX_EXPANDED_VALUE;
 	if (proof.with_updates)
@@ -171,7 +154,7 @@ static int describe(const struct pj_boost *boost, const struct bpf_map *map, boo
 	proof = proof_for(boost, described, map->map_flags);
 	error = prove_once(&proof, boost, misplaced);
 	described->proven = !error && pj_describe_private(map, boost, &proof, described);
-	return error_if_temporary(error);
+	return pj_error_if_temporary(error);
 }
 
 /* @boost must describe all else already. Its list of maps is for kvfree(). */

@@ -80,8 +80,6 @@ struct prover {
 	struct effect wanted, got;
 };
 
-enum verdict { UNTRIED, PASSED, FAILED };
-
 /* One helper may be a different function for each type of program. */
 static struct findings {
 	struct pj_packet_layout layout;
@@ -242,15 +240,14 @@ int pj_prove_packet_helpers(enum bpf_prog_type type, struct pj_boost *boost)
 		if (!first)
 			continue;
 		verdict = &findings->verdicts[first - trials];
-		if (*verdict == UNTRIED) {
-			int error = prove(boost, callee, type, first);
+		if (*verdict == PJ_UNTRIED) {
+			int error = pj_keep_verdict(verdict, prove(boost, callee, type, first));
 
-			if (error && error != -EOPNOTSUPP)
+			if (error)
 				return error;
-			*verdict = error ? FAILED : PASSED;
 			findings->layout = boost->packet;
 		}
-		callee->proven = *verdict == PASSED;
+		callee->proven = *verdict == PJ_PROVEN;
 	}
 	return 0;
 }

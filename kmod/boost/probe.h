@@ -4,9 +4,18 @@
 #define PJ_PROBE_H
 
 #include <linux/bpf.h>
+#include <linux/sched/signal.h>
 
 #include "signatures.h"
 
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
+
+/* These errors of a probe fail the boost, which can be tried again. Any other is an answer. */
+static inline int pj_error_if_temporary(int error)
+{
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	return error == -ENOMEM || error == -EMFILE || error == -EAGAIN ? error : 0;
+}
 
 #endif

@@ -30,4 +30,15 @@ u64 pj_run_helper(const struct pj_proof *proof);
 /* Also after pj_compile_proof() has failed. */
 void pj_free_proof(struct pj_proof *proof);
 
+enum pj_verdict { PJ_UNTRIED, PJ_PROVEN, PJ_REFUTED };
+
+/* Keeps the @result of a proof, unless it is an error that may pass. Returns that. */
+static inline int pj_keep_verdict(u8 *verdict, int result)
+{
+	if (result && result != -EOPNOTSUPP)
+		return result;
+	*verdict = result ? PJ_REFUTED : PJ_PROVEN;
+	return 0;
+}
+
 #endif

@@ -62,20 +62,11 @@ static void unlock_alone(void)
 	local_irq_restore(interrupts);
 }
 
-static const struct pj_signature *signature_of(const struct pj_boost *boost, u8 helper)
-{
-	for (u32 i = 0; i < boost->callee_count; i++) {
-		if (boost->callees[i].signature->helper == helper)
-			return boost->callees[i].signature;
-	}
-	return NULL;
-}
-
 /* Either is right only with the other. */
 static struct pj_shortcut *add_locks(struct pj_shortcut *shortcut, const struct pj_boost *boost)
 {
-	const struct pj_signature *lock = signature_of(boost, BPF_FUNC_spin_lock);
-	const struct pj_signature *unlock = signature_of(boost, BPF_FUNC_spin_unlock);
+	const struct pj_signature *lock = pj_find_callee(boost, BPF_FUNC_spin_lock).signature;
+	const struct pj_signature *unlock = pj_find_callee(boost, BPF_FUNC_spin_unlock).signature;
 
 	if (num_possible_cpus() == 1 && lock && unlock) {
 		*shortcut++ = (struct pj_shortcut){ (unsigned long)lock_alone, lock };

@@ -13,8 +13,6 @@
 #include "runtime.h"
 #include "signatures.h"
 
-enum verdict { UNTRIED, PROVEN, REFUTED };
-
 /* The helper's answer may grow, as the time does, so it is asked before and after. */
 static int agree_here(void *argument)
 {
@@ -40,15 +38,6 @@ static int prove_on_each_cpu(const struct pj_callee *callee, const struct pj_boo
 	cpus_read_unlock();
 	pj_free_proof(&proof);
 	return error;
-}
-
-/* Keeps the @result of a proof, unless it is an error that may pass. Returns that. */
-static int remember(u8 *verdict, int result)
-{
-	if (result && result != -EOPNOTSUPP)
-		return result;
-	*verdict = result ? REFUTED : PROVEN;
-	return 0;
 }
 
 /* Not every kernel offers the helpers that these two stand for. */
@@ -90,8 +79,8 @@ int pj_describe_system(enum bpf_prog_type type, struct pj_boost *boost)
 	}
 	pj_describe_redirect(type, &boost->redirect);
 
-	error = verdict ? 0 : remember(&verdict, prove_locations(boost));
-	system->unproven = verdict != PROVEN;
+	error = verdict ? 0 : pj_keep_verdict(&verdict, prove_locations(boost));
+	system->unproven = verdict != PJ_PROVEN;
 	return error;
 }
 
@@ -117,8 +106,8 @@ int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost
 		if (proofs[i].helper != callee->signature->helper)
 			continue;
 		if (!verdicts[type][i])
-			error = remember(&verdicts[type][i], proofs[i].prove(callee, boost));
-		callee->proven = verdicts[type][i] == PROVEN;
+			error = pj_keep_verdict(&verdicts[type][i], proofs[i].prove(callee, boost));
+		callee->proven = verdicts[type][i] == PJ_PROVEN;
 	}
 	return error;
 }
