@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What an expansion is written with. It builds its fast path at the cursor, like straight-line
- * code with gotos, and ends each path with pj_give() or pj_call_helper(). One that returns any
- * outcome but PJ_EXPANDED must have built only pure nodes, and its call stays.
+ * code with gotos, and ends each path with pj_give(). One that returns any outcome but
+ * PJ_EXPANDED must have built only pure nodes, and its call stays.
  */
 #ifndef PJ_EXPANSION_H
 #define PJ_EXPANSION_H
@@ -53,7 +53,6 @@ void pj_call_helper_if(struct pj_expansion *x, struct pj_node *test);
 	pj_branch_to(x, test, label, (struct pj_goto_values){ { __VA_ARGS__ } })
 #define pj_goto(x, label, ...)	pj_goto_if(x, NULL, label, __VA_ARGS__)
 #define pj_give(x, result)	pj_give_if(x, NULL, result)
-#define pj_call_helper(x)	pj_call_helper_if(x, NULL)
 
 /* Accounts for more instructions, so that the limits on work and memory grow with them. */
 static inline void pj_grow(struct pj_compiler *c, u32 instructions)
@@ -95,6 +94,17 @@ static inline struct pj_node *pj_untruncated(struct pj_node *value)
 static inline struct pj_node *pj_null(struct pj_compiler *c)
 {
 	return pj_const(c, c->word_bits, 0);
+}
+
+/* Is any bit of @mask set in @value? */
+static inline struct pj_node *pj_has_any(struct pj_compiler *c, struct pj_node *value, u64 mask)
+{
+	return pj_compare_imm(c, PJ_NE, pj_build_imm(c, PJ_AND, value, mask), 0);
+}
+
+static inline struct pj_node *pj_has_none(struct pj_compiler *c, struct pj_node *value, u64 mask)
+{
+	return pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_AND, value, mask), 0);
 }
 
 /* trace.c */

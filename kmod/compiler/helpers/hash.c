@@ -131,7 +131,7 @@ static struct pj_node *walk_bucket(struct pj_expansion *x, const struct hash_key
 	struct pj_compiler *c = x->c;
 	struct pj_label start = pj_new_label(x, 0, 0), next = pj_new_label(x, c->word_bits, 0);
 	struct pj_label end = pj_new_label(x, 0, 0), found = pj_new_label(x, 0, 0);
-	struct pj_node *index = bucket_index(x, hash), *element, *is_end;
+	struct pj_node *index = bucket_index(x, hash), *element;
 
 	start.block->seldom_repeats = true;
 	next.block->seldom_repeats = true;
@@ -141,8 +141,7 @@ static struct pj_node *walk_bucket(struct pj_expansion *x, const struct hash_key
 
 	pj_resume_at(x, &next);
 	element = pj_load_pointer(c, next.values[0], 0);
-	is_end = pj_compare_imm(c, PJ_NE, pj_build_imm(c, PJ_AND, element, 1), 0);
-	pj_goto_if(x, is_end, &end);
+	pj_goto_if(x, pj_has_any(c, element, 1), &end);
 	compare_key(x, element, key, hash, &next);
 	pj_goto(x, &found);
 

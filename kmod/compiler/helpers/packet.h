@@ -27,17 +27,6 @@ static inline const struct pj_packet_layout *pj_packet_layout(const struct pj_co
 	return &c->request->boost->packet;
 }
 
-/* Is any bit of @mask set in @value? */
-static inline struct pj_node *pj_has_any(struct pj_compiler *c, struct pj_node *value, u64 mask)
-{
-	return pj_compare_imm(c, PJ_NE, pj_build_imm(c, PJ_AND, value, mask), 0);
-}
-
-static inline struct pj_node *pj_has_none(struct pj_compiler *c, struct pj_node *value, u64 mask)
-{
-	return pj_compare_imm(c, PJ_EQ, pj_build_imm(c, PJ_AND, value, mask), 0);
-}
-
 /* What pj_load_bits() gives if @field holds @value. */
 static inline unsigned int pj_bits_for(struct pj_bit_field field, unsigned int value)
 {

@@ -35,8 +35,7 @@ static void initialise(struct pj_expansion *x, struct pj_node *info, const struc
 	struct pj_node *state = pj_load_field(c, info, layout->state, sizeof(u32));
 	unsigned int size;
 
-	pj_goto_if(x, pj_compare_imm(c, PJ_NE, pj_build_imm(c, PJ_AND, state, layout->ready), 0),
-		   &done);
+	pj_goto_if(x, pj_has_any(c, state, layout->ready), &done);
 	for (unsigned int at = 0; at < layout->cleared_size; at += size) {
 		size = c->word_bits / 8;
 		if (at % size || at + size > layout->cleared_size ||

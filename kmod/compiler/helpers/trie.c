@@ -39,8 +39,7 @@ static struct pj_node *better_match(struct search *s)
 	struct pj_compiler *c = s->x->c;
 	struct pj_node *flags = pj_load_field(c, s->node, layout->flags, sizeof(u32));
 
-	flags = pj_build_imm(c, PJ_AND, flags, layout->intermediate);
-	return pj_build_select(c, pj_compare_imm(c, PJ_NE, flags, 0), s->best, s->node);
+	return pj_build_select(c, pj_has_any(c, flags, layout->intermediate), s->best, s->node);
 }
 
 /* Descends to the first node whose prefix covers these @size bytes of the key, and matches them. */
