@@ -30,7 +30,7 @@ SEC("xdp") int name(struct xdp_md *context)					\
 	return name##_middle(context, &cursor) & 0xff;				\
 }
 
-/* Boost knows the signature of only the first of these helpers. */
+/* The second helper is given a pointer, and the first none. */
 THREE_FRAMES(known_helper, bpf_get_smp_processor_id())
 THREE_FRAMES(other_helper, bpf_xdp_get_buff_len(context))
 
