@@ -8,6 +8,7 @@ MODULES=(veth tun dummy 8021q bridge macvlan vrf ifb pppoe ipip sit ip_gre ip6_g
 	act_gact act_mirred act_vlan)
 
 EXCERPT_SOURCE=/usr/src/linux-source-6.12.tar.xz
+NEWEST_SUITE=trixie-backports
 
 # untar TARBALL [PATTERN...]: without the top folder.
 untar() {
@@ -15,8 +16,23 @@ untar() {
 		--no-wildcards-match-slash "${@:2}"
 }
 
+unpack_newest_source() {
+	local SUITE=$NEWEST_SUITE native package
+
+	native=$(dpkg --print-architecture)
+	package=$(dependencies "$native" linux-source ^linux-source-)
+	unpack "$native" "$package"
+	untar "usr/src/$package.tar.xz"
+	rm -r usr/{share,src}
+}
+
+# kernel_source VERSION, which may be "newest".
 kernel_source() {
-	cached "src/linux-source-$1" untar "/usr/src/linux-source-$1.tar.xz"
+	if [[ $1 == newest ]]; then
+		cached src/linux-source-newest unpack_newest_source
+	else
+		cached "src/linux-source-$1" untar "/usr/src/linux-source-$1.tar.xz"
+	fi
 }
 
 # Prints a folder with the little of Linux's source that tests and linters use. checkpatch knows a
