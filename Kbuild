@@ -17,6 +17,7 @@ endif
 obj-m := predjit.o
 
 predjit-y := $(addprefix kmod/,main.o device.o program.o reserve.o routines.o skb.o run.o)
+predjit-y += kmod/symbols.o
 predjit-y += $(addprefix kmod/net/,hook.o link.o handler.o datapath.o gso.o judge.o vlan.o)
 predjit-y += $(if $(and $(CONFIG_IFB),$(CONFIG_NET_CLS_ACT)),kmod/net/ifb.o)
 predjit-y += arch/$(SRCARCH)/kernel/cpu.o
@@ -28,7 +29,7 @@ predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,hash_layout.o trie_layo
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,signatures.o helper_probe.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,packet_layout.o packet_proofs.o)
 predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/probe_packet.o
-predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o report.o)
+predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o report.o history.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,system.o redirect.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 

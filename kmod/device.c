@@ -16,6 +16,7 @@
 #include "program.h"
 #include "reserve.h"
 #include "runtime.h"
+#include "symbols.h"
 
 union argument {
 	struct predjit_target target;
@@ -29,6 +30,7 @@ union argument {
 	struct predjit_unboost unboost;
 	struct predjit_link link;
 	struct predjit_list_calls calls;
+	struct predjit_hide hide;
 };
 
 static int release_program(struct inode *inode, struct file *file)
@@ -186,25 +188,50 @@ static int ioctl_run(union argument *argument)
 	return error;
 }
 
+/* Returns the program with a reference. */
+static struct predjit_prog *get_described(const struct predjit_info *info, struct pj_symbol *symbol)
+{
+	struct predjit_prog *prog;
+
+	if (info->flags == PREDJIT_INFO_ADDRESS)
+		return pj_get_symbol(info->code_address, symbol);
+	if (info->flags & ~PREDJIT_INFO_BOOSTED)
+		return ERR_PTR(-EINVAL);
+	prog = info->flags ? pj_boost_get_program(info->prog) : get_program(info->prog);
+	if (!IS_ERR(prog))
+		*symbol = pj_main_symbol(prog);
+	return prog;
+}
+
+/* Copies nothing unless both sides exist. */
+static int put_optional(u64 address, const void *from, size_t size)
+{
+	return address && from && copy_to_user(u64_to_user_ptr(address), from, size) ? -EFAULT : 0;
+}
+
 static int ioctl_info(union argument *argument)
 {
 	struct predjit_info *info = &argument->info;
 	struct predjit_prog *prog;
-	int error = 0;
+	struct pj_symbol symbol;
+	int error;
 	u32 size;
 
-	if (info->flags & ~PREDJIT_INFO_BOOSTED || info->reserved)
+	if (info->reserved)
 		return -EINVAL;
-	prog = info->flags ? pj_boost_get_program(info->prog) : get_program(info->prog);
+	prog = get_described(info, &symbol);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
 
 	predjit_describe(prog, info);
-	size = min(info->code_capacity, prog->image.size);
-	if (info->code && copy_to_user(u64_to_user_ptr(info->code), prog->code, size))
-		error = -EFAULT;
-	if (info->origins && copy_to_user(u64_to_user_ptr(info->origins), prog->origins, size))
-		error = -EFAULT;
+	info->code_address = (unsigned long)symbol.code;
+	info->code_size = symbol.size;
+	info->id = prog->bpf_id;
+	size = min(info->code_capacity, symbol.size);
+	error = put_optional(info->code, symbol.code, size) ?:
+		put_optional(info->origins, symbol.origins, size) ?:
+		put_optional(info->bytecode, prog->bytecode,
+			     min(info->bytecode_capacity, prog->insn_count) * sizeof(struct bpf_insn));
 	predjit_free(prog);
 	return error;
 }
@@ -284,22 +311,29 @@ static bool is_valid_list(const struct predjit_list *list)
 	       (list->entry_size || !list->capacity);
 }
 
+static int put_snapshot(struct predjit_list *list, void *(*snapshot)(u32 *count), size_t size)
+{
+	return is_valid_list(list) ? put_list(list, snapshot(&list->count), size) : -EINVAL;
+}
+
 static int ioctl_list_hooks(union argument *argument)
 {
-	struct predjit_list *list = &argument->list;
-
-	if (!is_valid_list(list))
-		return -EINVAL;
-	return put_list(list, pj_hook_snapshot(&list->count), sizeof(struct predjit_hook));
+	return put_snapshot(&argument->list, pj_hook_snapshot, sizeof(struct predjit_hook));
 }
 
 static int ioctl_list_boosts(union argument *argument)
 {
-	struct predjit_list *list = &argument->list;
+	return put_snapshot(&argument->list, pj_boost_snapshot, sizeof(struct predjit_boosted));
+}
 
-	if (!is_valid_list(list))
-		return -EINVAL;
-	return put_list(list, pj_boost_snapshot(&list->count), sizeof(struct predjit_boosted));
+static int ioctl_list_refusals(union argument *argument)
+{
+	return put_snapshot(&argument->list, pj_refusal_snapshot, sizeof(struct predjit_refusal));
+}
+
+static int ioctl_list_symbols(union argument *argument)
+{
+	return put_snapshot(&argument->list, pj_symbol_snapshot, sizeof(struct predjit_symbol));
 }
 
 static int ioctl_list_calls(union argument *argument)
@@ -327,6 +361,8 @@ static int ioctl_boost(union argument *argument)
 
 	if (put_log(boost->log, boost->log_size, log))
 		return -EFAULT;
+	if (boost->boost_flags & ~PREDJIT_BOOST_UNATTENDED || boost->reserved)
+		return -EINVAL;
 	boost->was_jited = 0;
 	boost->code_size = 0;
 	error = pj_boost(boost, &options);
@@ -346,6 +382,11 @@ static int ioctl_unboost(union argument *argument)
 	return 0;
 }
 
+static int ioctl_hide(union argument *argument)
+{
+	return argument->hide.flags ? -EINVAL : pj_hide_map(argument->hide.map_fd);
+}
+
 /* In the order of their numbers. */
 static const struct command {
 	unsigned int number;
@@ -363,6 +404,9 @@ static const struct command {
 	{ PREDJIT_IOC_LIST_BOOSTS, ioctl_list_boosts },
 	{ PREDJIT_IOC_LINK, ioctl_link },
 	{ PREDJIT_IOC_LIST_CALLS, ioctl_list_calls },
+	{ PREDJIT_IOC_LIST_REFUSALS, ioctl_list_refusals },
+	{ PREDJIT_IOC_LIST_SYMBOLS, ioctl_list_symbols },
+	{ PREDJIT_IOC_HIDE, ioctl_hide },
 };
 
 static long device_ioctl(struct file *file, unsigned int number, unsigned long address)

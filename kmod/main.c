@@ -10,6 +10,7 @@
 #include "net/hook.h"
 #include "program.h"
 #include "reserve.h"
+#include "symbols.h"
 
 static int __init predjit_init(void)
 {
@@ -35,6 +36,7 @@ static int __init predjit_init(void)
 	error = pj_device_init();
 	if (error)
 		goto exit_hooks;
+	pj_symbols_init();
 	return 0;
 
 exit_hooks:
@@ -48,6 +50,7 @@ exit_reserve:
 
 static void __exit predjit_exit(void)
 {
+	pj_symbols_exit();
 	pj_device_exit();
 	pj_boost_exit();
 	pj_hooks_exit();

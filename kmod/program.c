@@ -10,6 +10,7 @@
 #include "program.h"
 #include "reserve.h"
 #include "runtime.h"
+#include "symbols.h"
 
 /* The ABI and the compiler must agree on these values. */
 #define SAME(name)	static_assert((int)PREDJIT_##name == (int)PJ_##name)
@@ -64,13 +65,15 @@ void *pj_duplicate(const void *bytes, size_t size)
 
 static void destroy(struct predjit_prog *prog)
 {
+	pj_remove_symbols(prog);
+	kvfree(prog->unaligned.origins);
 	kvfree(prog->unaligned.request);
 	if (prog->unaligned.code)
 		pj_reserve_free(prog->unaligned.code, prog->unaligned.size);
 	if (prog->block)
 		pj_reserve_free(prog->block, prog->block_size);
 	kvfree(prog->constants);
-	kvfree(prog->filter);
+	kvfree(prog->bytecode);
 	kvfree(prog->origins);
 	kfree(prog->name);
 	kfree(prog);
@@ -151,6 +154,7 @@ static int add_unaligned_image(struct predjit_prog *prog, struct pj_request *req
 		WRITE_ONCE(prog->unaligned.size, image.size);
 		prog->unaligned.metered_loops = image.metered_loops;
 		write_image(prog->unaligned.code, &image);
+		image.origins = xchg(&prog->unaligned.origins, image.origins);
 		fill_missing_entries(prog, prog->unaligned.code);
 	}
 	pj_image_free(&image);
@@ -250,10 +254,10 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 		if (!prog->constants)
 			return -ENOMEM;
 	}
-	if (prog->door == PJ_DOOR_CLASSIC) {
-		prog->filter = pj_duplicate(request->filter,
-					    request->count * sizeof(*prog->filter));
-		if (!prog->filter)
+	if (prog->door != PJ_DOOR_BOOST) {
+		prog->bytecode = pj_duplicate(request->insns,
+					      request->count * sizeof(*request->insns));
+		if (!prog->bytecode)
 			return -ENOMEM;
 	}
 
@@ -334,6 +338,7 @@ struct predjit_prog *pj_prog_compile(struct pj_source *source)
 		destroy(prog);
 		return ERR_PTR(error);
 	}
+	pj_add_symbols(prog);
 	return prog;
 }
 

@@ -32,11 +32,15 @@ struct predjit_prog {
 	u32 block_size;
 	struct pj_image image;		/* for its figures; its buffers are freed */
 	void *constants;
-	struct sock_filter *filter;	/* a classic program's source */
+	union {				/* its source; the kernel keeps a boosted program's */
+		void *bytecode;
+		struct sock_filter *filter;
+	};
 	u32 *origins;
 	const char *name;
 	u32 insn_count;
 	u32 budget;			/* that loops were proven for; 0 for the default */
+	u32 bpf_id;			/* of the program that it boosts, or 0 */
 	u64 compile_ns;
 
 	/* The second image, for unaligned buffers. */
@@ -44,9 +48,11 @@ struct predjit_prog {
 		struct mutex lock;
 		struct pj_request *request;	/* NULL once compiling it has been tried */
 		void *code;
+		u32 *origins;
 		u32 size, metered_loops;
 	} unaligned;
 
+	struct hlist_node symbols;
 	struct kref refs;
 	struct rcu_work release;
 };

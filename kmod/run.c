@@ -20,7 +20,8 @@
 static int repeat(const struct predjit_prog *prog, const struct bpf_prog *baseline, void *input,
 		  struct predjit_run *run)
 {
-	const struct net_device *dev = prog->filter ? ((struct sk_buff *)input)->dev : NULL;
+	const struct net_device *dev =
+		prog->door == PJ_DOOR_CLASSIC ? ((struct sk_buff *)input)->dev : NULL;
 	pj_classic_fn classic = pj_classic_entry(prog);
 	pj_raw_fn raw = pj_raw_entry(prog, input);
 	u32 budget = run->budget ?: PREDJIT_MAX_BUDGET;

@@ -12,6 +12,7 @@
 #include "boost.h"
 #include "compat.h"
 #include "describe.h"
+#include "history.h"
 #include "machine.h"
 #include "reserve.h"
 
@@ -24,6 +25,7 @@ struct boost {
 	void *original;
 	struct predjit_prog *prog;
 	struct pj_report *report;
+	struct pj_times times;
 	struct list_head node;
 	struct llist_node retired;
 };
@@ -184,6 +186,8 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	boost->original = bpf->bpf_func;
 	boost->prog = prog;
 	boost->report = report;
+	prog->bpf_id = bpf->aux->id;
+	pj_note_boost(bpf, &boost->times);
 	list_add_tail(&boost->node, &boosts);
 	set_entry(bpf, make_entry(boost));
 	schedule_delayed_work(&poll_work, POLL_PERIOD);
@@ -203,7 +207,9 @@ int pj_boost(struct predjit_boost *request, struct predjit_options *options)
 
 	error = mutex_lock_killable(&boosts_lock);
 	if (!error) {
-		error = add_boost(bpf, request, options);
+		error = pj_check_wanted(bpf, request) ?: add_boost(bpf, request, options);
+		if (error)
+			pj_note_refusal(bpf, error, options->log);
 		mutex_unlock(&boosts_lock);
 	}
 	if (error)
@@ -218,8 +224,10 @@ int pj_unboost(u32 id)
 	if (mutex_lock_killable(&boosts_lock))
 		return -EINTR;
 	boost = find_boost(id);
-	if (boost)
+	if (boost) {
+		pj_note_unboost(boost->bpf, &boost->times, true);
 		restore(boost);
+	}
 	mutex_unlock(&boosts_lock);
 	return boost ? 0 : -ENOENT;
 }
@@ -229,8 +237,11 @@ void pj_unboost_all(void)
 	struct boost *boost, *next;
 
 	mutex_lock(&boosts_lock);
-	list_for_each_entry_safe(boost, next, &boosts, node)
+	list_for_each_entry_safe(boost, next, &boosts, node) {
+		pj_note_unboost(boost->bpf, &boost->times, false);
 		restore(boost);
+	}
+	pj_forget_refusals();
 	mutex_unlock(&boosts_lock);
 }
 
@@ -239,6 +250,7 @@ void pj_boost_exit(void)
 	pj_unboost_all();
 	cancel_delayed_work_sync(&poll_work);
 	flush_work(&release_work);
+	pj_history_exit();
 	pj_forget_maps();
 }
 
@@ -291,6 +303,7 @@ void *pj_boost_snapshot(u32 *count)
 		entry->code_size = boost->prog->image.size;
 		entry->original_size = boost->bpf->jited_len;
 		strscpy(entry->name, boost->bpf->aux->name, sizeof(entry->name));
+		pj_describe_times(boost->bpf, &boost->times, entry);
 		entry++;
 	}
 	mutex_unlock(&boosts_lock);

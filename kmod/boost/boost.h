@@ -20,6 +20,9 @@ struct predjit_prog *pj_boost_get_program(u32 id);
 void *pj_boost_snapshot(u32 *count);
 /* An array for kvfree(), or an error. */
 struct predjit_call *pj_boost_list_calls(u32 id, u32 *count);
+/* An array of struct predjit_refusal for kvfree(), or NULL. */
+void *pj_refusal_snapshot(u32 *count);
+int pj_hide_map(int fd);
 
 #else
 
@@ -55,6 +58,16 @@ static inline void *pj_boost_snapshot(u32 *count)
 static inline struct predjit_call *pj_boost_list_calls(u32 id, u32 *count)
 {
 	return ERR_PTR(-ENOENT);
+}
+
+static inline void *pj_refusal_snapshot(u32 *count)
+{
+	return pj_boost_snapshot(count);
+}
+
+static inline int pj_hide_map(int fd)
+{
+	return -EBADF;
 }
 
 #endif

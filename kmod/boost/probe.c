@@ -2,10 +2,43 @@
 /* Has the kernel create the maps and load the programs that serve as probes. */
 #include <linux/fdtable.h>
 
+#include "boost.h"
 #include "compat.h"
 #include "probe.h"
 
 PJ_IMPORT_NS(BPF_INTERNAL);
+
+/* bpf() takes no colon in a name, so nothing of a user's can have this one. */
+static const char hidden_name[] = "predjit:hidden";
+
+/* Others can open @bpf from the moment it is loaded, but their boost waits for the caller's. */
+void pj_hide_program(struct bpf_prog *bpf)
+{
+	strscpy(bpf->aux->name, hidden_name, sizeof(bpf->aux->name));
+}
+
+int pj_hide_map(int fd)
+{
+	struct bpf_map *map = bpf_map_get(fd);
+
+	if (IS_ERR(map))
+		return -EBADF;
+	strscpy(map->name, hidden_name, sizeof(map->name));
+	bpf_map_put(map);
+	return 0;
+}
+
+bool pj_is_hidden(struct bpf_prog *bpf)
+{
+	struct bpf_prog_aux *aux = bpf->aux;
+	bool hidden = !strcmp(aux->name, hidden_name);
+
+	mutex_lock(&aux->used_maps_mutex);
+	for (u32 i = 0; i < aux->used_map_cnt; i++)
+		hidden |= !strcmp(aux->used_maps[i]->name, hidden_name);
+	mutex_unlock(&aux->used_maps_mutex);
+	return hidden;
+}
 
 /* Has the kernel load a program, only to see what the verifier makes of it. */
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
@@ -25,5 +58,7 @@ struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *i
 		return ERR_PTR(fd);
 	bpf = bpf_prog_get_type(fd, type);
 	close_fd(fd);
+	if (!IS_ERR(bpf))
+		pj_hide_program(bpf);
 	return bpf;
 }

@@ -10,6 +10,10 @@
 
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
 
+/* A hidden program is one of our own, which is neither boosted nor listed. */
+void pj_hide_program(struct bpf_prog *bpf);
+bool pj_is_hidden(struct bpf_prog *bpf);
+
 /* These errors of a probe fail the boost, which can be tried again. Any other is an answer. */
 static inline int pj_error_if_temporary(int error)
 {

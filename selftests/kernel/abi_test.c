@@ -15,6 +15,7 @@ static const unsigned long every_ioctl[] = {
 	PREDJIT_IOC_TARGET, PREDJIT_IOC_LOAD, PREDJIT_IOC_RUN, PREDJIT_IOC_INFO,
 	PREDJIT_IOC_ATTACH, PREDJIT_IOC_DETACH, PREDJIT_IOC_LIST_HOOKS, PREDJIT_IOC_BOOST,
 	PREDJIT_IOC_UNBOOST, PREDJIT_IOC_LIST_BOOSTS, PREDJIT_IOC_LINK, PREDJIT_IOC_LIST_CALLS,
+	PREDJIT_IOC_LIST_REFUSALS, PREDJIT_IOC_LIST_SYMBOLS, PREDJIT_IOC_HIDE,
 };
 
 static struct bpf_insn answer[] = { MOV(0, 42), EXIT };
@@ -26,12 +27,16 @@ static struct predjit_load loading(const struct bpf_insn *insns, u32 count)
 
 TEST(layout_is_the_same_on_every_board)
 {
-	static const size_t sizes[] = { 24, 320, 88, 352, 296, 272, 24, 40, 8, 24, 32, 32 };
+	static const size_t sizes[] = {
+		24, 320, 88, 368, 296, 272, 24, 48, 8, 24, 32, 32, 24, 24, 8,
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(every_ioctl); i++)
 		EXPECT_EQ(sizes[i], _IOC_SIZE(every_ioctl[i]));
 	EXPECT_EQ(600, sizeof(struct predjit_hook));
-	EXPECT_EQ(40, sizeof(struct predjit_boosted));
+	EXPECT_EQ(80, sizeof(struct predjit_boosted));
+	EXPECT_EQ(288, sizeof(struct predjit_refusal));
+	EXPECT_EQ(296, sizeof(struct predjit_symbol));
 	EXPECT_EQ(128, sizeof(struct predjit_call));
 }
 
@@ -414,7 +419,7 @@ TEST(other_ioctls_refuse_unknown_flags)
 	EXPECT_EQ(-EINVAL, attach(prog, 1, 2, PREDJIT_ACTION_COUNT, 0));
 	EXPECT_EQ(-EINVAL, attach(prog, 1, PREDJIT_INGRESS, 3, 0));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_DETACH, &(struct predjit_detach){ .flags = 2 }));
-	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_INFO, &(struct predjit_info){ prog, .flags = 2 }));
+	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_INFO, &(struct predjit_info){ prog, .flags = 4 }));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_LIST_HOOKS, &(struct predjit_list){ .flags = 1 }));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = 2 }));
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_LIST_CALLS,

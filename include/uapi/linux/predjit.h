@@ -160,6 +160,11 @@ struct predjit_target {
 
 /* prog is the id of a boosted BPF program, not a descriptor. */
 #define PREDJIT_INFO_BOOSTED	(1U << 0)
+/*
+ * In place of prog, code_address is any address in generated code. The answer
+ * covers the symbol that holds it, or is ENOENT. Not with PREDJIT_INFO_BOOSTED.
+ */
+#define PREDJIT_INFO_ADDRESS	(1U << 1)
 
 /*
  * PREDJIT_IOC_INFO describes a program. It fills code and origins as far as
@@ -193,6 +198,25 @@ struct predjit_info {
 	char name[PREDJIT_NAME_SIZE];
 	__u32 result_width;		/* only this many low bits of the result can be set */
 	__u32 unaligned_size;		/* bytes of the second image, once there is one */
+
+	/* Input again: room for a raw or classic program as it was loaded. May be 0. */
+	__aligned_u64 bytecode;
+	__u32 bytecode_capacity;	/* in instructions */
+	__u32 id;			/* out: the kernel's id of a boosted program, or 0 */
+};
+
+/*
+ * An entry of PREDJIT_IOC_LIST_SYMBOLS, which covers all generated code, of every
+ * namespace. The name is the program's, followed by ".unaligned" for its second
+ * image and by ".stub" for the entry that the kernel's JIT needs.
+ */
+struct predjit_symbol {
+	__aligned_u64 address;
+	__u32 size;
+	__u32 door;
+	__u32 id;			/* the kernel's id of a boosted program, or 0 */
+	__u32 reserved;
+	char name[PREDJIT_NAME_SIZE + 16];
 };
 
 enum predjit_direction { PREDJIT_INGRESS, PREDJIT_EGRESS };
@@ -314,9 +338,13 @@ struct predjit_list {
 	__u32 flags;			/* none yet */
 };
 
+/* Fail with ECANCELED if the program was unboosted by its id, and not boosted since. */
+#define PREDJIT_BOOST_UNATTENDED	(1U << 0)
+
 /*
  * PREDJIT_IOC_BOOST makes a program that the kernel has loaded run our code. It
- * is EEXIST if that is so already. Any other refusal is explained in log.
+ * is EEXIST if that is so already, and ENOENT for a hidden program, such as the
+ * module's own probes. Any other refusal is explained in log.
  */
 struct predjit_boost {
 	__s32 bpf_fd;
@@ -327,13 +355,31 @@ struct predjit_boost {
 	__u32 refused_insn;		/* out: as `bpftool prog dump xlated` counts */
 	__u32 was_jited;		/* out, also after a refusal: 0 if interpreted */
 	__u32 code_size;		/* out */
+	__u32 boost_flags;		/* PREDJIT_BOOST_* */
+	__u32 reserved;
 };
 
-#define PREDJIT_UNBOOST_ALL	(1U << 0)	/* id must be 0 */
+/* PREDJIT_IOC_HIDE renames a map, and so hides from boost every program that uses it. */
+struct predjit_hide {
+	__s32 map_fd;
+	__u32 flags;			/* none yet */
+};
+
+#define PREDJIT_UNBOOST_ALL	(1U << 0)	/* id must be 0; also forgets the refusals */
 
 struct predjit_unboost {
 	__u32 id;			/* the kernel's id of the program */
 	__u32 flags;			/* PREDJIT_UNBOOST_* */
+};
+
+/* Why a boosted program runs the kernel's code all the same. */
+#define PREDJIT_BYPASS_TAIL_CALL	(1U << 0)	/* when a tail call enters it */
+#define PREDJIT_BYPASS_TRAMPOLINE	(1U << 1)	/* a tracer or extension is attached */
+
+/* What the kernel has counted while kernel.bpf_stats_enabled was on. */
+struct predjit_runs {
+	__aligned_u64 count;
+	__aligned_u64 ns;
 };
 
 /* An entry of PREDJIT_IOC_LIST_BOOSTS. */
@@ -345,6 +391,20 @@ struct predjit_boosted {
 	__u32 code_size;
 	__u32 original_size;		/* of the kernel's code; 0 if interpreted */
 	char name[16];
+	__u32 bypass;			/* PREDJIT_BYPASS_* */
+	__u32 reserved;
+	struct predjit_runs before;	/* all runs of the kernel's code */
+	struct predjit_runs since;	/* the last boost */
+};
+
+/* An entry of PREDJIT_IOC_LIST_REFUSALS: a loaded program whose last boost failed. */
+struct predjit_refusal {
+	__u32 id;
+	__u32 type;			/* enum bpf_prog_type */
+	__u32 was_jited;
+	__u32 error;			/* a positive error number */
+	char name[16];
+	char reason[PREDJIT_LOG_SIZE];	/* empty if the error number says it all */
 };
 
 enum predjit_call_outcome {
@@ -388,5 +448,8 @@ struct predjit_list_calls {
 #define PREDJIT_IOC_LIST_BOOSTS	_IOWR(PREDJIT_IOC_MAGIC, 9, struct predjit_list)
 #define PREDJIT_IOC_LINK	_IOWR(PREDJIT_IOC_MAGIC, 10, struct predjit_link)
 #define PREDJIT_IOC_LIST_CALLS	_IOWR(PREDJIT_IOC_MAGIC, 11, struct predjit_list_calls)
+#define PREDJIT_IOC_LIST_REFUSALS _IOWR(PREDJIT_IOC_MAGIC, 12, struct predjit_list)
+#define PREDJIT_IOC_LIST_SYMBOLS _IOWR(PREDJIT_IOC_MAGIC, 13, struct predjit_list)
+#define PREDJIT_IOC_HIDE	_IOW(PREDJIT_IOC_MAGIC, 14, struct predjit_hide)
 
 #endif
