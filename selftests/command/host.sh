@@ -389,7 +389,7 @@ test_installed_files() {
 	source "$root/tools/predjit.bash"
 	prints 'completes commands' 'boost bench' complete_last b
 	prints 'completes options' --drop complete_last attach lo --dr
-	prints 'completes targets' 'mips64el mips64r1' complete_last dump --target mips6
+	prints 'completes targets' 'mips64 mips64el mips64r1' complete_last dump --target mips6
 	shows 'completes devices' lo complete_last detach l
 
 	while read -r option; do

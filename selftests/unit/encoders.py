@@ -43,6 +43,7 @@ LEVELS = {
     "mips": (MIPS32, "-march=mips32r2", "-march=mips32"),
     "mipsel": (MIPS32, "-march=mips32r2", "-march=mips32"),
     "mips32r1": (MIPS32, "-march=mips32", "-march=mips2"),
+    "mips64": (MIPS64, "-march=mips64r2", "-march=mips64"),
     "mips64el": (MIPS64, "-march=mips64r2", "-march=mips64"),
     "mips64r1": (MIPS64, "-march=mips64", "-march=mips3"),
     "ppc32": (PPC32, "-me500", "-m603"),

@@ -18,6 +18,8 @@ const struct pju_target pju_targets[] = {
 	  { &pj_mips_backend, 32, BIG, PJ_MIPS_R2 } },
 	{ "mipsel", "mipsel", "MIPS32 R2, little-endian (24K, 1004K)",
 	  { &pj_mips_backend, 32, LITTLE, PJ_MIPS_R2 } },
+	{ "mips64", "mips64", "MIPS64 R2, big-endian (Octeon)",
+	  { &pj_mips_backend, 64, BIG, PJ_MIPS_R2 } },
 	{ "mips64el", "mips64el", "MIPS64 R2, little-endian",
 	  { &pj_mips_backend, 64, LITTLE, PJ_MIPS_R2 } },
 	{ "ppc32", "ppc32", "32-bit PowerPC with isel (e500)",

@@ -10,9 +10,6 @@
 #if defined(CONFIG_CPU_MICROMIPS) || defined(CONFIG_CPU_MIPSR6)
 #error "predjit does not support microMIPS or MIPS R6"
 #endif
-#if defined(CONFIG_64BIT) && defined(CONFIG_CPU_BIG_ENDIAN)
-#error "predjit does not support big-endian MIPS64"
-#endif
 #if defined(CONFIG_CPU_DADDI_WORKAROUNDS) || defined(CONFIG_CPU_R4000_WORKAROUNDS) || \
 	defined(CONFIG_CPU_R4400_WORKAROUNDS) || defined(CONFIG_WAR_R10000_LLSC)
 #error "predjit does not work around the errata of the R4000, R4400 and R10000"

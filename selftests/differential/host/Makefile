@@ -44,9 +44,10 @@ runner-thumb2 := arm-linux-gnueabi-gcc -march=armv7-a -mthumb
 runner-mips := mips-linux-gnu-gcc -march=mips32 -mno-abicalls -G0
 runner-mipsel := mipsel-linux-gnu-gcc -march=mips32 -mno-abicalls -G0
 runner-mips64el := mips64el-linux-gnuabi64-gcc -march=mips64 -mno-abicalls -G0
+runner-mips64 := $(runner-mips64el) -EB
 runner-ppc32 := powerpc-linux-gnu-gcc -mcpu=powerpc -msoft-float -msdata=none
 runner-ppc64le := powerpc64le-linux-gnu-gcc -mcpu=power7 -mno-vsx -mno-altivec
-runners := $(addprefix $(O)/runner-,arm thumb2 mips mipsel mips64el ppc32 ppc64le)
+runners := $(addprefix $(O)/runner-,arm thumb2 mips mipsel mips64 mips64el ppc32 ppc64le)
 runner-base = $(if $(findstring 64,$*),0x210000000,0x10000000)
 runner-family = $(if $(findstring mips,$*),mips,$(if $(findstring ppc,$*),powerpc,arm))
 

@@ -28,6 +28,8 @@ static const struct emulator {
 	{ "mips", "qemu-mips", "24Kc", "mips", .strict_alignment = true },
 	{ "mipsel", "qemu-mipsel", "24Kc", "mipsel", .strict_alignment = true },
 	{ "mips32r1", "qemu-mips", "4Kc", "mips", .strict_alignment = true },
+	{ "mips64", "qemu-mips64", "5KEc", "mips64",
+	  .strict_alignment = true, .sign_extends = true },
 	{ "mips64el", "qemu-mips64el", "5KEc", "mips64el",
 	  .strict_alignment = true, .sign_extends = true },
 	{ "mips64r1", "qemu-mips64el", "5Kc", "mips64el",
