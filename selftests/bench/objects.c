@@ -92,6 +92,11 @@ struct bpf_program *entry_of(const struct bpf_object *object)
 	return program;
 }
 
+bool is_measured(const struct bpf_program *program)
+{
+	return bpf_program__fd(program) >= 0 && strcmp(bpf_program__name(program), "setup");
+}
+
 /* Zeroes the members marked __clocked in @count values of the type @type_id, @stride apart. */
 static void clear_clocked(const struct btf *btf, __u32 type_id, __u8 *values, size_t stride,
 			  size_t count)

@@ -10,6 +10,8 @@
 struct bpf_object *load_object(const char *path);
 
 struct bpf_program *entry_of(const struct bpf_object *object);
+/* Each loaded program but setup() counts, as entry() may reach it by tail calls. */
+bool is_measured(const struct bpf_program *program);
 
 /* A hash of what the object's maps hold, whatever its order, without members marked __clocked. */
 __u32 digest_maps(const struct bpf_object *object);

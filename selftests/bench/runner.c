@@ -158,7 +158,7 @@ static struct bpf_object *load_or_give_up(const char *path)
 	return object;
 }
 
-static struct probe_load give_to_probe(const struct bpf_program *program)
+static void give_to_probe(const struct bpf_program *program)
 {
 	struct probe_load load = { .subject = PROBE_TC, .number = bpf_program__fd(program) };
 
@@ -167,7 +167,6 @@ static struct probe_load give_to_probe(const struct bpf_program *program)
 	else if (bpf_program__type(program) == BPF_PROG_TYPE_SOCKET_FILTER)
 		load.subject = PROBE_SOCKET;
 	load_subject(&load);
-	return load;
 }
 
 static void measure_object(const struct bpf_object *object, const char *packets)
@@ -177,23 +176,36 @@ static void measure_object(const struct bpf_object *object, const char *packets)
 		printf("note maps %u\n", digest_maps(object));
 }
 
-static void measure_loaded(enum probe_subject unused, char **args)
-{
-	struct bpf_object *object = load_or_give_up(args[0]);
-
-	printf("note size %u\n", give_to_probe(entry_of(object)).code_size);
-	measure_object(object, args[1]);
-}
-
-static void list_boosted(int fd)
+static struct bpf_prog_info info_of(const struct bpf_program *program)
 {
 	struct bpf_prog_info info = {};
 	u32 size = sizeof(info);
+
+	if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+		err(1, "%s", bpf_program__name(program));
+	return info;
+}
+
+static void measure_loaded(enum probe_subject unused, char **args)
+{
+	struct bpf_object *object = load_or_give_up(args[0]);
+	struct bpf_program *program;
+	u32 size = 0;
+
+	give_to_probe(entry_of(object));
+	bpf_object__for_each_program(program, object) {
+		if (is_measured(program))
+			size += info_of(program).jited_prog_len;
+	}
+	printf("note size %u\n", size);
+	measure_object(object, args[1]);
+}
+
+static void list_boosted(u32 id)
+{
 	char command[200];
 
-	if (bpf_obj_get_info_by_fd(fd, &info, &size))
-		err(1, "the program's id");
-	sprintf(command, LIST_COMMAND, info.id, info.id);
+	sprintf(command, LIST_COMMAND, id, id);
 	fflush(stdout);
 	if (system(command))
 		errx(1, "%s failed", command);
@@ -202,19 +214,27 @@ static void list_boosted(int fd)
 static void measure_boosted(enum probe_subject unused, char **args)
 {
 	struct bpf_object *object = load_or_give_up(args[0]);
-	struct predjit_boost boost = {
-		.bpf_fd = give_to_probe(entry_of(object)).number,
-		.disabled_passes = pass_mask(args),
-	};
 	struct predjit_unboost unboost = { .flags = PREDJIT_UNBOOST_ALL };
+	struct bpf_prog_info entry = info_of(entry_of(object));
 	int device = checked(pju_open());
+	struct bpf_program *program;
+	u32 size = 0;
 
-	if (pju_boost(device, &boost))
-		give_up("refused", pju_error());
-	printf("note size %u\nnote stub %u\n", boost.code_size, boost.was_jited);
+	give_to_probe(entry_of(object));
+	bpf_object__for_each_program(program, object) {
+		struct predjit_boost boost = {
+			.bpf_fd = bpf_program__fd(program),
+			.disabled_passes = pass_mask(args),
+		};
+
+		if (is_measured(program) && pju_boost(device, &boost))
+			give_up("refused", pju_error());
+		size += boost.code_size;
+	}
+	printf("note size %u\nnote stub %u\n", size, !!entry.jited_prog_len);
 	measure_object(object, args[1]);
 	if (getenv("LIST_CODE"))
-		list_boosted(boost.bpf_fd);
+		list_boosted(entry.id);
 	checked(pju_ioctl(device, PREDJIT_IOC_UNBOOST, &unboost));
 }
 

@@ -3,6 +3,8 @@
  * Workloads with maps and helpers build only as eBPF for the kernel. entry() is
  * measured; setup(), if there is one, runs before it to fill the maps: once, or
  * until it no longer returns setup.h's SETUP_AGAIN.
+ * entry() may make tail calls to the other programs, through a prog array with
+ * initial values. All but setup() are boosted.
  * A result does not depend on how often its packet has been seen.
  */
 #ifndef MAPS_H
