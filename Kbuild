@@ -3,12 +3,8 @@
 PJ_ROOT := $(src)
 include $(PJ_ROOT)/kmod/compiler/sources.mk
 
-# Memory for generated code, in KiB. It comes out of the module area, of which
-# a Thumb-2 kernel without PLTs may have only 6 MiB.
-ifeq ($(CONFIG_THUMB2_KERNEL)-$(CONFIG_ARM_MODULE_PLTS),y-)
-PREDJIT_RESERVE_KB ?= 2048
-endif
-PREDJIT_RESERVE_KB ?= 4096
+# The most generated code, in KiB. PowerPC holds that much memory for as long as it has the module.
+PREDJIT_RESERVE_KB ?= $(if $(CONFIG_PPC),768,4096)
 
 ifeq ($(call pj-backend-sources,$(SRCARCH)),)
 $(error predjit generates code for 32-bit ARM, MIPS and PowerPC, not for $(SRCARCH))

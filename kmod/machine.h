@@ -6,6 +6,7 @@
 #include <linux/predjit.h>
 
 #include "compiler.h"
+#include "reserve.h"
 
 #if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
 #error "predjit does not support kCFI: generated code carries no type hashes"
@@ -27,11 +28,11 @@ void pj_machine_describe(struct pj_system *system);
 #define PJ_IN_THREAD_REGISTER(type, member) \
 	((struct pj_place){ PJ_THREAD_REGISTER, sizeof_field(type, member), offsetof(type, member) })
 
-/*
- * Returns the address, read-only if it can be, at which the reserve is to run:
- * @text, a vmap() of its @count @pages, or NULL for lack of memory.
- */
-void *pj_machine_map_code(void *text, struct page **pages, unsigned int count);
+/* Where the reserve can grow: a read-only, executable vmap() of @pages, or NULL. */
+void *pj_machine_map_code(struct page **pages, unsigned int count);
+
+/* From where direct calls reach the most. By default, the reserve in the module's text. */
+struct pj_area pj_machine_near_area(void);
 
 /* Makes every CPU fetch this code anew. By default, flush_icache_range(). */
 void pj_machine_flush_code(void *code, size_t size);

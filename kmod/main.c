@@ -24,12 +24,10 @@ static int __init predjit_init(void)
 	pj_machine.word_bits = BITS_PER_LONG;
 	pj_machine.big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
 
-	error = pj_reserve_init();
-	if (error)
-		return error;
+	pj_reserve_init();
 	error = pj_programs_init();
 	if (error)
-		goto exit_reserve;
+		return error;
 	error = pj_hooks_init();
 	if (error)
 		goto exit_programs;
@@ -43,8 +41,6 @@ exit_hooks:
 	pj_hooks_exit();
 exit_programs:
 	pj_programs_exit();
-exit_reserve:
-	pj_reserve_exit();
 	return error;
 }
 

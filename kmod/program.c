@@ -30,6 +30,9 @@ SAME(PPC_ISEL);
 SAME(PPC_LDBRX);
 SAME(PPC_POPCNT);
 
+/* What a bytecode instruction becomes, roughly. */
+#define USUAL_INSN_BYTES	8
+
 struct workqueue_struct *pj_release_queue;
 
 int pj_refuse_load(struct predjit_options *options, int error, const char *format, ...)
@@ -110,18 +113,59 @@ static void finish_releases(void)
 	}
 }
 
-static void *alloc_block(u32 size, struct predjit_options *options)
+static void *alloc_block(u32 size, bool near, struct predjit_options *options)
 {
-	void *block = pj_reserve_alloc(size);
+	void *block = pj_reserve_alloc(size, near);
 
-	if (!block) {
+	if (block == ERR_PTR(-ENOSPC)) {
 		finish_releases();
-		block = pj_reserve_alloc(size);
+		block = pj_reserve_alloc(size, near);
 	}
-	if (!block)
+	if (block == ERR_PTR(-ENOSPC))
 		pj_refuse_load(options, -ENOSPC,
-			       "the code reserve is full: %u bytes needed in one piece, %zu of %zu free",
-			       size, pj_reserve_free_bytes(), pj_reserve_size());
+			       "the code reserve is full: %u bytes needed in one piece, %zu of %zu free; raise %s",
+			       size, pj_reserve_free_bytes(), pj_reserve_size(),
+			       pj_reserve_setting());
+	if (block == ERR_PTR(-ENOMEM))
+		pj_refuse_load(options, -ENOMEM, "out of memory for %u bytes of code", size);
+	return block;
+}
+
+static u32 block_size(const struct pj_source *source, const struct pj_image *image)
+{
+	return max(source->headroom + image->size, source->min_block_size);
+}
+
+/*
+ * Compiles @image, and returns a block in which it can run. It gets direct calls if it is likely
+ * to fit where those reach. If it then does not, it is compiled again.
+ */
+static void *compile_for_block(struct pj_source *source, struct pj_image *image)
+{
+	struct pj_request *request = &source->request;
+	u32 likely_size = max(request->count * USUAL_INSN_BYTES, source->min_block_size);
+	struct pj_area area = pj_reserve_near_area(likely_size);
+	void *block;
+
+	do {
+		u64 start = ktime_get_ns();
+		int error;
+
+		request->reserve_address = area.start;
+		request->reserve_size = area.size;
+		error = pj_compile(request, image);
+		if (error) {
+			source->options->refused_insn = image->refused_insn;
+			return ERR_PTR(error);
+		}
+		source->compile_ns += ktime_get_ns() - start;
+
+		block = alloc_block(block_size(source, image), area.size && image->link_count,
+				    source->options);
+		if (IS_ERR(block))
+			pj_image_free(image);
+		area.size = 0;
+	} while (block == ERR_PTR(-ERANGE));
 	return block;
 }
 
@@ -139,26 +183,23 @@ static void fill_missing_entries(struct predjit_prog *prog, void *entry)
 			WRITE_ONCE(prog->entries[i], entry);
 }
 
-static int add_unaligned_image(struct predjit_prog *prog, struct pj_request *request,
-			       struct predjit_options *options)
+static int add_unaligned_image(struct predjit_prog *prog, struct pj_source *source)
 {
 	struct pj_image image;
-	int error;
+	void *code;
 
-	request->ip_aligned = false;
-	error = pj_compile(request, &image);
-	if (error)
-		return error;
-	prog->unaligned.code = alloc_block(image.size, options);
-	if (prog->unaligned.code) {
-		WRITE_ONCE(prog->unaligned.size, image.size);
-		prog->unaligned.metered_loops = image.metered_loops;
-		write_image(prog->unaligned.code, &image);
-		image.origins = xchg(&prog->unaligned.origins, image.origins);
-		fill_missing_entries(prog, prog->unaligned.code);
-	}
+	source->request.ip_aligned = false;
+	code = compile_for_block(source, &image);
+	if (IS_ERR(code))
+		return PTR_ERR(code);
+	prog->unaligned.code = code;
+	WRITE_ONCE(prog->unaligned.size, image.size);
+	prog->unaligned.metered_loops = image.metered_loops;
+	write_image(code, &image);
+	image.origins = xchg(&prog->unaligned.origins, image.origins);
+	fill_missing_entries(prog, code);
 	pj_image_free(&image);
-	return prog->unaligned.code ? 0 : -ENOSPC;
+	return 0;
 }
 
 int pj_prog_compile_unaligned(struct predjit_prog *prog)
@@ -169,9 +210,14 @@ int pj_prog_compile_unaligned(struct predjit_prog *prog)
 		return 0;
 	if (mutex_lock_killable(&prog->unaligned.lock))
 		return -EINTR;
-	if (prog->unaligned.request)
-		error = add_unaligned_image(prog, prog->unaligned.request,
-					    &(struct predjit_options) {});
+	if (prog->unaligned.request) {
+		struct pj_source source = {
+			.request = *prog->unaligned.request,
+			.options = &(struct predjit_options) {},
+		};
+
+		error = add_unaligned_image(prog, &source);
+	}
 	/* There is no second try, or each of many runs could compile in vain. */
 	if (error != -EINTR) {
 		kvfree(prog->unaligned.request);
@@ -215,19 +261,23 @@ static int plan_unaligned_image(struct predjit_prog *prog, struct pj_source *sou
 	/* If a postponed compile fails, runs use an aligned copy, where other atomics fault. */
 	if (source->from_ioctl && !has_atomics(&source->request))
 		return postpone_unaligned_image(prog, &source->request);
-	return add_unaligned_image(prog, &source->request, source->options);
+	return add_unaligned_image(prog, source);
 }
 
-static int install(struct predjit_prog *prog, const struct pj_source *source)
+static int install(struct predjit_prog *prog, struct pj_source *source)
 {
-	prog->block_size = max(source->headroom + prog->image.size, source->min_block_size);
-	prog->block = alloc_block(prog->block_size, source->options);
-	if (!prog->block)
-		return -ENOSPC;
+	void *block = compile_for_block(source, &prog->image);
+
+	if (IS_ERR(block))
+		return PTR_ERR(block);
+	prog->block = block;
+	prog->block_size = block_size(source, &prog->image);
+	prog->compile_ns = source->compile_ns;
 
 	prog->code = prog->block + source->headroom;
 	write_image(prog->code, &prog->image);
 	swap(prog->origins, prog->image.origins);
+	pj_image_free(&prog->image);
 
 	prog->entries[PJ_IP_ALIGN % PJ_ALIGNMENTS] = prog->code;
 	if (prog->door != PJ_DOOR_RAW)
@@ -239,7 +289,6 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 {
 	struct predjit_options *options = source->options;
 	struct pj_request *request = &source->request;
-	u64 start;
 	int error;
 
 	prog->door = request->door;
@@ -265,8 +314,6 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->constants = prog->constants;
 	request->constants_size = options->constants_size;
 	request->constants_address = (unsigned long)prog->constants;
-	request->reserve_address = (unsigned long)pj_reserve_start();
-	request->reserve_size = pj_reserve_size();
 	request->disabled_passes = options->disabled_passes;
 	request->check = options->flags & PREDJIT_COMPILE_CHECK;
 	request->result_bits = FIELD_GET(PREDJIT_COMPILE_RESULT_MASK, options->flags);
@@ -279,16 +326,7 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->one_cpu = num_possible_cpus() == 1;
 	request->atomic64_takes_lock = IS_ENABLED(CONFIG_GENERIC_ATOMIC64);
 
-	start = ktime_get_ns();
-	error = pj_compile(request, &prog->image);
-	if (error) {
-		options->refused_insn = prog->image.refused_insn;
-		return error;
-	}
-	prog->compile_ns = ktime_get_ns() - start;
-
 	error = install(prog, source);
-	pj_image_free(&prog->image);
 	if (PJ_ALIGNMENTS > 1 && !error && prog->door == PJ_DOOR_RAW)
 		error = plan_unaligned_image(prog, source);
 	return error;

@@ -64,6 +64,7 @@ struct pj_source {
 	bool from_ioctl;		/* so it takes a budget, and its second image can wait */
 	u32 headroom;			/* bytes of the block to leave before the code */
 	u32 min_block_size;
+	u64 compile_ns;			/* spent so far */
 };
 
 /* Frees programs after their grace period. It is flushed when the reserve is full. */

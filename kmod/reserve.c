@@ -1,66 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Memory for generated code. The kernel exports no executable allocator, so the
- * module brings a section of text that takes no room in its file. That text is
- * read-only; it is written through the kernel's own mapping of each page, which
- * needs no allocation and so cannot fail.
+ * Memory for generated code. The kernel exports no executable allocator, so
+ * there are two sources:
+ *
+ * - A section of the module's text that takes no room in its file. Direct calls
+ *   reach as far from there as from any module, but it is held for good.
+ * - Pages that are mapped when they are needed, and freed with their last block.
+ *   Small blocks share a page. A larger one has its pages to itself, so that no
+ *   small one can keep them.
+ *
+ * Both are read-only. They are written through the kernel's own mapping of each
+ * page, which needs no allocation and so cannot fail.
  */
 #include <linux/bitmap.h>
 #include <linux/cacheflush.h>
 #include <linux/highmem.h>
+#include <linux/list.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/mutex.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/stringify.h>
 #include <linux/vmalloc.h>
 
 #include "machine.h"
+#include "program.h"
 #include "reserve.h"
+
+/* PowerPC's vmap() takes away the permission to execute. */
+#define CAN_GROW	(!IS_ENABLED(CONFIG_PPC))
+
+/*
+ * On ARM, only the module area is within a branch of the kernel. It is left unused if it is
+ * writable while other pages need not be. On MIPS it is always writable, and no nearer.
+ */
+#if !CAN_GROW
+#define TEXT_KB		PJ_RESERVE_KB
+#elif defined(CONFIG_ARM) && (defined(CONFIG_STRICT_MODULE_RWX) || defined(CONFIG_CPU_USE_DOMAINS))
+#define TEXT_KB		128
+#else
+#define TEXT_KB		0
+#endif
+
+#define TEXT_SIZE	(TEXT_KB * SZ_1K)
+#define MAX_KB		(CAN_GROW ? SZ_1M : TEXT_KB)
 
 /* Whole cache lines, so that flushing one block never disturbs another. */
 #define GRANULE		128
-#define TEXT_SIZE	(PJ_RESERVE_KB * SZ_1K)
-#define GRANULES	(TEXT_SIZE / GRANULE)
 
 static_assert(GRANULE % L1_CACHE_BYTES == 0);
 static_assert(PJ_RESERVE_KB >= 64 && PJ_RESERVE_KB <= 16384 && PJ_RESERVE_KB % 64 == 0,
 	      "PREDJIT_RESERVE_KB must be a multiple of 64, up to 16384");
 
 asm(".pushsection .predjit.reserve, \"ax\", %nobits\n"
-	".balign 1 << " __stringify(PAGE_SHIFT) "\n"
+	".balign " __stringify(GRANULE) "\n"
 	".globl pj_reserve_text\n"
-	"pj_reserve_text: .skip " __stringify(PJ_RESERVE_KB) " * 1024\n"
+	"pj_reserve_text: .fill " __stringify(TEXT_KB) " * 1024\n"
 	".popsection");
 
 static unsigned int reserve_kb = PJ_RESERVE_KB;
 module_param(reserve_kb, uint, 0444);
-MODULE_PARM_DESC(reserve_kb, "Use only this many KiB of the code reserve");
+MODULE_PARM_DESC(reserve_kb, "Load at most this many KiB of generated code");
 
-static DEFINE_MUTEX(used_lock);
-static DECLARE_BITMAP(used, GRANULES);
-static void *start;
+struct chunk {
+	struct list_head node;
+	void *start;
+	unsigned int granules;
+	unsigned int page_count;	/* 0 for the module's text */
+	unsigned long *used;		/* a bit for each granule */
+	struct page *pages[];
+};
 
-/* Modules usually lie in vmalloc space, but OpenWrt puts them in MIPS's unmapped KSEG0. */
-static struct page *page_at(const void *address)
+static DEFINE_MUTEX(chunks_lock);
+static LIST_HEAD(chunks);		/* the text comes first */
+static size_t used_bytes;
+
+static DECLARE_BITMAP(text_used, TEXT_SIZE / GRANULE);
+static struct chunk text = {
+	.start = pj_reserve_text,
+	.granules = TEXT_SIZE / GRANULE,
+	.used = text_used,
+};
+
+static struct pj_area near_area __ro_after_init;
+
+void * __weak pj_machine_map_code(struct page **pages, unsigned int count)
 {
-	return virt_addr_valid(address) ? virt_to_page(address) : vmalloc_to_page(address);
+	return NULL;
 }
 
-static void * __init map_code(void)
+struct pj_area __weak __init pj_machine_near_area(void)
 {
-	unsigned int i, count = TEXT_SIZE / PAGE_SIZE;
-	struct page **pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
-	void *code;
-
-	if (!pages)
-		return NULL;
-	for (i = 0; i < count; i++)
-		pages[i] = page_at(pj_reserve_text + i * PAGE_SIZE);
-	code = pj_machine_map_code(pj_reserve_text, pages, count);
-	kfree(pages);
-	return code;
+	return (struct pj_area){ (unsigned long)pj_reserve_text, TEXT_SIZE };
 }
 
 void __weak pj_machine_flush_code(void *code, size_t size)
@@ -76,7 +109,7 @@ void __weak pj_machine_flush_code(void *code, size_t size)
  */
 static void *open_alias(void *address, size_t size)
 {
-	void *alias = kmap_local_page(page_at(address)) + offset_in_page(address);
+	void *alias = kmap_local_page(vmalloc_to_page(address)) + offset_in_page(address);
 
 	flush_kernel_vmap_range(address, size);
 	flush_kernel_vmap_range(alias, size);
@@ -127,61 +160,170 @@ void pj_reserve_write(void *code, const void *bytes, size_t size)
 	kick_all_cpus_sync();
 }
 
-void *pj_reserve_alloc(size_t size)
+static void free_chunk(struct chunk *chunk)
 {
-	unsigned long count = DIV_ROUND_UP(size, GRANULE), first;
-	unsigned long limit = pj_reserve_size() / GRANULE;
-	void *block = NULL;
-
-	mutex_lock(&used_lock);
-	first = bitmap_find_next_zero_area(used, limit, 0, count, 0);
-	if (first < limit) {
-		bitmap_set(used, first, count);
-		block = start + first * GRANULE;
+	if (chunk->start) {
+		vunmap(chunk->start);
+		/* Unmapping is lazy, and no TLB may hold the pages executable once they are reused. */
+		vm_unmap_aliases();
 	}
-	mutex_unlock(&used_lock);
+	while (chunk->page_count)
+		__free_page(chunk->pages[--chunk->page_count]);
+	bitmap_free(chunk->used);
+	kvfree(chunk);
+}
+
+static struct chunk *alloc_chunk(size_t size)
+{
+	unsigned int count = DIV_ROUND_UP(size, PAGE_SIZE);
+	struct chunk *chunk = kvzalloc(struct_size(chunk, pages, count), PJ_GFP);
+
+	if (!chunk)
+		return NULL;
+	chunk->granules = max_t(size_t, size, PAGE_SIZE) / GRANULE;
+	chunk->used = bitmap_zalloc(chunk->granules, PJ_GFP);
+	if (!chunk->used)
+		goto free;
+	for (; chunk->page_count < count; chunk->page_count++) {
+		chunk->pages[chunk->page_count] = alloc_page(PJ_GFP);
+		if (!chunk->pages[chunk->page_count])
+			goto free;
+	}
+	chunk->start = pj_machine_map_code(chunk->pages, count);
+	if (!chunk->start)
+		goto free;
+	write_code(chunk->start, NULL, count * PAGE_SIZE);
+	return chunk;
+
+free:
+	free_chunk(chunk);
+	return NULL;
+}
+
+static bool is_near(const struct chunk *chunk)
+{
+	unsigned long offset = (unsigned long)chunk->start - near_area.start;
+
+	return offset < near_area.size && chunk->granules * GRANULE <= near_area.size - offset;
+}
+
+/* The first place in @chunk that has @size bytes free, or NULL. */
+static void *find_room(const struct chunk *chunk, size_t size)
+{
+	unsigned long first = bitmap_find_next_zero_area(chunk->used, chunk->granules, 0,
+							 DIV_ROUND_UP(size, GRANULE), 0);
+
+	return first < chunk->granules ? chunk->start + first * GRANULE : NULL;
+}
+
+/* A chunk with room for a block, which is added if need be. */
+static struct chunk *choose_chunk(size_t size, bool near)
+{
+	struct chunk *chunk;
+
+	/* Only blocks count, so that gaps between them cause no refusal where memory can grow. */
+	if (size > pj_reserve_free_bytes())
+		return ERR_PTR(-ENOSPC);
+	list_for_each_entry(chunk, &chunks, node)
+		if ((!near || is_near(chunk)) && find_room(chunk, size))
+			return chunk;
+	if (!CAN_GROW)
+		return ERR_PTR(-ENOSPC);
+	if (near && TEXT_SIZE)
+		return ERR_PTR(-ERANGE);
+
+	chunk = alloc_chunk(size);
+	if (!chunk)
+		return ERR_PTR(-ENOMEM);
+	if (near && !is_near(chunk)) {
+		free_chunk(chunk);
+		return ERR_PTR(-ERANGE);
+	}
+	list_add_tail(&chunk->node, &chunks);
+	return chunk;
+}
+
+void *pj_reserve_alloc(size_t size, bool near)
+{
+	struct chunk *chunk;
+	void *block;
+
+	size = ALIGN(size, GRANULE);
+	mutex_lock(&chunks_lock);
+	chunk = choose_chunk(size, near);
+	if (IS_ERR(chunk)) {
+		block = ERR_CAST(chunk);
+	} else {
+		block = find_room(chunk, size);
+		bitmap_set(chunk->used, (block - chunk->start) / GRANULE, size / GRANULE);
+		WRITE_ONCE(used_bytes, used_bytes + size);
+	}
+	mutex_unlock(&chunks_lock);
 	return block;
 }
 
 void pj_reserve_free(void *block, size_t size)
 {
+	struct chunk *chunk;
+
 	size = ALIGN(size, GRANULE);
 	write_code(block, NULL, size);
 
-	mutex_lock(&used_lock);
-	bitmap_clear(used, (block - start) / GRANULE, size / GRANULE);
-	mutex_unlock(&used_lock);
+	mutex_lock(&chunks_lock);
+	list_for_each_entry(chunk, &chunks, node) {
+		unsigned long first = (unsigned long)(block - chunk->start) / GRANULE;
+
+		if (first >= chunk->granules)
+			continue;
+		bitmap_clear(chunk->used, first, size / GRANULE);
+		if (chunk != &text && bitmap_empty(chunk->used, chunk->granules)) {
+			list_del(&chunk->node);
+			free_chunk(chunk);
+		}
+		break;
+	}
+	WRITE_ONCE(used_bytes, used_bytes - size);
+	mutex_unlock(&chunks_lock);
 }
 
-void *pj_reserve_start(void)
+struct pj_area pj_reserve_near_area(size_t size)
 {
-	return start;
+	bool full;
+
+	mutex_lock(&chunks_lock);
+	full = CAN_GROW && TEXT_SIZE && !find_room(&text, size);
+	mutex_unlock(&chunks_lock);
+	return full ? (struct pj_area){} : near_area;
 }
 
 size_t pj_reserve_size(void)
 {
-	return min_t(size_t, reserve_kb, PJ_RESERVE_KB) * SZ_1K;
+	return min_t(size_t, reserve_kb, MAX_KB) * SZ_1K;
+}
+
+const char *pj_reserve_setting(void)
+{
+	return reserve_kb < MAX_KB ? "the module's parameter reserve_kb" :
+				     "PREDJIT_RESERVE_KB, and build the module again";
 }
 
 size_t pj_reserve_free_bytes(void)
 {
-	return pj_reserve_size() - bitmap_weight(used, GRANULES) * GRANULE;
+	return pj_reserve_size() - READ_ONCE(used_bytes);
 }
 
-int __init pj_reserve_init(void)
+void __init pj_reserve_init(void)
 {
-	/* The loader zeroed the text through this address, and zero is a MIPS nop. */
+	near_area = pj_machine_near_area();
+	if (!TEXT_SIZE)
+		return;
+	/* The loader zeroed the text through this address. */
 	flush_kernel_vmap_range(pj_reserve_text, TEXT_SIZE);
-	start = map_code();
-	if (!start)
-		return -ENOMEM;
-	write_code(start, NULL, TEXT_SIZE);
-	return 0;
+	write_code(pj_reserve_text, NULL, TEXT_SIZE);
+	list_add(&text.node, &chunks);
 }
 
 void pj_reserve_exit(void)
 {
-	WARN_ON(!bitmap_empty(used, GRANULES));
-	if (start != pj_reserve_text)
-		vunmap(start);
+	WARN_ON(used_bytes);
 }

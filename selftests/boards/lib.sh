@@ -26,7 +26,7 @@ load_board() {
 	[[ -f $HARNESS/conf/$1.conf ]] || die "no board '$1'; there are: ${known[*]%.conf}"
 	# shellcheck disable=SC2034
 	BOARD=$1 DEBIAN_ARCH='' DEBIAN_KERNEL='' LINUX='' BASE=$1 PATCHES=() DTB='' MEMORY=256 CPUS=1 \
-		RESERVE_KB='' PREMISE=''
+		PREMISE=''
 	# shellcheck source=conf/arm.conf
 	source "$HARNESS/conf/$1.conf"
 }

@@ -30,6 +30,7 @@ TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bp
 TEST_GEN_PROGS += packets_test
 TEST_GEN_FILES += predjit_packets.ko packets.bpf.o
 TEST_GEN_FILES += system.bpf.o
+TEST_GEN_PROGS += memory_test
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -55,14 +56,14 @@ $(OUTPUT)/signatures_test: $(OUTPUT)/signatures.o $(OUTPUT)/helper_probe.o
 $(OUTPUT)/signatures_test.o $(OUTPUT)/boost_calls_test.o: CFLAGS += -I$(PJ_ROOT)/kmod/boost
 $(OUTPUT)/boost_calls_test: $(OUTPUT)/calls.o
 
-network-users := $(addprefix $(OUTPUT)/,$(handler-tests) stress)
+network-users := $(addprefix $(OUTPUT)/,$(handler-tests) stress memory_test)
 $(network-users): LDLIBS += -lbpf -lelf -lz
 $(network-users): $(OUTPUT)/net_support.o \
 	$(patsubst tools/lib/%.c,$(OUTPUT)/%.o,$(pju-object-sources))
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
-libbpf-users += $(OUTPUT)/packets_test
+libbpf-users += $(OUTPUT)/packets_test $(OUTPUT)/memory_test
 libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz

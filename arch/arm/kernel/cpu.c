@@ -53,11 +53,8 @@ void pj_machine_describe(struct pj_system *system)
 #endif
 }
 
-void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
+void *pj_machine_map_code(struct page **pages, unsigned int count)
 {
-	/* With ARMv5's domains, the kernel ignores the permissions of its own pages. */
-	if (IS_ENABLED(CONFIG_STRICT_MODULE_RWX) || IS_ENABLED(CONFIG_CPU_USE_DOMAINS))
-		return text;
 	/* ARM leaves vmap() memory executable. */
 	return vmap(pages, count, VM_MAP, __pgprot(pgprot_val(PAGE_KERNEL_EXEC) | L_PTE_RDONLY));
 }

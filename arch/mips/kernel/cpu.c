@@ -51,12 +51,17 @@ static bool in_one_jump_region(const void *code, size_t size)
 	return (unsigned long)code / SZ_256M == (unsigned long)(code + size) / SZ_256M;
 }
 
-/*
- * MIPS leaves the text of modules writable, and in KSEG0 it has no permissions
- * at all. But vmap() memory is executable, so the code runs from a second,
- * read-only mapping.
- */
-void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
+/* No mapping is near the kernel, but a module in vmalloc space shares a region with most. */
+struct pj_area __init pj_machine_near_area(void)
+{
+	void *text = pj_machine_map_code;
+
+	if (!is_vmalloc_addr(text))
+		return (struct pj_area){};
+	return (struct pj_area){ ALIGN_DOWN((unsigned long)text, SZ_256M), SZ_256M - 1 };
+}
+
+void *pj_machine_map_code(struct page **pages, unsigned int count)
 {
 	pgprot_t read_only = __pgprot(pgprot_val(PAGE_KERNEL) & ~__WRITEABLE);
 	void *code = vmap(pages, count, VM_MAP, read_only), *straddling;
@@ -69,7 +74,7 @@ void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
 	straddling = code;
 	code = vmap(pages, count, VM_MAP, read_only);
 	vunmap(straddling);
-	if (in_one_jump_region(code, size))
+	if (!code || in_one_jump_region(code, size))
 		return code;
 	vunmap(code);
 	return NULL;

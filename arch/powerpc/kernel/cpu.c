@@ -27,6 +27,10 @@ const char * __init pj_machine_probe(void)
 		pj_machine.features |= PJ_PPC_LDBRX;
 	if (early_cpu_has_feature(CPU_FTR_POPCNTD))
 		pj_machine.features |= PJ_PPC_POPCNT;
+
+	/* vmap() memory is never executable here, so only the kernel can protect the code. */
+	if (!IS_ENABLED(CONFIG_STRICT_MODULE_RWX))
+		pr_notice("predjit: without CONFIG_STRICT_MODULE_RWX, generated code stays writable\n");
 	return NULL;
 }
 
@@ -43,12 +47,4 @@ void pj_machine_describe(struct pj_system *system)
 	system->cpu_offsets = (unsigned long)__per_cpu_offset;
 #endif
 #endif
-}
-
-/* vmap() memory is never executable here, so only the kernel can protect the code. */
-void *pj_machine_map_code(void *text, struct page **pages, unsigned int count)
-{
-	if (!IS_ENABLED(CONFIG_STRICT_MODULE_RWX))
-		pr_notice("predjit: without CONFIG_STRICT_MODULE_RWX, generated code stays writable\n");
-	return text;
 }
