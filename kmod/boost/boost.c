@@ -15,6 +15,7 @@
 #include "history.h"
 #include "machine.h"
 #include "reserve.h"
+#include "types.h"
 
 #define POLL_PERIOD	HZ
 /* Beyond any enum bpf_prog_type, also of a kernel newer than our headers. */
@@ -115,15 +116,8 @@ static struct bpf_prog *get_bpf(int fd)
 
 static const char *find_obstacle(const struct bpf_prog *bpf, const void *original)
 {
-	switch (bpf->type) {
-	case BPF_PROG_TYPE_XDP:
-	case BPF_PROG_TYPE_SCHED_CLS:
-	case BPF_PROG_TYPE_SCHED_ACT:
-	case BPF_PROG_TYPE_SOCKET_FILTER:
-		break;
-	default:
-		return "only XDP, tc and socket filter programs can be boosted";
-	}
+	if (pj_program_type(bpf->type)->obstacle)
+		return pj_program_type(bpf->type)->obstacle;
 	if (!PJ_KERNEL_FORMS_KNOWN)
 		return "this kernel's verifier is newer than those that boost knows";
 	if (bpf->aux->offload_requested)

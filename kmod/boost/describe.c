@@ -4,11 +4,11 @@
  * its functions, context and maps. The decoder and the compiler need nothing else.
  */
 #include <linux/filter.h>
-#include <net/xdp.h>
 
 #include "describe.h"
 #include "maps.h"
 #include "packets.h"
+#include "types.h"
 
 static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
 static_assert(PJ_INTERPRETED_CALL == (BPF_JMP | BPF_CALL_ARGS));
@@ -22,14 +22,6 @@ struct description {
 	struct pj_boost boost;		/* for the compiler */
 	struct bpf_insn decoded[];
 };
-
-#define IN_CB(field)	(offsetof(struct sk_buff, cb) + offsetof(struct bpf_skb_data_end, field))
-#define IN_XDP(field)	offsetof(struct xdp_buff, field)
-
-static const struct pj_context_layout
-	xdp_context = { { IN_XDP(data), IN_XDP(data_end), IN_XDP(data_meta) }, 3 },
-	tc_context = { { offsetof(struct sk_buff, data), IN_CB(data_end), IN_CB(data_meta) }, 3 },
-	socket_context = { { offsetof(struct sk_buff, data) }, 1 };
 
 static void describe_functions(const struct bpf_prog *bpf, struct pj_verified *verified)
 {
@@ -84,10 +76,7 @@ static int describe(struct bpf_prog *bpf, struct description *description,
 	struct pj_used_maps used;
 	int error;
 
-	if (bpf->type == BPF_PROG_TYPE_SOCKET_FILTER)
-		boost->context = socket_context;
-	else
-		boost->context = bpf->type == BPF_PROG_TYPE_XDP ? xdp_context : tc_context;
+	boost->context = pj_program_type(bpf->type)->context;
 	boost->stack_depth = max(bpf->aux->stack_depth, 1U);
 
 	used = copy_used_maps(bpf->aux);

@@ -61,6 +61,9 @@ static const struct shape {
 	[PJ_PROBE_STRING]		= { BPF_MAP_TYPE_ARRAY, 4, 4, 0, 1, BPF_F_RDONLY_PROG },
 	[PJ_PROBE_SOCKET_STORAGE]	= { BPF_MAP_TYPE_SK_STORAGE, 4, 4, INT, 0, BPF_F_NO_PREALLOC },
 	[PJ_PROBE_CGROUP_STORAGE]	= { CGROUP_STORAGE_TYPE, 4, 4, INT, 0, BPF_F_NO_PREALLOC },
+	[PJ_PROBE_LOCAL_STORAGE]	= { BPF_MAP_TYPE_CGROUP_STORAGE, 8, 4 },
+	[PJ_PROBE_SOCKET_ARRAY]	= { BPF_MAP_TYPE_SOCKMAP, 4, 4, 0, 1 },
+	[PJ_PROBE_SOCKET_HASH]	= { BPF_MAP_TYPE_SOCKHASH, 4, 4, 0, 1 },
 	[PJ_PROBE_TASK_STORAGE]	= { BPF_MAP_TYPE_TASK_STORAGE, 4, 4, INT, 0, BPF_F_NO_PREALLOC },
 };
 
@@ -132,11 +135,13 @@ static void put_exit(struct pj_helper_probe *probe)
 static int put_maps(struct pj_helper_probe *probe, const struct shape *shape)
 {
 	int btf = shape->value_type ? load_types(probe) : 0;
+	/* A program may have only one map of this type. */
+	int count = shape->type == BPF_MAP_TYPE_CGROUP_STORAGE ? 1 : 2;
 
 	if (btf < 0)
 		return btf;
 	put(probe, BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_prandom_u32);
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < count; i++) {
 		int map = create_map(probe, shape, btf);
 
 		if (map < 0)
@@ -189,7 +194,8 @@ static void put_calls(struct pj_helper_probe *probe, const struct pj_helper *hel
 	bool first = true;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(ids); i++) {
-		const struct pj_helper *callee = pj_find_helper(ids[i]);
+		const struct pj_helper *callee =
+			ids[i] == helper->signature.helper ? helper : pj_find_helper(ids[i]);
 
 		if (!callee)
 			continue;
@@ -213,13 +219,15 @@ int pj_write_helper_probe(struct pj_helper_probe *probe, const struct pj_helper 
 {
 	int error;
 
-	/* A socket filter cannot look a socket up. But what takes one is the same for all types. */
-	probe->type = helper->before[0] == BPF_FUNC_sk_lookup_tcp ? BPF_PROG_TYPE_SCHED_CLS : type;
+	probe->type = helper->type ?: type;
 	probe->fd_count = 0;
 	probe->insns[0] = PJ_PROBE_PROLOGUE;
 	probe->count = 1;
 	put_copy(probe, CONTEXT, BPF_REG_1);
 	put_number(probe, OBJECT, 0);
+	if (helper->socket_end)
+		put(probe, BPF_LDX | BPF_MEM | BPF_DW, OBJECT, CONTEXT,
+		    helper->socket_end - sizeof(u64), 0);
 	for (int offset = -STACK_SIZE; offset < 0; offset += sizeof(u64))
 		put(probe, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, offset, 0);
 	error = helper->map ? put_maps(probe, &shapes[helper->map]) : 0;

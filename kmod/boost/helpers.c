@@ -3,8 +3,8 @@
  * Finds which helper is at an address. The verifier replaces each helper's id by its
  * address, and the kernel exports no way back. So we have it load a tiny program that
  * calls a helper, and read the address from that. Helpers are tried in turn, each at most
- * once, until the address is found. One that is not found is still called, only with
- * every argument.
+ * once for a type, until the address is found. One that is not found is still called, only
+ * with every argument.
  */
 #include <linux/fdtable.h>
 #include <linux/filter.h>
@@ -12,12 +12,15 @@
 #include "describe.h"
 #include "probe.h"
 #include "signatures.h"
+#include "types.h"
 
-/* One helper may be a different function for each type of program. */
-static struct learnt {
-	unsigned long addresses[PJ_MAX_HELPERS];	/* by row; 0 if the type lacks it */
-	u32 count;					/* of the rows that have been tried */
-} learnt_by_type[BPF_PROG_TYPE_XDP + 1];
+/* One helper may be a different function for each type of program, but most are shared. */
+static struct function {
+	s32 imm;				/* of a call */
+	u8 row;
+} functions[2 * PJ_MAX_HELPERS];
+static u32 function_count;
+static u8 tried_rows[PJ_PROGRAM_TYPES];
 
 /* The verifier's inline lookup in a hash map calls this. */
 static const struct pj_signature find_element = {
@@ -29,7 +32,16 @@ static unsigned long call_address(const struct bpf_insn *call)
 	return (unsigned long)__bpf_call_base + call->imm;
 }
 
-static int read_address(const struct pj_helper_probe *probe, unsigned long *address)
+static const struct pj_signature *signature_at(s32 imm)
+{
+	for (u32 i = 0; i < function_count; i++) {
+		if (functions[i].imm == imm)
+			return &pj_helpers[functions[i].row].signature;
+	}
+	return NULL;
+}
+
+static int learn_function(const struct pj_helper_probe *probe, u8 row)
 {
 	struct bpf_prog *bpf = pj_load_probe(probe->type, probe->insns, probe->count);
 	int call;
@@ -37,8 +49,9 @@ static int read_address(const struct pj_helper_probe *probe, unsigned long *addr
 	if (IS_ERR(bpf))
 		return PTR_ERR(bpf);
 	call = pj_find_probed_call(bpf->insnsi, bpf->len);
-	if (call >= 0 && !bpf->blinded)
-		*address = call_address(&bpf->insnsi[call]);
+	if (call >= 0 && !bpf->blinded && !signature_at(bpf->insnsi[call].imm) &&
+	    function_count < ARRAY_SIZE(functions))
+		functions[function_count++] = (struct function){ bpf->insnsi[call].imm, row };
 	bpf_prog_put(bpf);
 	return 0;
 }
@@ -46,13 +59,12 @@ static int read_address(const struct pj_helper_probe *probe, unsigned long *addr
 static int learn_next(enum bpf_prog_type type)
 {
 	struct pj_helper_probe *probe = kmalloc(sizeof(*probe), PJ_GFP);
-	struct learnt *learnt = &learnt_by_type[type];
+	u8 row = tried_rows[type];
 	int error;
 
 	if (!probe)
 		return -ENOMEM;
-	error = pj_write_helper_probe(probe, &pj_helpers[learnt->count], type) ?:
-		read_address(probe, &learnt->addresses[learnt->count]);
+	error = pj_write_helper_probe(probe, &pj_helpers[row], type) ?: learn_function(probe, row);
 	while (probe->fd_count)
 		close_fd(probe->fds[--probe->fd_count]);
 	kfree(probe);
@@ -60,24 +72,22 @@ static int learn_next(enum bpf_prog_type type)
 	/* A lasting error means that this type lacks the helper. */
 	error = pj_error_if_temporary(error);
 	if (!error)
-		learnt->count++;
+		tried_rows[type]++;
 	return error;
 }
 
 /* Returns NULL if no helper is there, or an error. */
 static const struct pj_signature *find_helper(enum bpf_prog_type type, unsigned long address)
 {
-	const struct learnt *learnt = &learnt_by_type[type];
+	s32 imm = address - (unsigned long)__bpf_call_base;
 
-	for (u32 row = 0; pj_helpers[row].name; row++) {
-		int error = row == learnt->count ? learn_next(type) : 0;
+	while (!signature_at(imm) && pj_helpers[tried_rows[type]].name) {
+		int error = learn_next(type);
 
 		if (error)
 			return ERR_PTR(error);
-		if (learnt->addresses[row] == address)
-			return &pj_helpers[row].signature;
 	}
-	return NULL;
+	return signature_at(imm);
 }
 
 /* It has no names if the kernel would not show them. */

@@ -9,6 +9,7 @@
 #include "packets.h"
 #include "probe_packet.h"
 #include "proof.h"
+#include "types.h"
 
 #define CASES		192		/* for each trial */
 #define BUFFER_SIZE	24
@@ -80,11 +81,9 @@ struct prover {
 	struct effect wanted, got;
 };
 
-/* One helper may be a different function for each type of program. */
-static struct findings {
-	struct pj_packet_layout layout;
-	u8 verdicts[ARRAY_SIZE(trials)];	/* at each helper's first trial */
-} by_type[BPF_PROG_TYPE_XDP + 1];
+static struct pj_packet_layout found_layout;
+/* At each helper's first trial. One helper may be a different function for each type. */
+static u8 verdicts[PJ_PROGRAM_TYPES][ARRAY_SIZE(trials)];
 
 static u64 draw(struct rnd_state *random, int kind, u8 *buffer)
 {
@@ -202,7 +201,7 @@ static int prove(struct pj_boost *boost, const struct pj_callee *callee, enum bp
 	if (!p)
 		return -ENOMEM;
 	p->boost = boost;
-	p->type = type;
+	p->type = pj_program_type(type)->packets;
 	p->proof.callee = *callee;
 	if (first->helper == BPF_FUNC_csum_diff)
 		error = find_variant(p, first, &boost->packet.diff_style, PJ_DIFF_STYLES);
@@ -228,10 +227,10 @@ static const struct trial *first_trial(unsigned int helper)
 /* Marks as proven each packet helper among the callees whose proof passes. */
 int pj_prove_packet_helpers(enum bpf_prog_type type, struct pj_boost *boost)
 {
-	struct findings *findings = &by_type[type];
-
-	pj_describe_packets(&findings->layout);
-	boost->packet = findings->layout;
+	pj_describe_packets(&found_layout);
+	boost->packet = found_layout;
+	if (!pj_program_type(type)->packets)
+		return 0;
 	for (u32 i = 0; i < boost->callee_count; i++) {
 		struct pj_callee *callee = (struct pj_callee *)&boost->callees[i];
 		const struct trial *first = first_trial(callee->signature->helper);
@@ -239,13 +238,15 @@ int pj_prove_packet_helpers(enum bpf_prog_type type, struct pj_boost *boost)
 
 		if (!first)
 			continue;
-		verdict = &findings->verdicts[first - trials];
+		verdict = &verdicts[type][first - trials];
 		if (*verdict == PJ_UNTRIED) {
 			int error = pj_keep_verdict(verdict, prove(boost, callee, type, first));
 
 			if (error)
 				return error;
-			findings->layout = boost->packet;
+			if (*verdict == PJ_PROVEN)
+				found_layout = boost->packet;
+			boost->packet = found_layout;
 		}
 		callee->proven = *verdict == PJ_PROVEN;
 	}

@@ -5,6 +5,7 @@
 #include "boost.h"
 #include "compat.h"
 #include "probe.h"
+#include "types.h"
 
 PJ_IMPORT_NS(BPF_INTERNAL);
 
@@ -49,6 +50,7 @@ struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *i
 
 	memset(&attr, 0, sizeof(attr));
 	attr.prog_type = type;
+	attr.expected_attach_type = pj_program_type(type)->attach_type;
 	attr.insn_cnt = count;
 	attr.insns = (unsigned long)insns;
 	attr.license = (unsigned long)"GPL";

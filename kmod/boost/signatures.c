@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The signature of each helper that an XDP, tc or socket filter program may call.
+ * The signature of each helper that a boosted program may call.
  *
  * An argument has the greatest width that its BPF_CALL_n() has had in any kernel. A result
  * is PJ_INT64 unless the helper's source shows that less will do.
@@ -39,7 +39,12 @@
 #define DYNPTR		STRUCT_OF(sizeof(struct bpf_dynptr))
 
 #define GIVES_SOCKET	.after = BPF_FUNC_sk_release
-#define TAKES_SOCKET	.before = { BPF_FUNC_sk_lookup_tcp }, GIVES_SOCKET
+#define LOOKS_UP_IN(name) .type = BPF_PROG_TYPE_##name, .before = { BPF_FUNC_sk_lookup_tcp }
+#define TAKES_SOCKET	LOOKS_UP_IN(SCHED_CLS), GIVES_SOCKET
+#define SOCKET_OF(name, context) \
+	.type = BPF_PROG_TYPE_##name, .socket_end = offsetof(struct context, sk) + sizeof(u64)
+#define SOCKET_ARRAY	.map = PJ_PROBE_SOCKET_ARRAY
+#define SOCKET_HASH	.map = PJ_PROBE_SOCKET_HASH
 #define TAKES_TASK	.before = { BPF_FUNC_get_current_task_btf }
 #define IN_VALUE(kind)	.map = (kind), .before = { BPF_FUNC_map_lookup_elem }
 #define TAKES_RECORD	.map = PJ_PROBE_RING, .before = { BPF_FUNC_ringbuf_reserve }
@@ -124,7 +129,7 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(sk_lookup_tcp,		PTR, (CTX, IN, N32, I64, I64), GIVES_SOCKET),
 	HELPER(sk_lookup_udp,		PTR, (CTX, IN, N32, I64, I64), GIVES_SOCKET),
 	HELPER(skc_lookup_tcp,		PTR, (CTX, IN, N32, I64, I64), GIVES_SOCKET),
-	HELPER(sk_release,		I64, (PTR), .before = { BPF_FUNC_sk_lookup_tcp }),
+	HELPER(sk_release,		I64, (PTR), LOOKS_UP_IN(SCHED_CLS)),
 	HELPER(sk_assign,		I64, (CTX, PTR, I64), TAKES_SOCKET),
 	HELPER(sk_fullsock,		PTR, (PTR), TAKES_SOCKET),
 	HELPER(tcp_sock,		PTR, (PTR), TAKES_SOCKET),
@@ -138,6 +143,50 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(tcp_raw_gen_syncookie_ipv6,	I64, (PJ_STRUCT, IN, N32), STRUCT_OF(40)),
 	HELPER(tcp_raw_check_syncookie_ipv4,	I64, (PJ_STRUCT, PJ_STRUCT), STRUCT_OF(20)),
 	HELPER(tcp_raw_check_syncookie_ipv6,	I64, (PJ_STRUCT, PJ_STRUCT), STRUCT_OF(40)),
+
+	/* The hooks of control groups */
+	HELPER(get_local_storage,	PTR, (MAP, I64), .map = PJ_PROBE_LOCAL_STORAGE),
+	HELPER(get_retval,		INT, ()),
+	HELPER(set_retval,		INT, (I32)),
+	HELPER(bind,			I64, (CTX, IN, N32)),
+	HELPER(setsockopt,		I64, (CTX, I32, I32, IN, N32)),
+	HELPER(getsockopt,		I64, (CTX, I32, I32, PJ_BYTES, N32)),
+	HELPER(sock_ops_cb_flags_set,	I64, (CTX, I32)),
+	HELPER(load_hdr_opt,		I64, (CTX, PJ_BYTES, N32, I64)),
+	HELPER(store_hdr_opt,		I64, (CTX, IN, N32, I64)),
+	HELPER(reserve_hdr_opt,		I64, (CTX, I32, I64)),
+	HELPER(sysctl_get_name,		I64, (CTX, OUT, N64, I64)),
+	HELPER(sysctl_get_current_value, I64, (CTX, OUT, N64)),
+	HELPER(sysctl_get_new_value,	I64, (CTX, OUT, N64)),
+	HELPER(sysctl_set_new_value,	I64, (CTX, IN, N64)),
+
+	/* Maps of sockets, and messages */
+	HELPER(sk_select_reuseport,	I64, (CTX, MAP, PJ_KEY, I32), SOCKET_ARRAY),
+	HELPER(sock_map_update,		I64, (CTX, MAP, PJ_KEY, I64), SOCKET_ARRAY),
+	HELPER(sock_hash_update,	I64, (CTX, MAP, PJ_KEY, I64), SOCKET_HASH),
+	HELPER(sk_redirect_map,		I64, (CTX, MAP, I32, I64), SOCKET_ARRAY),
+	HELPER(sk_redirect_hash,	I64, (CTX, MAP, PJ_KEY, I64), SOCKET_HASH),
+	HELPER(msg_redirect_map,	I64, (CTX, MAP, I32, I64), SOCKET_ARRAY),
+	HELPER(msg_redirect_hash,	I64, (CTX, MAP, PJ_KEY, I64), SOCKET_HASH),
+	HELPER(msg_apply_bytes,		I64, (CTX, I32)),
+	HELPER(msg_cork_bytes,		I64, (CTX, I32)),
+	HELPER(msg_pull_data,		I64, (CTX, I32, I32, I64)),
+	HELPER(msg_push_data,		I64, (CTX, I32, I32, I64)),
+	HELPER(msg_pop_data,		I64, (CTX, I32, I32, I64)),
+
+	/* Lightweight tunnels */
+	HELPER(lwt_push_encap,		I64, (CTX, I32, IN, N32)),
+	HELPER(lwt_seg6_store_bytes,	I64, (CTX, I32, IN, N32)),
+	HELPER(lwt_seg6_action,		I64, (CTX, I32, IN, N32)),
+	HELPER(lwt_seg6_adjust_srh,	I64, (CTX, I32, I32)),
+
+	/* In one type of program, these are other functions that take its socket. */
+	HELPER(sk_assign,		I64, (CTX, PTR, I64), SOCKET_OF(SK_LOOKUP, bpf_sk_lookup)),
+	HELPER(get_socket_cookie,	I64, (PTR), SOCKET_OF(SK_REUSEPORT, sk_reuseport_md)),
+	HELPER(setsockopt,		I64, (PTR, I32, I32, IN, N32),
+	       SOCKET_OF(CGROUP_SOCKOPT, bpf_sockopt)),
+	HELPER(getsockopt,		I64, (PTR, I32, I32, PJ_BYTES, N32),
+	       SOCKET_OF(CGROUP_SOCKOPT, bpf_sockopt)),
 
 	/*
 	 * Other maps. A peek into a Bloom filter reads the value. The number of the CPU is whole
@@ -153,6 +202,8 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(skb_cgroup_classid,	I64, (CTX)),
 	HELPER(skb_cgroup_id,		I64, (CTX)),
 	HELPER(skb_ancestor_cgroup_id,	I64, (CTX, I32)),
+	HELPER(sk_cgroup_id,		I64, (PTR), LOOKS_UP_IN(CGROUP_SKB), GIVES_SOCKET),
+	HELPER(sk_ancestor_cgroup_id,	I64, (PTR, I32), LOOKS_UP_IN(CGROUP_SKB), GIVES_SOCKET),
 	HELPER(skb_under_cgroup,	I64, (CTX, MAP, I32), .map = PJ_PROBE_CGROUP),
 	HELPER(get_current_cgroup_id,	I64, ()),
 	HELPER(get_current_ancestor_cgroup_id, I64, (I32)),

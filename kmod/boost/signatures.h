@@ -13,6 +13,7 @@ enum pj_probe_map_kind {
 	PJ_PROBE_NO_MAP, PJ_PROBE_HASH, PJ_PROBE_PER_CPU, PJ_PROBE_QUEUE, PJ_PROBE_DEVICE, PJ_PROBE_EVENT,
 	PJ_PROBE_RING, PJ_PROBE_CGROUP, PJ_PROBE_LOCK, PJ_PROBE_TIMER, PJ_PROBE_STRING,
 	PJ_PROBE_SOCKET_STORAGE, PJ_PROBE_CGROUP_STORAGE, PJ_PROBE_TASK_STORAGE,
+	PJ_PROBE_LOCAL_STORAGE, PJ_PROBE_SOCKET_ARRAY, PJ_PROBE_SOCKET_HASH,
 };
 
 struct pj_helper {
@@ -23,11 +24,13 @@ struct pj_helper {
 	u8 map;				/* enum pj_probe_map_kind */
 	u8 before[2];			/* helpers that make or prepare its argument */
 	u8 after;			/* the helper that releases it, or its result */
+	u8 type;			/* of the program, if not every type can make the probe */
+	u8 socket_end;			/* its argument is the context's field that ends here */
 };
 
-/* The commonest come first. The last row has no name. */
+/* The commonest come first, and a helper may have more than one. The last row has no name. */
 extern const struct pj_helper pj_helpers[];
-#define PJ_MAX_HELPERS	160
+#define PJ_MAX_HELPERS	200
 
 #define PJ_HELPER_PROBE_INSNS	64
 

@@ -12,6 +12,7 @@
 #include "proof.h"
 #include "runtime.h"
 #include "signatures.h"
+#include "types.h"
 
 /* The helper's answer may grow, as the time does, so it is asked before and after. */
 static int agree_here(void *argument)
@@ -99,7 +100,7 @@ static const struct {
 int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost,
 			   struct pj_callee *callee)
 {
-	static u8 verdicts[BPF_PROG_TYPE_XDP + 1][ARRAY_SIZE(proofs)];
+	static u8 verdicts[PJ_PROGRAM_TYPES][ARRAY_SIZE(proofs)];
 	int error = 0;
 
 	for (u32 i = 0; i < ARRAY_SIZE(proofs) && !boost->system.unproven; i++) {

@@ -110,11 +110,12 @@ struct pj_trie_layout {
 
 /*
  * Offsets of the packet pointers in a boosted program's context: data, data_end and data_meta.
- * A socket filter has only the first.
+ * A context that has only the first is an sk_buff.
  */
 struct pj_context_layout {
 	u16 packet_fields[3];
 	u8 packet_field_count;
+	bool holds_spills;		/* the verifier's rewrites borrow registers, and save them there */
 };
 
 /* A bit-field that lies within one byte. */

@@ -123,7 +123,7 @@ TEST_F(boost, refusals_say_why)
 	struct bpf_object *mitigated;
 
 	EXPECT_REFUSED(self->caller, -EOPNOTSUPP, "tail call");
-	EXPECT_REFUSED(program_fd(self->chain, "other_type"), -EOPNOTSUPP, "only XDP");
+	EXPECT_REFUSED(program_fd(self->chain, "other_type"), -EOPNOTSUPP, "may sleep");
 	EXPECT_REFUSED(device(), -EBADF, "not a BPF program");
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_BOOST,
 				   &(struct predjit_boost){ self->counter, .flags = 2 }));

@@ -25,8 +25,13 @@ int kern_sys_bpf(int cmd, union bpf_attr *attr, unsigned int size)
 
 static int load(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
 {
+	static const u8 attach_types[] = {
+		[BPF_PROG_TYPE_CGROUP_SOCK_ADDR] = BPF_CGROUP_INET4_CONNECT,
+		[BPF_PROG_TYPE_CGROUP_SOCKOPT] = BPF_CGROUP_SETSOCKOPT,
+		[BPF_PROG_TYPE_SK_LOOKUP] = BPF_SK_LOOKUP,
+	};
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .log_buf = verifier_log,
-		    .log_size = sizeof(verifier_log));
+		    .log_size = sizeof(verifier_log), .expected_attach_type = attach_types[type]);
 
 	verifier_log[0] = 0;
 	return bpf_prog_load(type, "test", "GPL", insns, count, &options);
@@ -40,15 +45,18 @@ static bool is_offered(enum bpf_prog_type type, int id)
 	};
 
 	load(type, program, ARRAY_SIZE(program));
-	return !strstr(verifier_log, "invalid func") && !strstr(verifier_log, "unknown func") &&
-	       !strstr(verifier_log, "cannot use helper");
+	return *verifier_log && !strstr(verifier_log, "invalid func") &&
+	       !strstr(verifier_log, "unknown func") && !strstr(verifier_log, "cannot use helper");
 }
 
 /* The first type of program that may call the helper, if any may. */
 static enum bpf_prog_type type_offered(int id)
 {
 	static const u8 types[] = {
-		BPF_PROG_TYPE_SCHED_CLS, BPF_PROG_TYPE_XDP, BPF_PROG_TYPE_SOCKET_FILTER
+		BPF_PROG_TYPE_SCHED_CLS, BPF_PROG_TYPE_XDP, BPF_PROG_TYPE_SOCKET_FILTER,
+		BPF_PROG_TYPE_CGROUP_SOCK_ADDR, BPF_PROG_TYPE_CGROUP_SKB, BPF_PROG_TYPE_SOCK_OPS,
+		BPF_PROG_TYPE_CGROUP_SYSCTL, BPF_PROG_TYPE_SK_MSG, BPF_PROG_TYPE_SK_SKB,
+		BPF_PROG_TYPE_SK_REUSEPORT, BPF_PROG_TYPE_LWT_IN, BPF_PROG_TYPE_LWT_SEG6LOCAL,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
@@ -137,6 +145,21 @@ TEST_F_TIMEOUT(helpers, each_has_a_signature_and_is_recognised, 300)
 	}
 	TH_LOG("%d helpers", recognised);
 	EXPECT_GT(recognised, 80);
+}
+
+TEST_F(helpers, those_that_take_the_contexts_socket_are_recognised)
+{
+	for (const struct pj_helper *helper = pj_helpers; helper->name; helper++) {
+		int bpf;
+
+		if (!helper->socket_end || !is_offered(helper->type, helper->signature.helper))
+			continue;
+		bpf = load_caller(helper->type, helper);
+		ASSERT_GE(bpf, 0) TH_LOG("%s: %s", helper->name, verifier_log);
+		ASSERT_EQ(0, boost(bpf)) TH_LOG("%s: %s", helper->name, pju_error());
+		EXPECT_TRUE(is_reported(bpf, helper->name)) TH_LOG("%s is unknown", helper->name);
+		close(bpf);
+	}
 }
 
 TEST_HARNESS_MAIN

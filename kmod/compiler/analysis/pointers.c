@@ -210,9 +210,11 @@ static struct origin origin_of_address(const struct analysis *a, const struct pj
 static unsigned int writable_regions(const struct analysis *a, const struct pj_node *access)
 {
 	unsigned int regions = origin_of_address(a, access->arg[0]).regions;
+	/* A boosted program's context counts as a number. */
+	unsigned int plain = a->flow.c->context.holds_spills ? 0 : NUMBER;
 
 	return (regions & ANY_EXPOSED ? ~0 : regions) &
-	       ~(NUMBER | BIT(PJ_CONSTANTS_REGION) | BIT(PJ_PACKET));
+	       ~(plain | BIT(PJ_CONSTANTS_REGION) | BIT(PJ_PACKET));
 }
 
 static struct origin origin_of_load(struct analysis *a, const struct pj_node *n)

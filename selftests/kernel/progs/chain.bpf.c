@@ -39,10 +39,10 @@ int counter(struct xdp_md *context)
 	return bpf_xdp_get_buff_len(context) & 1 ? XDP_PASS : XDP_DROP;
 }
 
-SEC("lwt_in")
-int other_type(struct __sk_buff *skb)
+SEC("syscall")
+int other_type(void *context)
 {
-	return BPF_OK;
+	return 0;
 }
 
 char _license[] SEC("license") = "GPL";
