@@ -16,8 +16,9 @@ include $(PJ_ROOT)/tools/filter/sources.mk
 include ../differential/sources.mk
 
 # Programs that the kernel's authors wrote, for boost to take, from as many as the tree has.
-linux-programs := $(wildcard \
-	$(patsubst %,$(KSELFTEST)/bpf/progs/test_%.c,xdp xdp_adjust_tail_shrink l4lb_noinline))
+linux-programs := $(addprefix test_,xdp xdp_adjust_tail_shrink l4lb_noinline)
+linux-programs += $(shell sed -n 's/^OBJECT.\(\w*\),.*/\1/p' linux_test.c)
+linux-programs := $(wildcard $(linux-programs:%=$(KSELFTEST)/bpf/progs/%.c))
 
 handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
 TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
@@ -31,6 +32,8 @@ TEST_GEN_PROGS += packets_test
 TEST_GEN_FILES += predjit_packets.ko packets.bpf.o
 TEST_GEN_FILES += system.bpf.o
 TEST_GEN_PROGS += memory_test
+TEST_GEN_PROGS += types_test linux_test
+TEST_GEN_FILES += types.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -64,10 +67,13 @@ $(network-users): $(OUTPUT)/net_support.o \
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
 libbpf-users += $(OUTPUT)/packets_test $(OUTPUT)/memory_test
+libbpf-users += $(OUTPUT)/types_test $(OUTPUT)/linux_test
 libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
+$(OUTPUT)/boost_results_test $(OUTPUT)/linux_test: $(OUTPUT)/test_run.o
+$(OUTPUT)/types_test $(OUTPUT)/linux_test: $(OUTPUT)/transcript.o
 $(OUTPUT)/maps_test $(OUTPUT)/stress: $(OUTPUT)/map_support.o $(OUTPUT)/map_races.o
 
 big-endian = $(shell $(CC) -dM -E - </dev/null | grep '__BYTE_ORDER__.*BIG')
@@ -80,13 +86,20 @@ bpf-cpu := v3
 $(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
 $(OUTPUT)/contend.bpf.o: progs/contend.h
 $(OUTPUT)/system.bpf.o: progs/system.h
+$(OUTPUT)/types.bpf.o: progs/types.h
 $(OUTPUT)/handlers.bpf.o: progs/handlers.h
 
 $(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)
 	$(bpf-cc) -Wall -Werror -c $< -o $@
 
-$(OUTPUT)/linux_%.bpf.o: $(KSELFTEST)/bpf/progs/%.c | $(OUTPUT)
-	$(bpf-cc) -w -I$(KSELFTEST)/bpf -c $< -o $@
+# The tests of loops and timers are tracing programs that ignore their context. They become tc's.
+$(OUTPUT)/linux_%.bpf.o: $(KSELFTEST)/bpf/progs/%.c $(OUTPUT)/uapi/linux/bpf.h
+	sed 's/^SEC("fentry.*/SEC("tc")/' $< | $(bpf-cc) -w -I$(<D) -I$(KSELFTEST)/bpf \
+		-I$(OUTPUT)/uapi -c -xc - -o $@
+
+# The host's may be too old for them.
+$(OUTPUT)/uapi/linux/bpf.h: $(KSELFTEST)/../../include/uapi/linux/bpf.h
+	install -D -m 644 $< $@
 
 $(OUTPUT)/predjit.ko: $(PREDJIT_BUILD)/predjit.ko | $(OUTPUT)
 	cp $< $@

@@ -6,11 +6,10 @@
  */
 #include <arpa/inet.h>
 
-#include "bpf_support.h"
+#include "test_run.h"
 #include "harness.h"
 
 #define PACKETS		24
-#define MAX_PACKET	256
 
 /* The kernel's ARM JIT leaves the upper half of a packet pointer undefined, so its results vary. */
 #ifdef __arm__
@@ -96,44 +95,6 @@ FIXTURE_TEARDOWN(twins)
 	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
 }
 
-/* TCP or UDP over IPv4 or IPv6; often to the all-zero service, sometimes tagged or short. */
-static size_t make_packet(u8 *packet)
-{
-	bool v6 = rand() % 3 == 0, tagged = rand() % 6 == 0;
-	u8 protocol = rand() % 4 ? IPPROTO_TCP : IPPROTO_UDP;
-	u8 *ip = packet + ETH_HLEN + 4 * tagged, *ports = ip + (v6 ? 40 : 20);
-	size_t size = ports - packet + rand() % 64;
-
-	for (size_t i = 0; i < MAX_PACKET; i++)
-		packet[i] = rand();
-	if (tagged)
-		memcpy(packet + 2 * ETH_ALEN, "\x81\x00\x0f\xab", 4);
-	memcpy(ip - 2, v6 ? "\x86\xdd\x60" : "\x08\x00\x45", 3);
-	ip[6] = v6 ? protocol : 0;
-	ip[7] = 0;
-	ip[9] = protocol;
-	if (rand() % 3) {
-		memset(ports - (v6 ? 16 : 4), 0, v6 ? 16 : 4);
-		memset(ports + 2, 0, 2);
-	}
-	return size;
-}
-
-struct outcome {
-	u32 verdict, size;
-	u8 bytes[2 * MAX_PACKET];
-};
-
-static void run_packet(int bpf, const u8 *packet, size_t size, struct outcome *outcome)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = size,
-		    .data_out = outcome->bytes, .data_size_out = sizeof(outcome->bytes));
-
-	MUST(bpf_prog_test_run_opts(bpf, &run));
-	outcome->verdict = run.retval;
-	outcome->size = run.data_size_out;
-}
-
 static void compare(struct __test_metadata *_metadata, struct bpf_object *reference,
 		    struct bpf_object *subject, const char *phase)
 {
@@ -148,8 +109,9 @@ static void compare(struct __test_metadata *_metadata, struct bpf_object *refere
 			u8 packet[MAX_PACKET];
 			size_t size = make_packet(packet);
 
-			run_packet(program_fd(reference, name), packet, size, &wanted);
-			run_packet(bpf_program__fd(program), packet, size, &got);
+			wanted = run_packet(program_fd(reference, name), packet, size);
+			got = run_packet(bpf_program__fd(program), packet, size);
+			ASSERT_EQ(0, wanted.error ?: got.error) TH_LOG("%s, %s", name, phase);
 			ASSERT_EQ(wanted.verdict, got.verdict) TH_LOG("%s, %s", name, phase);
 			ASSERT_EQ(wanted.size, got.size) TH_LOG("%s, %s", name, phase);
 			ASSERT_EQ(0, memcmp(wanted.bytes, got.bytes, got.size))
