@@ -14,6 +14,7 @@ On emulated boards (these install the Debian packages that they need):
   make shell [BOARD=b]                       get a shell, with the module loaded
   make run [BOARD=b] SCRIPT=f [FILES=dir]    run a script in /data, a copy of dir
   make bench [BOARD=b] [WORKLOADS=dir]       count instructions, into $(BUILD)/b/bench.tsv
+  make survey [BOARD=b]                      boost the networking programs of Linux's selftests
   make lint, make fuzz, make stress          the linters alone, and the long tests
 
 Boards: $(sort $(quick-boards) $(other-boards)) (default: arm).
@@ -56,6 +57,10 @@ demo shell run stage:
 # Some of the workloads are among Linux's selftests.
 bench:
 	@$(install) $(board) $(if $(WORKLOADS),,linux-6.12)
+	+@$(call for-board,$(board)) $@
+
+survey:
+	@$(install) tests survey $(board)
 	+@$(call for-board,$(board)) $@
 
 stress:
@@ -126,4 +131,4 @@ help:
 
 .PHONY: modules modules_install tools install demo shell run bench stage stress fuzz lint check \
 	check-rest job-lint job-harness job-newest-linux job-differential job-fuzzer packages clean \
-	help
+	help survey

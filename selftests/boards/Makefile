@@ -55,6 +55,9 @@ stress: stage-tests
 	echo 'cd /kselftest/kernel && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
 		$(boot) --root $(tests) $(test-memory) --timeout 86400 /dev/stdin
 
+survey: stage
+	selftests/survey/survey $(OUT)
+
 bench: stage
 	$(bench) $(OUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)
 
@@ -105,5 +108,5 @@ sparse: stage
 build-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
-.PHONY: run shell check low-memory stress bench demo sparse stage stage-tests
+.PHONY: run shell check low-memory stress survey bench demo sparse stage stage-tests
 .PHONY: build-sparse build-module build-command build-tests

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: survey OBJECT...
+ * Loads and boosts each object's networking programs, and prints a row for each: the object,
+ * the program, its type, what became of it, and why.
+ *
+ * An object is loaded twice, and one copy is boosted for a while. Where the kernel can test-run a
+ * program, the twins get the same packets before, during and after.
+ */
+#include <bpf/btf.h>
+
+#include "test_run.h"
+
+#define PACKETS		6
+/* Larger maps take long to walk. */
+#define MAX_ENTRIES	256
+
+enum state { UNLOADED, REFUSED, UNTESTED, VARIES, SAME, DIFFERS };
+enum phase { BEFORE, DURING, AFTER };
+
+struct row {
+	const char *name;
+	enum bpf_prog_type type;
+	enum state state;
+	bool wanted;
+	char reason[PREDJIT_LOG_SIZE];
+	int reference, subject;		/* the twins' descriptors */
+};
+
+static const char *file;
+static struct row *rows, *rows_end;
+
+#define for_each_row(row)	for (struct row *row = rows; row < rows_end; row++)
+
+/* The sections that objects.sh looks for. */
+static bool is_networking(const struct bpf_program *program)
+{
+	static const char *const prefixes[] = {
+		"xdp", "tc", "classifier", "action", "netkit", "socket", "cgroup", "sockops", "sk_",
+		"lwt_", "flow_dissector", "netfilter",
+	};
+	const char *section = bpf_program__section_name(program);
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!strncmp(section, prefixes[i], strlen(prefixes[i])))
+			return true;
+	}
+	return false;
+}
+
+/* Some of these keep the verifier busy for a million steps. */
+static bool is_meant_to_fail(const struct btf *btf, const char *name)
+{
+	for (u32 id = 1; btf && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *tag = btf__type_by_id(btf, id);
+
+		if (btf_is_decl_tag(tag) &&
+		    !strcmp(btf__name_by_offset(btf, tag->name_off), "comment:test_expect_failure") &&
+		    !strcmp(btf__name_by_offset(btf, btf__type_by_id(btf, tag->type)->name_off), name))
+			return true;
+	}
+	return false;
+}
+
+static void list_programs(void)
+{
+	struct bpf_object *object = bpf_object__open(file);
+	struct bpf_program *program;
+	int count = 0;
+
+	if (!object) {
+		printf("%s\t-\t-\tunloaded\tlibbpf cannot open it\n", file);
+		exit(0);
+	}
+	bpf_object__for_each_program(program, object)
+		count++;
+	rows = calloc(count + 1, sizeof(*rows));
+	rows_end = rows;
+	bpf_object__for_each_program(program, object) {
+		const char *name = bpf_program__name(program);
+
+		if (!is_networking(program))
+			continue;
+		*rows_end = (struct row){ name, bpf_program__type(program) };
+		rows_end->wanted = !is_meant_to_fail(bpf_object__btf(object), name);
+		if (!rows_end->wanted)
+			strcpy(rows_end->reason, "it is meant to fail");
+		rows_end++;
+	}
+}
+
+/* Loads @only, or else all that are wanted. Returns NULL and sets errno if that fails. */
+static struct bpf_object *load(const struct row *only)
+{
+	struct bpf_object *object = bpf_object__open(file);
+	struct bpf_program *program;
+	struct bpf_map *map;
+	int error;
+
+	bpf_object__for_each_program(program, object)
+		bpf_program__set_autoload(program, false);
+	for_each_row(row) {
+		program = bpf_object__find_program_by_name(object, row->name);
+		bpf_program__set_autoload(program, only ? row == only : row->wanted);
+		bpf_program__set_flags(program, bpf_program__flags(program) | BPF_F_ANY_ALIGNMENT);
+	}
+	bpf_object__for_each_map(map, object) {
+		bpf_map__set_pin_path(map, NULL);
+		if (bpf_map__type(map) == BPF_MAP_TYPE_STRUCT_OPS)
+			bpf_map__set_autocreate(map, false);
+	}
+	error = bpf_object__load(object);
+	if (!error)
+		return object;
+	bpf_object__close(object);
+	errno = -error;
+	return NULL;
+}
+
+/* As many programs as the kernel takes. */
+static struct bpf_object *load_subject(void)
+{
+	struct bpf_object *object = load(NULL);
+
+	if (object)
+		return object;
+	for_each_row(row) {
+		object = row->wanted ? load(row) : NULL;
+		if (row->wanted && !object)
+			snprintf(row->reason, sizeof(row->reason), "%m");
+		row->wanted = !!object;
+		bpf_object__close(object);
+	}
+	return load(NULL);
+}
+
+/* Some of the kernel's JITs have faults of their own, so the reference is interpreted if it can be. */
+static struct bpf_object *load_reference(void)
+{
+	int jit = set_jit("enable", 0);
+	struct bpf_object *object = load(NULL);
+
+	set_jit("enable", jit);
+	return object ?: load(NULL);
+}
+
+static void note_difference(struct row *row, enum phase phase, const char *what)
+{
+	if (row->state != SAME)
+		return;
+	row->state = phase == BEFORE ? VARIES : DIFFERS;
+	snprintf(row->reason, sizeof(row->reason), "%s, %s boost", what,
+		 phase == BEFORE ? "before" : phase == DURING ? "during" : "after");
+}
+
+/* Under a JIT whose subprograms count tail calls for themselves, it would take 2^33 steps. */
+#define ENDLESS	"tailcall_bpf2bpf_hierarchy3.o"
+
+static void compare_runs(struct row *row, enum phase phase)
+{
+	if (!strcmp(file, ENDLESS))
+		return;
+	for (int i = 0; i < PACKETS; i++) {
+		u8 packet[MAX_PACKET];
+		size_t size = make_packet(packet);
+		struct outcome wanted = run_packet(row->reference, packet, size);
+		struct outcome got = run_packet(row->subject, packet, size);
+
+		if (row->state == UNTESTED && phase == BEFORE && !wanted.error)
+			row->state = SAME;
+		if (memcmp(&wanted, &got, sizeof(got)))
+			note_difference(row, phase, wanted.verdict != got.verdict ? "result" : "packet");
+	}
+}
+
+static bool is_comparable(const struct bpf_map *map)
+{
+	switch (bpf_map__type(map)) {
+	case BPF_MAP_TYPE_ARRAY:
+	case BPF_MAP_TYPE_PERCPU_ARRAY:
+	case BPF_MAP_TYPE_HASH:
+	case BPF_MAP_TYPE_PERCPU_HASH:
+		return bpf_map__max_entries(map) <= MAX_ENTRIES && bpf_map__autocreate(map) &&
+		       bpf_map__value_size(map) <= 1 << 16 &&
+		       !(bpf_map__map_flags(map) & BPF_F_WRONLY);
+	default:
+		return false;
+	}
+}
+
+/* The programs share their maps, so a difference there counts for all of them. */
+static void compare(struct bpf_object *reference, struct bpf_object *subject, enum phase phase)
+{
+	struct bpf_map *map, *twin = NULL;
+
+	for_each_row(row) {
+		if (row->state >= UNTESTED)
+			compare_runs(row, phase);
+	}
+	bpf_object__for_each_map(map, subject) {
+		twin = bpf_object__next_map(reference, twin);
+		if (!is_comparable(map) || maps_agree(bpf_map__fd(map), bpf_map__fd(twin)))
+			continue;
+		for_each_row(row)
+			note_difference(row, phase, bpf_map__name(map));
+	}
+}
+
+static void boost_row(struct row *row)
+{
+	int error = boost(row->subject);
+
+	/* The code of earlier objects is freed only after a grace period. */
+	for (int tries = 0; error == -ENOSPC && tries < 5; tries++) {
+		sleep(1);
+		error = boost(row->subject);
+	}
+	if (!error)
+		return;
+	row->state = REFUSED;
+	snprintf(row->reason, sizeof(row->reason), "%s", pju_error());
+}
+
+static void try_programs(struct bpf_object *subject)
+{
+	struct bpf_object *reference = load_reference();
+
+	if (!reference)
+		err(1, "%s: loading it again", file);
+	for_each_row(row) {
+		if (!row->wanted)
+			continue;
+		row->state = UNTESTED;
+		row->reference = program_fd(reference, row->name);
+		row->subject = program_fd(subject, row->name);
+	}
+	compare(reference, subject, BEFORE);
+	for_each_row(row) {
+		if (row->wanted)
+			boost_row(row);
+	}
+	compare(reference, subject, DURING);
+	MUST(request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL }));
+	compare(reference, subject, AFTER);
+}
+
+static void survey(void)
+{
+	static const char *const states[] = {
+		"unloaded", "refused", "untested", "varies", "same", "differs"
+	};
+	struct bpf_object *subject;
+
+	list_programs();
+	subject = load_subject();
+	if (subject)
+		try_programs(subject);
+	for_each_row(row) {
+		printf("%s\t%s\t%s\t%s\t%s\n", file, row->name, libbpf_bpf_prog_type_str(row->type),
+		       states[row->state], row->reason);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	libbpf_set_print(NULL);
+	enter_namespace();
+	/* Per-CPU maps agree only if both twins run on one CPU. */
+	stay_on_this_cpu();
+	for (int i = 1; i < argc; i++) {
+		pid_t child = MUST(fork());
+
+		file = argv[i];
+		if (!child) {
+			survey();
+			return 0;
+		}
+		if (!child_succeeded(child))
+			errx(1, "%s: the survey failed", file);
+	}
+	return 0;
+}
