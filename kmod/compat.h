@@ -15,9 +15,6 @@
 #error "predjit needs Linux 6.1 or later"
 #endif
 
-/* Boost relies on the verifier's private instruction forms, which later kernels extend. */
-#define PJ_KERNEL_FORMS_KNOWN	(!PJ_LINUX_AT_LEAST(6, 19))
-
 /* From 6.13, PowerPC can patch a trampoline into a program's original image. */
 #define PJ_PPC_HAS_TRAMPOLINES	PJ_LINUX_AT_LEAST(6, 13)
 
@@ -40,6 +37,12 @@
 #define PJ_HAS_TCX_INGRESS(dev)	(!!rcu_access_pointer((dev)->tcx_ingress))
 #else
 #define PJ_HAS_TCX_INGRESS(dev)	false
+#endif
+
+#if PJ_LINUX_AT_LEAST(6, 9)
+#define PJ_IS_ARENA(map)	((map)->map_type == BPF_MAP_TYPE_ARENA)
+#else
+#define PJ_IS_ARENA(map)	false
 #endif
 
 /* A bit once said that a VLAN tag is present; now a non-zero tag or protocol does. */

@@ -34,6 +34,12 @@ void *pj_machine_map_code(struct page **pages, unsigned int count);
 /* From where direct calls reach the most. By default, the reserve in the module's text. */
 struct pj_area pj_machine_near_area(void);
 
+/*
+ * Lists the calls in a function that the kernel's JIT made, and returns their number or an error.
+ * A call whose target is not certain has the address 0.
+ */
+int pj_machine_read_calls(const u32 *code, u32 words, struct pj_kfunc_call *calls, u32 room);
+
 /* Makes every CPU fetch this code anew. By default, flush_icache_range(). */
 void pj_machine_flush_code(void *code, size_t size);
 

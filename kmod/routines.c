@@ -4,6 +4,7 @@
 #include <linux/ktime.h>
 #include <linux/random.h>
 #include <linux/smp.h>
+#include <linux/uaccess.h>
 
 #include "runtime.h"
 
@@ -94,6 +95,16 @@ static u64 store_release(u64 address, u64 size, u64 operand)
 	return 0;
 }
 
+static u64 probe_load(u64 address, u64 size)
+{
+	unsigned int unused = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? sizeof(u64) - (u32)size : 0;
+	u64 value = 0;
+
+	if (copy_from_kernel_nofault((u8 *)&value + unused, pj_word_to_pointer(address), (u32)size))
+		return 0;
+	return value;
+}
+
 void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 {
 	routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime_get_mono_fast_ns;
@@ -106,6 +117,7 @@ void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 	routines[PJ_ROUTINE_ADD64] = (unsigned long)add64;
 	routines[PJ_ROUTINE_LOAD_ACQUIRE] = (unsigned long)load_acquire;
 	routines[PJ_ROUTINE_STORE_RELEASE] = (unsigned long)store_release;
+	routines[PJ_ROUTINE_PROBE_LOAD] = (unsigned long)probe_load;
 	routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)pj_packet_load;
 	routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)pj_ancillary_load;
 }

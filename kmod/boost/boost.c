@@ -118,8 +118,6 @@ static const char *find_obstacle(const struct bpf_prog *bpf, const void *origina
 {
 	if (pj_program_type(bpf->type)->obstacle)
 		return pj_program_type(bpf->type)->obstacle;
-	if (!PJ_KERNEL_FORMS_KNOWN)
-		return "this kernel's verifier is newer than those that boost knows";
 	if (bpf->aux->offload_requested)
 		return "it is offloaded to a device";
 	if (bpf->blinding_requested || bpf->blinded)

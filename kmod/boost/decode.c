@@ -6,6 +6,8 @@
  */
 #include "decode.h"
 
+#define ADDRESS_SPACE_CAST	1	/* as the off of a move */
+
 /* Why the instruction cannot be decoded, or NULL. */
 static const char *find_obstacle(const struct bpf_insn *insn)
 {
@@ -15,7 +17,9 @@ static const char *find_obstacle(const struct bpf_insn *insn)
 	case PJ_VERIFIED_TAIL_CALL:
 		return "it makes a tail call, and the kernel's limit on the chain could not be kept";
 	case BPF_JMP | BPF_CALL:
-		return insn->src_reg ? "it calls a kernel function (kfunc)" : NULL;
+		return insn->src_reg && !pj_is_kfunc_call(insn) ? "it has a call of an unknown form" : NULL;
+	case BPF_JMP | BPF_JA | BPF_X:
+		return "it jumps through a table of addresses in the kernel's code";
 	case BPF_LD | BPF_IMM | BPF_DW:
 		if (insn->src_reg == BPF_PSEUDO_FUNC)
 			return "it passes a callback to a helper";
@@ -26,19 +30,15 @@ static const char *find_obstacle(const struct bpf_insn *insn)
 		/* The verifier begins to mask a pointer's offset this way. */
 		return insn->dst_reg > BPF_REG_10 ? PJ_MITIGATED : NULL;
 	case BPF_ALU64 | BPF_MOV | BPF_X:
-		if (insn->off && insn->off != 8 && insn->off != 16 && insn->off != 32)
-			return "it uses a per-CPU address or an arena";
-		return NULL;
+		return insn->off == ADDRESS_SPACE_CAST ? PJ_USES_ARENA : NULL;
 	}
 
 	switch (BPF_CLASS(insn->code)) {
 	case BPF_LDX:
-		if (mode != BPF_MEM && mode != BPF_MEMSX)
-			return "it has a load that may fault, from a kernel structure or an arena";
-		return NULL;
+		return mode == BPF_MEM || mode == BPF_MEMSX || pj_is_probe(insn) ? NULL : PJ_USES_ARENA;
 	case BPF_ST:
 	case BPF_STX:
-		return mode == BPF_MEM || mode == BPF_ATOMIC ? NULL : "it stores to an arena";
+		return mode == BPF_MEM || mode == BPF_ATOMIC ? NULL : PJ_USES_ARENA;
 	default:
 		return NULL;
 	}
@@ -58,6 +58,47 @@ static const char *decode_call(const struct pj_verified *program, u32 pc, struct
 	return function ? NULL : "it calls a subprogram in an unknown or ambiguous form";
 }
 
+/* Kernels number their extra register differently. Those in between address the stack arguments. */
+static bool decode_registers(const struct pj_verified *program, struct bpf_insn *insn)
+{
+	if (insn->dst_reg == program->extra_register)
+		insn->dst_reg = PJ_EXTRA_REG;
+	else if (insn->dst_reg > BPF_REG_10)
+		return false;
+	if (insn->src_reg == program->extra_register)
+		insn->src_reg = PJ_EXTRA_REG;
+	else if (insn->src_reg > BPF_REG_10)
+		return false;
+	return true;
+}
+
+static bool has_argument_in_extra_register(const struct pj_verified *program, u32 pc)
+{
+	const struct bpf_insn *call = &program->insns[pc];
+
+	return pc && pj_is_helper_call(call) && BPF_CLASS(call[-1].code) == BPF_ALU64 &&
+	       call[-1].dst_reg == program->extra_register;
+}
+
+/* A timed may_goto passes the offset of its count in that register, and stores the result there. */
+static const char *decode_time_slice(const struct pj_verified *program, u32 pc,
+				     struct bpf_insn *decoded)
+{
+	const struct bpf_insn *call = &program->insns[pc];
+	s32 offset = call[-1].imm;
+	struct bpf_insn store = {
+		BPF_STX | BPF_MEM | BPF_DW, BPF_REG_10, program->extra_register, offset
+	};
+
+	*decoded = (struct bpf_insn){
+		BPF_LDX | PJ_TIME_SLICE | BPF_DW, PJ_EXTRA_REG, BPF_REG_10, offset
+	};
+	if (call[-1].code != (BPF_ALU64 | BPF_MOV | BPF_K) || pc + 1 == program->count ||
+	    memcmp(&call[1], &store, sizeof(store)))
+		return "it has a call of an unknown form";
+	return NULL;
+}
+
 static const char *decode_insn(const struct pj_verified *program, u32 pc, struct bpf_insn *decoded)
 {
 	const struct bpf_insn *insn = &program->insns[pc];
@@ -66,7 +107,13 @@ static const char *decode_insn(const struct pj_verified *program, u32 pc, struct
 		return decode_call(program, pc, decoded);
 	if (pj_has_target(insn) && (u64)pj_target_of(insn, pc) >= program->count)
 		return "it has a jump of an unknown form";
+	if (has_argument_in_extra_register(program, pc))
+		return decode_time_slice(program, pc, decoded);
 	*decoded = *insn;
+	if (!decode_registers(program, decoded))
+		return "it passes arguments on the stack";
+	if (pj_is_probe(insn) && program->probes_fail)
+		*decoded = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, decoded->dst_reg };
 	/* The verifier marks its own zero extensions with an imm of 1. */
 	if (insn->code == (BPF_ALU | BPF_MOV | BPF_X))
 		decoded->imm = 0;
@@ -76,6 +123,8 @@ static const char *decode_insn(const struct pj_verified *program, u32 pc, struct
 /* Fills @decoded and returns NULL, or returns why the instruction at @refused cannot be taken. */
 const char *pj_decode(struct pj_verified *program, struct bpf_insn *decoded, u32 *refused)
 {
+	u32 kfunc_calls = 0;
+
 	pj_find_functions(program);
 	for (u32 pc = 0; pc < program->count; pc++) {
 		const char *obstacle = decode_insn(program, pc, &decoded[pc]);
@@ -84,6 +133,8 @@ const char *pj_decode(struct pj_verified *program, struct bpf_insn *decoded, u32
 			*refused = pc;
 			return obstacle;
 		}
+		if (pj_is_kfunc_call(&decoded[pc]))
+			decoded[pc].imm = kfunc_calls++;
 		cond_resched();
 	}
 	return NULL;

@@ -4,6 +4,7 @@
 #define PJ_DECODE_H
 
 #include "front/jumps.h"
+#include "front/private.h"
 
 /* The verifier's private opcodes, which only the kernel's own headers name. */
 #define PJ_VERIFIED_BARRIER	(BPF_ST | 0xc0)
@@ -20,6 +21,7 @@
 /* The PPC32 JIT overruns its buffer if a call comes before the first use of r5. */
 #define PJ_PROBE_PROLOGUE	((struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_5 })
 
+#define PJ_USES_ARENA	"it uses an arena, whose accesses rely on the kernel's handling of faults"
 #define PJ_MITIGATED \
 	"it has the Spectre defences of a program loaded without CAP_PERFMON, which optimising would undo"
 
@@ -34,6 +36,8 @@ struct pj_interpreters {
 struct pj_verified {
 	const struct bpf_insn *insns;
 	u32 count;
+	u8 extra_register;		/* BPF_REG_AX */
+	bool probes_fail;		/* every load that may fault gives 0 */
 	u16 stack_depths[PJ_MAX_BPF_FUNCTIONS];	/* if the kernel compiled it */
 	struct pj_interpreters interpreters;	/* if it did not */
 

@@ -5,12 +5,14 @@
  */
 #include <linux/filter.h>
 
+#include "compat.h"
 #include "describe.h"
 #include "maps.h"
 #include "packets.h"
 #include "types.h"
 
 static_assert(PJ_VERIFIED_BARRIER == (BPF_ST | BPF_NOSPEC));
+static_assert(PJ_PROBE_MEM == BPF_PROBE_MEM);
 static_assert(PJ_INTERPRETED_CALL == (BPF_JMP | BPF_CALL_ARGS));
 static_assert(PJ_VERIFIED_TAIL_CALL == (BPF_JMP | BPF_TAIL_CALL));
 
@@ -27,6 +29,9 @@ static void describe_functions(const struct bpf_prog *bpf, struct pj_verified *v
 {
 	verified->insns = bpf->insnsi;
 	verified->count = bpf->len;
+	verified->extra_register = BPF_REG_AX;
+	/* The interpreter reads through a function that only tracing brings. */
+	verified->probes_fail = !bpf->jited && !IS_ENABLED(CONFIG_BPF_EVENTS);
 	for (u32 i = 0; i < bpf->aux->func_cnt && i < PJ_MAX_BPF_FUNCTIONS; i++)
 		verified->stack_depths[i] = max(bpf->aux->func[i]->aux->stack_depth, 1U);
 	if (!bpf->jited)
@@ -53,6 +58,8 @@ static int check_maps(const struct pj_used_maps *used, struct predjit_options *o
 	for (u32 i = 0; i < used->count; i++) {
 		if (pj_masks_index(used->maps[i]))
 			return pj_refuse_load(options, -EOPNOTSUPP, PJ_MITIGATED);
+		if (PJ_IS_ARENA(used->maps[i]))
+			return pj_refuse_load(options, -EOPNOTSUPP, PJ_USES_ARENA);
 	}
 	return 0;
 }
@@ -83,7 +90,9 @@ static int describe(struct bpf_prog *bpf, struct description *description,
 	if (!used.maps)
 		return -ENOMEM;
 	error = check_maps(&used, options) ?: decode(description, options) ?:
+		pj_describe_kfuncs(bpf, boost, options) ?:
 		pj_describe_system(bpf->type, boost) ?: pj_describe_callees(bpf, &used, boost) ?:
+		pj_check_inlined_helpers(bpf, boost, options) ?:
 		pj_describe_maps(&used, boost) ?: pj_describe_shortcuts(&used, boost);
 	kvfree(used.maps);
 	return error ?: pj_prove_packet_helpers(bpf->type, boost);
@@ -147,6 +156,7 @@ struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *s
 	*report = IS_ERR(prog) ? NULL : pj_make_report(bpf, &source->request);
 	kvfree(description->boost.shortcuts);
 	kvfree(description->boost.callees);
+	kvfree(description->boost.kfunc_calls);
 	kvfree(description->boost.maps);
 	kvfree(description);
 	return prog;

@@ -28,6 +28,17 @@ static inline unsigned long pj_operation_of(const struct bpf_map *map,
 	return *(const unsigned long *)((const void *)map->ops + operation->offset);
 }
 
+/* The kernel's JIT makes an image of each function of a program. The first is the main one's. */
+static inline u32 pj_count_images(const struct bpf_prog *bpf)
+{
+	return bpf->aux->func_cnt ?: 1;
+}
+
+static inline const struct bpf_prog *pj_image_of(const struct bpf_prog *bpf, u32 function)
+{
+	return bpf->aux->func_cnt ? bpf->aux->func[function] : bpf;
+}
+
 /* describe.c */
 struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source,
 				       struct pj_report **report);
@@ -37,6 +48,10 @@ const struct pj_interpreters *pj_learn_interpreters(void);
 struct pj_callee pj_find_callee(const struct pj_boost *boost, u8 helper);
 int pj_describe_callees(const struct bpf_prog *bpf, const struct pj_used_maps *used,
 			struct pj_boost *boost);
+
+/* kfuncs.c */
+int pj_describe_kfuncs(const struct bpf_prog *bpf, struct pj_boost *boost,
+		       struct predjit_options *options);
 
 /* maps.c */
 int pj_describe_maps(const struct pj_used_maps *used, struct pj_boost *boost);
@@ -50,6 +65,8 @@ int pj_describe_shortcuts(const struct pj_used_maps *used, struct pj_boost *boos
 int pj_describe_system(enum bpf_prog_type type, struct pj_boost *boost);
 int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost,
 			   struct pj_callee *callee);
+int pj_check_inlined_helpers(const struct bpf_prog *bpf, const struct pj_boost *boost,
+			     struct predjit_options *options);
 
 /* redirect.c. A proof gives -EOPNOTSUPP if it fails. */
 void pj_describe_redirect(enum bpf_prog_type type, struct pj_redirect_layout *layout);

@@ -115,9 +115,9 @@ static unsigned long inline_lookup_callee(struct bpf_map *map)
 	int count;
 
 	if (map->map_type != BPF_MAP_TYPE_HASH && map->map_type != BPF_MAP_TYPE_LRU_HASH &&
-	    map->map_type != BPF_MAP_TYPE_HASH_OF_MAPS)
+	    map->map_type != BPF_MAP_TYPE_HASH_OF_MAPS && map->map_type != BPF_MAP_TYPE_PERCPU_HASH)
 		return 0;
-	count = map->ops->map_gen_lookup(map, insns);
+	count = map->ops->map_gen_lookup ? map->ops->map_gen_lookup(map, insns) : 0;
 	return count > 0 && pj_is_helper_call(insns) ? call_address(insns) : 0;
 }
 

@@ -91,10 +91,24 @@ static const struct {
 } proofs[] = {
 	{ BPF_FUNC_get_smp_processor_id,	prove_on_each_cpu },
 	{ BPF_FUNC_get_current_task,		prove_on_each_cpu },
+	{ BPF_FUNC_get_current_task_btf,	prove_on_each_cpu },
 	{ BPF_FUNC_jiffies64,			prove_on_each_cpu },
 	{ BPF_FUNC_redirect,			pj_prove_redirect },
 	{ BPF_FUNC_redirect_map,		pj_prove_redirect_map },
 };
+
+static u64 current_cpu(u64 r1, u64 r2, u64 r3, u64 r4, u64 r5)
+{
+	return raw_smp_processor_id();
+}
+
+/* A helper that the kernel's JIT inlines has no address. This is ours for it, or 0. */
+static unsigned long find_stand_in(u8 helper)
+{
+	if (helper == BPF_FUNC_get_current_task || helper == BPF_FUNC_get_current_task_btf)
+		return (unsigned long)current_task;
+	return helper == BPF_FUNC_get_smp_processor_id ? (unsigned long)current_cpu : 0;
+}
 
 /* Sets callee->proven if it is one of those, in a program of @type, and its proof holds. */
 int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost,
@@ -103,7 +117,11 @@ int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost
 	static u8 verdicts[PJ_PROGRAM_TYPES][ARRAY_SIZE(proofs)];
 	int error = 0;
 
-	for (u32 i = 0; i < ARRAY_SIZE(proofs) && !boost->system.unproven; i++) {
+	if (callee->address == boost->call_base + callee->signature->helper) {
+		callee->alias = callee->address;
+		callee->address = find_stand_in(callee->signature->helper);
+	}
+	for (u32 i = 0; i < ARRAY_SIZE(proofs) && callee->address && !boost->system.unproven; i++) {
 		if (proofs[i].helper != callee->signature->helper)
 			continue;
 		if (!verdicts[type][i])
@@ -111,4 +129,25 @@ int pj_prove_system_helper(enum bpf_prog_type type, const struct pj_boost *boost
 		callee->proven = verdicts[type][i] == PJ_PROVEN;
 	}
 	return error;
+}
+
+/* Refuses a program in which the kernel has inlined what we cannot. */
+int pj_check_inlined_helpers(const struct bpf_prog *bpf, const struct pj_boost *boost,
+			     struct predjit_options *options)
+{
+	for (u32 pc = 0; pc < bpf->len; pc++) {
+		const struct bpf_insn *insn = &bpf->insnsi[pc];
+		bool known = !pj_is_per_cpu_move(insn) || !boost->system.unproven;
+
+		if (pj_may_be_inlined_call(insn)) {
+			const struct pj_callee *callee = pj_callee_of(boost, boost->call_base + insn->imm);
+
+			known = callee && callee->address;
+		}
+		if (!known)
+			return pj_refuse_load(options, -EOPNOTSUPP,
+					      "instruction %u: the kernel inlines a helper in an unknown way",
+					      pc);
+	}
+	return 0;
 }

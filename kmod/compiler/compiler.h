@@ -109,6 +109,8 @@ enum pj_routine {
 	PJ_ROUTINE_ADD64,
 	PJ_ROUTINE_LOAD_ACQUIRE,	/* (address, u32 size): zero-extended */
 	PJ_ROUTINE_STORE_RELEASE,	/* (address, u32 size, value) */
+	/* (address, u32 size): the value there, or 0 if the kernel cannot read it */
+	PJ_ROUTINE_PROBE_LOAD,
 	PJ_ROUTINE_COUNT
 };
 

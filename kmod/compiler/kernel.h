@@ -41,19 +41,29 @@ enum {
 	PJ_FUNC_load_word,
 };
 
-/* The prototype of a kernel function. None keeps a pointer into the stack after it returns. */
+/* The prototype of a kernel function. No helper keeps a pointer into the stack. */
 struct pj_signature {
 	u8 helper;			/* enum bpf_func_id, or BPF_FUNC_unspec */
 	u8 result, arguments[5];	/* enum pj_type */
 	bool follows_pointers;		/* it dereferences pointers that it finds in memory */
 	bool native;			/* it takes these types as C does, and not five u64 */
 	u8 struct_size;
+	/* It may return a pointer into the packet, or into what it or an earlier call was given. */
+	bool returns_pointers;
 };
 
 struct pj_callee {
 	u64 address;
 	const struct pj_signature *signature;
 	bool proven;			/* it may be expanded; for a map's helpers, see the map */
+	u64 alias;			/* what calls name instead, if the kernel's JIT inlines it */
+};
+
+/* A call of a kfunc, as the kernel's JIT makes it. */
+struct pj_kfunc_call {
+	u64 address;
+	/* Each argument is extended from so many bits: with its sign if negative, not at all if 0. */
+	s8 extensions[5];
 };
 
 /* A function that does all that the helper in its signature does, for one type of map or none. */
@@ -227,7 +237,8 @@ struct pj_boost {
 	const struct pj_callee *callees;	/* for any other, the worst is assumed */
 	const struct pj_bpf_map *maps;
 	const struct pj_shortcut *shortcuts;
-	u32 callee_count, map_count, shortcut_count;
+	const struct pj_kfunc_call *kfunc_calls;	/* in the order of their instructions */
+	u32 callee_count, map_count, shortcut_count, kfunc_call_count;
 	struct pj_array_layout array;
 	struct pj_hash_layout hash;
 	struct pj_trie_layout trie;
@@ -245,7 +256,7 @@ struct pj_boost {
 static inline const struct pj_callee *pj_callee_of(const struct pj_boost *boost, u64 address)
 {
 	for (u32 i = 0; i < boost->callee_count; i++) {
-		if (boost->callees[i].address == address)
+		if (boost->callees[i].address == address || boost->callees[i].alias == address)
 			return &boost->callees[i];
 	}
 	return NULL;

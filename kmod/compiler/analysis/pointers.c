@@ -261,6 +261,24 @@ static void note_call(struct analysis *a, const struct pj_node *n)
 	a->holds_pointers = ~0;
 }
 
+static bool returns_pointers(const struct pj_node *call)
+{
+	return call->op == PJ_CALL && call->signature && call->signature->returns_pointers;
+}
+
+/* It is as if the callee stored its arguments and the packet's address, and loaded its result. */
+static void note_kept_arguments(struct analysis *a, const struct pj_node *n)
+{
+	for (const struct pj_node *arg = n->prev; arg && arg->op == PJ_ARGUMENT; arg = arg->prev) {
+		expose_operands(a, arg);
+		if (arg->argc && !a->stored_delta && origin_of(a, arg->arg[0]).delta) {
+			a->stored_delta = UNBOUNDED;
+			a->changed = true;
+		}
+	}
+	a->exposed |= BIT(PJ_PACKET);
+}
+
 static void note_compare(struct analysis *a, const struct pj_node *n)
 {
 	for (unsigned int i = 0; i < 2 && !have_same_base(n); i++) {
@@ -305,6 +323,10 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 	case PJ_LOCAL_CALL:
 		note_call(a, n);
 		break;
+	case PJ_CALL:
+		if (returns_pointers(n))
+			note_kept_arguments(a, n);
+		break;
 	case PJ_PARAMETER:
 		if (a->flow.c->function->is_local && n->index >= BPF_REG_1 && n->index <= BPF_REG_5)
 			return (struct origin){ NUMBER | ANY_EXPOSED };
@@ -312,6 +334,8 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 	case PJ_RESULT:
 		if (pj_call_of(n)->op == PJ_LOCAL_CALL && !n->index)
 			return (struct origin){ NUMBER | ANY_EXPOSED, UNBOUNDED };
+		if (returns_pointers(pj_call_of(n)))
+			return (struct origin){ NUMBER | ANY_EXPOSED, a->stored_delta };
 		break;
 	case PJ_STORE:
 	case PJ_ATOMIC:

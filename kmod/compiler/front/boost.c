@@ -37,11 +37,9 @@ static void pass(struct pj_compiler *c, unsigned int index, struct pj_node *valu
 		access->flags = PJ_WRITE_ONLY;
 }
 
-static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_node **args)
+struct pj_node *pj_call_kernel(struct pj_compiler *c, u64 address,
+			       const struct pj_signature *signature, struct pj_node **args)
 {
-	struct pj_node *address = pj_const(c, c->word_bits, c->request->boost->call_base + imm);
-	const struct pj_callee *callee = pj_callee_of(c->request->boost, address->imm);
-	const struct pj_signature *signature = callee ? callee->signature : &unknown_signature;
 	struct pj_node *values[ARRAY_SIZE(signature->arguments)];
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(values); i++)
@@ -52,9 +50,19 @@ static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_nod
 	}
 	if (signature->follows_pointers)
 		pj_pass_stored_pointers(c, PJ_READ_ONLY);
-	pj_effect(c, PJ_CALL, address, NULL)->signature = signature;
+	pj_effect(c, PJ_CALL, pj_const(c, c->word_bits, address), NULL)->signature = signature;
 	c->graph.calls_helpers = true;
 	return as_type(c, pj_result(c, 0, 64), signature->result);
+}
+
+static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_node **args)
+{
+	u64 address = (c->request->boost->call_base + imm) & pj_ones(c->word_bits);
+	const struct pj_callee *callee = pj_callee_of(c->request->boost, address);
+
+	if (!callee)
+		return pj_call_kernel(c, address, &unknown_signature, args);
+	return pj_call_kernel(c, callee->address, callee->signature, args);
 }
 
 static void start(struct pj_compiler *c, struct pj_node **regs)
@@ -80,6 +88,7 @@ static const struct pj_ebpf_front boost = {
 	.frame_size = PJ_DEEPEST_FRAME,
 	/* Where the CPU needs it, the kernel's verifier has checked each access's alignment. */
 	.access_flags = PJ_ALIGNED,
+	.has_private_forms = true,
 	.has_stack_depths = true,
 	.call_helper = call_helper,
 	.start = start,

@@ -8,8 +8,7 @@
 
 #include "front.h"
 #include "jumps.h"
-
-#define PJ_EXTRA_REG	11		/* the kernel's own, for its rewrites */
+#include "private.h"
 
 /* What differs between the kinds of eBPF program. */
 struct pj_ebpf_front {
@@ -18,6 +17,7 @@ struct pj_ebpf_front {
 	u16 frame_size;
 	u8 access_flags;		/* enum pj_access_flag */
 	bool has_traps;
+	bool has_private_forms;
 	bool has_stack_depths;		/* in the off of each local call */
 	bool (*has_helper)(s32 helper);	/* NULL if it has all */
 	/* Returns r0. @args holds r1 to r5. */
@@ -75,6 +75,15 @@ void pj_build_cfg(struct pj_compiler *c, struct pj_map *frames);
 
 /* liveness.c */
 u32 *pj_live_registers(struct pj_compiler *c);
+
+/* boost.c. It returns r0. @args holds r1 to r5. */
+struct pj_node *pj_call_kernel(struct pj_compiler *c, u64 address,
+			       const struct pj_signature *signature, struct pj_node **args);
+
+/* private.c. Each returns the value of the register that its instruction writes. */
+struct pj_node *pj_call_kfunc(struct pj_compiler *c, u32 index, struct pj_node **args);
+struct pj_node *pj_private_load(struct pj_compiler *c, u8 code, struct pj_node *address);
+struct pj_node *pj_per_cpu_move(struct pj_compiler *c, struct pj_node *pointer);
 
 /* translate.c */
 void pj_read_ebpf(struct pj_compiler *c);

@@ -86,6 +86,8 @@ static struct pj_node *arithmetic(struct registers *regs, const struct bpf_insn 
 	case BPF_MOV:
 		if (!insn->off)
 			return operand(regs, insn, bits);
+		if (insn->off == PJ_PER_CPU_MOVE)
+			return pj_per_cpu_move(c, operand(regs, insn, 64));
 		value = pj_sign_extend(c, operand(regs, insn, 32), insn->off);
 		return bits == 64 ? pj_build(c, PJ_SEXT, value, NULL) : value;
 	}
@@ -135,6 +137,8 @@ static struct pj_node *load(struct registers *regs, const struct bpf_insn *insn)
 
 	if (pj_is_load_acquire(insn))
 		return atomic(c, insn, where, NULL, NULL);
+	if (pj_is_private_load(insn))
+		return pj_private_load(c, insn->code, where);
 	if (extends && size < 4)
 		flags |= PJ_SIGN_EXTENDS;
 	value = pj_load(c, where, size, flags);
@@ -206,7 +210,9 @@ static void call(struct registers *regs, const struct bpf_insn *insn, const stru
 	struct pj_compiler *c = regs->c;
 	struct pj_node *result;
 
-	if (!pj_is_local_call(insn)) {
+	if (pj_is_kfunc_call(insn)) {
+		result = pj_call_kfunc(c, insn->imm, regs->vars.defs + BPF_REG_1);
+	} else if (!pj_is_local_call(insn)) {
 		result = pj_ebpf_front(c)->call_helper(c, insn->imm, regs->vars.defs + BPF_REG_1);
 	} else if (pj_callee_at(c, c->builder.insn)->compiled) {
 		result = local_call(regs, pj_callee_at(c, c->builder.insn)->compiled);
@@ -215,7 +221,8 @@ static void call(struct registers *regs, const struct bpf_insn *insn, const stru
 		return;
 	}
 	set(regs, BPF_REG_0, result);
-	clear(regs, BPF_REG_1, BPF_REG_5);
+	if (!pj_ebpf_front(c)->has_private_forms || !pj_may_be_inlined_call(insn))
+		clear(regs, BPF_REG_1, BPF_REG_5);
 }
 
 /* A local function also returns a status, which is 0 for success. */

@@ -47,6 +47,7 @@ static const struct expander {
 	{ BPF_FUNC_redirect_map,	pj_expand_redirect_map },
 	{ BPF_FUNC_get_smp_processor_id, pj_expand_cpu_number },
 	{ BPF_FUNC_get_current_task,	pj_expand_current_task },
+	{ BPF_FUNC_get_current_task_btf, pj_expand_current_task },
 	{ BPF_FUNC_this_cpu_ptr,	pj_expand_this_cpu_ptr },
 	{ BPF_FUNC_jiffies64,		pj_expand_jiffies },
 };

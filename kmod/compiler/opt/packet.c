@@ -49,7 +49,8 @@ static bool changes_packet(const struct pj_node *call)
 		return true;
 	if (!signature || keeps_packet_in_place(signature->helper))
 		return false;
-	return signature->follows_pointers ||
+	/* A dynptr can stand for the packet. */
+	return signature->follows_pointers || signature->helper == BPF_FUNC_dynptr_write ||
 	       memchr(signature->arguments, PJ_CONTEXT, sizeof(signature->arguments)) ||
 	       memchr(signature->arguments, PJ_UNTYPED, sizeof(signature->arguments));
 }

@@ -27,6 +27,7 @@ tester-sources := $(suite-sources) $(pju-sources) $(pju-object-sources) $(pju-ta
 	$(pju-listing-sources) $(host-sources)
 tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
 host-suites := linux_cases.o out_of_memory.o kernel_forms.o helper_examples.o many_calls.o
+host-suites += private_forms.o
 libraries := -lpcap -lcapstone -lbpf -lelf -lz
 
 WERROR ?= -Werror

@@ -96,7 +96,9 @@ static unsigned int kernel_variant(const struct trial *trial)
 
 	if (!trial->has_heap)
 		return variant;
-	return (variant & ~MOCK_HAS_ONE_CPU) | (first_heap(trial)->layout.smp ? 0 : MOCK_HAS_ONE_CPU);
+	/* Such trials are about the expansions, which a kfunc never gets. */
+	variant &= ~(MOCK_HAS_ONE_CPU | MOCK_HAS_BTF);
+	return variant | (first_heap(trial)->layout.smp ? 0 : MOCK_HAS_ONE_CPU);
 }
 
 static void prepare_job(struct emulated *emulated, const struct trial *trial)
@@ -145,6 +147,8 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	if (trial->boost) {
 		mock_kernel_load(&job->kernel, kernel_variant(trial), program, emulated->deepest,
 				 job->insns);
+		if (trial->verified)
+			mock_kernel_replace(&job->kernel, trial->verified, job->insns);
 		job->kernel.boost.outcomes = memset(job->outcomes, 0, program->count);
 	}
 	if (trial->has_heap)

@@ -75,6 +75,9 @@ const char *random_expansions(struct tester *tester, const struct plan *plan);
 const char *many_calls(struct tester *tester, const struct plan *plan);
 const char *out_of_memory(struct tester *tester, const struct plan *plan);
 
+/* private_forms.c */
+void check_private_forms(struct tester *tester);
+
 /* expansions.c */
 trial_maker make_heap_trial;
 /* Adds a trial's runs to the paths. */

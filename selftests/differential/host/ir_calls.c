@@ -53,6 +53,13 @@ static u64 read_skb(struct ir_machine *m, const struct ir_node *n, enum pj_routi
 	return with_garbage(mock_ancillary(args[1], args[2], args[3]));
 }
 
+static u64 load(struct ir_machine *m, const struct ir_node *n, u64 address, u32 size)
+{
+	const u8 *bytes = ir_access(m, n, address, size, true, false);
+
+	return bytes ? pju_read_integer(bytes, size, ir_big_endian(m)) : 0;
+}
+
 static u64 call_routine(struct ir_machine *m, const struct ir_node *n, enum pj_routine routine,
 			const u64 *args)
 {
@@ -79,6 +86,8 @@ static u64 call_routine(struct ir_machine *m, const struct ir_node *n, enum pj_r
 	case PJ_ROUTINE_STORE_RELEASE:
 		ir_atomic(m, n, args[0], args[1], args[2], BPF_STORE_REL, 0);
 		return IR_GARBAGE;
+	case PJ_ROUTINE_PROBE_LOAD:
+		return ir_word(m, args[0]) < MOCK_UNMAPPED ? 0 : load(m, n, args[0], args[1]);
 	case PJ_ROUTINE_PACKET_LOAD:
 	case PJ_ROUTINE_ANCILLARY:
 		return read_skb(m, n, routine, args);
@@ -170,6 +179,8 @@ static u64 call_mock(struct ir_machine *m, const struct ir_node *n, enum mock_ca
 		return mock_lookup(m->run->map, args[0]);
 	case MOCK_MAP_LOOKUP:
 		return map_lookup(m, n, args[0], args[1]);
+	case MOCK_SLICE:
+		return args[1] ? load(m, n, args[0], m->request->target.word_bits / 8) : args[0];
 	case MOCK_FOLLOW:
 		return follow(m, n, args[0]);
 	default:

@@ -3,7 +3,6 @@
 #include "assemble.h"
 #include "emulated.h"
 
-#define PROBE_MEM	0x20
 #define ARENA_MEM	0xa0
 
 static const struct {
@@ -11,17 +10,19 @@ static const struct {
 	const char *words;
 } obstacles[] = {
 	{ INSN(PJ_VERIFIED_TAIL_CALL, 0, 0, 0, 0), "makes a tail call" },
-	{ INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, 64), "kfunc" },
+	{ INSN(CALL, 0, 3, 0, 64), "call of an unknown form" },
+	{ INSN(BPF_JMP | BPF_JA | BPF_X, 0, 0, 0, 0), "table of addresses" },
+	{ LOAD(DW, 0, 13, 8), "arguments on the stack" },
+	{ STORE_REG(DW, 12, -8, 0), "arguments on the stack" },
 	{ INSN(PJ_INTERPRETED_CALL, 0, BPF_PSEUDO_CALL, 0, 64), "unknown or ambiguous" },
 	{ INSN(CALL, 0, BPF_PSEUDO_CALL, 1, 1), "unknown or ambiguous" },
 	{ INSN(WIDE_LOAD, 2, BPF_PSEUDO_FUNC, 0, 0), "passes a callback" },
 	{ INSN(WIDE_LOAD, 2, BPF_PSEUDO_BTF_ID, 0, 0), "wide load of an unknown form" },
 	{ INSN(PJ_VERIFIED_BARRIER, 0, 0, 0, 0), "Spectre" },
 	{ OP32(MOV, 11, 63), "Spectre" },
-	{ INSN(BPF_ALU64 | BPF_MOV | BPF_X, 0, 0, -1, 0), "per-CPU address or an arena" },
-	{ INSN(BPF_ALU64 | BPF_MOV | BPF_X, 0, 0, 1, 1), "per-CPU address or an arena" },
-	{ INSN(BPF_LDX | PROBE_MEM | BPF_W, 0, 1, 0, 0), "load that may fault" },
-	{ INSN(BPF_STX | ARENA_MEM | BPF_W, 1, 0, 0, 0), "stores to an arena" },
+	{ INSN(BPF_ALU64 | BPF_MOV | BPF_X, 0, 0, 1, 1), "arena" },
+	{ INSN(BPF_LDX | ARENA_MEM | BPF_W, 0, 1, 0, 0), "arena" },
+	{ INSN(BPF_STX | ARENA_MEM | BPF_W, 1, 0, 0, 0), "arena" },
 	{ SKIP(2), "jump of an unknown form" },
 	{ SKIP(-3), "jump of an unknown form" },
 };
@@ -69,6 +70,7 @@ static void check_call(struct emulated *emulated, unsigned int variant, s16 dept
 const char *kernel_forms(struct tester *tester, const struct plan *plan)
 {
 	check_obstacles(tester);
+	check_private_forms(tester);
 	for (unsigned int variant = 0; variant <= (MOCK_INTERPRETS | MOCK_SWAPS_CALLS); variant++)
 		for (s16 depth = 8; depth <= PJ_FRAME_SIZE; depth += 8)
 			check_call((struct emulated *)tester, variant, depth);

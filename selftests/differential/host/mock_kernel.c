@@ -112,11 +112,13 @@ void mock_kernel_init(struct mock_kernel *kernel, const struct pj_target *target
 		.call_base = callee_addresses[MOCK_STIR],
 		.callees = kernel->callees,
 		.maps = kernel->maps,
+		.kfunc_calls = kernel->kfunc_calls,
 	};
 	for (u32 i = 0; i < MOCK_HELPER_COUNT; i++)
 		if (signatures[i].result)
 			kernel->callees[kernel->boost.callee_count++] =
 				(struct pj_callee){ callee_addresses[i], &signatures[i] };
+	kernel->callees[MOCK_MIX_ALL].alias = kernel->boost.call_base + MOCK_INLINED;
 }
 
 /* A copy of the exact size lets the sanitizer see a read past the end. */

@@ -12,9 +12,16 @@ enum mock_variant {
 	MOCK_INTERPRETS		= BIT(0),
 	MOCK_SWAPS_CALLS	= BIT(1),
 	MOCK_HAS_ONE_CPU	= BIT(2),
-	MOCK_USES_R11		= BIT(3),
-	MOCK_VARIANTS		= BIT(4)
+	MOCK_USES_EXTRA_REGISTER = BIT(3),
+	MOCK_HAS_BTF		= BIT(4),	/* some calls are of kfuncs, and some loads may fault */
+	MOCK_VARIANTS		= BIT(5)
 };
+
+struct listing;
+
+#define MOCK_KFUNC_CALLS	16
+/* The id of a helper that the kernel's JIT inlines. It does what MOCK_MIX_ALL does. */
+#define MOCK_INLINED		BPF_FUNC_get_current_task_btf
 
 struct mock_kernel {
 	struct pj_skb_layout skb;
@@ -27,6 +34,7 @@ struct mock_kernel {
 
 	/* Of the program that was last loaded */
 	struct pj_verified verified;
+	struct pj_kfunc_call kfunc_calls[MOCK_KFUNC_CALLS];
 	bool unverifiable, has_heap;
 };
 
@@ -43,6 +51,13 @@ int mock_kernel_compile(const struct mock_kernel *kernel, const struct pj_reques
  */
 void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 		      const struct program *program, u32 reached, struct bpf_insn *insns);
+
+/*
+ * Replaces the loaded program, which has one function, by one in private forms. Its extra register
+ * is r12. In a kfunc call, imm is a mock callee, and argument dst_reg has the extension in off.
+ */
+void mock_kernel_replace(struct mock_kernel *kernel, const struct listing *listing,
+			 struct bpf_insn *insns);
 
 /* mock_heap.c. Gives the loaded program the context and the maps of @heap. */
 void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct pj_target *target,

@@ -7,12 +7,13 @@
  */
 #include <err.h>
 
+#include "assemble.h"
 #include "interpret.h"
 #include "mock_kernel.h"
 
 #define INTERPRETER_STEP	32
 #define FIRST_INTERPRETER	0x1a4000	/* from the base of calls */
-#define R11			11
+#define SOME_BTF_ID		54321
 
 struct verifier {
 	struct program program;
@@ -161,8 +162,14 @@ static void rewrite_local_call(const struct verifier *v, u32 at)
 	call->imm = swapped ? distance : number;
 }
 
-/* r5 can become r11 unless it is an argument, or that would look like a Spectre defence. */
-static void use_r11(struct program *program)
+/* The kernels that swap their calls are the newer ones. */
+static u8 extra_register(unsigned int variant)
+{
+	return variant & MOCK_SWAPS_CALLS ? 12 : 11;
+}
+
+/* r5 can become @reg unless it is an argument, or that would look like a Spectre defence. */
+static void use_extra_register(struct program *program, u8 reg)
 {
 	struct bpf_insn *insns = program->insns;
 
@@ -171,21 +178,44 @@ static void use_r11(struct program *program)
 		    (insns[at].code == (BPF_ALU | BPF_MOV) && insns[at].dst_reg == BPF_REG_5))
 			return;
 	for (u32 at = 0; at < program->count; at++) {
-		insns[at].dst_reg = insns[at].dst_reg == BPF_REG_5 ? R11 : insns[at].dst_reg;
-		insns[at].src_reg = insns[at].src_reg == BPF_REG_5 ? R11 : insns[at].src_reg;
+		insns[at].dst_reg = insns[at].dst_reg == BPF_REG_5 ? reg : insns[at].dst_reg;
+		insns[at].src_reg = insns[at].src_reg == BPF_REG_5 ? reg : insns[at].src_reg;
 	}
 }
 
-static void rewrite(const struct mock_kernel *kernel, struct verifier *v)
+static void call_as_kfunc(struct mock_kernel *kernel, struct bpf_insn *call)
 {
-	if (v->variant & MOCK_USES_R11)
-		use_r11(&v->program);
+	struct pj_kfunc_call *kfunc = &kernel->kfunc_calls[kernel->boost.kfunc_call_count++];
+
+	*kfunc = (struct pj_kfunc_call){ kernel->addresses[call->imm] };
+	kfunc->extensions[call->dst_reg] = call->off;
+	*call = (struct bpf_insn){ CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, SOME_BTF_ID };
+}
+
+/* A wider load may be of a pointer, which Linux would not let a program use after such a load. */
+static void use_btf(struct mock_kernel *kernel, struct bpf_insn *insn)
+{
+	u8 mode = BPF_MODE(insn->code) == BPF_MEM ? PJ_PROBE_MEM : PJ_PROBE_MEMSX;
+	u8 size = BPF_SIZE(insn->code);
+
+	if (BPF_CLASS(insn->code) == BPF_LDX && (size == BPF_B || size == BPF_H))
+		insn->code = BPF_LDX | mode | size;
+	else if (pj_is_helper_call(insn) && kernel->boost.kfunc_call_count < MOCK_KFUNC_CALLS)
+		call_as_kfunc(kernel, insn);
+}
+
+static void rewrite(struct mock_kernel *kernel, struct verifier *v)
+{
+	if (v->variant & MOCK_USES_EXTRA_REGISTER)
+		use_extra_register(&v->program, extra_register(v->variant));
 	for (u32 at = 0; at < v->program.count; at++) {
 		struct bpf_insn *insn = &v->program.insns[at];
 
+		if (v->variant & MOCK_HAS_BTF && at % 2)
+			use_btf(kernel, insn);
 		if (is_local_call(insn))
 			rewrite_local_call(v, at);
-		else if (insn->code == CALL)
+		else if (pj_is_helper_call(insn))
 			insn->imm = kernel->addresses[insn->imm] - kernel->boost.call_base;
 		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X) && !insn->off)
 			insn->imm = insn->dst_reg == insn->src_reg;
@@ -216,6 +246,7 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 {
 	struct verifier v = { .variant = variant };
 
+	kernel->boost.kfunc_call_count = 0;
 	program_copy(&v.program, program);
 	kernel->unverifiable = !verify(&v, reached);
 	if (!kernel->unverifiable) {
@@ -225,7 +256,7 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 	}
 	if (program->count)
 		memcpy(insns, program->insns, program->count * sizeof(*insns));
-	kernel->verified = (struct pj_verified){ insns, program->count };
+	kernel->verified = (struct pj_verified){ insns, program->count, extra_register(v.variant) };
 	if (v.variant & MOCK_INTERPRETS)
 		learn_interpreters(kernel, v.variant);
 	else
@@ -234,4 +265,19 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 	mock_kernel_forget_heap(kernel);
 	set_cpu_count(kernel, !(variant & MOCK_HAS_ONE_CPU));
 	program_free(&v.program);
+}
+
+void mock_kernel_replace(struct mock_kernel *kernel, const struct listing *listing,
+			 struct bpf_insn *insns)
+{
+	memcpy(insns, listing->insns, listing->count * sizeof(*insns));
+	kernel->verified = (struct pj_verified){ insns, listing->count, 12 };
+	kernel->boost.kfunc_call_count = 0;
+	kernel->boost.stack_depth = stack_depth(insns, 0, listing->count, 0);
+	for (struct bpf_insn *insn = insns; insn < insns + listing->count; insn++) {
+		if (pj_is_kfunc_call(insn))
+			call_as_kfunc(kernel, insn);
+		else if (pj_is_helper_call(insn) && insn->imm != MOCK_INLINED)
+			insn->imm = kernel->addresses[insn->imm] - kernel->boost.call_base;
+	}
 }

@@ -15,6 +15,9 @@
 #define MOCK_CONTEXT_PLAIN	16
 #define MOCK_CONTEXT_SIZE	64
 
+/* A load that may fault does so below this address. */
+#define MOCK_UNMAPPED		4096
+
 #define MOCK_SKB_SIZE		256
 
 /* The values of all maps that can change lie here. */
@@ -104,6 +107,7 @@ enum mock_callee {
 	/* Only the compiler calls these. The shortcuts for a heap's maps take C's own types. */
 	MOCK_NATIVE_LOOKUP = MOCK_HELPER_COUNT,
 	MOCK_NATIVE_UPDATE,
+	MOCK_SLICE,		/* (pointer, indirect): that pointer, or the one that it points to */
 	MOCK_CALLEE_COUNT
 };
 

@@ -205,6 +205,21 @@ static u64 follow(u64 slot)
 	return spoil(mock_digest(as_pointer(*(u64 *)as_pointer(slot))));
 }
 
+static u64 probe_load(u64 address, u64 size)
+{
+	const u8 *bytes = as_pointer(address);
+	u64 value = 0;
+
+	for (u32 i = 0; i < (u32)size && (unsigned long)bytes >= MOCK_UNMAPPED; i++)
+		value = value << 8 | bytes[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? i : size - 1 - i];
+	return spoil(value);
+}
+
+static u64 slice(u64 pointer, u64 indirect)
+{
+	return spoil(indirect ? *(unsigned long *)as_pointer(pointer) : pointer);
+}
+
 void publish_routines(struct mailbox *mailbox)
 {
 	mailbox->routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime;
@@ -217,6 +232,7 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->routines[PJ_ROUTINE_ADD64] = (unsigned long)add64;
 	mailbox->routines[PJ_ROUTINE_LOAD_ACQUIRE] = (unsigned long)load_acquire;
 	mailbox->routines[PJ_ROUTINE_STORE_RELEASE] = (unsigned long)store_release;
+	mailbox->routines[PJ_ROUTINE_PROBE_LOAD] = (unsigned long)probe_load;
 	mailbox->routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)packet_load;
 	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
 	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;
@@ -227,6 +243,7 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->callees[MOCK_MAP_LOOKUP] = (unsigned long)map_lookup;
 	mailbox->callees[MOCK_NATIVE_LOOKUP] = (unsigned long)native_lookup;
 	mailbox->callees[MOCK_NATIVE_UPDATE] = (unsigned long)native_update;
+	mailbox->callees[MOCK_SLICE] = (unsigned long)slice;
 	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
 	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
 	for (u32 i = 0; i < ARRAY_SIZE(heap_entries); i++)
