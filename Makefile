@@ -24,7 +24,7 @@ endef
 # One of each family, on Debian's ready-made kernels.
 quick-boards := ppc64le arm mipsel
 # In the order of their use to CI, where the last may find no time left.
-other-boards := openwrt ppc32-new arm-new mips64 mips ppc32 rt armv5 patched mips64el thumb2
+other-boards := openwrt ppc32-new arm-new ppc64le-new mips64 mips ppc32 rt armv5 mips64el thumb2
 # Both byte orders and both word sizes are among them.
 sparse-boards := $(quick-boards) mips
 BUILD ?= build

@@ -133,7 +133,7 @@ prepare_kernel() {
 	else
 		LINUX_TREE=$(kernel_source "$LINUX")
 		config=$(fragments "${CONFIGS[@]}")
-		KDIR=$(cached "kernel-$BASE-$(digest "$LINUX" "$config")" build_kernel "$config")
+		KDIR=$(cached "kernel-$BOARD-$(digest "$LINUX" "$config")" build_kernel "$config")
 		if ((${#PATCHES[@]})); then
 			patch=$(cd "$HARNESS/kernel" && cat "${PATCHES[@]/%/.patch}")
 			KDIR=$(cached "kernel-$BOARD-$(digest "$KDIR" "$patch")" \

@@ -25,7 +25,7 @@ load_board() {
 	known=("${known[@]##*/}")
 	[[ -f $HARNESS/conf/$1.conf ]] || die "no board '$1'; there are: ${known[*]%.conf}"
 	# shellcheck disable=SC2034
-	BOARD=$1 DEBIAN_ARCH='' DEBIAN_KERNEL='' LINUX='' BASE=$1 PATCHES=() DTB='' MEMORY=256 CPUS=1 \
+	BOARD=$1 DEBIAN_ARCH='' DEBIAN_KERNEL='' LINUX='' PATCHES=() DTB='' MEMORY=256 CPUS=1 \
 		PREMISE=''
 	# shellcheck source=conf/arm.conf
 	source "$HARNESS/conf/$1.conf"
