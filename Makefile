@@ -114,7 +114,8 @@ job-host-%:
 
 job-board-%:
 	+@$(call for-board,$*) -k check $(if $(filter $*,$(sparse-boards)),sparse) \
-		$(if $(filter $*,mipsel armv5),low-memory)
+		$(if $(filter $*,mipsel armv5),low-memory) \
+		$(if $(filter $*,mipsel armv5 ppc32),command-size)
 
 job-sparse-%:
 	+@$(call for-board,$*) sparse

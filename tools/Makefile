@@ -4,6 +4,7 @@
 #   O=dir        where to build
 #   CAPSTONE=0   without a disassembler: dump prints each instruction as .word
 #   TARGETS=0    without a copy of the compiler: no --target, --ir or --disable
+#                With both, it is the command for routers, and is built for size.
 #   DESTDIR=, PREFIX=   for make install
 
 PJ_ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)
@@ -21,7 +22,8 @@ VERSION := $(file < $(PJ_ROOT)/packaging/version)
 
 sources := $(addprefix tools/,main.c output.c source.c text_option.c expression.c name.c \
 	number.c netdev.c link.c filter.c input.c run.c dump.c \
-	listing.c attach.c list.c boost.c bench.c baseline.c) $(pju-sources) $(pju-object-sources) \
+	listing.c attach.c list.c loaded.c boost_state.c boost.c watch.c symbols.c bench.c \
+	baseline.c) $(pju-sources) $(pju-object-sources) \
 	$(pju-listing-sources)
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \
@@ -42,12 +44,20 @@ else
 sources += tools/no_offline.c $(expression-compiler-sources)
 endif
 
+# On MIPS, position-independent calls alone take a sixth of the file. -fPIE in CFLAGS and -pie in
+# LDFLAGS bring them back.
+ifeq ($(CAPSTONE)$(TARGETS),00)
+flags += -fno-pie $(if $(filter mips%,$(shell $(CC) -dumpmachine)),-mplt)
+override CFLAGS += -Os -flto=auto -fno-asynchronous-unwind-tables -fno-unwind-tables
+link-flags := -no-pie -Wl,--gc-sections
+endif
+
 objects := $(sources:%.c=$(O)/obj/%.o)
 compile := $(CC) $(flags) $(CPPFLAGS) $(CFLAGS)
 settings := $(compile) $(LDFLAGS) $(LDLIBS) $(sources)
 
 $(O)/predjit: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(LDLIBS)
+	$(CC) $(link-flags) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(LDLIBS)
 
 objects: $(objects)
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "baseline.h"
+#include "device.h"
 
 #define MAX_SIZE	U16_MAX
 #define LOG_SIZE	0x100000
@@ -88,25 +89,31 @@ static int load_wrapped(struct baseline *baseline, const struct pju_program *pro
 	return min(baseline->program, 0);
 }
 
-static int create_maps(struct baseline *baseline, const struct pju_program *program)
+static int create_maps(struct baseline *baseline, int device, const struct pju_program *program)
 {
+	int err;
+
 	baseline->buffer = create_map(sizeof(struct buffer));
-	if (baseline->buffer < 0 || !program->constants_size)
-		return min(baseline->buffer, 0);
+	if (baseline->buffer < 0)
+		return baseline->buffer;
+	/* Or boost --watch would take the program, and predjit would be timed against itself. */
+	err = pju_ioctl(device, PREDJIT_IOC_HIDE, &(struct predjit_hide) { baseline->buffer });
+	if (err || !program->constants_size)
+		return err;
 	baseline->constants = create_map(program->constants_size);
 	if (baseline->constants < 0)
 		return baseline->constants;
 	return fill_map(baseline->constants, program->constants);
 }
 
-int baseline_open(struct baseline *baseline, const struct pju_program *program)
+int baseline_open(struct baseline *baseline, int device, const struct pju_program *program)
 {
 	struct bpf_prog_info info = {};
 	u32 size = sizeof(info);
 	int err;
 
 	*baseline = (struct baseline) { .program = -1, .buffer = -1, .constants = -1 };
-	err = create_maps(baseline, program) ?: load_wrapped(baseline, program);
+	err = create_maps(baseline, device, program) ?: load_wrapped(baseline, program);
 	if (!err && bpf_obj_get_info_by_fd(baseline->program, &info, &size))
 		err = pju_fail(errno, "bpf(): %m");
 	if (err)

@@ -11,7 +11,7 @@ struct baseline {
 };
 
 /* Fails, with the verifier's reason, for a program that the kernel does not accept. */
-int baseline_open(struct baseline *baseline, const struct pju_program *program);
+int baseline_open(struct baseline *baseline, int device, const struct pju_program *program);
 
 /* Gives the mean of @repeat runs on one copy of the bytes. */
 int baseline_time(const struct baseline *baseline, const u8 *bytes, size_t size, u32 repeat, double *ns);

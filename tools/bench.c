@@ -139,11 +139,12 @@ static int open_baselines(struct bench *bench, const struct pju_program *empty)
 	 */
 	if (target.family == PREDJIT_FAMILY_POWERPC && target.word_bits == 32)
 		return pju_fail(EOPNOTSUPP, "the kernel's PPC32 JIT can crash on eBPF; not run");
-	err = baseline_open(&bench->baselines[REAL], &bench->job->source.program);
+	err = baseline_open(&bench->baselines[REAL], bench->job->device,
+			    &bench->job->source.program);
 	if (err)
 		return err;
 	bench->kernel_jited = bench->baselines[REAL].jited;
-	err = baseline_open(&bench->baselines[EMPTY], empty);
+	err = baseline_open(&bench->baselines[EMPTY], bench->job->device, empty);
 	if (err)
 		baseline_close(&bench->baselines[REAL]);
 	return err;

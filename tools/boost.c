@@ -1,53 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 /* predjit boost and unboost. */
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "boost.h"
 #include "command.h"
 #include "offline.h"
 
-struct booster {
-	int device;
-	u64 disabled_passes;
-	bool verbose;
-	struct table table;
-};
-
-void cells_for_program(struct table *table, u32 id, const char *name, u32 type, bool was_jited)
+void try_boost(const struct booster *booster, u32 id, struct predjit_refusal *attempt)
 {
-	cell_number(table, id);
-	cell_text(table, name);
-	cell_text(table, libbpf_bpf_prog_type_str(type) ?: "unknown");
-	cell_text(table, was_jited ? "jit" : "interpreter");
+	struct bpf_prog_info info = {};
+	struct predjit_boost boost = {
+		.bpf_fd = open_program(id, &info),
+		.disabled_passes = booster->disabled_passes,
+		.boost_flags = booster->watching ? PREDJIT_BOOST_UNATTENDED : 0,
+	};
+	int err = boost.bpf_fd;
+
+	if (err >= 0) {
+		err = pju_boost(booster->device, &boost);
+		close(boost.bpf_fd);
+	}
+	*attempt = (struct predjit_refusal) { id, info.type, !!info.jited_prog_len, -err };
+	memcpy(attempt->name, info.name, sizeof(attempt->name));
+	snprintf(attempt->reason, sizeof(attempt->reason), "%s", err ? pju_error() : "");
 }
 
-static int no_programs(int error)
+int queue_attempt(struct booster *booster, const struct predjit_refusal *attempt)
 {
-	return pju_fail(error, "cannot read BPF programs: %s; is CONFIG_BPF_SYSCALL set?",
-			strerror(error));
+	struct refusals *attempts = &booster->attempts;
+	struct predjit_refusal *entries;
+
+	entries = reallocarray(attempts->entries, attempts->count + 1, sizeof(*entries));
+	if (!entries)
+		return pju_no_memory();
+	attempts->entries = entries;
+	entries[attempts->count++] = *attempt;
+	return 0;
 }
 
-/* Returns the program's descriptor. */
-static int open_program(u32 id, struct bpf_prog_info *info)
-{
-	int fd = bpf_prog_get_fd_by_id(id), err;
-	u32 size = sizeof(*info);
-
-	if (fd == -ENOENT)
-		return pju_fail(ENOENT, "no BPF program has id %u; 'bpftool prog' lists them", id);
-	if (fd < 0)
-		return no_programs(-fd);
-	err = bpf_obj_get_info_by_fd(fd, info, &size);
-	if (!err)
-		return fd;
-	close(fd);
-	return no_programs(-err);
-}
-
-static void print_calls(struct table *programs, const struct predjit_call *calls, int count)
+static int print_calls(struct booster *booster, u32 id)
 {
 	static const char *const outcomes[] = {
 		[PREDJIT_CALL_KEPT] = "kept",
@@ -58,117 +49,161 @@ static void print_calls(struct table *programs, const struct predjit_call *calls
 	static const struct column columns[] = {
 		{ "insn", 5 }, { "helper", 23 }, { "outcome", 8 }, { "reason", 0 }, {}
 	};
-	struct table table = cell_table(programs, columns);
+	struct table table = cell_table(&booster->table, columns);
+	struct predjit_call *calls;
+	int count = pju_list_calls(booster->device, id, &calls);
 
-	for (const struct predjit_call *call = calls; call < calls + count; call++) {
+	for (int i = 0; i < count; i++) {
+		const struct predjit_call *call = &calls[i];
+
 		cell_number(&table, call->insn);
 		cell_text(&table, *call->name ? call->name : "unknown");
 		cell_text(&table, call->outcome < ARRAY_SIZE(outcomes) ? outcomes[call->outcome] : "");
 		cell_text(&table, call->reason);
 	}
 	table_end(&table);
-}
-
-/* Returns FAILED for a refusal. With @quiet_refusal that gets no row, but only its reason. */
-static int boost_one(struct booster *booster, u32 id, bool quiet_refusal)
-{
-	struct predjit_boost boost = { .disabled_passes = booster->disabled_passes };
-	struct bpf_prog_info info = {};
-	struct predjit_call *calls = NULL;
-	int err, call_count = 0;
-	bool refused;
-
-	boost.bpf_fd = open_program(id, &info);
-	if (boost.bpf_fd < 0)
-		return boost.bpf_fd;
-	err = pju_boost(booster->device, &boost);
-	refused = err && err != -EEXIST;
-	if (booster->verbose && !refused)
-		call_count = pju_list_calls(booster->device, id, &calls);
-	close(boost.bpf_fd);
-	if (call_count < 0)
-		return pju_fail(-call_count, "cannot list the calls of program %u: %s", id,
-				pju_error());
-	if (refused && quiet_refusal)
-		return FAILED;
-
-	cells_for_program(&booster->table, id, info.name, info.type, info.jited_prog_len);
-	cell_text(&booster->table, refused ? "refused" : "boosted");
-	cell_text(&booster->table, refused ? pju_error() : err ? "was so already" : "");
-	if (booster->verbose)
-		print_calls(&booster->table, calls, call_count);
 	free(calls);
-	return refused ? FAILED : DONE;
+	/* A program that is not boosted has none. */
+	if (count >= 0 || count == -ENOENT)
+		return 0;
+	return pju_fail(-count, "cannot list the calls of program %u: %s", id, pju_error());
 }
 
-static int boost_named(struct booster *booster, u32 id)
+/* In a log each line stands alone, far from any heading. */
+static void log_attempt(const struct predjit_refusal *attempt, const char *outcome,
+			const char *reason)
 {
-	int err = boost_one(booster, id, true);
-
-	if (err == FAILED)
-		return pju_fail(EINVAL, "program %u is refused and runs as before: %s", id,
-				pju_error());
-	if (!err)
-		table_end(&booster->table);
-	return err;
+	printf("program %u (", attempt->id);
+	print_text(stdout, *attempt->name ? attempt->name : "no name");
+	printf(", %s): %s%s", type_name(attempt->type), outcome, *reason ? ": " : "");
+	print_text(stdout, reason);
+	puts(is_temporary(attempt->error) ? "; will try again" : "");
 }
 
-/* The kernel hands out ids in rising order, so those after *@last are the new ones. */
-static int boost_newer(struct booster *booster, u32 *last)
+static int print_attempt(struct booster *booster, const struct predjit_refusal *attempt,
+			 const struct predjit_boosted *boost)
 {
-	int err;
+	const char *outcome = "boosted", *reason = attempt->error ? "was so already" : "";
 
-	while (!(err = bpf_prog_get_next_id(*last, last))) {
-		err = boost_one(booster, *last, false);
-		if (err < 0 && err != -ENOENT)
-			return err;
+	if (attempt->error == ECANCELED) {
+		outcome = "skipped";
+		reason = "it was unboosted; 'predjit boost' takes it again";
+	} else if (attempt->error && attempt->error != EEXIST) {
+		outcome = "refused";
+		reason = attempt->reason;
+	} else if (boost && boost->bypass) {
+		outcome = "bypassed";
+		reason = bypass_reason(boost);
 	}
-	return err == -ENOENT ? 0 : no_programs(-err);
+
+	if (booster->watching && !booster->table.json) {
+		log_attempt(attempt, outcome, reason);
+	} else {
+		cells_for_program(&booster->table, attempt->id, attempt->name, attempt->type,
+				  attempt->was_jited);
+		cell_text(&booster->table, outcome);
+		cell_text(&booster->table, reason);
+	}
+	return booster->verbose ? print_calls(booster, attempt->id) : 0;
 }
 
-static int boost_all(struct booster *booster, bool watch)
+int print_attempts(struct booster *booster)
 {
-	const struct timespec interval = { .tv_sec = 1 };
-	sigset_t stop;
-	u32 last = 0;
-	int err;
+	struct refusals *attempts = &booster->attempts;
+	struct boosts boosts = {};
+	int err = attempts->count ? read_boosts(booster->device, &boosts) : 0;
 
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGINT);
-	sigaddset(&stop, SIGTERM);
-	if (watch)
-		sigprocmask(SIG_BLOCK, &stop, NULL);
+	if (err)
+		return err;
+	for (int i = 0; i < attempts->count; i++) {
+		const struct predjit_refusal *attempt = &attempts->entries[i];
 
-	/* Nothing announces a new program, so watching is polling. */
-	do {
-		err = boost_newer(booster, &last);
-		fflush(stdout);
-	} while (!err && watch && sigtimedwait(&stop, NULL, &interval) < 0);
-	if (!err || booster->table.rows)
-		table_end(&booster->table);
+		err = print_attempt(booster, attempt, find_boost(&boosts, attempt->id)) ?: err;
+	}
+	attempts->count = 0;
+	free(boosts.entries);
+	fflush(stdout);
 	return err;
 }
 
-/* Leaves *@id 0 for all programs. */
-static int choose_programs(const struct arguments *args, u32 *id)
+/* A refusal is a failure here, and goes to stderr. */
+static int boost_chosen(struct booster *booster, const struct id_set *chosen)
 {
-	bool all = args->option[OPT_ALL] || args->option[OPT_WATCH];
+	struct predjit_refusal attempt;
+	int err = 0, outcome = DONE;
 
-	if (all == !!args->subject)
-		return misuse("give either a program's id or --all");
-	return all ? DONE : parse_number(args->subject, "ID", S32_MAX, id);
+	for (u32 i = 0; !err && i < chosen->count; i++) {
+		try_boost(booster, chosen->ids[i], &attempt);
+		if (!attempt.error || attempt.error == EEXIST) {
+			err = queue_attempt(booster, &attempt);
+		} else if (attempt.error != ENOENT) {
+			complain("program %u is refused and runs as before: %s", attempt.id,
+				 attempt.reason);
+			outcome = FAILED;
+		}
+	}
+	if (!err && !outcome && !booster->attempts.count)
+		return pju_fail(ENOENT, "that program is gone, or is one of predjit's own");
+	return err ?: print_attempts(booster) ?: outcome;
+}
+
+static int boost_named(struct booster *booster, const struct arguments *args)
+{
+	struct id_set chosen = {};
+	int err = 0;
+
+	for (u32 i = 0; !err && i < args->program_count; i++)
+		err = find_programs(args->programs[i], &chosen);
+	if (!err)
+		err = boost_chosen(booster, &chosen);
+	free(chosen.ids);
+	return err;
+}
+
+static int boost_all(struct booster *booster)
+{
+	struct id_set loaded = {};
+	struct predjit_refusal attempt;
+	u32 id = 0;
+	int err;
+
+	/* The ids come first, or programs that come and go could keep this busy for ever. */
+	while ((err = next_program(&id)) > 0 && !(err = add_id(&loaded, id)))
+		;
+	for (u32 i = 0; !err && i < loaded.count; i++) {
+		try_boost(booster, loaded.ids[i], &attempt);
+		if (attempt.error != ENOENT)
+			err = queue_attempt(booster, &attempt);
+	}
+	free(loaded.ids);
+	if (!err && !booster->attempts.count)
+		complain("no BPF programs are loaded, so there is nothing to boost");
+	return err ?: print_attempts(booster);
+}
+
+static int check_choice(const struct arguments *args)
+{
+	bool all = args->option[OPT_ALL], named = args->program_count;
+	struct subject subject;
+
+	if (all ? named : !named && !args->option[OPT_WATCH])
+		return misuse("give either --all, or programs by id, name or pinned path");
+	for (u32 i = 0; i < args->program_count; i++)
+		if (parse_subject(args->programs[i], &subject))
+			return MISUSED;
+	return DONE;
 }
 
 int do_boost(const struct arguments *args)
 {
 	bool verbose = args->option[OPT_VERBOSE], json = args->option[OPT_JSON];
-	const struct column columns[] = {
-		{ "id", 5 }, { "name", 15 }, { "type", 13 }, { "before", 11 },
-		{ "outcome", 7 }, { "reason", 0 }, { verbose && json ? "calls" : NULL }, {}
+	const struct column columns[] = { OUTCOME_COLUMNS, { verbose && json ? "calls" : NULL }, {} };
+	struct booster booster = {
+		.verbose = verbose,
+		.watching = args->option[OPT_WATCH],
+		.table = { columns, json },
 	};
-	struct booster booster = { .verbose = verbose, .table = { columns, json } };
-	u32 id = 0;
-	int err = choose_programs(args, &id) ?:
+	int err = check_choice(args) ?:
 		  parse_passes(args->option[OPT_DISABLE], true, &booster.disabled_passes);
 
 	if (err)
@@ -176,26 +211,43 @@ int do_boost(const struct arguments *args)
 	booster.device = pju_open();
 	if (booster.device < 0)
 		return booster.device;
-	err = id ? boost_named(&booster, id) : boost_all(&booster, args->option[OPT_WATCH]);
+	if (booster.watching)
+		err = watch(&booster, args->programs, args->program_count);
+	else
+		err = args->program_count ? boost_named(&booster, args) : boost_all(&booster);
+	if (!err || booster.table.rows)
+		table_end(&booster.table);
+	free(booster.attempts.entries);
 	close(booster.device);
 	return err;
 }
 
+static int unboost(int device, u32 id)
+{
+	struct predjit_unboost request = { id, id ? 0 : PREDJIT_UNBOOST_ALL };
+	int err = pju_ioctl(device, PREDJIT_IOC_UNBOOST, &request);
+
+	/* It may have gone since it was found. */
+	return err && err != -ENOENT ? pju_fail(-err, "cannot unboost: %s", pju_error()) : 0;
+}
+
 int do_unboost(const struct arguments *args)
 {
-	struct predjit_unboost unboost = {};
-	int device, err = choose_programs(args, &unboost.id);
+	struct id_set chosen = {};
+	int device, err = check_choice(args);
 
 	if (err)
 		return err;
 	device = pju_open();
 	if (device < 0)
 		return device;
-	unboost.flags = unboost.id ? 0 : PREDJIT_UNBOOST_ALL;
-	err = pju_ioctl(device, PREDJIT_IOC_UNBOOST, &unboost);
+	if (args->option[OPT_ALL])
+		err = unboost(device, 0);
+	for (u32 i = 0; !err && i < args->program_count; i++)
+		err = find_boosted(device, args->programs[i], &chosen);
+	for (u32 i = 0; !err && i < chosen.count; i++)
+		err = unboost(device, chosen.ids[i]);
+	free(chosen.ids);
 	close(device);
-	if (err == -ENOENT)
-		return pju_fail(ENOENT, "program %u is not boosted; see 'predjit list'",
-				unboost.id);
-	return err ? pju_fail(-err, "cannot unboost: %s", pju_error()) : 0;
+	return err;
 }

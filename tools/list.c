@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* predjit list: the handlers of this network namespace, and the boosted programs. */
+/* predjit list: the handlers of this network namespace, and what became of each boost. */
 #include <unistd.h>
 
-#include "boost.h"
+#include "boost_state.h"
 #include "command.h"
+#include "sysctl.h"
 
 /* One long expression should not push every row's last cell off the screen. */
 #define MAX_NAME_WIDTH 40
@@ -57,52 +58,131 @@ static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 	table_end(&table);
 }
 
-static void print_boosts(const struct predjit_boosted *boosts, int count, bool json)
+static void cell_for_runs(struct table *table, const struct predjit_runs *runs)
 {
-	static const struct column columns[] = {
-		{ "id", 5 }, { "name", 15 }, { "type", 13 }, { "before", 11 },
-		{ "code_size", 9 }, { "size_before", 0 }, {}
-	};
-	struct table table = { .columns = columns, .json = json, .then = "}" };
+	if (runs->count)
+		cell_decimal(table, (double)runs->ns / runs->count);
+	else
+		cell_none(table);
+}
 
-	for (const struct predjit_boosted *boost = boosts; boost < boosts + count; boost++) {
+/* A descriptor from BPF_ENABLE_STATS turns them on without the sysctl. */
+static bool has_statistics(const struct boosts *boosts)
+{
+	for (int i = 0; i < boosts->count; i++)
+		if (boosts->entries[i].since.count)
+			return true;
+	return read_sysctl("/proc/sys/kernel/bpf_stats_enabled");
+}
+
+/* In text, a blank line parts a table from those above it. */
+static void start_row(const struct table *table, bool *after_rows)
+{
+	if (!table->json && !table->rows && *after_rows)
+		putchar('\n');
+	*after_rows = true;
+}
+
+static void print_boosts(const struct boosts *boosts, bool json, bool *after_rows)
+{
+	bool timed = json || has_statistics(boosts);
+	const struct column columns[] = {
+		PROGRAM_COLUMNS, { "code_size", 9 }, { "size_before", 11 },
+		{ timed ? "ns_before" : NULL, 9 }, { "ns_since" },
+		{ json ? "runs_before" : NULL }, { "runs_since" }, {}
+	};
+	struct table table = { .columns = columns, .json = json, .then = "," };
+
+	for (int i = 0; i < boosts->count; i++) {
+		const struct predjit_boosted *boost = &boosts->entries[i];
+
+		if (boost->bypass)
+			continue;
+		start_row(&table, after_rows);
 		cells_for_program(&table, boost->id, boost->name, boost->type, boost->was_jited);
 		cell_number(&table, boost->code_size);
 		if (boost->was_jited)
 			cell_number(&table, boost->original_size);
 		else
 			cell_none(&table);
+		if (timed) {
+			cell_for_runs(&table, &boost->before);
+			cell_for_runs(&table, &boost->since);
+		}
+		if (json) {
+			cell_number(&table, boost->before.count);
+			cell_number(&table, boost->since.count);
+		}
 	}
 	table_end(&table);
 }
 
-static void print_lists(const void *hooks, int hook_count, const void *boosts, int boost_count,
-			bool json)
+/* Text has one table of the programs that run the kernel's code, and JSON an array for each kind. */
+static void print_others(const struct boosts *boosts, const struct refusals *refusals, bool json,
+			 bool *after_rows)
+{
+	static const struct column columns[] = { OUTCOME_COLUMNS, {} };
+	struct table table = { .columns = columns, .json = json, .then = "," };
+
+	for (int i = 0; i < boosts->count; i++) {
+		const struct predjit_boosted *boost = &boosts->entries[i];
+
+		if (!boost->bypass)
+			continue;
+		start_row(&table, after_rows);
+		cells_for_program(&table, boost->id, boost->name, boost->type, boost->was_jited);
+		cell_text(&table, "bypassed");
+		cell_text(&table, bypass_reason(boost));
+	}
+	if (json) {
+		table_end(&table);
+		fputs(" \"refused\": ", stdout);
+		table = (struct table) { .columns = columns, .json = true, .then = "}" };
+	}
+	for (int i = 0; i < refusals->count; i++) {
+		const struct predjit_refusal *refusal = &refusals->entries[i];
+
+		start_row(&table, after_rows);
+		cells_for_program(&table, refusal->id, refusal->name, refusal->type,
+				  refusal->was_jited);
+		cell_text(&table, "refused");
+		cell_text(&table, refusal_reason(refusal));
+	}
+	table_end(&table);
+}
+
+static void print_programs(const struct boosts *boosts, const struct refusals *refusals, bool json,
+			   bool after_rows)
 {
 	if (json)
-		fputs("{\"handlers\": ", stdout);
-	print_hooks(hooks, hook_count, json);
-	if (json)
 		fputs(" \"boosted\": ", stdout);
-	else if (hook_count && boost_count)
-		putchar('\n');
-	print_boosts(boosts, boost_count, json);
+	print_boosts(boosts, json, &after_rows);
+	if (json)
+		fputs(" \"bypassed\": ", stdout);
+	print_others(boosts, refusals, json, &after_rows);
 }
 
 int do_list(const struct arguments *args)
 {
-	int device = pju_open(), hook_count, boost_count;
-	void *hooks, *boosts;
+	bool json = args->option[OPT_JSON];
+	struct refusals refusals = {};
+	struct boosts boosts = {};
+	int device = pju_open(), hook_count, err;
+	void *hooks;
 
 	if (device < 0)
 		return device;
 	hook_count = pju_list(device, PREDJIT_IOC_LIST_HOOKS, sizeof(struct predjit_hook), &hooks);
-	boost_count = pju_list(device, PREDJIT_IOC_LIST_BOOSTS, sizeof(struct predjit_boosted),
-			       &boosts);
+	err = min(hook_count, 0) ?: read_boosts(device, &boosts) ?: read_refusals(device, &refusals);
+	if (!err) {
+		if (json)
+			fputs("{\"handlers\": ", stdout);
+		print_hooks(hooks, hook_count, json);
+		print_programs(&boosts, &refusals, json, hook_count);
+	}
 	close(device);
-	if (hook_count >= 0 && boost_count >= 0)
-		print_lists(hooks, hook_count, boosts, boost_count, args->option[OPT_JSON]);
 	free(hooks);
-	free(boosts);
-	return min(min(hook_count, boost_count), 0);
+	free(boosts.entries);
+	free(refusals.entries);
+	return err;
 }

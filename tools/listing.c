@@ -39,6 +39,23 @@ static void print_line(const struct pju_line *line, struct pju_line *shown)
 	putchar('\n');
 }
 
+static void print_figures(const struct predjit_info *info)
+{
+	printf("; instructions: %u bytecode, %u native; frame: %u bytes\n", info->insn_count,
+	       info->code_size / WORD, info->frame_size);
+	printf("; left for run time: %u guards, %u metered loops\n", info->guards,
+	       info->metered_loops);
+}
+
+/* In the words of the module's line in an oops. */
+static void print_place(const struct native *native)
+{
+	fputs("; => is at ", stdout);
+	print_text(stdout, native->symbol.name);
+	printf("+0x%x/0x%x", native->mark, native->symbol.size);
+	printf(native->symbol.id ? ", BPF program %u\n" : "\n", native->symbol.id);
+}
+
 int print_annotated(const struct native *native, const struct pju_program *program)
 {
 	const struct predjit_info *info = &native->info;
@@ -49,19 +66,22 @@ int print_annotated(const struct native *native, const struct pju_program *progr
 
 	if (err)
 		return err;
-	printf("; instructions: %u bytecode, %u native; frame: %u bytes\n", info->insn_count,
-	       info->code_size / WORD, info->frame_size);
-	printf("; left for run time: %u guards, %u metered loops\n", info->guards,
-	       info->metered_loops);
+	if (native->symbol.size)
+		print_place(native);
+	else
+		print_figures(info);
 
 	for (u32 offset = 0; offset < info->code_size; offset += WORD) {
 		u32 origin = pju_origin(program, native->origins[offset / WORD]);
+		bool marked = native->symbol.size && native->mark - offset < WORD;
 		char bytecode[PJU_INSN_TEXT_SIZE] = "";
 
 		print_line(line_of(program, origin), &shown);
 		if (origin < program->count)
 			format_insn(program, origin, bytecode);
-		if (origin == previous || origin == PREDJIT_NO_INSN)
+		if (native->symbol.size)
+			fputs(marked ? "=>" : "  ", stdout);
+		if ((origin == previous && !marked) || origin == PREDJIT_NO_INSN)
 			printf("%5x:  %s\n", offset, decode(&disassembler, native, offset));
 		else
 			printf("%5x:  %-*s ; %u%s%s\n", offset, NATIVE_WIDTH,

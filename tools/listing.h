@@ -11,6 +11,8 @@ struct native {
 	struct predjit_info info;
 	u8 *code;
 	u32 *origins;
+	struct predjit_symbol symbol;		/* its size is 0 unless a place is marked */
+	u32 mark;				/* an offset into the code */
 };
 
 /* One instruction a line and nothing else. */

@@ -11,15 +11,18 @@ static const char help[] =
 	"  predjit run     PROGRAM [INPUT]        print the result for each input\n"
 	"  predjit dump    PROGRAM                print the native code\n"
 	"                  [--target CPU] [--bytecode] [--ir PASS,...]\n"
-	"  predjit dump    --boosted ID\n"
+	"  predjit dump    --boosted LOADED\n"
+	"  predjit dump    --address ADDRESS      mark the instruction that an oops names\n"
 	"  predjit attach  DEV PROGRAM --drop|--keep|--count [--egress]\n"
 	"                  [--name NAME] [--replace]\n"
 	"  predjit detach  DEV [NAME] [--egress]  remove one handler, or all of them\n"
 	"  predjit detach  --all\n"
-	"  predjit list                           show handlers and boosted programs\n"
-	"  predjit boost   ID|--all|--watch       recompile programs that the kernel runs\n"
+	"  predjit list                           show handlers, boosts and refusals\n"
+	"  predjit symbols                        print generated code's addresses, as a perf map\n"
+	"  predjit boost   LOADED...|--all        recompile programs that the kernel runs\n"
 	"                  [--verbose]            and say which helper calls are expanded\n"
-	"  predjit unboost ID|--all\n"
+	"  predjit boost   --watch [LOADED...]    go on to boost programs as they are loaded\n"
+	"  predjit unboost LOADED...|--all\n"
 	"  predjit bench   PROGRAM INPUT          time it beside the kernel's own code\n"
 	"                  [--repeat N] [--no-kernel]\n"
 	"  predjit passes | targets               name the compiler's passes, or its CPUs\n"
@@ -29,6 +32,7 @@ static const char help[] =
 	"           --classic TEXT|FILE           the output of tcpdump -ddd\n"
 	"           --hex BYTES|FILE              eBPF in its little-endian encoding\n"
 	"  INPUT    --pcap FILE | --mem BYTES|FILE\n"
+	"  LOADED   ID | NAME | PATH              a BPF program in the kernel; PATH is its pin\n"
 	"\n"
 	"  --link TYPE         the header that the program expects, such as EN10MB or RAW\n"
 	"  --result-bits N     the width of the return type, for an object built without -g\n"
@@ -62,6 +66,7 @@ static const struct option options[OPTION_TOTAL + 1] = {
 	[OPT_IR] = { "ir", required_argument, NULL, LONG(OPT_IR) },
 	[OPT_BYTECODE] = { "bytecode", no_argument, NULL, LONG(OPT_BYTECODE) },
 	[OPT_BOOSTED] = { "boosted", required_argument, NULL, LONG(OPT_BOOSTED) },
+	[OPT_ADDRESS] = { "address", required_argument, NULL, LONG(OPT_ADDRESS) },
 	[OPT_DROP] = { "drop", no_argument, NULL, LONG(OPT_DROP) },
 	[OPT_KEEP] = { "keep", no_argument, NULL, LONG(OPT_KEEP) },
 	[OPT_COUNT] = { "count", no_argument, NULL, LONG(OPT_COUNT) },
@@ -87,14 +92,15 @@ static const struct command {
 } commands[] = {
 	{ "run", do_run, false, PROGRAM | INPUT },
 	{ "dump", do_dump, false, PROGRAM | BIT(OPT_TARGET) | BIT(OPT_IR) | BIT(OPT_BYTECODE) |
-				  BIT(OPT_BOOSTED) },
+				  BIT(OPT_BOOSTED) | BIT(OPT_ADDRESS) },
 	{ "attach", do_attach, true, PROGRAM | BIT(OPT_DROP) | BIT(OPT_KEEP) | BIT(OPT_COUNT) |
 				     BIT(OPT_EGRESS) | BIT(OPT_NAME) | BIT(OPT_REPLACE) },
 	{ "detach", do_detach, true, BIT(OPT_EGRESS) | BIT(OPT_NAME) | BIT(OPT_ALL) },
 	{ "list", do_list, false, BIT(OPT_JSON) },
-	{ "boost", do_boost, true, BIT(OPT_ALL) | BIT(OPT_WATCH) | BIT(OPT_DISABLE) |
-				   BIT(OPT_VERBOSE) | BIT(OPT_JSON) },
-	{ "unboost", do_unboost, true, BIT(OPT_ALL) },
+	{ "symbols", do_symbols, false, BIT(OPT_JSON) },
+	{ "boost", do_boost, false, BIT(OPT_ALL) | BIT(OPT_WATCH) | BIT(OPT_DISABLE) |
+				    BIT(OPT_VERBOSE) | BIT(OPT_JSON) },
+	{ "unboost", do_unboost, false, BIT(OPT_ALL) },
 	{ "bench", do_bench, false, PROGRAM | INPUT | BIT(OPT_REPEAT) | BIT(OPT_NO_KERNEL) |
 				    BIT(OPT_JSON) },
 	{ "passes", do_passes, false, BIT(OPT_JSON) },
@@ -147,6 +153,11 @@ static int parse(const struct command *command, int argc, char **argv, struct ar
 		if (found == '?')
 			return misuse("unknown option '%s'", argv[optind - 1]);
 		err = take_option(command, found == 'h' ? OPT_HELP : found - LONG(0), args);
+	}
+	if (command->run == do_boost || command->run == do_unboost) {
+		args->programs = argv + optind;
+		args->program_count = argc - optind;
+		return err;
 	}
 	while (!err && optind < argc)
 		err = take_word(command, argv[optind++], args);

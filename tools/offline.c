@@ -84,11 +84,8 @@ static int keep_image(const struct pj_request *request, const struct pj_image *i
 		.code = malloc(image->size),
 		.origins = malloc(image->size),
 	};
-	if (!native->code || !native->origins) {
-		free(native->code);
-		free(native->origins);
+	if (!native->code || !native->origins)
 		return pju_no_memory();
-	}
 	memcpy(native->code, image->code, image->size);
 	memcpy(native->origins, image->origins, image->size);
 	return 0;

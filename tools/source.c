@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "filter/expression.h"
+#include "insn.h"
 #include "name.h"
 #include "offline.h"
 #include "source.h"
@@ -137,6 +138,10 @@ void format_insn(const struct pju_program *program, u32 insn, char text[PJU_INSN
 {
 	if (program->door == PJ_DOOR_CLASSIC)
 		format_classic(program, insn, text);
+	/* The verifier rewrites the target of such a call, and kernels differ in how. */
+	else if (program->door == PJ_DOOR_BOOST && program->insns[insn].src_reg &&
+		 program->insns[insn].code == (BPF_JMP | BPF_CALL))
+		strcpy(text, pj_is_local_call(&program->insns[insn]) ? "call subprogram" : "call kfunc");
 	else
 		pju_format_ebpf(program->written ?: program->insns, program->count,
 				pju_origin(program, insn), text);

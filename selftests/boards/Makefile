@@ -51,6 +51,9 @@ low-memory: stage
 	echo ./low_memory.sh | $(boot) --memory 64 \
 		$(foreach file,low_memory.sh tap.sh,--copy selftests/command/$(file):/data/$(file)) /dev/stdin
 
+command-size:
+	selftests/command/size.sh $(OUT)/router
+
 stress: stage-tests
 	echo 'cd /kselftest/kernel && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
 		$(boot) --root $(tests) $(test-memory) --timeout 86400 /dev/stdin
@@ -109,4 +112,4 @@ build-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
 .PHONY: run shell check low-memory stress survey bench demo sparse stage stage-tests
-.PHONY: build-sparse build-module build-command build-tests
+.PHONY: command-size build-sparse build-module build-command build-tests

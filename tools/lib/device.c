@@ -84,16 +84,22 @@ int pju_read_code(int device, struct predjit_info *info, u8 **code, u32 **origin
 	*info = (struct predjit_info) {
 		.prog = info->prog,
 		.flags = info->flags,
+		.code_address = info->code_address,
 		.code = pju_pointer(*code),
 		.origins = pju_pointer(*origins),
 		.code_capacity = info->code_size,
 	};
+	/* A stub has no origins. */
+	if (*origins)
+		memset(*origins, 0xff, info->code_capacity);
 	err = *code && *origins ? pju_ioctl(device, PREDJIT_IOC_INFO, info) : pju_no_memory();
 	if (!err && info->code_size > info->code_capacity)
 		err = pju_fail(EAGAIN, "the program changed while it was read");
 	if (err) {
 		free(*code);
 		free(*origins);
+		*code = NULL;
+		*origins = NULL;
 	}
 	return err;
 }

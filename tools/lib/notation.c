@@ -96,6 +96,10 @@ static void format_wide_load(const struct bpf_insn *insn, char *text)
 {
 	if (insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE)
 		PUT("r%d = constants + %d", insn->dst_reg, insn[1].imm);
+	else if (insn->src_reg == BPF_PSEUDO_MAP_FD)
+		PUT("r%d = map %d", insn->dst_reg, insn->imm);
+	else if (insn->src_reg == BPF_PSEUDO_MAP_VALUE)
+		PUT("r%d = value of map %d + %d", insn->dst_reg, insn->imm, insn[1].imm);
 	else if (!insn->src_reg)
 		PUT("r%d = %#llx ll", insn->dst_reg, (u64)insn[1].imm << 32 | (u32)insn->imm);
 }
