@@ -115,7 +115,8 @@ job-host-%:
 job-board-%:
 	+@$(call for-board,$*) -k check $(if $(filter $*,$(sparse-boards)),sparse) \
 		$(if $(filter $*,mipsel armv5),low-memory) \
-		$(if $(filter $*,mipsel armv5 ppc32),command-size)
+		$(if $(filter $*,mipsel armv5 ppc32),command-size) \
+		$(if $(filter $*,mips armv5 ppc32),oops)
 
 job-sparse-%:
 	+@$(call for-board,$*) sparse

@@ -8,9 +8,23 @@ _predjit_names()
 	"${COMP_WORDS[0]}" "$1" 2>/dev/null | awk 'NR > 1 { print $1 }'
 }
 
+# The ids and names in the list's arrays, from the one named $1 up to the line that matches $2.
+_predjit_programs()
+{
+	"${COMP_WORDS[0]}" list --json 2>/dev/null |
+		sed -n "/^ \"$1\":/,/$2/"'s/^  {"id": \([0-9]*\), "name": "\([[:alnum:]_.]*\)".*/\1 \2/p'
+}
+
 _predjit_boosted()
 {
-	"${COMP_WORDS[0]}" list --json 2>/dev/null | sed -n 's/^  {"id": \([0-9]*\).*/\1/p'
+	_predjit_programs boosted '^ "refused":'
+}
+
+# Only bpftool knows the programs that predjit has not met.
+_predjit_loaded()
+{
+	_predjit_programs refused '^]}'
+	bpftool prog 2>/dev/null | sed -n 's/^\([0-9]*\): [^ ]* *name \([[:alnum:]_.]*\) .*/\1 \2/p'
 }
 
 # Device and handler names may hold anything, so compgen must not expand them.
@@ -51,7 +65,7 @@ _predjit()
 	case $command in
 	run)		options="$program --pcap --mem" ;;
 	bench)		options="$program --pcap --mem --repeat --no-kernel --json" ;;
-	dump)		options="$program --target --bytecode --ir --boosted" ;;
+	dump)		options="$program --target --bytecode --ir --boosted --address" ;;
 	attach)		options="$program --drop --keep --count --egress --name --replace" ;;
 	detach)		options='--egress --all' ;;
 	boost)		options='--all --watch --verbose --disable --json' ;;
@@ -60,10 +74,14 @@ _predjit()
 	esac
 
 	if ((COMP_CWORD == 1)); then
-		words='run dump attach detach list boost unboost bench passes targets'
+		words='run dump attach detach list symbols boost unboost bench passes targets'
 		words+=' --help --version'
 	elif [[ $word == -* ]]; then
 		words=$options
+	elif [[ $command == unboost ]]; then
+		words=$(_predjit_boosted)
+	elif [[ $command == boost && $previous != --disable ]]; then
+		words=$(_predjit_loaded)
 	elif [[ $command == detach ]] && ((COMP_CWORD == 3)); then
 		_predjit_quoted "$word" < <(_predjit_handlers "$previous")
 		return
@@ -72,7 +90,7 @@ _predjit()
 		--target)		words=$(_predjit_names targets) ;;
 		--ir | --disable)	words="all $(_predjit_names passes)" ;;
 		--link)			words='EN10MB RAW IEEE802_11 IEEE802_11_RADIO' ;;
-		--boosted | unboost)	words=$(_predjit_boosted) ;;
+		--boosted)		words=$(_predjit_boosted) ;;
 		--result-bits)		words='8 16 32 64' ;;
 		attach | detach)
 			_predjit_quoted "$word" < <(_predjit_devices)

@@ -51,6 +51,10 @@ low-memory: stage
 	echo ./low_memory.sh | $(boot) --memory 64 \
 		$(foreach file,low_memory.sh tap.sh,--copy selftests/command/$(file):/data/$(file)) /dev/stdin
 
+oops: stage-tests
+	echo ./oops.sh | $(boot) --allow-oops --root $(tests) $(test-memory) \
+		$(foreach file,oops.sh tap.sh,--copy selftests/command/$(file):/data/$(file)) /dev/stdin
+
 command-size:
 	selftests/command/size.sh $(OUT)/router
 
@@ -112,4 +116,4 @@ build-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
 .PHONY: run shell check low-memory stress survey bench demo sparse stage stage-tests
-.PHONY: command-size build-sparse build-module build-command build-tests
+.PHONY: oops command-size build-sparse build-module build-command build-tests

@@ -10,11 +10,14 @@ CLANG ?= clang-19
 INSTALL_PATH ?= $(DESTDIR)/kselftest/command
 WORKLOADS := $(PJ_ROOT)/selftests/bench/workloads
 
+include $(PJ_ROOT)/tools/lib/sources.mk
+
 BPF := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),bpfeb,bpfel)
 names := $(basename $(notdir $(wildcard $(WORKLOADS)/*.c)))
 builds := $(foreach level,O1 O2 Os,$(foreach cpu,v1 v2 v3 v4,$(level)-$(cpu)))
 workloads := $(foreach name,$(names),$(builds:%=$(O)/$(BPF)/$(name)-%.o))
-programs = $(addprefix $(O)/$(1)/,linked.o flawed.o narrow.o narrow_bare.o signatures.o)
+programs = $(addprefix $(O)/$(1)/,linked.o flawed.o narrow.o narrow_bare.o signatures.o \
+	named.o)
 
 # NAME.CLANG-LEVEL-CPU.o. The host compiles more of them than a board has time to run.
 board-builds := $(foreach name,jumps traps,$(name).22-O0-v4 $(name).22-O2-v4) \
@@ -30,6 +33,16 @@ check: $(call programs,bpfel) $(call programs,bpfeb) $(O)/bpfel/acl-O2-v3.o $(na
 		CFLAGS='-g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all'
 	./host.sh $(abspath $(O))
 
+check: check-watcher
+
+check-watcher: $(O)/watch_test
+	$<
+
+$(O)/watch_test: watch_test.c $(wildcard $(PJ_ROOT)/tools/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) -Wall -Werror -g -fsanitize=address,undefined -fno-sanitize-recover=all $(pju-cflags) \
+		-I$(PJ_ROOT)/tools -o $@ $< $(PJ_ROOT)/tools/lib/error.c
+
 install: $(call programs,$(BPF)) $(workloads) $(O)/pin $(natives) \
 	 $(call clang-objects,$(BPF),$(board-builds))
 	./addresses.sh 50000 >$(O)/addresses.txt
@@ -37,7 +50,7 @@ install: $(call programs,$(BPF)) $(workloads) $(O)/pin $(natives) \
 		LIST=$(abspath $(O))/addresses.txt
 	install -d $(INSTALL_PATH)/workloads
 	install board.sh long_lists.sh addresses.sh $(PJ_ROOT)/examples/block_list.sh $(INSTALL_PATH)
-	install $(O)/pin $(natives) $(INSTALL_PATH)
+	install loaded.sh $(O)/pin $(natives) $(INSTALL_PATH)
 	install -m 644 $(call clang-objects,$(BPF),$(board-builds)) $(INSTALL_PATH)
 	install -m 644 tap.sh $(call programs,$(BPF)) $(O)/examples/big_ping.o \
 		$(O)/examples/block_list.o $(O)/examples/module/predjit_example.ko $(INSTALL_PATH)
@@ -74,6 +87,7 @@ $(O)/%.o: $(WORKLOADS)/$$(call part,1).c $(WORKLOADS)/workload.h
 
 emit_tests:
 	@echo $(COLLECTION):board.sh
+	@echo $(COLLECTION):loaded.sh
 	@echo $(COLLECTION):long_lists.sh
 
-.PHONY: check install emit_tests
+.PHONY: check check-watcher install emit_tests

@@ -349,7 +349,7 @@ test_boost() {
 		return
 	fi
 	good=$(./pin xdp predjit_good)
-	bad=$(./pin lwt predjit_bad)
+	bad=$(./pin syscall predjit_bad)
 	shows boost "$good *predjit_good *xdp * boosted" predjit boost "$good"
 	shows 'boost verbose' ' 1 *ktime_get_ns *direct*2 *get_numa_node_id *kept *no expansion' \
 		predjit boost "$good" --verbose
@@ -362,7 +362,7 @@ test_boost() {
 	fails 1 'boost unknown' 'no BPF program has id' predjit boost 2000000000
 	prints unboost '' predjit unboost "$good"
 	fails 1 'unboost twice' 'is not boosted' predjit unboost "$good"
-	shows 'boost all' 'predjit_good * boosted*predjit_bad *lwt_in * refused  [a-z]' \
+	shows 'boost all' 'predjit_good * boosted*predjit_bad *syscall * refused  [a-z]' \
 		predjit boost --all
 
 	predjit boost --watch --json >"$scratch/watch" &

@@ -40,6 +40,14 @@ test_command_line() {
 	fails 2 'two actions' 'give one action' predjit attach lo --filter arp --drop --keep
 	fails 2 'bad id' "not '1x'" predjit boost 1x
 	fails 2 'id and all' 'either' predjit unboost 1 --all
+	fails 2 'nothing to boost' 'either' predjit boost
+	fails 2 'an empty program' "named ''" predjit boost good ''
+	fails 2 'no name and no path' "a pinned path needs a '/'" predjit boost --watch my-pin
+	fails 2 'too large an id' 'from 1 to 2147483647' predjit dump --boosted 2147483648
+	for place in '' xyz -1 0x12g 11112222333344445 name+ name+1/ name+-1; do
+		fails 2 "the address '$place'" 'hexadecimal address' predjit dump --address "$place"
+	done
+	fails 2 'an address and a program' 'nothing but' predjit dump --address 0 --filter arp
 	fails 2 'unknown target' 'predjit targets' predjit dump --target vax --filter arp
 	fails 2 'unknown pass' "no optional pass 'nap'" dump --filter arp --disable nap
 	fails 2 'an empty name' 'name is empty' predjit detach lo ''

@@ -28,6 +28,8 @@ TEST_PROGS := xdp_filter_test.sh
 TEST_GEN_PROGS_EXTENDED := stress
 TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bpf.o contend.bpf.o \
 	calls.bpf.o handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
+TEST_GEN_PROGS += history_test
+TEST_GEN_FILES += predjit_crash.ko
 TEST_GEN_PROGS += packets_test
 TEST_GEN_FILES += predjit_packets.ko packets.bpf.o
 TEST_GEN_FILES += system.bpf.o
@@ -66,6 +68,7 @@ $(network-users): $(OUTPUT)/net_support.o \
 
 libbpf-users := $(addprefix $(OUTPUT)/,abi_test boost_test boost_results_test miscompiles_test \
 	boost_calls_test stress)
+libbpf-users += $(OUTPUT)/history_test
 libbpf-users += $(OUTPUT)/packets_test $(OUTPUT)/memory_test
 libbpf-users += $(OUTPUT)/types_test $(OUTPUT)/linux_test
 libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_test
@@ -115,8 +118,8 @@ $(OUTPUT)/predjit_test.ko: $(wildcard module/* $(PJ_ROOT)/include/*/predjit.h) \
 		W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	cp $(OUTPUT)/module/predjit_test.ko $@
 
-$(OUTPUT)/predjit_packets.ko: $(OUTPUT)/predjit_test.ko
-	cp $(OUTPUT)/module/predjit_packets.ko $@
+$(OUTPUT)/predjit_packets.ko $(OUTPUT)/predjit_crash.ko: $(OUTPUT)/predjit_test.ko
+	cp $(OUTPUT)/module/$(@F) $@
 
 $(OUTPUT):
 	mkdir -p $@
