@@ -6,6 +6,7 @@ For your own board:
   make tools [CROSS_COMPILE=...]             build the command, as $(BUILD)/tools/predjit
   make modules_install KDIR=... ARCH=...     install the module
   make install [DESTDIR=...] [PREFIX=...]    install the command, its manual and the header
+  make deb [DEBIAN_ARCH=...]                 cross-build packages, into $(BUILD)/deb
 
 On emulated boards (these install the Debian packages that they need):
   make demo [BOARD=b]                        filter packets with a compiled handler
@@ -50,6 +51,12 @@ tools:
 install:
 	+$(tools) install
 
+deb:
+	@$(install) deb
+	@set -e; for arch in $(or $(DEBIAN_ARCH),armhf mipsel ppc64el); do \
+		$(MAKE) -C packaging O=$(output)/deb DEBIAN_ARCH=$$arch deb; \
+	done
+
 demo shell run stage:
 	@$(install) $(board)
 	+@$(call for-board,$(board)) $@
@@ -91,7 +98,7 @@ check-rest:
 
 # The jobs. Each prints TAP.
 quick-jobs := differential lint host-unit host-command fuzzer host-bench harness
-long-jobs := newest-linux
+long-jobs := newest-linux debian-mipsel
 export VECTORS ?= $(wildcard $(abspath ../shared/vectors))
 
 job-lint:
@@ -118,6 +125,9 @@ job-board-%:
 		$(if $(filter $*,mipsel armv5 ppc32),command-size) \
 		$(if $(filter $*,mips armv5 ppc32),oops)
 
+job-debian-%:
+	+@$(call for-board,$*) debian
+
 job-sparse-%:
 	+@$(call for-board,$*) sparse
 
@@ -131,6 +141,6 @@ clean:
 help:
 	@:$(info $(usage))
 
-.PHONY: modules modules_install tools install demo shell run bench stage stress fuzz lint check \
+.PHONY: modules modules_install tools install deb demo shell run bench stage stress fuzz lint check \
 	check-rest job-lint job-harness job-newest-linux job-differential job-fuzzer packages clean \
 	help survey

@@ -41,27 +41,35 @@ dependencies() {
 		sed -n 's/^ *Depends: <\?\([^>:]*\).*/\1/p' | grep -E "$3"
 }
 
-# unpack ARCH PACKAGE...: into the current folder.
-unpack() {
-	local arch=$1 deb
-	shift
+# download ARCH PACKAGE...: into the current folder.
+download() {
+	debian "$1" private_apt apt-get "$1" download "${@:2}"
+}
 
-	debian "$arch" private_apt apt-get "$arch" download "$@"
+# unpack ARCH PACKAGE...: likewise.
+unpack() {
+	local deb
+
+	download "$@"
 	for deb in ./*.deb; do
 		dpkg -x "$deb" .
 		rm "$deb"
 	done
 }
 
+# needed ARCH PACKAGE...: what apt would install for them on an empty system. One may be a file.
+needed() {
+	debian "$1" private_apt apt-get "$1" install --simulate --no-install-recommends "${@:2}" |
+		awk '$1 == "Inst" { print $2 }'
+}
+
 # unpack_with_libraries ARCH PACKAGE...
 unpack_with_libraries() {
-	local arch=$1 libraries
-	shift
+	local libraries
 
-	libraries=$(debian "$arch" private_apt apt-get "$arch" install --simulate \
-		--no-install-recommends "$@" | awk '$1 == "Inst" && $2 ~ /^(lib|zlib)/ { print $2 }')
+	libraries=$(needed "$@" | grep -E '^(lib|zlib)')
 	# shellcheck disable=SC2086
-	unpack "$arch" "$@" $libraries
+	unpack "$@" $libraries
 }
 
 unpack_source() {
