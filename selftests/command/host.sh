@@ -418,7 +418,7 @@ boot_with() {
 	lines "$@" >"$scratch/handlers"
 	if [[ $system == hotplug ]]; then
 		echo 'ACTION=ifup; logger() { cat; }'
-		cat "$root/packaging/openwrt/files/hotplug"
+		cat "$root/packaging/openwrt/files/handlers.hotplug"
 	else
 		sed -n "s/^$system=//p" "$root/packaging/predjit.service"
 	fi | sed "s|/etc/predjit|$scratch|g" >"$scratch/boot"
