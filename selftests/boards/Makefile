@@ -16,10 +16,12 @@ kbuild := -C $(KDIR) M=$(module) W=1 KCFLAGS='-Werror -g0' CONFIG_DEBUG_INFO_BTF
 boot := $(harness)/boot $(BOARD) --root $(root)
 bench := selftests/bench/bench.py
 byte-order = $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),eb,el)
+with-musl := $(if $(MUSL_CC),CC=$(MUSL_CC) CPPFLAGS= LDFLAGS='-static -s')
+strip-modules = $(if $(STRIP_MODULES),$(harness)/strip-modules $(CROSS_COMPILE) $(1))
 
 test-files := --root $(tests) --copy selftests/bench/workloads:/workloads \
 	$(if $(VECTORS),--copy $(VECTORS):/vectors)
-collections := kernel differential/board command
+collections := kernel differential/board command $(filter openwrt,$(BOARD))
 
 export PREDJIT_BUILD := $(module)
 export KSELFTEST := $(KSRC)/tools/testing/selftests
@@ -58,6 +60,10 @@ oops: stage-tests
 command-size:
 	selftests/command/size.sh $(OUT)/router
 
+debian:
+	+$(call build,module pin)
+	selftests/debian/check $(BOARD) $(OUT)
+
 stress: stage-tests
 	echo 'cd /kselftest/kernel && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./stress' | \
 		$(boot) --root $(tests) $(test-memory) --timeout 86400 /dev/stdin
@@ -92,10 +98,14 @@ build-module:
 	find $(module) -type l \( -name '*.o' -o -name '.*' \) -delete
 	$(MAKE) $(kbuild) modules
 	cp -u $(module)/predjit.ko $(root)/lib/modules
+	$(call strip-modules,$(root))
 
 build-command:
-	CFLAGS='$(CFLAGS) -Werror' $(MAKE) -C tools O=$(OUT)/tools
+	CFLAGS='$(CFLAGS) -Werror' $(with-musl) $(MAKE) -C tools O=$(OUT)/tools
 	install -CD $(OUT)/tools/predjit $(root)/usr/sbin/predjit
+
+build-pin:
+	$(MAKE) -C selftests/command O=$(OUT)/selftests/command $(OUT)/selftests/command/pin
 
 # The layout that the kernel's own "make kselftest-install" leaves.
 build-tests:
@@ -107,6 +117,7 @@ build-tests:
 		$(MAKE) "$$@" DESTDIR=$(tests) INSTALL_PATH=$(tests)/kselftest/$$name install; \
 		$(MAKE) "$$@" COLLECTION=$$name emit_tests >>$(tests)/kselftest/kselftest-list.txt; \
 	done
+	$(call strip-modules,$(tests))
 
 sparse: stage
 	+$(call build,sparse)
@@ -117,3 +128,4 @@ build-sparse:
 
 .PHONY: run shell check low-memory stress survey bench demo sparse stage stage-tests
 .PHONY: oops command-size build-sparse build-module build-command build-tests
+.PHONY: debian build-pin

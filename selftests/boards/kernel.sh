@@ -64,6 +64,7 @@ compile_kernel() {
 	kbuild "${IMAGE##*/}" ${DTB:+"${DTB##*/}"} modules
 	kbuild INSTALL_MOD_PATH="$PWD/installed" INSTALL_MOD_STRIP=1 modules_install
 	rm installed/lib/modules/*/build
+	[[ ! $STRIP_MODULES ]] || "$HARNESS/strip-modules" "$CROSS_COMPILE" installed
 	(cd installed && archive) >modules.cpio
 }
 

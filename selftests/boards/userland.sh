@@ -5,7 +5,10 @@
 
 REVISION=1
 DEBIAN_TOOLS=(iproute2 bpftool xdp-tools nftables tcpdump ethtool)
+# Its musl is 1.2.5, as OpenWrt's is.
+MUSL_SUITE=trixie
 
+# build_libraries [SETTING...]
 build_libraries() {
 	local package sources=()
 
@@ -13,8 +16,21 @@ build_libraries() {
 		sources+=("${package^^}=$(debian_source "$package")")
 	done
 	make -sj"$(nproc)" -f "$HARNESS/userland/libraries.mk" SHELL=bash ARCH="$ARCH" \
-		CROSS_COMPILE="$CROSS_COMPILE" "${sources[@]}"
+		CROSS_COMPILE="$CROSS_COMPILE" "${sources[@]}" "$@"
 	rm -r objects
+}
+
+# bin/musl-gcc finds what is installed here, and nothing else.
+build_musl() {
+	local source
+
+	source=$(SUITE=$MUSL_SUITE debian_source musl)
+	mkdir objects
+	(cd objects && "$source/configure" --prefix="$OLDPWD" --target="${CROSS_COMPILE%-}" \
+		--disable-shared --disable-optimize --enable-wrapper=gcc CFLAGS=-O1)
+	make -sC objects -j"$(nproc)" install
+	ln -s "/usr/${CROSS_COMPILE%-}"/include/{linux,asm,asm-generic} include
+	build_libraries LIBC=musl CC="$PWD/bin/musl-gcc"
 }
 
 build_busybox() {
@@ -54,10 +70,13 @@ unpack_tools() {
 	archive >"$PWD.cpio"
 }
 
-# Sets SYSROOT, which holds include/ and lib/.
+# Sets SYSROOT, which holds include/ and lib/, and MUSL_CC if the command is linked with musl.
 # shellcheck disable=SC2034
 prepare_libraries() {
 	SYSROOT=$(cached "libraries-$CROSS_COMPILE$REVISION" build_libraries)
+	MUSL_CC=''
+	[[ $COMMAND_LIBC != musl ]] ||
+		MUSL_CC=$(cached "musl-$CROSS_COMPILE$REVISION" build_musl)/bin/musl-gcc
 }
 
 # Sets the array PROGRAMS. Debian's TOOLS, if the board gets them, bring their own ip and tc.

@@ -1,11 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # Static libraries for a board, into lib/ and include/ of the current folder. Their configure
-# scripts would take longer than the compiler does, and all seven boards have the same C library.
+# scripts would take longer than the compiler does, and there are only two C libraries to tell apart.
 # The caller names each source folder: ZLIB, ELFUTILS, LIBBPF, LIBPCAP and CAPSTONE.
 
 CC := $(CROSS_COMPILE)gcc
 AR := $(CROSS_COMPILE)ar
 CFLAGS := -O1 -w -fno-pie -pipe -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+LIBC := glibc
+
+glibc-elf-flags := -DHAVE_ERROR_H -DHAVE_DECL_RAWMEMCHR
+glibc-pcap-flags := -DHAVE_GNU_STRERROR_R
+musl-elf-flags := -DHAVE_ERR_H
+musl-pcap-flags := -DHAVE_POSIX_STRERROR_R
 
 all:
 
@@ -27,8 +33,8 @@ headers:
 
 $(eval $(call library,z,$(wildcard $(ZLIB)/*.c),-DHAVE_UNISTD_H))
 
-elf-flags := -I. -I$(ELFUTILS)/lib -I$(ELFUTILS)/libelf -DHAVE_CONFIG_H -DHAVE_ERROR_H \
-	$(foreach name,MEMPCPY MEMRCHR POWEROF2 RAWMEMCHR REALLOCARRAY,-DHAVE_DECL_$(name))
+elf-flags := -I. -I$(ELFUTILS)/lib -I$(ELFUTILS)/libelf -DHAVE_CONFIG_H $($(LIBC)-elf-flags) \
+	$(foreach name,MEMPCPY MEMRCHR POWEROF2 REALLOCARRAY,-DHAVE_DECL_$(name))
 $(eval $(call library,elf,$(wildcard $(ELFUTILS)/libelf/*.c),$(elf-flags)))
 
 headers: config.h
@@ -41,9 +47,9 @@ $(eval $(call library,bpf,$(wildcard $(LIBBPF)/src/*.c),$(bpf-flags)))
 pcap-sources := grammar.c scanner.c $(patsubst %,$(LIBPCAP)/%.c,bpf_dump bpf_filter bpf_image \
 	etherent fad-getad fmtutils gencode missing/strlcat missing/strlcpy nametoaddr optimize \
 	pcap pcap-common pcap-linux pcap-usb-linux-common pcap-util savefile sf-pcap sf-pcapng)
-pcap-flags := -I. -I$(LIBPCAP) -DBUILDING_PCAP -DINET6 \
+pcap-flags := -I. -I$(LIBPCAP) -DBUILDING_PCAP -DINET6 $($(LIBC)-pcap-flags) \
 	-DPACKAGE_VERSION='"$(file <$(LIBPCAP)/VERSION)"' \
-	$(addprefix -DHAVE_,ASPRINTF FSEEKO GNU_STRERROR_R LINUX_NET_TSTAMP_H SOCKLEN_T STRERROR \
+	$(addprefix -DHAVE_,ASPRINTF FSEEKO LINUX_NET_TSTAMP_H SOCKLEN_T STRERROR \
 	STRTOK_R STRUCT_SOCKADDR_STORAGE STRUCT_TPACKET_AUXDATA_TP_VLAN_TCI UNISTD_H VASPRINTF)
 $(eval $(call library,pcap,$(pcap-sources),$(pcap-flags)))
 
