@@ -26,7 +26,7 @@ def describe(rows: list[Row], objects: Path) -> None:
     states = Counter(row.state for row in rows)
     print(f"# {len(rows)} programs, of which {len(rows) - states['unloaded']} load")
     print(f"# Test runs: {states['same']} agree, {states['varies']} vary without boost, "
-          f"and the kernel has none for {states['untested']}")
+          f"and {states['untested']} cannot be run")
     reasons = Counter(re.sub(r"^instruction \d+: ", "", row.reason)
                       for row in rows if row.state == "refused")
     for reason, count in reasons.most_common():

@@ -32,20 +32,29 @@ static struct row *rows, *rows_end;
 
 #define for_each_row(row)	for (struct row *row = rows; row < rows_end; row++)
 
-/* The sections that objects.sh looks for. */
-static bool is_networking(const struct bpf_program *program)
+/*
+ * The type of a program in one of the sections that objects.sh looks for, or else 0. The older
+ * tests add to a section's name, so that libbpf does not know it.
+ */
+static enum bpf_prog_type networking_type(const struct bpf_program *program)
 {
-	static const char *const prefixes[] = {
-		"xdp", "tc", "classifier", "action", "netkit", "socket", "cgroup", "sockops", "sk_",
-		"lwt_", "flow_dissector", "netfilter",
+	static const struct {
+		const char *prefix;
+		enum bpf_prog_type type;
+	} sections[] = {
+		{ "xdp", BPF_PROG_TYPE_XDP }, { "tc", BPF_PROG_TYPE_SCHED_CLS },
+		{ "classifier", BPF_PROG_TYPE_SCHED_CLS }, { "action", BPF_PROG_TYPE_SCHED_ACT },
+		{ "socket", BPF_PROG_TYPE_SOCKET_FILTER }, { "sk_skb", BPF_PROG_TYPE_SK_SKB },
+		{ "sk_msg", BPF_PROG_TYPE_SK_MSG }, { "sk_" }, { "netkit" }, { "cgroup" },
+		{ "sockops" }, { "lwt_" }, { "flow_dissector" }, { "netfilter" },
 	};
 	const char *section = bpf_program__section_name(program);
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(section, prefixes[i], strlen(prefixes[i])))
-			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (!strncmp(section, sections[i].prefix, strlen(sections[i].prefix)))
+			return bpf_program__type(program) ?: sections[i].type;
 	}
-	return false;
+	return BPF_PROG_TYPE_UNSPEC;
 }
 
 /* Some of these keep the verifier busy for a million steps. */
@@ -79,9 +88,9 @@ static void list_programs(void)
 	bpf_object__for_each_program(program, object) {
 		const char *name = bpf_program__name(program);
 
-		if (!is_networking(program))
+		if (!networking_type(program))
 			continue;
-		*rows_end = (struct row){ name, bpf_program__type(program) };
+		*rows_end = (struct row){ name, networking_type(program) };
 		rows_end->wanted = !is_meant_to_fail(bpf_object__btf(object), name);
 		if (!rows_end->wanted)
 			strcpy(rows_end->reason, "it is meant to fail");
@@ -102,6 +111,8 @@ static struct bpf_object *load(const struct row *only)
 	for_each_row(row) {
 		program = bpf_object__find_program_by_name(object, row->name);
 		bpf_program__set_autoload(program, only ? row == only : row->wanted);
+		if (!bpf_program__type(program))
+			bpf_program__set_type(program, row->type);
 		bpf_program__set_flags(program, bpf_program__flags(program) | BPF_F_ANY_ALIGNMENT);
 	}
 	bpf_object__for_each_map(map, object) {
@@ -121,17 +132,22 @@ static struct bpf_object *load(const struct row *only)
 static struct bpf_object *load_subject(void)
 {
 	struct bpf_object *object = load(NULL);
+	bool hopeless;
 
 	if (object)
 		return object;
+	/* It fails without any program if it needs a map or a symbol that the kernel lacks. */
+	object = load(rows_end);
+	hopeless = !object;
+	bpf_object__close(object);
 	for_each_row(row) {
-		object = row->wanted ? load(row) : NULL;
+		object = row->wanted && !hopeless ? load(row) : NULL;
 		if (row->wanted && !object)
 			snprintf(row->reason, sizeof(row->reason), "%m");
 		row->wanted = !!object;
 		bpf_object__close(object);
 	}
-	return load(NULL);
+	return hopeless ? NULL : load(NULL);
 }
 
 /* Some of the kernel's JITs have faults of their own, so the reference is interpreted if it can be. */
@@ -153,13 +169,24 @@ static void note_difference(struct row *row, enum phase phase, const char *what)
 		 phase == BEFORE ? "before" : phase == DURING ? "during" : "after");
 }
 
-/* Under a JIT whose subprograms count tail calls for themselves, it would take 2^33 steps. */
-#define ENDLESS	"tailcall_bpf2bpf_hierarchy3.o"
+static bool may_run(const struct row *row)
+{
+	static const char *const exceptions[] = {
+		/* They show where their stack is, or what it held before. Boost changes both. */
+		"uninitialized_stack2", "state_equality_check_way_1", "state_equality_check_way_2",
+		"array_map_using_bpf_b", "unpriv_return_pointer",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(exceptions); i++) {
+		if (!strcmp(row->name, exceptions[i]))
+			return false;
+	}
+	/* Under a JIT whose subprograms count tail calls for themselves, it takes 2^33 steps. */
+	return strcmp(file, "tailcall_bpf2bpf_hierarchy3.o");
+}
 
 static void compare_runs(struct row *row, enum phase phase)
 {
-	if (!strcmp(file, ENDLESS))
-		return;
 	for (int i = 0; i < PACKETS; i++) {
 		u8 packet[MAX_PACKET];
 		size_t size = make_packet(packet);
@@ -194,7 +221,7 @@ static void compare(struct bpf_object *reference, struct bpf_object *subject, en
 	struct bpf_map *map, *twin = NULL;
 
 	for_each_row(row) {
-		if (row->state >= UNTESTED)
+		if (row->state >= UNTESTED && may_run(row))
 			compare_runs(row, phase);
 	}
 	bpf_object__for_each_map(map, subject) {
@@ -215,10 +242,12 @@ static void boost_row(struct row *row)
 		sleep(1);
 		error = boost(row->subject);
 	}
-	if (!error)
-		return;
-	row->state = REFUSED;
-	snprintf(row->reason, sizeof(row->reason), "%s", pju_error());
+	if (error) {
+		row->state = REFUSED;
+		snprintf(row->reason, sizeof(row->reason), "%s", pju_error());
+	} else if (!*row->reason && count_calls(row->subject, "", PREDJIT_CALL_KEPT)) {
+		strcpy(row->reason, "it calls a function that has no signature");
+	}
 }
 
 static void try_programs(struct bpf_object *subject)

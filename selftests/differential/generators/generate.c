@@ -203,6 +203,22 @@ static void choose_registers(struct generator *g)
 		f->numbers |= BIT(random_member(g->rng, unused));
 }
 
+/* Changes a stack slot through a pointer that has been saved in the context, as Linux may do. */
+static void spill_to_context(struct generator *g)
+{
+	const u8 load = BPF_LDX | BPF_MEM | BPF_DW, store = BPF_STX | BPF_MEM | BPF_DW;
+	s16 below_pointer = pick(g->rng, 0, -8);
+
+	emit(g->program, BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, -8 + below_pointer, 1);
+	copy_reg(g, BPF_REG_2, BPF_REG_10);
+	op_imm(g, BPF_ALU64 | BPF_ADD, BPF_REG_2, -8);
+	emit(g->program, store, BPF_REG_1, BPF_REG_2, MOCK_CONTEXT_SPILL, 0);
+	emit(g->program, load, BPF_REG_2, BPF_REG_1, MOCK_CONTEXT_SPILL, 0);
+	emit(g->program, store, BPF_REG_2, BPF_REG_0, below_pointer, 0);
+	emit(g->program, load, BPF_REG_2, BPF_REG_10, -8 + below_pointer, 0);
+	emit(g->program, store, BPF_REG_1, BPF_REG_2, MOCK_CONTEXT_SPILL, 0);
+}
+
 void open_context(struct generator *g)
 {
 	u8 load_word = BPF_LDX | BPF_MEM | size_code(g->machine->word_bits / 8);
@@ -211,6 +227,8 @@ void open_context(struct generator *g)
 	if (one_in(g->rng, 2))
 		emit(g->program, BPF_STX | BPF_MEM | BPF_H, BPF_REG_1, BPF_REG_0,
 		     MOCK_CONTEXT_PLAIN + 2 * below(g->rng, 8), 0);
+	if (one_in(g->rng, 6))
+		spill_to_context(g);
 	emit(g->program, load_word, BPF_REG_2, BPF_REG_1, MOCK_CONTEXT_END, 0);
 	emit(g->program, load_word, BPF_REG_1, BPF_REG_1, MOCK_CONTEXT_DATA, 0);
 	op_reg(g, BPF_ALU64 | BPF_SUB, BPF_REG_2, BPF_REG_1);

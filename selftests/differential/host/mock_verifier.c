@@ -263,6 +263,8 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 		memcpy(kernel->verified.stack_depths, v.depths, sizeof(v.depths));
 	kernel->boost.stack_depth = v.depths[0];
 	mock_kernel_forget_heap(kernel);
+	for (u32 at = 0; at < program->count; at++)
+		kernel->boost.context.holds_spills |= mock_is_spill(&insns[at]);
 	set_cpu_count(kernel, !(variant & MOCK_HAS_ONE_CPU));
 	program_free(&v.program);
 }

@@ -12,6 +12,7 @@
 struct place {
 	struct memory *memory;
 	u32 offset, size;
+	bool is_spill;
 };
 
 static void add_tags(struct memory *memory)
@@ -22,6 +23,14 @@ static void add_tags(struct memory *memory)
 	memory->values = malloc(memory->size * sizeof(*memory->values));
 	if (!memory->tags || !memory->values)
 		err(2, "storing an address");
+}
+
+static bool is_plain(const struct place *place)
+{
+	for (u32 i = 0; place->memory->tags && i < place->size; i++)
+		if (place->memory->tags[place->offset + i] != PLAIN)
+			return false;
+	return true;
 }
 
 void clear_frame(struct state *s, struct memory *frame)
@@ -47,6 +56,11 @@ void release_memory(struct state *s)
 			outcome->ignored_start = at;
 		outcome->ignored_end = at + 1;
 		outcome->excuse = outcome->excuse ?: EXCUSE_STORED_ADDRESS;
+	}
+	/* The context is compared whole, so a spilled pointer must have gone. */
+	if (!is_plain(&(struct place){ &s->memories[CONTEXT], 0, s->memories[CONTEXT].size })) {
+		s->done = false;
+		excuse(s, EXCUSE_UNVERIFIABLE);
 	}
 	if (heap_of(s)) {
 		outcome->ignored_start = offsetof(struct heap, calls);
@@ -116,14 +130,6 @@ static bool is_aligned(const struct state *s, const struct place *place)
 	return (place->offset + misalignment(s, place->memory->region)) % place->size == 0;
 }
 
-static bool is_plain(const struct place *place)
-{
-	for (u32 i = 0; place->memory->tags && i < place->size; i++)
-		if (place->memory->tags[place->offset + i] != PLAIN)
-			return false;
-	return true;
-}
-
 /* Where the byte lies that is @index up from the lowest. */
 static u32 byte_at(const struct state *s, const struct place *place, u32 index)
 {
@@ -170,7 +176,7 @@ static void write_place(struct state *s, const struct place *place, struct value
 			memset(memory->tags + place->offset, PLAIN, place->size);
 		return;
 	}
-	if (s->machine->boost && !is_frame(memory))
+	if (s->machine->boost && !is_frame(memory) && !place->is_spill)
 		excuse(s, v.unknown ?: EXCUSE_UNVERIFIABLE);
 	if (v.mask && ~v.mask & (BIT(place->size) - 1)) {
 		v = unknown(v.unknown);
@@ -223,6 +229,7 @@ static bool locate_access(struct state *s, const struct bpf_insn *insn, bool wri
 
 	if (!locate(s, base, insn->off, access_bytes(insn->code), writes, place))
 		return false;
+	place->is_spill = place->memory->region == CONTEXT && mock_is_spill(insn);
 	if (is_aligned(s, place))
 		return true;
 	if (BPF_MODE(insn->code) == BPF_ATOMIC)

@@ -13,7 +13,14 @@
 #define MOCK_CONTEXT_DATA	0
 #define MOCK_CONTEXT_END	8
 #define MOCK_CONTEXT_PLAIN	16
+#define MOCK_CONTEXT_SPILL	56	/* a register may be saved here, even if it is a pointer */
 #define MOCK_CONTEXT_SIZE	64
+
+static inline bool mock_is_spill(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_STX | BPF_MEM | BPF_DW) && insn->dst_reg == BPF_REG_1 &&
+	       insn->off == MOCK_CONTEXT_SPILL;
+}
 
 /* A load that may fault does so below this address. */
 #define MOCK_UNMAPPED		4096
