@@ -45,6 +45,13 @@
 #define PJ_IS_ARENA(map)	false
 #endif
 
+/* From 6.7, a program can throw an exception. */
+#if PJ_LINUX_AT_LEAST(6, 7)
+#define PJ_THROWS(bpf)	((bpf)->aux->exception_boundary)
+#else
+#define PJ_THROWS(bpf)	false
+#endif
+
 /* A bit once said that a VLAN tag is present; now a non-zero tag or protocol does. */
 #ifdef PKT_VLAN_PRESENT_BIT
 #define PJ_VLAN_PRESENT_OFFSET	PKT_VLAN_PRESENT_OFFSET

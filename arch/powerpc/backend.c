@@ -38,6 +38,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 		.divides = true,
 		.counts_bits = target->features & PJ_PPC_POPCNT,
 		.updates_atomically = true,
+		.takes_callbacks = true,
 		.costly_swap = true,
 		.timings = {
 			[PJ_CLASS_SELECT] = { (target->features & PJ_PPC_ISEL ? 1 : 3) * PJ_CYCLE },
@@ -173,6 +174,7 @@ const struct pj_backend pj_powerpc_backend = {
 	.call = PW_BL,
 	.indirect_call = PW_MTCTR_BCTRL,
 	.ret = PW_BLR,
+	.function_address = PW_ADDRESS,
 	.trap = 0x7fe00008,
 	.select = pw_select,
 	.can_call = can_call,

@@ -18,6 +18,7 @@
 enum form {
 	PW_ARITHMETIC, PW_LOGICAL, PW_MOVE, PW_ROTATE_WORD, PW_ROTATE, PW_COMPARE, PW_CHOOSE,
 	PW_STORE, PW_LIST, PW_UPDATE, PW_ATTEMPT, PW_RELATIVE, PW_FIXED, PW_INDIRECT, PW_RETURN,
+	PW_FROM_HERE,
 };
 
 const struct pj_opcode pw_opcodes[] = {
@@ -66,6 +67,18 @@ static void encode_attempt(const struct pj_minsn *insn, u32 *words)
 	words[3] = branch(PJ_LT, 0, 8);
 	words[4] = STWCX | RT(sum) | RB(insn->reg[0]);
 	words[5] = MFCR | RT(sum);
+}
+
+/* "bcl 20,31" to the next instruction gives its address, and predictors take it for no call. */
+static void encode_address(const struct pj_minsn *insn, s32 distance, u32 *words)
+{
+	u32 both = RT(insn->result_reg) | RA(insn->result_reg);
+	s32 offset = distance - sizeof(u32);
+
+	words[0] = pw_opcodes[insn->opcode].encoding | ALWAYS | RA(31) | sizeof(u32);
+	words[1] = pw_opcodes[PW_MFLR].encoding | RT(insn->result_reg);
+	words[2] = pw_opcodes[PW_ADDIS].encoding | both | (u16)((offset - (s16)offset) >> 16);
+	words[3] = pw_opcodes[PW_ADDI].encoding | both | (u16)offset;
 }
 
 /* The ISA numbers bits from the top, and stores the sixth bit of a count or mask separately. */
@@ -119,6 +132,10 @@ void pw_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 	}
 	if (row->form == PW_ATTEMPT) {
 		encode_attempt(insn, words);
+		return;
+	}
+	if (row->form == PW_FROM_HERE) {
+		encode_address(insn, distance, words);
 		return;
 	}
 	if (row->form == PW_INDIRECT)

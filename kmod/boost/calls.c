@@ -66,3 +66,20 @@ u32 pj_called_function(const struct pj_verified *program, u32 pc)
 	}
 	return found;
 }
+
+/*
+ * The load of a callback's address has the distance in its first imm, and the function's number
+ * in the second. The compiler also takes the size of its frame, in off.
+ */
+const char *pj_decode_callback(const struct pj_verified *program, u32 pc, struct bpf_insn *decoded)
+{
+	const struct bpf_insn *load = &program->insns[pc];
+	u32 number = pc + 1 < program->count ? load[1].imm : 0;
+
+	if (!number || number >= program->function_count || !program->stack_depths[number] ||
+	    program->starts[number] != pj_target_of(load, pc))
+		return "it names a callback in an unknown form";
+	*decoded = *load;
+	decoded->off = program->stack_depths[number];
+	return NULL;
+}

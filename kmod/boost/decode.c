@@ -21,8 +21,6 @@ static const char *find_obstacle(const struct bpf_insn *insn)
 	case BPF_JMP | BPF_JA | BPF_X:
 		return "it jumps through a table of addresses in the kernel's code";
 	case BPF_LD | BPF_IMM | BPF_DW:
-		if (insn->src_reg == BPF_PSEUDO_FUNC)
-			return "it passes a callback to a helper";
 		return insn->src_reg ? "it has a wide load of an unknown form" : NULL;
 	case PJ_VERIFIED_BARRIER:
 		return PJ_MITIGATED;
@@ -105,6 +103,8 @@ static const char *decode_insn(const struct pj_verified *program, u32 pc, struct
 
 	if (pj_is_subprogram_call(insn))
 		return decode_call(program, pc, decoded);
+	if (pj_loads_callback(insn))
+		return pj_decode_callback(program, pc, decoded);
 	if (pj_has_target(insn) && (u64)pj_target_of(insn, pc) >= program->count)
 		return "it has a jump of an unknown form";
 	if (has_argument_in_extra_register(program, pc))

@@ -62,6 +62,7 @@ const char *pj_decode(struct pj_verified *program, struct bpf_insn *decoded, u32
 /* calls.c */
 void pj_find_functions(struct pj_verified *program);
 u32 pj_called_function(const struct pj_verified *program, u32 pc);
+const char *pj_decode_callback(const struct pj_verified *program, u32 pc, struct bpf_insn *decoded);
 
 /* depth.c */
 void pj_write_depth_probe(struct bpf_insn insns[PJ_DEPTH_PROBE_INSNS]);

@@ -22,6 +22,7 @@ static_assert(PJ_VERIFIED_TAIL_CALL == (BPF_JMP | BPF_TAIL_CALL));
 struct description {
 	struct pj_verified verified;	/* for the decoder */
 	struct pj_boost boost;		/* for the compiler */
+	u64 functions[PJ_MAX_BPF_FUNCTIONS];
 	struct bpf_insn decoded[];
 };
 
@@ -85,6 +86,10 @@ static int describe(struct bpf_prog *bpf, struct description *description,
 
 	boost->context = pj_program_type(bpf->type)->context;
 	boost->stack_depth = max(bpf->aux->stack_depth, 1U);
+	if (PJ_THROWS(bpf))
+		return pj_refuse_load(options, -EOPNOTSUPP,
+				      "it calls bpf_throw(), which can unwind only the kernel's own code");
+	pj_describe_callbacks(bpf, description->functions, boost);
 
 	used = copy_used_maps(bpf->aux);
 	if (!used.maps)
@@ -111,14 +116,17 @@ static struct predjit_prog *compile(struct pj_source *source)
 				      frame_size, (u32)MAX_FRAME));
 }
 
-/* Expansions take more code, stack and memory than calls do. */
+/*
+ * Expansions and callbacks take more code, stack and memory than calls do. Callbacks can also
+ * make calls nest too deeply, or seem recursive.
+ */
 static struct predjit_prog *compile_to_fit(struct pj_boost *boost, struct pj_source *source)
 {
 	struct predjit_prog *prog = compile(source);
 	int error = PTR_ERR_OR_ZERO(prog);
 
-	if ((error != -E2BIG && error != -ENOMEM && error != -ENOSPC) ||
-	    !memchr(boost->outcomes, PJ_EXPANDED, source->request.count))
+	if ((error != -E2BIG && error != -ENOMEM && error != -ENOSPC && error != -EINVAL) ||
+	    (!boost->functions && !memchr(boost->outcomes, PJ_EXPANDED, source->request.count)))
 		return prog;
 	memset(boost->outcomes, PJ_NO_CALL, source->request.count);
 	boost->keeps_calls = true;

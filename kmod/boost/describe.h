@@ -43,6 +43,11 @@ static inline const struct bpf_prog *pj_image_of(const struct bpf_prog *bpf, u32
 struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source,
 				       struct pj_report **report);
 
+/* callbacks.c */
+void pj_describe_callbacks(const struct bpf_prog *bpf, u64 functions[PJ_MAX_BPF_FUNCTIONS],
+			   struct pj_boost *boost);
+int pj_prove_loop(const struct pj_callee *callee, const struct pj_boost *boost);
+
 /* helpers.c */
 const struct pj_interpreters *pj_learn_interpreters(void);
 struct pj_callee pj_find_callee(const struct pj_boost *boost, u8 helper);

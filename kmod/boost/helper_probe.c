@@ -24,12 +24,12 @@ enum { CONTEXT = BPF_REG_6, OBJECT, MAP, MARKER };
 #define TIMER_NAME	(LOCK_NAME + sizeof("bpf_spin_lock"))
 #define STRUCT_OF(members)	(BTF_KIND_STRUCT << 24 | (members))
 
-enum type_id { INT = 1, LOCK, TIMER, WITH_LOCK, WITH_TIMER };
+enum type_id { INT = 1, LOCK, TIMER, WITH_LOCK, WITH_TIMER, PROTOTYPE, FUNCTION };
 
 /* The verifier knows a lock or a timer only by the name of its type. */
 static const struct types {
 	struct btf_header header;
-	u32 words[22];
+	u32 words[28];
 	char names[sizeof(NAMES)];
 } types = {
 	{ BTF_MAGIC, BTF_VERSION, .hdr_len = sizeof(types.header), .type_len = sizeof(types.words),
@@ -41,6 +41,8 @@ static const struct types {
 		TIMER_NAME, STRUCT_OF(0), sizeof(struct bpf_timer),
 		0, STRUCT_OF(1), sizeof(struct bpf_spin_lock), INT_NAME, LOCK, 0,
 		0, STRUCT_OF(1), sizeof(struct bpf_timer), INT_NAME, TIMER, 0,
+		0, BTF_KIND_FUNC_PROTO << 24, INT,
+		INT_NAME, BTF_KIND_FUNC << 24 | BTF_FUNC_STATIC, PROTOTYPE,
 	},
 	NAMES,
 };
@@ -55,6 +57,7 @@ static const struct shape {
 	[PJ_PROBE_DEVICE]		= { BPF_MAP_TYPE_DEVMAP, 4, 4, 0, 1 },
 	[PJ_PROBE_EVENT]		= { BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0, 1 },
 	[PJ_PROBE_RING]		= { BPF_MAP_TYPE_RINGBUF, 0, 0, 0, 1 << PAGE_SHIFT },
+	[PJ_PROBE_USER_RING]	= { BPF_MAP_TYPE_USER_RINGBUF, 0, 0, 0, 1 << PAGE_SHIFT },
 	[PJ_PROBE_CGROUP]		= { BPF_MAP_TYPE_CGROUP_ARRAY, 4, 4, 0, 1 },
 	[PJ_PROBE_LOCK]		= { BPF_MAP_TYPE_ARRAY, 4, 4, WITH_LOCK, 1 },
 	[PJ_PROBE_TIMER]		= { BPF_MAP_TYPE_ARRAY, 4, 16, WITH_TIMER, 1 },
@@ -162,6 +165,9 @@ static void put_argument(struct pj_helper_probe *probe, u8 reg, enum pj_type typ
 		put_copy(probe, reg, MAP);
 	} else if (type == PJ_POINTER) {
 		put_copy(probe, reg, OBJECT);
+	} else if (type == PJ_CALLBACK || type == PJ_KEPT_CALLBACK) {
+		put(probe, BPF_LD | BPF_IMM | BPF_DW, reg, BPF_PSEUDO_FUNC, 0, 0);
+		put(probe, 0, 0, 0, 0, 0);
 	} else if (pj_points_to_memory(type) && type != PJ_UNTYPED) {
 		put_copy(probe, reg, BPF_REG_10);
 		put(probe, BPF_ALU64 | BPF_ADD | BPF_K, reg, 0, 0,
@@ -183,6 +189,9 @@ static void put_call(struct pj_helper_probe *probe, const struct pj_signature *s
 		if (signature->arguments[i])
 			put_argument(probe, BPF_REG_1 + i, signature->arguments[i]);
 	}
+	/* With flags, the verifier does not replace the call by a loop. */
+	if (signature->helper == BPF_FUNC_loop)
+		put_number(probe, BPF_REG_4, 1);
 	put(probe, BPF_JMP | BPF_CALL, 0, 0, 0, signature->helper);
 }
 
@@ -213,6 +222,20 @@ static void put_calls(struct pj_helper_probe *probe, const struct pj_helper *hel
 	}
 }
 
+/* The verifier takes a callback only if each function has a type. */
+static int put_callback(struct pj_helper_probe *probe)
+{
+	for (u32 pc = 0; pc < probe->count; pc++) {
+		if (pj_loads_callback(&probe->insns[pc]))
+			probe->insns[pc].imm = probe->count - pc - 1;
+	}
+	probe->functions[0] = (struct bpf_func_info){ 0, FUNCTION };
+	probe->functions[1] = (struct bpf_func_info){ probe->count, FUNCTION };
+	put_exit(probe);
+	probe->types = load_types(probe);
+	return min(probe->types, 0);
+}
+
 /* The probe shows which function is @helper in a program of @type. */
 int pj_write_helper_probe(struct pj_helper_probe *probe, const struct pj_helper *helper,
 			  enum bpf_prog_type type)
@@ -233,7 +256,8 @@ int pj_write_helper_probe(struct pj_helper_probe *probe, const struct pj_helper 
 	error = helper->map ? put_maps(probe, &shapes[helper->map]) : 0;
 	put_calls(probe, helper);
 	put_exit(probe);
-	return error;
+	probe->types = -1;
+	return error ?: pj_takes_callback(&helper->signature) ? put_callback(probe) : 0;
 }
 
 /* Where that call is after verification, or -1 if the verifier has inlined the helper. */

@@ -43,7 +43,7 @@ static const struct pj_signature *signature_at(s32 imm)
 
 static int learn_function(const struct pj_helper_probe *probe, u8 row)
 {
-	struct bpf_prog *bpf = pj_load_probe(probe->type, probe->insns, probe->count);
+	struct bpf_prog *bpf = pj_load_helper_probe(probe);
 	int call;
 
 	if (IS_ERR(bpf))
@@ -56,10 +56,9 @@ static int learn_function(const struct pj_helper_probe *probe, u8 row)
 	return 0;
 }
 
-static int learn_next(enum bpf_prog_type type)
+static int learn_row(enum bpf_prog_type type, u8 row)
 {
 	struct pj_helper_probe *probe = kmalloc(sizeof(*probe), PJ_GFP);
-	u8 row = tried_rows[type];
 	int error;
 
 	if (!probe)
@@ -70,9 +69,37 @@ static int learn_next(enum bpf_prog_type type)
 	kfree(probe);
 
 	/* A lasting error means that this type lacks the helper. */
-	error = pj_error_if_temporary(error);
+	return pj_error_if_temporary(error);
+}
+
+static int learn_next(enum bpf_prog_type type)
+{
+	u8 row = tried_rows[type];
+	int error = pj_takes_callback(&pj_helpers[row].signature) ? 0 : learn_row(type, row);
+
 	if (!error)
 		tried_rows[type]++;
+	return error;
+}
+
+static bool is_learnt(u8 row)
+{
+	for (u32 i = 0; i < function_count; i++) {
+		if (functions[i].row == row)
+			return true;
+	}
+	return false;
+}
+
+/* These are the same for all types. Their probes fail while the JIT is off, so that is no answer. */
+static int learn_callback_takers(void)
+{
+	int error = 0;
+
+	for (u8 row = 0; pj_helpers[row].name && !error; row++) {
+		if (pj_takes_callback(&pj_helpers[row].signature) && !is_learnt(row))
+			error = learn_row(BPF_PROG_TYPE_SOCKET_FILTER, row);
+	}
 	return error;
 }
 
@@ -128,6 +155,8 @@ static const struct pj_signature *find_operation(struct bpf_map *map, unsigned l
 		if (pj_operation_of(map, operation) == address)
 			return &pj_find_helper(operation->signature.helper)->signature;
 	}
+	if ((unsigned long)map->ops->map_for_each_callback == address)
+		return &pj_find_helper(BPF_FUNC_for_each_map_elem)->signature;
 	return inline_lookup_callee(map) == address ? &find_element : NULL;
 }
 
@@ -160,9 +189,11 @@ struct pj_callee pj_find_callee(const struct pj_boost *boost, u8 helper)
 int pj_describe_callees(const struct bpf_prog *bpf, const struct pj_used_maps *used,
 			struct pj_boost *boost)
 {
+	int error = boost->functions ? learn_callback_takers() : 0;
 	struct pj_callee *callees;
-	int error = 0;
 
+	if (error)
+		return error;
 	callees = kvcalloc(pj_count_helper_calls(bpf), sizeof(*callees), PJ_GFP);
 	if (!callees)
 		return -ENOMEM;

@@ -41,8 +41,9 @@ bool pj_is_hidden(struct bpf_prog *bpf)
 	return hidden;
 }
 
-/* Has the kernel load a program, only to see what the verifier makes of it. */
-struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
+/* @typed is NULL, or has the types of two functions. */
+static struct bpf_prog *load(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count,
+			     const struct pj_helper_probe *typed)
 {
 	union bpf_attr attr;
 	struct bpf_prog *bpf;
@@ -55,6 +56,12 @@ struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *i
 	attr.insns = (unsigned long)insns;
 	attr.license = (unsigned long)"GPL";
 	strscpy(attr.prog_name, "predjit_probe", sizeof(attr.prog_name));
+	if (typed) {
+		attr.prog_btf_fd = typed->types;
+		attr.func_info = (unsigned long)typed->functions;
+		attr.func_info_cnt = ARRAY_SIZE(typed->functions);
+		attr.func_info_rec_size = sizeof(*typed->functions);
+	}
 	fd = kern_sys_bpf(BPF_PROG_LOAD, &attr, sizeof(attr));
 	if (fd < 0)
 		return ERR_PTR(fd);
@@ -63,4 +70,15 @@ struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *i
 	if (!IS_ERR(bpf))
 		pj_hide_program(bpf);
 	return bpf;
+}
+
+/* Has the kernel load a program, only to see what the verifier makes of it. */
+struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count)
+{
+	return load(type, insns, count, NULL);
+}
+
+struct bpf_prog *pj_load_helper_probe(const struct pj_helper_probe *probe)
+{
+	return load(probe->type, probe->insns, probe->count, probe->types < 0 ? NULL : probe);
 }

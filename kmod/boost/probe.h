@@ -9,6 +9,7 @@
 #include "signatures.h"
 
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
+struct bpf_prog *pj_load_helper_probe(const struct pj_helper_probe *probe);
 
 /* A hidden program is one of our own, which is neither boosted nor listed. */
 void pj_hide_program(struct bpf_prog *bpf);

@@ -12,6 +12,7 @@ struct pj_report {
 		u32 insn;
 		u8 helper;		/* as in its signature */
 		u8 outcome;		/* as the compiler left it */
+		bool is_kfunc;
 	} calls[];
 };
 
@@ -29,6 +30,10 @@ static const char *const reasons[] = {
 	[PJ_OTHER_ARGUMENTS]	= "its arguments rule out the fast path",
 	[PJ_NEEDS_LOCK]		= "it needs one of the kernel's locks",
 	[PJ_NO_ROOM]		= "the program would be too large with it",
+	[PJ_KERNEL_CALLBACK]	= "its callback stays the kernel's code",
+	[PJ_LATER_CALLBACK]	= "its callback may run later, so it stays the kernel's code",
+	[PJ_OWN_CALLBACK]	= "its callback is boosted",
+	[PJ_INLINED_CALLBACK]	= "",
 };
 
 u32 pj_count_helper_calls(const struct bpf_prog *bpf)
@@ -44,15 +49,20 @@ u32 pj_count_helper_calls(const struct bpf_prog *bpf)
 struct pj_report *pj_make_report(const struct bpf_prog *bpf, const struct pj_request *request)
 {
 	const struct pj_boost *boost = request->boost;
-	struct pj_report *report;
+	u32 most = pj_count_helper_calls(bpf) + boost->kfunc_call_count;
+	struct pj_report *report = kvzalloc(struct_size(report, calls, most), PJ_GFP);
 
-	report = kvzalloc(struct_size(report, calls, pj_count_helper_calls(bpf)), PJ_GFP);
 	if (!report)
 		return NULL;
 	report->pass_ran = !(request->disabled_passes & BIT_ULL(PJ_PASS_HELPERS));
 	for (u32 pc = 0; pc < bpf->len; pc++) {
 		const struct pj_callee *callee;
 
+		/* Only what became of its callback is worth saying of a kfunc. */
+		if (pj_is_kfunc_call(&bpf->insnsi[pc]) && boost->outcomes[pc] >= PJ_KERNEL_CALLBACK)
+			report->calls[report->count++] = (struct pj_reported_call){
+				pc, BPF_FUNC_unspec, boost->outcomes[pc], true
+			};
 		if (!pj_is_helper_call(&bpf->insnsi[pc]))
 			continue;
 		callee = pj_callee_of(boost, (unsigned long)boost->call_base + bpf->insnsi[pc].imm);
@@ -67,7 +77,7 @@ static enum predjit_call_outcome public_outcome(u8 outcome)
 {
 	if (outcome & PJ_TAKES_SHORTCUT)
 		return PREDJIT_CALL_DIRECT;
-	if (outcome == PJ_EXPANDED)
+	if (outcome == PJ_EXPANDED || outcome == PJ_INLINED_CALLBACK)
 		return PREDJIT_CALL_EXPANDED;
 	return outcome == PJ_NO_CALL ? PREDJIT_CALL_REMOVED : PREDJIT_CALL_KEPT;
 }
@@ -82,7 +92,8 @@ static void describe_call(const struct pj_report *report, const struct pj_report
 	entry->insn = call->insn;
 	entry->helper = id < PJ_FUNC_find_element ? id : BPF_FUNC_unspec;
 	entry->outcome = report->pass_ran ? public_outcome(call->outcome) : PREDJIT_CALL_KEPT;
-	strscpy(entry->name, id ? pj_find_helper(id)->name : "", sizeof(entry->name));
+	strscpy(entry->name, id ? pj_find_helper(id)->name : call->is_kfunc ? "kfunc" : "",
+		sizeof(entry->name));
 	strscpy(entry->reason, report->pass_ran ? reason : "the pass 'helpers' is switched off",
 		sizeof(entry->reason));
 }

@@ -5,7 +5,7 @@
  * An argument has the greatest width that its BPF_CALL_n() has had in any kernel. A result
  * is PJ_INT64 unless the helper's source shows that less will do.
  *
- * Some have no row. A program is refused if it makes a tail call or has a callback, or calls
+ * Some have no row. A program is refused if it makes a tail call, or calls
  * the kfunc that must release what kptr_xchg gives. per_cpu_ptr and this_cpu_ptr take a
  * kernel variable by its number in the kernel's BTF, which a module cannot look up.
  */
@@ -240,6 +240,13 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(timer_init,		I64, (PTR, MAP, I64), IN_VALUE(PJ_PROBE_TIMER)),
 	HELPER(timer_start,		I64, (PTR, I64, I64), IN_VALUE(PJ_PROBE_TIMER)),
 	HELPER(timer_cancel,		I64, (PTR), IN_VALUE(PJ_PROBE_TIMER)),
+
+	/* Callbacks. The verifier adds the program as the last argument of the last. */
+	HELPER(loop,			I64, (I32, PJ_CALLBACK, PJ_UNTYPED, I64)),
+	HELPER(for_each_map_elem,	I64, (MAP, PJ_CALLBACK, PJ_UNTYPED, I64), .map = PJ_PROBE_HASH),
+	HELPER(user_ringbuf_drain,	I64, (MAP, PJ_CALLBACK, PJ_UNTYPED, I64),
+	       .map = PJ_PROBE_USER_RING),
+	HELPER(timer_set_callback,	I64, (PTR, PJ_KEPT_CALLBACK, PTR), IN_VALUE(PJ_PROBE_TIMER)),
 
 	/* The current task and CPU */
 	HELPER(get_numa_node_id,	I64, ()),

@@ -13,7 +13,7 @@ enum pj_probe_map_kind {
 	PJ_PROBE_NO_MAP, PJ_PROBE_HASH, PJ_PROBE_PER_CPU, PJ_PROBE_QUEUE, PJ_PROBE_DEVICE, PJ_PROBE_EVENT,
 	PJ_PROBE_RING, PJ_PROBE_CGROUP, PJ_PROBE_LOCK, PJ_PROBE_TIMER, PJ_PROBE_STRING,
 	PJ_PROBE_SOCKET_STORAGE, PJ_PROBE_CGROUP_STORAGE, PJ_PROBE_TASK_STORAGE,
-	PJ_PROBE_LOCAL_STORAGE, PJ_PROBE_SOCKET_ARRAY, PJ_PROBE_SOCKET_HASH,
+	PJ_PROBE_LOCAL_STORAGE, PJ_PROBE_SOCKET_ARRAY, PJ_PROBE_SOCKET_HASH, PJ_PROBE_USER_RING,
 };
 
 struct pj_helper {
@@ -39,9 +39,16 @@ struct pj_helper_probe {
 	enum bpf_prog_type type;
 	struct bpf_insn insns[PJ_HELPER_PROBE_INSNS];
 	u32 count;
-	int fds[3];			/* for the caller to close, also after an error */
+	int types;			/* with a callback: the BTF that these refer to; else -1 */
+	struct bpf_func_info functions[2];
+	int fds[4];			/* for the caller to close, also after an error */
 	u32 fd_count;
 };
+
+static inline bool pj_takes_callback(const struct pj_signature *signature)
+{
+	return pj_takes(signature, PJ_CALLBACK) || pj_takes(signature, PJ_KEPT_CALLBACK);
+}
 
 /* signatures.c */
 const struct pj_helper *pj_find_helper(unsigned int id);

@@ -95,6 +95,7 @@ static const struct {
 	{ BPF_FUNC_jiffies64,			prove_on_each_cpu },
 	{ BPF_FUNC_redirect,			pj_prove_redirect },
 	{ BPF_FUNC_redirect_map,		pj_prove_redirect_map },
+	{ BPF_FUNC_loop,			pj_prove_loop },
 };
 
 static u64 current_cpu(u64 r1, u64 r2, u64 r3, u64 r4, u64 r5)

@@ -16,6 +16,8 @@ enum pj_type {
 	PJ_POINTER,			/* never into the stack */
 	PJ_CONTEXT,
 	PJ_MAP,
+	PJ_CALLBACK,			/* a function of the program, for use until it returns */
+	PJ_KEPT_CALLBACK,		/* one that runs later */
 
 	/* These may point into the stack. The function may leave part of an output unwritten. */
 	PJ_UNTYPED,			/* a number, or a pointer to any amount of memory */
@@ -51,6 +53,11 @@ struct pj_signature {
 	/* It may return a pointer into the packet, or into what it or an earlier call was given. */
 	bool returns_pointers;
 };
+
+static inline bool pj_takes(const struct pj_signature *signature, enum pj_type type)
+{
+	return memchr(signature->arguments, type, sizeof(signature->arguments));
+}
 
 struct pj_callee {
 	u64 address;
@@ -225,11 +232,18 @@ enum pj_outcome {
 	PJ_OTHER_ARGUMENTS,		/* the fast path would never be taken */
 	PJ_NEEDS_LOCK,			/* it takes a lock that only the kernel has */
 	PJ_NO_ROOM,			/* the program would be too large */
+	PJ_KERNEL_CALLBACK,		/* the callback runs the kernel's code */
+	PJ_LATER_CALLBACK,		/* likewise, as it may run after the program has returned */
+	PJ_OWN_CALLBACK,		/* it runs ours */
+	PJ_INLINED_CALLBACK,		/* in a loop, which replaces the call */
 	PJ_OUTCOME_COUNT
 };
 
 /* Beside the reason why a call is not expanded: it goes to a struct pj_shortcut. */
 #define PJ_TAKES_SHORTCUT	0x80
+
+/* The most iterations that bpf_loop() accepts. */
+#define PJ_MAX_LOOPS	(1 << 23)
 
 /* What the kernel knows about a boosted program. */
 struct pj_boost {
@@ -249,6 +263,10 @@ struct pj_boost {
 	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
 	u16 stack_depth;
 	bool keeps_calls;		/* the program did not fit with its expansions */
+
+	/* The kernel's code, by function number. NULL if the program has no callback. */
+	const u64 *functions;
+	bool none_keeps_callbacks;	/* not even an unknown callee */
 
 	u8 *outcomes;			/* optional and zeroed: enum pj_outcome, by instruction */
 };

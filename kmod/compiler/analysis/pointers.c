@@ -248,14 +248,15 @@ static void note_store(struct analysis *a, const struct pj_node *n)
 	}
 }
 
-/* A local function may store or return any pointer that it is given, or that it can form. */
+/* A function of the program may store or return any pointer that it is given, or can form. */
 static void note_call(struct analysis *a, const struct pj_node *n)
 {
 	for (const struct pj_node *arg = n->prev; arg && arg->op == PJ_ARGUMENT; arg = arg->prev) {
 		if (arg->access.index <= BPF_REG_5)
 			expose_operands(a, arg);
 	}
-	a->exposed |= n->function->argument_regions & ~BIT(PJ_CALLERS_FRAMES);
+	if (n->op == PJ_LOCAL_CALL)
+		a->exposed |= n->function->argument_regions & ~BIT(PJ_CALLERS_FRAMES);
 	a->changed |= !a->stored_delta || ~a->holds_pointers;
 	a->stored_delta = UNBOUNDED;
 	a->holds_pointers = ~0;
@@ -320,10 +321,10 @@ static struct origin derive(struct analysis *a, const struct pj_node *n)
 		if (n->access.flags & PJ_PACKET_POINTER)
 			return (struct origin){ BIT(PJ_PACKET) };
 		return origin_of_load(a, n);
-	case PJ_LOCAL_CALL:
-		note_call(a, n);
-		break;
 	case PJ_CALL:
+	case PJ_LOCAL_CALL:
+		if (pj_runs_bytecode(n))
+			note_call(a, n);
 		if (returns_pointers(n))
 			note_kept_arguments(a, n);
 		break;

@@ -18,6 +18,7 @@ struct pj_backend {
 	u8 jump, far_jump;		/* the second reaches across PJ_MAX_CODE */
 	u8 call, indirect_call;		/* the second finds the address in cpu->call_register */
 	u8 ret;
+	u8 function_address;		/* needed if cpu->takes_callbacks */
 	u32 nop, trap;			/* encoded */
 
 	/* Makes the instructions for @n; see select.h. */
@@ -42,7 +43,7 @@ struct pj_backend {
 
 	/* Optional: the last changes, once the blocks are in their final order. */
 	void (*finish)(struct pj_mfunction *f);
-	/* Sets insn->words words. A branch goes @distance bytes from its own address. */
+	/* Sets insn->words words. Its target, if any, lies @distance bytes from its start. */
 	void (*encode)(const struct pj_minsn *insn, s32 distance, u32 *words);
 	/* Patches @word, an instruction with PJ_RELOCATED at address @at, to reach @destination. */
 	u32 (*relocate)(u32 word, u64 at, u64 destination);

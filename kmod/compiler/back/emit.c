@@ -133,6 +133,8 @@ static void append(const struct pj_mfunction *f, const struct pj_minsn *insn)
 	s32 distance = pj_targets_block(insn) ? destination(insn) - image->size : insn->k.imm;
 	u32 words[PJ_MAX_WORDS] __uninitialized, count = insn->words;
 
+	if (insn->opcode == f->backend->function_address)
+		distance = insn->callee->entry->offset - image->size;
 	f->backend->encode(insn, distance, words);
 	if (has_empty_slot(f->cpu, insn))
 		words[count++] = f->backend->nop;

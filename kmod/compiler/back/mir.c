@@ -98,6 +98,8 @@ struct pj_minsn *pj_put(struct pj_mfunction *f, unsigned int opcode, unsigned in
 /* Would the two do the same, given the same registers? */
 bool pj_same_operation(const struct pj_minsn *a, const struct pj_minsn *b)
 {
+	if (a->class == PJ_CLASS_ALU && a->callee != b->callee)
+		return false;
 	return a->opcode == b->opcode && a->k.value == b->k.value && a->cond == b->cond;
 }
 

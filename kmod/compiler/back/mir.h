@@ -100,7 +100,7 @@ struct pj_minsn {
 	struct pj_mblock *block;	/* NULL for a constant that is not placed yet */
 	union {
 		struct pj_mblock *target;	/* of a branch or jump, from layout on */
-		struct pj_mfunction *callee;	/* of a local call or a tail call */
+		struct pj_mfunction *callee;	/* that it calls, or takes the address of */
 		u32 safe_length;	/* load: the packet length needed to speculate it, or 0 */
 		u32 register_list;	/* with PJ_REGISTER_LIST */
 		u32 spill_offset;	/* phi: its place in the frame, if it got no register */

@@ -219,19 +219,27 @@ static unsigned int gather_arguments(struct pj_compiler *c, const struct pj_node
 	return count;
 }
 
+/* For a function that runs on top of the current one's frame. */
+static struct pj_mfunction *add_callee(struct pj_mfunction *f, const struct pj_function *function)
+{
+	struct pj_mfunction *callee = function->machine;
+
+	f->makes_calls = true;
+	f->callee_stack = max(f->callee_stack, callee->frame_size + callee->callee_stack);
+	return callee;
+}
+
 static void select_call(struct pj_selector *s, struct pj_node *n)
 {
 	struct pj_node *words[PJ_CALL_WORDS + 1] = {}, *address = n->arg[0];
 	unsigned int count = gather_arguments(s->c, n, words);
-	struct pj_mfunction *f = s->f, *callee;
+	struct pj_mfunction *f = s->f;
 
 	f->makes_calls |= n->op != PJ_TAIL_CALL;
 	if (n->op == PJ_TAIL_CALL) {
 		add(s, PJ_M_TAIL_CALL, words, count)->callee = machine_function(s->c, n->function);
 	} else if (n->op == PJ_LOCAL_CALL) {
-		callee = n->function->machine;
-		add(s, f->backend->call, words, count)->callee = callee;
-		f->callee_stack = max(f->callee_stack, callee->frame_size + callee->callee_stack);
+		add(s, f->backend->call, words, count)->callee = add_callee(f, n->function);
 	} else if (pj_is_const(address) && f->backend->can_call(s->c->request, address->imm)) {
 		add(s, f->backend->call, words, count)->k.value = address->imm;
 	} else {
@@ -255,6 +263,10 @@ static void select_node(struct pj_selector *s, struct pj_node *n)
 		break;
 	case PJ_RESULT:
 		pj_make(s, n, PJ_M_INCOMING, .k.imm = s->f->cpu->first_result + n->index);
+		break;
+	case PJ_FUNCTION:
+		pj_make(s, n, s->f->backend->function_address)->callee =
+			add_callee(s->f, n->function);
 		break;
 	case PJ_CALL:
 	case PJ_LOCAL_CALL:

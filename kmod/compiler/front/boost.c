@@ -3,7 +3,7 @@
  * The front end for boosted programs. It needs eBPF that the kernel has verified. It
  * leaves each helper call with a signature, and with only the arguments that are read.
  */
-#include "ebpf.h"
+#include "callbacks.h"
 
 static const struct pj_signature unknown_signature = {
 	.result = PJ_INT64,
@@ -37,6 +37,11 @@ static void pass(struct pj_compiler *c, unsigned int index, struct pj_node *valu
 		access->flags = PJ_WRITE_ONLY;
 }
 
+static bool may_call_back(const struct pj_compiler *c, const struct pj_signature *signature)
+{
+	return pj_takes(signature, PJ_CALLBACK) || (!signature->helper && c->any_call_may_call_back);
+}
+
 struct pj_node *pj_call_kernel(struct pj_compiler *c, u64 address,
 			       const struct pj_signature *signature, struct pj_node **args)
 {
@@ -48,7 +53,9 @@ struct pj_node *pj_call_kernel(struct pj_compiler *c, u64 address,
 		if (values[i])
 			pass(c, i, values[i], signature->arguments[i]);
 	}
-	if (signature->follows_pointers)
+	if (may_call_back(c, signature))
+		pj_pass_stored_pointers(c, 0);
+	else if (signature->follows_pointers)
 		pj_pass_stored_pointers(c, PJ_READ_ONLY);
 	pj_effect(c, PJ_CALL, pj_const(c, c->word_bits, address), NULL)->signature = signature;
 	c->graph.calls_helpers = true;
@@ -57,7 +64,7 @@ struct pj_node *pj_call_kernel(struct pj_compiler *c, u64 address,
 
 static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_node **args)
 {
-	u64 address = (c->request->boost->call_base + imm) & pj_ones(c->word_bits);
+	u64 address = pj_call_address(c, imm);
 	const struct pj_callee *callee = pj_callee_of(c->request->boost, address);
 
 	if (!callee)
@@ -65,22 +72,44 @@ static struct pj_node *call_helper(struct pj_compiler *c, s32 imm, struct pj_nod
 	return pj_call_kernel(c, callee->address, callee->signature, args);
 }
 
+/* The u64 with this @index among a callback's parameters. */
+static struct pj_node *wide_parameter(struct pj_compiler *c, unsigned int index)
+{
+	struct pj_node *low, *high;
+
+	if (c->word_bits == 64)
+		return pj_parameter(c, index, 64);
+	low = pj_resize(c, pj_parameter(c, 2 * index + pj_word_of_half(c, false), 32), 64);
+	high = pj_resize(c, pj_parameter(c, 2 * index + pj_word_of_half(c, true), 32), 64);
+	return pj_build(c, PJ_OR, low, pj_build_imm(c, PJ_SHL, high, 32));
+}
+
 static void start(struct pj_compiler *c, struct pj_node **regs)
 {
-	if (!c->function->is_local)
+	if (pj_is_entry(c->function))
 		regs[BPF_REG_1] = pj_parameter(c, 0, c->word_bits);
+	/* The kernel gives no callback a fifth argument. */
+	for (unsigned int reg = BPF_REG_1; reg <= BPF_REG_4 && c->function->is_callback; reg++)
+		regs[reg] = wide_parameter(c, reg - BPF_REG_1);
+}
+
+static void read_function(struct pj_compiler *c)
+{
+	pj_read_ebpf(c);
+	pj_restore_origins(c);
 }
 
 static void prepare(struct pj_compiler *c)
 {
 	c->context = c->request->boost->context;
+	pj_resolve_callbacks(c);
 	pj_prepare_ebpf(c, c->request->boost->stack_depth);
 }
 
 static const struct pj_ebpf_front boost = {
 	.front = {
 		.prepare = prepare,
-		.read = pj_read_ebpf,
+		.read = read_function,
 		.traits = PJ_TRUSTED_ACCESSES | PJ_STACK_AND_CALLS,
 		.result_bits = 32,
 	},

@@ -10,6 +10,9 @@
 #include "jumps.h"
 #include "private.h"
 
+#define PJ_ARGUMENT_REGS	GENMASK(BPF_REG_5, BPF_REG_1)
+#define PJ_CALLEE_SAVED_REGS	GENMASK(BPF_REG_9, BPF_REG_6)
+
 /* What differs between the kinds of eBPF program. */
 struct pj_ebpf_front {
 	struct pj_front_end front;
@@ -18,7 +21,7 @@ struct pj_ebpf_front {
 	u8 access_flags;		/* enum pj_access_flag */
 	bool has_traps;
 	bool has_private_forms;
-	bool has_stack_depths;		/* in the off of each local call */
+	bool has_stack_depths;		/* in the off of each local call and callback's load */
 	bool (*has_helper)(s32 helper);	/* NULL if it has all */
 	/* Returns r0. @args holds r1 to r5. */
 	struct pj_node *(*call_helper)(struct pj_compiler *c, s32 helper, struct pj_node **args);
@@ -38,6 +41,7 @@ struct pj_ebpf_function {
 	u16 stack_depth;		/* as the kernel found it, or 0 */
 	u32 length;			/* with all that is inlined into it */
 	struct pj_function *compiled;	/* NULL if it is inlined */
+	struct pj_function *callback;	/* its copy for the kernel to call, or NULL */
 };
 
 struct pj_ebpf_program {

@@ -4,7 +4,8 @@
  * the others in a list, each before its callers.
  *
  * Inlining lets the analyses follow every pointer through a call, so it is the default. A
- * function is called instead if its copies would add much to the program.
+ * function is called instead if its copies would add much to the program. One whose address
+ * is loaded also gets a copy for the kernel to call, and counts as called by that load.
  */
 #include "ebpf.h"
 
@@ -32,6 +33,7 @@ struct function {
 	u32 guards;			/* that it may need as a local function */
 	u8 height;			/* the most frames that a call of it makes */
 	bool active;			/* it is on the search's stack */
+	bool is_callback;
 };
 
 struct finder {
@@ -40,6 +42,8 @@ struct finder {
 	struct function **seen_by;	/* by instruction, the last to reach it */
 	u32 *pending;
 	struct function *first, **last;
+	struct pj_function **last_compiled;
+	u32 length;			/* of all that is compiled */
 	bool copies_r10, jumps_back;
 };
 
@@ -48,6 +52,11 @@ static struct function *callee_of(const struct finder *f, const struct call *cal
 	u32 start = pj_target_of(&f->c->request->insns[call->pc], call->pc);
 
 	return (struct function *)f->program->function_at[start];
+}
+
+static bool is_callback(const struct finder *f, const struct call *call)
+{
+	return pj_loads_callback(&f->c->request->insns[call->pc]);
 }
 
 static bool accesses_through_pointer(const struct bpf_insn *insn)
@@ -69,7 +78,7 @@ static void note_insn(struct finder *f, struct function *function, u32 pc)
 	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
 	if (f->c->front->traits & PJ_UNSAFE_ACCESSES && accesses_through_pointer(insn))
 		function->guards++;
-	if (!pj_is_local_call(insn)) {
+	if (!pj_is_local_call(insn) && !pj_loads_callback(insn)) {
 		f->jumps_back |= pj_has_target(insn) && pj_target_of(insn, pc) <= pc;
 		return;
 	}
@@ -153,7 +162,8 @@ static void search(struct finder *f, struct function *main)
 			pj_refuse(c, -E2BIG, call->pc, "calls nest more than %d frames deep",
 				  PJ_MAX_CALL_DEPTH);
 		} else if (callee) {
-			callee->callers++;
+			callee->is_callback |= is_callback(f, call);
+			callee->callers += !is_callback(f, call);
 			add_call_length(c, function, callee);
 			function->height = max_t(u8, function->height, callee->height + 1);
 			stack[depth].call = call->next;
@@ -185,6 +195,8 @@ static void measure(const struct finder *f, struct function *function)
 	for (const struct call *call = function->calls; call; call = call->next) {
 		const struct function *callee = callee_of(f, call);
 
+		if (is_callback(f, call))
+			continue;
 		length += callee->source.compiled ? CALL_LENGTH : callee->source.length;
 		function->guards += callee->source.compiled ? 0 : callee->guards;
 	}
@@ -201,35 +213,56 @@ static unsigned int shared_regions(const struct finder *f)
 	return regions | BIT(PJ_BUFFER);
 }
 
+/* Has @compiled made from @function, after those that were added before. */
+static struct pj_function *compile_as(struct finder *f, struct function *function,
+				      struct pj_function *compiled)
+{
+	compiled->source = &function->source;
+	*f->last_compiled = compiled;
+	f->last_compiled = &compiled->next;
+	f->length += function->source.length;
+	if (f->length > PREDJIT_MAX_INSNS)
+		pj_refuse(f->c, -E2BIG, PJ_NO_INSN,
+			  "more than %d instructions once calls are inlined", PREDJIT_MAX_INSNS);
+	return compiled;
+}
+
+static void add_local_function(struct finder *f, struct function *function)
+{
+	struct pj_function *local = pj_alloc(f->c, &f->c->resources.unit, sizeof(*local));
+
+	local->is_local = true;
+	local->argument_regions = shared_regions(f);
+	local->may_repeat = f->jumps_back;
+	function->source.compiled = compile_as(f, function, local);
+	f->c->has_local_functions = true;
+}
+
+static void add_callback(struct finder *f, struct function *function)
+{
+	struct pj_function *callback = pj_alloc(f->c, &f->c->resources.unit, sizeof(*callback));
+
+	callback->is_callback = true;
+	function->source.callback = compile_as(f, function, callback);
+}
+
 static void choose_functions(struct finder *f, const struct function *main)
 {
 	bool could_inline = main->inlined_length <= PREDJIT_MAX_INSNS;
 	bool inline_all = f->c->stack_saving && could_inline;
 	struct pj_compiler *c = f->c;
-	struct pj_function **link = &c->function;
-	u32 length = 0;
 
+	f->last_compiled = &c->function;
 	for (struct function *each = f->first; each && pj_work(c, 1); each = each->next) {
-		bool is_local = each->next;
-
 		measure(f, each);
-		if (is_local && (inline_all || !is_worth_calling(c, each, could_inline)))
-			continue;
-		c->has_local_functions |= is_local;
-		*link = is_local ? pj_alloc(c, &c->resources.unit, sizeof(**link)) : c->main;
-		each->source.compiled = *link;
-		(*link)->source = &each->source;
-		(*link)->is_local = is_local;
-		(*link)->argument_regions = is_local ? shared_regions(f) : 0;
-		(*link)->may_repeat = is_local && f->jumps_back;
-		link = &(*link)->next;
-		length += each->source.length;
-		if (length > PREDJIT_MAX_INSNS)
-			pj_refuse(c, -E2BIG, PJ_NO_INSN,
-				  "more than %d instructions once calls are inlined",
-				  PREDJIT_MAX_INSNS);
+		if (each->is_callback)
+			add_callback(f, each);
+		if (each == main)
+			each->source.compiled = compile_as(f, each, c->main);
+		else if (each->callers && !inline_all && is_worth_calling(c, each, could_inline))
+			add_local_function(f, each);
 	}
-	c->resources.program_size = max(c->resources.program_size, length);
+	c->resources.program_size = max(c->resources.program_size, f->length);
 }
 
 static void find_functions(struct pj_compiler *c, struct pj_ebpf_program *program,

@@ -15,6 +15,11 @@ static inline bool pj_is_local_call(const struct bpf_insn *insn)
 	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_CALL;
 }
 
+static inline bool pj_loads_callback(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_LD | BPF_IMM | BPF_DW) && insn->src_reg == BPF_PSEUDO_FUNC;
+}
+
 static inline bool pj_is_trap(const struct bpf_insn *insn)
 {
 	return insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL &&
@@ -29,9 +34,11 @@ static inline bool pj_has_target(const struct bpf_insn *insn)
 	return BPF_OP(insn->code) != BPF_CALL || pj_is_local_call(insn);
 }
 
+/* Also where the callback starts that @insn loads. */
 static inline s64 pj_target_of(const struct bpf_insn *insn, u32 pc)
 {
-	bool in_imm = pj_is_local_call(insn) || insn->code == (BPF_JMP32 | BPF_JA);
+	bool in_imm = pj_is_local_call(insn) || pj_loads_callback(insn) ||
+		      insn->code == (BPF_JMP32 | BPF_JA);
 
 	return (s64)pc + 1 + (in_imm ? insn->imm : insn->off);
 }

@@ -6,8 +6,8 @@
 #include "ebpf.h"
 
 #define RESULT		BIT(BPF_REG_0)
-#define ARGUMENTS	GENMASK(BPF_REG_5, BPF_REG_1)
-#define CALLEE_SAVED	GENMASK(BPF_REG_9, BPF_REG_6)
+#define ARGUMENTS	PJ_ARGUMENT_REGS
+#define CALLEE_SAVED	PJ_CALLEE_SAVED_REGS
 
 /* Reads may be overstated, and writes understated. */
 struct effect {

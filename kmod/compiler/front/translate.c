@@ -98,10 +98,20 @@ static struct pj_node *arithmetic(struct registers *regs, const struct bpf_insn 
 	return pj_arithmetic(c, op, value, operand(regs, insn, bits));
 }
 
+static struct pj_node *function_address(struct pj_compiler *c, struct pj_function *function)
+{
+	struct pj_node *n = pj_new_node(c, PJ_FUNCTION, c->word_bits);
+
+	n->function = function;
+	return pj_finish(c, n);
+}
+
 static struct pj_node *wide_load(struct pj_compiler *c, const struct bpf_insn *insn)
 {
 	struct pj_node *constants;
 
+	if (pj_loads_callback(insn))
+		return function_address(c, pj_callee_at(c, c->builder.insn)->callback);
 	if (!insn->src_reg)
 		return pj_const(c, 64, (u64)(u32)insn[1].imm << 32 | (u32)insn[0].imm);
 	constants = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
@@ -230,7 +240,7 @@ static void return_value(struct pj_compiler *c, struct pj_block *b, struct pj_no
 {
 	bool local = c->function->is_local;
 
-	value = pj_resize(c, value, local ? 64 : c->front->result_bits);
+	value = pj_resize(c, value, pj_is_entry(c->function) ? c->front->result_bits : 64);
 	if (!local && c->request->result_bits)
 		value = pj_build_imm(c, PJ_AND, value, BIT_ULL(c->request->result_bits) - 1);
 	pj_end_with(c, b, PJ_RETURN, value);

@@ -114,6 +114,8 @@ static unsigned int check_wide_load(struct validator *v)
 		return no_such_opcode(v);
 	if (!has_second_half(v))
 		return REFUSE(v, -EINVAL, "a 64-bit load lacks its second half");
+	if (pj_loads_callback(insn) && v->front->has_stack_depths && insn->off >= 0)
+		return DST | WRITES_DST | SRC | IMM | OFF;
 	if (insn->src_reg && !points_to_constants(v))
 		return REFUSE(v, -EOPNOTSUPP, "refers to a map or a kernel address; " USE_BOOST);
 	return DST | WRITES_DST | SRC | IMM;
@@ -220,7 +222,7 @@ static void check_target(struct validator *v, bool *is_target)
 
 /*
  * Also sets @is_target for each instruction that a jump or a call leads to. Returns true if
- * there is a local call.
+ * there is a local call or a callback.
  */
 bool pj_validate_ebpf(struct pj_compiler *c, bool *is_target)
 {
@@ -230,12 +232,10 @@ bool pj_validate_ebpf(struct pj_compiler *c, bool *is_target)
 	for (; v.pc < c->request->count && pj_work(c, 1); v.pc++) {
 		v.insn = &c->request->insns[v.pc];
 		check_fields(&v, check_opcode(&v));
-		if (pj_has_target(v.insn)) {
+		if (pj_has_target(v.insn) || pj_loads_callback(v.insn))
 			check_target(&v, is_target);
-			has_calls |= pj_is_local_call(v.insn);
-		} else if (v.insn->code == PJ_WIDE_LOAD) {
-			v.pc++;
-		}
+		has_calls |= pj_is_local_call(v.insn) || pj_loads_callback(v.insn);
+		v.pc += v.insn->code == PJ_WIDE_LOAD;
 	}
 	return has_calls;
 }

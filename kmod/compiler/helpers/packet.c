@@ -7,7 +7,7 @@
 /* A program has one context. Its parameter is visible even where the argument was spilled. */
 struct pj_node *pj_context(struct pj_expansion *x)
 {
-	return x->c->function->is_local ? x->args[0] : pj_parameter(x->c, 0, x->c->word_bits);
+	return pj_is_entry(x->c->function) ? pj_parameter(x->c, 0, x->c->word_bits) : x->args[0];
 }
 
 /*

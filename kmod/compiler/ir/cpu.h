@@ -68,6 +68,7 @@ struct pj_cpu {
 	bool divides;
 	bool counts_bits;
 	bool updates_atomically;	/* has a loop for an atomic that fetches nothing */
+	bool takes_callbacks;		/* has PJ_FUNCTION, and passes four u64 in registers */
 	bool costly_swap;		/* a byte swap takes several instructions */
 
 	struct pj_timing timings[PJ_CLASS_COUNT];

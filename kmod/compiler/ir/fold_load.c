@@ -47,7 +47,7 @@ int pj_packet_field(const struct pj_compiler *c, const struct pj_node *n)
 	if (base->op == PJ_ZEXT)
 		base = base->arg[0];
 	if (8U * n->access.size != c->word_bits || base->op != PJ_PARAMETER || base->index ||
-	    c->function->is_local)
+	    !pj_is_entry(c->function))
 		return -1;
 	for (unsigned int i = 0; i < context->packet_field_count; i++) {
 		if (offset == context->packet_fields[i])

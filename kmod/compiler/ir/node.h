@@ -267,6 +267,15 @@ static inline bool pj_is_call(const struct pj_node *n)
 	return n->op == PJ_CALL || n->op == PJ_LOCAL_CALL;
 }
 
+/* May @call run a function of the program? Then it may write through any stored pointer. */
+static inline bool pj_runs_bytecode(const struct pj_node *call)
+{
+	const struct pj_node *last = call->prev;
+
+	return call->op == PJ_LOCAL_CALL ||
+	       (last && last->op == PJ_ARGUMENT && !last->argc && !pj_only_reads(last));
+}
+
 /* The call that the argument or result @n belongs to. Any other node is returned as it is. */
 static inline const struct pj_node *pj_call_of(const struct pj_node *n)
 {

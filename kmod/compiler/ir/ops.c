@@ -11,6 +11,7 @@ const struct pj_op_info pj_ops[] = {
 	[PJ_PARAMETER]	= { "parameter" },
 	[PJ_RESULT]	= { "result" },
 	[PJ_REGISTER]	= { "register" },
+	[PJ_FUNCTION]	= { "function" },
 	[PJ_ASSUME]	= { "assume" },
 	[PJ_COPY]	= { "copy", 0, PJ_HAS_SIZED_FRAMES },
 	[PJ_ADD]	= { "add", PJ_PURE | PJ_COMMUTES },

@@ -21,6 +21,7 @@ enum pj_op {
 	PJ_PARAMETER,		/* ; index */
 	PJ_RESULT,		/* ; index. Of the call just before it. */
 	PJ_REGISTER,		/* ; index, an enum pj_kernel_register. No run changes it. */
+	PJ_FUNCTION,		/* ; function, which is compiled already. Its address. */
 	PJ_ASSUME,		/* value; assumption */
 	PJ_COPY,		/* value. It hides that from folding; see opt/promote.c. */
 

@@ -47,6 +47,7 @@ struct pj_function {
 	struct pj_function *next;	/* to compile; a local function precedes its callers */
 	void *source;			/* private to the front end */
 	bool is_local;			/* it is reached by PJ_LOCAL_CALL */
+	bool is_callback;		/* a helper calls it, with u64 arguments and result */
 	struct pj_function *fallback;	/* takes over if a guard without a fault word fails */
 	u16 parameters;			/* a bit for each one that it uses */
 	struct pj_mfunction *machine;	/* its code, from selection on */
@@ -58,6 +59,12 @@ struct pj_function {
 	u32 cost;			/* from the budget, up to the charges that it makes itself */
 	u32 stack_bytes;		/* of bytecode frames, its callees' included */
 };
+
+/* Does a run of the program start here, so that its first parameter is the context? */
+static inline bool pj_is_entry(const struct pj_function *function)
+{
+	return !function->is_local && !function->is_callback;
+}
 
 /* The IR of the current function. */
 struct pj_graph {
@@ -131,6 +138,9 @@ struct pj_compiler {
 	enum pj_stack_saving stack_saving;
 	bool has_local_functions;
 	bool buffer_may_change;		/* in the functions so far, which include all callees */
+	bool any_call_may_call_back;	/* a callback may reach a function of unknown kind */
+	const u32 *added_for;		/* by instruction that was added for callbacks: the call */
+	u32 first_added;
 	u32 growth;			/* instructions that expanded helpers have added */
 
 	struct pj_resources resources;

@@ -171,7 +171,7 @@ static void lower_return(struct pj_compiler *c, struct pj_node *n)
 
 	if (c->function->is_local)
 		store_slot(c, true, STATUS_SLOT, n->arg[1]);
-	else
+	if (pj_is_entry(c->function))
 		c->image->result_width = max_t(u8, c->image->result_width, fls64(value->known.may));
 	if (value->bits == 64)
 		split_into_words(c, value, words);

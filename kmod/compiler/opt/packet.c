@@ -45,14 +45,13 @@ static bool changes_packet(const struct pj_node *call)
 {
 	const struct pj_signature *signature = call->signature;
 
-	if (call->op == PJ_LOCAL_CALL)
+	if (pj_runs_bytecode(call))
 		return true;
 	if (!signature || keeps_packet_in_place(signature->helper))
 		return false;
 	/* A dynptr can stand for the packet. */
 	return signature->follows_pointers || signature->helper == BPF_FUNC_dynptr_write ||
-	       memchr(signature->arguments, PJ_CONTEXT, sizeof(signature->arguments)) ||
-	       memchr(signature->arguments, PJ_UNTYPED, sizeof(signature->arguments));
+	       pj_takes(signature, PJ_CONTEXT) || pj_takes(signature, PJ_UNTYPED);
 }
 
 static void forget(struct tracker *t, enum pj_packet_value first)
@@ -140,7 +139,7 @@ void pj_track_packet(struct pj_compiler *c)
 {
 	struct tracker t = { c, { c, PJ_PACKET_VALUES }, .last = PJ_LINEAR };
 
-	if (!c->context.packet_field_count || c->function->is_local)
+	if (!c->context.packet_field_count || !pj_is_entry(c->function))
 		return;
 	c->builder.may_gain_uses = true;
 	pj_variables_start(&t.vars);

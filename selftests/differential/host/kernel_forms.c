@@ -16,7 +16,7 @@ static const struct {
 	{ STORE_REG(DW, 12, -8, 0), "arguments on the stack" },
 	{ INSN(PJ_INTERPRETED_CALL, 0, BPF_PSEUDO_CALL, 0, 64), "unknown or ambiguous" },
 	{ INSN(CALL, 0, BPF_PSEUDO_CALL, 1, 1), "unknown or ambiguous" },
-	{ INSN(WIDE_LOAD, 2, BPF_PSEUDO_FUNC, 0, 0), "passes a callback" },
+	{ INSN(WIDE_LOAD, 2, BPF_PSEUDO_FUNC, 0, 0), "callback in an unknown form" },
 	{ INSN(WIDE_LOAD, 2, BPF_PSEUDO_BTF_ID, 0, 0), "wide load of an unknown form" },
 	{ INSN(PJ_VERIFIED_BARRIER, 0, 0, 0, 0), "Spectre" },
 	{ OP32(MOV, 11, 63), "Spectre" },
