@@ -22,7 +22,7 @@ class Contest:
     """One workload's jobs, by door for predjit and by engine for its baselines."""
 
     def __init__(self, board: Board, workload: Workload, level: str, passes: int) -> None:
-        self.workload = workload
+        self.workload, self.wide = workload, board.wide
         self.jobs = {door: predjit_job(board, workload, door, level, passes)
                      for door in workload.doors}
         if board.two_versions and "raw" in workload.doors:
@@ -53,6 +53,9 @@ class Contest:
             interp.fail("compiled", "this kernel has no interpreter")
 
         judges = [self.jobs[name] for name in ("gcc", "interp") if name in self.jobs]
+        # The interpreter runs no callbacks. A 32-bit JIT is trusted only for want of results.
+        if interp.status == "unloadable" and (self.wide or not self.workload.expected):
+            judges.append(kernel)
         witness = next((job for job in judges if job.status == "ok"), interp)
         for job in self.jobs.values():
             job.check(self.workload.expected or witness.verdicts)

@@ -211,9 +211,19 @@ static void list_boosted(u32 id)
 		errx(1, "%s failed", command);
 }
 
+/* The interpreter runs no callbacks, so such an object loads only with the JIT on. */
+static struct bpf_object *load_for_boost(const char *path)
+{
+	struct bpf_object *object = load_object(path);
+
+	if (!object && system("echo 1 >/proc/sys/net/core/bpf_jit_enable"))
+		errx(1, "the kernel's JIT cannot be switched on");
+	return object ?: load_or_give_up(path);
+}
+
 static void measure_boosted(enum probe_subject unused, char **args)
 {
-	struct bpf_object *object = load_or_give_up(args[0]);
+	struct bpf_object *object = load_for_boost(args[0]);
 	struct predjit_unboost unboost = { .flags = PREDJIT_UNBOOST_ALL };
 	struct bpf_prog_info entry = info_of(entry_of(object));
 	int device = checked(pju_open());
