@@ -36,6 +36,9 @@ TEST_GEN_FILES += system.bpf.o
 TEST_GEN_PROGS += memory_test
 TEST_GEN_PROGS += types_test linux_test
 TEST_GEN_FILES += types.bpf.o
+TEST_GEN_PROGS += callbacks_test
+TEST_GEN_PROGS_EXTENDED += timer_stress
+TEST_GEN_FILES += callbacks.bpf.o timers.bpf.o kfunc_callbacks.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -72,6 +75,9 @@ libbpf-users += $(OUTPUT)/history_test
 libbpf-users += $(OUTPUT)/packets_test $(OUTPUT)/memory_test
 libbpf-users += $(OUTPUT)/types_test $(OUTPUT)/linux_test
 libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_test
+callback-users := $(OUTPUT)/callbacks_test $(OUTPUT)/timer_stress
+libbpf-users += $(callback-users)
+$(callback-users): $(OUTPUT)/callback_support.o
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
@@ -87,6 +93,8 @@ bpf-cc = $(CLANG) -target $(if $(big-endian),bpfeb,bpfel) -mcpu=$(bpf-cpu) -O2 -
 bpf-cpu := v3
 # Linux 6.12's PPC32 JIT loses some 32-bit moves.
 $(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
+$(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o: bpf-cpu := v2
+$(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o $(OUTPUT)/kfunc_callbacks.bpf.o: progs/callbacks.h
 $(OUTPUT)/contend.bpf.o: progs/contend.h
 $(OUTPUT)/system.bpf.o: progs/system.h
 $(OUTPUT)/types.bpf.o: progs/types.h

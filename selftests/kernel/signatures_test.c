@@ -6,7 +6,10 @@
 #include "harness.h"
 #include "signatures.h"
 
-/* kmod/boost/signatures.c says why. The last two may sleep, which these programs cannot. */
+/*
+ * callbacks_test.c has those with callbacks, which need the JIT. The last two may sleep, which
+ * these programs cannot. For the others, kmod/boost/signatures.c says why.
+ */
 static const u8 exceptions[] = {
 	BPF_FUNC_tail_call, BPF_FUNC_for_each_map_elem, BPF_FUNC_loop, BPF_FUNC_find_vma,
 	BPF_FUNC_timer_set_callback, BPF_FUNC_user_ringbuf_drain, BPF_FUNC_kptr_xchg,

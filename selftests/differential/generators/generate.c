@@ -10,6 +10,7 @@ static const struct statement_kind {
 	bool nests;
 	bool unverifiable;	/* Linux's verifier would take long to refuse it */
 	bool needs_heap;
+	bool needs_callbacks;
 } kinds[] = {
 	{ gen_arithmetic, 12 },
 	{ gen_constant, 2 },
@@ -55,6 +56,7 @@ static const struct statement_kind {
 	{ gen_map_lookup, 16, true, .needs_heap = true },
 	{ gen_map_update, 6, .needs_heap = true },
 	{ gen_packet_helpers, 16, .needs_heap = true },
+	{ gen_callback_call, 30, .needs_callbacks = true },
 };
 
 u8 any_number(struct generator *g)
@@ -157,7 +159,8 @@ static void statement(struct generator *g)
 	for (u32 i = 0; i < ARRAY_SIZE(kinds) && hweight32(g->function.numbers) >= 4; i++) {
 		if (!(g->kinds & BIT_ULL(i)) || (kinds[i].nests && g->depth == MAX_DEPTH) ||
 		    (kinds[i].unverifiable && boosts_on_linux(g->machine)) ||
-		    (kinds[i].needs_heap && !g->heap))
+		    (kinds[i].needs_heap && !g->heap) ||
+		    (kinds[i].needs_callbacks && !g->machine->has_callbacks))
 			continue;
 		total += kinds[i].weight;
 		if (below(g->rng, total) < kinds[i].weight)
@@ -363,7 +366,8 @@ static void function(struct generator *g, u32 index, u32 size)
 void link_calls(struct program *program, const u32 *starts)
 {
 	for (u32 at = 0; at < program->count; at++)
-		if (program->insns[at].code == CALL && insn_has_target(&program->insns[at]))
+		if ((program->insns[at].code == CALL && insn_has_target(&program->insns[at])) ||
+		    loads_callback(&program->insns[at]))
 			insn_set_target(program, at, starts[program->insns[at].imm]);
 }
 
@@ -371,7 +375,7 @@ static u32 generate(struct rng *rng, const struct machine *machine, u32 size,
 		    const struct heap_layout *heap, struct program *program)
 {
 	struct generator g = { .rng = rng, .machine = machine, .heap = heap, .program = program };
-	u32 starts[MAX_FUNCTIONS];
+	u32 starts[MAX_FUNCTIONS + MAX_CALLBACKS];
 
 	program->count = 0;
 	program->classic = false;
@@ -389,11 +393,15 @@ static u32 generate(struct rng *rng, const struct machine *machine, u32 size,
 	for (u32 i = 0; i < ARRAY_SIZE(kinds) && heap; i++)
 		if (kinds[i].needs_heap || kinds[i].generate == gen_function_call)
 			g.kinds |= (u64)!one_in(rng, 3) << i;
+	for (u32 i = 0; i < ARRAY_SIZE(kinds); i++)
+		g.kinds |= (u64)kinds[i].needs_callbacks << i;
+	g.function_count += machine->has_callbacks && g.function_count == 1;
 
 	for (u32 i = 0; i < g.function_count; i++) {
 		starts[i] = program->count;
 		function(&g, i, i ? size / 2 + 1 : size);
 	}
+	append_callbacks(&g, starts + MAX_FUNCTIONS);
 	link_calls(program, starts);
 	return g.length;
 }

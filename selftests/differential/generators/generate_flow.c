@@ -390,15 +390,17 @@ void gen_helper_call(struct generator *g)
 }
 
 /* Every function takes a buffer and its length, then three numbers, or two and the context. */
-void gen_function_call(struct generator *g)
+bool may_call(const struct generator *g)
 {
-	struct function *f = &g->function;
-	u32 saved;
+	const struct function *f = &g->function;
 
-	if (f->index + 1 == g->function_count || f->calls == MAX_CALLS || g->holds_packet)
-		return gen_arithmetic(g);
-	f->calls++;
-	saved = save_registers(g);
+	return f->index + 1 < g->function_count && f->calls < MAX_CALLS && !g->holds_packet;
+}
+
+void pass_function_buffer(struct generator *g)
+{
+	const struct function *f = &g->function;
+
 	if (one_in(g->rng, 2)) {
 		point_at_stack(g, BPF_REG_1, 0);
 		op_imm(g, BPF_ALU64 | BPF_MOV, BPF_REG_2, STACK_DATA_SIZE);
@@ -411,6 +413,18 @@ void gen_function_call(struct generator *g)
 		if (f->limit_is_end)
 			op_reg(g, BPF_ALU64 | BPF_SUB, BPF_REG_2, BPF_REG_1);
 	}
+}
+
+void gen_function_call(struct generator *g)
+{
+	struct function *f = &g->function;
+	u32 saved;
+
+	if (!may_call(g))
+		return gen_arithmetic(g);
+	f->calls++;
+	saved = save_registers(g);
+	pass_function_buffer(g);
 	pass_numbers(g, BPF_REG_3);
 	if (g->heap)
 		load_context(g, BPF_REG_5);

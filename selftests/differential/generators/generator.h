@@ -11,6 +11,7 @@
 
 #define MAX_FUNCTIONS	3
 #define MAX_CALLS	6	/* in each, so that all of them can be inlined */
+#define MAX_CALLBACKS	24
 #define NO_REG		0xff
 
 /* Bytes of each frame that statements access at any size and offset. */
@@ -62,6 +63,7 @@ struct generator {
 	bool holds_packet;	/* a pointer into it is in use, so no helper may move it */
 	const struct window *lent;	/* a map's value or the packet, which helpers may be given */
 	u64 kinds;		/* the statements that this program uses */
+	u32 callbacks;		/* a bit for each that it loads */
 	u64 favourites[4];
 	struct bpf_insn last_compare;
 };
@@ -122,6 +124,9 @@ u32 save_registers(struct generator *g);
 void restore_registers(struct generator *g, u32 saved);
 void pass_numbers(struct generator *g, u8 first);
 void point_at_stack(struct generator *g, u8 reg, u32 offset);
+bool may_call(const struct generator *g);
+/* Gives r1 and r2 the buffer that a function expects. */
+void pass_function_buffer(struct generator *g);
 void gen_if(struct generator *g);
 void gen_select(struct generator *g);
 void gen_min_max(struct generator *g);
@@ -130,6 +135,10 @@ void gen_escape(struct generator *g);
 void gen_trap(struct generator *g);
 void gen_helper_call(struct generator *g);
 void gen_function_call(struct generator *g);
+
+/* generate_callbacks.c */
+void gen_callback_call(struct generator *g);
+void append_callbacks(struct generator *g, u32 starts[MAX_CALLBACKS]);
 
 /* generate_arguments.c */
 void set_number(struct generator *g, u8 reg, s64 value);

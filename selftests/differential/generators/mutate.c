@@ -4,7 +4,8 @@
 
 static bool is_conditional(const struct bpf_insn *insn)
 {
-	return insn_has_target(insn) && insn->code != CALL && BPF_OP(insn->code) != BPF_JA;
+	return insn_has_target(insn) && insn->code != CALL && BPF_OP(insn->code) != BPF_JA &&
+	       !loads_callback(insn);
 }
 
 static bool is_alu(const struct bpf_insn *insn)

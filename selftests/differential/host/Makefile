@@ -165,10 +165,11 @@ generated := raw,boost,mutants,frames,classic,expressions
 check: fast asan objects cases csmith
 	@status=0; \
 	$(O)/asan/difftest --target arm,mips,ppc64le $(folders) --count 25 \
-		--suite refusals,promises,kernel-forms,$(generated),expansions,out-of-memory || status=1; \
+		--suite refusals,promises,kernel-forms,$(generated),expansions,callbacks,out-of-memory || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --seed 1000 --count 60 \
 		--suite helpers,cases,budget,csmith,$(generated) || status=1; \
 	$(O)/fast/difftest --target boards --suite expansions --count 500 --sample 4 || status=1; \
+	$(O)/fast/difftest --target armv5,ppc32,ppc64le --suite callbacks --count 150 --sample 4 || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --count 100 --sample 5 \
 		--suite miscompiles,objects || status=1; \
 	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \

@@ -96,6 +96,7 @@ static const struct suite host_suites[] = {
 	{ "kernel-forms", kernel_forms },
 	{ "helpers", helper_examples },
 	{ "expansions", random_expansions },
+	{ "callbacks", random_callbacks },
 	{ "many-calls", many_calls },
 	{ "out-of-memory", out_of_memory },
 	{}

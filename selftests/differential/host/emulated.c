@@ -173,6 +173,10 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	run->result = guest(emulated, slot->result);
 	run->fault = pju_read_integer((const u8 *)&slot->fault, 4, cpu->big_endian);
 	run->frames_limited = emulated->job->image.frames_limited;
+	if (guest(emulated, slot->misconduct) == NEEDED_KERNEL_CODE) {
+		run->wanted = false;
+		return;
+	}
 	describe_misconduct(emulated, slot, run->misconduct);
 	if (run->misconduct[0])
 		return;
@@ -264,6 +268,8 @@ static void execute(struct tester *tester, const struct trial *trial, struct exe
 		run_code(emulated, trial, out);
 	if (trial->has_heap)
 		count_paths(emulated, trial, out->runs);
+	if (trial->boost && job->kernel.boost.functions)
+		count_outcomes(emulated, trial, out->runs);
 }
 
 static void explain(struct tester *tester, const struct trial *trial)

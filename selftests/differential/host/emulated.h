@@ -50,6 +50,7 @@ struct emulated {
 
 	u32 deepest;			/* as in the outcomes of the latest trial */
 	struct paths paths[HEAP_COUNTERS];
+	u64 outcomes[PJ_OUTCOME_COUNT];	/* of calls, in the runs of programs with callbacks */
 	struct worker compiler, runner;
 	struct job *job;
 	struct mailbox *mailbox;
@@ -72,6 +73,7 @@ const char *linux_cases(struct tester *tester, const struct plan *plan);
 const char *kernel_forms(struct tester *tester, const struct plan *plan);
 const char *helper_examples(struct tester *tester, const struct plan *plan);
 const char *random_expansions(struct tester *tester, const struct plan *plan);
+const char *random_callbacks(struct tester *tester, const struct plan *plan);
 const char *many_calls(struct tester *tester, const struct plan *plan);
 const char *out_of_memory(struct tester *tester, const struct plan *plan);
 
@@ -82,6 +84,9 @@ void check_private_forms(struct tester *tester);
 trial_maker make_heap_trial;
 /* Adds a trial's runs to the paths. */
 void count_paths(struct emulated *emulated, const struct trial *trial, const struct run *runs);
+
+/* callbacks.c. Adds a trial's runs to the outcomes. */
+void count_outcomes(struct emulated *emulated, const struct trial *trial, const struct run *runs);
 
 static inline bool is_raw(const struct trial *trial)
 {

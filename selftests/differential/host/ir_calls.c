@@ -183,6 +183,9 @@ static u64 call_mock(struct ir_machine *m, const struct ir_node *n, enum mock_ca
 		return args[1] ? load(m, n, args[0], m->request->target.word_bits / 8) : args[0];
 	case MOCK_FOLLOW:
 		return follow(m, n, args[0]);
+	case MOCK_KEEP:
+	case MOCK_UNKNOWN_KEEP:
+		return mock_is_kernel_function(args[1]);
 	default:
 		return mock_sequence(m->helper_calls++);
 	}

@@ -15,6 +15,19 @@ struct copier {
 	bool has_trip_counts;
 };
 
+static bool may_call_back(const struct pj_compiler *c)
+{
+	for (u32 i = 0; i < c->graph.block_count; i++) {
+		pj_for_body(n, c->graph.blocks[i]) {
+			if (n->op == PJ_CALL && n->signature &&
+			    (pj_takes(n->signature, PJ_CALLBACK) ||
+			     (!n->signature->helper && c->any_call_may_call_back)))
+				return true;
+		}
+	}
+	return false;
+}
+
 bool ir_advance(struct ir_stage *stage, const struct pj_compiler *c, const char *pass)
 {
 	bool raw = c->request->door == PJ_DOOR_RAW;
@@ -32,7 +45,7 @@ bool ir_advance(struct ir_stage *stage, const struct pj_compiler *c, const char 
 	stage->stack_size = stage->native_frame ? c->graph.local_bytes :
 						  c->graph.call_depth * IR_FRAME_STRIDE;
 	/* A snapshot holds one function. */
-	return !c->function->is_local && !c->graph.call_bytes;
+	return pj_is_entry(c->function) && !c->graph.call_bytes && !may_call_back(c);
 }
 
 static u32 top_of(const struct copier *copier, const struct pj_frame *frame)

@@ -179,7 +179,8 @@ static void set_heap(struct mock_kernel *kernel, bool has_heap)
 {
 	kernel->has_heap = has_heap;
 	for (u32 i = 0; i < kernel->boost.callee_count; i++)
-		kernel->callees[i].proven = has_heap;
+		kernel->callees[i].proven = has_heap ||
+					    kernel->callees[i].signature->helper == BPF_FUNC_loop;
 }
 
 void mock_kernel_forget_heap(struct mock_kernel *kernel)

@@ -30,6 +30,7 @@ struct mock_kernel {
 	struct pj_bpf_map maps[MOCK_MAP_COUNT + 1 + HEAP_MAPS];
 	struct pj_shortcut shortcuts[2 * HEAP_MAPS];
 	u8 frozen[MOCK_FROZEN_SIZE];
+	u64 functions[PJ_MAX_BPF_FUNCTIONS];
 	struct pj_boost boost;
 
 	/* Of the program that was last loaded */

@@ -65,7 +65,7 @@ static void remove_unreachable(struct program *program)
 	free(pending);
 }
 
-/* A function starts at each instruction that is called. */
+/* A function starts at each instruction that is called, or is a callback. */
 static bool find_functions(struct verifier *v)
 {
 	const struct program *program = &v->program;
@@ -73,7 +73,7 @@ static bool find_functions(struct verifier *v)
 	u32 at;
 
 	for (at = 0; at < program->count; at++)
-		if (is_local_call(&program->insns[at]))
+		if (is_local_call(&program->insns[at]) || loads_callback(&program->insns[at]))
 			called[insn_target(program, at)] = true;
 	for (at = 0; at < program->count && v->function_count < PJ_MAX_BPF_FUNCTIONS; at++)
 		if (!at || called[at])
@@ -90,7 +90,7 @@ static bool is_valid_function(const struct program *program, u32 start, u32 end)
 	for (u32 at = start; at < end; at++) {
 		const struct bpf_insn *insn = &program->insns[at];
 
-		if (is_local_call(insn))
+		if (is_local_call(insn) || loads_callback(insn))
 			continue;
 		if (insn_has_target(insn) && (u64)insn_target(program, at) - start >= end - start)
 			return false;
@@ -145,14 +145,21 @@ static void choose_decodable_calls(struct verifier *v)
 		v->variant = (v->variant & ~MOCK_INTERPRETS) | MOCK_SWAPS_CALLS;
 }
 
+static s32 function_named_at(const struct verifier *v, u32 at)
+{
+	s32 number = 0;
+
+	while (v->starts[number] != insn_target(&v->program, at))
+		number++;
+	return number;
+}
+
 static void rewrite_local_call(const struct verifier *v, u32 at)
 {
 	struct bpf_insn *call = &v->program.insns[at];
 	bool swapped = v->variant & MOCK_SWAPS_CALLS;
-	s32 distance = call->imm, number = 0;
+	s32 distance = call->imm, number = function_named_at(v, at);
 
-	while (v->starts[number] != insn_target(&v->program, at))
-		number++;
 	if (v->variant & MOCK_INTERPRETS) {
 		call->code = PJ_INTERPRETED_CALL;
 		number = (v->depths[number] - 1) / INTERPRETER_STEP;
@@ -215,6 +222,8 @@ static void rewrite(struct mock_kernel *kernel, struct verifier *v)
 			use_btf(kernel, insn);
 		if (is_local_call(insn))
 			rewrite_local_call(v, at);
+		else if (loads_callback(insn))
+			insn[1].imm = function_named_at(v, at);
 		else if (pj_is_helper_call(insn))
 			insn->imm = kernel->addresses[insn->imm] - kernel->boost.call_base;
 		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X) && !insn->off)
@@ -234,6 +243,25 @@ static void learn_interpreters(struct mock_kernel *kernel, unsigned int variant)
 	pj_read_depth_probe(&kernel->verified.interpreters, insns, probe.program.count);
 }
 
+/* No kernel interprets a program with callbacks. */
+static void describe_callbacks(struct mock_kernel *kernel, struct verifier *v)
+{
+	kernel->boost.functions = NULL;
+	kernel->boost.none_keeps_callbacks = true;
+	for (u32 i = 0; i < ARRAY_SIZE(kernel->functions); i++)
+		kernel->functions[i] = MOCK_FUNCTION(i);
+	for (u32 at = 0; at < v->program.count; at++) {
+		const struct bpf_insn *insn = &v->program.insns[at];
+
+		if (loads_callback(insn)) {
+			kernel->boost.functions = kernel->functions;
+			v->variant &= ~MOCK_INTERPRETS;
+		}
+		if (insn->code == CALL && (insn->imm == MOCK_KEEP || insn->imm == MOCK_UNKNOWN_KEEP))
+			kernel->boost.none_keeps_callbacks = false;
+	}
+}
+
 static void set_cpu_count(struct mock_kernel *kernel, bool smp)
 {
 	kernel->maps[MOCK_PER_CPU].entries = MOCK_FROZEN_ADDRESS + MOCK_POINTERS(smp);
@@ -249,6 +277,7 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 	kernel->boost.kfunc_call_count = 0;
 	program_copy(&v.program, program);
 	kernel->unverifiable = !verify(&v, reached);
+	describe_callbacks(kernel, &v);
 	if (!kernel->unverifiable) {
 		choose_decodable_calls(&v);
 		rewrite(kernel, &v);

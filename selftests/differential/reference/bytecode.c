@@ -84,6 +84,8 @@ void append_listing(struct program *program, const struct listing *listing)
 
 bool insn_has_target(const struct bpf_insn *insn)
 {
+	if (loads_callback(insn))
+		return true;
 	if (insn->code == CALL)
 		return insn->src_reg == BPF_PSEUDO_CALL;
 	return (BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32) &&
@@ -92,7 +94,7 @@ bool insn_has_target(const struct bpf_insn *insn)
 
 static bool target_in_imm(const struct bpf_insn *insn)
 {
-	return insn->code == CALL || insn->code == LONG_GOTO;
+	return insn->code == CALL || insn->code == LONG_GOTO || loads_callback(insn);
 }
 
 s64 insn_target(const struct program *program, u32 at)

@@ -49,7 +49,12 @@ static inline bool is_load_acquire(const struct bpf_insn *insn)
 	       insn->imm == BPF_LOAD_ACQ;
 }
 
-/* Whether it is a jump or a call within the program. */
+static inline bool loads_callback(const struct bpf_insn *insn)
+{
+	return insn->code == WIDE_LOAD && insn->src_reg == BPF_PSEUDO_FUNC;
+}
+
+/* Whether it is a jump, a call within the program, or the load of a callback. */
 bool insn_has_target(const struct bpf_insn *insn);
 s64 insn_target(const struct program *program, u32 at);
 void insn_set_target(struct program *program, u32 at, u32 target);

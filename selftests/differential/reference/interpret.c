@@ -134,6 +134,9 @@ static u64 call_mock(struct state *s, s32 callee)
 		return map_lookup(s, map_in(s, 1), s->regs[2]);
 	case MOCK_FOLLOW:
 		return follow(s, s->regs[1]);
+	case MOCK_KEEP:
+	case MOCK_UNKNOWN_KEEP:
+		return keep_callback(s);
 	case MOCK_UNKNOWN:
 		return mock_sequence(s->helper_calls++);
 	default:
@@ -175,6 +178,7 @@ static void push_frame(struct state *s)
 	clear_frame(s, memory);
 	memcpy(frame->saved, s->regs, sizeof(s->regs));
 	frame->return_to = s->pc + 1;
+	frame->iteration.helper = 0;
 	s->regs[0] = unset(s);
 	for (int reg = BPF_REG_6; reg <= BPF_REG_9; reg++)
 		s->regs[reg] = unset(s);
@@ -190,9 +194,22 @@ static void finish(struct state *s, struct value result)
 	end(s, ENDING_RETURNED, is_number(result) ? EXCUSE_NONE : EXCUSE_RETURNED_ADDRESS);
 }
 
+/* Returns the instruction to run next. */
+static u32 iterate(struct state *s, struct iteration it)
+{
+	clear_arguments(s);
+	if (s->done || !next_iteration(s, &it))
+		return it.call + 1;
+	if (s->depth == PJ_MAX_CALL_DEPTH)
+		return malformed(s);
+	push_frame(s);
+	s->frames[s->depth - 1].iteration = it;
+	return it.callback;
+}
+
 static u32 pop_frame(struct state *s)
 {
-	const struct frame *frame = &s->frames[--s->depth];
+	struct frame *frame = &s->frames[--s->depth];
 
 	s->memories[FIRST_FRAME + s->depth].region = 0;
 	for (int reg = BPF_REG_6; reg <= BPF_REG_10; reg++)
@@ -200,7 +217,11 @@ static u32 pop_frame(struct state *s)
 	clear_arguments(s);
 	if (!s->depth)
 		finish(s, s->regs[0]);
-	return frame->return_to;
+	if (!frame->iteration.helper)
+		return frame->return_to;
+	if (number_in(s, BPF_REG_0))
+		frame->iteration.count = frame->iteration.index;
+	return iterate(s, frame->iteration);
 }
 
 /* This and step() return the instruction to run next. */
@@ -212,11 +233,15 @@ static s64 transfer(struct state *s, const struct bpf_insn *insn)
 		bool taken = BPF_OP(insn->code) == BPF_JA ||
 			     decide(s, insn->code, s->regs[insn->dst_reg], operand(s, insn));
 
+		if (BPF_OP(insn->code) != BPF_JA)
+			check_operands(s, insn);
 		s->outcome->trips += insn_target(s->program, s->pc) <= s->pc;
 		return taken ? insn_target(s->program, s->pc) : s->pc + 1;
 	}
 	if (is_trap(insn))
 		return boosts_on_mock(s->machine) ? malformed(s) : fault(s, PJ_FAULT_TRAP);
+	if (!insn->src_reg && boosts_on_mock(s->machine) && mock_calls_back(insn->imm))
+		return iterate(s, start_iteration(s, insn->imm));
 	if (insn->src_reg != BPF_PSEUDO_CALL) {
 		s->regs[0] = call_helper(s, insn->imm);
 		clear_arguments(s);
@@ -236,9 +261,14 @@ static s64 step(struct state *s)
 	switch (BPF_CLASS(insn->code)) {
 	case BPF_ALU:
 	case BPF_ALU64:
+		check_operands(s, insn);
 		*dst = compute(s, insn, *dst, operand(s, insn));
 		return s->pc + 1;
 	case BPF_LD:
+		if (loads_callback(insn)) {
+			*dst = pointer(CODE, insn_target(s->program, s->pc));
+			return boosts_on_mock(s->machine) ? s->pc + 2 : malformed(s);
+		}
 		*dst = insn->src_reg ? pointer(CONSTANTS, (u32)insn[1].imm) :
 				       number((u64)insn[1].imm << 32 | (u32)insn->imm);
 		return s->pc + 2;

@@ -14,6 +14,8 @@ struct machine {
 	bool real_kernel;	/* so what helpers return is unknown */
 	bool strict_alignment;	/* which Linux's verifier demands of a boosted program */
 	bool traceable;		/* no pointer in the program can come from two frames */
+	bool has_callbacks;	/* the generator gives them to a program on the mock kernel */
+	bool calls_back;	/* a helper can call the compiled code */
 	u32 max_steps, watched_insn;
 	u32 orders;		/* bit N answers the Nth question of which region lies lower */
 };

@@ -17,7 +17,7 @@
 /* A frame's region is FIRST_FRAME plus its depth, and another multiple of this for each call. */
 #define CALL_STRIDE	16
 
-enum { BUFFER = 1, CONSTANTS, CONTEXT, MAP, FROZEN, FIRST_FRAME };
+enum { BUFFER = 1, CONSTANTS, CONTEXT, MAP, FROZEN, CODE, FIRST_FRAME };
 
 #define MEMORIES	(FIRST_FRAME + PJ_MAX_CALL_DEPTH)
 
@@ -47,8 +47,18 @@ struct memory {
 	struct value *values;
 };
 
+/* The state of a helper that calls back. */
+struct iteration {
+	enum mock_callee helper;	/* 0 for none */
+	u32 call, callback;		/* instructions */
+	struct value context;
+	u32 index, count;
+	s64 error;
+};
+
 struct frame {
 	u32 return_to;
+	struct iteration iteration;	/* that called it */
 	struct value saved[BPF_REG_10 + 1];
 	u8 bytes[PJ_FRAME_SIZE];
 };
@@ -142,6 +152,12 @@ static inline struct heap *heap_of(const struct state *s)
 /* interpret.c. Each ends the run, and returns false. */
 bool excuse(struct state *s, enum excuse why);
 bool fault(struct state *s, enum pj_fault kind);
+
+/* interpret_callbacks.c */
+void check_operands(struct state *s, const struct bpf_insn *insn);
+u64 keep_callback(struct state *s);
+struct iteration start_iteration(struct state *s, enum mock_callee helper);
+bool next_iteration(struct state *s, struct iteration *it);
 
 /* interpret_values.c */
 struct value compute(struct state *s, const struct bpf_insn *insn, struct value a, struct value b);

@@ -173,7 +173,7 @@ bool well_formed(const struct program *program, u32 at)
 		return writable && well_formed_alu(insn);
 	case BPF_LD:
 		return writable && insn->code == WIDE_LOAD && !insn->off &&
-		       (!insn->src_reg ||
+		       (!insn->src_reg || loads_callback(insn) ||
 			(insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE && !insn->imm)) &&
 		       at + 1 < program->count &&
 		       !pju_read_integer((const u8 *)(insn + 1), 4, false);

@@ -107,6 +107,11 @@ enum mock_callee {
 	MOCK_LOOKUP,		/* (u32 key): changes the map; its address, or 0 for an odd key */
 	MOCK_MAP_LOOKUP,	/* (map, pointer to a key): bpf_map_lookup_elem() */
 	MOCK_FOLLOW,		/* (pointer to a pointer): reads MOCK_FOLLOWED_SIZE bytes there */
+	MOCK_LOOP,		/* bpf_loop() */
+	MOCK_EACH,		/* the same, but the callback gets three numbers before the context */
+	MOCK_KEEP,		/* (unread, callback): 1 if that is the kernel's own code */
+	MOCK_UNKNOWN_EACH,	/* these two again, but the compiler is told nothing of them */
+	MOCK_UNKNOWN_KEEP,
 	MOCK_UNKNOWN,		/* (), but the compiler is told nothing of it */
 	MOCK_HEAP_HELPERS(MOCK_ENUMERATOR)
 	MOCK_HELPER_COUNT,
@@ -127,6 +132,32 @@ enum mock_callee {
 static inline u64 mock_mix(u64 a, u64 b)
 {
 	return (a ^ a >> 29) * 0x9e3779b97f4a7c15ULL + b;
+}
+
+/* Where the kernel's own code for a function of the program is said to be. Nothing lies there. */
+#define MOCK_FUNCTION(number)	(0x9abc0000 + 4 * (number))
+
+static inline bool mock_is_kernel_function(u64 address)
+{
+	return (u32)address - MOCK_FUNCTION(0) < 0x1000;
+}
+
+static inline bool mock_calls_back(enum mock_callee helper)
+{
+	return helper == MOCK_LOOP || helper == MOCK_EACH || helper == MOCK_UNKNOWN_EACH;
+}
+
+static inline s64 mock_iteration_error(u32 count, u64 flags)
+{
+	if (flags)
+		return -EINVAL;
+	return count > 8 * 1024 * 1024 ? -E2BIG : 0;
+}
+
+/* What MOCK_EACH passes in @reg. */
+static inline u64 mock_element(u32 index, u32 reg)
+{
+	return mock_mix(4 * index + reg, 0);
 }
 
 /* What the clock and the random numbers give after @calls earlier calls to either. */

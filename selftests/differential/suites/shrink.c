@@ -116,7 +116,8 @@ static void simplify_insns(struct shrinker *s)
 		u8 class = BPF_CLASS(insn.code);
 		bool computes = class == BPF_ALU || class == BPF_ALU64;
 
-		if (insn_has_target(&insn) && insn.code != CALL && insn.code != LONG_GOTO)
+		if (insn_has_target(&insn) && insn.code != CALL && insn.code != LONG_GOTO &&
+		    !loads_callback(&insn))
 			try_insn(s, at, (struct bpf_insn){ .code = GOTO, .off = insn.off });
 		if (class == BPF_LDX || (computes && insn.code != (BPF_ALU64 | BPF_MOV)))
 			try_insn(s, at,

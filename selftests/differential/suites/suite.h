@@ -42,6 +42,8 @@ void sweep(struct tester *tester, const char *name, struct bpf_insn op, bool tho
 typedef void trial_maker(struct rng *rng, const struct machine *machine, u32 statements,
 			 struct trial *trial);
 
+trial_maker make_boosted_trial;
+
 /* Checks what @make makes of each of the plan's seeds. */
 const char *run_random(struct tester *tester, const struct plan *plan, trial_maker *make);
 

@@ -40,6 +40,12 @@ static void make_boost(struct rng *rng, const struct machine *machine, u32 state
 	make_boosted(rng, machine, statements, trial, one_in(rng, 8) ? make_frames : make_raw);
 }
 
+void make_boosted_trial(struct rng *rng, const struct machine *machine, u32 statements,
+			struct trial *trial)
+{
+	make_boosted(rng, machine, statements, trial, make_raw);
+}
+
 static void make_mutant(struct rng *rng, const struct machine *machine, u32 statements,
 			struct trial *trial)
 {

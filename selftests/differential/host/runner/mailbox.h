@@ -25,6 +25,7 @@ enum misconduct {
 	DIVIDED_BY_ZERO,
 	MISALIGNED_ATOMIC,
 	WRONG_SKB,
+	NEEDED_KERNEL_CODE,		/* for a callback. That is no fault, but there is none. */
 	CRASHED,			/* detail: the signal */
 };
 

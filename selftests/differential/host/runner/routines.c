@@ -220,6 +220,54 @@ static u64 slice(u64 pointer, u64 indirect)
 	return spoil(indirect ? *(unsigned long *)as_pointer(pointer) : pointer);
 }
 
+static u64 iterate(u32 count, u64 callback, u64 context, u64 flags, bool is_loop)
+{
+	u64 (*call)(u64, u64, u64, u64, u64) = as_pointer(callback);
+	u64 stop = 0;
+	u32 i;
+
+	if (mock_iteration_error(count, flags))
+		return spoil(mock_iteration_error(count, flags));
+	if (count && mock_is_kernel_function(callback)) {
+		current_run->misconduct = NEEDED_KERNEL_CODE;
+		return spoil(0);
+	}
+	for (i = 0; i < count && !stop; i++) {
+		if (is_loop)
+			stop = call(i, context, GARBAGE, GARBAGE, GARBAGE);
+		else
+			stop = call(mock_element(i, 1), mock_element(i, 2), mock_element(i, 3), context,
+				    GARBAGE);
+	}
+	return spoil(i);
+}
+
+static u64 loop(u64 count, u64 callback, u64 context, u64 flags)
+{
+	return iterate(count, callback, context, flags, true);
+}
+
+static u64 each(u64 count, u64 callback, u64 context, u64 flags)
+{
+	return iterate(count, callback, context, flags, false);
+}
+
+/* The compiler tells callees apart by their addresses. */
+static u64 unknown_each(u64 count, u64 callback, u64 context, u64 flags)
+{
+	return each(count, callback, context, flags);
+}
+
+static u64 keep(u64 unread, u64 callback)
+{
+	return spoil(mock_is_kernel_function(callback));
+}
+
+static u64 unknown_keep(u64 unread, u64 callback)
+{
+	return keep(unread, callback);
+}
+
 void publish_routines(struct mailbox *mailbox)
 {
 	mailbox->routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime;
@@ -245,6 +293,11 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->callees[MOCK_NATIVE_UPDATE] = (unsigned long)native_update;
 	mailbox->callees[MOCK_SLICE] = (unsigned long)slice;
 	mailbox->callees[MOCK_FOLLOW] = (unsigned long)follow;
+	mailbox->callees[MOCK_LOOP] = (unsigned long)loop;
+	mailbox->callees[MOCK_EACH] = (unsigned long)each;
+	mailbox->callees[MOCK_KEEP] = (unsigned long)keep;
+	mailbox->callees[MOCK_UNKNOWN_EACH] = (unsigned long)unknown_each;
+	mailbox->callees[MOCK_UNKNOWN_KEEP] = (unsigned long)unknown_keep;
 	mailbox->callees[MOCK_UNKNOWN] = (unsigned long)ktime;
 	for (u32 i = 0; i < ARRAY_SIZE(heap_entries); i++)
 		mailbox->callees[MOCK_FIRST_ON_HEAP + i] = (unsigned long)heap_entries[i];
