@@ -112,8 +112,8 @@ void *pj_symbol_snapshot(u32 *count)
 	return entries;
 }
 
-/* Returns whether @address is in our code. The line shows no address, so it is safe in any log. */
-static bool report_address(const char *what, unsigned long address)
+/* Returns whether there was a line to print. It shows no address, so it is safe in any log. */
+static bool report_address(unsigned long address, bool is_pc)
 {
 	struct pj_symbol symbol;
 	u32 offset;
@@ -121,8 +121,12 @@ static bool report_address(const char *what, unsigned long address)
 	if (!find_symbol(address, &symbol))
 		return false;
 	offset = address - (unsigned long)symbol.code;
-	pr_emerg("%s %*pEhp%s+0x%x/0x%x", what, (int)strlen(symbol.prog->name), symbol.prog->name,
-		 symbol.suffix, offset, symbol.size);
+	/* A pointer to the entry is no return address. */
+	if (!offset && !is_pc)
+		return false;
+	pr_emerg("%s %*pEhp%s+0x%x/0x%x", is_pc ? "pc is at" : "the stack holds",
+		 (int)strlen(symbol.prog->name), symbol.prog->name, symbol.suffix, offset,
+		 symbol.size);
 	if (symbol.prog->bpf_id)
 		pr_cont(", BPF program %u", symbol.prog->bpf_id);
 	if (symbol.origins && symbol.origins[offset / sizeof(u32)] != PREDJIT_NO_INSN)
@@ -144,7 +148,7 @@ static void report_stack(struct pt_regs *regs)
 		if (get_kernel_nofault(value, word))
 			return;
 		if (value != instruction_pointer(regs))
-			lines += report_address("the stack holds", value);
+			lines += report_address(value, false);
 	} while (lines < MAX_STACK_LINES && !IS_ALIGNED((unsigned long)++word, THREAD_SIZE));
 }
 
@@ -153,7 +157,7 @@ static int report_oops(struct notifier_block *block, unsigned long event, void *
 	const struct die_args *args = data;
 
 	if (event == DIE_OOPS && !user_mode(args->regs) && raw_spin_trylock(&oops_lock)) {
-		report_address("pc is at", instruction_pointer(args->regs));
+		report_address(instruction_pointer(args->regs), true);
 		report_stack(args->regs);
 		raw_spin_unlock(&oops_lock);
 	}

@@ -19,8 +19,7 @@ int read_refusals(int device, struct refusals *refusals)
 			     (void **)&refusals->entries);
 
 	refusals->count = max(count, 0);
-	/* After an upgrade, the older module stays until it is reloaded. It keeps no refusals. */
-	return count == -ENOTTY ? 0 : min(count, 0);
+	return min(count, 0);
 }
 
 const struct predjit_boosted *find_boost(const struct boosts *boosts, u32 id)

@@ -174,6 +174,9 @@ int do_list(const struct arguments *args)
 		return device;
 	hook_count = pju_list(device, PREDJIT_IOC_LIST_HOOKS, sizeof(struct predjit_hook), &hooks);
 	err = min(hook_count, 0) ?: read_boosts(device, &boosts) ?: read_refusals(device, &refusals);
+	/* After an upgrade, the older module stays until it is reloaded. It keeps no refusals. */
+	if (err == -ENOTTY)
+		err = 0;
 	if (!err) {
 		if (json)
 			fputs("{\"handlers\": ", stdout);

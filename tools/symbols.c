@@ -20,8 +20,6 @@ static int read_symbols(int device, struct predjit_symbol **symbols)
 {
 	int count = pju_list(device, PREDJIT_IOC_LIST_SYMBOLS, sizeof(**symbols), (void **)symbols);
 
-	if (count == -ENOTTY)
-		return pju_fail(ENOTTY, "the loaded module is older than this command; reload it");
 	if (count > 0)
 		qsort(*symbols, count, sizeof(**symbols), compare_addresses);
 	return count;

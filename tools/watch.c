@@ -126,11 +126,11 @@ static void plan_retry(struct watched *program)
 }
 
 /* The module may take a boost back for a while, as when a tracer is attached. */
-static void scan_refusals(struct watcher *watcher)
+static int scan_refusals(struct watcher *watcher)
 {
 	struct refusals refusals;
+	int err = read_refusals(watcher->booster->device, &refusals);
 
-	read_refusals(watcher->booster->device, &refusals);
 	for (int i = 0; i < refusals.count; i++) {
 		struct watched *program = find_watched(watcher, refusals.entries[i].id);
 
@@ -139,6 +139,7 @@ static void scan_refusals(struct watcher *watcher)
 			plan_retry(program);
 	}
 	free(refusals.entries);
+	return err;
 }
 
 static void attend(struct watcher *watcher, struct watched *program)
@@ -167,17 +168,15 @@ static void attend(struct watcher *watcher, struct watched *program)
 	program->error = attempt.error;
 }
 
-/* Fails only if the kernel will never list its programs. */
+/* Fails only if the kernel or the module lacks what watching needs. */
 static int tick(struct watcher *watcher)
 {
 	bool full = watcher->ticks++ % FULL_SCAN_TICKS == 0;
-	int err = full ? scan_all(watcher) : scan_newer(watcher);
+	int err = full ? scan_all(watcher) ?: scan_refusals(watcher) : scan_newer(watcher);
 
 	if (err && !is_temporary(-err))
 		return err;
 	scan_paths(watcher);
-	if (full)
-		scan_refusals(watcher);
 	for (u32 i = 0; i < watcher->count; i++)
 		if (watcher->programs[i].countdown && !--watcher->programs[i].countdown)
 			attend(watcher, &watcher->programs[i]);

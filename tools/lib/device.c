@@ -23,6 +23,8 @@ int pju_ioctl(int device, unsigned long request, void *argument)
 {
 	int result = ioctl(device, request, argument);
 
+	if (result < 0 && errno == ENOTTY)
+		return pju_fail(ENOTTY, "the loaded module is older than this command; reload it");
 	return result < 0 ? pju_fail(errno, "%m") : result;
 }
 
