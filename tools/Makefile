@@ -44,17 +44,18 @@ else
 sources += tools/no_offline.c $(expression-compiler-sources)
 endif
 
-# On MIPS, position-independent calls alone take a sixth of the file. -fPIE in CFLAGS and -pie in
-# LDFLAGS bring them back.
+# On MIPS, position-independent code makes the file 15% larger. On PowerPC, RELRO pads it with zeros
+# to a multiple of 64 KiB. CFLAGS and LDFLAGS come later, so they can bring both back.
 ifeq ($(CAPSTONE)$(TARGETS),00)
-flags += -fno-pie $(if $(filter mips%,$(shell $(CC) -dumpmachine)),-mplt)
+machine := $(shell $(CC) -dumpmachine)
+flags += -fno-pie $(if $(filter mips%,$(machine)),-mplt)
 override CFLAGS += -Os -flto=auto -fno-asynchronous-unwind-tables -fno-unwind-tables
-link-flags := -no-pie -Wl,--gc-sections
+link-flags := -no-pie -Wl,--gc-sections $(if $(filter powerpc%,$(machine)),-z norelro)
 endif
 
 objects := $(sources:%.c=$(O)/obj/%.o)
 compile := $(CC) $(flags) $(CPPFLAGS) $(CFLAGS)
-settings := $(compile) $(LDFLAGS) $(LDLIBS) $(sources)
+settings := $(compile) $(link-flags) $(LDFLAGS) $(LDLIBS) $(sources)
 
 $(O)/predjit: $(objects)
 	$(CC) $(link-flags) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(LDLIBS)
