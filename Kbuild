@@ -13,7 +13,7 @@ endif
 obj-m := predjit.o
 
 predjit-y := $(addprefix kmod/,main.o device.o program.o reserve.o routines.o skb.o run.o)
-predjit-y += kmod/symbols.o
+predjit-y += kmod/symbols.o kmod/globals.o
 predjit-y += $(addprefix kmod/net/,hook.o link.o handler.o datapath.o gso.o judge.o vlan.o)
 predjit-y += $(if $(and $(CONFIG_IFB),$(CONFIG_NET_CLS_ACT)),kmod/net/ifb.o)
 predjit-y += arch/$(SRCARCH)/kernel/cpu.o

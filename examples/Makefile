@@ -17,7 +17,7 @@ PREDJIT_BUILD ?= $(PJ_ROOT)
 
 all: handler module
 
-handler: $(O)/big_ping.o $(O)/block_list.o
+handler: $(O)/big_ping.o $(O)/block_list.o $(O)/rate_limit.o
 
 $(O)/%.o: %.c
 	@mkdir -p $(@D)

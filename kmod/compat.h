@@ -24,6 +24,12 @@
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(name)
 #endif
 
+#if PJ_LINUX_AT_LEAST(6, 12)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
 /* From 6.2, one record lists the locks, timers and kernel pointers in a map's values. */
 #if PJ_LINUX_AT_LEAST(6, 2)
 #define PJ_HAS_PLAIN_VALUES(map) IS_ERR_OR_NULL((map)->record)

@@ -31,6 +31,7 @@ union argument {
 	struct predjit_link link;
 	struct predjit_list_calls calls;
 	struct predjit_hide hide;
+	struct predjit_globals globals;
 };
 
 static int release_program(struct inode *inode, struct file *file)
@@ -88,8 +89,7 @@ static int ioctl_target(union argument *argument)
 	return 0;
 }
 
-/* Like vmemdup_user(), but it fails rather than wake the OOM killer. */
-static void *duplicate_from_user(u64 address, size_t size)
+void *pj_duplicate_from_user(u64 address, size_t size)
 {
 	void *copy = kvmalloc(size, PJ_GFP);
 
@@ -113,7 +113,7 @@ static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 		error = pj_refuse_load(options, -EINVAL, "the door must be raw or classic");
 	else if (!memchr(load->name, 0, sizeof(load->name)))
 		error = pj_refuse_load(options, -EINVAL, "the name does not end in a NUL");
-	else if (load->reserved)
+	else if (load->reserved || load->reserved2)
 		error = pj_refuse_load(options, -EINVAL, "a reserved field is set");
 	else if (load->budget > PREDJIT_MAX_BUDGET)
 		error = pj_refuse_load(options, -EINVAL, "the budget is %u; the limit is %u",
@@ -124,10 +124,10 @@ static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 		return ERR_PTR(error);
 
 	static_assert(sizeof(struct bpf_insn) == sizeof(struct sock_filter));
-	insns = duplicate_from_user(load->insns, load->insn_count * sizeof(struct bpf_insn));
+	insns = pj_duplicate_from_user(load->insns, load->insn_count * sizeof(struct bpf_insn));
 	if (IS_ERR(insns))
 		return ERR_CAST(insns);
-	constants = duplicate_from_user(load->constants, load->constants_size);
+	constants = pj_duplicate_from_user(load->constants, load->constants_size);
 	if (IS_ERR(constants)) {
 		kvfree(insns);
 		return ERR_CAST(constants);
@@ -139,7 +139,7 @@ static struct predjit_prog *compile_for_user(const struct predjit_load *load,
 	source.request.count = load->insn_count;
 	source.request.budget = load->budget;
 	source.request.skb = &pj_skb_layout;
-	prog = pj_prog_compile(&source);
+	prog = pj_compile_with_globals(&source, load);
 	kvfree(constants);
 	kvfree(insns);
 	return prog;
@@ -232,6 +232,25 @@ static int ioctl_info(union argument *argument)
 		put_optional(info->origins, symbol.origins, size) ?:
 		put_optional(info->bytecode, prog->bytecode,
 			     min(info->bytecode_capacity, prog->insn_count) * sizeof(struct bpf_insn));
+	predjit_free(prog);
+	return error;
+}
+
+static int ioctl_globals(union argument *argument)
+{
+	struct predjit_globals *globals = &argument->globals;
+	struct predjit_prog *prog = ERR_PTR(-EINVAL);
+	int error;
+
+	if (!globals->flags && !globals->ifindex && !globals->direction && !globals->name[0])
+		prog = get_program(globals->prog_fd);
+	else if (globals->flags == PREDJIT_GLOBALS_OF_HANDLER && !globals->prog_fd &&
+		 globals->direction <= PREDJIT_EGRESS &&
+		 memchr(globals->name, 0, sizeof(globals->name)))
+		prog = pj_hook_get_program(globals->ifindex, globals->direction, globals->name);
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+	error = pj_globals_to_user(&prog->globals, globals);
 	predjit_free(prog);
 	return error;
 }
@@ -407,6 +426,7 @@ static const struct command {
 	{ PREDJIT_IOC_LIST_REFUSALS, ioctl_list_refusals },
 	{ PREDJIT_IOC_LIST_SYMBOLS, ioctl_list_symbols },
 	{ PREDJIT_IOC_HIDE, ioctl_hide },
+	{ PREDJIT_IOC_GLOBALS, ioctl_globals },
 };
 
 static long device_ioctl(struct file *file, unsigned int number, unsigned long address)

@@ -77,6 +77,7 @@ static void destroy(struct predjit_prog *prog)
 		pj_reserve_free(prog->block, prog->block_size);
 	kvfree(prog->constants);
 	kvfree(prog->bytecode);
+	pj_globals_destroy(&prog->globals);
 	kvfree(prog->origins);
 	kfree(prog->name);
 	kfree(prog);
@@ -326,7 +327,7 @@ static int build(struct predjit_prog *prog, struct pj_source *source)
 	request->one_cpu = num_possible_cpus() == 1;
 	request->atomic64_takes_lock = IS_ENABLED(CONFIG_GENERIC_ATOMIC64);
 
-	error = install(prog, source);
+	error = pj_globals_create(prog, source) ?: install(prog, source);
 	if (PJ_ALIGNMENTS > 1 && !error && prog->door == PJ_DOOR_RAW)
 		error = plan_unaligned_image(prog, source);
 	return error;

@@ -8,6 +8,7 @@
 #include <linux/workqueue.h>
 
 #include "compiler.h"
+#include "globals.h"
 
 /* For all that a request allocates. It fails rather than wake the OOM killer. */
 #define PJ_GFP		(GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
@@ -32,6 +33,7 @@ struct predjit_prog {
 	u32 block_size;
 	struct pj_image image;		/* for its figures; its buffers are freed */
 	void *constants;
+	struct pj_globals globals;
 	union {				/* its source; the kernel keeps a boosted program's */
 		void *bytecode;
 		struct sock_filter *filter;

@@ -6,6 +6,7 @@
 #include <linux/smp.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "runtime.h"
 
 static u64 random_word(void)
@@ -16,6 +17,11 @@ static u64 random_word(void)
 static u64 current_cpu(void)
 {
 	return raw_smp_processor_id();
+}
+
+static u64 coarse_time(void)
+{
+	return ktime_get_coarse_ns();
 }
 
 static u64 divide32(u64 dividend, u64 divisor)
@@ -105,6 +111,39 @@ static u64 probe_load(u64 address, u64 size)
 	return value;
 }
 
+/* Where 64-bit atomics take a lock, only a holder of that lock sees a whole value. */
+static u64 load_once(u64 address, u64 size)
+{
+	void *value = pj_word_to_pointer(address);
+	bool aligned = IS_ALIGNED((u32)address, (u32)size);
+
+	if ((u32)size == 8)
+		return aligned ? atomic64_read(value) : get_unaligned((u64 *)value);
+	if ((u32)size == 4)
+		return aligned ? READ_ONCE(*(u32 *)value) : get_unaligned((u32 *)value);
+	return aligned ? READ_ONCE(*(u16 *)value) : get_unaligned((u16 *)value);
+}
+
+static u64 store_once(u64 address, u64 size, u64 operand)
+{
+	void *value = pj_word_to_pointer(address);
+	bool aligned = IS_ALIGNED((u32)address, (u32)size);
+
+	if ((u32)size == 8 && aligned)
+		atomic64_set(value, operand);
+	else if ((u32)size == 8)
+		put_unaligned(operand, (u64 *)value);
+	else if ((u32)size == 4 && aligned)
+		WRITE_ONCE(*(u32 *)value, operand);
+	else if ((u32)size == 4)
+		put_unaligned(operand, (u32 *)value);
+	else if (aligned)
+		WRITE_ONCE(*(u16 *)value, operand);
+	else
+		put_unaligned(operand, (u16 *)value);
+	return 0;
+}
+
 void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 {
 	routines[PJ_ROUTINE_KTIME] = (unsigned long)ktime_get_mono_fast_ns;
@@ -118,6 +157,9 @@ void pj_get_routines(u64 routines[PJ_ROUTINE_COUNT])
 	routines[PJ_ROUTINE_LOAD_ACQUIRE] = (unsigned long)load_acquire;
 	routines[PJ_ROUTINE_STORE_RELEASE] = (unsigned long)store_release;
 	routines[PJ_ROUTINE_PROBE_LOAD] = (unsigned long)probe_load;
+	routines[PJ_ROUTINE_KTIME_COARSE] = (unsigned long)coarse_time;
+	routines[PJ_ROUTINE_LOAD_ONCE] = (unsigned long)load_once;
+	routines[PJ_ROUTINE_STORE_ONCE] = (unsigned long)store_once;
 	routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)pj_packet_load;
 	routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)pj_ancillary_load;
 }

@@ -13,6 +13,19 @@
 
 #define MISALIGNMENTS	8
 
+static u64 call_raw(const struct predjit_prog *prog, pj_raw_fn entry, void *buffer, u32 size,
+		    u32 *fault, u32 budget)
+{
+	u64 result;
+
+	if (!prog->globals.runs_alone)
+		return entry(buffer, size, fault, budget);
+	local_bh_disable();
+	result = entry(buffer, size, fault, budget);
+	local_bh_enable();
+	return result;
+}
+
 /*
  * @input is the buffer of a raw program, or the sk_buff of a classic one.
  * If there is a @baseline, it runs instead.
@@ -32,7 +45,7 @@ static int repeat(const struct predjit_prog *prog, const struct bpf_prog *baseli
 		if (baseline)
 			run->result = baseline->bpf_func(input, baseline->insnsi);
 		else if (prog->door == PJ_DOOR_RAW)
-			run->result = raw(input, run->size, &fault, budget);
+			run->result = call_raw(prog, raw, input, run->size, &fault, budget);
 		else
 			run->result = classic(input, &fault, budget);
 		if (fault || !--left)

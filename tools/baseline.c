@@ -20,6 +20,9 @@ struct buffer {
 	u8 packet[3 * MAX_SIZE];
 };
 
+static const struct baseline closed = {
+	.program = -1, .buffer = -1, .constants = -1, .globals = -1,
+};
 static const u32 key;
 
 static int create_map(u32 size)
@@ -81,7 +84,7 @@ static int load_wrapped(struct baseline *baseline, const struct pju_program *pro
 	for (struct bpf_insn *insn = insns; insn < insns + count; insn++) {
 		if (insn->code == prologue->code && insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE) {
 			insn->src_reg = BPF_PSEUDO_MAP_VALUE;
-			insn->imm = baseline->constants;
+			insn->imm = insn->imm ? baseline->globals : baseline->constants;
 		}
 	}
 	baseline->program = load(insns, count);
@@ -89,21 +92,25 @@ static int load_wrapped(struct baseline *baseline, const struct pju_program *pro
 	return min(baseline->program, 0);
 }
 
+static int create_data_map(int *map, const void *bytes, u32 size)
+{
+	if (!size)
+		return 0;
+	*map = create_map(size);
+	return *map < 0 ? *map : fill_map(*map, bytes);
+}
+
 static int create_maps(struct baseline *baseline, int device, const struct pju_program *program)
 {
-	int err;
-
+	if (program->pointer_count)
+		return pju_fail(EOPNOTSUPP, "its data holds pointers, which the kernel's maps cannot");
 	baseline->buffer = create_map(sizeof(struct buffer));
 	if (baseline->buffer < 0)
 		return baseline->buffer;
 	/* Or boost --watch would take the program, and predjit would be timed against itself. */
-	err = pju_ioctl(device, PREDJIT_IOC_HIDE, &(struct predjit_hide) { baseline->buffer });
-	if (err || !program->constants_size)
-		return err;
-	baseline->constants = create_map(program->constants_size);
-	if (baseline->constants < 0)
-		return baseline->constants;
-	return fill_map(baseline->constants, program->constants);
+	return pju_ioctl(device, PREDJIT_IOC_HIDE, &(struct predjit_hide) { baseline->buffer }) ?:
+	       create_data_map(&baseline->constants, program->constants, program->constants_size) ?:
+	       create_data_map(&baseline->globals, program->globals, program->globals_size);
 }
 
 int baseline_open(struct baseline *baseline, int device, const struct pju_program *program)
@@ -112,7 +119,7 @@ int baseline_open(struct baseline *baseline, int device, const struct pju_progra
 	u32 size = sizeof(info);
 	int err;
 
-	*baseline = (struct baseline) { .program = -1, .buffer = -1, .constants = -1 };
+	*baseline = closed;
 	err = create_maps(baseline, device, program) ?: load_wrapped(baseline, program);
 	if (!err && bpf_obj_get_info_by_fd(baseline->program, &info, &size))
 		err = pju_fail(errno, "bpf(): %m");
@@ -149,7 +156,6 @@ void baseline_close(struct baseline *baseline)
 	close(baseline->program);
 	close(baseline->buffer);
 	close(baseline->constants);
-	baseline->program = -1;
-	baseline->buffer = -1;
-	baseline->constants = -1;
+	close(baseline->globals);
+	*baseline = closed;
 }

@@ -6,7 +6,7 @@
 #include "program.h"
 
 struct baseline {
-	int program, buffer, constants;		/* descriptors, or negative */
+	int program, buffer, constants, globals;	/* descriptors, or negative */
 	bool jited;
 };
 

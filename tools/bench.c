@@ -201,6 +201,9 @@ static int bench_job(const struct arguments *args, struct job *job)
 	if (args->option[OPT_REPEAT] &&
 	    parse_number(args->option[OPT_REPEAT], "--repeat", MAX_REPEAT, &bench.repeat))
 		return MISUSED;
+	/* The module may take more care to run a program that has globals. */
+	empty.program.globals = job->source.program.globals;
+	empty.program.globals_size = !!job->source.program.globals_size;
 	if (is_classic(&bench))
 		empty.program = (struct pju_program) {
 			PJ_DOOR_CLASSIC, { .filter = &empty_classic }, 1

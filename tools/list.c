@@ -4,6 +4,7 @@
 
 #include "boost_state.h"
 #include "command.h"
+#include "globals.h"
 #include "sysctl.h"
 
 /* One long expression should not push every row's last cell off the screen. */
@@ -18,7 +19,7 @@ static int longest_name(const struct predjit_hook *hooks, int count)
 	return min(longest, MAX_NAME_WIDTH);
 }
 
-static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
+static int print_hooks(int device, const struct predjit_hook *hooks, int count, bool json)
 {
 	static const char *const actions[] = {
 		[PREDJIT_ACTION_COUNT] = "count",
@@ -29,10 +30,12 @@ static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 		{ "device", 10 }, { "direction", 9 }, { "action", 6 }, { "code_size", 9 },
 		{ "packets", 10 }, { "matches", 10 }, { "faults", 6 }, { "failed_guards", 13 },
 		{ "unjudged", 8 }, { "budget", 8 }, { "order", 5 },
-		{ "name", longest_name(hooks, count) }, { "program", 0 }, {}
+		{ "name", longest_name(hooks, count) }, { "program", 0 },
+		{ json ? "globals" : NULL }, {}
 	};
 	struct table table = { .columns = columns, .json = json, .then = "," };
 	u32 order = 0;
+	int err = 0;
 
 	for (const struct predjit_hook *hook = hooks; hook < hooks + count; hook++) {
 		if (order && (hook->ifindex != hook[-1].ifindex ||
@@ -54,8 +57,10 @@ static void print_hooks(const struct predjit_hook *hooks, int count, bool json)
 		cell_number(&table, ++order);
 		cell_text(&table, hook->handler_name);
 		cell_text(&table, json || strcmp(hook->name, hook->handler_name) ? hook->name : "");
+		err = cell_globals(&table, device, hook) ?: err;
 	}
 	table_end(&table);
+	return err;
 }
 
 static void cell_for_runs(struct table *table, const struct predjit_runs *runs)
@@ -180,7 +185,7 @@ int do_list(const struct arguments *args)
 	if (!err) {
 		if (json)
 			fputs("{\"handlers\": ", stdout);
-		print_hooks(hooks, hook_count, json);
+		err = print_hooks(device, hooks, hook_count, json);
 		print_programs(&boosts, &refusals, json, hook_count);
 	}
 	close(device);

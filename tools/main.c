@@ -9,6 +9,7 @@ static const char help[] =
 	"Compile BPF to native code, and run it on packets.\n"
 	"\n"
 	"  predjit run     PROGRAM [INPUT]        print the result for each input\n"
+	"                  [--verbose]            and then the global variables\n"
 	"  predjit dump    PROGRAM                print the native code\n"
 	"                  [--target CPU] [--bytecode] [--ir PASS,...]\n"
 	"  predjit dump    --boosted LOADED\n"
@@ -90,7 +91,7 @@ static const struct command {
 	bool has_subject;
 	unsigned long options;
 } commands[] = {
-	{ "run", do_run, false, PROGRAM | INPUT },
+	{ "run", do_run, false, PROGRAM | INPUT | BIT(OPT_VERBOSE) },
 	{ "dump", do_dump, false, PROGRAM | BIT(OPT_TARGET) | BIT(OPT_IR) | BIT(OPT_BYTECODE) |
 				  BIT(OPT_BOOSTED) | BIT(OPT_ADDRESS) },
 	{ "attach", do_attach, true, PROGRAM | BIT(OPT_DROP) | BIT(OPT_KEEP) | BIT(OPT_COUNT) |

@@ -14,6 +14,7 @@
 
 #define RESERVE_ADDRESS		0xffffffffc0100000ULL
 #define RESERVE_SIZE		0x100000
+#define DATA_OFFSET		0x1240		/* so that the globals lie at no round address */
 #define ROUTINE_SPACING		0x100
 
 /* The passes that the first @length characters of @name stand for. */
@@ -67,6 +68,7 @@ static void describe_kernel(struct pj_request *request)
 	for (int i = 0; i < PJ_ROUTINE_COUNT; i++)
 		request->routines[i] = reserve - (i + 1) * ROUTINE_SPACING;
 	request->constants_address = reserve + RESERVE_SIZE;
+	request->globals_address = request->constants_address + PREDJIT_MAX_CONSTANTS + DATA_OFFSET;
 }
 
 static int keep_image(const struct pj_request *request, const struct pj_image *image,
@@ -104,6 +106,7 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 		.count = program->count,
 		.constants = program->constants,
 		.constants_size = program->constants_size,
+		.globals_size = program->globals_size,
 		.result_bits = program->result_bits,
 		.ip_aligned = true,	/* as the module does at first */
 		.skb = &skb,
@@ -122,6 +125,8 @@ static int compile(const struct pj_target *cpu, const struct source *source, u64
 
 	describe_skb(&skb);
 	describe_kernel(&request);
+	pj_link_pointers(&request, program->constants, program->globals, program->pointers,
+			 program->pointer_count);
 	err = pj_compile(&request, &image);
 	if (err) {
 		pju_set_error("refused: %s", *log ? log : strerror(-err));

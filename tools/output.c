@@ -48,6 +48,13 @@ int print_text(FILE *stream, const char *text)
 	return print_escaped(stream, text, false);
 }
 
+void print_json_text(FILE *stream, const char *text)
+{
+	fputc('"', stream);
+	print_escaped(stream, text, true);
+	fputc('"', stream);
+}
+
 void complain(const char *format, ...)
 {
 	char line[2048];
@@ -149,6 +156,13 @@ void cell_flag(struct table *table, bool flag)
 void cell_none(struct table *table)
 {
 	cell(table, table->json ? "null" : "-", false);
+}
+
+void cell_json(struct table *table, const char *json)
+{
+	start_json_cell(table);
+	printf("%s}", json);
+	next_cell(table);
 }
 
 struct table cell_table(struct table *table, const struct column *columns)

@@ -8,6 +8,9 @@
 /* Prints control characters and bytes that are not UTF-8 as \xNN. Returns the width. */
 int print_text(FILE *stream, const char *text);
 
+/* The same as a string of JSON, with its quotes. */
+void print_json_text(FILE *stream, const char *text);
+
 /* One line on stderr. */
 __printf(1, 2) void complain(const char *format, ...);
 
@@ -30,6 +33,8 @@ void cell_number(struct table *table, u64 number);
 void cell_decimal(struct table *table, double number);
 void cell_flag(struct table *table, bool flag);
 void cell_none(struct table *table);
+/* A row's last cell, in JSON already. */
+void cell_json(struct table *table, const char *json);
 /*
  * Starts a table within the row, for table_end() to close. In JSON it is the row's last
  * cell. In text it needs no column, and stands below the row.

@@ -63,7 +63,7 @@ _predjit()
 	local program='--function --filter --link --classic --hex --disable --result-bits --budget'
 
 	case $command in
-	run)		options="$program --pcap --mem" ;;
+	run)		options="$program --pcap --mem --verbose" ;;
 	bench)		options="$program --pcap --mem --repeat --no-kernel --json" ;;
 	dump)		options="$program --target --bytecode --ir --boosted --address" ;;
 	attach)		options="$program --drop --keep --count --egress --name --replace" ;;

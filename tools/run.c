@@ -2,6 +2,7 @@
 /* predjit run: one result for each input. */
 #include <unistd.h>
 
+#include "globals.h"
 #include "input.h"
 #include "output.h"
 
@@ -70,6 +71,8 @@ static int run_all(const struct arguments *args, struct job *job)
 	}
 	if (for_cut_packets >= 0 && for_cut_packets != job->program)
 		close(for_cut_packets);
+	if (!err && args->option[OPT_VERBOSE])
+		err = print_globals(job->device, job->program);
 	return err ?: outcome;
 }
 

@@ -28,6 +28,10 @@ struct predjit_options {
 	char *log;			/* takes the reason for a refusal */
 	u32 log_size;
 	u32 refused_insn;		/* out, or PREDJIT_NO_INSN */
+	const void *globals;		/* raw, as are these three; see struct predjit_load */
+	u32 globals_size;
+	const struct predjit_pointer *pointers;
+	u32 pointer_count;
 };
 
 /* These sleep, keep no pointer that they are given, and return an ERR_PTR() on failure. */
@@ -70,6 +74,12 @@ typedef u32 (*predjit_classic_fn)(const struct sk_buff *skb);
 
 predjit_raw_fn predjit_raw_entry(const struct predjit_prog *prog, const void *buffer);
 predjit_classic_fn predjit_classic_entry(const struct predjit_prog *prog);
+
+/*
+ * A raw program's globals, or NULL if it has none. They last as long as its code. While it
+ * may run, use READ_ONCE(), WRITE_ONCE() and atomic_*() on them, and atomic64_*() for 64 bits.
+ */
+void *predjit_globals(const struct predjit_prog *prog);
 
 /* Fills the output fields of @info. */
 void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info);

@@ -26,6 +26,7 @@
 #define PJ_COST_DIVISION64		256
 #define PJ_COST_HELPER			128
 #define PJ_COST_ATOMIC			64
+#define PJ_COST_GLOBALS			16	/* a load or store of more than a byte there */
 
 /*
  * No buffer starts below PJ_LOW_GAP or within PJ_HIGH_GAP of the end of the
@@ -111,6 +112,10 @@ enum pj_routine {
 	PJ_ROUTINE_STORE_RELEASE,	/* (address, u32 size, value) */
 	/* (address, u32 size): the value there, or 0 if the kernel cannot read it */
 	PJ_ROUTINE_PROBE_LOAD,
+	PJ_ROUTINE_KTIME_COARSE,	/* () */
+	/* These take any address, and make one indivisible access if it is aligned. */
+	PJ_ROUTINE_LOAD_ONCE,		/* (address, u32 size): zero-extended */
+	PJ_ROUTINE_STORE_ONCE,		/* (address, u32 size, value) */
 	PJ_ROUTINE_COUNT
 };
 
@@ -141,6 +146,7 @@ enum pj_pass {
 	PJ_PASS_SELECT, PJ_PASS_REUSE, PJ_PASS_CONSTANTS, PJ_PASS_ALLOCATE, PJ_PASS_ENCODE,
 	PJ_PASS_EXITS, PJ_PASS_PREDICATE, PJ_PASS_LAYOUT, PJ_PASS_SLOTS, PJ_PASS_EMIT,
 	PJ_PASS_TESTS, PJ_PASS_INLINE, PJ_PASS_HELPERS, PJ_PASS_ATOMICS, PJ_PASS_PACKET,
+	PJ_PASS_GLOBALS,
 	PJ_PASS_COUNT
 };
 
@@ -157,12 +163,16 @@ struct pj_request {
 
 	/*
 	 * Raw: read-only data in the target's byte order. At run time it lies at
-	 * constants_address, which is 8-aligned. A wide load with src_reg
-	 * BPF_PSEUDO_MAP_IDX_VALUE, imm 0 and an offset as next imm points into it.
+	 * constants_address, which is 8-aligned, as is the writable data at
+	 * globals_address. See enum predjit_data.
 	 */
 	const u8 *constants;
 	u32 constants_size;
 	u64 constants_address;
+	u64 globals_address;
+	u32 globals_size;
+	u16 pointer_holders, pointer_targets;	/* sets of regions, from pj_link_pointers() */
+	bool runs_alone;		/* nothing else touches the globals during a run */
 	u8 result_bits;			/* raw: the low bits of r0 to return; 0 for all */
 	bool ip_aligned;		/* raw: buffers start PJ_IP_ALIGN past a word */
 
@@ -229,6 +239,14 @@ struct pj_image {
  * signal, or -EFAULT if the compiler caught a fault of its own.
  */
 int pj_compile(const struct pj_request *request, struct pj_image *image);
+
+/*
+ * Makes addresses of the @pointers in a raw program's data, and notes in @request where
+ * they lie and lead. It needs the data's sizes and addresses there. Returns how many it
+ * has linked: it stops at the first that is not valid.
+ */
+u32 pj_link_pointers(struct pj_request *request, u8 *constants, u8 *globals,
+		     const struct predjit_pointer *pointers, u32 count);
 
 /* Relocates image->code to run at @address. An image may be linked more than once. */
 void pj_link(const struct pj_target *target, struct pj_image *image, u64 address);

@@ -42,6 +42,7 @@ void pj_lower_division(struct pj_compiler *c);
 void pj_lower_unaligned(struct pj_compiler *c);
 void pj_split(struct pj_compiler *c);
 void pj_lower_guards(struct pj_compiler *c);
+void pj_lower_globals(struct pj_compiler *c);
 void pj_lower_atomics(struct pj_compiler *c);
 void pj_lower_abi(struct pj_compiler *c);
 

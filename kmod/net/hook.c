@@ -308,6 +308,23 @@ void pj_hook_detach_all(void)
 	rtnl_unlock();
 }
 
+struct predjit_prog *pj_hook_get_program(u32 ifindex, enum predjit_direction direction,
+					 const char *name)
+{
+	struct pj_handler *handler;
+	struct predjit_prog *prog;
+	struct net_device *dev;
+	struct pj_hook *hook;
+
+	rtnl_lock();
+	dev = __dev_get_by_index(callers_net(), ifindex);
+	hook = find_hook(dev, direction);
+	handler = hook ? rtnl_dereference(*find_name(hook, name)) : NULL;
+	prog = handler ? pj_prog_get(handler->prog) : ERR_PTR(dev ? -ENOENT : -ENODEV);
+	rtnl_unlock();
+	return prog;
+}
+
 void *pj_hook_snapshot(u32 *count)
 {
 	struct predjit_hook *entries, *entry;

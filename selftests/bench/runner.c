@@ -137,6 +137,10 @@ static void measure_compiled(enum probe_subject subject, char **args)
 	load.count = program.count;
 	load.constants = program.constants;
 	load.constants_size = program.constants_size;
+	load.globals = program.globals;
+	load.globals_size = program.globals_size;
+	load.pointers = program.pointers;
+	load.pointer_count = program.pointer_count;
 	load.flags = PREDJIT_COMPILE_RESULT_BITS(program.result_bits);
 	load_subject(&load);
 	printf("note size %u\n", load.code_size);

@@ -49,7 +49,7 @@ test_run() {
 # Each handler must give what the board's gcc makes it give.
 test_clangs() {
 	./jumps inputs >"$scratch/inputs"
-	for object in jumps.*.o varied.*.o; do
+	for object in jumps.*.o varied.*.o stateful.*.o; do
 		for handler in $("./${object%%.*}"); do
 			prints "$object: $handler" "$("./${object%%.*}" "$handler")" \
 				predjit run "$object" --function "$handler" --pcap "$scratch/inputs"

@@ -222,8 +222,11 @@ test_objects() {
 	fails 1 'several functions' '--function: tables, second' dump bpfel/linked.o
 	fails 1 'unknown function' "no function 'third'" dump bpfel/linked.o --function third
 	fails 1 map "'flows' is a map*predjit boost" "${flawed[@]}" uses_map
-	fails 1 variable "'counter' is writable*predjit boost" "${flawed[@]}" uses_variable
-	fails 1 'table of pointers' 'holds pointers' "${flawed[@]}" uses_pointers
+	shows 'a variable needs no guard' ' 0 guards*= globals + 0' "${flawed[@]}" uses_variable --bytecode
+	shows 'a pointer from a table needs one' ' 1 guards' "${flawed[@]}" uses_pointers --bytecode
+	fails 1 'too many globals' 'more than 1048576 bytes of writable' "${flawed[@]}" uses_too_much
+	fails 1 'pointer to a function' "'callback' holds the address of a function" \
+		"${flawed[@]}" uses_function_pointer
 	fails 1 'undefined function' "'memcmp' is used but not" "${flawed[@]}" uses_undefined
 	fails 1 'XDP program' "section 'xdp'*predjit boost" "${flawed[@]}" for_the_kernel
 	fails 1 'refusal with its C line' 'instruction 1*flawed.c:32: return \*\*data;' \
@@ -246,7 +249,7 @@ compiles_all() {
 test_clangs() {
 	local object
 
-	for object in clang/bpfe?/{jumps,varied}.*.o; do
+	for object in clang/bpfe?/{jumps,varied,stateful}.*.o; do
 		if [[ $object == */bpfel/* ]]; then
 			compiles_all "$object" arm
 		else
@@ -262,6 +265,8 @@ test_clangs() {
 		fails 1 "$object: a label plus an offset" "adds to a label's address" \
 			dump "$object" --function adds_to_label
 	done
+	fails 1 'a helper that changes' "'helper' leads to code, and must not change" \
+		dump clang/bpfel/traps.22-O0-v4.o --function changes_helper
 }
 
 test_jump_tables() {

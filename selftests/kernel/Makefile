@@ -21,6 +21,7 @@ linux-programs += $(shell sed -n 's/^OBJECT.\(\w*\),.*/\1/p' linux_test.c)
 linux-programs := $(wildcard $(linux-programs:%=$(KSELFTEST)/bpf/progs/%.c))
 
 handler-tests := hook_test list_test fault_test vlan_test gso_test device_test
+handler-tests += globals_test
 TEST_GEN_PROGS := abi_test classic_test expression_test module_test boost_test \
 	boost_calls_test boost_results_test miscompiles_test alignment_test $(handler-tests)
 TEST_GEN_PROGS += signatures_test maps_test system_test
@@ -39,6 +40,7 @@ TEST_GEN_FILES += types.bpf.o
 TEST_GEN_PROGS += callbacks_test
 TEST_GEN_PROGS_EXTENDED += timer_stress
 TEST_GEN_FILES += callbacks.bpf.o timers.bpf.o kfunc_callbacks.bpf.o
+TEST_GEN_FILES += globals.bpf.o rate_limit_5.bpf.o rate_limit_100000.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -99,6 +101,10 @@ $(OUTPUT)/contend.bpf.o: progs/contend.h
 $(OUTPUT)/system.bpf.o: progs/system.h
 $(OUTPUT)/types.bpf.o: progs/types.h
 $(OUTPUT)/handlers.bpf.o: progs/handlers.h
+$(OUTPUT)/globals.bpf.o: progs/globals.h
+
+$(OUTPUT)/rate_limit_%.bpf.o: $(PJ_ROOT)/examples/rate_limit.c | $(OUTPUT)
+	$(bpf-cc) -Wall -Werror -DRATE=1 -DBURST=$* -c $< -o $@
 
 $(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)
 	$(bpf-cc) -Wall -Werror -c $< -o $@

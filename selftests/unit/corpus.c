@@ -56,6 +56,11 @@ int compile_random(const struct pj_target *target, u64 seed, struct pj_image *im
 	request.count = program.count;
 	request.constants = program.constants;
 	request.constants_size = program.constants_size;
+	request.globals_size = program.globals_size;
+	request.globals_address = some_address(&rng, target);
+	request.runs_alone = one_in(&rng, 2);
+	pj_link_pointers(&request, program.constants, program.globals, program.pointers,
+			 program.pointer_count);
 	if (request.door == PJ_DOOR_BOOST)
 		mock_kernel_load(&kernel, below(&rng, MOCK_VARIANTS), &program, 0, program.insns);
 

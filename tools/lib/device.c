@@ -43,6 +43,12 @@ int pju_load(int device, const struct pju_program *program, struct predjit_load 
 	load->insn_count = program->count;
 	load->constants = pju_pointer(program->constants);
 	load->constants_size = program->constants_size;
+	load->globals = pju_pointer(program->globals);
+	load->globals_size = program->globals_size;
+	load->pointers = pju_pointer(program->pointers);
+	load->pointer_count = program->pointer_count;
+	load->description = pju_pointer(program->description);
+	load->description_size = program->description_size;
 	load->log = pju_pointer(log);
 	load->log_size = sizeof(log);
 	return with_reason(pju_ioctl(device, PREDJIT_IOC_LOAD, load), log);

@@ -45,20 +45,21 @@ struct pju_symbol pju_elf_symbol(const struct pju_elf *file, size_t index)
 		.offset = entry.st_value,
 		.size = entry.st_size,
 		.is_function = GELF_ST_TYPE(entry.st_info) == STT_FUNC && section,
+		.is_variable = GELF_ST_TYPE(entry.st_info) == STT_OBJECT && section,
 		.is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
 	};
 }
 
-const char *pju_elf_name_at(const struct pju_elf *file, const struct pju_section *section,
-			    u64 offset)
+struct pju_symbol pju_elf_symbol_at(const struct pju_elf *file, const struct pju_section *section,
+				    u64 offset)
 {
 	for (size_t i = 1; i < file->symbol_count; i++) {
 		struct pju_symbol symbol = pju_elf_symbol(file, i);
 
 		if (symbol.section == section && offset - symbol.offset < symbol.size)
-			return symbol.name;
+			return symbol;
 	}
-	return section->name;
+	return (struct pju_symbol) { .name = section->name, .size = section->bytes.size };
 }
 
 static int read_header(struct pju_elf *file)
@@ -137,6 +138,7 @@ static int read_relocations(struct pju_elf *file)
 
 		if (table->header.sh_type != SHT_REL || !section || !section->words)
 			continue;
+		section->relocations = table->data;
 		for (int n = 0; gelf_getrel(table->data, n, &relocation); n++) {
 			struct pju_word *word = pju_word_at(section, relocation.r_offset);
 

@@ -95,7 +95,8 @@ static void format_access(const struct bpf_insn *insn, char *text)
 static void format_wide_load(const struct bpf_insn *insn, char *text)
 {
 	if (insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE)
-		PUT("r%d = constants + %d", insn->dst_reg, insn[1].imm);
+		PUT("r%d = %s + %d", insn->dst_reg, insn->imm ? "globals" : "constants",
+		    insn[1].imm);
 	else if (insn->src_reg == BPF_PSEUDO_MAP_FD)
 		PUT("r%d = map %d", insn->dst_reg, insn->imm);
 	else if (insn->src_reg == BPF_PSEUDO_MAP_VALUE)

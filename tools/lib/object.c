@@ -246,7 +246,8 @@ int pju_read_object(const char *path, const char *function, struct pju_program *
 		return pju_fail(-err, "%s: %s", path, pju_error());
 
 	err = allocate_program(&ld) ?: place_entry(&ld, function) ?: link_program(&ld) ?:
-	      read_btf(&ld) ?: lower_gotox(&ld);
+	      pju_link_pointers(&ld) ?: read_btf(&ld) ?: pju_describe_globals(&ld) ?:
+	      lower_gotox(&ld);
 	if (err) {
 		pju_set_error("%s: %s", path, pju_error());
 		pju_program_free(program);

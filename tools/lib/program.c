@@ -39,6 +39,9 @@ void pju_program_free(struct pju_program *program)
 	free(program->insns);
 	free(program->expression);
 	free(program->constants);
+	free(program->globals);
+	free(program->pointers);
+	free(program->description);
 	free(program->function);
 	free(program->section);
 	free(program->lines);

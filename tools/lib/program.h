@@ -25,9 +25,15 @@ struct pju_program {
 	bool wire_vlan;			/* it expects VLAN tags in the frame, as a capture has them */
 
 	/* The rest is for objects only. */
-	bool big_endian;		/* of the object, and so of its constants */
+	bool big_endian;		/* of the object, and so of its data */
 	u8 *constants;
 	u32 constants_size;
+	u8 *globals;			/* their first contents */
+	u32 globals_size;
+	struct predjit_pointer *pointers;
+	u32 pointer_count;
+	void *description;		/* BTF, whose last type is a struct of all the globals */
+	u32 description_size;
 	bool knows_result;		/* the width of the entry's return type */
 	u8 result_bits;			/* that width; 0 for 64, or if unknown */
 	char *function, *section;	/* where the entry came from */
@@ -49,7 +55,7 @@ void pju_set_result_bits(struct pju_program *program, unsigned int bits);
 
 /*
  * Links @function of a clang object, or with NULL its only global function,
- * with the functions that it calls and the read-only data that they use.
+ * with the functions that it calls and the data that they use.
  * Objects of either byte order are read; the caller checks big_endian.
  */
 int pju_read_object(const char *path, const char *function, struct pju_program *program);

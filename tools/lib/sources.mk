@@ -6,7 +6,7 @@ pju-cflags := -D_GNU_SOURCE $(addprefix -I$(PJ_ROOT)/,tools/lib kmod/compiler in
 pju-sources := $(addprefix tools/lib/,error.c program.c text.c offsets.c insn.c notation.c device.c)
 # These need libelf and libbpf.
 pju-object-sources := $(addprefix tools/lib/,elf_file.c object.c constants.c jump_targets.c \
-	jump_tree.c lines.c signature.c)
+	jump_tree.c lines.c signature.c pointers.c variables.c)
 # This needs Capstone, unless WITHOUT_CAPSTONE is defined.
 pju-listing-sources := tools/lib/disassemble.c
 # These need the compiler with every back end.

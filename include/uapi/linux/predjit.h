@@ -18,6 +18,9 @@
 
 #define PREDJIT_MAX_INSNS	131072
 #define PREDJIT_MAX_CONSTANTS	(1 << 20)
+#define PREDJIT_MAX_GLOBALS	(1 << 20)
+#define PREDJIT_MAX_POINTERS	(1 << 18)
+#define PREDJIT_MAX_DESCRIPTION	(1 << 22)
 #define PREDJIT_MAX_BUFFER	(1 << 20)
 #define PREDJIT_NAME_SIZE	256	/* with the final NUL */
 #define PREDJIT_LOG_SIZE	256	/* holds any reason for a refusal */
@@ -58,6 +61,21 @@ enum predjit_door {
 #define PREDJIT_COMPILE_RESULT_MASK	PREDJIT_COMPILE_RESULT_BITS(63)
 
 /*
+ * A raw program's data. A wide load with src_reg BPF_PSEUDO_MAP_IDX_VALUE, one of
+ * these as its imm and an offset as its second imm points into it.
+ */
+enum predjit_data {
+	PREDJIT_DATA_CONSTANTS,
+	PREDJIT_DATA_GLOBALS,
+};
+
+/* The 64 bits at offset in holder are an offset into target. Loading makes them an address. */
+struct predjit_pointer {
+	__u32 offset;
+	__u16 holder, target;		/* enum predjit_data */
+};
+
+/*
  * PREDJIT_IOC_LOAD returns a close-on-exec descriptor that holds the program.
  * After a refusal, log has one NUL-terminated line that says why.
  */
@@ -66,11 +84,7 @@ struct predjit_load {
 	__u32 flags;			/* PREDJIT_COMPILE_* */
 	__aligned_u64 insns;
 	__u32 insn_count;
-	/*
-	 * Raw: read-only data. A wide load with src_reg BPF_PSEUDO_MAP_IDX_VALUE,
-	 * imm 0 and an offset as its second imm points into it.
-	 */
-	__u32 constants_size;
+	__u32 constants_size;		/* raw: read-only data */
 	__aligned_u64 constants;
 	__aligned_u64 disabled_passes;	/* bit N switches off optional pass N */
 	__aligned_u64 log;		/* may be 0, with log_size 0 */
@@ -83,6 +97,14 @@ struct predjit_load {
 	 */
 	__u32 budget;
 	__u32 reserved;
+	/* Raw: the first contents of writable data, which all runs of the program share. */
+	__aligned_u64 globals;		/* may be 0, for all zeroes */
+	__u32 globals_size;
+	__u32 pointer_count;
+	__aligned_u64 pointers;		/* struct predjit_pointer[] */
+	__aligned_u64 description;	/* of the globals: any bytes, for PREDJIT_IOC_GLOBALS */
+	__u32 description_size;
+	__u32 reserved2;
 };
 
 /* Why a run ended without a result. All but PREDJIT_FAULT_BUDGET are failed guards. */
@@ -434,6 +456,25 @@ struct predjit_list_calls {
 	__u32 reserved;
 };
 
+/* The program is that of the handler which ifindex, direction and name select. */
+#define PREDJIT_GLOBALS_OF_HANDLER	(1U << 0)
+
+/*
+ * PREDJIT_IOC_GLOBALS copies out a program's globals and their description, each as
+ * far as there is room. Runs go on meanwhile, so only each aligned 64 bits are read at once.
+ */
+struct predjit_globals {
+	__s32 prog_fd;			/* 0 with PREDJIT_GLOBALS_OF_HANDLER */
+	__u32 flags;			/* PREDJIT_GLOBALS_* */
+	__u32 ifindex;			/* in the caller's network namespace */
+	__u32 direction;		/* enum predjit_direction */
+	char name[PREDJIT_NAME_SIZE];
+	__aligned_u64 globals;
+	__aligned_u64 description;
+	__u32 globals_size;		/* in: the room; out: the whole size */
+	__u32 description_size;		/* the same */
+};
+
 #define PREDJIT_IOC_MAGIC	0xBF
 
 #define PREDJIT_IOC_TARGET	_IOR(PREDJIT_IOC_MAGIC, 0, struct predjit_target)
@@ -451,5 +492,6 @@ struct predjit_list_calls {
 #define PREDJIT_IOC_LIST_REFUSALS _IOWR(PREDJIT_IOC_MAGIC, 12, struct predjit_list)
 #define PREDJIT_IOC_LIST_SYMBOLS _IOWR(PREDJIT_IOC_MAGIC, 13, struct predjit_list)
 #define PREDJIT_IOC_HIDE	_IOW(PREDJIT_IOC_MAGIC, 14, struct predjit_hide)
+#define PREDJIT_IOC_GLOBALS	_IOWR(PREDJIT_IOC_MAGIC, 15, struct predjit_globals)
 
 #endif

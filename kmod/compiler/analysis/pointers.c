@@ -8,7 +8,8 @@
  * any other arithmetic, its region is exposed: a value that comes out of memory or of such
  * arithmetic may then point into it. This is C's model of provenance, so it holds for all
  * that C defines. A raw program's guards enforce the result, so its safety does not depend
- * on it.
+ * on it. Nothing here depends on the order of accesses, so it also holds for a pointer that
+ * another run has left in the globals.
  *
  * A pointer into a frame usually has a base, and so a known offset. It escapes where it
  * loses that base. From then on only its least change of offset is tracked.
@@ -21,6 +22,8 @@
 #define ANY_EXPOSED	BIT(PJ_REGION_COUNT)
 #define PARTS		BIT(PJ_REGION_COUNT + 1)	/* a NUMBER made from parts of pointers */
 #define NO_POINTER	(NUMBER | PARTS)
+
+_Static_assert(PARTS <= U16_MAX, "an origin's regions must fit in 16 bits");
 
 #define UNBOUNDED	(-2 * PJ_DEEPEST_FRAME)
 #define FRAME_SLACK	128
@@ -207,19 +210,19 @@ static struct origin origin_of_address(const struct analysis *a, const struct pj
 }
 
 /* The regions that @access may touch, of those that can hold pointers. */
-static unsigned int writable_regions(const struct analysis *a, const struct pj_node *access)
+static unsigned int holding_regions(const struct analysis *a, const struct pj_node *access)
 {
 	unsigned int regions = origin_of_address(a, access->arg[0]).regions;
 	/* A boosted program's context counts as a number. */
 	unsigned int plain = a->flow.c->context.holds_spills ? 0 : NUMBER;
 
-	return (regions & ANY_EXPOSED ? ~0 : regions) &
-	       ~(plain | BIT(PJ_CONSTANTS_REGION) | BIT(PJ_PACKET));
+	plain |= BIT(PJ_PACKET) | (BIT(PJ_CONSTANTS_REGION) & ~a->flow.c->request->pointer_holders);
+	return (regions & ANY_EXPOSED ? ~0 : regions) & ~plain;
 }
 
 static struct origin origin_of_load(struct analysis *a, const struct pj_node *n)
 {
-	unsigned int regions = writable_regions(a, n);
+	unsigned int regions = holding_regions(a, n);
 
 	if (n->access.size == 8 && regions)
 		return (struct origin){ NUMBER | ANY_EXPOSED, a->stored_delta };
@@ -229,7 +232,7 @@ static struct origin origin_of_load(struct analysis *a, const struct pj_node *n)
 static void note_store(struct analysis *a, const struct pj_node *n)
 {
 	bool adds = n->op == PJ_ATOMIC && (n->access.operation & ~BPF_FETCH) == BPF_ADD;
-	unsigned int regions = writable_regions(a, n);
+	unsigned int regions = holding_regions(a, n);
 	const struct pj_node *value = n->arg[1];
 	struct origin origin = origin_of(a, value);
 
@@ -454,8 +457,8 @@ static void resolve(struct analysis *a, const struct use *use)
 	if (a->report)
 		return;
 	n->access.regions |= origin.regions;
-	/* Only a boosted program's stack and packet are its own. Other CPUs may write the rest. */
-	if (n->op == PJ_LOAD && !(origin.regions & NUMBER))
+	/* Other CPUs may write a raw program's globals, and a boosted one's maps. */
+	if (n->op == PJ_LOAD && !(origin.regions & (NUMBER | BIT(PJ_GLOBALS_REGION))))
 		n->access.flags |= PJ_PRIVATE;
 }
 
@@ -468,8 +471,8 @@ void pj_analyse_pointers(struct pj_compiler *c, pj_footprint_fn report, void *ow
 	struct analysis a = { { .c = c, .visit = visit }, .report = report, .owner = owner };
 
 	a.last_use = &a.uses;
-	a.exposed = c->function->argument_regions;
-	a.holds_pointers = c->function->argument_regions;
+	a.exposed = c->function->argument_regions | c->request->pointer_targets;
+	a.holds_pointers = c->function->argument_regions | c->request->pointer_holders;
 	a.origins = pj_scratch_table(c, struct origin, c->graph.node_ids);
 	/* Only offsets within frames need the flow analysis. */
 	if (pj_uses_stack(c) || c->function->argument_regions & BIT(PJ_CALLERS_FRAMES)) {

@@ -120,8 +120,8 @@ static void fill_from_before(const struct pj_mfunction *f, struct pj_minsn *tran
 			return;
 		}
 		add_effects(&crossed, &effects);
-		/* A boosted program may read memory that changes, so its loads keep their order. */
-		if (f->c->front->traits & PJ_TRUSTED_ACCESSES)
+		/* Other CPUs may change maps and globals, so loads then keep their order. */
+		if (f->c->front->traits & PJ_TRUSTED_ACCESSES || f->c->request->globals_size)
 			crossed.writes |= effects.reads & PJ_MEMORY;
 		insn = insn->prev;
 	}

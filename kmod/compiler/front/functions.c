@@ -210,6 +210,8 @@ static unsigned int shared_regions(const struct finder *f)
 
 	if (f->c->request->constants_size)
 		regions |= BIT(PJ_CONSTANTS_REGION);
+	if (f->c->request->globals_size)
+		regions |= BIT(PJ_GLOBALS_REGION);
 	return regions | BIT(PJ_BUFFER);
 }
 

@@ -13,6 +13,8 @@ static int routine_of(s32 helper)
 	switch (helper) {
 	case BPF_FUNC_ktime_get_ns:
 		return PJ_ROUTINE_KTIME;
+	case BPF_FUNC_ktime_get_coarse_ns:
+		return PJ_ROUTINE_KTIME_COARSE;
 	case BPF_FUNC_get_prandom_u32:
 		return PJ_ROUTINE_RANDOM;
 	case BPF_FUNC_get_smp_processor_id:
@@ -29,9 +31,10 @@ static bool has_helper(s32 helper)
 
 static struct pj_node *call_helper(struct pj_compiler *c, s32 helper, struct pj_node **args)
 {
-	struct pj_node *result = pj_call(c, c->request->routines[routine_of(helper)], NULL, 0);
+	enum pj_routine routine = routine_of(helper);
+	bool is_time = routine == PJ_ROUTINE_KTIME || routine == PJ_ROUTINE_KTIME_COARSE;
 
-	return pj_resize(c, result, helper == BPF_FUNC_ktime_get_ns ? 64 : 32);
+	return pj_resize(c, pj_call(c, c->request->routines[routine], NULL, 0), is_time ? 64 : 32);
 }
 
 static struct pj_node *assume_parameter(struct pj_compiler *c, unsigned int index,
@@ -63,6 +66,9 @@ static void prepare(struct pj_compiler *c)
 	if (c->request->constants_size > PREDJIT_MAX_CONSTANTS)
 		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u bytes of constants; the limit is %d",
 			  c->request->constants_size, PREDJIT_MAX_CONSTANTS);
+	if (c->request->globals_size > PREDJIT_MAX_GLOBALS)
+		pj_refuse(c, -E2BIG, PJ_NO_INSN, "%u bytes of globals; the limit is %d",
+			  c->request->globals_size, PREDJIT_MAX_GLOBALS);
 	pj_prepare_ebpf(c, 0);
 }
 
@@ -76,7 +82,6 @@ static const struct pj_ebpf_front raw = {
 	},
 	.last_register = BPF_REG_10,
 	.frame_size = PJ_FRAME_SIZE,
-	.access_flags = PJ_PRIVATE,
 	.has_traps = true,
 	.has_helper = has_helper,
 	.call_helper = call_helper,

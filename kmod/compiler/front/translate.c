@@ -108,14 +108,14 @@ static struct pj_node *function_address(struct pj_compiler *c, struct pj_functio
 
 static struct pj_node *wide_load(struct pj_compiler *c, const struct bpf_insn *insn)
 {
-	struct pj_node *constants;
+	struct pj_node *data;
 
 	if (pj_loads_callback(insn))
 		return function_address(c, pj_callee_at(c, c->builder.insn)->callback);
 	if (!insn->src_reg)
 		return pj_const(c, 64, (u64)(u32)insn[1].imm << 32 | (u32)insn[0].imm);
-	constants = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
-	return pj_build_imm(c, PJ_ADD, pj_resize(c, constants, 64), insn[1].imm);
+	data = pj_data_pointer(c, pj_data_region(c->request, insn->imm));
+	return pj_build_imm(c, PJ_ADD, pj_resize(c, data, 64), insn[1].imm);
 }
 
 static struct pj_node *address(struct registers *regs, unsigned int reg, s16 offset)

@@ -98,10 +98,10 @@ static bool has_second_half(const struct validator *v)
 	return !second->code && !second->dst_reg && !second->src_reg && !second->off;
 }
 
-static bool points_to_constants(const struct validator *v)
+static bool points_to_data(const struct validator *v)
 {
-	return v->insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE && !v->insn->imm &&
-	       v->c->request->constants_size;
+	return v->insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE &&
+	       pj_data_region(v->c->request, v->insn->imm);
 }
 
 static unsigned int check_wide_load(struct validator *v)
@@ -116,7 +116,7 @@ static unsigned int check_wide_load(struct validator *v)
 		return REFUSE(v, -EINVAL, "a 64-bit load lacks its second half");
 	if (pj_loads_callback(insn) && v->front->has_stack_depths && insn->off >= 0)
 		return DST | WRITES_DST | SRC | IMM | OFF;
-	if (insn->src_reg && !points_to_constants(v))
+	if (insn->src_reg && !points_to_data(v))
 		return REFUSE(v, -EOPNOTSUPP, "refers to a map or a kernel address; " USE_BOOST);
 	return DST | WRITES_DST | SRC | IMM;
 }

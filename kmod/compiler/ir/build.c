@@ -94,6 +94,8 @@ struct pj_node *pj_floating(struct pj_compiler *c, enum pj_op op, unsigned int b
 		pj_known_pointer(&n->known, bits, pj_frame_base(n->frame), 8, 0);
 	} else if (op == PJ_CONSTANTS) {
 		pj_known_pointer(&n->known, bits, PJ_CONSTANTS_REGION, 8, 0);
+	} else if (op == PJ_GLOBALS) {
+		pj_known_pointer(&n->known, bits, PJ_GLOBALS_REGION, 8, 0);
 	} else {
 		/* No stack lies in the first or the last page. */
 		pj_known_range(&n->known, bits, PJ_LOW_GAP, pj_ones(bits) - PJ_LOW_GAP);

@@ -59,6 +59,13 @@ static inline struct pj_node *pj_frame_pointer(struct pj_compiler *c, const stru
 	return pj_floating(c, PJ_FRAME, c->word_bits, frame->index);
 }
 
+/* The start of the constants or of the globals. */
+static inline struct pj_node *pj_data_pointer(struct pj_compiler *c, enum pj_region region)
+{
+	return pj_floating(c, region == PJ_GLOBALS_REGION ? PJ_GLOBALS : PJ_CONSTANTS,
+			   c->word_bits, 0);
+}
+
 /* The constant second operand of "a op value". */
 static inline struct pj_node *pj_operand(struct pj_compiler *c, enum pj_op op,
 					 const struct pj_node *a, u64 value)

@@ -61,7 +61,9 @@ struct pj_node *pj_fold_load(struct pj_compiler *c, struct pj_node *n)
 {
 	const struct pj_known *address = &n->arg[0]->known;
 
-	if (address->base == PJ_CONSTANTS_REGION && address->low == address->high)
+	/* As a constant, a pointer would lose its region. */
+	if (address->base == PJ_CONSTANTS_REGION && address->low == address->high &&
+	    !(c->request->pointer_holders & BIT(PJ_CONSTANTS_REGION)))
 		return read_constant(c, n, c->request->constants, c->request->constants_size,
 				     address->low);
 	if (pj_is_const(n->arg[0]) && c->request->boost)

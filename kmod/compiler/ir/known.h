@@ -13,6 +13,7 @@ enum pj_region {
 	PJ_NO_REGION,
 	PJ_BUFFER,
 	PJ_CONSTANTS_REGION,
+	PJ_GLOBALS_REGION,
 	PJ_PACKET,			/* classic and boost; never a base */
 	PJ_CALLERS_FRAMES,		/* as one region, for a function that is not inlined */
 	PJ_FRAME_REGION,
@@ -97,8 +98,8 @@ static inline bool pj_can_add(const struct pj_known *k, s32 distance, bool is_si
 }
 
 /*
- * The largest offset from a region's base that is sure not to wrap. A stack or the
- * constants are only known not to lie in the last page.
+ * The largest offset from a region's base that is sure not to wrap. A stack or a
+ * program's data is only known not to lie in the last page.
  */
 static inline s64 pj_max_offset(u32 base)
 {

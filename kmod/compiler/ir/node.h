@@ -256,6 +256,12 @@ static inline bool pj_only_reads(const struct pj_node *access)
 	return access->op == PJ_LOAD || access->access.flags & PJ_READ_ONLY;
 }
 
+/* Could another CPU see, or change, a part of what the load or store @n accesses? */
+static inline bool pj_may_tear(const struct pj_node *n)
+{
+	return n->access.regions & BIT(PJ_GLOBALS_REGION) && n->access.size > 1;
+}
+
 /* Can nothing but this program change the memory that @load reads? */
 static inline bool pj_is_private(const struct pj_node *load)
 {

@@ -5,6 +5,7 @@ const struct pj_op_info pj_ops[] = {
 	[PJ_CONST]	= { "const" },
 	[PJ_FRAME]	= { "frame", 0, PJ_HAS_NATIVE_ABI },
 	[PJ_CONSTANTS]	= { "constants", 0, PJ_HAS_NATIVE_ABI },
+	[PJ_GLOBALS]	= { "globals", 0, PJ_HAS_NATIVE_ABI },
 	[PJ_STACK]	= { "stack" },
 	[PJ_ITERATION]	= { "iteration" },
 	[PJ_PHI]	= { "phi" },

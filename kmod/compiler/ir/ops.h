@@ -10,10 +10,11 @@
  * pj_node. A shift count has 32 bits and is less than the width that it shifts.
  */
 enum pj_op {
-	/* These four are floating: they belong to no block, and can be used anywhere. */
+	/* These five are floating: they belong to no block, and can be used anywhere. */
 	PJ_CONST,		/* ; imm */
 	PJ_FRAME,		/* ; frame. The address in its r10. */
 	PJ_CONSTANTS,		/* The address of the read-only data. */
+	PJ_GLOBALS,		/* That of the writable data. */
 	PJ_STACK,		/* The stack pointer. Within "abi", the address of the locals. */
 
 	PJ_ITERATION,		/* A loop's iteration number. Only the flow analysis has it. */

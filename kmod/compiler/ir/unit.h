@@ -173,6 +173,22 @@ static inline bool pj_has_loops(const struct pj_compiler *c)
 	return c->graph.loop_count || c->graph.has_irreducible;
 }
 
+/* The size of a raw program's constants or globals; 0 for any other @region. */
+static inline u32 pj_data_size(const struct pj_request *request, u32 region)
+{
+	if (region == PJ_CONSTANTS_REGION)
+		return request->constants_size;
+	return region == PJ_GLOBALS_REGION ? request->globals_size : 0;
+}
+
+/* The region of an enum predjit_data, or PJ_NO_REGION if the program has no such @data. */
+static inline enum pj_region pj_data_region(const struct pj_request *request, u32 data)
+{
+	enum pj_region region = data ? PJ_GLOBALS_REGION : PJ_CONSTANTS_REGION;
+
+	return data <= PREDJIT_DATA_GLOBALS && pj_data_size(request, region) ? region : PJ_NO_REGION;
+}
+
 /* In a number stored in @whole bytes, how many bits lie below the @size bytes at @offset. */
 static inline unsigned int pj_bits_below(const struct pj_compiler *c, unsigned int whole,
 					 unsigned int offset, unsigned int size)

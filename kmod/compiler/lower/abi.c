@@ -270,6 +270,8 @@ void pj_lower_abi(struct pj_compiler *c)
 			      c->graph.frames[i]->offset);
 	pj_replace_uses(c, pj_floating(c, PJ_CONSTANTS, c->word_bits, 0),
 			pj_const(c, c->word_bits, c->request->constants_address));
+	pj_replace_uses(c, pj_floating(c, PJ_GLOBALS, c->word_bits, 0),
+			pj_const(c, c->word_bits, c->request->globals_address));
 	if (c->function->is_local)
 		lower_parameters(c);
 	else if (c->graph.shares_stack)

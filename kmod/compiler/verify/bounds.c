@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Proves each access to be in bounds, or puts a guard before it. It needs each access's
- * regions. Afterwards no access can leave the buffer, the frames or the constants, and
- * every atomic is aligned. It also does the work of "ranges".
+ * regions. Afterwards no access can leave the buffer, the frames, the constants or the
+ * globals, and every atomic is aligned. It also does the work of "ranges".
  *
  * Safety rests only on the proofs and on guards that test the real address. The pointer
- * analysis merely chooses which regions a guard accepts.
+ * analysis merely chooses which regions a guard accepts. Other CPUs may change the globals
+ * at any time. Proofs are of values and never of memory, so they hold as long as no pass
+ * repeats a load from there, and none does that to a load that is not immutable.
  */
 #include "analysis/flow.h"
 #include "passes.h"
@@ -51,9 +53,9 @@ static struct bounds bounds_of(struct verifier *v, u32 base)
 	if (base == PJ_BUFFER) {
 		r.start = c->graph.buffer;
 		r.size = pj_resize(c, v->flow.length, 64);
-	} else if (base == PJ_CONSTANTS_REGION) {
-		r.start = pj_floating(c, PJ_CONSTANTS, c->word_bits, 0);
-		r.size = pj_const(c, 64, c->request->constants_size);
+	} else if (pj_data_size(c->request, base)) {
+		r.start = pj_data_pointer(c, base);
+		r.size = pj_const(c, 64, pj_data_size(c->request, base));
 	} else if (base == PJ_CALLERS_FRAMES) {
 		r.start = pj_parameter(c, PJ_STACK_BOTTOM, c->word_bits);
 		r.size = pj_build(c, PJ_SUB, pj_parameter(c, PJ_STACK_TOP, c->word_bits), r.start);
@@ -121,11 +123,9 @@ static void guard_regions(struct verifier *v, struct pj_node *access)
 static bool ends_inside(struct verifier *v, u32 base, const struct pj_linear *offset,
 			unsigned int size)
 {
-	struct pj_linear remaining = {};
+	struct pj_linear remaining = { .constant = pj_data_size(v->flow.c->request, base) };
 
-	if (base == PJ_CONSTANTS_REGION)
-		remaining.constant = v->flow.c->request->constants_size;
-	else if (base == PJ_BUFFER)
+	if (base == PJ_BUFFER)
 		pj_linearize_length(&v->flow, &remaining);
 	return pj_linear_add(&remaining, offset, -1) && pj_prove(&v->flow, &remaining, size);
 }
@@ -186,6 +186,8 @@ static unsigned int regions_for(struct pj_compiler *c, const struct pj_node *acc
 
 	if (c->request->constants_size && pj_only_reads(access))
 		regions |= access->access.regions & BIT(PJ_CONSTANTS_REGION);
+	if (c->request->globals_size)
+		regions |= access->access.regions & BIT(PJ_GLOBALS_REGION);
 	if (pj_is_near_base(address) && address->base < PJ_FRAME_REGION)
 		return regions & BIT(address->base);
 	pj_for_live_frames(frame, access->access.frame) {
@@ -201,7 +203,7 @@ static void reject_access(struct verifier *v, const struct pj_node *access)
 {
 	const char *what = pj_only_reads(access) ? "a load" : "a store";
 	const char *why =
-		"through a value that is not a pointer to the buffer, the stack or the constants";
+		"through a value that is not a pointer to the buffer, the stack or a variable";
 	struct pj_compiler *c = v->flow.c;
 
 	if (c->function->is_local || !pj_dominates(access->block, v->exit_dominator)) {
@@ -237,6 +239,8 @@ static void verify_access(struct pj_flow *flow, struct pj_node *n)
 	else if (regions)
 		guard_regions(v, n);
 
+	if (n->op == PJ_LOAD && !(regions & BIT(PJ_GLOBALS_REGION)))
+		n->access.flags |= PJ_PRIVATE;
 	if (n->op == PJ_LOAD && !(regions & ~v->immutable))
 		n->access.flags |= PJ_IMMUTABLE;
 	if (n->op == PJ_ATOMIC) {

@@ -63,6 +63,10 @@ static u32 extra_cost(const struct pj_node *n)
 		return n->function->cost;
 	case PJ_ATOMIC:
 		return PJ_COST_ATOMIC;
+	case PJ_LOAD:
+	case PJ_STORE:
+		/* It may become a call; see lower/globals.c. */
+		return pj_may_tear(n) ? PJ_COST_GLOBALS : 0;
 	case PJ_ENTER:
 		/* It may have to zero its frame. */
 		return -n->frame->lowest_access / 4;

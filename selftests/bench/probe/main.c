@@ -40,10 +40,20 @@ static bool is_sent(enum probe_subject kind)
 	return kind == PROBE_SEND || kind == PROBE_SEND_TO_DROP || kind == PROBE_FORWARD;
 }
 
+/* NULL on failure. */
+static void *copy_in(const void *bytes, size_t size)
+{
+	void *copy = vmemdup_user((const void __user *)bytes, size);
+
+	return IS_ERR(copy) ? NULL : copy;
+}
+
 static int compile_ours(struct subject *subject, struct probe_load *load, const void *insns)
 {
 	struct predjit_options options = {
 		.constants_size = load->constants_size,
+		.globals_size = load->globals_size,
+		.pointer_count = load->pointer_count,
 		.flags = load->flags,
 		.disabled_passes = load->disabled_passes,
 		.log = load->log,
@@ -51,20 +61,23 @@ static int compile_ours(struct subject *subject, struct probe_load *load, const 
 	};
 	struct predjit_info info = {};
 	struct predjit_prog *prog;
-	void *constants;
 
-	constants = vmemdup_user((const void __user *)load->constants, load->constants_size);
-	if (IS_ERR(constants))
-		return PTR_ERR(constants);
-	options.constants = constants;
+	options.constants = copy_in(load->constants, load->constants_size);
+	options.globals = copy_in(load->globals, load->globals_size);
+	options.pointers = copy_in(load->pointers,
+				   array_size(load->pointer_count, sizeof(*options.pointers)));
 	/* That is what the load ioctl compiles, and all that aligned packets run. */
 	if (load->subject == PROBE_RAW || load->subject == PROBE_RAW_CALL)
 		options.flags |= PREDJIT_COMPILE_USUAL_ONLY;
-	if (is_classic(load->subject))
+	if (!options.constants || !options.globals || !options.pointers)
+		prog = ERR_PTR(-EFAULT);
+	else if (is_classic(load->subject))
 		prog = predjit_compile_classic(insns, load->count, &options);
 	else
 		prog = predjit_compile_raw(insns, load->count, &options);
-	kvfree(constants);
+	kvfree(options.constants);
+	kvfree(options.globals);
+	kvfree(options.pointers);
 	if (IS_ERR(prog))
 		return PTR_ERR(prog);
 

@@ -37,8 +37,8 @@ struct probe_load {
 	__u32 subject;		/* enum probe_subject */
 	__u32 number;		/* a program's descriptor, or the number of a native function */
 	__u64 disabled_passes;
-	const void *insns, *constants;
-	__u32 count, constants_size;
+	const void *insns, *constants, *globals, *pointers;
+	__u32 count, constants_size, globals_size, pointer_count;
 	__u32 flags;		/* PREDJIT_COMPILE_* */
 
 	/* Output */

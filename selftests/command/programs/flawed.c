@@ -43,3 +43,18 @@ int for_the_kernel(void)
 {
 	return 2;
 }
+
+#pragma clang section text = "" bss = ".bss.large" data = ".data.functions"
+
+char too_large[(1 << 20) + 1];
+int (*callback)(void) = for_the_kernel;
+
+int uses_too_much(const unsigned char *data)
+{
+	return too_large[*data]++;
+}
+
+int uses_function_pointer(void)
+{
+	return !callback;
+}

@@ -31,3 +31,12 @@ again:
 done:
 	return i;
 }
+
+static u64 (*helper)(void) = (void *)5;
+
+u64 changes_helper(const u8 *p)
+{
+	if (*p)
+		helper = (void *)7;
+	return helper();
+}

@@ -22,6 +22,8 @@
 #define VALUE_HEADER	8
 #define VALUE_SIZE	1024
 #define MAX_BOOST_LENGTH 255
+/* Each run with globals needs the program loaded afresh, which takes long under emulation. */
+#define MAX_FRESH_LOADS	2
 
 /* These compile so much that emulated boards run them only when asked. */
 static const char slow_suites[] = "operations shapes objects csmith";
@@ -66,7 +68,8 @@ static void run_once(int program, bool classic, const struct input *input, struc
 	run->fault = request.fault ? PJ_FAULT_WORD(request.fault, request.fault_insn) : 0;
 }
 
-static void execute_loaded(const struct trial *trial, struct execution *out)
+/* Returns the descriptor, or an error that it has also noted in @out. */
+static int load_trial(const struct trial *trial, struct execution *out)
 {
 	const struct program *program = &trial->program;
 	struct pju_program source = {
@@ -75,6 +78,10 @@ static void execute_loaded(const struct trial *trial, struct execution *out)
 		.count = program->count,
 		.constants = program->constants_size ? (u8 *)program->constants : NULL,
 		.constants_size = program->constants_size,
+		.globals = (u8 *)program->globals,
+		.globals_size = program->globals_size,
+		.pointers = (struct predjit_pointer *)program->pointers,
+		.pointer_count = program->pointer_count,
 	};
 	struct predjit_load load = {
 		.flags = program->extended ? PREDJIT_COMPILE_EXTENDED : 0,
@@ -83,10 +90,37 @@ static void execute_loaded(const struct trial *trial, struct execution *out)
 	int fd = pju_load(device, &source, &load);
 
 	if (fd < 0)
-		return refuse(out, fd, load.refused_insn);
-	for (u32 i = 0; i < trial->input_count; i++)
-		if (out->runs[i].wanted)
-			run_once(fd, program->classic, &trial->inputs[i], &out->runs[i]);
+		refuse(out, fd, load.refused_insn);
+	return fd;
+}
+
+static void read_globals(int program, struct run *run)
+{
+	struct predjit_globals request = {
+		.prog_fd = program,
+		.globals = pju_pointer(run->globals),
+		.globals_size = sizeof(run->globals),
+	};
+
+	if (pju_ioctl(device, PREDJIT_IOC_GLOBALS, &request))
+		snprintf(run->misconduct, sizeof(run->misconduct), "no globals: %s", pju_error());
+}
+
+static void execute_loaded(const struct trial *trial, struct execution *out)
+{
+	int fd = load_trial(trial, out), used = 0;
+
+	for (u32 i = 0; i < trial->input_count && fd >= 0; i++) {
+		out->runs[i].wanted &= used < MAX_FRESH_LOADS;
+		if (!out->runs[i].wanted)
+			continue;
+		if (trial->program.globals_size && used++) {
+			close(fd);
+			fd = load_trial(trial, out);
+		}
+		run_once(fd, trial->program.classic, &trial->inputs[i], &out->runs[i]);
+		read_globals(fd, &out->runs[i]);
+	}
 	close(fd);
 }
 

@@ -52,6 +52,7 @@ static struct tester *decode(const u8 *data, size_t size, struct header *header,
 		       (size - sizeof(*header)) / sizeof(struct bpf_insn),
 		       DOOR(header) == PJ_DOOR_CLASSIC });
 	program->constants_size = DOOR(header) == PJ_DOOR_RAW ? USUAL_LENGTH : 0;
+	program->globals_size = program->constants_size;
 	for (u32 i = 0; i < program->constants_size; i++)
 		program->constants[i] = mock_sequence(i);
 	return &testers[header->target % target_count].tester;

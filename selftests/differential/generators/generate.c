@@ -51,6 +51,7 @@ static const struct statement_kind {
 	{ gen_pointer_table, 2, true },
 	{ gen_disguised_pointer, 2, true },
 	{ gen_constants_store, 1 },
+	{ gen_globals_access, 4, true },
 	{ gen_context_access, 3, .needs_heap = true },
 	{ gen_packet_access, 10, true, .needs_heap = true },
 	{ gen_map_lookup, 16, true, .needs_heap = true },
@@ -371,6 +372,34 @@ void link_calls(struct program *program, const u32 *starts)
 			insn_set_target(program, at, starts[program->insns[at].imm]);
 }
 
+static void add_first_pointer(struct rng *rng, struct program *program, enum predjit_data holder,
+			      u8 *bytes, u32 size)
+{
+	enum predjit_data target = below(rng, 2);
+
+	if (size < FIRST_POINTER + sizeof(u64) ||
+	    !(target == PREDJIT_DATA_GLOBALS ? program->globals_size : program->constants_size))
+		return;
+	memset(bytes + FIRST_POINTER, 0, sizeof(u64));
+	program->pointers[program->pointer_count++] =
+		(struct predjit_pointer){ FIRST_POINTER, holder, target };
+}
+
+static void choose_data(struct rng *rng, const struct machine *machine, struct program *program)
+{
+	program->constants_size = machine->boost ? 0 : pick(rng, 0, 0, 0, USUAL_LENGTH, 67, 72);
+	for (u32 i = 0; i < program->constants_size; i++)
+		program->constants[i] = edge_number(rng);
+	program->globals_size = machine->boost ? 0 : pick(rng, 0, 0, 0, USUAL_LENGTH, 75);
+	for (u32 i = 0; i < program->globals_size; i++)
+		program->globals[i] = edge_number(rng);
+	program->pointer_count = 0;
+	add_first_pointer(rng, program, PREDJIT_DATA_CONSTANTS, program->constants,
+			  program->constants_size);
+	add_first_pointer(rng, program, PREDJIT_DATA_GLOBALS, program->globals,
+			  program->globals_size);
+}
+
 static u32 generate(struct rng *rng, const struct machine *machine, u32 size,
 		    const struct heap_layout *heap, struct program *program)
 {
@@ -379,9 +408,7 @@ static u32 generate(struct rng *rng, const struct machine *machine, u32 size,
 
 	program->count = 0;
 	program->classic = false;
-	program->constants_size = machine->boost ? 0 : pick(rng, 0, 0, USUAL_LENGTH, 67);
-	for (u32 i = 0; i < program->constants_size; i++)
-		program->constants[i] = edge_number(rng);
+	choose_data(rng, machine, program);
 	for (u32 i = 0; i < ARRAY_SIZE(g.favourites); i++)
 		g.favourites[i] = edge_number(rng);
 	g.function_count = pick(rng, 1, 1, 1, heap ? 2 : 1, 2, MAX_FUNCTIONS);

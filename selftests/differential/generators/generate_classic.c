@@ -152,6 +152,8 @@ void generate_classic(struct rng *rng, const struct machine *machine, u32 statem
 
 	program->count = 0;
 	program->constants_size = 0;
+	program->globals_size = 0;
+	program->pointer_count = 0;
 	program->extended = one_in(rng, 4);
 	if (program->extended) {
 		emit_classic(program, BPF_ST, 0, 0, TRIPS);

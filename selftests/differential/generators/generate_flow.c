@@ -383,7 +383,8 @@ void gen_helper_call(struct generator *g)
 		call_mock(g);
 	else
 		emit(g->program, CALL, 0, 0, 0, pick(g->rng, BPF_FUNC_ktime_get_ns,
-		     BPF_FUNC_get_prandom_u32, BPF_FUNC_get_smp_processor_id));
+		     BPF_FUNC_get_prandom_u32, BPF_FUNC_get_smp_processor_id,
+		     g->machine->boost ? BPF_FUNC_ktime_get_ns : BPF_FUNC_ktime_get_coarse_ns));
 	if (g->machine->real_kernel)
 		load_slot(g, BPF_REG_0, g->function.next_slot);
 	restore_registers(g, saved);

@@ -258,6 +258,19 @@ void gen_stack_access(struct generator *g)
 		access_window(g, &w);
 }
 
+void gen_globals_access(struct generator *g)
+{
+	struct window w = { NO_REG, 0, pick(g->rng, 8, 16, USUAL_LENGTH) };
+
+	if (!g->program->globals_size)
+		return gen_stack_access(g);
+	w.reg = take(g);
+	emit_globals_pointer(g->program, w.reg, 0);
+	if (one_in(g->rng, 2))
+		atomic_on(g, &w);
+	finish_window(g, &w);
+}
+
 void gen_variable(struct generator *g)
 {
 	s16 slot = variable_slot(below(g->rng, g->function.variables));
@@ -329,11 +342,28 @@ void gen_cursor(struct generator *g)
 	finish_cursor(g, w.reg);
 }
 
+static void follow_first_pointer(struct generator *g, struct window *w)
+{
+	struct program *program = g->program;
+	struct predjit_pointer first = program->pointers[below(g->rng, program->pointer_count)];
+
+	if (first.holder == PREDJIT_DATA_GLOBALS)
+		emit_globals_pointer(program, w->reg, first.offset);
+	else
+		emit_constants_pointer(program, w->reg, first.offset);
+	emit(program, BPF_LDX | BPF_MEM | BPF_DW, w->reg, w->reg, 0, 0);
+	w->read_only |= first.target == PREDJIT_DATA_CONSTANTS;
+}
+
 void point_at_object(struct generator *g, struct window *w)
 {
 	u32 choice = below(g->rng, 4);
 
-	if (choice == 0 && g->program->constants_size) {
+	if (g->program->pointer_count && one_in(g->rng, 4)) {
+		follow_first_pointer(g, w);
+	} else if (g->program->globals_size && one_in(g->rng, 3)) {
+		emit_globals_pointer(g->program, w->reg, 0);
+	} else if (choice == 0 && g->program->constants_size) {
 		emit_constants_pointer(g->program, w->reg, 0);
 		w->read_only = true;
 	} else if (choice == 1) {

@@ -317,6 +317,15 @@ static void copy_pointer(struct generator *g, u8 reg, u8 piece)
 	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, in.holder, piece, to, 0);
 }
 
+static void pass_through_globals(struct generator *g, u8 reg, u8 holder)
+{
+	emit_globals_pointer(g->program, holder, 8 * below(g->rng, 4));
+	emit(g->program, BPF_STX | BPF_MEM | BPF_DW, holder, reg, 0, 0);
+	set_constant(g, reg);
+	emit(g->program, BPF_STX | BPF_ATOMIC | BPF_DW, holder, reg, 0, BPF_XCHG);
+	set_constant(g, holder);
+}
+
 /* One more thing that hides where @w points. */
 static void disguise(struct generator *g, struct window *w, u8 spare)
 {
@@ -354,7 +363,10 @@ static void disguise(struct generator *g, struct window *w, u8 spare)
 		add(g, w->reg, spare);
 		break;
 	default:
-		copy_pointer(g, w->reg, spare);
+		if (g->program->globals_size && one_in(g->rng, 2))
+			pass_through_globals(g, w->reg, spare);
+		else
+			copy_pointer(g, w->reg, spare);
 	}
 }
 

@@ -20,6 +20,9 @@
 /* Slots stay above this, clear of stack data at the bottom of the frame and of a call's spills. */
 #define LOWEST_SLOT	(-340)
 
+/* If the constants or the globals start with a pointer, it lies just past the usual windows. */
+#define FIRST_POINTER	USUAL_LENGTH
+
 /* The bytes from @reg + @start that a statement believes it may touch. */
 struct window {
 	u8 reg;
@@ -185,6 +188,7 @@ void gen_buffer_access(struct generator *g);
 void gen_check_chain(struct generator *g);
 void gen_alignment_test(struct generator *g);
 void gen_stack_access(struct generator *g);
+void gen_globals_access(struct generator *g);
 void gen_variable(struct generator *g);
 void gen_cursor(struct generator *g);
 void gen_any_region(struct generator *g);

@@ -18,6 +18,7 @@
 #define LAYOUT_KERNEL(layout)	((layout) / LAYOUT_KERNEL_STEP % MOCK_VARIANTS)
 #define LAYOUT_IP_ALIGNED(layout) ((layout) % 3 == 1)
 #define LAYOUT_LOCKS(layout)	((layout) % 5 == 1)	/* for 64-bit atomics */
+#define LAYOUT_ALONE(layout)	((layout) % 7 < 2)	/* with its globals */
 
 struct job *running_job;
 
@@ -124,6 +125,9 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 		.constants = mailbox->constants + constants,
 		.constants_size = program->constants_size,
 		.constants_address = guest(emulated, mailbox->constants_page) + constants,
+		.globals_size = program->globals_size,
+		.globals_address = guest(emulated, mailbox->globals_window) + globals_offset(trial),
+		.runs_alone = LAYOUT_ALONE(trial->layout),
 		.ip_aligned = is_raw(trial) && LAYOUT_IP_ALIGNED(trial->layout),
 		.extended = program->extended,
 		.takes_budget = trial->takes_budget && !trial->boost,
@@ -140,10 +144,16 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 	};
 	for (u32 i = 0; i < PJ_ROUTINE_COUNT; i++)
 		job->request.routines[i] = guest(emulated, mailbox->routines[i]);
-	if (emulated->ir_only)
+	if (emulated->ir_only) {
 		job->request.constants_address =
 			ir_constants_address(&job->request.target, trial->layout,
 					     program->constants_size);
+		job->request.globals_address = ir_globals_address(&job->request.target);
+	}
+	memcpy(job->globals, program->globals, program->globals_size);
+	if (pj_link_pointers(&job->request, mailbox->constants + constants, job->globals,
+			     program->pointers, program->pointer_count) != program->pointer_count)
+		errx(2, "a pointer lies outside the program's data");
 	if (trial->boost) {
 		mock_kernel_load(&job->kernel, kernel_variant(trial), program, emulated->deepest,
 				 job->insns);

@@ -4,7 +4,7 @@
 
 Usage: csmith.py FOLDER FIRST-SEED COUNT
 
-A raw program has no writable data, so the globals become fields of a structure in the buffer, and
+The tester has room for few globals, so these become fields of a structure in the buffer, and
 each function gets a pointer to that. The result is a hash of them all, as the host's gcc finds it.
 """
 import re

@@ -37,6 +37,7 @@ static const char usage[] =
 "                         compiled for aligned buffers if its layout % 3 is 1\n"
 "  --budget N --short N   the run's budget, and the one that short loops must fit\n"
 "  --fragment N --constants HEX --boost --disable MASK|PASS,...\n"
+"  --globals HEX --pointers HEX   the latter as struct predjit_pointer on this host\n"
 "  --heap                 the input is the mock kernel's heap for that layout and place\n"
 "  --list                 show the code even if it is right\n"
 "Suites:";
@@ -45,7 +46,7 @@ enum {
 	TARGET, SUITE, SEED, COUNT, STATEMENTS, VECTORS, EACH_PASS, ALL_ON, FAILURES, WHOLE, DUMP,
 	IN_PROCESS, HEX, CLASSIC, OBJECT, MEM, LENGTH, PLACE, LAYOUT, FRAGMENT, CONSTANTS, BOOST,
 	DISABLE, LIST, OBJECTS, THOROUGH, SAMPLE, CASES, CSMITH, IR_ONLY, NO_IR, BUDGET, SHORT,
-	HEAP, OPTION_COUNT
+	HEAP, GLOBALS, POINTERS, OPTION_COUNT
 };
 
 static const struct option options[OPTION_COUNT + 1] = {
@@ -70,6 +71,8 @@ static const struct option options[OPTION_COUNT + 1] = {
 	[LAYOUT] = { "layout", required_argument },
 	[FRAGMENT] = { "fragment", required_argument },
 	[CONSTANTS] = { "constants", required_argument },
+	[GLOBALS] = { "globals", required_argument },
+	[POINTERS] = { "pointers", required_argument },
 	[BOOST] = { "boost" },
 	[HEAP] = { "heap" },
 	[DISABLE] = { "disable", required_argument },
@@ -164,6 +167,13 @@ static void read_trial(const struct machine *machine, struct trial *trial)
 	if (given[CONSTANTS])
 		trial->program.constants_size = bytes_of(CONSTANTS, trial->program.constants,
 						      MAX_TEST_CONSTANTS);
+	if (given[GLOBALS])
+		trial->program.globals_size = bytes_of(GLOBALS, trial->program.globals,
+						       MAX_TEST_GLOBALS);
+	if (given[POINTERS])
+		trial->program.pointer_count =
+			bytes_of(POINTERS, (u8 *)trial->program.pointers,
+				 sizeof(trial->program.pointers)) / sizeof(struct predjit_pointer);
 	trial->boost = given[BOOST];
 	trial->layout = number_of(LAYOUT, 0, U32_MAX);
 	trial->disabled_passes = passes(DISABLE);

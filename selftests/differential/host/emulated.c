@@ -112,6 +112,9 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	memset(slot->window, MARGIN_BYTE(trial), window);
 	memcpy(slot->window + before, run->buffer, size);
 	memcpy(slot->map, run->map, MOCK_MAP_SIZE);
+	memset(slot->globals, MARGIN_BYTE(trial), MAX_TEST_GLOBALS);
+	memcpy(slot->globals + globals_offset(trial), emulated->job->globals,
+	       trial->program.globals_size);
 	if (emulated->job->request.takes_budget)
 		slot->budget = guest(emulated, run->budget);
 	if (trial->program.classic) {
@@ -159,7 +162,7 @@ static void inspect_margin(const struct trial *trial, const u8 *buffer, s32 from
 {
 	for (s32 at = from; at < to; at++)
 		if (buffer[at] != MARGIN_BYTE(trial))
-			sprintf(run->misconduct, "byte %d, outside the buffer, was written", at);
+			sprintf(run->misconduct, "byte %d, outside its region, was written", at);
 }
 
 static void collect_run(const struct emulated *emulated, const struct trial *trial,
@@ -168,6 +171,7 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	const struct pj_target *cpu = &emulated->target->cpu;
 	u32 before = guest(emulated, slot->buffer) - guest(emulated, slot->window_address);
 	u32 size = input->length - input->fragment, window = guest(emulated, slot->window_size);
+	u32 globals = globals_offset(trial), globals_size = trial->program.globals_size;
 	bool raw = is_raw(trial);
 
 	run->result = guest(emulated, slot->result);
@@ -189,6 +193,9 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 			run->result, emulated->job->image.result_width);
 	inspect_margin(trial, slot->window + before, -before, 0, run);
 	inspect_margin(trial, slot->window + before, size, window - before, run);
+	inspect_margin(trial, slot->globals + globals, -globals, 0, run);
+	inspect_margin(trial, slot->globals + globals, globals_size, MAX_TEST_GLOBALS - globals, run);
+	memcpy(run->globals, slot->globals + globals, globals_size);
 	if (raw && !emulated->job->image.writes_buffer &&
 	    memcmp(run->buffer, slot->window + before, size))
 		sprintf(run->misconduct, "the buffer was written, but writes_buffer is false");
@@ -348,6 +355,7 @@ void emulated_open(struct emulated *emulated)
 	emulated->job->quiet = true;
 	emulated->job->ir.request = &emulated->job->request;
 	emulated->job->ir.kernel = &emulated->job->kernel;
+	emulated->job->ir.globals = emulated->job->globals;
 	if (emulated->ir_only)
 		make_up_addresses(emulated);
 	else

@@ -29,6 +29,7 @@ struct job {
 	int error;
 	struct pj_image image;		/* without its pointers */
 	char log[MESSAGE_SIZE];
+	u8 globals[MAX_TEST_GLOBALS];	/* with their pointers linked */
 	struct bpf_insn insns[MAX_JOB_INSNS];
 	u8 outcomes[MAX_JOB_INSNS];
 };
@@ -87,6 +88,12 @@ void count_paths(struct emulated *emulated, const struct trial *trial, const str
 
 /* callbacks.c. Adds a trial's runs to the outcomes. */
 void count_outcomes(struct emulated *emulated, const struct trial *trial, const struct run *runs);
+
+/* Where in the runner's window the globals start, so that they end as late as they can. */
+static inline u32 globals_offset(const struct trial *trial)
+{
+	return ALIGN_DOWN(MAX_TEST_GLOBALS - trial->program.globals_size, 8);
+}
 
 static inline bool is_raw(const struct trial *trial)
 {

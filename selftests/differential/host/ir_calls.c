@@ -33,6 +33,16 @@ u64 ir_atomic(struct ir_machine *m, const struct ir_node *n, u64 address, u32 si
 	return op == BPF_STORE_REL ? 0 : old;
 }
 
+static u64 store_once(struct ir_machine *m, const struct ir_node *n, u64 address, u32 size,
+		      u64 value)
+{
+	u8 *bytes = ir_access(m, n, address, size, false, true);
+
+	if (bytes)
+		store_bytes(bytes, size, ir_big_endian(m), value);
+	return IR_GARBAGE;
+}
+
 static u64 quotient(struct ir_machine *m, const struct ir_node *n, u64 dividend, u64 divisor)
 {
 	if (divisor)
@@ -65,6 +75,7 @@ static u64 call_routine(struct ir_machine *m, const struct ir_node *n, enum pj_r
 {
 	switch (routine) {
 	case PJ_ROUTINE_KTIME:
+	case PJ_ROUTINE_KTIME_COARSE:
 		return mock_sequence(m->helper_calls++);
 	case PJ_ROUTINE_RANDOM:
 		return with_garbage(mock_sequence(m->helper_calls++));
@@ -88,6 +99,10 @@ static u64 call_routine(struct ir_machine *m, const struct ir_node *n, enum pj_r
 		return IR_GARBAGE;
 	case PJ_ROUTINE_PROBE_LOAD:
 		return ir_word(m, args[0]) < MOCK_UNMAPPED ? 0 : load(m, n, args[0], args[1]);
+	case PJ_ROUTINE_LOAD_ONCE:
+		return load(m, n, args[0], args[1]);
+	case PJ_ROUTINE_STORE_ONCE:
+		return store_once(m, n, args[0], args[1], args[2]);
 	case PJ_ROUTINE_PACKET_LOAD:
 	case PJ_ROUTINE_ANCILLARY:
 		return read_skb(m, n, routine, args);

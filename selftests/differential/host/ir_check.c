@@ -37,6 +37,7 @@ static void copy_outcome(struct run *to, const struct run *from, u32 length)
 	memcpy(to->buffer, from->buffer, length);
 	memcpy(to->context, from->context, sizeof(to->context));
 	memcpy(to->map, from->map, sizeof(to->map));
+	memcpy(to->globals, from->globals, sizeof(to->globals));
 }
 
 void ir_check_collect(const struct ir_check *check, struct run *runs, bool outcomes)
@@ -88,6 +89,7 @@ static void run_case(struct ir_check *check, struct ir_case *one, const char *pa
 	}
 	steps = deadline(&expected);
 	prepare_run(&run, &one->input);
+	memcpy(run.globals, check->globals, check->request->globals_size);
 	m.ir = &check->last;
 	m.request = check->request;
 	m.kernel = check->kernel;
@@ -101,6 +103,9 @@ static void run_case(struct ir_check *check, struct ir_case *one, const char *pa
 	if (m.ending == IR_ENDED) {
 		compare_run(&run, one->input.length, check->request->door == PJ_DOOR_BOOST,
 			    run.misconduct);
+		if (m.in_bounds && !check->request->runs_alone && !run.misconduct[0] &&
+		    run.fault == expected.fault && m.globals_accesses > expected.globals_accesses)
+			sprintf(run.misconduct, "an access to the globals is repeated or divided");
 		copy_outcome(&one->run, &run, one->input.length);
 		one->ended = true;
 	} else if (m.ending == IR_OUT_OF_STEPS && steps) {

@@ -21,6 +21,7 @@ struct ir_case {
 struct ir_check {
 	const struct pj_request *request;
 	const struct mock_kernel *kernel;
+	const u8 *globals;		/* as a run finds them */
 	bool failed;
 	u64 runs;			/* so far, of all trials */
 	u32 case_count;
@@ -42,5 +43,6 @@ void ir_check_finish(struct ir_check *check);
 
 /* For code that never runs, the constants can lie at an extreme address too. */
 u64 ir_constants_address(const struct pj_target *target, u32 layout, u32 size);
+u64 ir_globals_address(const struct pj_target *target);
 
 #endif

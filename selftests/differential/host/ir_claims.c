@@ -11,6 +11,8 @@ static u64 base_address(const struct ir_machine *m, const struct ir_fact *f)
 {
 	if (f->base == PJ_FRAME_REGION)
 		return m->areas[IR_STACK].address + f->frame_top;
+	if (f->base == PJ_GLOBALS_REGION)
+		return m->areas[IR_GLOBALS].address;
 	return m->areas[f->base == PJ_CONSTANTS_REGION ? IR_CONSTANTS : IR_BUFFER].address;
 }
 

@@ -15,7 +15,8 @@
 #define IR_GARBAGE	0xbad0c0de5eadbeefULL
 
 enum ir_area_name {
-	IR_BUFFER, IR_STACK, IR_CONSTANTS, IR_CONTEXT, IR_MAP, IR_FROZEN, IR_FAULT, IR_AREAS
+	IR_BUFFER, IR_STACK, IR_CONSTANTS, IR_GLOBALS, IR_CONTEXT, IR_MAP, IR_FROZEN, IR_FAULT,
+	IR_AREAS
 };
 
 struct ir_area {
@@ -47,7 +48,7 @@ struct ir_machine {
 	enum ir_ending ending;
 	u64 *values;			/* by node */
 	u64 registers[IR_REGISTERS];
-	u32 helper_calls;
+	u32 helper_calls, globals_accesses;
 	bool strayed;			/* the last walk of a bucket did */
 
 	struct ir_area areas[IR_AREAS];

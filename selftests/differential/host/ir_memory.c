@@ -13,7 +13,7 @@ static u64 ordinary_address(const struct pj_target *target, enum ir_area_name na
 {
 	static const u32 addresses[IR_AREAS] = {
 		[IR_BUFFER] = 0x5b3c9a50, [IR_STACK] = 0x9d71c6b0, [IR_CONSTANTS] = 0x37a95c30,
-		[IR_CONTEXT] = 0x4c2d7190, [IR_FAULT] = 0x4c6b23d0,
+		[IR_CONTEXT] = 0x4c2d7190, [IR_FAULT] = 0x4c6b23d0, [IR_GLOBALS] = 0x7ae1d350,
 	};
 
 	return addresses[name] + (target->word_bits == 64 ? 0xffff9ac500000000 : 0);
@@ -38,6 +38,11 @@ u64 ir_constants_address(const struct pj_target *target, u32 layout, u32 size)
 	if (!size || layout / 4 % 4 != 1)
 		return ordinary_address(target, IR_CONSTANTS);
 	return extreme_address(target, layout / 16, -(u64)PJ_LOW_GAP - size, size / 4);
+}
+
+u64 ir_globals_address(const struct pj_target *target)
+{
+	return ordinary_address(target, IR_GLOBALS);
 }
 
 static bool is_near_extreme(const struct pj_target *target, u64 address)
@@ -101,6 +106,9 @@ void ir_lay_out_memory(struct ir_machine *m)
 	m->areas[IR_STACK] = (struct ir_area){ 0, stack_size, false, m->stack };
 	m->areas[IR_CONSTANTS] = (struct ir_area){
 		request->constants_address, request->constants_size, true, (u8 *)request->constants
+	};
+	m->areas[IR_GLOBALS] = (struct ir_area){
+		request->globals_address, request->globals_size, false, m->run->globals
 	};
 	m->areas[IR_CONTEXT] = (struct ir_area){
 		ordinary_address(&request->target, IR_CONTEXT),
@@ -167,6 +175,8 @@ static bool find(const struct ir_machine *m, u64 address, u32 size, struct place
 			place->region = PJ_BUFFER;
 		else if (name == IR_CONSTANTS)
 			place->region = PJ_CONSTANTS_REGION;
+		else if (name == IR_GLOBALS)
+			place->region = PJ_GLOBALS_REGION;
 		return name != IR_STACK || m->ir->stage.native_frame || find_frame(m, size, place);
 	}
 	return false;
@@ -203,7 +213,7 @@ static bool strays_from_packet(const struct heap *heap, u32 offset, u32 size)
 
 static bool is_shared(const struct ir_machine *m, const struct place *place)
 {
-	return place->name == IR_MAP ||
+	return place->name == IR_MAP || place->name == IR_GLOBALS ||
 	       (place->name == IR_BUFFER && ir_heap(m) && place->offset >= offsetof(struct heap, data));
 }
 
@@ -217,7 +227,7 @@ static void check_claims(struct ir_machine *m, const struct ir_node *n, const st
 		ir_wrong(m, n, "a false region", "it touches region %u, which is not among %#x",
 			 place->region, n->regions);
 	if (is_shared(m, place) && n->private)
-		ir_wrong(m, n, "shared memory taken for private", "it touches the map");
+		ir_wrong(m, n, "shared memory taken for private", "it touches a map or the globals");
 	if (place->name == IR_BUFFER && n->immutable &&
 	    memcmp(area->bytes + place->offset, m->packet + place->offset, n->size))
 		ir_wrong(m, n, "changed memory taken for immutable", "at byte %u", place->offset);
@@ -243,6 +253,7 @@ u8 *ir_access(struct ir_machine *m, const struct ir_node *n, u64 address, u32 si
 	if (place.name == IR_BUFFER && ir_heap(m) && strays_from_packet(ir_heap(m), place.offset, size))
 		ir_wrong(m, n, "an access outside the packet", "%u bytes at %#llx", size, address);
 	check_claims(m, n, &place);
+	m->globals_accesses += place.name == IR_GLOBALS;
 	if (place.name == IR_STACK) {
 		if (reads && m->request->door == PJ_DOOR_RAW &&
 		    memchr(m->written + place.offset, false, size))

@@ -107,6 +107,8 @@ static u64 evaluate(struct ir_machine *m, const struct ir_node *n)
 		return m->areas[IR_STACK].address + n->imm;
 	case PJ_CONSTANTS:
 		return m->areas[IR_CONSTANTS].address;
+	case PJ_GLOBALS:
+		return m->areas[IR_GLOBALS].address;
 	case PJ_STACK:
 		return m->areas[IR_STACK].address;
 	case PJ_PARAMETER:
@@ -216,6 +218,7 @@ static void start(struct ir_machine *m)
 {
 	m->ending = IR_RUNNING;
 	m->helper_calls = 0;
+	m->globals_accesses = 0;
 	m->strayed = false;
 	ir_lay_out_memory(m);
 	pass_arguments(m);

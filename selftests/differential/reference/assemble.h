@@ -25,9 +25,10 @@
 #define FUNCTION(skip)			INSN(CALL, 0, BPF_PSEUDO_CALL, 0, skip)
 #define TRAP				INSN(CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, PREDJIT_KFUNC_TRAP)
 #define RETURN				INSN(EXIT, 0, 0, 0, 0)
-/* A wide load is WIDE() or CONSTANTS(), and then REST(). */
+/* A wide load is WIDE(), CONSTANTS() or GLOBALS(), and then REST(). */
 #define WIDE(dst, low)			INSN(WIDE_LOAD, dst, 0, 0, low)
 #define CONSTANTS(dst)			INSN(WIDE_LOAD, dst, BPF_PSEUDO_MAP_IDX_VALUE, 0, 0)
+#define GLOBALS(dst)			INSN(WIDE_LOAD, dst, BPF_PSEUDO_MAP_IDX_VALUE, 0, 1)
 #define REST(imm)			INSN(0, 0, 0, 0, imm)
 
 /* Instructions of either kind, as a value that can stand in a table. */

@@ -29,7 +29,10 @@ static u32 cost_of(const struct program *program, u32 at)
 		return 1 + (class <= BPF_LDX ? PJ_COST_HELPER : 0);
 	if (insn->code == CALL)
 		return 1 + (insn_has_target(insn) ? PJ_FRAME_SIZE / 4 : PJ_COST_HELPER);
-	return 1 + (class == BPF_STX && BPF_MODE(insn->code) == BPF_ATOMIC ? PJ_COST_ATOMIC : 0);
+	if (class == BPF_STX && BPF_MODE(insn->code) == BPF_ATOMIC)
+		return 1 + PJ_COST_ATOMIC;
+	return 1 + (class >= BPF_LDX && class <= BPF_STX && program->globals_size ?
+		    PJ_COST_GLOBALS : 0);
 }
 
 /* Of all that the function at @start can reach, with its calls inlined. */

@@ -30,12 +30,18 @@ void program_copy(struct program *to, const struct program *from)
 	to->extended = from->extended;
 	to->constants_size = from->constants_size;
 	memcpy(to->constants, from->constants, from->constants_size);
+	to->globals_size = from->globals_size;
+	memcpy(to->globals, from->globals, from->globals_size);
+	to->pointer_count = from->pointer_count;
+	memcpy(to->pointers, from->pointers, sizeof(to->pointers));
 }
 
 void program_adopt(struct program *to, struct pju_program *from)
 {
 	if (from->constants_size > MAX_TEST_CONSTANTS)
 		errx(2, "%u bytes of constants are too many for the tests", from->constants_size);
+	if (from->globals_size > MAX_TEST_GLOBALS || from->pointer_count > MAX_TEST_POINTERS)
+		errx(2, "the globals or the pointers are too many for the tests");
 	reserve(to, from->count + 1);
 	memcpy(to->insns, from->insns, from->count * sizeof(*from->insns));
 	to->count = from->count;
@@ -43,6 +49,11 @@ void program_adopt(struct program *to, struct pju_program *from)
 	to->constants_size = from->constants_size;
 	if (from->constants_size)
 		memcpy(to->constants, from->constants, from->constants_size);
+	to->globals_size = from->globals_size;
+	if (from->globals_size)
+		memcpy(to->globals, from->globals, from->globals_size);
+	for (to->pointer_count = 0; to->pointer_count < from->pointer_count; to->pointer_count++)
+		to->pointers[to->pointer_count] = from->pointers[to->pointer_count];
 	pju_program_free(from);
 }
 
@@ -63,6 +74,14 @@ u32 emit_constants_pointer(struct program *program, u8 dst, u32 offset)
 {
 	emit(program, WIDE_LOAD, dst, BPF_PSEUDO_MAP_IDX_VALUE, 0, 0);
 	return emit(program, 0, 0, 0, 0, offset) - 1;
+}
+
+u32 emit_globals_pointer(struct program *program, u8 dst, u32 offset)
+{
+	u32 at = emit_constants_pointer(program, dst, offset);
+
+	program->insns[at].imm = PREDJIT_DATA_GLOBALS;
+	return at;
 }
 
 u32 emit_classic(struct program *program, u16 code, u8 jt, u8 jf, u32 k)

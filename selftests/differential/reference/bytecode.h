@@ -3,6 +3,7 @@
 #ifndef DIFFERENTIAL_BYTECODE_H
 #define DIFFERENTIAL_BYTECODE_H
 
+#include "mock.h"
 #include "program.h"
 
 #define WIDE_LOAD	(BPF_LD | BPF_IMM | BPF_DW)
@@ -12,6 +13,7 @@
 #define LONG_GOTO	(BPF_JMP32 | BPF_JA)
 
 #define MAX_TEST_CONSTANTS 4096
+#define MAX_TEST_POINTERS 16
 
 /* Start from all zeroes. A classic program has a filter in place of insns. */
 struct program {
@@ -24,6 +26,9 @@ struct program {
 	bool extended;			/* a classic one that may jump backward, under a budget */
 	u32 constants_size;
 	u8 constants[MAX_TEST_CONSTANTS];
+	u32 globals_size, pointer_count;
+	u8 globals[MAX_TEST_GLOBALS];	/* as each run finds them */
+	struct predjit_pointer pointers[MAX_TEST_POINTERS];
 };
 
 void program_free(struct program *program);
@@ -35,6 +40,7 @@ void program_adopt(struct program *to, struct pju_program *from);
 u32 emit(struct program *program, u8 code, u8 dst, u8 src, s16 off, s32 imm);
 u32 emit_wide(struct program *program, u8 dst, u64 value);
 u32 emit_constants_pointer(struct program *program, u8 dst, u32 offset);
+u32 emit_globals_pointer(struct program *program, u8 dst, u32 offset);
 u32 emit_classic(struct program *program, u16 code, u8 jt, u8 jf, u32 k);
 
 static inline bool is_trap(const struct bpf_insn *insn)

@@ -9,7 +9,7 @@ const char *const excuse_names[EXCUSES] = {
 	[EXCUSE_ORDER] = "the order of two objects",
 	[EXCUSE_NO_POINTER] = "an access through no pointer",
 	[EXCUSE_DEAD_FRAME] = "a dead frame",
-	[EXCUSE_OTHER_FRAME] = "an overrun towards another frame",
+	[EXCUSE_OTHER_FRAME] = "an overrun towards another frame or block",
 	[EXCUSE_LIMITED_FRAMES] = "frames that were cut down to fit",
 	[EXCUSE_HELPER] = "a real helper's result",
 	[EXCUSE_UNVERIFIABLE] = "what Linux would not verify",
@@ -150,7 +150,7 @@ static struct value call_helper(struct state *s, s32 helper)
 
 	if (boosts_on_mock(s->machine))
 		result = call_mock(s, helper);
-	else if (helper == BPF_FUNC_ktime_get_ns)
+	else if (helper == BPF_FUNC_ktime_get_ns || helper == BPF_FUNC_ktime_get_coarse_ns)
 		result = mock_sequence(s->helper_calls++);
 	else if (helper == BPF_FUNC_get_prandom_u32)
 		result = (u32)mock_sequence(s->helper_calls++);
@@ -269,7 +269,7 @@ static s64 step(struct state *s)
 			*dst = pointer(CODE, insn_target(s->program, s->pc));
 			return boosts_on_mock(s->machine) ? s->pc + 2 : malformed(s);
 		}
-		*dst = insn->src_reg ? pointer(CONSTANTS, (u32)insn[1].imm) :
+		*dst = insn->src_reg ? pointer(data_region(insn->imm), (u32)insn[1].imm) :
 				       number((u64)insn[1].imm << 32 | (u32)insn->imm);
 		return s->pc + 2;
 	case BPF_LDX:
@@ -307,13 +307,16 @@ void interpret(const struct machine *machine, const struct program *program, u8 
 			[BUFFER] = { BUFFER, buffer, length },
 			[CONSTANTS] = { CONSTANTS, (u8 *)program->constants,
 					program->constants_size },
+			[GLOBALS] = { GLOBALS, outcome->globals, program->globals_size },
 			[CONTEXT] = { CONTEXT, outcome->context, MOCK_CONTEXT_SIZE },
 			[MAP] = { MAP, outcome->map, MOCK_MAP_SIZE },
 			[FROZEN] = { FROZEN, frozen, MOCK_FROZEN_VALUES },
 		},
 	};
 
-	*outcome = (struct outcome){};
+	*outcome = (struct outcome){ .globals_size = program->globals_size };
+	memcpy(outcome->globals, program->globals, program->globals_size);
+	store_first_pointers(&s);
 	mock_fill(outcome->context, outcome->map);
 	mock_fill_frozen(frozen, machine->word_bits / 8, machine->big_endian);
 	push_frame(&s);

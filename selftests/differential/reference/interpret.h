@@ -74,6 +74,10 @@ struct outcome {
 	u64 most_steps;			/* that a run can make within its budget; 0 for any */
 	bool linux_only;	/* classic: libpcap has other rules for something it did */
 	u8 context[MOCK_CONTEXT_SIZE], map[MOCK_MAP_SIZE];
+	u32 globals_size;
+	u32 globals_accesses;		/* the most that the code may make */
+	u8 globals[MAX_TEST_GLOBALS];
+	bool holds_address[MAX_TEST_GLOBALS];	/* by byte of the globals */
 };
 
 static inline bool has_ended(const struct outcome *outcome)

@@ -43,10 +43,10 @@ void clear_frame(struct state *s, struct memory *frame)
 	frame->lowest = frame->size;
 }
 
-/* Tells the outcome which bytes of the buffer hold addresses. */
+/* Tells the outcome which bytes of the buffer and the globals hold addresses. */
 void release_memory(struct state *s)
 {
-	const struct memory *buffer = &s->memories[BUFFER];
+	const struct memory *buffer = &s->memories[BUFFER], *globals = &s->memories[GLOBALS];
 	struct outcome *outcome = s->outcome;
 
 	for (u32 at = 0; buffer->tags && at < buffer->size; at++) {
@@ -62,6 +62,8 @@ void release_memory(struct state *s)
 		s->done = false;
 		excuse(s, EXCUSE_UNVERIFIABLE);
 	}
+	for (u32 at = 0; globals->tags && at < globals->size; at++)
+		outcome->holds_address[at] = globals->tags[at] != PLAIN;
 	if (heap_of(s)) {
 		outcome->ignored_start = offsetof(struct heap, calls);
 		outcome->ignored_end = buffer->size;
@@ -89,6 +91,13 @@ static bool may_hit_other_frame(const struct state *s, const struct memory *memo
 	       offset + PJ_MAX_NATIVE_FRAME < 2 * PJ_MAX_NATIVE_FRAME + PJ_FRAME_SIZE;
 }
 
+/* A real kernel may allocate the globals right beside the buffer or the constants. */
+static bool may_hit_other_block(const struct state *s, const struct memory *memory, u64 offset)
+{
+	return !is_frame(memory) && s->machine->real_kernel && s->program->globals_size &&
+	       !s->machine->traceable && offset >= memory->size;
+}
+
 static bool locate(struct state *s, struct value base, s16 off, u64 size, bool writes,
 		   struct place *place)
 {
@@ -113,7 +122,8 @@ static bool locate(struct state *s, struct value base, s16 off, u64 size, bool w
 	if (!memory)
 		return excuse(s, EXCUSE_DEAD_FRAME);
 	if (offset > memory->size || size > memory->size - offset)
-		return may_hit_other_frame(s, memory, offset) ? excuse(s, EXCUSE_OTHER_FRAME) :
+		return may_hit_other_frame(s, memory, offset) ||
+		       may_hit_other_block(s, memory, offset) ? excuse(s, EXCUSE_OTHER_FRAME) :
 								fault(s, PJ_FAULT_BOUNDS);
 	if ((writes && (memory->region == CONSTANTS || memory->region == FROZEN)) ||
 	    (memory->region == CONTEXT && offset < MOCK_CONTEXT_PLAIN))
@@ -191,6 +201,18 @@ static void write_place(struct state *s, const struct place *place, struct value
 	}
 }
 
+/* Each is its offset already, so the bytes of the constants stay as they are. */
+void store_first_pointers(struct state *s)
+{
+	for (u32 i = 0; i < s->program->pointer_count; i++) {
+		const struct predjit_pointer *first = &s->program->pointers[i];
+		struct place place = { &s->memories[data_region(first->holder)], first->offset, 8 };
+
+		write_place(s, &place,
+			    pointer(data_region(first->target), read_place(s, &place).number));
+	}
+}
+
 u8 *plain_bytes(struct state *s, struct value address, u64 size, bool writes)
 {
 	struct place place;
@@ -222,6 +244,15 @@ struct value read_pointer(struct state *s, struct value address)
 							 unknown(EXCUSE_UNVERIFIABLE);
 }
 
+/* An aligned access is never repeated or divided. An atomic one may be tried a second way. */
+static u32 most_accesses(const struct state *s, const struct bpf_insn *insn,
+			 const struct place *place)
+{
+	if (BPF_MODE(insn->code) == BPF_ATOMIC)
+		return 2;
+	return is_aligned(s, place) ? 1 : place->size;
+}
+
 static bool locate_access(struct state *s, const struct bpf_insn *insn, bool writes,
 			  struct place *place)
 {
@@ -230,6 +261,8 @@ static bool locate_access(struct state *s, const struct bpf_insn *insn, bool wri
 	if (!locate(s, base, insn->off, access_bytes(insn->code), writes, place))
 		return false;
 	place->is_spill = place->memory->region == CONTEXT && mock_is_spill(insn);
+	if (place->memory->region == GLOBALS)
+		s->outcome->globals_accesses += most_accesses(s, insn, place);
 	if (is_aligned(s, place))
 		return true;
 	if (BPF_MODE(insn->code) == BPF_ATOMIC)

@@ -210,7 +210,8 @@ struct range {
 static struct range range_of_pointer(struct state *s, struct value v)
 {
 	u32 region = v.terms[0].region;
-	u32 size = region == CONSTANTS ? s->program->constants_size : PJ_FRAME_SIZE;
+	u32 size = region == CONSTANTS || region == GLOBALS ? s->memories[region].size :
+							      PJ_FRAME_SIZE;
 	u64 top = U64_MAX >> (64 - s->machine->word_bits);
 
 	if (region == BUFFER)

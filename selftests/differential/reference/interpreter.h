@@ -17,7 +17,7 @@
 /* A frame's region is FIRST_FRAME plus its depth, and another multiple of this for each call. */
 #define CALL_STRIDE	16
 
-enum { BUFFER = 1, CONSTANTS, CONTEXT, MAP, FROZEN, CODE, FIRST_FRAME };
+enum { BUFFER = 1, CONSTANTS, GLOBALS, CONTEXT, MAP, FROZEN, CODE, FIRST_FRAME };
 
 #define MEMORIES	(FIRST_FRAME + PJ_MAX_CALL_DEPTH)
 
@@ -85,6 +85,12 @@ static inline struct value number(u64 n)
 static inline struct value pointer(u32 region, u64 offset)
 {
 	return (struct value){ .number = offset, .terms[0] = { region, 1 } };
+}
+
+/* The region of an enum predjit_data. */
+static inline u32 data_region(u32 data)
+{
+	return data == PREDJIT_DATA_GLOBALS ? GLOBALS : CONSTANTS;
 }
 
 static inline struct value unknown(enum excuse why)
@@ -165,6 +171,7 @@ bool decide(struct state *s, u8 code, struct value a, struct value b);
 
 /* interpret_memory.c */
 void clear_frame(struct state *s, struct memory *frame);
+void store_first_pointers(struct state *s);
 void access_memory(struct state *s, const struct bpf_insn *insn);
 /* For a mock callee: the @size plain bytes at @address, or NULL if that ends the run. */
 u8 *plain_bytes(struct state *s, struct value address, u64 size, bool writes);

@@ -174,7 +174,8 @@ bool well_formed(const struct program *program, u32 at)
 	case BPF_LD:
 		return writable && insn->code == WIDE_LOAD && !insn->off &&
 		       (!insn->src_reg || loads_callback(insn) ||
-			(insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE && !insn->imm)) &&
+			(insn->src_reg == BPF_PSEUDO_MAP_IDX_VALUE &&
+			 (!insn->imm || (insn->imm == 1 && program->globals_size)))) &&
 		       at + 1 < program->count &&
 		       !pju_read_integer((const u8 *)(insn + 1), 4, false);
 	case BPF_LDX:

@@ -30,6 +30,7 @@ static inline bool mock_is_spill(const struct bpf_insn *insn)
 /* The values of all maps that can change lie here. */
 #define MOCK_MAP_ADDRESS	0x2468fff0
 #define MOCK_MAP_SIZE		64
+#define MAX_TEST_GLOBALS	256
 
 /*
  * Right after them lies memory that never changes: the frozen array's values, then the

@@ -13,6 +13,8 @@ bool libpcap_compile(const char *expression, bool optimise, struct program *prog
 		return false;
 	program->count = 0;
 	program->constants_size = 0;
+	program->globals_size = 0;
+	program->pointer_count = 0;
 	for (u32 at = 0; at < compiled.bf_len; at++) {
 		const struct pcap_insn *step = &compiled.bf_insns[at];
 

@@ -25,6 +25,10 @@ static bool memory_differs(const struct run *run, u32 length, bool boost, char *
 	if (differs(message, "buffer", run->buffer, buffer, 0, expected->ignored_start) ||
 	    differs(message, "buffer", run->buffer, buffer, expected->ignored_end, length))
 		return true;
+	for (u32 at = 0; at < expected->globals_size; at++)
+		if (!expected->holds_address[at] &&
+		    differs(message, "globals", run->globals, expected->globals, at, at + 1))
+			return true;
 	if (!boost)
 		return false;
 	return differs(message, "context", run->context, expected->context, 0, MOCK_CONTEXT_SIZE) ||

@@ -148,8 +148,14 @@ static void simplify_input(struct shrinker *s)
 {
 	struct input *input = &s->candidate.inputs[0];
 
-	s->candidate.program.constants_size = 0;
+	s->candidate.program.pointer_count = 0;
 	attempt(s);
+	if (!s->candidate.program.pointer_count) {
+		s->candidate.program.constants_size = 0;
+		attempt(s);
+		s->candidate.program.globals_size = 0;
+		attempt(s);
+	}
 	s->candidate.layout = 0;
 	attempt(s);
 	s->candidate.takes_budget = s->candidate.program.extended;

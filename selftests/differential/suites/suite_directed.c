@@ -5,6 +5,7 @@
 
 #define LENGTH		16
 #define CONSTANTS_SIZE	4
+#define GLOBALS_SIZE	20
 
 #define BOUNDS(insn)	.fault = PJ_FAULT_WORD(PJ_FAULT_BOUNDS, insn)
 #define MISALIGNED(insn) .fault = PJ_FAULT_WORD(PJ_FAULT_ALIGNMENT, insn)
@@ -140,6 +141,31 @@ static const struct example promises[] = {
 	{ "a store to the constants on a path that runs",
 	  EBPF(IF64(JNE, 2, LENGTH, 3), CONSTANTS(3), REST(0), STORE(B, 3, 0, 0), RETURN),
 	  BOUNDS(3) },
+	{ "the last byte of the globals",
+	  EBPF(GLOBALS(3), REST(GLOBALS_SIZE), STORE(B, 3, -1, 5), LOAD(B, 0, 3, -1), RETURN), 5 },
+	{ "across the end of the globals",
+	  EBPF(GLOBALS(3), REST(GLOBALS_SIZE - 4), STORE(DW, 3, 0, 5), RETURN), BOUNDS(2) },
+	{ "before the globals",
+	  EBPF(LOAD(B, 4, 1, 0), GLOBALS(3), REST(0), OP64_REG(SUB, 3, 4), STORE(B, 3, 0, 5), RETURN),
+	  BOUNDS(4) },
+	{ "an index from the globals is not trusted",
+	  EBPF(GLOBALS(3), REST(0), STORE(W, 3, 0, GLOBALS_SIZE), LOAD(W, 4, 3, 0),
+	       OP64_REG(ADD, 4, 3), STORE(B, 4, 0, 1), RETURN),
+	  BOUNDS(5) },
+	{ "a pointer from the globals is not trusted",
+	  EBPF(GLOBALS(3), REST(0), STORE_REG(DW, 3, 0, 1), ATOMIC(DW, BPF_ADD, 3, 0, 2),
+	       LOAD(DW, 4, 3, 0), STORE(B, 4, 0, 1), RETURN),
+	  BOUNDS(5) },
+	{ "a function finds the globals through its caller's pointer",
+	  EBPF(GLOBALS(3), REST(8), FUNCTION(1), RETURN, STORE(DW, 3, 0, -7), LOAD(DW, 0, 3, 0),
+	       RETURN),
+	  -7 },
+	{ "a counter in the globals carries",
+	  EBPF(GLOBALS(3), REST(8), OP32(MOV, 4, -1), STORE_REG(DW, 3, 0, 4),
+	       ATOMIC(DW, BPF_ADD, 3, 0, 2), LOAD(DW, 0, 3, 0), RETURN),
+	  0xffffffffULL + LENGTH },
+	{ "a misaligned atomic operation on the globals",
+	  EBPF(GLOBALS(3), REST(4), ATOMIC(DW, BPF_ADD, 3, 0, 2), RETURN), MISALIGNED(2) },
 	{ "a pointer comes back from the buffer",
 	  EBPF(STORE(W, 10, -4, 6), STORE_REG(DW, 1, 0, 10), LOAD(DW, 3, 1, 0), STORE(DW, 1, 0, 0),
 	       LOAD(W, 0, 3, -4), RETURN), 6 },
@@ -307,6 +333,9 @@ static void check_example(struct tester *tester, const struct example *example, 
 	u8 ones[LENGTH];
 
 	append_listing(&trial.program, &example->listing);
+	for (u32 i = 0; i < trial.program.count; i++)
+		if (!memcmp(&trial.program.insns[i], &(struct bpf_insn)GLOBALS(3), sizeof(u64)))
+			trial.program.globals_size = GLOBALS_SIZE;
 	add_input(&trial, memset(ones, 1, LENGTH), LENGTH, 0);
 	reference(&tester->machine, &trial, 0, ones, &outcome);
 	if (example->fault == PJ_FAULT_BUDGET) {

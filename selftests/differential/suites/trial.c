@@ -71,6 +71,7 @@ static bool agree(const struct outcome *a, const struct outcome *b)
 	       a->fault == b->fault && a->ignored_start == b->ignored_start &&
 	       a->ignored_end == b->ignored_end &&
 	       !memcmp(a->context, b->context, sizeof(a->context)) &&
+	       !memcmp(a->globals, b->globals, sizeof(a->globals)) &&
 	       !memcmp(a->map, b->map, sizeof(a->map));
 }
 
@@ -188,6 +189,7 @@ static void look_for_leak(struct tester *tester, const struct trial *trial, cons
 	second->budget = first->budget;
 	tester->execute(tester, &dirtier, &execution);
 	if (second->result != first->result || second->fault != first->fault ||
+	    memcmp(second->globals, first->globals, trial->program.globals_size) ||
 	    memcmp(second->buffer, first->buffer, input->length))
 		find(verdict, FOUND_MISCONDUCT, "the outcome depends on what was left lying about");
 	free(second->buffer);
@@ -327,6 +329,13 @@ static void print_replay(const struct tester *tester, const struct trial *trial,
 	if (trial->program.constants_size)
 		fputs(" --constants ", stdout);
 	print_hex(stdout, trial->program.constants, trial->program.constants_size);
+	if (trial->program.globals_size)
+		fputs(" --globals ", stdout);
+	print_hex(stdout, trial->program.globals, trial->program.globals_size);
+	if (trial->program.pointer_count)
+		fputs(" --pointers ", stdout);
+	print_hex(stdout, (const u8 *)trial->program.pointers,
+		  trial->program.pointer_count * sizeof(*trial->program.pointers));
 	fputs(trial->program.classic ? " --classic '" : " --hex '", stdout);
 	print_encoded(stdout, &trial->program);
 	puts("'");

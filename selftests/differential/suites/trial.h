@@ -54,6 +54,7 @@ struct run {
 	u32 fault;
 	bool frames_limited;		/* as in the image, where the tester can see that */
 	u8 context[MOCK_CONTEXT_SIZE], map[MOCK_MAP_SIZE];	/* boost: in and out */
+	u8 globals[MAX_TEST_GLOBALS];	/* out */
 	char misconduct[MESSAGE_SIZE];	/* a crash, a hang or a broken ABI */
 };
 

@@ -89,6 +89,40 @@ static void check_usual_only(void)
 	predjit_free(prog);
 }
 
+static void check_globals(void)
+{
+	/* It adds 1 to the word that the pointer at the start of its globals leads to. */
+	static const struct bpf_insn insns[] = {
+		{ BPF_LD | BPF_IMM | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_IDX_VALUE,
+		  .imm = PREDJIT_DATA_GLOBALS }, {},
+		BPF_LDX_MEM(BPF_DW, BPF_REG_1, BPF_REG_1, 0),
+		BPF_MOV64_IMM(BPF_REG_0, 1),
+		BPF_ATOMIC_OP(BPF_DW, BPF_ADD, BPF_REG_1, BPF_REG_0, 0),
+		BPF_EXIT_INSN(),
+	};
+	static const struct predjit_pointer pointer = { 0, PREDJIT_DATA_GLOBALS, PREDJIT_DATA_GLOBALS };
+	static const u64 first[] = { sizeof(u64), 10 };
+	struct predjit_options options = {
+		.globals = first,
+		.globals_size = sizeof(first),
+		.pointers = &pointer,
+		.pointer_count = 1,
+	};
+	struct predjit_prog *prog = predjit_compile_raw(insns, ARRAY_SIZE(insns), &options);
+	atomic64_t *globals;
+	u8 bytes[4];
+	u64 result;
+
+	if (!EXPECT(!IS_ERR(prog)))
+		return;
+	globals = predjit_globals(prog);
+	atomic64_add(100, &globals[1]);
+	for (int i = 0; i < 4; i++)
+		EXPECT(predjit_run(prog, bytes + i, 0, &result) == 0);
+	EXPECT(atomic64_read(&globals[1]) == 114);
+	predjit_free(prog);
+}
+
 static void check_classic(void)
 {
 	static const struct sock_filter filter[] = {
@@ -207,6 +241,7 @@ static int __init predjit_test_init(void)
 		return check_read_only();
 	check_raw();
 	check_usual_only();
+	check_globals();
 	check_classic();
 	check_refusal();
 	return failures ? -EINVAL : 0;

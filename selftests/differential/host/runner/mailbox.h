@@ -40,6 +40,7 @@ struct mailbox_run {
 	u32 fault, unused;
 	u8 context[MOCK_SKB_SIZE];
 	u8 map[MOCK_MAP_SIZE];
+	u8 globals[MAX_TEST_GLOBALS];	/* copied to globals_window and back */
 	u8 window[PREDJIT_MAX_BUFFER + 2 * (MARGIN + 8)];
 	u8 packet[PREDJIT_MAX_BUFFER];	/* classic: all of it, fragments included */
 };
@@ -51,6 +52,7 @@ struct mailbox {
 	/* The runner fills these in before its first byte. */
 	u64 routines[PJ_ROUTINE_COUNT], callees[MOCK_CALLEE_COUNT];
 	u64 code_areas[CODE_AREAS], buffer_areas[BUFFER_AREAS], constants_page;
+	u64 globals_window;		/* it ends where a page does */
 
 	u64 door, has_heap, code_address, code_size, run_count, dirt;
 	u64 runs_done;

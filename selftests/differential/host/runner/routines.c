@@ -80,6 +80,31 @@ static u64 add64(u64 address, u64 operand)
 	return spoil(GARBAGE);
 }
 
+/* Where the byte lies that is @index up from the lowest. */
+static u32 place_of_byte(u32 index, u32 size)
+{
+	return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? size - 1 - index : index;
+}
+
+static u64 load_once(u64 address, u64 size)
+{
+	const u8 *at = as_pointer(address);
+	u64 value = 0;
+
+	for (u32 i = 0; i < (u32)size; i++)
+		value = value << 8 | at[place_of_byte((u32)size - 1 - i, size)];
+	return spoil(value);
+}
+
+static u64 store_once(u64 address, u64 size, u64 value)
+{
+	u8 *at = as_pointer(address);
+
+	for (u32 i = 0; i < (u32)size; i++, value >>= 8)
+		at[place_of_byte(i, size)] = value;
+	return spoil(GARBAGE);
+}
+
 static u64 load_acquire(u64 address, u64 size)
 {
 	const void *at = as_pointer(address);
@@ -207,12 +232,7 @@ static u64 follow(u64 slot)
 
 static u64 probe_load(u64 address, u64 size)
 {
-	const u8 *bytes = as_pointer(address);
-	u64 value = 0;
-
-	for (u32 i = 0; i < (u32)size && (unsigned long)bytes >= MOCK_UNMAPPED; i++)
-		value = value << 8 | bytes[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? i : size - 1 - i];
-	return spoil(value);
+	return (unsigned long)address >= MOCK_UNMAPPED ? load_once(address, size) : spoil(0);
 }
 
 static u64 slice(u64 pointer, u64 indirect)
@@ -281,6 +301,9 @@ void publish_routines(struct mailbox *mailbox)
 	mailbox->routines[PJ_ROUTINE_LOAD_ACQUIRE] = (unsigned long)load_acquire;
 	mailbox->routines[PJ_ROUTINE_STORE_RELEASE] = (unsigned long)store_release;
 	mailbox->routines[PJ_ROUTINE_PROBE_LOAD] = (unsigned long)probe_load;
+	mailbox->routines[PJ_ROUTINE_KTIME_COARSE] = (unsigned long)ktime;
+	mailbox->routines[PJ_ROUTINE_LOAD_ONCE] = (unsigned long)load_once;
+	mailbox->routines[PJ_ROUTINE_STORE_ONCE] = (unsigned long)store_once;
 	mailbox->routines[PJ_ROUTINE_PACKET_LOAD] = (unsigned long)packet_load;
 	mailbox->routines[PJ_ROUTINE_ANCILLARY] = (unsigned long)ancillary;
 	mailbox->callees[MOCK_MIX_ALL] = (unsigned long)mix_all;

@@ -14,6 +14,7 @@
 #define NEAR_CODE	(RUNNER_BASE + 0x00800000UL)
 #define FAR_CODE	(RUNNER_BASE + (WORD == 8 ? 0x1000000000ULL : 0x40000000))
 #define CONSTANTS	(RUNNER_BASE + 0x20008000UL)
+#define GLOBALS		(RUNNER_BASE + 0x20608000UL)
 #define STACK		(RUNNER_BASE + 0x21000000UL)
 #define MAILBOX		(RUNNER_BASE + 0x22000000UL)
 
@@ -119,12 +120,14 @@ static void set_up(void)
 
 	map(MAILBOX, ALIGN(sizeof(*mailbox), GUEST_PAGE), read_write, true);
 	map(CONSTANTS, GUEST_PAGE, PROT_READ, true);
+	map(GLOBALS, GUEST_PAGE, read_write, false);
 	map(STACK, STACK_SIZE, read_write, false);
 	map(ALIGN_DOWN(MOCK_MAP_ADDRESS, GUEST_PAGE), 2 * GUEST_PAGE, read_write, false);
 	mock_fill_frozen((u8 *)MOCK_FROZEN_ADDRESS, WORD, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	map(ALIGN_DOWN(HEAP_ADDRESS(WORD), GUEST_PAGE), ALIGN(sizeof(*heap), GUEST_PAGE) + GUEST_PAGE,
 	    read_write, false);
 	mailbox->constants_page = CONSTANTS;
+	mailbox->globals_window = GLOBALS + GUEST_PAGE - MAX_TEST_GLOBALS;
 	mailbox->code_areas[0] = NEAR_CODE;
 	mailbox->code_areas[1] = FAR_CODE;
 	for (u32 i = 0; i < CODE_AREAS; i++)
@@ -211,15 +214,18 @@ static void inspect(struct mailbox_run *run)
 static void perform(struct mailbox_run *run)
 {
 	u8 *window = (u8 *)(unsigned long)run->window_address, *shared = (u8 *)MOCK_MAP_ADDRESS;
+	u8 *globals = (u8 *)(unsigned long)mailbox->globals_window;
 
 	current_run = run;
 	copy(window, run->window, run->window_size);
 	copy(shared, run->map, MOCK_MAP_SIZE);
+	copy(globals, run->globals, MAX_TEST_GLOBALS);
 	prepare(run);
 	enter();
 	inspect(run);
 	copy(run->window, window, run->window_size);
 	copy(run->map, shared, MOCK_MAP_SIZE);
+	copy(run->globals, globals, MAX_TEST_GLOBALS);
 }
 
 void serve(void)
