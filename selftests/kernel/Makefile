@@ -41,6 +41,8 @@ TEST_GEN_PROGS += callbacks_test
 TEST_GEN_PROGS_EXTENDED += timer_stress
 TEST_GEN_FILES += callbacks.bpf.o timers.bpf.o kfunc_callbacks.bpf.o
 TEST_GEN_FILES += globals.bpf.o rate_limit_5.bpf.o rate_limit_100000.bpf.o
+TEST_GEN_PROGS += kfuncs_test
+TEST_GEN_FILES += kfuncs.bpf.o probes.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -80,6 +82,7 @@ libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_t
 callback-users := $(OUTPUT)/callbacks_test $(OUTPUT)/timer_stress
 libbpf-users += $(callback-users)
 $(callback-users): $(OUTPUT)/callback_support.o
+libbpf-users += $(OUTPUT)/kfuncs_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
@@ -98,6 +101,7 @@ $(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v
 $(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o: bpf-cpu := v2
 $(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o $(OUTPUT)/kfunc_callbacks.bpf.o: progs/callbacks.h
 $(OUTPUT)/contend.bpf.o: progs/contend.h
+$(OUTPUT)/kfuncs.bpf.o: progs/kfuncs.h
 $(OUTPUT)/system.bpf.o: progs/system.h
 $(OUTPUT)/types.bpf.o: progs/types.h
 $(OUTPUT)/handlers.bpf.o: progs/handlers.h
