@@ -28,6 +28,7 @@ predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/probe_packet.o
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,shortcuts.o report.o history.o)
 predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/callbacks.o
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,system.o redirect.o)
+predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,entry.o tail_calls.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/kfuncs.o $(if $(CONFIG_PPC64),arch/powerpc/kernel/calls.o)
 

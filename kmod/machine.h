@@ -43,19 +43,4 @@ int pj_machine_read_calls(const u32 *code, u32 words, struct pj_kfunc_call *call
 /* Makes every CPU fetch this code anew. By default, flush_icache_range(). */
 void pj_machine_flush_code(void *code, size_t size);
 
-/*
- * The kernel's JITs make a tail call by jumping a few words past the callee's
- * entry, with their own frame live. So the entry of a boosted program that the
- * kernel had compiled is a stub. Its first word goes to our code, which follows
- * the stub. A jump past that word goes on, at the same offset, in the original.
- */
-#define PJ_STUB_WORDS	32
-#define PJ_STUB_SIZE	(PJ_STUB_WORDS * 4)
-
-/* Returns NULL, or why no stub can stand in for @original. */
-const char *pj_machine_stub_obstacle(const u32 *original);
-
-/* Fills the words that it needs of a stub that is to run at @address. */
-void pj_machine_make_stub(u32 stub[PJ_STUB_WORDS], unsigned long address, unsigned long original);
-
 #endif

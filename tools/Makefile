@@ -23,7 +23,7 @@ VERSION := $(file < $(PJ_ROOT)/packaging/version)
 sources := $(addprefix tools/,main.c output.c source.c text_option.c expression.c name.c \
 	number.c netdev.c link.c filter.c input.c run.c dump.c \
 	listing.c attach.c list.c loaded.c boost_state.c boost.c watch.c symbols.c bench.c \
-	baseline.c globals.c) $(pju-sources) $(pju-object-sources) \
+	baseline.c globals.c tail_calls.c) $(pju-sources) $(pju-object-sources) \
 	$(pju-listing-sources)
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fno-strict-overflow \

@@ -9,7 +9,7 @@
 #define PROGRAM_COLUMNS { "id", 5 }, { "name", 15 }, { "type", 13 }, { "before", 11 }
 #define OUTCOME_COLUMNS PROGRAM_COLUMNS, { "outcome", 9 }, { "reason", 0 }
 
-/* The caller frees the entries, which are NULL after a failure. */
+/* The caller frees the entries, also after a failure. */
 struct boosts {
 	struct predjit_boosted *entries;
 	int count;
@@ -28,6 +28,9 @@ const struct predjit_boosted *find_boost(const struct boosts *boosts, u32 id);
 
 /* Like find_programs(), but only those that are boosted count. */
 int find_boosted(int device, const char *word, struct id_set *set);
+
+/* tail_calls.c. Sets PREDJIT_BYPASS_TAIL_CALL, which the module cannot. */
+int find_bypassing_tail_calls(struct boosts *boosts);
 
 /* Why the kernel's code runs although the program is boosted, or NULL. */
 const char *bypass_reason(const struct predjit_boosted *boost);

@@ -153,6 +153,7 @@ const struct pj_backend pj_arm_backend = {
 	.far_jump = A32_B,
 	.call = A32_BL,
 	.indirect_call = A32_BLX,
+	.indirect_jump = A32_BX,
 	.ret = A32_BX_LR,
 	.trap = 0xe7f000f0,		/* udf */
 	.select = a32_select,

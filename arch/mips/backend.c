@@ -143,6 +143,7 @@ const struct pj_backend pj_mips_backend = {
 	.far_jump = MI_J,
 	.call = MI_JAL,
 	.indirect_call = MI_JALR,
+	.indirect_jump = MI_JR,
 	.ret = MI_JR_RA,
 	.nop = 0,
 	.trap = 0x0000000d,		/* break */

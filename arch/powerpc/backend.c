@@ -173,6 +173,7 @@ const struct pj_backend pj_powerpc_backend = {
 	.far_jump = PW_B,
 	.call = PW_BL,
 	.indirect_call = PW_MTCTR_BCTRL,
+	.indirect_jump = PW_MTCTR_BCTR,
 	.ret = PW_BLR,
 	.function_address = PW_ADDRESS,
 	.trap = 0x7fe00008,

@@ -10,7 +10,8 @@
 #define IF_SET		RT(12)
 #define ALWAYS		RT(20)
 #define JUMP_OFFSET	0x03fffffc
-#define BCTRL		0x4e800421
+#define BCTR		0x4e800420
+#define AND_LINK	1
 #define MFCR		X(19)
 #define STWCX		(X(150) | RECORD)
 #define STDCX		(X(214) | RECORD)
@@ -139,7 +140,7 @@ void pw_encode(const struct pj_minsn *insn, s32 distance, u32 *words)
 		return;
 	}
 	if (row->form == PW_INDIRECT)
-		words[1] = BCTRL;
+		words[1] = BCTR | (row->class == PJ_CLASS_CALL ? AND_LINK : 0);
 	else if (row->extra_words)
 		*words++ = branch(pj_invert(insn->cond), insn->flags_reg, 8);
 	*words = row->encoding | operands(insn, distance);

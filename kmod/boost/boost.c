@@ -12,8 +12,8 @@
 #include "boost.h"
 #include "compat.h"
 #include "describe.h"
+#include "entry.h"
 #include "history.h"
-#include "machine.h"
 #include "reserve.h"
 #include "types.h"
 
@@ -24,6 +24,7 @@
 struct boost {
 	struct bpf_prog *bpf;
 	void *original;
+	void *bridge;			/* its tail calls to the kernel's code go here */
 	struct predjit_prog *prog;
 	struct pj_report *report;
 	struct pj_times times;
@@ -114,7 +115,7 @@ static struct bpf_prog *get_bpf(int fd)
 	return bpf;
 }
 
-static const char *find_obstacle(const struct bpf_prog *bpf, const void *original)
+static const char *find_obstacle(const struct bpf_prog *bpf)
 {
 	if (pj_program_type(bpf->type)->obstacle)
 		return pj_program_type(bpf->type)->obstacle;
@@ -122,68 +123,56 @@ static const char *find_obstacle(const struct bpf_prog *bpf, const void *origina
 		return "it is offloaded to a device";
 	if (bpf->blinding_requested || bpf->blinded)
 		return "net.core.bpf_jit_harden blinds its constants, which optimising would undo";
-	return bpf->jited ? pj_machine_stub_obstacle(original) : NULL;
+	if (IS_ENABLED(CONFIG_PPC) && PJ_PPC_HAS_TRAMPOLINES && bpf->jited)
+		return "this kernel can attach tracers and extensions to the original code, which boosting would bypass";
+	return pj_entry_obstacle(bpf);
 }
 
-/* Where the kernel is to enter @boost. Tail calls never go from compiled to interpreted code. */
-static void *make_entry(const struct boost *boost)
+static int compile(struct boost *boost, struct predjit_options *options)
 {
-	const struct predjit_prog *prog = boost->prog;
-	u32 stub[PJ_STUB_WORDS], trap;
+	struct pj_source source = { .options = options };
 
-	if (!boost->bpf->jited)
-		return prog->entries[0];
-	if (WARN_ON(prog->entries[0] != prog->block + PJ_STUB_SIZE))
-		return boost->original;
-
-	pj_trap(&pj_machine, (u8 *)&trap);
-	memset32(stub, trap, PJ_STUB_WORDS);
-	pj_machine_make_stub(stub, (unsigned long)prog->block, (unsigned long)boost->original);
-	pj_reserve_write(prog->block, stub, sizeof(stub));
-	return prog->block;
+	pj_leave_room_for_entry(boost->bpf, &source);
+	options->name = boost->bpf->aux->name;
+	boost->prog = pj_compile_loaded(boost->bpf, &source, &boost->bridge, &boost->report);
+	if (IS_ERR(boost->prog))
+		return PTR_ERR(boost->prog);
+	if (boost->report)
+		return 0;
+	predjit_free(boost->prog);
+	return -ENOMEM;
 }
 
 static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 		     struct predjit_options *options)
 {
-	struct pj_source source = { .options = options };
-	struct predjit_prog *prog;
-	struct pj_report *report;
 	const char *obstacle;
 	struct boost *boost;
+	int error;
 
 	if (find_boost(bpf->aux->id))
 		return pj_refuse_load(options, -EEXIST, "it is boosted already");
-	obstacle = find_obstacle(bpf, bpf->bpf_func);
+	obstacle = find_obstacle(bpf);
 	if (obstacle)
 		return pj_refuse_load(options, -EOPNOTSUPP, "%s", obstacle);
 
-	if (bpf->jited) {
-		source.headroom = PJ_STUB_SIZE;
-		/* A dump of the program copies this much from its entry, whatever that is. */
-		source.min_block_size = bpf->jited_len;
-	}
-	options->name = bpf->aux->name;
-	prog = pj_compile_loaded(bpf, &source, &report);
-	if (IS_ERR(prog))
-		return PTR_ERR(prog);
-	boost = report ? kzalloc(sizeof(*boost), PJ_GFP) : NULL;
-	if (!boost) {
-		kvfree(report);
-		predjit_free(prog);
+	boost = kzalloc(sizeof(*boost), PJ_GFP);
+	if (!boost)
 		return -ENOMEM;
-	}
-
 	boost->bpf = bpf;
 	boost->original = bpf->bpf_func;
-	boost->prog = prog;
-	boost->report = report;
-	prog->bpf_id = bpf->aux->id;
+	error = compile(boost, options);
+	if (error) {
+		kfree(boost);
+		return error;
+	}
+
+	boost->prog->bpf_id = bpf->aux->id;
 	pj_note_boost(bpf, &boost->times);
 	list_add_tail(&boost->node, &boosts);
-	set_entry(bpf, make_entry(boost));
+	set_entry(bpf, pj_make_entry(bpf, boost->prog, &boost->bridge));
 	schedule_delayed_work(&poll_work, POLL_PERIOD);
-	request->code_size = prog->image.size;
+	request->code_size = boost->prog->image.size;
 	return 0;
 }
 
@@ -243,6 +232,7 @@ void pj_boost_exit(void)
 	cancel_delayed_work_sync(&poll_work);
 	flush_work(&release_work);
 	pj_history_exit();
+	pj_tail_calls_exit();
 	pj_forget_maps();
 }
 

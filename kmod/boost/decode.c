@@ -14,8 +14,6 @@ static const char *find_obstacle(const struct bpf_insn *insn)
 	u8 mode = BPF_MODE(insn->code);
 
 	switch (insn->code) {
-	case PJ_VERIFIED_TAIL_CALL:
-		return "it makes a tail call, and the kernel's limit on the chain could not be kept";
 	case BPF_JMP | BPF_CALL:
 		return insn->src_reg && !pj_is_kfunc_call(insn) ? "it has a call of an unknown form" : NULL;
 	case BPF_JMP | BPF_JA | BPF_X:
@@ -97,6 +95,27 @@ static const char *decode_time_slice(const struct pj_verified *program, u32 pc,
 	return NULL;
 }
 
+/* A subprogram returns once its tail call has been taken, so that becomes a branch to an exit. */
+static const char *decode_tail_call(const struct pj_verified *program, u32 pc,
+				    struct bpf_insn *decoded)
+{
+	u32 function = program->function_count - 1, end = program->count;
+
+	while (program->starts[function] > pc)
+		end = program->starts[function--];
+	*decoded = (struct bpf_insn){ .code = PJ_VERIFIED_TAIL_CALL };
+	if (!function)
+		return NULL;
+	decoded->src_reg = PJ_IN_SUBPROGRAM;
+	while (end-- > program->starts[function]) {
+		decoded->off = end - pc - 1;
+		if (program->insns[end].code == (BPF_JMP | BPF_EXIT) &&
+		    pj_target_of(decoded, pc) == end)
+			return NULL;
+	}
+	return "it makes a tail call from a subprogram that has no exit nearby";
+}
+
 static const char *decode_insn(const struct pj_verified *program, u32 pc, struct bpf_insn *decoded)
 {
 	const struct bpf_insn *insn = &program->insns[pc];
@@ -105,6 +124,8 @@ static const char *decode_insn(const struct pj_verified *program, u32 pc, struct
 		return decode_call(program, pc, decoded);
 	if (pj_loads_callback(insn))
 		return pj_decode_callback(program, pc, decoded);
+	if (pj_is_tail_call(insn))
+		return decode_tail_call(program, pc, decoded);
 	if (pj_has_target(insn) && (u64)pj_target_of(insn, pc) >= program->count)
 		return "it has a jump of an unknown form";
 	if (has_argument_in_extra_register(program, pc))

@@ -9,7 +9,6 @@
 /* The verifier's private opcodes, which only the kernel's own headers name. */
 #define PJ_VERIFIED_BARRIER	(BPF_ST | 0xc0)
 #define PJ_INTERPRETED_CALL	(BPF_JMP | 0xe0)
-#define PJ_VERIFIED_TAIL_CALL	(BPF_JMP | 0xf0)
 
 /* The verifier's limit, and the function that it may add itself. */
 #define PJ_MAX_BPF_FUNCTIONS	(256 + 1)

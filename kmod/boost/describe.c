@@ -7,6 +7,7 @@
 
 #include "compat.h"
 #include "describe.h"
+#include "entry.h"
 #include "maps.h"
 #include "packets.h"
 #include "types.h"
@@ -18,6 +19,8 @@ static_assert(PJ_VERIFIED_TAIL_CALL == (BPF_JMP | BPF_TAIL_CALL));
 
 /* tc programs nest through bpf_clone_redirect(), on a stack sized for the kernel's frames. */
 #define MAX_FRAME	(THREAD_SIZE / 8)
+/* A subprogram's tail call keeps the frame, so a chain can hold 33 of these. */
+#define MAX_KEPT_FRAME	(THREAD_SIZE / 64)
 
 struct description {
 	struct pj_verified verified;	/* for the decoder */
@@ -96,6 +99,7 @@ static int describe(struct bpf_prog *bpf, struct description *description,
 		return -ENOMEM;
 	error = check_maps(&used, options) ?: decode(description, options) ?:
 		pj_describe_kfuncs(bpf, boost, options) ?:
+		pj_describe_tail_calls(bpf, &boost->tail_calls, options) ?:
 		pj_describe_system(bpf->type, boost) ?: pj_describe_callees(bpf, &used, boost) ?:
 		pj_check_inlined_helpers(bpf, boost, options) ?:
 		pj_describe_maps(&used, boost) ?: pj_describe_shortcuts(&used, boost);
@@ -107,13 +111,14 @@ static struct predjit_prog *compile(struct pj_source *source)
 {
 	struct predjit_prog *prog = pj_prog_compile(source);
 	u32 frame_size = IS_ERR(prog) ? 0 : prog->image.frame_size;
+	u32 limit = !IS_ERR(prog) && prog->image.calls_programs ? MAX_KEPT_FRAME : MAX_FRAME;
 
-	if (frame_size <= MAX_FRAME)
+	if (frame_size <= limit)
 		return prog;
 	predjit_free(prog);
 	return ERR_PTR(pj_refuse_load(source->options, -E2BIG,
 				      "needs %u bytes of kernel stack; the limit is %u",
-				      frame_size, (u32)MAX_FRAME));
+				      frame_size, limit));
 }
 
 /*
@@ -143,9 +148,12 @@ static struct predjit_prog *compile_described(struct description *description,
 	return compile_to_fit(&description->boost, source);
 }
 
-/* Like pj_prog_compile(), but it fills the request itself. The report is for kvfree(). */
+/*
+ * Like pj_prog_compile(), but it fills the request itself. The code reads *@bridge as it runs.
+ * The report is for kvfree().
+ */
 struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source,
-				       struct pj_report **report)
+				       void *const *bridge, struct pj_report **report)
 {
 	int error = pj_check_size(bpf->len, source->options);
 	struct description *description;
@@ -158,6 +166,7 @@ struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *s
 	if (!description)
 		return ERR_PTR(-ENOMEM);
 	description->boost.outcomes = (u8 *)(description->decoded + bpf->len);
+	description->boost.tail_calls.bridge = (unsigned long)bridge;
 	describe_functions(bpf, &description->verified);
 	error = describe(bpf, description, source->options);
 	prog = error ? ERR_PTR(error) : compile_described(description, source);

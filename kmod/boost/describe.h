@@ -41,7 +41,7 @@ static inline const struct bpf_prog *pj_image_of(const struct bpf_prog *bpf, u32
 
 /* describe.c */
 struct predjit_prog *pj_compile_loaded(struct bpf_prog *bpf, struct pj_source *source,
-				       struct pj_report **report);
+				       void *const *bridge, struct pj_report **report);
 
 /* callbacks.c */
 void pj_describe_callbacks(const struct bpf_prog *bpf, u64 functions[PJ_MAX_BPF_FUNCTIONS],

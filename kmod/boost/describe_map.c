@@ -29,7 +29,8 @@ enum pj_structure pj_structure_of(u32 type)
 /* Whether the kernel defends this array against Spectre, which an expansion would not. */
 bool pj_masks_index(const struct bpf_map *map)
 {
-	return pj_structure_of(map->map_type) == PJ_ARRAY_MAP && !map->bypass_spec_v1;
+	return !map->bypass_spec_v1 && (pj_structure_of(map->map_type) == PJ_ARRAY_MAP ||
+					map->map_type == BPF_MAP_TYPE_PROG_ARRAY);
 }
 
 /* Whether neither programs nor user space can write to @map again. */

@@ -5,7 +5,7 @@
  * An argument has the greatest width that its BPF_CALL_n() has had in any kernel. A result
  * is PJ_INT64 unless the helper's source shows that less will do.
  *
- * Some have no row. A program is refused if it makes a tail call, or calls
+ * Some have no row. A tail call becomes an instruction. A program is refused if it calls
  * the kfunc that must release what kptr_xchg gives. per_cpu_ptr and this_cpu_ptr take a
  * kernel variable by its number in the kernel's BTF, which a module cannot look up.
  */

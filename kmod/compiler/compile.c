@@ -47,6 +47,7 @@ static const struct {
 	[PJ_PASS_EMIT]		= { "emit" },
 	[PJ_PASS_HELPERS]	= { "helpers", true },
 	[PJ_PASS_PACKET]	= { "packet", true },
+	[PJ_PASS_TAIL_CALLS]	= { "tailcalls" },
 	/* These two are part of "read". */
 	[PJ_PASS_TESTS]		= { "tests", true },
 	[PJ_PASS_INLINE]	= { "inline", true },
@@ -82,6 +83,7 @@ static void read_function(struct pj_compiler *c)
 static const struct step pipeline[] = {
 	{ PJ_PASS_READ,		read_function },
 	{ PJ_PASS_HELPERS,	pj_expand_helpers,	EBPF | PJ_TRUSTED_ACCESSES },
+	{ PJ_PASS_TAIL_CALLS,	pj_lower_tail_calls,	EBPF | PJ_TRUSTED_ACCESSES },
 	{ PJ_PASS_PROMOTE,	pj_promote,		EBPF, .needs = CLEAN },
 	{ PJ_PASS_THREAD,	pj_thread_jumps,	EBPF | PJ_TRUSTED_ACCESSES, .needs = CLEAN },
 	{ PJ_PASS_NARROW,	pj_narrow,		EBPF, .needs = CLEAN, .gives = NARROW },

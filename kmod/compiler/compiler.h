@@ -68,7 +68,7 @@ struct pj_target {
  *
  *   raw      u64 code(void *buffer, unsigned long length, u32 *fault)
  *   classic  u32 code(const struct sk_buff *skb)
- *   boost    u32 code(const void *context, const struct bpf_insn *unused)
+ *   boost    u32 code(const void *context, unsigned long tail_calls_made)
  *
  * A raw program that fails a guard stores a fault word and returns 0.
  * Otherwise it leaves *fault alone. With takes_budget in the request, a raw
@@ -146,7 +146,7 @@ enum pj_pass {
 	PJ_PASS_SELECT, PJ_PASS_REUSE, PJ_PASS_CONSTANTS, PJ_PASS_ALLOCATE, PJ_PASS_ENCODE,
 	PJ_PASS_EXITS, PJ_PASS_PREDICATE, PJ_PASS_LAYOUT, PJ_PASS_SLOTS, PJ_PASS_EMIT,
 	PJ_PASS_TESTS, PJ_PASS_INLINE, PJ_PASS_HELPERS, PJ_PASS_ATOMICS, PJ_PASS_PACKET,
-	PJ_PASS_GLOBALS,
+	PJ_PASS_GLOBALS, PJ_PASS_TAIL_CALLS,
 	PJ_PASS_COUNT
 };
 
@@ -224,6 +224,7 @@ struct pj_image {
 	u32 guards, metered_loops;	/* how many are checked at run time */
 	bool writes_buffer;		/* raw: the code may write to the buffer */
 	bool frames_limited;		/* raw: it was compiled with PJ_LIMIT_FRAMES */
+	bool calls_programs;		/* boost: a tail call's target runs above its frame */
 	u8 result_width;		/* the result fits in this many bits */
 	u32 peak_memory;		/* that compiling took, in bytes */
 	u32 refused_insn;		/* after a refusal, or PJ_NO_INSN */

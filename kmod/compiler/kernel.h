@@ -217,6 +217,15 @@ struct pj_redirect_layout {
 	bool is_xdp;			/* the program is, and so its helpers are */
 };
 
+/* How the program's engine makes and counts tail calls. */
+struct pj_tail_call_rules {
+	u64 bridge;			/* where the bridge's address is kept */
+	u16 entry;			/* the offset of bpf_func */
+	u8 limit;
+	bool counts_bad_key, counts_empty_slot;	/* although such a call fails */
+	bool shares_count;		/* subprograms can make them; then no failure counts */
+};
+
 /* What became of a helper call. Of an instruction's inlined copies, the greatest counts. */
 enum pj_outcome {
 	PJ_NO_CALL,			/* or one that is never reached */
@@ -260,6 +269,7 @@ struct pj_boost {
 	struct pj_redirect_layout redirect;
 	struct pj_context_layout context;
 	struct pj_packet_layout packet;
+	struct pj_tail_call_rules tail_calls;
 	/* The size of the first frame, or 0 if unknown. A local call's off gives its callee's. */
 	u16 stack_depth;
 	bool keeps_calls;		/* the program did not fit with its expansions */

@@ -38,6 +38,7 @@ void pj_sink(struct pj_compiler *c);
 void pj_unify_compares(struct pj_compiler *c);
 
 /* lower/ */
+void pj_lower_tail_calls(struct pj_compiler *c);
 void pj_lower_division(struct pj_compiler *c);
 void pj_lower_unaligned(struct pj_compiler *c);
 void pj_split(struct pj_compiler *c);

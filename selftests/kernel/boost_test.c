@@ -122,7 +122,6 @@ TEST_F(boost, refusals_say_why)
 {
 	struct bpf_object *mitigated;
 
-	EXPECT_REFUSED(self->caller, -EOPNOTSUPP, "tail call");
 	EXPECT_REFUSED(program_fd(self->chain, "other_type"), -EOPNOTSUPP, "may sleep");
 	EXPECT_REFUSED(device(), -EBADF, "not a BPF program");
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_BOOST,
@@ -132,6 +131,7 @@ TEST_F(boost, refusals_say_why)
 	mitigated = load_object("chain.bpf.o");
 	set_capabilities(~0, ~0);
 	EXPECT_REFUSED(program_fd(mitigated, "counter"), -EOPNOTSUPP, "Spectre");
+	EXPECT_REFUSED(program_fd(mitigated, "caller"), -EOPNOTSUPP, "Spectre");
 
 	if (variant->jit) {
 		int harden = MUST(set_jit("harden", 2));

@@ -1,48 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The entry stub of a boosted program. The kernel's tail calls arrive by bctr, so
- * ctr tells how far in they landed. They leave r0 and r12 dead.
+ * The kernel's PowerPC JITs pass the count in r4 on PPC32, as we do, and in the red zone on
+ * PPC64. A tail call takes its own frame down, and skips the words up to those that clear the
+ * count. They may begin with a nop for trampolines, and a load of the kernel's TOC pointer.
  *
- *	b	code
- *	nop			# as far as any of them skips
- *	li	r12, original - stub
- *	mfctr	r0
- *	add	r0, r0, r12
- *	mtctr	r0
- *	bctr
+ *	stub:	b	start			bridge:	ld	r2, kernel_toc(r13)
+ *		...					std	r4, count(r1)
+ *		ld	r4, count(r1)			ld	r12, bpf_func(r5)
+ *		b	code				addi	r12, r12, skipped
+ *							mtctr	r12
+ *							bctr
  */
+#include <linux/filter.h>
 #include <asm/ppc-opcode.h>
 
-#include "compat.h"
-#include "machine.h"
+#include "stub.h"
 
-#define MAX_SKIPPED_WORDS	3
+#define WIDE			IS_ENABLED(CONFIG_PPC64)
+#define MAX_SKIPPED_WORDS	4
+#define ENTRY			offsetof(struct bpf_prog, bpf_func)
+#define DISPLACEMENT		0xffff
+/* Where a JIT that takes tail calls from subprograms keeps the count, or its address. */
+#define SHARED_COUNT		(-8)
 
-#define MFCTR_R0		0x7c0902a6
+const u32 pj_machine_clear_count = PPC_RAW_LI(_R4, 0);
 
-const char *pj_machine_stub_obstacle(const u32 *original)
+static bool loads_toc(u32 word)
 {
-	if (PJ_PPC_HAS_TRAMPOLINES)
-		return "this kernel can attach tracers and extensions to the original code, which boosting would bypass";
-	return NULL;
+	return WIDE && (word & ~DISPLACEMENT) == PPC_RAW_LD(_R2, _R13, 0);
 }
 
-void pj_machine_make_stub(u32 stub[PJ_STUB_WORDS], unsigned long address, unsigned long original)
+/* Returns the word after those that clear the count, or NULL if there are none. */
+static const u32 *find_landing(const u32 *at)
 {
-	unsigned long distance = original - address;
-	int i, shift = BITS_PER_LONG - 16;
+	at += *at == PPC_RAW_NOP();
+	at += loads_toc(*at);
+	if (*at++ != PPC_RAW_LI(WIDE ? _R9 : _R4, 0))
+		return NULL;
+	if (WIDE && (*at++ & ~DISPLACEMENT) != PPC_RAW_STD(_R9, _R1, 0))
+		return NULL;
+	return at;
+}
 
-	*stub++ = PPC_RAW_BRANCH(PJ_STUB_SIZE);
-	for (i = 1; i < MAX_SKIPPED_WORDS; i++)
-		*stub++ = PPC_RAW_NOP();
-	*stub++ = PPC_RAW_LIS(_R12, distance >> shift);
-	for (shift -= 16; shift; shift -= 16) {
-		*stub++ = PPC_RAW_ORI(_R12, _R12, distance >> shift);
-		*stub++ = PPC_RAW_SLDI(_R12, _R12, 16);
+static s16 count_offset(const u32 *landing)
+{
+	return landing[-1] & DISPLACEMENT;
+}
+
+/* A program without tail calls may have only nops there. Its stub takes any landing. */
+unsigned int pj_machine_skipped_words(const u32 *original, bool counts)
+{
+	const u32 *landing = find_landing(original);
+
+	if (landing)
+		return landing - original;
+	return counts ? 0 : MAX_SKIPPED_WORDS;
+}
+
+bool pj_machine_shares_count(const u32 *original)
+{
+	const u32 *landing = find_landing(original);
+
+	return WIDE && landing && count_offset(landing) == SHARED_COUNT;
+}
+
+void pj_machine_make_stub(u32 stub[PJ_STUB_WORDS], const u32 *original, bool counts)
+{
+	unsigned int i, skipped = pj_machine_skipped_words(original, counts);
+
+	stub[0] = PPC_RAW_BRANCH((PJ_STUB_WORDS - counts) * sizeof(u32));
+	for (i = 1; i <= skipped + 1; i++)
+		stub[i] = PPC_RAW_BRANCH((PJ_STUB_WORDS - i) * sizeof(u32));
+	if (WIDE && counts)
+		stub[skipped] = PPC_RAW_LD(_R4, _R1, count_offset(original + skipped));
+}
+
+void pj_machine_make_bridge(u32 bridge[PJ_BRIDGE_WORDS], const u32 *original)
+{
+	const u32 *landing = find_landing(original);
+
+	for (const u32 *at = original; at < landing; at++) {
+		if (loads_toc(*at))
+			*bridge++ = *at;
 	}
-	*stub++ = PPC_RAW_ORI(_R12, _R12, distance);
-	*stub++ = MFCTR_R0;
-	*stub++ = PPC_RAW_ADD(_R0, _R0, _R12);
-	*stub++ = PPC_RAW_MTCTR(_R0);
-	*stub++ = PPC_RAW_BCTR();
+	if (WIDE)
+		*bridge++ = PPC_RAW_STD(_R4, _R1, count_offset(landing));
+	*bridge++ = WIDE ? PPC_RAW_LD(_R12, _R5, ENTRY) : PPC_RAW_LWZ(_R12, _R5, ENTRY);
+	*bridge++ = PPC_RAW_ADDI(_R12, _R12, (landing - original) * sizeof(u32));
+	*bridge++ = PPC_RAW_MTCTR(_R12);
+	*bridge = PPC_RAW_BCTR();
 }

@@ -282,7 +282,7 @@ static u32 abi_location(const struct pj_allocator *ra, const struct pj_minsn *in
 
 	if (insn->opcode == PJ_M_RETURN)
 		return cpu->first_result + index;
-	if (insn->opcode == ra->f->backend->indirect_call && index == insn->argc - 1)
+	if (pj_is_indirect(ra->f, insn) && index == insn->argc - 1)
 		return cpu->call_register;
 	if (index < cpu->argument_registers)
 		return cpu->first_argument + index;
@@ -316,7 +316,7 @@ static void allocate_call_or_return(struct pj_allocator *ra, struct pj_minsn *in
 		if (insn->arg[i])
 			pj_plan_move(ra, abi_location(ra, insn, i), v, v->reg);
 	}
-	if (insn->opcode == ra->f->backend->indirect_call)
+	if (pj_is_indirect(ra->f, insn))
 		insn->reg[0] = ra->cpu->call_register;
 	release_all(ra, consume_uses(ra, insn));
 	save_across_call(ra);

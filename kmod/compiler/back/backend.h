@@ -17,6 +17,7 @@ struct pj_backend {
 	u8 load[2], store[2];
 	u8 jump, far_jump;		/* the second reaches across PJ_MAX_CODE */
 	u8 call, indirect_call;		/* the second finds the address in cpu->call_register */
+	u8 indirect_jump;		/* so does this, which ends a tail call */
 	u8 ret;
 	u8 function_address;		/* needed if cpu->takes_callbacks */
 	u32 nop, trap;			/* encoded */
@@ -54,6 +55,12 @@ void pj_put_stack_access(struct pj_mfunction *f, unsigned int reg, s32 offset, b
 void pj_save_registers(struct pj_mfunction *f, u32 registers, s32 top, bool save);
 void pj_adjust_stack(struct pj_mfunction *f, s32 bytes);
 void pj_build_frame(struct pj_mfunction *f);
+
+/* Is the last operand of @insn the address that it goes to? */
+static inline bool pj_is_indirect(const struct pj_mfunction *f, const struct pj_minsn *insn)
+{
+	return insn->opcode == f->backend->indirect_call || insn->opcode == f->backend->indirect_jump;
+}
 
 /* The register's number in an encoding. An absent operand is encoded as 0. */
 static inline u32 pj_reg_number(unsigned int reg)

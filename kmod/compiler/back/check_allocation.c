@@ -106,7 +106,7 @@ static void run_call_or_return(struct checker *k, const struct pj_minsn *insn)
 	u32 slot = IN_MEMORY + cpu->linkage_bytes, count = insn->argc;
 
 	require(k, insn->class != PJ_CLASS_CALL || k->f->makes_calls, insn, "calls from a leaf");
-	if (insn->opcode == k->f->backend->indirect_call)
+	if (pj_is_indirect(k->f, insn))
 		expect(k, insn, cpu->call_register, insn->arg[--count]);
 	for (unsigned int i = 0; i < count; i++) {
 		bool stacked = i >= cpu->argument_registers;

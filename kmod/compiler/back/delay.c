@@ -49,6 +49,8 @@ static void summarise(const struct pj_mfunction *f, const struct pj_mblock *b, s
 
 		if (insn->class == PJ_CLASS_CALL)
 			effects.regs_read |= read_outside(f->cpu, f->cpu->argument_registers, false);
+		else if (insn->opcode == f->backend->indirect_jump)
+			effects.regs_read |= read_outside(f->cpu, PJ_TAIL_CALL_WORDS, true);
 		else if (insn->class == PJ_CLASS_RETURN)
 			effects.regs_read |= read_outside(f->cpu, 0, true);
 		state->live |= effects.regs_read & ~state->written;

@@ -154,6 +154,8 @@ static void expand_exit(struct pj_mfunction *f, struct pj_minsn *exit, bool in_f
 		pj_point_edge(b->out, epilogue);
 	else if (in_frame)
 		f->backend->epilogue(f, returns);
+	if (pj_is_indirect(f, exit))
+		return;
 	pj_unlink_minsn(exit);
 	if (!returns) {
 		pj_point_edge(b->out, append_block(f));
@@ -179,7 +181,7 @@ void pj_build_frame(struct pj_mfunction *f)
 	}
 	for (struct pj_mblock *b = f->entry; b && pj_work(f->c, 1); b = b->next) {
 		if (b->last && b->last->class == PJ_CLASS_RETURN &&
-		    b->last->opcode <= PJ_LAST_PSEUDO_OPCODE)
+		    (b->last->opcode <= PJ_LAST_PSEUDO_OPCODE || pj_is_indirect(f, b->last)))
 			expand_exit(f, b->last, top && pj_mdominates(top, b),
 				    b == main ? NULL : epilogue);
 	}

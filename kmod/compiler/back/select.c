@@ -236,7 +236,10 @@ static void select_call(struct pj_selector *s, struct pj_node *n)
 	struct pj_mfunction *f = s->f;
 
 	f->makes_calls |= n->op != PJ_TAIL_CALL;
-	if (n->op == PJ_TAIL_CALL) {
+	if (n->op == PJ_TAIL_CALL && address) {
+		words[count] = address;
+		add(s, f->backend->indirect_jump, words, count + 1);
+	} else if (n->op == PJ_TAIL_CALL) {
 		add(s, PJ_M_TAIL_CALL, words, count)->callee = machine_function(s->c, n->function);
 	} else if (n->op == PJ_LOCAL_CALL) {
 		add(s, f->backend->call, words, count)->callee = add_callee(f, n->function);

@@ -86,8 +86,10 @@ static struct pj_node *wide_parameter(struct pj_compiler *c, unsigned int index)
 
 static void start(struct pj_compiler *c, struct pj_node **regs)
 {
-	if (pj_is_entry(c->function))
+	if (pj_is_entry(c->function)) {
 		regs[BPF_REG_1] = pj_parameter(c, 0, c->word_bits);
+		regs[PJ_TAIL_CALL_COUNT] = pj_parameter(c, 1, c->word_bits);
+	}
 	/* The kernel gives no callback a fifth argument. */
 	for (unsigned int reg = BPF_REG_1; reg <= BPF_REG_4 && c->function->is_callback; reg++)
 		regs[reg] = wide_parameter(c, reg - BPF_REG_1);

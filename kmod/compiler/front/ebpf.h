@@ -12,6 +12,7 @@
 
 #define PJ_ARGUMENT_REGS	GENMASK(BPF_REG_5, BPF_REG_1)
 #define PJ_CALLEE_SAVED_REGS	GENMASK(BPF_REG_9, BPF_REG_6)
+#define PJ_TAIL_CALL_COUNT	(PJ_EXTRA_REG + 1)	/* a variable that no instruction can name */
 
 /* What differs between the kinds of eBPF program. */
 struct pj_ebpf_front {
@@ -88,6 +89,10 @@ struct pj_node *pj_call_kernel(struct pj_compiler *c, u64 address,
 struct pj_node *pj_call_kfunc(struct pj_compiler *c, u32 index, struct pj_node **args);
 struct pj_node *pj_private_load(struct pj_compiler *c, u8 code, struct pj_node *address);
 struct pj_node *pj_per_cpu_move(struct pj_compiler *c, struct pj_node *pointer);
+
+/* lower/tail_calls.c */
+struct pj_node *pj_tail_call(struct pj_compiler *c, struct pj_node *const *args,
+			     struct pj_node **count, struct pj_node **result);
 
 /* translate.c */
 void pj_read_ebpf(struct pj_compiler *c);

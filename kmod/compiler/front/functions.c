@@ -32,6 +32,7 @@ struct function {
 	u32 inlined_length;		/* if every call were inlined */
 	u32 guards;			/* that it may need as a local function */
 	u8 height;			/* the most frames that a call of it makes */
+	bool makes_tail_calls;		/* so it is inlined, as only the main function can */
 	bool active;			/* it is on the search's stack */
 	bool is_callback;
 };
@@ -76,6 +77,7 @@ static void note_insn(struct finder *f, struct function *function, u32 pc)
 	function->own_length += pj_next_insn(insn, pc) - pc;
 	function->inlined_length = function->own_length;
 	f->copies_r10 |= insn->src_reg == BPF_REG_10 && BPF_CLASS(insn->code) != BPF_LDX;
+	function->makes_tail_calls |= pj_is_tail_call(insn);
 	if (f->c->front->traits & PJ_UNSAFE_ACCESSES && accesses_through_pointer(insn))
 		function->guards++;
 	if (!pj_is_local_call(insn) && !pj_loads_callback(insn)) {
@@ -181,6 +183,8 @@ static bool is_worth_calling(const struct pj_compiler *c, const struct function 
 {
 	s64 length = function->source.length, growth = (function->callers - 1) * length;
 
+	if (function->makes_tail_calls)
+		return false;
 	if (!pj_is_enabled(c, PJ_PASS_INLINE))
 		return true;
 	if (could_inline)
@@ -199,6 +203,7 @@ static void measure(const struct finder *f, struct function *function)
 			continue;
 		length += callee->source.compiled ? CALL_LENGTH : callee->source.length;
 		function->guards += callee->source.compiled ? 0 : callee->guards;
+		function->makes_tail_calls |= callee->makes_tail_calls;
 	}
 	function->source.length = min_t(u64, length, PREDJIT_MAX_INSNS + 1);
 }

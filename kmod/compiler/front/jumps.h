@@ -5,6 +5,18 @@
 
 #include "compiler.h"
 
+/*
+ * The verifier's private opcode for a tail call. The decoder marks one in a subprogram by its
+ * src_reg, and points its offset at an exit, to which it branches after the target has run.
+ */
+#define PJ_VERIFIED_TAIL_CALL	(BPF_JMP | 0xf0)
+#define PJ_IN_SUBPROGRAM	1
+
+static inline bool pj_is_tail_call(const struct bpf_insn *insn)
+{
+	return insn->code == PJ_VERIFIED_TAIL_CALL;
+}
+
 static inline bool pj_is_jump_class(const struct bpf_insn *insn)
 {
 	return BPF_CLASS(insn->code) == BPF_JMP || BPF_CLASS(insn->code) == BPF_JMP32;
@@ -31,6 +43,8 @@ static inline bool pj_has_target(const struct bpf_insn *insn)
 {
 	if (!pj_is_jump_class(insn) || BPF_OP(insn->code) == BPF_EXIT)
 		return false;
+	if (pj_is_tail_call(insn))
+		return insn->src_reg;
 	return BPF_OP(insn->code) != BPF_CALL || pj_is_local_call(insn);
 }
 

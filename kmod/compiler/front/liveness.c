@@ -38,6 +38,8 @@ static struct effect effect_of(const struct pj_compiler *c, u32 pc)
 		return (struct effect){};
 	case BPF_EXIT:
 		return (struct effect){ RESULT, ARGUMENTS | CALLEE_SAVED };
+	case BPF_OP(PJ_VERIFIED_TAIL_CALL):
+		return (struct effect){ ARGUMENTS | BIT(PJ_TAIL_CALL_COUNT), RESULT | ARGUMENTS };
 	case BPF_CALL:
 		saved = pj_is_local_call(insn) && !pj_callee_at(c, pc)->compiled ? CALLEE_SAVED : 0;
 		return (struct effect){ ARGUMENTS | saved, RESULT | ARGUMENTS | saved };

@@ -235,12 +235,32 @@ static void call(struct registers *regs, const struct bpf_insn *insn, const stru
 		clear(regs, BPF_REG_1, BPF_REG_5);
 }
 
+static void tail_call(struct registers *regs, const struct bpf_insn *insn, struct pj_block *b)
+{
+	struct pj_node **defs = regs->vars.defs, *taken;
+	struct pj_compiler *c = regs->c;
+	bool in_subprogram = c->builder.frame->caller;
+
+	if (c->function != c->main || in_subprogram != pj_has_target(insn) ||
+	    (in_subprogram && !c->request->boost->tail_calls.shares_count)) {
+		pj_refuse(c, -EOPNOTSUPP, c->builder.insn,
+			  "a tail call from a subprogram, in a form that this kernel does not make");
+		return;
+	}
+	taken = pj_tail_call(c, defs + BPF_REG_1, defs + PJ_TAIL_CALL_COUNT, defs + BPF_REG_0);
+	clear(regs, BPF_REG_1, BPF_REG_5);
+	if (in_subprogram)
+		pj_end_with(c, b, PJ_BRANCH, pj_compare_imm(c, PJ_NE, taken, 0));
+}
+
 /* A local function also returns a status, which is 0 for success. */
 static void return_value(struct pj_compiler *c, struct pj_block *b, struct pj_node *value)
 {
+	/* A subprogram that has made a tail call returns all of the target's r0. */
+	bool whole = c->request->boost && c->request->boost->tail_calls.shares_count;
 	bool local = c->function->is_local;
 
-	value = pj_resize(c, value, pj_is_entry(c->function) ? c->front->result_bits : 64);
+	value = pj_resize(c, value, pj_is_entry(c->function) && !whole ? c->front->result_bits : 64);
 	if (!local && c->request->result_bits)
 		value = pj_build_imm(c, PJ_AND, value, BIT_ULL(c->request->result_bits) - 1);
 	pj_end_with(c, b, PJ_RETURN, value);
@@ -271,6 +291,8 @@ static void jump(struct registers *regs, const struct bpf_insn *insn, struct pj_
 		return_value(regs->c, b, pj_const(regs->c, 64, 0));
 	} else if (BPF_OP(insn->code) == BPF_CALL) {
 		call(regs, insn, b);
+	} else if (pj_is_tail_call(insn)) {
+		tail_call(regs, insn, b);
 	} else if (BPF_OP(insn->code) == BPF_EXIT) {
 		leave_function(regs, b);
 	} else if (BPF_OP(insn->code) != BPF_JA) {
@@ -317,7 +339,7 @@ static void start(struct registers *regs)
 {
 	struct pj_compiler *c = regs->c;
 
-	clear(regs, BPF_REG_0, PJ_EXTRA_REG);
+	clear(regs, BPF_REG_0, PJ_TAIL_CALL_COUNT);
 	for (unsigned int reg = BPF_REG_1; reg <= BPF_REG_5 && c->function->is_local; reg++)
 		set(regs, reg, pj_parameter(c, reg, 64));
 	pj_ebpf_front(c)->start(c, regs->vars.defs);
@@ -338,7 +360,7 @@ static void translate_block(struct pj_variables *vars, struct pj_block *b)
 void pj_read_ebpf(struct pj_compiler *c)
 {
 	const struct pj_ebpf_function *function = c->function->source;
-	struct registers regs = { .vars = { c, .count = PJ_EXTRA_REG + 1, .bits = 64 }, .c = c };
+	struct registers regs = { { c, .count = PJ_TAIL_CALL_COUNT + 1, .bits = 64 }, c };
 
 	pj_build_cfg(c, &regs.frames);
 	pj_order(c);

@@ -80,6 +80,10 @@ static unsigned int check_jump(struct validator *v)
 		return 0;
 	case BPF_JMP | BPF_CALL:
 		return check_call(v);
+	case PJ_VERIFIED_TAIL_CALL:
+		if (!v->c->request->boost)
+			break;
+		return v->insn->src_reg == PJ_IN_SUBPROGRAM ? SRC | OFF : 0;
 	case BPF_JMP | BPF_CALL | BPF_X:
 		return REFUSE(v, -EINVAL, "a call through a register (callx) is outside RFC 9669");
 	}

@@ -70,7 +70,7 @@ enum pj_op {
 	PJ_JUMP,
 	PJ_BRANCH,		/* 1 for out[0] and 0 for out[1]; readable */
 	PJ_RETURN,		/* value, or its two words */
-	PJ_TAIL_CALL,		/* ; function */
+	PJ_TAIL_CALL,		/* address, or else ; function */
 };
 
 /*

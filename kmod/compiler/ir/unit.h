@@ -37,7 +37,7 @@ enum pj_local_parameter {
 
 #define PJ_PARAMETER_BYTES	(8 * PJ_LOCAL_PARAMETERS)
 #define PJ_CALL_WORDS		10	/* five u64 on a 32-bit CPU */
-#define PJ_TAIL_CALL_WORDS	3	/* a filter's packet, fault word and budget */
+#define PJ_TAIL_CALL_WORDS	3	/* a filter's three arguments, or those of a bridge */
 
 /* A local function's second result is the remaining budget, or this bit and a fault word. */
 #define PJ_FAILED	BIT(31)
@@ -82,6 +82,7 @@ struct pj_graph {
 	u8 call_depth;			/* the most frames that are live together */
 	u32 call_bytes;			/* the stack that its local calls need */
 	bool calls_helpers;
+	bool makes_tail_calls;		/* to other programs */
 	bool shares_stack;		/* a local function may read any of it */
 	u32 local_bytes;		/* at PJ_STACK */
 	bool makes_calls;

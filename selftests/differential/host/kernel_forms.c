@@ -9,7 +9,6 @@ static const struct {
 	struct bpf_insn insn;
 	const char *words;
 } obstacles[] = {
-	{ INSN(PJ_VERIFIED_TAIL_CALL, 0, 0, 0, 0), "makes a tail call" },
 	{ INSN(CALL, 0, 3, 0, 64), "call of an unknown form" },
 	{ INSN(BPF_JMP | BPF_JA | BPF_X, 0, 0, 0, 0), "table of addresses" },
 	{ LOAD(DW, 0, 13, 8), "arguments on the stack" },
