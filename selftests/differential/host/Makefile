@@ -27,7 +27,7 @@ tester-sources := $(suite-sources) $(pju-sources) $(pju-object-sources) $(pju-ta
 	$(pju-listing-sources) $(host-sources)
 tester-objects := $(tester-sources:%.c=$(O)/fast/%.o)
 host-suites := linux_cases.o out_of_memory.o kernel_forms.o helper_examples.o many_calls.o
-host-suites += private_forms.o
+host-suites += private_forms.o tail_calls.o
 libraries := -lpcap -lcapstone -lbpf -lelf -lz
 
 WERROR ?= -Werror
@@ -56,7 +56,7 @@ runner-family = $(if $(findstring mips,$*),mips,$(if $(findstring ppc,$*),powerp
 $(flavours): %: $(O)/%/difftest runners
 runners: $(runners)
 
-$(runners): $(O)/runner-%: $(wildcard runner/* ../reference/heap*) ../reference/mock.h
+$(runners): $(O)/runner-%: $(wildcard runner/* ../reference/heap*) $(wildcard ../reference/mock*.h)
 	@mkdir -p $(@D)
 	$(runner-$*) -O2 -funroll-loops -Wall -Werror -ffreestanding -fno-pic -static \
 		-fno-stack-protector -nostdlib $(pju-cflags) $(suite-cflags) -DRUNNER_BASE=$(runner-base) \
@@ -170,6 +170,7 @@ check: fast asan objects cases csmith
 		--suite helpers,cases,budget,csmith,$(generated) || status=1; \
 	$(O)/fast/difftest --target boards --suite expansions --count 500 --sample 4 || status=1; \
 	$(O)/fast/difftest --target armv5,ppc32,ppc64le --suite callbacks --count 150 --sample 4 || status=1; \
+	$(O)/fast/difftest --target boards --no-ir --suite tail-calls --count 60 || status=1; \
 	$(O)/fast/difftest --target boards $(folders) --count 100 --sample 5 \
 		--suite miscompiles,objects || status=1; \
 	$(O)/fast/difftest --target boards --no-ir --suite operations,linux || status=1; \

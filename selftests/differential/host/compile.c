@@ -155,12 +155,15 @@ static void prepare_job(struct emulated *emulated, const struct trial *trial)
 			     program->pointers, program->pointer_count) != program->pointer_count)
 		errx(2, "a pointer lies outside the program's data");
 	if (trial->boost) {
+		mock_kernel_set_engine(&job->kernel, trial->engine);
 		mock_kernel_load(&job->kernel, kernel_variant(trial), program, emulated->deepest,
 				 job->insns);
 		if (trial->verified)
 			mock_kernel_replace(&job->kernel, trial->verified, job->insns);
 		job->kernel.boost.outcomes = memset(job->outcomes, 0, program->count);
 	}
+	if (trial->engine)
+		mock_kernel_describe_chain(&job->kernel);
 	if (trial->has_heap)
 		mock_kernel_describe_heap(&job->kernel, &job->request.target, first_heap(trial));
 	job->log[0] = 0;

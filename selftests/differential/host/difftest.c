@@ -100,6 +100,7 @@ static const struct suite host_suites[] = {
 	{ "helpers", helper_examples },
 	{ "expansions", random_expansions },
 	{ "callbacks", random_callbacks },
+	{ "tail-calls", random_tail_calls },
 	{ "many-calls", many_calls },
 	{ "out-of-memory", out_of_memory },
 	{}

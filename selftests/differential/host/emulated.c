@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "emulated.h"
+#include "mock_chain.h"
 
 /* Of CPU time. It is enough for every run of a trial to use up the largest budget. */
 #define RUN_SECONDS	20
@@ -107,6 +108,7 @@ static void post_run(struct emulated *emulated, const struct trial *trial,
 	slot->entry = emulated->mailbox->code_address;
 	slot->buffer = guest(emulated, area + offset);
 	slot->length = guest(emulated, input->length);
+	slot->engine = guest(emulated, trial->engine);
 	slot->window_address = guest(emulated, area + offset - before);
 	slot->window_size = guest(emulated, window);
 	memset(slot->window, MARGIN_BYTE(trial), window);
@@ -184,11 +186,13 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	describe_misconduct(emulated, slot, run->misconduct);
 	if (run->misconduct[0])
 		return;
-	if (!raw && run->result != extended(emulated->target, run->result))
+	if (!raw && !(trial->engine & MOCK_SHARES_COUNT) &&
+	    run->result != extended(emulated->target, run->result))
 		sprintf(run->misconduct, "the result %#llx is not extended as a u32", run->result);
 	if (!raw)
 		run->result = (u32)run->result;
-	if (fls64(run->result) > emulated->job->image.result_width)
+	/* The result of a tail call is the target's. */
+	if (!trial->engine && fls64(run->result) > emulated->job->image.result_width)
 		sprintf(run->misconduct, "the result %#llx is wider than result_width, %u",
 			run->result, emulated->job->image.result_width);
 	inspect_margin(trial, slot->window + before, -before, 0, run);

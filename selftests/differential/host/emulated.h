@@ -75,6 +75,7 @@ const char *kernel_forms(struct tester *tester, const struct plan *plan);
 const char *helper_examples(struct tester *tester, const struct plan *plan);
 const char *random_expansions(struct tester *tester, const struct plan *plan);
 const char *random_callbacks(struct tester *tester, const struct plan *plan);
+const char *random_tail_calls(struct tester *tester, const struct plan *plan);
 const char *many_calls(struct tester *tester, const struct plan *plan);
 const char *out_of_memory(struct tester *tester, const struct plan *plan);
 

@@ -45,7 +45,8 @@ bool ir_advance(struct ir_stage *stage, const struct pj_compiler *c, const char 
 	stage->stack_size = stage->native_frame ? c->graph.local_bytes :
 						  c->graph.call_depth * IR_FRAME_STRIDE;
 	/* A snapshot holds one function. */
-	return pj_is_entry(c->function) && !c->graph.call_bytes && !may_call_back(c);
+	return pj_is_entry(c->function) && !c->graph.call_bytes && !may_call_back(c) &&
+	       !c->graph.makes_tail_calls;
 }
 
 static u32 top_of(const struct copier *copier, const struct pj_frame *frame)

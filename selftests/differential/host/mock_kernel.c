@@ -5,6 +5,7 @@
  */
 #include <err.h>
 
+#include "mock_chain.h"
 #include "mock_kernel.h"
 #include "trial.h"
 
@@ -122,6 +123,26 @@ void mock_kernel_init(struct mock_kernel *kernel, const struct pj_target *target
 			kernel->callees[kernel->boost.callee_count++] =
 				(struct pj_callee){ callee_addresses[i], &signatures[i] };
 	kernel->callees[MOCK_MIX_ALL].alias = kernel->boost.call_base + MOCK_INLINED;
+}
+
+void mock_kernel_set_engine(struct mock_kernel *kernel, unsigned int engine)
+{
+	kernel->boost.tail_calls = (struct pj_tail_call_rules){
+		.bridge = MOCK_BRIDGE,
+		.entry = MOCK_BPF_FUNC,
+		.limit = engine ? MOCK_TAIL_CALL_LIMIT : 0,
+		.counts_bad_key = engine & MOCK_COUNTS_BAD_KEY,
+		.counts_empty_slot = engine & MOCK_COUNTS_EMPTY_SLOT,
+		.shares_count = engine & MOCK_SHARES_COUNT,
+	};
+}
+
+void mock_kernel_describe_chain(struct mock_kernel *kernel)
+{
+	kernel->boost.array = (struct pj_array_layout){ MOCK_MAX_ENTRIES, MOCK_FIRST_SLOT };
+	kernel->maps[kernel->boost.map_count++] = (struct pj_bpf_map){
+		MOCK_ARRAY_AT(0), BPF_MAP_TYPE_PROG_ARRAY, .max_entries = MOCK_SLOTS(0)
+	};
 }
 
 /* A copy of the exact size lets the sanitizer see a read past the end. */

@@ -60,6 +60,10 @@ void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 void mock_kernel_replace(struct mock_kernel *kernel, const struct listing *listing,
 			 struct bpf_insn *insns);
 
+/* Before a program is loaded: how its tail calls count. After: what they reach. */
+void mock_kernel_set_engine(struct mock_kernel *kernel, unsigned int engine);
+void mock_kernel_describe_chain(struct mock_kernel *kernel);
+
 /* mock_heap.c. Gives the loaded program the context and the maps of @heap. */
 void mock_kernel_describe_heap(struct mock_kernel *kernel, const struct pj_target *target,
 			       const struct heap *heap);

@@ -9,6 +9,7 @@
 
 #include "assemble.h"
 #include "interpret.h"
+#include "mock_chain.h"
 #include "mock_kernel.h"
 
 #define INTERPRETER_STEP	32
@@ -18,6 +19,7 @@
 struct verifier {
 	struct program program;
 	unsigned int variant;
+	bool takes_tail_calls;
 	u32 function_count;
 	u32 starts[PJ_MAX_BPF_FUNCTIONS + 1];	/* and then the program's end */
 	u16 depths[PJ_MAX_BPF_FUNCTIONS];
@@ -26,6 +28,12 @@ struct verifier {
 static bool is_local_call(const struct bpf_insn *insn)
 {
 	return insn->code == CALL && insn_has_target(insn);
+}
+
+static bool is_tail_call(const struct verifier *v, const struct bpf_insn *insn)
+{
+	return v->takes_tail_calls && insn->code == CALL && !insn->src_reg &&
+	       insn->imm == MOCK_TAIL_CALL;
 }
 
 static bool falls_through(const struct bpf_insn *insn)
@@ -85,12 +93,14 @@ static bool find_functions(struct verifier *v)
 }
 
 /* Whether it keeps to itself, and has none of the forms that only a raw program may have. */
-static bool is_valid_function(const struct program *program, u32 start, u32 end)
+static bool is_valid_function(const struct verifier *v, u32 start, u32 end)
 {
+	const struct program *program = &v->program;
+
 	for (u32 at = start; at < end; at++) {
 		const struct bpf_insn *insn = &program->insns[at];
 
-		if (is_local_call(insn) || loads_callback(insn))
+		if (is_local_call(insn) || loads_callback(insn) || is_tail_call(v, insn))
 			continue;
 		if (insn_has_target(insn) && (u64)insn_target(program, at) - start >= end - start)
 			return false;
@@ -127,7 +137,7 @@ static bool verify(struct verifier *v, u32 reached)
 	if (!find_functions(v))
 		return false;
 	for (u32 i = 0; i < v->function_count; i++) {
-		if (!is_valid_function(&v->program, v->starts[i], v->starts[i + 1]))
+		if (!is_valid_function(v, v->starts[i], v->starts[i + 1]))
 			return false;
 		v->depths[i] = stack_depth(v->program.insns, v->starts[i], v->starts[i + 1], reached);
 	}
@@ -218,12 +228,14 @@ static void rewrite(struct mock_kernel *kernel, struct verifier *v)
 	for (u32 at = 0; at < v->program.count; at++) {
 		struct bpf_insn *insn = &v->program.insns[at];
 
-		if (v->variant & MOCK_HAS_BTF && at % 2)
+		if (v->variant & MOCK_HAS_BTF && at % 2 && !is_tail_call(v, insn))
 			use_btf(kernel, insn);
 		if (is_local_call(insn))
 			rewrite_local_call(v, at);
 		else if (loads_callback(insn))
 			insn[1].imm = function_named_at(v, at);
+		else if (is_tail_call(v, insn))	/* Linux leaves the number of a patch site in imm. */
+			*insn = (struct bpf_insn){ PJ_VERIFIED_TAIL_CALL, .imm = at % 3 };
 		else if (pj_is_helper_call(insn))
 			insn->imm = kernel->addresses[insn->imm] - kernel->boost.call_base;
 		else if (insn->code == (BPF_ALU | BPF_MOV | BPF_X) && !insn->off)
@@ -272,7 +284,7 @@ static void set_cpu_count(struct mock_kernel *kernel, bool smp)
 void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 		      const struct program *program, u32 reached, struct bpf_insn *insns)
 {
-	struct verifier v = { .variant = variant };
+	struct verifier v = { .variant = variant, .takes_tail_calls = kernel->boost.tail_calls.limit };
 
 	kernel->boost.kfunc_call_count = 0;
 	program_copy(&v.program, program);

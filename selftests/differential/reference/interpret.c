@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reference interpreter for eBPF: instructions, calls and the run as a whole. */
 #include "interpreter.h"
+#include "mock_chain.h"
 
 const char *const excuse_names[EXCUSES] = {
 	[EXCUSE_RETURNED_ADDRESS] = "only the result, an address",
@@ -224,6 +225,26 @@ static u32 pop_frame(struct state *s)
 	return iterate(s, frame->iteration);
 }
 
+/* A tail call that is taken returns the target's result from the function that makes it. */
+static s64 tail_call(struct state *s)
+{
+	u32 context = number_in(s, 1), key = number_in(s, 3), engine = s->machine->engine;
+	u32 slots = MOCK_SLOTS(number_in(s, 2) == MOCK_ARRAY_AT(1));
+
+	clear_arguments(s);
+	s->regs[0] = unset(s);
+	if (s->tail_calls == MOCK_TAIL_CALL_LIMIT)
+		return s->pc + 1;
+	if (key >= slots || key == MOCK_EMPTY_SLOT) {
+		if (engine & (key >= slots ? MOCK_COUNTS_BAD_KEY : MOCK_COUNTS_EMPTY_SLOT))
+			s->tail_calls++;
+		return s->pc + 1;
+	}
+	s->tail_calls++;
+	s->regs[0] = number(mock_target(context, key, key % 2, &s->tail_calls));
+	return pop_frame(s);
+}
+
 /* This and step() return the instruction to run next. */
 static s64 transfer(struct state *s, const struct bpf_insn *insn)
 {
@@ -242,6 +263,8 @@ static s64 transfer(struct state *s, const struct bpf_insn *insn)
 		return boosts_on_mock(s->machine) ? malformed(s) : fault(s, PJ_FAULT_TRAP);
 	if (!insn->src_reg && boosts_on_mock(s->machine) && mock_calls_back(insn->imm))
 		return iterate(s, start_iteration(s, insn->imm));
+	if (!insn->src_reg && insn->imm == MOCK_TAIL_CALL && s->machine->engine)
+		return tail_call(s);
 	if (insn->src_reg != BPF_PSEUDO_CALL) {
 		s->regs[0] = call_helper(s, insn->imm);
 		clear_arguments(s);
@@ -302,6 +325,7 @@ void interpret(const struct machine *machine, const struct program *program, u8 
 		.program = program,
 		.outcome = outcome,
 		.misalignment = misalignment,
+		.tail_calls = mock_first_count(length),
 		.frames = frames,
 		.memories = {
 			[BUFFER] = { BUFFER, buffer, length },

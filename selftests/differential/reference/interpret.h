@@ -16,6 +16,7 @@ struct machine {
 	bool traceable;		/* no pointer in the program can come from two frames */
 	bool has_callbacks;	/* the generator gives them to a program on the mock kernel */
 	bool calls_back;	/* a helper can call the compiled code */
+	u8 engine;		/* boost: enum mock_engine */
 	u32 max_steps, watched_insn;
 	u32 orders;		/* bit N answers the Nth question of which region lies lower */
 };

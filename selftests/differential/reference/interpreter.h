@@ -69,6 +69,7 @@ struct state {
 	struct outcome *outcome;
 	u32 misalignment;
 	u32 pc, depth, calls, helper_calls;
+	u64 tail_calls;
 	bool done;
 	u32 checked[64];		/* one past some instructions known to be well formed */
 	u16 ordered[MAX_ORDERS];	/* the pairs of regions that the run has asked about */

@@ -108,6 +108,7 @@ static void reference_within(u32 steps, const struct machine *machine, const str
 		return interpret_classic(&trial->program, buffer, input->length, outcome);
 	with_door.boost = trial->boost;
 	with_door.has_heap = trial->has_heap;
+	with_door.engine = trial->engine;
 	with_door.traceable = trial->traceable;
 	with_door.max_steps = max(trial->max_steps ?: steps, 2 * trial->program.count);
 	interpret(&with_door, &trial->program, buffer, input->length, input->place % 8, outcome);

@@ -27,6 +27,7 @@ struct input {
 struct trial {
 	struct program program;
 	bool boost, has_heap, traceable;	/* as in struct machine */
+	u8 engine;			/* likewise */
 	const struct listing *verified;	/* the same in private forms, for the compiler; or NULL */
 	bool takes_budget;
 	u32 short_budget;		/* the request's budget */

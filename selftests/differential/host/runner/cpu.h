@@ -68,6 +68,7 @@ u64 spoil(u64 result);
 
 long system_call(long a, long b, long c, long d, long e, long f, long number);
 void serve(void);
+unsigned long lay_out_chain(const struct mailbox_run *run);
 void publish_routines(struct mailbox *mailbox);
 #endif
 

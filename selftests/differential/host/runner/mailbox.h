@@ -35,6 +35,7 @@ struct mailbox_run {
 	u64 window_address, window_size;
 	u64 buffer, length;
 	u64 budget;			/* 0 if the code takes none */
+	u64 engine;			/* enum mock_engine */
 	u64 misconduct, detail, crash_pc, crash_address;
 	u64 result;
 	u32 fault, unused;

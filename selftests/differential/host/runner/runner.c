@@ -177,6 +177,8 @@ static void prepare(struct mailbox_run *run)
 	} else {
 		*arguments++ = (unsigned long)(heap ? heap->context : run->context);
 	}
+	if (run->engine)
+		*arguments = lay_out_chain(run);
 	if (mailbox->door == PJ_DOOR_RAW || run->budget)
 		*arguments++ = (unsigned long)&run->fault;
 	if (run->budget)
