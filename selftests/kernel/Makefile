@@ -31,6 +31,8 @@ TEST_GEN_FILES := predjit.ko predjit_test.ko chain.bpf.o helpers.bpf.o frames.bp
 	calls.bpf.o handlers.bpf.o $(patsubst %.c,linux_%.bpf.o,$(notdir $(linux-programs)))
 TEST_GEN_PROGS += history_test
 TEST_GEN_FILES += predjit_crash.ko
+TEST_GEN_PROGS += tail_calls_test
+TEST_GEN_FILES += tail_calls.bpf.o tail_calls_nested.bpf.o
 TEST_GEN_PROGS += packets_test
 TEST_GEN_FILES += predjit_packets.ko packets.bpf.o
 TEST_GEN_FILES += system.bpf.o
@@ -83,12 +85,15 @@ callback-users := $(OUTPUT)/callbacks_test $(OUTPUT)/timer_stress
 libbpf-users += $(callback-users)
 $(callback-users): $(OUTPUT)/callback_support.o
 libbpf-users += $(OUTPUT)/kfuncs_test
+libbpf-users += $(OUTPUT)/tail_calls_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
 $(OUTPUT)/boost_results_test $(OUTPUT)/linux_test: $(OUTPUT)/test_run.o
 $(OUTPUT)/types_test $(OUTPUT)/linux_test: $(OUTPUT)/transcript.o
 $(OUTPUT)/maps_test $(OUTPUT)/stress: $(OUTPUT)/map_support.o $(OUTPUT)/map_races.o
+$(OUTPUT)/tail_calls_test $(OUTPUT)/stress: $(OUTPUT)/chain_support.o
+$(OUTPUT)/stress: $(OUTPUT)/chain_races.o
 
 big-endian = $(shell $(CC) -dM -E - </dev/null | grep '__BYTE_ORDER__.*BIG')
 # The host's C library picks its headers by the host's name.
@@ -100,6 +105,8 @@ bpf-cpu := v3
 $(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v2
 $(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o: bpf-cpu := v2
 $(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o $(OUTPUT)/kfunc_callbacks.bpf.o: progs/callbacks.h
+$(OUTPUT)/tail_calls.bpf.o $(OUTPUT)/tail_calls_nested.bpf.o: bpf-cpu := v2
+$(OUTPUT)/tail_calls.bpf.o $(OUTPUT)/tail_calls_nested.bpf.o: progs/tail_calls.h progs/tail_calls.bpf.c
 $(OUTPUT)/contend.bpf.o: progs/contend.h
 $(OUTPUT)/kfuncs.bpf.o: progs/kfuncs.h
 $(OUTPUT)/system.bpf.o: progs/system.h

@@ -8,6 +8,7 @@
 #include <linux/if_link.h>
 #include <sys/syscall.h>
 
+#include "chain_support.h"
 #include "harness.h"
 #include "map_support.h"
 #include "net_support.h"
@@ -194,6 +195,17 @@ STRESS(lookups_race_with_writers)
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
 		SKIP(return, "it takes two CPUs");
 	EXPECT_EQ(0, race_lookups(rounds(50)));
+}
+
+STRESS(chains_change_under_traffic)
+{
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "it takes two CPUs");
+	for (int jit = 0; jit < 2; jit++) {
+		if (set_jit("enable", jit) >= 0)
+			TH_LOG("JIT %d: %d rounds under %u runs", jit, rounds(100),
+			       race_chains(rounds(100)));
+	}
 }
 
 /* The child floods its link until it is killed. */
