@@ -74,8 +74,8 @@ def executions(job: Job) -> Counter[int]:
 def listing(job: Job) -> str:
     """The boosted code, with each instruction's mean executions per packet."""
     counts = executions(job)
-    # The entry of a program that the kernel had compiled is a stub, which jumps to the code.
-    start = job.traces[0][job.notes["stub"]][0]
+    # The note has the low half of the code's address. A run starts in the stub just before that.
+    start = job.traces[0][0][0] >> 32 << 32 | job.notes["start"]
     lines = []
     for line in job.text:
         offset = re.match(r" *([0-9a-f]+):", line)

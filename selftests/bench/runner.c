@@ -205,10 +205,18 @@ static void measure_loaded(enum probe_subject unused, char **args)
 	measure_object(object, args[1]);
 }
 
-static void list_boosted(u32 id)
+static void list_boosted(int device, u32 id)
 {
+	struct predjit_symbol *symbols;
+	int count = checked(pju_list(device, PREDJIT_IOC_LIST_SYMBOLS, sizeof(*symbols),
+				     (void **)&symbols));
 	char command[200];
 
+	for (int i = 0; i < count; i++) {
+		if (symbols[i].id == id && !strstr(symbols[i].name, ".stub"))
+			printf("note start %u\n", (u32)symbols[i].address);
+	}
+	free(symbols);
 	sprintf(command, LIST_COMMAND, id, id);
 	fflush(stdout);
 	if (system(command))
@@ -229,7 +237,6 @@ static void measure_boosted(enum probe_subject unused, char **args)
 {
 	struct bpf_object *object = load_for_boost(args[0]);
 	struct predjit_unboost unboost = { .flags = PREDJIT_UNBOOST_ALL };
-	struct bpf_prog_info entry = info_of(entry_of(object));
 	int device = checked(pju_open());
 	struct bpf_program *program;
 	u32 size = 0;
@@ -245,10 +252,10 @@ static void measure_boosted(enum probe_subject unused, char **args)
 			give_up("refused", pju_error());
 		size += boost.code_size;
 	}
-	printf("note size %u\nnote stub %u\n", size, !!entry.jited_prog_len);
+	printf("note size %u\n", size);
 	measure_object(object, args[1]);
 	if (getenv("LIST_CODE"))
-		list_boosted(entry.id);
+		list_boosted(device, info_of(entry_of(object)).id);
 	checked(pju_ioctl(device, PREDJIT_IOC_UNBOOST, &unboost));
 }
 
