@@ -70,9 +70,11 @@ survey:
 	@$(install) tests survey $(board)
 	+@$(call for-board,$(board)) $@
 
+# Only a PowerPC kernel loads programs with timers.
 stress:
-	@$(install) tests $(or $(BOARD),debug)
+	@$(install) tests $(or $(BOARD),debug ppc64le)
 	+@$(call for-board,$(or $(BOARD),debug)) $@
+	+@$(call for-board,$(or $(BOARD),ppc64le)) stress-timers
 
 fuzz:
 	@$(install) boards tests

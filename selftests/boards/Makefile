@@ -71,6 +71,11 @@ stress: stage-tests
 survey: stage
 	selftests/survey/survey $(OUT)
 
+stress-timers: stage-tests
+	echo 'cd /kselftest/kernel && $(addprefix PREDJIT_ROUNDS=,$(ROUNDS)) ./timer_stress' | \
+		$(boot) --root $(tests) $(test-memory) $(if $(filter powerpc,$(ARCH)),--smp 2) \
+		--timeout 86400 /dev/stdin
+
 bench: stage
 	$(bench) $(OUT) $(if $(WORKLOADS),--workloads "$$WORKLOADS") $(BENCH)
 
@@ -126,6 +131,6 @@ sparse: stage
 build-sparse:
 	$(MAKE) $(kbuild) C=2 CHECK=$(CURDIR)/$(harness)/sparse modules
 
-.PHONY: run shell check low-memory stress survey bench demo sparse stage stage-tests
+.PHONY: run shell check low-memory stress stress-timers survey bench demo sparse stage stage-tests
 .PHONY: oops command-size build-sparse build-module build-command build-tests
 .PHONY: debian build-pin

@@ -66,11 +66,11 @@ FIXTURE(timers) {
 
 FIXTURE_SETUP(timers)
 {
-	const char *obstacle = allow_callbacks(&self->old_jit);
+	const char *obstacle = sysconf(_SC_NPROCESSORS_ONLN) < CPUS ? "it takes two CPUs" :
+			       allow_callbacks(&self->old_jit);
 
 	if (obstacle)
 		SKIP(return, "%s", obstacle);
-	ASSERT_GE(sysconf(_SC_NPROCESSORS_ONLN), CPUS);
 	self->first = load_object("timers.bpf.o");
 	self->io = map_exchange(self->first);
 	open_link(&self->link);
@@ -87,7 +87,7 @@ FIXTURE_TEARDOWN(timers)
 	set_jit("enable", self->old_jit);
 }
 
-/* More than one, so that at least one has begun since. */
+/* By enough for packets to have reached every timer. */
 #define ADVANCES(counter) ({				\
 	u32 __before = (counter);			\
 							\

@@ -24,7 +24,7 @@ CSMITH ?= 1000
 share = $$((($(COUNT) + $(1) - 1) / $(1)))
 host = $(MAKE) -s -C ../host O=$(O)
 folders := --vectors $(VECTORS) --objects $(O)/objects --cases $(O)/cases
-generated := raw,boost,mutants,frames,classic,expansions
+generated := raw,boost,mutants,frames,classic,expansions,callbacks
 fuzzer := $(O)/libfuzzer/fuzz_compiler -seed=$(SEED) -max_len=2048 -len_control=0 -timeout=60 \
 	-entropic=0 -artifact_prefix=$(O)/
 

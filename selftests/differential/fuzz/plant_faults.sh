@@ -12,7 +12,7 @@ work=$(realpath -m "${1:?usage: plant_faults.sh FOLDER [FAULT-NUMBER...]}")
 tree=$work/tree
 chosen=${*:2}
 most=${COUNT:-3000}
-generated=${GENERATED:-raw,boost,mutants,frames,classic,expansions}
+generated=${GENERATED:-raw,boost,mutants,frames,classic,expansions,callbacks}
 directed=${DIRECTED-promises,miscompiles,budget,operations}
 
 build() {
