@@ -15,7 +15,7 @@ On emulated boards (these install the Debian packages that they need):
   make shell [BOARD=b]                       get a shell, with the module loaded
   make run [BOARD=b] SCRIPT=f [FILES=dir]    run a script in /data, a copy of dir
   make bench [BOARD=b] [WORKLOADS=dir]       count instructions, into $(BUILD)/b/bench.tsv
-  make survey [BOARD=b]                      boost the networking programs of Linux's selftests
+  make survey [BOARD=b|all]                  boost the networking programs of Linux's selftests
   make lint, make fuzz, make stress          the linters alone, and the long tests
 
 Boards: $(sort $(quick-boards) $(other-boards)) (default: arm).
@@ -66,9 +66,17 @@ bench:
 	@$(install) $(board) $(if $(WORKLOADS),,linux-6.12)
 	+@$(call for-board,$(board)) $@
 
+# thumb2 has no bpf().
+survey-boards := $(filter-out thumb2,$(quick-boards) $(other-boards))
+
 survey:
+ifeq ($(BOARD),all)
+	@$(install) tests survey $(survey-boards)
+	@$(harness)/check $(output) $(survey-boards:%=survey-%)
+else
 	@$(install) tests survey $(board)
 	+@$(call for-board,$(board)) $@
+endif
 
 # Only a PowerPC kernel loads programs with timers.
 stress:
@@ -129,6 +137,9 @@ job-board-%:
 
 job-debian-%:
 	+@$(call for-board,$*) debian
+
+job-survey-%:
+	+@$(call for-board,$*) survey
 
 job-sparse-%:
 	+@$(call for-board,$*) sparse

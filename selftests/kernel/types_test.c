@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program of each type, on its real hook, has the same effect before, during and after boost. */
-#include <netinet/in.h>
-#include <linux/lwtunnel.h>
+#include <arpa/inet.h>
+#include <linux/ipv6.h>
 #include <linux/netfilter.h>
-#include <linux/rtnetlink.h>
 #include <sys/syscall.h>
 
 #include "progs/types.h"
@@ -14,7 +13,9 @@
 #define NETFILTER_TYPE		32
 #define NETFILTER_ATTACH_TYPE	45
 
-#define ROUTED_ADDRESS		0x0a090909
+#define ROUTED_IPV4		"10.9.9.9"
+#define ROUTED_IPV6		"fd09::9"
+#define PIN			"/sys/fs/bpf/types_test"
 
 /* The ARM JIT leaves half of a packet pointer undefined, and the PPC32 one can overrun its buffer. */
 #if defined(__arm__) || (defined(__powerpc__) && !defined(__powerpc64__))
@@ -123,49 +124,40 @@ static void on_stream(void)
 	add_socket(0, type == BPF_SK_MSG_VERDICT ? client : server);
 }
 
-/* Not every board's "ip" can do this. */
+static void add_route(const char *address, const char *encapsulation)
+{
+	MUST(bpf_obj_pin(bpf, PIN));
+	ip("route add local %s dev lo encap %s pinned " PIN, address, encapsulation);
+	MUST(unlink(PIN));
+}
+
 static void on_route(void)
 {
-	static const u8 hooks[] = {
-		[BPF_PROG_TYPE_LWT_IN] = LWT_BPF_IN,
-		[BPF_PROG_TYPE_LWT_OUT] = LWT_BPF_OUT,
-		[BPF_PROG_TYPE_LWT_XMIT] = LWT_BPF_XMIT,
+	static const char *const hooks[] = {
+		[BPF_PROG_TYPE_LWT_IN] = "bpf in",
+		[BPF_PROG_TYPE_LWT_OUT] = "bpf out",
+		[BPF_PROG_TYPE_LWT_XMIT] = "bpf xmit",
 	};
-	struct word {
-		struct rtattr header;
-		u32 value;
-	};
-	const struct {
-		struct nlmsghdr header;
-		struct rtmsg route;
-		struct word address, device;
-		struct rtattr type_header;
-		u16 type, padding;
-		struct rtattr encapsulation, hook;
-		struct word program, name;
-	} message = {
-		{ sizeof(message), RTM_NEWROUTE, NLM_F_REQUEST | NLM_F_CREATE | NLM_F_ACK },
-		{ AF_INET, 32, .rtm_table = RT_TABLE_LOCAL, .rtm_scope = RT_SCOPE_HOST,
-		  .rtm_type = RTN_LOCAL },
-		{ { sizeof(struct word), RTA_DST }, htonl(ROUTED_ADDRESS) },
-		{ { sizeof(struct word), RTA_OIF }, 1 },
-		{ RTA_LENGTH(sizeof(u16)), RTA_ENCAP_TYPE }, LWTUNNEL_ENCAP_BPF, 0,
-		{ RTA_LENGTH(RTA_LENGTH(2 * sizeof(struct word))), RTA_ENCAP },
-		{ RTA_LENGTH(2 * sizeof(struct word)), hooks[bpf_program__type(program)] },
-		{ { sizeof(struct word), LWT_BPF_PROG_FD }, bpf },
-		{ { sizeof(struct word), LWT_BPF_PROG_NAME } },
-	};
-	struct {
-		struct nlmsghdr header;
-		struct nlmsgerr body;
-	} answer;
-	int netlink = MUST(socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE));
 
-	MUST(write(netlink, &message, sizeof(message)));
-	MUST(read(netlink, &answer, sizeof(answer)));
-	if (answer.body.error)
-		errx(1, "adding the route: %s", strerror(-answer.body.error));
-	open_datagram_pair(ROUTED_ADDRESS, SERVICE_PORT);
+	add_route(ROUTED_IPV4, hooks[bpf_program__type(program)]);
+	open_datagram_pair(ntohl(inet_addr(ROUTED_IPV4)), SERVICE_PORT);
+}
+
+/* The client's datagrams go by way of the route. */
+static void on_segment(void)
+{
+	struct sockaddr_in6 peer = { AF_INET6, htons(OTHER_PORT), 0, IN6ADDR_LOOPBACK_INIT };
+	struct {
+		u8 next_header, length, type, segments_left, last, flags, tag[2];
+		struct in6_addr segments[2];
+	} header = { 0, 2 * ARRAY_SIZE(header.segments), IPV6_SRCRT_TYPE_4, 1, 1 };
+
+	write_file("/proc/sys/net/ipv6/conf/lo/disable_ipv6", "0");
+	add_route(ROUTED_IPV6, "seg6local action End.BPF endpoint");
+	inet_pton(AF_INET6, ROUTED_IPV6, &header.segments[1]);
+	client = MUST(socket(AF_INET6, SOCK_DGRAM, 0));
+	MUST(setsockopt(client, IPPROTO_IPV6, IPV6_RTHDR, &header, sizeof(header)));
+	MUST(connect(client, (struct sockaddr *)&peer, sizeof(peer)));
 }
 
 static void on_input_hook(void)
@@ -259,12 +251,24 @@ static void open_devices(void)
 	note_result(open("/dev/zero", O_RDONLY));
 }
 
-/* A packet socket dissects what it sends, to find the transport header. */
-static void send_raw_frame(void)
+static void note_seen(void)
 {
+	EVENTUALLY(get_global(object, "seen"));
+	note("%c", (char)get_global(object, "seen"));
 	set_global(object, "seen", 0);
-	send_bytes(open_packet_socket(1, TEST_PROTOCOL), make_frame(ETH_ZLEN, 42), ETH_ZLEN);
-	note("%d", (int)get_global(object, "seen"));
+}
+
+/* A packet socket dissects what it sends, to find the transport header. */
+static void show_frame(void)
+{
+	send_bytes(open_packet_socket(1, TEST_PROTOCOL), make_frame(ETH_ZLEN, 'a'), ETH_ZLEN);
+	note_seen();
+}
+
+static void show_letter(void)
+{
+	MUST(send(client, "a", 1, 0));
+	note_seen();
 }
 
 FIXTURE(type) {
@@ -295,7 +299,8 @@ TYPE(sk_msg,		on_stream, send_letters, "ok b EACCES ok n");
 TYPE(lwt_in,		on_route, send_letters, "ok a ok ok m", "skb_load_bytes");
 TYPE(lwt_out,		on_route, send_letters, "ok a EPERM ok m", "skb_pull_data");
 TYPE(lwt_xmit,		on_route, send_letters, "ok b EPERM ok n", "skb_store_bytes");
-TYPE(flow_dissector,	on_namespace, send_raw_frame, "42");
+TYPE(lwt_seg6local,	on_segment, show_letter, "b", "skb_load_bytes");
+TYPE(flow_dissector,	on_namespace, show_frame, "a");
 TYPE(netfilter,		on_input_hook, send_letters, "ok a ok ok m");
 
 FIXTURE_SETUP(type)
@@ -314,13 +319,14 @@ FIXTURE_SETUP(type)
 	if (variant->attach == on_input_hook) {
 		bpf_program__set_type(program, NETFILTER_TYPE);
 		bpf_program__set_expected_attach_type(program, NETFILTER_ATTACH_TYPE);
-		libbpf_set_print(NULL);
 	}
 	error = bpf_object__load(object);
 	/* A sysctl program would forbid this later. */
 	set_jit("enable", self->old_jit);
 	if (error == -EINVAL && variant->attach == on_input_hook)
 		SKIP(return, "the kernel lacks CONFIG_NETFILTER_BPF_LINK");
+	if (error == -EINVAL && variant->attach == on_segment)
+		SKIP(return, "the kernel lacks CONFIG_IPV6_SEG6_BPF");
 	ASSERT_EQ(0, error);
 	bpf = bpf_program__fd(program);
 }

@@ -10,6 +10,9 @@
 #define IP_HEADER	20
 #define UDP_HEADER	8
 #define PAYLOAD		(IP_HEADER + UDP_HEADER)
+/* After an IPv6 header, and a routing header with two segments */
+#define SEGMENT_TAG	(40 + 6)
+#define SEGMENTED_PAYLOAD (40 + 40 + UDP_HEADER)
 
 /* These differ between CPUs, so the test sets them. */
 int socket_level, priority_option;
@@ -212,6 +215,17 @@ int on_lwt_xmit(struct __sk_buff *skb)
 
 	return filter_route(skb) || bpf_skb_store_bytes(skb, PAYLOAD - 2, bytes, sizeof(bytes), 0) ?
 	       BPF_DROP : BPF_OK;
+}
+
+/* It adds 1 to the letter, puts that in the routing header's tag, and reads it from there. */
+SEC("lwt_seg6local")
+int on_lwt_seg6local(struct __sk_buff *skb)
+{
+	__u8 letter = read_byte(skb, SEGMENTED_PAYLOAD) + 1;
+
+	if (!bpf_lwt_seg6_store_bytes(skb, SEGMENT_TAG, &letter, 1))
+		seen = read_byte(skb, SEGMENT_TAG);
+	return BPF_DROP;
 }
 
 SEC("flow_dissector")
