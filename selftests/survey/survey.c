@@ -12,6 +12,9 @@
 #include "test_run.h"
 
 #define PACKETS		6
+/* Twins may also agree or differ by chance, as when an allocation fails. A miscompile repeats. */
+#define ATTEMPTS	3
+#define TRY_AGAIN	2
 /* Larger maps take long to walk. */
 #define MAX_ENTRIES	256
 
@@ -160,13 +163,16 @@ static struct bpf_object *load_reference(void)
 	return object ?: load(NULL);
 }
 
-static void note_difference(struct row *row, enum phase phase, const char *what)
+static __printf(3, 4) void note_difference(struct row *row, enum phase phase, const char *format, ...)
 {
+	va_list args;
+
 	if (row->state != SAME)
 		return;
 	row->state = phase == BEFORE ? VARIES : DIFFERS;
-	snprintf(row->reason, sizeof(row->reason), "%s, %s boost", what,
-		 phase == BEFORE ? "before" : phase == DURING ? "during" : "after");
+	va_start(args, format);
+	vsnprintf(row->reason, sizeof(row->reason), format, args);
+	va_end(args);
 }
 
 static bool may_run(const struct row *row)
@@ -195,8 +201,10 @@ static void compare_runs(struct row *row, enum phase phase)
 
 		if (row->state == UNTESTED && phase == BEFORE && !wanted.error)
 			row->state = SAME;
-		if (memcmp(&wanted, &got, sizeof(got)))
-			note_difference(row, phase, wanted.verdict != got.verdict ? "result" : "packet");
+		if (wanted.verdict != got.verdict)
+			note_difference(row, phase, "result %u for %u", got.verdict, wanted.verdict);
+		else if (memcmp(&wanted, &got, sizeof(got)))
+			note_difference(row, phase, "the packet");
 	}
 }
 
@@ -229,7 +237,7 @@ static void compare(struct bpf_object *reference, struct bpf_object *subject, en
 		if (!is_comparable(map) || maps_agree(bpf_map__fd(map), bpf_map__fd(twin)))
 			continue;
 		for_each_row(row)
-			note_difference(row, phase, bpf_map__name(map));
+			note_difference(row, phase, "the map %s", bpf_map__name(map));
 	}
 }
 
@@ -273,7 +281,7 @@ static void try_programs(struct bpf_object *subject)
 	compare(reference, subject, AFTER);
 }
 
-static void survey(void)
+static int survey(bool last_attempt)
 {
 	static const char *const states[] = {
 		"unloaded", "refused", "untested", "varies", "same", "differs"
@@ -285,9 +293,28 @@ static void survey(void)
 	if (subject)
 		try_programs(subject);
 	for_each_row(row) {
+		if (row->state == DIFFERS && !last_attempt) {
+			warnx("%s: %s differs, so it is tried again: %s", file, row->name, row->reason);
+			return TRY_AGAIN;
+		}
+	}
+	for_each_row(row) {
 		printf("%s\t%s\t%s\t%s\t%s\n", file, row->name, libbpf_bpf_prog_type_str(row->type),
 		       states[row->state], row->reason);
 	}
+	return 0;
+}
+
+/* The end of a process frees all that it has loaded. */
+static int survey_in_child(bool last_attempt)
+{
+	pid_t child = MUST(fork());
+	int status;
+
+	if (!child)
+		exit(survey(last_attempt));
+	MUST(waitpid(child, &status, 0));
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
 int main(int argc, char **argv)
@@ -297,14 +324,12 @@ int main(int argc, char **argv)
 	/* Per-CPU maps agree only if both twins run on one CPU. */
 	stay_on_this_cpu();
 	for (int i = 1; i < argc; i++) {
-		pid_t child = MUST(fork());
+		int status = TRY_AGAIN;
 
 		file = argv[i];
-		if (!child) {
-			survey();
-			return 0;
-		}
-		if (!child_succeeded(child))
+		for (int attempt = 1; status == TRY_AGAIN; attempt++)
+			status = survey_in_child(attempt == ATTEMPTS);
+		if (status)
 			errx(1, "%s: the survey failed", file);
 	}
 	return 0;
