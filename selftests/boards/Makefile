@@ -19,7 +19,7 @@ byte-order = $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),eb
 with-musl := $(if $(MUSL_CC),CC=$(MUSL_CC) CPPFLAGS= LDFLAGS='-static -s')
 strip-modules = $(if $(STRIP_MODULES),$(harness)/strip-modules $(CROSS_COMPILE) $(1))
 
-test-files := --root $(tests) --copy selftests/bench/workloads:/workloads \
+test-files := --copy selftests/bench/workloads:/workloads \
 	$(if $(VECTORS),--copy $(VECTORS):/vectors)
 collections := kernel differential/board command $(filter openwrt,$(BOARD))
 
@@ -43,11 +43,9 @@ shell: stage
 # which is slow to emulate. So the tests get little.
 test-memory := $(if $(filter arm,$(ARCH)),--memory 256)
 
-# A board that stands for some kind of kernel first shows that it is one.
 check: stage-tests
-	printf '%s\n' "$${PREMISE:-true} || { echo 'not ok the premise of $(BOARD)'; exit 1; }" \
-		/kselftest/run_kselftest.sh | \
-		$(boot) --tools $(test-files) $(test-memory) --timeout $(or $(TIMEOUT),1800) /dev/stdin
+	$(harness)/run-kselftests $(BOARD) $(tests) --root $(root) --tools $(test-files) \
+		$(test-memory) --timeout $(or $(TIMEOUT),1800)
 
 low-memory: stage
 	echo ./low_memory.sh | $(boot) --memory 64 \

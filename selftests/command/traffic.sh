@@ -14,7 +14,8 @@ plug_wan() {
 # answered SIZE...: the sizes at which a ping from outside is answered.
 answered() {
 	for size; do
-		! ip netns exec outside ping -c 1 -W 1 -s "$size" 192.0.2.1 >/dev/null || echo "$size"
+		! ip netns exec outside ping -c 1 -W 1 -s "$size" 192.0.2.1 >/dev/null ||
+			echo "$size"
 	done | xargs
 }
 

@@ -10,7 +10,7 @@
 
 # systemd is the first process of a PID namespace, so that the system can boot twice.
 start_systemd() {
-	container=test unshare --pid --mount --fork --mount-proc sh -c \
+	container=other unshare --pid --mount --fork --mount-proc sh -c \
 		'mount --bind /dev/null /dev/console && exec /lib/systemd/systemd' >/dev/null 2>&1 &
 	eventually pgrep -P $! >"$scratch/systemd"
 	eventually inside systemctl --quiet is-active multi-user.target 2>/dev/null

@@ -6,7 +6,8 @@ TOPDIR := $(O)
 INCLUDE_DIR := $(O)
 PKG_BUILD_DIR := $(O)/predjit
 TARGET_CC := $(CC)
-TARGET_CFLAGS := -Os -Werror
+# OpenWrt builds packages for a 24K as MIPS16.
+TARGET_CFLAGS := -Os -mips16 -minterlink-mips16 -Werror
 TARGET_LDFLAGS := $(LDFLAGS)
 # The harness has built the module.
 KERNEL_MAKE := :

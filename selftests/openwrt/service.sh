@@ -74,6 +74,7 @@ test_handlers() {
 }
 
 test_errors() {
+	ran=$scratch/ran
 	refused 'Parse error' "$(handler other)" "option filter 'tcp"
 	refused "unknown type 'handlr'" "config handlr 'other'"
 	refused "unknown option 'directon'" "$(handler large "option directon 'egress'")"
@@ -81,15 +82,15 @@ test_errors() {
 	refused "direction is 'out'" "$(handler large "option direction 'out'")"
 	refused "enabled is 'nope'" "$(handler large "option enabled 'nope'")"
 	refused "not a device's name" "$(handler large "option device '../*'")"
-	refused 'not an interface' "$(handler large "list interface 'a;b'")"
+	refused "not an interface's name" "$(handler large "list interface 'a;b'")"
 	refused "'filter' cannot be a list" "$(handler large "list filter 'tcp'")"
 	refused 'not an absolute path' "$(handler large "option object 'x.o'")"
 	refused "either a 'filter' or an 'object'" "$(handler large "option object '/x.o'")"
 	refused "needs a 'device'*needs an 'action'" "config handler 'large'" "option filter 'tcp'"
 	refused "section 'large'*budget" "$(handler large "option budget 'lots'")"
 	refused "section 'large'*syntax error" \
-		"$(handler large "option filter 'tcp \$(touch $scratch/ran) \`touch $scratch/ran\`'")"
-	prints 'an expression stays text' '' test ! -e "$scratch/ran"
+		"$(handler large "option filter 'tcp \$(touch $ran) \`touch $ran\`'")"
+	prints 'an expression stays text' '' test ! -e "$ran"
 
 	service stop
 	configure "$(handler bad "option action 'dorp'")" "$(handler large)"
@@ -100,11 +101,12 @@ test_errors() {
 test_changes() {
 	predjit attach wan --filter 'udp port 19' --count --name mine
 	configure "config handler 'pings'" "list interface 'uplink'" "option direction 'egress'" \
-		"option object '$PWD/big_ping.o'" "option function 'big_ping'" "option action 'drop'" \
-		"$(handler off "option enabled '0'")"
+		"option object '$PWD/big_ping.o'" "option function 'big_ping'" \
+		"option action 'drop'" "$(handler off "option enabled '0'")"
 	sed -i 's/$/\r/' /etc/config/predjit
 	capture service reload
-	[ "$status" = 0 ] && matches "$errors" 'waits for the interface uplink' && [ -z "$(attached)" ]
+	[ "$status" = 0 ] && matches "$errors" 'waits for the interface uplink' &&
+		[ -z "$(attached)" ]
 	verdict 'a section that is removed is detached'
 	echo wan >/var/run/interface.uplink
 	hotplug iface ifup

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Static libraries for a board, into lib/ and include/ of the current folder. Their configure
-# scripts would take longer than the compiler does, and there are only two C libraries to tell apart.
+# scripts would take longer than the compiler does, and there are only two C libraries.
 # The caller names each source folder: ZLIB, ELFUTILS, LIBBPF, LIBPCAP and CAPSTONE.
 
 CC := $(CROSS_COMPILE)gcc
