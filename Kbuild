@@ -31,6 +31,7 @@ predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,system.o redirect.o)
 predjit-$(CONFIG_BPF_SYSCALL) += $(addprefix kmod/boost/,entry.o tail_calls.o)
 predjit-$(CONFIG_BPF_SYSCALL) += arch/$(SRCARCH)/kernel/stub.o
 predjit-$(CONFIG_BPF_SYSCALL) += kmod/boost/kfuncs.o $(if $(CONFIG_PPC64),arch/powerpc/kernel/calls.o)
+predjit-$(CONFIG_BPF_SYSCALL) += $(if $(CONFIG_PPC),arch/powerpc/kernel/trampolines.o)
 
 ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)

@@ -15,9 +15,6 @@
 #error "predjit needs Linux 6.1 or later"
 #endif
 
-/* From 6.13, PowerPC can patch a trampoline into a program's original image. */
-#define PJ_PPC_HAS_TRAMPOLINES	PJ_LINUX_AT_LEAST(6, 13)
-
 #if PJ_LINUX_AT_LEAST(6, 13)
 #define PJ_IMPORT_NS(name)	MODULE_IMPORT_NS(#name)
 #else

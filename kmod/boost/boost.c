@@ -10,11 +10,11 @@
 #include <linux/rcupdate.h>
 
 #include "boost.h"
-#include "compat.h"
 #include "describe.h"
 #include "entry.h"
 #include "history.h"
 #include "reserve.h"
+#include "trampolines.h"
 #include "types.h"
 
 #define POLL_PERIOD	HZ
@@ -25,6 +25,7 @@ struct boost {
 	struct bpf_prog *bpf;
 	void *original;
 	void *bridge;			/* its tail calls to the kernel's code go here */
+	struct bpf_prog *anchor;	/* or NULL; it has a reference to bpf too */
 	struct predjit_prog *prog;
 	struct pj_report *report;
 	struct pj_times times;
@@ -64,6 +65,8 @@ static void release_retired(struct work_struct *work)
 	synchronize_rcu();
 	llist_for_each_entry_safe(boost, next, batch, retired) {
 		predjit_free(boost->prog);
+		if (boost->anchor)
+			bpf_prog_put(boost->anchor);
 		bpf_prog_put(boost->bpf);
 		kvfree(boost->report);
 		kfree(boost);
@@ -96,7 +99,7 @@ static void unboost_abandoned(struct work_struct *work)
 
 	mutex_lock(&boosts_lock);
 	list_for_each_entry_safe(boost, next, &boosts, node)
-		if (atomic64_read(&boost->bpf->aux->refcnt) == 1)
+		if (atomic64_read(&boost->bpf->aux->refcnt) == 1 + !!boost->anchor)
 			restore(boost);
 	if (!list_empty(&boosts))
 		schedule_delayed_work(&poll_work, POLL_PERIOD);
@@ -123,8 +126,6 @@ static const char *find_obstacle(const struct bpf_prog *bpf)
 		return "it is offloaded to a device";
 	if (bpf->blinding_requested || bpf->blinded)
 		return "net.core.bpf_jit_harden blinds its constants, which optimising would undo";
-	if (IS_ENABLED(CONFIG_PPC) && PJ_PPC_HAS_TRAMPOLINES && bpf->jited)
-		return "this kernel can attach tracers and extensions to the original code, which boosting would bypass";
 	return pj_entry_obstacle(bpf);
 }
 
@@ -155,14 +156,19 @@ static int add_boost(struct bpf_prog *bpf, struct predjit_boost *request,
 	obstacle = find_obstacle(bpf);
 	if (obstacle)
 		return pj_refuse_load(options, -EOPNOTSUPP, "%s", obstacle);
+	if (pj_has_trampoline(bpf, bpf->bpf_func))
+		return pj_refuse_load(options, -EBUSY, "a tracer or an extension is attached to it");
 
 	boost = kzalloc(sizeof(*boost), PJ_GFP);
 	if (!boost)
 		return -ENOMEM;
 	boost->bpf = bpf;
 	boost->original = bpf->bpf_func;
-	error = compile(boost, options);
+	boost->anchor = pj_anchor_trampoline(bpf, request->bpf_fd);
+	error = PTR_ERR_OR_ZERO(boost->anchor) ?: compile(boost, options);
 	if (error) {
+		if (!IS_ERR_OR_NULL(boost->anchor))
+			bpf_prog_put(boost->anchor);
 		kfree(boost);
 		return error;
 	}
@@ -285,6 +291,8 @@ void *pj_boost_snapshot(u32 *count)
 		entry->code_size = boost->prog->image.size;
 		entry->original_size = boost->bpf->jited_len;
 		strscpy(entry->name, boost->bpf->aux->name, sizeof(entry->name));
+		if (pj_has_trampoline(boost->bpf, boost->original))
+			entry->bypass |= PREDJIT_BYPASS_TRAMPOLINE;
 		pj_describe_times(boost->bpf, &boost->times, entry);
 		entry++;
 	}

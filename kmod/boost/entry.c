@@ -6,6 +6,7 @@
  *	header			by which our tail calls know a boosted target
  *	stub	<- bpf_func	if the kernel compiled it
  *	clear the count		if it makes tail calls; this is the last word of a stub
+ *	check			of its subprograms, if tracers can be attached to them
  *	code
  *
  * The interpreter's tail calls ignore bpf_func, and none goes from one engine to the other.
@@ -16,6 +17,7 @@
 #include "machine.h"
 #include "reserve.h"
 #include "stub.h"
+#include "trampolines.h"
 
 /* Before the kernel's own code there lie traps or instructions, and never that code's address. */
 struct header {
@@ -50,6 +52,7 @@ void pj_leave_room_for_entry(const struct bpf_prog *bpf, struct pj_source *sourc
 	u32 entry = entry_offset(bpf, counts);
 
 	source->headroom = entry + (bpf->jited ? PJ_STUB_WORDS : counts) * sizeof(u32);
+	source->headroom += pj_trampoline_check_size(bpf);
 	/* A dump of the program copies this much from its entry, whatever that is. */
 	source->min_block_size = entry + bpf->jited_len;
 }
@@ -59,15 +62,17 @@ void *pj_make_entry(const struct bpf_prog *bpf, const struct predjit_prog *prog,
 {
 	u32 words[(BRIDGE_ROOM + HEADER_ROOM) / sizeof(u32) + PJ_STUB_WORDS] __aligned(8), trap;
 	bool counts = pj_makes_tail_calls(bpf);
-	u32 offset = entry_offset(bpf, counts), size = prog->code - prog->block;
+	void *start = prog->code - pj_trampoline_check_size(bpf);
+	u32 offset = entry_offset(bpf, counts), size = start - prog->block;
 	const u32 *original = (u32 *)bpf->bpf_func;
 	u32 *stub = words + offset / sizeof(u32);
 
 	pj_trap(&pj_machine, (u8 *)&trap);
 	memset32(words, trap, ARRAY_SIZE(words));
-	((struct header *)stub)[-1] = (struct header){ prog->code, prog->block + offset };
+	((struct header *)stub)[-1] = (struct header){ start, prog->block + offset };
 	if (bpf->jited)
 		pj_machine_make_stub(stub, original, counts);
+	pj_check_for_trampolines(bpf, stub, start);
 	if (bpf->jited && counts)
 		pj_machine_make_bridge(words, original);
 	if (counts)

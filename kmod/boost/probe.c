@@ -41,35 +41,42 @@ bool pj_is_hidden(struct bpf_prog *bpf)
 	return hidden;
 }
 
+/* @attr has the program's type, and whatever that needs. */
+struct bpf_prog *pj_load_hidden(union bpf_attr *attr, const struct bpf_insn *insns, u32 count)
+{
+	struct bpf_prog *bpf;
+	int fd;
+
+	attr->insn_cnt = count;
+	attr->insns = (unsigned long)insns;
+	attr->license = (unsigned long)"GPL";
+	strscpy(attr->prog_name, "predjit_probe", sizeof(attr->prog_name));
+	fd = kern_sys_bpf(BPF_PROG_LOAD, attr, sizeof(*attr));
+	if (fd < 0)
+		return ERR_PTR(fd);
+	bpf = bpf_prog_get_type(fd, attr->prog_type);
+	close_fd(fd);
+	if (!IS_ERR(bpf))
+		pj_hide_program(bpf);
+	return bpf;
+}
+
 /* @typed is NULL, or has the types of two functions. */
 static struct bpf_prog *load(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count,
 			     const struct pj_helper_probe *typed)
 {
 	union bpf_attr attr;
-	struct bpf_prog *bpf;
-	int fd;
 
 	memset(&attr, 0, sizeof(attr));
 	attr.prog_type = type;
 	attr.expected_attach_type = pj_program_type(type)->attach_type;
-	attr.insn_cnt = count;
-	attr.insns = (unsigned long)insns;
-	attr.license = (unsigned long)"GPL";
-	strscpy(attr.prog_name, "predjit_probe", sizeof(attr.prog_name));
 	if (typed) {
 		attr.prog_btf_fd = typed->types;
 		attr.func_info = (unsigned long)typed->functions;
 		attr.func_info_cnt = ARRAY_SIZE(typed->functions);
 		attr.func_info_rec_size = sizeof(*typed->functions);
 	}
-	fd = kern_sys_bpf(BPF_PROG_LOAD, &attr, sizeof(attr));
-	if (fd < 0)
-		return ERR_PTR(fd);
-	bpf = bpf_prog_get_type(fd, type);
-	close_fd(fd);
-	if (!IS_ERR(bpf))
-		pj_hide_program(bpf);
-	return bpf;
+	return pj_load_hidden(&attr, insns, count);
 }
 
 /* Has the kernel load a program, only to see what the verifier makes of it. */

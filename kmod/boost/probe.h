@@ -8,6 +8,7 @@
 
 #include "signatures.h"
 
+struct bpf_prog *pj_load_hidden(union bpf_attr *attr, const struct bpf_insn *insns, u32 count);
 struct bpf_prog *pj_load_probe(enum bpf_prog_type type, const struct bpf_insn *insns, u32 count);
 struct bpf_prog *pj_load_helper_probe(const struct pj_helper_probe *probe);
 

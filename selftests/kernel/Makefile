@@ -43,8 +43,8 @@ TEST_GEN_PROGS += callbacks_test
 TEST_GEN_PROGS_EXTENDED += timer_stress
 TEST_GEN_FILES += callbacks.bpf.o timers.bpf.o kfunc_callbacks.bpf.o
 TEST_GEN_FILES += globals.bpf.o rate_limit_5.bpf.o rate_limit_100000.bpf.o
-TEST_GEN_PROGS += kfuncs_test
-TEST_GEN_FILES += kfuncs.bpf.o probes.bpf.o
+TEST_GEN_PROGS += kfuncs_test trampolines_test
+TEST_GEN_FILES += kfuncs.bpf.o probes.bpf.o traced.bpf.o tracers.bpf.o
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
@@ -84,8 +84,8 @@ libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_t
 callback-users := $(OUTPUT)/callbacks_test $(OUTPUT)/timer_stress
 libbpf-users += $(callback-users)
 $(callback-users): $(OUTPUT)/callback_support.o
-libbpf-users += $(OUTPUT)/kfuncs_test
 libbpf-users += $(OUTPUT)/tail_calls_test
+libbpf-users += $(OUTPUT)/kfuncs_test $(OUTPUT)/trampolines_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
 $(libbpf-users): LDLIBS += -lbpf -lelf -lz
 
