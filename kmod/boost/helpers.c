@@ -209,6 +209,10 @@ int pj_describe_callees(const struct bpf_prog *bpf, const struct pj_used_maps *u
 		signature = find_signature(bpf, used, address);
 		if (IS_ERR(signature))
 			return PTR_ERR(signature);
+		/* While the JIT is off, the kernel loads no probe of a helper that it inlines. */
+		if (!signature && pj_may_be_inlined_call(&bpf->insnsi[pc]) &&
+		    pj_find_helper(bpf->insnsi[pc].imm))
+			signature = &pj_find_helper(bpf->insnsi[pc].imm)->signature;
 		if (signature)
 			callees[boost->callee_count++] = (struct pj_callee){ address, signature };
 		cond_resched();

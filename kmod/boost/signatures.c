@@ -5,9 +5,9 @@
  * An argument has the greatest width that its BPF_CALL_n() has had in any kernel. A result
  * is PJ_INT64 unless the helper's source shows that less will do.
  *
- * Some have no row. A tail call becomes an instruction. A program is refused if it calls
- * the kfunc that must release what kptr_xchg gives. per_cpu_ptr and this_cpu_ptr take a
- * kernel variable by its number in the kernel's BTF, which a module cannot look up.
+ * Some have no row. A tail call becomes an instruction, and get_branch_snapshot may become a
+ * call with other arguments. A probe of kptr_xchg, per_cpu_ptr or this_cpu_ptr would need a
+ * kfunc's or a variable's number in the kernel's BTF, which a module cannot look up.
  */
 #include "signatures.h"
 
@@ -257,7 +257,6 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 	HELPER(get_ns_current_pid_tgid,	I64, (I64, I64, OUT, N32)),
 	HELPER(perf_event_read,		I64, (MAP, I64), .map = PJ_PROBE_EVENT),
 	HELPER(perf_event_read_value,	I64, (MAP, I64, OUT, N32), .map = PJ_PROBE_EVENT),
-	HELPER(get_branch_snapshot,	I64, (OUT, N32, I64)),
 	HELPER(send_signal,		I64, (I32)),
 	HELPER(send_signal_thread,	I64, (I32)),
 

@@ -131,7 +131,7 @@ struct found {
 static struct found follow_pointers(const struct bpf_object *object)
 {
 	int map = bpf_object__find_map_fd_by_name(object, ".bss");
-	/* Only a run that is given the start of a hook's state gets a namespace. */
+	/* Only a run that is given the start of a hook's state gets a device. */
 	u8 packet[ETH_ZLEN] = {}, state[] = { NF_INET_LOCAL_OUT, NFPROTO_IPV4 };
 	LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = packet, .data_size_in = sizeof(packet),
 		    .ctx_in = state, .ctx_size_in = sizeof(state));

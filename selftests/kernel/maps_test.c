@@ -359,6 +359,18 @@ static struct prefix inner_key(const struct map_spec *spec, u32 number)
 }
 
 /* The inner map is replaced after boosting, by maps with other seeds and sizes. */
+/* An array must have its template's size, unless flagged. In newer kernels a per-CPU one must too. */
+static bool can_resize_inner(const struct map_spec *inner)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = inner->flags);
+	int first = MUST(bpf_map_create(inner->type, NULL, inner->key_size, 8, 1, &options));
+	int other = MUST(bpf_map_create(inner->type, NULL, inner->key_size, 8, 2, &options));
+	LIBBPF_OPTS(bpf_map_create_opts, template, .inner_map_fd = first);
+	int outer = MUST(bpf_map_create(BPF_MAP_TYPE_ARRAY_OF_MAPS, NULL, 4, 4, 1, &template));
+
+	return !bpf_map_update_elem(outer, &(u32){ 0 }, &other, BPF_ANY);
+}
+
 SLOW_TEST(maps_of_maps)
 {
 	static const struct map_spec inners[] = {
@@ -373,7 +385,7 @@ SLOW_TEST(maps_of_maps)
 	static const u32 sizes[] = { 8, 2, 20 };
 
 	for (int i = 0; i < ARRAY_SIZE(inners); i++) {
-		bool resizable = inners[i].type != ARRAY || inners[i].flags;
+		bool resizable = can_resize_inner(&inners[i]);
 		struct twins *twins = &self->twins;
 		struct map_spec spec = inners[i];
 		struct prefix key;

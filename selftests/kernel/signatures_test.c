@@ -13,7 +13,7 @@
 static const u8 exceptions[] = {
 	BPF_FUNC_tail_call, BPF_FUNC_for_each_map_elem, BPF_FUNC_loop, BPF_FUNC_find_vma,
 	BPF_FUNC_timer_set_callback, BPF_FUNC_user_ringbuf_drain, BPF_FUNC_kptr_xchg,
-	BPF_FUNC_per_cpu_ptr, BPF_FUNC_this_cpu_ptr,
+	BPF_FUNC_per_cpu_ptr, BPF_FUNC_this_cpu_ptr, BPF_FUNC_get_branch_snapshot,
 	BPF_FUNC_copy_from_user, BPF_FUNC_copy_from_user_task,
 };
 
@@ -94,6 +94,9 @@ static bool is_unusable(const struct pj_helper *helper)
 {
 	/* Without tracing, Linux 6.1 has prototypes that lack their functions. */
 	if (strstr(verifier_log, "misconfigured"))
+		return true;
+	/* The JIT would inline it, or the helper that gives its argument. */
+	if (strstr(verifier_log, "requires BPF JIT"))
 		return true;
 	if (helper->map == PJ_PROBE_TIMER)
 		return strstr(verifier_log, "PREEMPT_RT");

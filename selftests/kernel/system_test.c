@@ -70,7 +70,7 @@ static bool move_to(int cpu)
 	return !sched_setaffinity(0, sizeof(set), &set);
 }
 
-TEST_F(calls, each_cpu_knows_itself_and_the_time)
+TEST_F(calls, each_cpu_knows_its_values_and_the_time)
 {
 	bool reads_jiffies = sizeof(long) == 8 || libbpf_num_possible_cpus() == 1;
 
@@ -82,7 +82,6 @@ TEST_F(calls, each_cpu_knows_itself_and_the_time)
 		u64 visits[MAX_CPUS];
 
 		TH_LOG("on CPU %d", cpu);
-		EXPECT_EQ(cpu, ours.results[0]);
 		for (int i = 0; i < RESULTS; i++) {
 			EXPECT_LE(before.results[i], ours.results[i]) TH_LOG("result %d", i);
 			EXPECT_GE(after.results[i], ours.results[i]) TH_LOG("result %d", i);
@@ -92,9 +91,39 @@ TEST_F(calls, each_cpu_knows_itself_and_the_time)
 			EXPECT_EQ(other <= cpu, visits[other]);
 	}
 	EXPECT_CALLS(1, "where_and_when", "map_lookup_elem", EXPANDED);
-	EXPECT_CALLS(1, "where_and_when", "get_smp_processor_id", EXPANDED);
 	EXPECT_CALLS(reads_jiffies, "where_and_when", "jiffies64", EXPANDED);
 	EXPECT_CALLS(1, "where_and_when", "ktime_get_ns", DIRECT);
+}
+
+/*
+ * Returns 100 plus the CPU's number. Where the JIT inlines that helper, the verifier removes the
+ * spill and the fill around the call.
+ */
+static int load_cpu_number(void)
+{
+	const struct bpf_insn insns[] = {
+		MOV(5, 0), MOV(1, 100),
+		INSN(BPF_STX | BPF_MEM | BPF_DW, 10, 1, -8, 0),
+		INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_smp_processor_id),
+		LOAD(BPF_DW, 1, 10, -8),
+		ADD(0, 1), EXIT,
+	};
+
+	return bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "GPL", insns, ARRAY_SIZE(insns), NULL);
+}
+
+/* The kernel's code is no reference here: the PPC32 JIT of Linux 7.3 calls a wrong address. */
+TEST_F(calls, each_cpu_knows_its_number)
+{
+	int bpf = load_cpu_number();
+
+	/* A kernel whose JIT inlines the helper does not interpret it. */
+	if (bpf == -EINVAL && set_jit("enable", 1) >= 0)
+		bpf = load_cpu_number();
+	ASSERT_EQ(0, boost(MUST(bpf))) TH_LOG("%s", pju_error());
+	EXPECT_EQ(1, count_calls(bpf, "get_smp_processor_id", PREDJIT_CALL_EXPANDED));
+	for (int cpu = 0; cpu < MAX_CPUS && move_to(cpu); cpu++)
+		EXPECT_EQ(100 + cpu, verdict(bpf, 0));
 }
 
 TEST_F(calls, the_clock_keeps_the_kernels_time_across_ticks)

@@ -31,7 +31,7 @@ SEC("xdp") int name(struct xdp_md *context)					\
 }
 
 /* The second helper is given a pointer, and the first none. */
-THREE_FRAMES(known_helper, bpf_get_smp_processor_id())
+THREE_FRAMES(known_helper, bpf_get_numa_node_id())
 THREE_FRAMES(other_helper, bpf_xdp_get_buff_len(context))
 
 /* Fills an array from its end, through a pointer in memory. Gives inner + words * value. */

@@ -90,7 +90,7 @@ int route(struct xdp_md *context)
 	count = bpf_map_lookup_elem(&per_cpu, &slot);
 	if (count)
 		*count += divisor;
-	total += salt + bpf_get_smp_processor_id();
+	total += salt + bpf_get_numa_node_id();
 
 	hits = bpf_map_lookup_elem(&prefixes, &prefix);
 	if (!hits) {

@@ -17,12 +17,8 @@ struct sk_buff {
 	unsigned int len;
 };
 
-struct net {
-	struct net_device *loopback_dev;
-};
-
 struct nf_hook_state {
-	struct net *net;
+	struct net_device *out;
 };
 
 struct bpf_nf_ctx {
@@ -37,7 +33,7 @@ __u64 found[6];
 SEC("?tc")
 int follow(struct bpf_nf_ctx *context)
 {
-	struct net_device *device = context->state->net->loopback_dev;
+	struct net_device *device = context->state->out;
 	struct sk_buff *skb = context->skb;
 
 	found[0] = device->name[0];

@@ -40,7 +40,6 @@ int where_and_when(struct xdp_md *context)
 
 	if (visits)
 		++*visits;
-	exchange.results[0] = bpf_get_smp_processor_id();
 	exchange.results[1] = bpf_jiffies64();
 	exchange.results[2] = bpf_ktime_get_ns();
 	exchange.results[3] = bpf_ktime_get_boot_ns();
