@@ -32,6 +32,7 @@ union argument {
 	struct predjit_list_calls calls;
 	struct predjit_hide hide;
 	struct predjit_globals globals;
+	struct predjit_list_targets targets;
 };
 
 static int release_program(struct inode *inode, struct file *file)
@@ -355,6 +356,15 @@ static int ioctl_list_symbols(union argument *argument)
 	return put_snapshot(&argument->list, pj_symbol_snapshot, sizeof(struct predjit_symbol));
 }
 
+static int ioctl_list_targets(union argument *argument)
+{
+	struct predjit_list *list = &argument->targets.list;
+
+	if (!is_valid_list(list) || argument->targets.reserved)
+		return -EINVAL;
+	return put_list(list, pj_list_targets(argument->targets.bpf_fd, &list->count), sizeof(u32));
+}
+
 static int ioctl_list_calls(union argument *argument)
 {
 	struct predjit_list *list = &argument->calls.list;
@@ -427,6 +437,7 @@ static const struct command {
 	{ PREDJIT_IOC_LIST_SYMBOLS, ioctl_list_symbols },
 	{ PREDJIT_IOC_HIDE, ioctl_hide },
 	{ PREDJIT_IOC_GLOBALS, ioctl_globals },
+	{ PREDJIT_IOC_LIST_TARGETS, ioctl_list_targets },
 };
 
 static long device_ioctl(struct file *file, unsigned int number, unsigned long address)

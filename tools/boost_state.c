@@ -10,7 +10,7 @@ int read_boosts(int device, struct boosts *boosts)
 			     (void **)&boosts->entries);
 
 	boosts->count = max(count, 0);
-	return min(count, 0) ?: find_bypassing_tail_calls(boosts);
+	return min(count, 0) ?: find_bypassing_tail_calls(device, boosts);
 }
 
 int read_refusals(int device, struct refusals *refusals)

@@ -30,7 +30,7 @@ const struct predjit_boosted *find_boost(const struct boosts *boosts, u32 id);
 int find_boosted(int device, const char *word, struct id_set *set);
 
 /* tail_calls.c. Sets PREDJIT_BYPASS_TAIL_CALL, which the module cannot. */
-int find_bypassing_tail_calls(struct boosts *boosts);
+int find_bypassing_tail_calls(int device, struct boosts *boosts);
 
 /* Why the kernel's code runs although the program is boosted, or NULL. */
 const char *bypass_reason(const struct predjit_boosted *boost);

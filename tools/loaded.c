@@ -54,7 +54,7 @@ int open_program(u32 id, struct bpf_prog_info *info)
 	return no_programs(-err);
 }
 
-int describe_program(u32 id, struct bpf_prog_info *info)
+static int describe_program(u32 id, struct bpf_prog_info *info)
 {
 	int fd = open_program(id, info);
 

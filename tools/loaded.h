@@ -25,7 +25,6 @@ int next_program(u32 *id);
 
 /* Returns the descriptor. @info may bring room for arrays. */
 int open_program(u32 id, struct bpf_prog_info *info);
-int describe_program(u32 id, struct bpf_prog_info *info);
 
 /* Returns DONE or MISUSED. */
 int parse_subject(const char *word, struct subject *subject);

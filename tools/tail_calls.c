@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The interpreter's tail calls ignore a program's entry. So a boosted program runs interpreted
- * whenever a chain reaches it from one that is not boosted. The module cannot list those.
+ * whenever a chain reaches it from one that is not boosted. The module cannot list programs.
  */
 #include <bpf/bpf.h>
 #include <unistd.h>
@@ -9,71 +9,40 @@
 #include "boost_state.h"
 #include "command.h"
 
-/* In all of this, a program or a map that has gone since it was listed leads nowhere. */
-static int add_slots(u32 map_id, struct id_set *programs)
+/* Adds what program @id can call, if it is interpreted and has not gone since it was listed. */
+static int add_targets(int device, u32 id, struct id_set *targets)
 {
-	int fd = bpf_map_get_fd_by_id(map_id), err;
-	struct bpf_map_info map = {};
-	u32 id;
+	struct bpf_prog_info info = {};
+	int fd = open_program(id, &info), count, err = 0;
+	u32 *ids = NULL;
 
-	if (fd == -ENOENT)
-		return 0;
 	if (fd < 0)
-		return pju_fail(-fd, "cannot read BPF map %u: %s", map_id, strerror(-fd));
-	err = bpf_obj_get_info_by_fd(fd, &map, &(u32){ sizeof(map) });
-	if (err)
-		pju_fail(-err, "cannot read BPF map %u: %s", map_id, strerror(-err));
-	for (u32 key = 0; !err && map.type == BPF_MAP_TYPE_PROG_ARRAY && key < map.max_entries; key++) {
-		if (!bpf_map_lookup_elem(fd, &key, &id))
-			err = add_id(programs, id);
-	}
+		return fd == -ENOENT ? 0 : fd;
+	count = info.jited_prog_len ? 0 : pju_list_targets(device, fd, &ids);
 	close(fd);
-	return err;
-}
-
-/* Adds the maps of program @id, if it is interpreted. */
-static int add_maps(u32 id, struct id_set *maps)
-{
-	struct bpf_prog_info known = {}, info = {};
-	int err = describe_program(id, &known);
-	u32 *ids;
-
-	if (err || known.jited_prog_len || !known.nr_map_ids)
-		return err == -ENOENT ? 0 : err;
-	ids = calloc(known.nr_map_ids, sizeof(*ids));
-	if (!ids)
-		return pju_no_memory();
-	info.map_ids = pju_pointer(ids);
-	info.nr_map_ids = known.nr_map_ids;
-	err = describe_program(id, &info);
-	for (u32 i = 0; !err && i < known.nr_map_ids; i++)
-		err = add_id(maps, ids[i]);
+	for (int i = 0; !err && i < count; i++)
+		err = add_id(targets, ids[i]);
 	free(ids);
-	return err == -ENOENT ? 0 : err;
+	/* After an upgrade, the older module stays until it is reloaded. It cannot tell. */
+	return count == -ENOTTY ? 0 : min(count, err);
 }
 
-/* Finds the programs that the interpreter can reach by tail calls. */
-static int find_targets(const struct boosts *boosts, struct id_set *targets)
+static int find_targets(int device, const struct boosts *boosts, struct id_set *targets)
 {
-	struct id_set maps = {};
-	u32 id = 0, followed = 0;
+	u32 id = 0;
 	int err;
 
 	while ((err = next_program(&id)) > 0) {
-		err = find_boost(boosts, id) ? 0 : add_maps(id, &maps);
+		err = find_boost(boosts, id) ? 0 : add_targets(device, id, targets);
 		if (err)
-			break;
+			return err;
 	}
-	for (u32 i = 0; !err && i < maps.count; i++) {
-		err = add_slots(maps.ids[i], targets);
-		while (!err && followed < targets->count)
-			err = add_maps(targets->ids[followed++], &maps);
-	}
-	free(maps.ids);
+	for (u32 i = 0; !err && i < targets->count; i++)
+		err = add_targets(device, targets->ids[i], targets);
 	return err;
 }
 
-int find_bypassing_tail_calls(struct boosts *boosts)
+int find_bypassing_tail_calls(int device, struct boosts *boosts)
 {
 	struct id_set targets = {};
 	bool interpreted = false;
@@ -83,7 +52,7 @@ int find_bypassing_tail_calls(struct boosts *boosts)
 		interpreted |= !boosts->entries[i].was_jited;
 	if (!interpreted)
 		return 0;
-	err = find_targets(boosts, &targets);
+	err = find_targets(device, boosts, &targets);
 	for (u32 i = 0; i < targets.count; i++) {
 		const struct predjit_boosted *boost = find_boost(boosts, targets.ids[i]);
 

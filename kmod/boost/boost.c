@@ -268,6 +268,21 @@ struct predjit_call *pj_boost_list_calls(u32 id, u32 *count)
 	return calls ?: ERR_PTR(-ENOMEM);
 }
 
+u32 *pj_list_targets(int bpf_fd, u32 *count)
+{
+	struct bpf_prog *bpf = get_bpf(bpf_fd);
+	u32 *ids, room;
+
+	if (IS_ERR(bpf))
+		return ERR_PTR(-EBADF);
+	room = pj_find_targets(bpf->aux, NULL, 0);
+	ids = kvcalloc(room, sizeof(*ids), PJ_GFP);
+	if (ids)
+		*count = min(room, pj_find_targets(bpf->aux, ids, room));
+	bpf_prog_put(bpf);
+	return ids;
+}
+
 void *pj_boost_snapshot(u32 *count)
 {
 	struct predjit_boosted *entries, *entry;

@@ -20,6 +20,7 @@ struct predjit_prog *pj_boost_get_program(u32 id);
 void *pj_boost_snapshot(u32 *count);
 /* An array for kvfree(), or an error. */
 struct predjit_call *pj_boost_list_calls(u32 id, u32 *count);
+u32 *pj_list_targets(int bpf_fd, u32 *count);
 /* An array of struct predjit_refusal for kvfree(), or NULL. */
 void *pj_refusal_snapshot(u32 *count);
 int pj_hide_map(int fd);
@@ -58,6 +59,11 @@ static inline void *pj_boost_snapshot(u32 *count)
 static inline struct predjit_call *pj_boost_list_calls(u32 id, u32 *count)
 {
 	return ERR_PTR(-ENOENT);
+}
+
+static inline u32 *pj_list_targets(int bpf_fd, u32 *count)
+{
+	return ERR_PTR(-EBADF);
 }
 
 static inline void *pj_refusal_snapshot(u32 *count)

@@ -14,6 +14,7 @@ void *pj_make_entry(const struct bpf_prog *bpf, const struct predjit_prog *prog,
 
 /* tail_calls.c */
 bool pj_makes_tail_calls(const struct bpf_prog *bpf);
+u32 pj_find_targets(struct bpf_prog_aux *aux, u32 *ids, u32 room);
 int pj_describe_tail_calls(const struct bpf_prog *bpf, struct pj_tail_call_rules *rules,
 			   struct predjit_options *options);
 unsigned int pj_interpreter_bridge(void *context, unsigned long count, struct bpf_prog *target);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Learns how the kernel's engines count tail calls, and hands a chain to the interpreter.
+ * The kernel's side of tail calls: their targets, how an engine counts them, and the bridge to
+ * the interpreter.
  *
- * Both take a small program that makes tail calls to itself. Those go straight to an engine, without
- * the verifier. So they run on the engine that is asked for, whatever bpf_jit_enable says now, and
- * their array needs to be neither a real map nor compatible with the target.
+ * The last two each take a small program that makes tail calls to itself. It goes straight to an
+ * engine, without the verifier. So it runs on the engine that is asked for, whatever bpf_jit_enable
+ * says now, and its array needs to be neither a real map nor compatible with the target.
  */
 #include <linux/filter.h>
 
@@ -74,6 +75,33 @@ bool pj_makes_tail_calls(const struct bpf_prog *bpf)
 			return true;
 	}
 	return false;
+}
+
+/* Returns how many slots of the program's prog arrays are filled, and gives the first @ids. */
+u32 pj_find_targets(struct bpf_prog_aux *aux, u32 *ids, u32 room)
+{
+	u32 count = 0;
+
+	mutex_lock(&aux->used_maps_mutex);
+	for (u32 i = 0; i < aux->used_map_cnt; i++) {
+		struct bpf_array *array = container_of(aux->used_maps[i], struct bpf_array, map);
+
+		if (array->map.map_type != BPF_MAP_TYPE_PROG_ARRAY)
+			continue;
+		for (u32 key = 0; key < array->map.max_entries; key++) {
+			const struct bpf_prog *target;
+
+			rcu_read_lock();
+			target = READ_ONCE(array->ptrs[key]);
+			if (target && count < room)
+				ids[count] = target->aux->id;
+			rcu_read_unlock();
+			count += !!target;
+			cond_resched();
+		}
+	}
+	mutex_unlock(&aux->used_maps_mutex);
+	return count;
 }
 
 static struct bpf_prog *prepare(const struct bpf_insn *insns, u32 count, bool jited)

@@ -16,6 +16,7 @@ static const unsigned long every_ioctl[] = {
 	PREDJIT_IOC_ATTACH, PREDJIT_IOC_DETACH, PREDJIT_IOC_LIST_HOOKS, PREDJIT_IOC_BOOST,
 	PREDJIT_IOC_UNBOOST, PREDJIT_IOC_LIST_BOOSTS, PREDJIT_IOC_LINK, PREDJIT_IOC_LIST_CALLS,
 	PREDJIT_IOC_LIST_REFUSALS, PREDJIT_IOC_LIST_SYMBOLS, PREDJIT_IOC_HIDE, PREDJIT_IOC_GLOBALS,
+	PREDJIT_IOC_LIST_TARGETS,
 };
 
 static struct bpf_insn answer[] = { MOV(0, 42), EXIT };
@@ -28,7 +29,7 @@ static struct predjit_load loading(const struct bpf_insn *insns, u32 count)
 TEST(layout_is_the_same_on_every_board)
 {
 	static const size_t sizes[] = {
-		24, 360, 88, 368, 296, 272, 24, 48, 8, 24, 32, 32, 24, 24, 8, 296,
+		24, 360, 88, 368, 296, 272, 24, 48, 8, 24, 32, 32, 24, 24, 8, 296, 32,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(every_ioctl); i++)

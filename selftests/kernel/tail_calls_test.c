@@ -170,6 +170,21 @@ TEST_F(chain, list_tells_which_stages_the_interpreter_reaches)
 	EXPECT_EQ(0, bypassed_stages());
 }
 
+TEST_F(chain, targets_are_listed_slot_by_slot)
+{
+	const int *programs = self->chain.programs;
+	u32 *ids;
+
+	ASSERT_EQ(STAGES, pju_list_targets(device(), programs[0], &ids));
+	for (int i = 0; i < STAGES; i++)
+		EXPECT_EQ(program_id(programs[i]), ids[i]);
+	EXPECT_EQ(2 * STAGES, pju_list_targets(device(), programs[1], &ids));
+	EXPECT_EQ(0, pju_list_targets(device(), programs[STAGES], &ids));
+	EXPECT_EQ(-EBADF, pju_list_targets(device(), self->chain.arrays[0], &ids));
+	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_LIST_TARGETS,
+				   &(struct predjit_list_targets){ .reserved = 1 }));
+}
+
 TEST_F(chain, slots_change_after_the_boost)
 {
 	const int *programs = self->chain.programs;

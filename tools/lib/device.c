@@ -140,6 +140,13 @@ int pju_list(int device, unsigned long request, size_t entry_size, void **entrie
 	return read_list(device, request, &list, entries);
 }
 
+int pju_list_targets(int device, int bpf_fd, u32 **ids)
+{
+	struct predjit_list_targets request = { .list.entry_size = sizeof(**ids), .bpf_fd = bpf_fd };
+
+	return read_list(device, PREDJIT_IOC_LIST_TARGETS, &request.list, (void **)ids);
+}
+
 int pju_list_calls(int device, u32 id, struct predjit_call **calls)
 {
 	struct predjit_list_calls request = { .list.entry_size = sizeof(**calls), .id = id };

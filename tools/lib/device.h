@@ -33,5 +33,6 @@ int pju_read_code(int device, struct predjit_info *info, u8 **code, u32 **origin
 /* PREDJIT_IOC_LIST_*: returns the number of *@entries, which the caller frees. */
 int pju_list(int device, unsigned long request, size_t entry_size, void **entries);
 int pju_list_calls(int device, u32 id, struct predjit_call **calls);
+int pju_list_targets(int device, int bpf_fd, u32 **ids);
 
 #endif

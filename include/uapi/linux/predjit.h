@@ -394,7 +394,10 @@ struct predjit_unboost {
 	__u32 flags;			/* PREDJIT_UNBOOST_* */
 };
 
-/* Why a boosted program runs the kernel's code all the same. */
+/*
+ * Why a boosted program runs the kernel's code all the same. The first is for the caller to set:
+ * the module cannot list the interpreted programs, whose targets PREDJIT_IOC_LIST_TARGETS gives.
+ */
 #define PREDJIT_BYPASS_TAIL_CALL	(1U << 0)	/* when a tail call enters it */
 #define PREDJIT_BYPASS_TRAMPOLINE	(1U << 1)	/* a tracer or extension is attached */
 
@@ -475,6 +478,16 @@ struct predjit_globals {
 	__u32 description_size;		/* the same */
 };
 
+/*
+ * PREDJIT_IOC_LIST_TARGETS gives a __u32, the kernel's id of a program, for each filled slot of
+ * the prog arrays that a program uses. On a 32-bit kernel, bpf() shows only the even slots.
+ */
+struct predjit_list_targets {
+	struct predjit_list list;
+	__s32 bpf_fd;			/* any loaded program */
+	__u32 reserved;
+};
+
 #define PREDJIT_IOC_MAGIC	0xBF
 
 #define PREDJIT_IOC_TARGET	_IOR(PREDJIT_IOC_MAGIC, 0, struct predjit_target)
@@ -493,5 +506,6 @@ struct predjit_globals {
 #define PREDJIT_IOC_LIST_SYMBOLS _IOWR(PREDJIT_IOC_MAGIC, 13, struct predjit_list)
 #define PREDJIT_IOC_HIDE	_IOW(PREDJIT_IOC_MAGIC, 14, struct predjit_hide)
 #define PREDJIT_IOC_GLOBALS	_IOWR(PREDJIT_IOC_MAGIC, 15, struct predjit_globals)
+#define PREDJIT_IOC_LIST_TARGETS _IOWR(PREDJIT_IOC_MAGIC, 16, struct predjit_list_targets)
 
 #endif
