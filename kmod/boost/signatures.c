@@ -41,8 +41,8 @@
 #define GIVES_SOCKET	.after = BPF_FUNC_sk_release
 #define LOOKS_UP_IN(name) .type = BPF_PROG_TYPE_##name, .before = { BPF_FUNC_sk_lookup_tcp }
 #define TAKES_SOCKET	LOOKS_UP_IN(SCHED_CLS), GIVES_SOCKET
-#define SOCKET_OF(name, context) \
-	.type = BPF_PROG_TYPE_##name, .socket_end = offsetof(struct context, sk) + sizeof(u64)
+#define SOCKET_OF(name, context) .type = BPF_PROG_TYPE_##name, \
+	.socket_end = offsetof(struct context, sk) + sizeof(u64)
 #define SOCKET_ARRAY	.map = PJ_PROBE_SOCKET_ARRAY
 #define SOCKET_HASH	.map = PJ_PROBE_SOCKET_HASH
 #define TAKES_TASK	.before = { BPF_FUNC_get_current_task_btf }
@@ -243,10 +243,12 @@ const struct pj_helper pj_helpers[PJ_MAX_HELPERS] = {
 
 	/* Callbacks. The verifier adds the program as the last argument of the last. */
 	HELPER(loop,			I64, (I32, PJ_CALLBACK, PJ_UNTYPED, I64)),
-	HELPER(for_each_map_elem,	I64, (MAP, PJ_CALLBACK, PJ_UNTYPED, I64), .map = PJ_PROBE_HASH),
+	HELPER(for_each_map_elem,	I64, (MAP, PJ_CALLBACK, PJ_UNTYPED, I64),
+	       .map = PJ_PROBE_HASH),
 	HELPER(user_ringbuf_drain,	I64, (MAP, PJ_CALLBACK, PJ_UNTYPED, I64),
 	       .map = PJ_PROBE_USER_RING),
-	HELPER(timer_set_callback,	I64, (PTR, PJ_KEPT_CALLBACK, PTR), IN_VALUE(PJ_PROBE_TIMER)),
+	HELPER(timer_set_callback,	I64, (PTR, PJ_KEPT_CALLBACK, PTR),
+	       IN_VALUE(PJ_PROBE_TIMER)),
 
 	/* The current task and CPU */
 	HELPER(get_numa_node_id,	I64, ()),

@@ -23,52 +23,54 @@
 #define SPILLING	{ .holds_spills = true }
 #define PLAIN		{}
 
-#define TRACES		"it traces the kernel, and may run in an NMI or inside the scheduler"
-#define TRAMPOLINE	"a trampoline calls it at its original address"
-
-#define TYPE(name, layout, ...)	[BPF_PROG_TYPE_##name] = { layout, __VA_ARGS__ }
-#define LEFT_OUT(name, why)	[BPF_PROG_TYPE_##name] = { .obstacle = why }
 #define PACKETS_OF(name)	.packets = BPF_PROG_TYPE_##name
 
-static const struct pj_program_type types[] = {
-	TYPE(XDP,		XDP_BUFF,	PACKETS_OF(XDP)),
-	TYPE(SCHED_CLS,		SKB_WITH_META,	PACKETS_OF(SCHED_CLS)),
-	TYPE(SCHED_ACT,		SKB_WITH_META,	PACKETS_OF(SCHED_CLS)),
-	TYPE(LWT_IN,		SKB_WITH_END,	PACKETS_OF(SCHED_CLS)),
-	TYPE(LWT_OUT,		SKB_WITH_END,	PACKETS_OF(SCHED_CLS)),
-	TYPE(LWT_XMIT,		SKB_WITH_END,	PACKETS_OF(SCHED_CLS)),
-	TYPE(SOCKET_FILTER,	SKB,		PACKETS_OF(SOCKET_FILTER)),
-	TYPE(SK_SKB,		SPILLING_SKB,	PACKETS_OF(SCHED_CLS)),
-	/* In some kernels, a test run of these two leaves data_end unset. */
-	TYPE(CGROUP_SKB,	SKB,		PACKETS_OF(SOCKET_FILTER)),
-	TYPE(LWT_SEG6LOCAL,	SKB,		PACKETS_OF(SCHED_CLS)),
+#define TRACES		"it traces the kernel, and may run in an NMI or inside the scheduler"
+#define TRAMPOLINE	"a trampoline calls it at its original address"
+#define UNKNOWN		"its type is newer than those that boost knows"
+#define EXTENDS		"the program that it extends jumps to its original address"
+#define SLEEPS		"it may sleep, so no grace period shows that it has left our code"
+#define INFRARED	"it decodes infrared signals, and boost is for networking"
 
-	TYPE(CGROUP_SOCK,	PLAIN,		.attach_type = BPF_CGROUP_INET_SOCK_CREATE),
-	TYPE(CGROUP_SOCK_ADDR,	SPILLING,	.attach_type = BPF_CGROUP_INET4_CONNECT),
-	TYPE(CGROUP_SOCKOPT,	SPILLING,	.attach_type = BPF_CGROUP_SETSOCKOPT),
-	TYPE(CGROUP_SYSCTL,	SPILLING,	.attach_type = BPF_CGROUP_SYSCTL),
-	TYPE(CGROUP_DEVICE,	PLAIN,		.attach_type = BPF_CGROUP_DEVICE),
-	TYPE(SOCK_OPS,		SPILLING,	.attach_type = BPF_CGROUP_SOCK_OPS),
-	TYPE(SK_MSG,		PLAIN,		.attach_type = BPF_SK_MSG_VERDICT),
-	TYPE(SK_REUSEPORT,	PLAIN,		.attach_type = BPF_SK_REUSEPORT_SELECT),
-	TYPE(SK_LOOKUP,		PLAIN,		.attach_type = BPF_SK_LOOKUP),
-	TYPE(FLOW_DISSECTOR,	DISSECTOR,	.attach_type = BPF_FLOW_DISSECTOR),
+static const struct pj_program_type types[] = {
+	[BPF_PROG_TYPE_XDP]			= { XDP_BUFF, PACKETS_OF(XDP) },
+	[BPF_PROG_TYPE_SCHED_CLS]		= { SKB_WITH_META, PACKETS_OF(SCHED_CLS) },
+	[BPF_PROG_TYPE_SCHED_ACT]		= { SKB_WITH_META, PACKETS_OF(SCHED_CLS) },
+	[BPF_PROG_TYPE_LWT_IN]			= { SKB_WITH_END, PACKETS_OF(SCHED_CLS) },
+	[BPF_PROG_TYPE_LWT_OUT]			= { SKB_WITH_END, PACKETS_OF(SCHED_CLS) },
+	[BPF_PROG_TYPE_LWT_XMIT]		= { SKB_WITH_END, PACKETS_OF(SCHED_CLS) },
+	[BPF_PROG_TYPE_SOCKET_FILTER]		= { SKB, PACKETS_OF(SOCKET_FILTER) },
+	[BPF_PROG_TYPE_SK_SKB]			= { SPILLING_SKB, PACKETS_OF(SCHED_CLS) },
+	/* In some kernels, a test run of these two leaves data_end unset. */
+	[BPF_PROG_TYPE_CGROUP_SKB]		= { SKB, PACKETS_OF(SOCKET_FILTER) },
+	[BPF_PROG_TYPE_LWT_SEG6LOCAL]		= { SKB, PACKETS_OF(SCHED_CLS) },
+
+	[BPF_PROG_TYPE_CGROUP_SOCK]		= { PLAIN, BPF_CGROUP_INET_SOCK_CREATE },
+	[BPF_PROG_TYPE_CGROUP_SOCK_ADDR]	= { SPILLING, BPF_CGROUP_INET4_CONNECT },
+	[BPF_PROG_TYPE_CGROUP_SOCKOPT]		= { SPILLING, BPF_CGROUP_SETSOCKOPT },
+	[BPF_PROG_TYPE_CGROUP_SYSCTL]		= { SPILLING, BPF_CGROUP_SYSCTL },
+	[BPF_PROG_TYPE_CGROUP_DEVICE]		= { PLAIN, BPF_CGROUP_DEVICE },
+	[BPF_PROG_TYPE_SOCK_OPS]		= { SPILLING, BPF_CGROUP_SOCK_OPS },
+	[BPF_PROG_TYPE_SK_MSG]			= { PLAIN, BPF_SK_MSG_VERDICT },
+	[BPF_PROG_TYPE_SK_REUSEPORT]		= { PLAIN, BPF_SK_REUSEPORT_SELECT },
+	[BPF_PROG_TYPE_SK_LOOKUP]		= { PLAIN, BPF_SK_LOOKUP },
+	[BPF_PROG_TYPE_FLOW_DISSECTOR]		= { DISSECTOR, BPF_FLOW_DISSECTOR },
 #ifdef CONFIG_NETFILTER_BPF_LINK
-	TYPE(NETFILTER,		PLAIN,		.attach_type = BPF_NETFILTER),
+	[BPF_PROG_TYPE_NETFILTER]		= { PLAIN, BPF_NETFILTER },
 #endif
 
-	LEFT_OUT(UNSPEC,	"its type is newer than those that boost knows"),
-	LEFT_OUT(KPROBE,	TRACES),
-	LEFT_OUT(TRACEPOINT,	TRACES),
-	LEFT_OUT(RAW_TRACEPOINT, TRACES),
-	LEFT_OUT(RAW_TRACEPOINT_WRITABLE, TRACES),
-	LEFT_OUT(PERF_EVENT,	TRACES),
-	LEFT_OUT(TRACING,	TRACES),
-	LEFT_OUT(LSM,		TRAMPOLINE),
-	LEFT_OUT(STRUCT_OPS,	TRAMPOLINE),
-	LEFT_OUT(EXT,		"the program that it extends jumps to its original address"),
-	LEFT_OUT(SYSCALL,	"it may sleep, so no grace period shows that it has left our code"),
-	LEFT_OUT(LIRC_MODE2,	"it decodes infrared signals, and boost is for networking"),
+	[BPF_PROG_TYPE_UNSPEC]			= { .obstacle = UNKNOWN },
+	[BPF_PROG_TYPE_KPROBE]			= { .obstacle = TRACES },
+	[BPF_PROG_TYPE_TRACEPOINT]		= { .obstacle = TRACES },
+	[BPF_PROG_TYPE_RAW_TRACEPOINT]		= { .obstacle = TRACES },
+	[BPF_PROG_TYPE_RAW_TRACEPOINT_WRITABLE]	= { .obstacle = TRACES },
+	[BPF_PROG_TYPE_PERF_EVENT]		= { .obstacle = TRACES },
+	[BPF_PROG_TYPE_TRACING]			= { .obstacle = TRACES },
+	[BPF_PROG_TYPE_LSM]			= { .obstacle = TRAMPOLINE },
+	[BPF_PROG_TYPE_STRUCT_OPS]		= { .obstacle = TRAMPOLINE },
+	[BPF_PROG_TYPE_EXT]			= { .obstacle = EXTENDS },
+	[BPF_PROG_TYPE_SYSCALL]			= { .obstacle = SLEEPS },
+	[BPF_PROG_TYPE_LIRC_MODE2]		= { .obstacle = INFRARED },
 };
 
 static_assert(ARRAY_SIZE(types) <= PJ_PROGRAM_TYPES);

@@ -12,10 +12,10 @@
 
 struct pj_program_type {
 	struct pj_context_layout context;
-	/* Packet helpers are proven on the probe packets of this type, or else stay calls. */
-	u8 packets;
 	/* The expected_attach_type of its probes: one that is offered all of the type's helpers. */
 	u8 attach_type;
+	/* Packet helpers are proven on the probe packets of this type, or else stay calls. */
+	u8 packets;
 	const char *obstacle;		/* why it is left out, or NULL */
 };
 

@@ -17,7 +17,7 @@ include ../differential/sources.mk
 
 # Programs that the kernel's authors wrote, for boost to take, from as many as the tree has.
 linux-programs := $(addprefix test_,xdp xdp_adjust_tail_shrink l4lb_noinline)
-linux-programs += $(shell sed -n 's/^OBJECT.\(\w*\),.*/\1/p' linux_test.c)
+linux-programs += $(shell sed -n 's/^\t"linux_\(\w*\)\.bpf\.o".*/\1/p' linux_test.c)
 linux-programs := $(wildcard $(linux-programs:%=$(KSELFTEST)/bpf/progs/%.c))
 
 handler-tests := hook_test list_test fault_test vlan_test gso_test device_test

@@ -17,7 +17,8 @@ static int cgroup;
 
 static u32 run(const struct bpf_program *program)
 {
-	struct outcome outcome = run_packet(bpf_program__fd(program), (u8[ETH_ZLEN]){}, ETH_ZLEN);
+	static const u8 frame[ETH_ZLEN];
+	struct outcome outcome = run_packet(bpf_program__fd(program), frame, sizeof(frame));
 
 	MUST(outcome.error);
 	return outcome.verdict;
@@ -148,8 +149,9 @@ static void drive_timers(const struct bpf_object *object)
 static void use_file(const char *path)
 {
 	int file = open(path, O_RDONLY);
+	char text[64];
 
-	note_result(file < 0 ? file : read(file, (char[64]){}, 64));
+	note_result(file < 0 ? file : read(file, text, sizeof(text)));
 	close(file);
 }
 
@@ -165,13 +167,13 @@ static void use_sockets(void)
 	note("tos=%x", service);
 
 	/* The port that connect_force_port4 leads to. */
-	bind(server, IPV4_ADDRESS(INADDR_LOOPBACK, 60123));
-	note_result(connect(client, IPV4_ADDRESS(INADDR_LOOPBACK, 60000)));
+	bind(server, ipv4_address(INADDR_LOOPBACK, 60123), IPV4_SIZE);
+	note_result(connect(client, ipv4_address(INADDR_LOOPBACK, 60000), IPV4_SIZE));
 	note_result(getpeername(client, &peer, &(socklen_t){ sizeof(peer) }));
 	note("peer=%d", ntohs(peer.sin_port));
 	note_result(getsockname(client, &peer, &(socklen_t){ sizeof(peer) }));
 	note("forced=%d", ntohs(peer.sin_port) == 22222);
-	note_result(sendto(client, "", 1, 0, IPV4_ADDRESS(INADDR_LOOPBACK, 60123)));
+	note_result(sendto(client, "", 1, 0, ipv4_address(INADDR_LOOPBACK, 60123), IPV4_SIZE));
 	if (server >= 0)
 		note_result(recv(server, &service, 1, 0));
 	close(client);
@@ -218,41 +220,91 @@ FIXTURE(object) {
 FIXTURE_VARIANT(object) {
 	const char *file;
 	void (*drive)(const struct bpf_object *object);
-	const char *words;		/* in the transcript, to show that the programs did their work */
+	const char *words;		/* in the transcript, to show that the programs ran */
 	enum need need;
 };
 
-#define OBJECT(name, ...) \
-	FIXTURE_VARIANT_ADD(object, name) { "linux_" #name ".bpf.o", __VA_ARGS__ }
-
-OBJECT(tailcall1,			drive_chain, "0 1 1 1 1 1 1 2 2 2 2 2 2 3");
-OBJECT(tailcall2,			drive_chain, "2 2 2 2 2 2 2");
-OBJECT(tailcall3,			drive_endless_chain, "count=198");
-OBJECT(tailcall4,			drive_chain, "0 1 2 3 3 3");
-OBJECT(tailcall5,			drive_chain, "0 0 0 0 1 2");
-OBJECT(tailcall6,			drive_endless_chain, "count=198");
-OBJECT(tailcall_bpf2bpf1,		drive_chain, "1 120", FULL_JIT);
-OBJECT(tailcall_bpf2bpf2,		drive_endless_chain, "count=198", FULL_JIT);
-OBJECT(tailcall_bpf2bpf3,		drive_chain, "180 120", FULL_JIT);
-OBJECT(tailcall_bpf2bpf4,		drive_endless_chain, "count=186", FULL_JIT);
-OBJECT(tailcall_bpf2bpf6,		drive_chain, "0 1", FULL_JIT);
-OBJECT(tailcall_bpf2bpf_hierarchy1,	drive_own_chain, "count=34", ONE_COUNT);
-OBJECT(tailcall_bpf2bpf_hierarchy2,	drive_last_program, "", FULL_JIT);
-OBJECT(tailcall_bpf2bpf_hierarchy3,	drive_last_program, "33", ONE_COUNT);
-OBJECT(bpf_loop,			drive_loops, "51/1225", FULL_JIT);
-OBJECT(for_each_array_map_elem,		drive_iteration, "0 0", FULL_JIT);
-OBJECT(for_each_hash_map_elem,		drive_iteration, "0 0", FULL_JIT);
-OBJECT(for_each_multi_maps,		drive_iteration, "0 0", FULL_JIT);
-OBJECT(timer,				drive_timers, "ok=7 err=0 callback_check=42 abs_data=12",
-       FULL_JIT);
-OBJECT(dev_cgroup,			drive_cgroup, "ok EPERM ok ok");
-OBJECT(test_sysctl_prog,		drive_cgroup, "ok ok ok EPERM");
-OBJECT(test_sysctl_loop1,		drive_cgroup, "EPERM");
-OBJECT(sockopt_multi,			drive_cgroup, "tos=a0");
-OBJECT(connect_force_port4,		drive_cgroup, "peer=60000 ok forced=1");
-OBJECT(cgroup_getset_retval_setsockopt,	drive_counting_cgroup, "EISCONN");
-OBJECT(cg_storage_multi_isolated,	drive_counting_cgroup, "invocations=3");
-OBJECT(udp_limit,			drive_counting_cgroup, "invocations=3");
+FIXTURE_VARIANT_ADD(object, tailcall1) {
+	"linux_tailcall1.bpf.o", drive_chain, "0 1 1 1 1 1 1 2 2 2 2 2 2 3"
+};
+FIXTURE_VARIANT_ADD(object, tailcall2) {
+	"linux_tailcall2.bpf.o", drive_chain, "2 2 2 2 2 2 2"
+};
+FIXTURE_VARIANT_ADD(object, tailcall3) {
+	"linux_tailcall3.bpf.o", drive_endless_chain, "count=198"
+};
+FIXTURE_VARIANT_ADD(object, tailcall4) {
+	"linux_tailcall4.bpf.o", drive_chain, "0 1 2 3 3 3"
+};
+FIXTURE_VARIANT_ADD(object, tailcall5) {
+	"linux_tailcall5.bpf.o", drive_chain, "0 0 0 0 1 2"
+};
+FIXTURE_VARIANT_ADD(object, tailcall6) {
+	"linux_tailcall6.bpf.o", drive_endless_chain, "count=198"
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf1) {
+	"linux_tailcall_bpf2bpf1.bpf.o", drive_chain, "1 120", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf2) {
+	"linux_tailcall_bpf2bpf2.bpf.o", drive_endless_chain, "count=198", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf3) {
+	"linux_tailcall_bpf2bpf3.bpf.o", drive_chain, "180 120", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf4) {
+	"linux_tailcall_bpf2bpf4.bpf.o", drive_endless_chain, "count=186", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf6) {
+	"linux_tailcall_bpf2bpf6.bpf.o", drive_chain, "0 1", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf_hierarchy1) {
+	"linux_tailcall_bpf2bpf_hierarchy1.bpf.o", drive_own_chain, "count=34", ONE_COUNT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf_hierarchy2) {
+	"linux_tailcall_bpf2bpf_hierarchy2.bpf.o", drive_last_program, "", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, tailcall_bpf2bpf_hierarchy3) {
+	"linux_tailcall_bpf2bpf_hierarchy3.bpf.o", drive_last_program, "33", ONE_COUNT
+};
+FIXTURE_VARIANT_ADD(object, bpf_loop) {
+	"linux_bpf_loop.bpf.o", drive_loops, "51/1225", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, for_each_array_map_elem) {
+	"linux_for_each_array_map_elem.bpf.o", drive_iteration, "0 0", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, for_each_hash_map_elem) {
+	"linux_for_each_hash_map_elem.bpf.o", drive_iteration, "0 0", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, for_each_multi_maps) {
+	"linux_for_each_multi_maps.bpf.o", drive_iteration, "0 0", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, timer) {
+	"linux_timer.bpf.o", drive_timers, "ok=7 err=0 callback_check=42 abs_data=12", FULL_JIT
+};
+FIXTURE_VARIANT_ADD(object, dev_cgroup) {
+	"linux_dev_cgroup.bpf.o", drive_cgroup, "+ EPERM + +"
+};
+FIXTURE_VARIANT_ADD(object, test_sysctl_prog) {
+	"linux_test_sysctl_prog.bpf.o", drive_cgroup, "+ + + EPERM"
+};
+FIXTURE_VARIANT_ADD(object, test_sysctl_loop1) {
+	"linux_test_sysctl_loop1.bpf.o", drive_cgroup, "EPERM"
+};
+FIXTURE_VARIANT_ADD(object, sockopt_multi) {
+	"linux_sockopt_multi.bpf.o", drive_cgroup, "tos=a0"
+};
+FIXTURE_VARIANT_ADD(object, connect_force_port4) {
+	"linux_connect_force_port4.bpf.o", drive_cgroup, "peer=60000 + forced=1"
+};
+FIXTURE_VARIANT_ADD(object, cgroup_getset_retval_setsockopt) {
+	"linux_cgroup_getset_retval_setsockopt.bpf.o", drive_counting_cgroup, "EISCONN"
+};
+FIXTURE_VARIANT_ADD(object, cg_storage_multi_isolated) {
+	"linux_cg_storage_multi_isolated.bpf.o", drive_counting_cgroup, "invocations=3"
+};
+FIXTURE_VARIANT_ADD(object, udp_limit) {
+	"linux_udp_limit.bpf.o", drive_counting_cgroup, "invocations=3"
+};
 
 FIXTURE_SETUP(object)
 {
@@ -283,7 +335,8 @@ static struct bpf_object *try_to_load(const char *file)
 	if (!object)
 		err(1, "%s", file);
 	bpf_object__for_each_program(program, object)
-		bpf_program__set_autoload(program, bpf_program__type(program) != BPF_PROG_TYPE_SYSCALL);
+		bpf_program__set_autoload(program,
+					  bpf_program__type(program) != BPF_PROG_TYPE_SYSCALL);
 	return bpf_object__load(object) ? NULL : object;
 }
 
@@ -326,7 +379,8 @@ static void compare_maps(struct __test_metadata *_metadata, const struct bpf_obj
 	}
 }
 
-static void compare_phases(struct __test_metadata *_metadata, const FIXTURE_VARIANT(object) *variant)
+static void compare_phases(struct __test_metadata *_metadata,
+			   const FIXTURE_VARIANT(object) * variant)
 {
 	struct bpf_object *first = try_to_load(variant->file);
 	const char *wanted;

@@ -28,8 +28,10 @@ size_t make_packet(u8 *packet)
 struct outcome run_packet(int bpf, const u8 *packet, size_t size)
 {
 	struct outcome outcome = {};
-	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = packet, .data_size_in = size,
-		    .data_out = outcome.bytes, .data_size_out = sizeof(outcome.bytes));
+	struct bpf_test_run_opts run = {
+		.sz = sizeof(run), .data_in = packet, .data_size_in = size,
+		.data_out = outcome.bytes, .data_size_out = sizeof(outcome.bytes),
+	};
 
 	outcome.error = bpf_prog_test_run_opts(bpf, &run);
 	outcome.verdict = run.retval;

@@ -31,11 +31,12 @@ void note(const char *format, ...)
 void note_result(long result)
 {
 	static const char *const names[] = {
-		[EPERM] = "EPERM", [EACCES] = "EACCES", [EUNATCH] = "EUNATCH", [EISCONN] = "EISCONN",
+		[EPERM] = "EPERM", [EACCES] = "EACCES",
+		[EUNATCH] = "EUNATCH", [EISCONN] = "EISCONN",
 	};
 
 	if (result >= 0)
-		note("ok");
+		note("+");
 	else if (errno < (int)ARRAY_SIZE(names) && names[errno])
 		note("%s", names[errno]);
 	else
@@ -74,7 +75,8 @@ static struct global find_global(const struct bpf_object *object, const char *na
 	struct bpf_map *map;
 
 	bpf_object__for_each_map(map, object) {
-		const struct btf_type *section = btf__type_by_id(btf, bpf_map__btf_value_type_id(map));
+		u32 id = bpf_map__btf_value_type_id(map);
+		const struct btf_type *section = btf__type_by_id(btf, id);
 
 		for (int i = 0; btf_is_datasec(section) && i < btf_vlen(section); i++) {
 			const struct btf_var_secinfo *variable = &btf_var_secinfos(section)[i];
@@ -124,7 +126,6 @@ void set_global(const struct bpf_object *object, const char *name, u32 value)
 	free(section);
 }
 
-/* It is valid until the next call. */
 struct sockaddr *ipv4_address(u32 address, u16 port)
 {
 	static struct sockaddr_in result;

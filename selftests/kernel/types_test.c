@@ -17,7 +17,7 @@
 #define ROUTED_IPV6		"fd09::9"
 #define PIN			"/sys/fs/bpf/types_test"
 
-/* The ARM JIT leaves half of a packet pointer undefined, and the PPC32 one can overrun its buffer. */
+/* ARM's JIT leaves half of a packet pointer undefined, and PPC32's can overrun its buffer. */
 #if defined(__arm__) || (defined(__powerpc__) && !defined(__powerpc64__))
 #define USES_KERNEL_JIT		false
 #else
@@ -42,7 +42,7 @@ static int serve(int type)
 	int sock = open_socket(type);
 
 	MUST(setsockopt(sock, SOL_SOCKET, SO_REUSEPORT, &(int){ 1 }, sizeof(int)));
-	MUST(bind(sock, IPV4_ADDRESS(INADDR_ANY, SERVICE_PORT)));
+	MUST(bind(sock, ipv4_address(INADDR_ANY, SERVICE_PORT), IPV4_SIZE));
 	if (type == SOCK_STREAM)
 		MUST(listen(sock, PHASES));
 	return sock;
@@ -52,7 +52,7 @@ static int call(int type, u32 address, u16 port)
 {
 	int sock = open_socket(type);
 
-	MUST(connect(sock, IPV4_ADDRESS(address, port)));
+	MUST(connect(sock, ipv4_address(address, port), IPV4_SIZE));
 	return sock;
 }
 
@@ -196,15 +196,16 @@ static void send_one_letter(void)
 
 static void send_to_other_port(void)
 {
-	MUST(sendto(client, "a", 1, 0, IPV4_ADDRESS(INADDR_LOOPBACK, OTHER_PORT)));
+	MUST(sendto(client, "a", 1, 0, ipv4_address(INADDR_LOOPBACK, OTHER_PORT), IPV4_SIZE));
 	receive_letter();
 }
 
 static void note_priority(int sock)
 {
+	socklen_t size = sizeof(int);
 	int priority;
 
-	MUST(getsockopt(sock, SOL_SOCKET, SO_PRIORITY, &priority, &(socklen_t){ sizeof(priority) }));
+	MUST(getsockopt(sock, SOL_SOCKET, SO_PRIORITY, &priority, &size));
 	note("%d", priority);
 }
 
@@ -283,25 +284,57 @@ FIXTURE_VARIANT(type) {
 	const char *expanded;		/* a helper that it calls */
 };
 
-#define TYPE(name, ...)	FIXTURE_VARIANT_ADD(type, name) { "on_" #name, __VA_ARGS__ }
-
-TYPE(cgroup_skb,	on_cgroup_with_pair, send_letters, "ok a ok ok m", "skb_load_bytes_relative");
-TYPE(cgroup_sock,	on_cgroup, create_socket, "5");
-TYPE(cgroup_sock_addr,	on_cgroup, ask_for_peer, "7f000002:7000");
-TYPE(cgroup_sockopt,	on_cgroup, ask_for_option, "ok 42");
-TYPE(cgroup_sysctl,	on_cgroup, read_sysctls, "EPERM ok nux");
-TYPE(cgroup_device,	on_cgroup, open_devices, "ok EPERM");
-TYPE(sock_ops,		on_cgroup_with_listener, connect_stream, "5");
-TYPE(sk_reuseport,	on_group, send_letters, "ok a ok ok m");
-TYPE(sk_lookup,		on_lookups, send_to_other_port, "a");
-TYPE(sk_skb,		on_stream, send_one_letter, "b", "skb_store_bytes");
-TYPE(sk_msg,		on_stream, send_letters, "ok b EACCES ok n");
-TYPE(lwt_in,		on_route, send_letters, "ok a ok ok m", "skb_load_bytes");
-TYPE(lwt_out,		on_route, send_letters, "ok a EPERM ok m", "skb_pull_data");
-TYPE(lwt_xmit,		on_route, send_letters, "ok b EPERM ok n", "skb_store_bytes");
-TYPE(lwt_seg6local,	on_segment, show_letter, "b", "skb_load_bytes");
-TYPE(flow_dissector,	on_namespace, show_frame, "a");
-TYPE(netfilter,		on_input_hook, send_letters, "ok a ok ok m");
+FIXTURE_VARIANT_ADD(type, cgroup_skb) {
+	"on_cgroup_skb", on_cgroup_with_pair, send_letters, "+ a + + m", "skb_load_bytes_relative"
+};
+FIXTURE_VARIANT_ADD(type, cgroup_sock) {
+	"on_cgroup_sock", on_cgroup, create_socket, "5"
+};
+FIXTURE_VARIANT_ADD(type, cgroup_sock_addr) {
+	"on_cgroup_sock_addr", on_cgroup, ask_for_peer, "7f000002:7000"
+};
+FIXTURE_VARIANT_ADD(type, cgroup_sockopt) {
+	"on_cgroup_sockopt", on_cgroup, ask_for_option, "+ 42"
+};
+FIXTURE_VARIANT_ADD(type, cgroup_sysctl) {
+	"on_cgroup_sysctl", on_cgroup, read_sysctls, "EPERM + nux"
+};
+FIXTURE_VARIANT_ADD(type, cgroup_device) {
+	"on_cgroup_device", on_cgroup, open_devices, "+ EPERM"
+};
+FIXTURE_VARIANT_ADD(type, sock_ops) {
+	"on_sock_ops", on_cgroup_with_listener, connect_stream, "5"
+};
+FIXTURE_VARIANT_ADD(type, sk_reuseport) {
+	"on_sk_reuseport", on_group, send_letters, "+ a + + m"
+};
+FIXTURE_VARIANT_ADD(type, sk_lookup) {
+	"on_sk_lookup", on_lookups, send_to_other_port, "a"
+};
+FIXTURE_VARIANT_ADD(type, sk_skb) {
+	"on_sk_skb", on_stream, send_one_letter, "b", "skb_store_bytes"
+};
+FIXTURE_VARIANT_ADD(type, sk_msg) {
+	"on_sk_msg", on_stream, send_letters, "+ b EACCES + n"
+};
+FIXTURE_VARIANT_ADD(type, lwt_in) {
+	"on_lwt_in", on_route, send_letters, "+ a + + m", "skb_load_bytes"
+};
+FIXTURE_VARIANT_ADD(type, lwt_out) {
+	"on_lwt_out", on_route, send_letters, "+ a EPERM + m", "skb_pull_data"
+};
+FIXTURE_VARIANT_ADD(type, lwt_xmit) {
+	"on_lwt_xmit", on_route, send_letters, "+ b EPERM + n", "skb_store_bytes"
+};
+FIXTURE_VARIANT_ADD(type, lwt_seg6local) {
+	"on_lwt_seg6local", on_segment, show_letter, "b", "skb_load_bytes"
+};
+FIXTURE_VARIANT_ADD(type, flow_dissector) {
+	"on_flow_dissector", on_namespace, show_frame, "a"
+};
+FIXTURE_VARIANT_ADD(type, netfilter) {
+	"on_netfilter", on_input_hook, send_letters, "+ a + + m"
+};
 
 FIXTURE_SETUP(type)
 {
@@ -347,11 +380,13 @@ TEST_F(type, has_the_same_effect)
 			EXPECT_EQ(0, count_calls(bpf, "", PREDJIT_CALL_KEPT));
 		} else if (phase == AFTER) {
 			if (variant->expanded)
-				EXPECT_NE(0, count_calls(bpf, variant->expanded, PREDJIT_CALL_EXPANDED));
+				EXPECT_NE(0, count_calls(bpf, variant->expanded,
+							 PREDJIT_CALL_EXPANDED));
 			ASSERT_EQ(0, unboost(bpf));
 		}
 		variant->exercise();
-		EXPECT_STREQ(variant->transcript, take_transcript()) TH_LOG("%s", phase_names[phase]);
+		EXPECT_STREQ(variant->transcript, take_transcript())
+			TH_LOG("%s", phase_names[phase]);
 	}
 }
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# The survey's program for a board. The script "survey" sets O, and LIBBPF to the folder of a libbpf.a.
+# The survey's program for a board.
+# The script "survey" sets O, and LIBBPF to the folder of a libbpf.a.
 
 PJ_ROOT := $(abspath ../..)
 include $(PJ_ROOT)/tools/lib/sources.mk

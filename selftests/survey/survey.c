@@ -60,15 +60,19 @@ static enum bpf_prog_type networking_type(const struct bpf_program *program)
 	return BPF_PROG_TYPE_UNSPEC;
 }
 
+static bool is_named(const struct btf *btf, u32 id, const char *name)
+{
+	return !strcmp(btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off), name);
+}
+
 /* Some of these keep the verifier busy for a million steps. */
 static bool is_meant_to_fail(const struct btf *btf, const char *name)
 {
 	for (u32 id = 1; btf && id < btf__type_cnt(btf); id++) {
 		const struct btf_type *tag = btf__type_by_id(btf, id);
 
-		if (btf_is_decl_tag(tag) &&
-		    !strcmp(btf__name_by_offset(btf, tag->name_off), "comment:test_expect_failure") &&
-		    !strcmp(btf__name_by_offset(btf, btf__type_by_id(btf, tag->type)->name_off), name))
+		if (btf_is_decl_tag(tag) && is_named(btf, id, "comment:test_expect_failure") &&
+		    is_named(btf, tag->type, name))
 			return true;
 	}
 	return false;
@@ -96,7 +100,8 @@ static void list_programs(void)
 		*rows_end = (struct row){ name, networking_type(program) };
 		rows_end->wanted = !is_meant_to_fail(bpf_object__btf(object), name);
 		if (!rows_end->wanted)
-			strcpy(rows_end->reason, "it is meant to fail");
+			snprintf(rows_end->reason, sizeof(rows_end->reason),
+				 "it is meant to fail");
 		rows_end++;
 	}
 }
@@ -153,7 +158,7 @@ static struct bpf_object *load_subject(void)
 	return hopeless ? NULL : load(NULL);
 }
 
-/* Some of the kernel's JITs have faults of their own, so the reference is interpreted if it can be. */
+/* Some of the kernel's JITs have faults, so the reference is interpreted if it can be. */
 static struct bpf_object *load_reference(void)
 {
 	int jit = set_jit("enable", 0);
@@ -163,7 +168,8 @@ static struct bpf_object *load_reference(void)
 	return object ?: load(NULL);
 }
 
-static __printf(3, 4) void note_difference(struct row *row, enum phase phase, const char *format, ...)
+__printf(3, 4)
+static void note_difference(struct row *row, enum phase phase, const char *format, ...)
 {
 	va_list args;
 
@@ -202,7 +208,7 @@ static void compare_runs(struct row *row, enum phase phase)
 		if (row->state == UNTESTED && phase == BEFORE && !wanted.error)
 			row->state = SAME;
 		if (wanted.verdict != got.verdict)
-			note_difference(row, phase, "result %u for %u", got.verdict, wanted.verdict);
+			note_difference(row, phase, "%u for %u", got.verdict, wanted.verdict);
 		else if (memcmp(&wanted, &got, sizeof(got)))
 			note_difference(row, phase, "the packet");
 	}
@@ -254,7 +260,8 @@ static void boost_row(struct row *row)
 		row->state = REFUSED;
 		snprintf(row->reason, sizeof(row->reason), "%s", pju_error());
 	} else if (!*row->reason && count_calls(row->subject, "", PREDJIT_CALL_KEPT)) {
-		strcpy(row->reason, "it calls a function that has no signature");
+		snprintf(row->reason, sizeof(row->reason),
+				 "it calls a function that has no signature");
 	}
 }
 
@@ -277,7 +284,8 @@ static void try_programs(struct bpf_object *subject)
 			boost_row(row);
 	}
 	compare(reference, subject, DURING);
-	MUST(request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL }));
+	MUST(request(PREDJIT_IOC_UNBOOST,
+		     &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL }));
 	compare(reference, subject, AFTER);
 }
 
@@ -294,7 +302,7 @@ static int survey(bool last_attempt)
 		try_programs(subject);
 	for_each_row(row) {
 		if (row->state == DIFFERS && !last_attempt) {
-			warnx("%s: %s differs, so it is tried again: %s", file, row->name, row->reason);
+			warnx("%s: %s differs (%s); trying again", file, row->name, row->reason);
 			return TRY_AGAIN;
 		}
 	}

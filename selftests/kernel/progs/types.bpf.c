@@ -35,13 +35,14 @@ struct {
  * Adds 1 to @number through r9, which the verifier's rewrite of @access borrows in between.
  * The pointer comes back out of the context, and the compiler must see that @number changes.
  */
-#define INCREMENT_ACROSS(number, access, type, field, operand)			\
+#define INCREMENT_ACROSS(number, access, type, field, operand) ({		\
 	asm volatile ("r9 = %[slot]; r7 = %[context];" access ";"		\
 		      "r8 = *(u32 *)(r9 + 0); r8 += 1; *(u32 *)(r9 + 0) = r8"	\
 		      : : [slot] "r" (&(number)), [context] "r" (context),	\
 			  [offset] "i" (__builtin_offsetof(struct type, field)),	\
 			  [value] "r" ((long)(operand))				\
-		      : "r7", "r8", "r9", "memory")
+		      : "r7", "r8", "r9", "memory");				\
+})
 #define STORE	"*(u32 *)(r7 + %[offset]) = %[value]"
 #define LOAD	"r7 = *(u32 *)(r7 + %[offset])"
 
