@@ -132,7 +132,7 @@ struct pj_trie_layout {
 struct pj_context_layout {
 	u16 packet_fields[3];
 	u8 packet_field_count;
-	bool holds_spills;		/* the verifier's rewrites borrow registers, and save them there */
+	bool holds_spills;		/* the verifier's rewrites save registers there */
 };
 
 /* A bit-field that lies within one byte. */
