@@ -6,7 +6,8 @@
  */
 #include "decode.h"
 
-#define ADDRESS_SPACE_CAST	1	/* as the off of a move */
+#define UNKNOWN_CALL	"it has a call of an unknown form"
+#define UNKNOWN_ACCESS	"it accesses memory in an unknown way"
 
 /* Why the instruction cannot be decoded, or NULL. */
 static const char *find_obstacle(const struct bpf_insn *insn)
@@ -15,7 +16,7 @@ static const char *find_obstacle(const struct bpf_insn *insn)
 
 	switch (insn->code) {
 	case BPF_JMP | BPF_CALL:
-		return insn->src_reg && !pj_is_kfunc_call(insn) ? "it has a call of an unknown form" : NULL;
+		return insn->src_reg && !pj_is_kfunc_call(insn) ? UNKNOWN_CALL : NULL;
 	case BPF_JMP | BPF_JA | BPF_X:
 		return "it jumps through a table of addresses in the kernel's code";
 	case BPF_LD | BPF_IMM | BPF_DW:
@@ -26,15 +27,20 @@ static const char *find_obstacle(const struct bpf_insn *insn)
 		/* The verifier begins to mask a pointer's offset this way. */
 		return insn->dst_reg > BPF_REG_10 ? PJ_MITIGATED : NULL;
 	case BPF_ALU64 | BPF_MOV | BPF_X:
-		return insn->off == ADDRESS_SPACE_CAST ? PJ_USES_ARENA : NULL;
+		if (insn->off && insn->off != 8 && insn->off != 16 && insn->off != 32 &&
+		    !pj_is_per_cpu_move(insn))
+			return "it has a move of an unknown form";
+		return NULL;
 	}
 
 	switch (BPF_CLASS(insn->code)) {
 	case BPF_LDX:
-		return mode == BPF_MEM || mode == BPF_MEMSX || pj_is_probe(insn) ? NULL : PJ_USES_ARENA;
+		if (mode != BPF_MEM && mode != BPF_MEMSX && !pj_is_probe(insn))
+			return UNKNOWN_ACCESS;
+		return NULL;
 	case BPF_ST:
 	case BPF_STX:
-		return mode == BPF_MEM || mode == BPF_ATOMIC ? NULL : PJ_USES_ARENA;
+		return mode == BPF_MEM || mode == BPF_ATOMIC ? NULL : UNKNOWN_ACCESS;
 	default:
 		return NULL;
 	}
@@ -91,7 +97,7 @@ static const char *decode_time_slice(const struct pj_verified *program, u32 pc,
 	};
 	if (call[-1].code != (BPF_ALU64 | BPF_MOV | BPF_K) || pc + 1 == program->count ||
 	    memcmp(&call[1], &store, sizeof(store)))
-		return "it has a call of an unknown form";
+		return UNKNOWN_CALL;
 	return NULL;
 }
 

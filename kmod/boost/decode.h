@@ -20,7 +20,6 @@
 /* The PPC32 JIT overruns its buffer if a call comes before the first use of r5. */
 #define PJ_PROBE_PROLOGUE	((struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_5 })
 
-#define PJ_USES_ARENA	"it uses an arena, whose accesses rely on the kernel's handling of faults"
 #define PJ_MITIGATED \
 	"it has the Spectre defences of a program loaded without CAP_PERFMON, which optimising would undo"
 

@@ -63,7 +63,8 @@ static int check_maps(const struct pj_used_maps *used, struct predjit_options *o
 		if (pj_masks_index(used->maps[i]))
 			return pj_refuse_load(options, -EOPNOTSUPP, PJ_MITIGATED);
 		if (PJ_IS_ARENA(used->maps[i]))
-			return pj_refuse_load(options, -EOPNOTSUPP, PJ_USES_ARENA);
+			return pj_refuse_load(options, -EOPNOTSUPP,
+					      "it uses an arena, whose faults only the kernel's code survives");
 	}
 	return 0;
 }

@@ -81,5 +81,5 @@ int pj_describe_kfuncs(const struct bpf_prog *bpf, struct pj_boost *boost,
 	error = kfuncs ? read_kfuncs(bpf, kfuncs, call_count) : -ENOMEM;
 	if (error != -EOPNOTSUPP)
 		return error;
-	return pj_refuse_load(options, error, "the kernel's JIT calls its kfuncs in an unknown way");
+	return pj_refuse_load(options, error, "the kernel's JIT calls kfuncs in an unknown way");
 }

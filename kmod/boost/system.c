@@ -141,13 +141,14 @@ int pj_check_inlined_helpers(const struct bpf_prog *bpf, const struct pj_boost *
 		bool known = !pj_is_per_cpu_move(insn) || !boost->system.unproven;
 
 		if (pj_may_be_inlined_call(insn)) {
-			const struct pj_callee *callee = pj_callee_of(boost, boost->call_base + insn->imm);
+			u64 alias = boost->call_base + insn->imm;
+			const struct pj_callee *callee = pj_callee_of(boost, alias);
 
 			known = callee && callee->address;
 		}
 		if (!known)
 			return pj_refuse_load(options, -EOPNOTSUPP,
-					      "instruction %u: the kernel inlines a helper in an unknown way",
+					      "instruction %u: an unknown helper is inlined here",
 					      pc);
 	}
 	return 0;

@@ -32,14 +32,16 @@ static bool have_kfuncs(void)
 		INSN(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, 0), EXIT,
 	};
 
-	return have_btf() &&
-	       bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "GPL", insns, ARRAY_SIZE(insns), NULL) != -ENOTSUPP;
+	return have_btf() && bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "GPL", insns, ARRAY_SIZE(insns),
+					   NULL) != -ENOTSUPP;
 }
 
 static int run(int bpf, struct input input)
 {
 	u8 frame[ETH_ZLEN] = {};
-	LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = frame, .data_size_in = sizeof(frame));
+	struct bpf_test_run_opts options = {
+		.sz = sizeof(options), .data_in = frame, .data_size_in = sizeof(frame),
+	};
 
 	memcpy(frame + INPUT_OFFSET, &input, sizeof(input));
 	MUST(bpf_prog_test_run_opts(bpf, &options));
@@ -133,8 +135,10 @@ static struct found follow_pointers(const struct bpf_object *object)
 	int map = bpf_object__find_map_fd_by_name(object, ".bss");
 	/* Only a run that is given the start of a hook's state gets a device. */
 	u8 packet[ETH_ZLEN] = {}, state[] = { NF_INET_LOCAL_OUT, NFPROTO_IPV4 };
-	LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = packet, .data_size_in = sizeof(packet),
-		    .ctx_in = state, .ctx_size_in = sizeof(state));
+	struct bpf_test_run_opts options = {
+		.sz = sizeof(options), .data_in = packet, .data_size_in = sizeof(packet),
+		.ctx_in = state, .ctx_size_in = sizeof(state),
+	};
 	struct found found;
 
 	memset(&found, 0xff, sizeof(found));

@@ -359,15 +359,17 @@ static struct prefix inner_key(const struct map_spec *spec, u32 number)
 }
 
 /* The inner map is replaced after boosting, by maps with other seeds and sizes. */
-/* An array must have its template's size, unless flagged. In newer kernels a per-CPU one must too. */
+/* An array must have its template's size, unless flagged. Newer kernels include per-CPU ones. */
 static bool can_resize_inner(const struct map_spec *inner)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = inner->flags);
 	int first = MUST(bpf_map_create(inner->type, NULL, inner->key_size, 8, 1, &options));
 	int other = MUST(bpf_map_create(inner->type, NULL, inner->key_size, 8, 2, &options));
-	LIBBPF_OPTS(bpf_map_create_opts, template, .inner_map_fd = first);
-	int outer = MUST(bpf_map_create(BPF_MAP_TYPE_ARRAY_OF_MAPS, NULL, 4, 4, 1, &template));
+	int outer;
 
+	options.map_flags = 0;
+	options.inner_map_fd = first;
+	outer = MUST(bpf_map_create(BPF_MAP_TYPE_ARRAY_OF_MAPS, NULL, 4, 4, 1, &options));
 	return !bpf_map_update_elem(outer, &(u32){ 0 }, &other, BPF_ANY);
 }
 

@@ -12,7 +12,8 @@ struct attachment {
 };
 
 /* Returns false if the kernel cannot. */
-static bool load_attachment(struct attachment *a, const char *name, int target, const char *function)
+static bool load_attachment(struct attachment *a, const char *name, int target,
+			    const char *function)
 {
 	a->object = bpf_object__open("tracers.bpf.o");
 	a->program = bpf_object__find_program_by_name(a->object, name);
@@ -51,9 +52,9 @@ static u32 counter(const struct bpf_object *object)
 static u32 bypass(int bpf)
 {
 	struct predjit_boosted *list;
-	int count = MUST(pju_list(device(), PREDJIT_IOC_LIST_BOOSTS, sizeof(*list), (void **)&list));
+	int count = pju_list(device(), PREDJIT_IOC_LIST_BOOSTS, sizeof(*list), (void **)&list);
 
-	while (count--) {
+	while (count-- > 0) {
 		if (list[count].id == program_id(bpf))
 			return list[count].bypass;
 	}

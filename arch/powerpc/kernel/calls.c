@@ -36,7 +36,8 @@ static void find_targets(const u32 *code, u32 words, unsigned long *targets)
 
 static bool starts_constant(u32 word, u32 reg)
 {
-	return (OPCODE(word) == ADDI || OPCODE(word) == ADDIS) && RT(word) == reg && RA(word) != reg;
+	return (OPCODE(word) == ADDI || OPCODE(word) == ADDIS) &&
+	       RT(word) == reg && RA(word) != reg;
 }
 
 /* What the words from @code up to @end leave in @reg, or 0 if that is not certain. */
@@ -102,7 +103,7 @@ static void read_extensions(const u32 *code, u32 at, const unsigned long *target
 	for (; at && !test_bit(at, targets) && extension_of(code[at - 1]); at--) {
 		u32 argument = RT(code[at - 1]) - _R3;
 
-		if (argument < sizeof_field(struct pj_kfunc_call, extensions) && !extensions[argument])
+		if (argument <= _R7 - _R3 && !extensions[argument])
 			extensions[argument] = extension_of(code[at - 1]);
 	}
 }

@@ -27,6 +27,7 @@
 
 #define WIDE		IS_ENABLED(CONFIG_PPC64)
 #define CLEAR_COUNT	PPC_RAW_LI(WIDE ? _R9 : _R4, 0)
+#define KEEP_COUNT	PPC_RAW_MR(WIDE ? _R9 : _R4, _R4)
 #define BNE(words)	(0x40820000 | (u16)((words) * sizeof(u32)))
 /* A branch has one of these bits set. */
 #define NOT_NOP		((u16)~(PPC_RAW_NOP() >> 16))
@@ -142,7 +143,7 @@ static void write_resumption(u32 *at, const u32 *original, bool counts)
 	struct writer w = { at };
 
 	for (u32 i = 1; i < skipped; i++)
-		*w.at++ = original[i] == CLEAR_COUNT ? PPC_RAW_MR(WIDE ? _R9 : _R4, _R4) : original[i];
+		*w.at++ = original[i] == CLEAR_COUNT ? KEEP_COUNT : original[i];
 	jump(&w, original + skipped);
 }
 

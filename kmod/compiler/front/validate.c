@@ -166,7 +166,8 @@ static unsigned int check_access(struct validator *v)
 static unsigned int check_opcode(struct validator *v)
 {
 	if (v->front->has_private_forms &&
-	    (pj_is_private_load(v->insn) || pj_is_per_cpu_move(v->insn) || pj_is_kfunc_call(v->insn)))
+	    (pj_is_private_load(v->insn) || pj_is_per_cpu_move(v->insn) ||
+	     pj_is_kfunc_call(v->insn)))
 		return DST | WRITES_DST | SRC | OFF | IMM;
 	switch (BPF_CLASS(v->insn->code)) {
 	case BPF_ALU:

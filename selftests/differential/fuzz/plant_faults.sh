@@ -13,7 +13,7 @@ tree=$work/tree
 chosen=${*:2}
 most=${COUNT:-3000}
 generated=${GENERATED:-raw,boost,mutants,frames,classic,expansions,callbacks}
-directed=${DIRECTED-promises,miscompiles,budget,operations}
+directed=${DIRECTED-promises,miscompiles,budget,operations,kernel-forms}
 
 build() {
 	make -s --no-print-directory -C "$tree/selftests/differential/host" O="$work" WERROR=-w fast

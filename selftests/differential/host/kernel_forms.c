@@ -19,9 +19,9 @@ static const struct {
 	{ INSN(WIDE_LOAD, 2, BPF_PSEUDO_BTF_ID, 0, 0), "wide load of an unknown form" },
 	{ INSN(PJ_VERIFIED_BARRIER, 0, 0, 0, 0), "Spectre" },
 	{ OP32(MOV, 11, 63), "Spectre" },
-	{ INSN(BPF_ALU64 | BPF_MOV | BPF_X, 0, 0, 1, 1), "arena" },
-	{ INSN(BPF_LDX | ARENA_MEM | BPF_W, 0, 1, 0, 0), "arena" },
-	{ INSN(BPF_STX | ARENA_MEM | BPF_W, 1, 0, 0, 0), "arena" },
+	{ INSN(BPF_ALU64 | BPF_MOV | BPF_X, 0, 0, 1, 1), "move of an unknown form" },
+	{ INSN(BPF_LDX | ARENA_MEM | BPF_W, 0, 1, 0, 0), "memory in an unknown way" },
+	{ INSN(BPF_STX | ARENA_MEM | BPF_W, 1, 0, 0, 0), "memory in an unknown way" },
 	{ SKIP(2), "jump of an unknown form" },
 	{ SKIP(-3), "jump of an unknown form" },
 };

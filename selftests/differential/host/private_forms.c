@@ -22,8 +22,9 @@
 				OP64_REG(ADD, 0, 1), RETURN
 
 /* r6 is the packet, with at least 8 bytes. */
-#define PACKET			LOAD(DW, 6, 1, MOCK_CONTEXT_DATA), LOAD(DW, 7, 1, MOCK_CONTEXT_END), \
-				OP64(MOV, 0, 0), OP64(ADD, 7, -8), IF64_REG(JLE, 6, 7, 1), RETURN
+#define PACKET											\
+	LOAD(DW, 6, 1, MOCK_CONTEXT_DATA), LOAD(DW, 7, 1, MOCK_CONTEXT_END),			\
+	OP64(MOV, 0, 0), OP64(ADD, 7, -8), IF64_REG(JLE, 6, 7, 1), RETURN
 /* Reads through @direct before and after a write through r0, which points there too. */
 #define READ_AROUND_WRITE(direct, offset)							\
 	LOAD(B, 8, direct, offset), STORE(B, 0, 0, 0x5a), STORE(B, 0, 1, 0x6b),			\

@@ -29,7 +29,8 @@ int bpf_iter_num_new(struct numbers *numbers, int start, int end) __ksym;
 int *bpf_iter_num_next(struct numbers *numbers) __ksym;
 void bpf_iter_num_destroy(struct numbers *numbers) __ksym;
 int bpf_dynptr_from_skb(struct __sk_buff *skb, __u64 flags, struct bpf_dynptr *dynptr) __ksym;
-void *bpf_dynptr_slice_rdwr(struct bpf_dynptr *dynptr, __u64 offset, void *buffer, __u64 size) __ksym;
+void *bpf_dynptr_slice_rdwr(struct bpf_dynptr *dynptr, __u64 offset, void *buffer,
+			    __u64 size) __ksym;
 bool bpf_dynptr_is_rdonly(struct bpf_dynptr *dynptr) __ksym;
 void *bpf_obj_new_impl(__u64 type, void *unused) __ksym;
 void bpf_obj_drop_impl(void *object, void *unused) __ksym;
@@ -69,7 +70,7 @@ int iterate(struct __sk_buff *skb)
 
 static __always_inline int first_byte(struct __sk_buff *skb)
 {
-	volatile __u8 *data = (void *)(long)skb->data;
+	__u8 *data = (void *)(long)skb->data;
 
 	return data + 1 <= (__u8 *)(long)skb->data_end ? *data : -1;
 }

@@ -14,8 +14,10 @@ __u32 rounds;
 
 __noinline int slot(struct xdp_md *context)
 {
-	volatile int verdict = XDP_PASS;
+	int verdict = XDP_PASS;
 
+	/* Or clang would leave the call out. */
+	asm volatile("" : "+r" (verdict));
 	return context ? verdict : XDP_ABORTED;
 }
 
