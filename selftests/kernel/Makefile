@@ -41,7 +41,7 @@ TEST_GEN_PROGS += types_test linux_test
 TEST_GEN_FILES += types.bpf.o
 TEST_GEN_PROGS += callbacks_test
 TEST_GEN_PROGS_EXTENDED += timer_stress
-TEST_GEN_FILES += callbacks.bpf.o timers.bpf.o kfunc_callbacks.bpf.o
+TEST_GEN_FILES += callbacks.bpf.o timers.bpf.o kfunc_callbacks.bpf.o kfunc_callbacks_renamed.bpf.o
 TEST_GEN_FILES += globals.bpf.o rate_limit_5.bpf.o rate_limit_100000.bpf.o
 TEST_GEN_PROGS += kfuncs_test trampolines_test
 TEST_GEN_FILES += kfuncs.bpf.o probes.bpf.o traced.bpf.o tracers.bpf.o
@@ -83,7 +83,7 @@ libbpf-users += $(OUTPUT)/types_test $(OUTPUT)/linux_test
 libbpf-users += $(OUTPUT)/maps_test $(OUTPUT)/signatures_test $(OUTPUT)/system_test
 callback-users := $(OUTPUT)/callbacks_test $(OUTPUT)/timer_stress
 libbpf-users += $(callback-users)
-$(callback-users): $(OUTPUT)/callback_support.o
+$(callback-users) $(OUTPUT)/linux_test: $(OUTPUT)/callback_support.o
 libbpf-users += $(OUTPUT)/tail_calls_test
 libbpf-users += $(OUTPUT)/kfuncs_test $(OUTPUT)/trampolines_test
 $(libbpf-users): $(OUTPUT)/bpf_support.o
@@ -116,6 +116,9 @@ $(OUTPUT)/globals.bpf.o: progs/globals.h
 
 $(OUTPUT)/rate_limit_%.bpf.o: $(PJ_ROOT)/examples/rate_limit.c | $(OUTPUT)
 	$(bpf-cc) -Wall -Werror -DRATE=1 -DBURST=$* -c $< -o $@
+
+$(OUTPUT)/kfunc_callbacks_renamed.bpf.o: progs/kfunc_callbacks.bpf.c progs/callbacks.h | $(OUTPUT)
+	$(bpf-cc) -Wall -Werror -DRENAMED -c $< -o $@
 
 $(OUTPUT)/%.bpf.o: progs/%.bpf.c | $(OUTPUT)
 	$(bpf-cc) -Wall -Werror -c $< -o $@

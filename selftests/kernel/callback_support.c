@@ -38,3 +38,15 @@ volatile struct exchange *map_exchange(const struct bpf_object *object)
 		err(1, "mapping a program's variables");
 	return exchange;
 }
+
+/* Linux 7.3 allocates them without a lock, which fails on a CPU that cannot swap two words. */
+const char *find_timer_obstacle(void)
+{
+	struct bpf_object *object = load_object("timers.bpf.o");
+	struct exchange io;
+
+	verdict(program_fd(object, "start_timer"), 0);
+	MUST(bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(object, ".bss"), &(u32){ 0 }, &io));
+	bpf_object__close(object);
+	return io.result == -ENOMEM ? "this kernel cannot allocate a timer" : NULL;
+}

@@ -195,6 +195,13 @@ TEST_F(callbacks, samples_from_user_space)
 	EXPECT_CALLED_BACK(bpf, "user_ringbuf_drain", 1);
 }
 
+#define NEED_TIMERS() do {					\
+	const char *obstacle = find_timer_obstacle();		\
+								\
+	if (obstacle)						\
+		SKIP(return, "%s", obstacle);			\
+} while (0)
+
 TEST_F(callbacks, timer_outlives_the_module)
 {
 	struct bpf_object *object = load_object("timers.bpf.o");
@@ -202,6 +209,7 @@ TEST_F(callbacks, timer_outlives_the_module)
 	volatile struct exchange *io = map_exchange(object);
 	u32 fired;
 
+	NEED_TIMERS();
 	EXPECT_EQ(XDP_DROP, verdict(bpf, 0));
 	EXPECT_TRUE(EVENTUALLY(io->sum));
 	if (variant->boosted) {
@@ -220,6 +228,7 @@ static struct bpf_object *load_with_kfunc(const char *kfunc, const char *name, c
 {
 	libbpf_print_fn_t print = libbpf_set_print(NULL);
 	struct btf *btf = btf__load_vmlinux_btf();
+	const char *file = "kfunc_callbacks.bpf.o";
 	static char log[1 << 14];
 	struct bpf_object *object;
 
@@ -229,9 +238,11 @@ static struct bpf_object *load_with_kfunc(const char *kfunc, const char *name, c
 	libbpf_set_print(print);
 	if (!btf || btf__find_by_name_kind(btf, kfunc, BTF_KIND_FUNC) < 0)
 		return NULL;
-	object = bpf_object__open_file("kfunc_callbacks.bpf.o", &options);
+	if (btf__find_by_name_kind(btf, "bpf_wq_set_callback", BTF_KIND_FUNC) >= 0)
+		file = "kfunc_callbacks_renamed.bpf.o";
+	object = bpf_object__open_file(file, &options);
 	if (!object)
-		err(1, "kfunc_callbacks.bpf.o");
+		err(1, "%s", file);
 	bpf_program__set_autoload(bpf_object__find_program_by_name(object, name), true);
 	bpf_program__set_autoload(bpf_object__find_program_by_name(object, other ?: name), true);
 	if (!bpf_object__load(object))
@@ -265,6 +276,7 @@ TEST_F(callbacks, job_outlives_the_module)
 
 	LOAD_WITH_KFUNC("bpf_wq_init", "queue_job", "queue_job_again");
 	bpf = PREPARE("queue_job");
+	NEED_TIMERS();
 	EXPECT_EQ(0, verdict(bpf, 0));
 	EXPECT_TRUE(EVENTUALLY(self->io->sum == 1));
 	if (!variant->boosted)

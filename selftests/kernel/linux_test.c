@@ -8,6 +8,7 @@
 
 #include "test_run.h"
 #include "transcript.h"
+#include "callback_support.h"
 #include "harness.h"
 
 #define MAX_LINKS	8
@@ -390,6 +391,8 @@ static void compare_phases(struct __test_metadata *_metadata,
 	ASSERT_TRUE(!!first);
 	if (variant->need == ONE_COUNT && !kernel_keeps_one_count())
 		SKIP(return, "the kernel's own code would run for hours");
+	if (variant->drive == drive_timers && find_timer_obstacle())
+		SKIP(return, "%s", find_timer_obstacle());
 	variant->drive(first);
 	wanted = take_transcript();
 	EXPECT_CONTAINS(wanted, variant->words);

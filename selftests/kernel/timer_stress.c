@@ -67,7 +67,7 @@ FIXTURE(timers) {
 FIXTURE_SETUP(timers)
 {
 	const char *obstacle = sysconf(_SC_NPROCESSORS_ONLN) < CPUS ? "it takes two CPUs" :
-			       allow_callbacks(&self->old_jit);
+			       allow_callbacks(&self->old_jit) ?: find_timer_obstacle();
 
 	if (obstacle)
 		SKIP(return, "%s", obstacle);

@@ -97,10 +97,12 @@ int queue_job(struct __sk_buff *skb)
 	if (!job)
 		return 1;
 	bpf_wq_init(&job->work, &jobs, 0);
-	/* The kfunc has been renamed. */
-	if (bpf_wq_set_callback)
-		return bpf_wq_set_callback(&job->work, do_job, 0) ?: bpf_wq_start(&job->work, 0);
+	/* Where the kfunc has been renamed, the old name has a type that libbpf would refuse. */
+#ifdef RENAMED
+	return bpf_wq_set_callback(&job->work, do_job, 0) ?: bpf_wq_start(&job->work, 0);
+#else
 	return bpf_wq_set_callback_impl(&job->work, do_job, 0, 0) ?: bpf_wq_start(&job->work, 0);
+#endif
 }
 
 /* It queues the same job with the callback that it has. */

@@ -62,7 +62,7 @@ int start_timer(struct xdp_md *context)
 	if (!element)
 		return XDP_ABORTED;
 	check_iterations();
-	bpf_timer_init(&element->timer, &timers, CLOCK_MONOTONIC);
+	io.result = bpf_timer_init(&element->timer, &timers, CLOCK_MONOTONIC);
 	/* These fail only if the test has just replaced the element. */
 	if (!bpf_timer_set_callback(&element->timer, fire))
 		bpf_timer_start(&element->timer, PERIOD_NS / 10, 0);
