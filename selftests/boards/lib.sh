@@ -26,7 +26,7 @@ load_board() {
 	[[ -f $HARNESS/conf/$1.conf ]] || die "no board '$1'; there are: ${known[*]%.conf}"
 	# shellcheck disable=SC2034
 	BOARD=$1 DEBIAN_ARCH='' DEBIAN_KERNEL='' LINUX='' PATCHES=() DTB='' MEMORY=256 CPUS=1 \
-		PREMISE='' COMMAND_LIBC=glibc STRIP_MODULES='' TESTS_PER_BOOT=''
+		PREMISE='' COMMAND_LIBC=glibc STRIP_MODULES='' TESTS_PER_BOOT='' APPEND=''
 	# shellcheck source=conf/arm.conf
 	source "$HARNESS/conf/$1.conf"
 }

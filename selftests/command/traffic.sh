@@ -9,13 +9,19 @@ plug_wan() {
 	ip link set wan up
 	ip -n outside address add 192.0.2.2/24 dev uplink
 	ip -n outside link set uplink up
+	# The link takes a moment to pass packets.
+	eventually is_answered 56
 }
 
-# answered SIZE...: the sizes at which a ping from outside is answered.
+# is_answered SIZE: whether a ping from outside is.
+is_answered() {
+	ip netns exec outside ping -c 1 -W 1 -s "$1" 192.0.2.1 >/dev/null
+}
+
+# answered SIZE...: prints those that are.
 answered() {
 	for size; do
-		! ip netns exec outside ping -c 1 -W 1 -s "$size" 192.0.2.1 >/dev/null ||
-			echo "$size"
+		! is_answered "$size" || echo "$size"
 	done | xargs
 }
 
