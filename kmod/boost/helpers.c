@@ -91,7 +91,7 @@ static bool is_learnt(u8 row)
 	return false;
 }
 
-/* These are the same for all types. Their probes fail while the JIT is off, so that is no answer. */
+/* They are the same for all types. Their probes fail while the JIT is off, so none is final. */
 static int learn_callback_takers(void)
 {
 	int error = 0;

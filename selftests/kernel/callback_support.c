@@ -29,7 +29,7 @@ const char *allow_callbacks(int *old_jit)
 	return "this kernel loads no program with a callback";
 }
 
-volatile struct exchange *map_exchange(const struct bpf_object *object)
+struct exchange *map_exchange(const struct bpf_object *object)
 {
 	void *exchange = mmap(NULL, sizeof(struct exchange), PROT_READ | PROT_WRITE, MAP_SHARED,
 			      bpf_object__find_map_fd_by_name(object, ".bss"), 0);

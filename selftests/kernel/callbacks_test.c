@@ -14,7 +14,7 @@
 
 FIXTURE(callbacks) {
 	struct bpf_object *object;
-	volatile struct exchange *io;
+	struct exchange *io;
 	int old_jit;
 };
 
@@ -206,7 +206,7 @@ TEST_F(callbacks, timer_outlives_the_module)
 {
 	struct bpf_object *object = load_object("timers.bpf.o");
 	int bpf = prepare(object, "start_timer", variant->boosted);
-	volatile struct exchange *io = map_exchange(object);
+	struct exchange *io = map_exchange(object);
 	u32 fired;
 
 	NEED_TIMERS();
@@ -252,18 +252,14 @@ static struct bpf_object *load_with_kfunc(const char *kfunc, const char *name, c
 	return NULL;
 }
 
-#define LOAD_WITH_KFUNC(kfunc, ...) do {					\
-	self->object = load_with_kfunc(kfunc, __VA_ARGS__);			\
-	if (!self->object)							\
-		SKIP(return, "this kernel loads no call of %s()", kfunc);	\
-	self->io = map_exchange(self->object);					\
-} while (0)
-
 TEST_F(callbacks, order_of_a_tree)
 {
 	int bpf;
 
-	LOAD_WITH_KFUNC("bpf_rbtree_add_impl", "sort_digits", NULL);
+	self->object = load_with_kfunc("bpf_rbtree_add_impl", "sort_digits", NULL);
+	if (!self->object)
+		SKIP(return, "this kernel loads no call of bpf_rbtree_add_impl()");
+	self->io = map_exchange(self->object);
 	bpf = PREPARE("sort_digits");
 	EXPECT_RUN(bpf, 0, 1379, .count = 7193);
 	EXPECT_RUN(bpf, 0, 2558, .count = 5825);
@@ -274,7 +270,10 @@ TEST_F(callbacks, job_outlives_the_module)
 {
 	int bpf;
 
-	LOAD_WITH_KFUNC("bpf_wq_init", "queue_job", "queue_job_again");
+	self->object = load_with_kfunc("bpf_wq_init", "queue_job", "queue_job_again");
+	if (!self->object)
+		SKIP(return, "this kernel loads no call of bpf_wq_init()");
+	self->io = map_exchange(self->object);
 	bpf = PREPARE("queue_job");
 	NEED_TIMERS();
 	EXPECT_EQ(0, verdict(bpf, 0));
@@ -293,7 +292,10 @@ TEST_F(callbacks, exceptions_are_left_to_the_kernel)
 {
 	int bpf;
 
-	LOAD_WITH_KFUNC("bpf_throw", "throw_count", NULL);
+	self->object = load_with_kfunc("bpf_throw", "throw_count", NULL);
+	if (!self->object)
+		SKIP(return, "this kernel loads no call of bpf_throw()");
+	self->io = map_exchange(self->object);
 	bpf = program_fd(self->object, "throw_count");
 	if (variant->boosted) {
 		EXPECT_EQ(-EOPNOTSUPP, boost(bpf));

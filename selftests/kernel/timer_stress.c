@@ -20,8 +20,11 @@ static struct bpf_object *load_sharing(const struct bpf_object *first)
 
 	if (!object)
 		err(1, "timers.bpf.o");
-	bpf_object__for_each_map(map, object)
-		MUST(bpf_map__reuse_fd(map, bpf_object__find_map_fd_by_name(first, bpf_map__name(map))));
+	bpf_object__for_each_map(map, object) {
+		int shared = bpf_object__find_map_fd_by_name(first, bpf_map__name(map));
+
+		MUST(bpf_map__reuse_fd(map, shared));
+	}
 	MUST(bpf_object__load(object));
 	return object;
 }
@@ -59,7 +62,7 @@ static bool is_loaded(u32 id)
 FIXTURE(timers) {
 	struct link link;
 	struct bpf_object *first;
-	volatile struct exchange *io;
+	struct exchange *io;
 	pid_t senders[CPUS];
 	int old_jit;
 };

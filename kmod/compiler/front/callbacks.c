@@ -125,6 +125,7 @@ static void drop_stale_uses(struct pj_callback_use **link, const struct pj_signa
 static enum pj_outcome redirect(struct rewriter *r, const struct pj_callee *callee)
 {
 	const struct pj_signature *signature = callee ? callee->signature : NULL;
+	bool calls_back = signature && pj_takes(signature, PJ_CALLBACK);
 	struct pj_callback_use **uses = &r->uses.at[r->call];
 	struct pj_compiler *c = r->c;
 
@@ -133,7 +134,7 @@ static enum pj_outcome redirect(struct rewriter *r, const struct pj_callee *call
 	if (signature)
 		drop_stale_uses(uses, signature);
 	if (!*uses)
-		return signature && pj_takes(signature, PJ_CALLBACK) ? PJ_KERNEL_CALLBACK : PJ_NO_CALL;
+		return calls_back ? PJ_KERNEL_CALLBACK : PJ_NO_CALL;
 	if (!signature || !signature->helper) {
 		c->any_call_may_call_back = true;
 		if (!r->boost->none_keeps_callbacks)

@@ -16,7 +16,7 @@ enum form {
 	FORMS		= BIT(3)
 };
 
-_Static_assert(MAX_CALLBACKS == MAX_FUNCTIONS * FORMS, "each function has each form");
+_Static_assert(MAX_FUNCTIONS * FORMS <= MAX_CALLBACKS, "each function has each form");
 
 static s16 slot_of(const struct generator *g, enum member member)
 {

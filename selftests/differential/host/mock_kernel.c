@@ -37,7 +37,8 @@ static const struct pj_signature signatures[MOCK_HELPER_COUNT] = {
 	[MOCK_MAP_LOOKUP] = { BPF_FUNC_map_lookup_elem, PJ_POINTER, { PJ_MAP, PJ_KEY } },
 	[MOCK_FOLLOW] = { 0, PJ_INT64, { PJ_UNTYPED }, .follows_pointers = true },
 	[MOCK_LOOP] = LINUX(loop, PJ_INT64, PJ_INT32, PJ_CALLBACK, PJ_UNTYPED, PJ_INT64),
-	[MOCK_EACH] = LINUX(for_each_map_elem, PJ_INT64, PJ_INT32, PJ_CALLBACK, PJ_UNTYPED, PJ_INT64),
+	[MOCK_EACH] =
+		LINUX(for_each_map_elem, PJ_INT64, PJ_INT32, PJ_CALLBACK, PJ_UNTYPED, PJ_INT64),
 	[MOCK_KEEP] = LINUX(timer_set_callback, PJ_INT64, PJ_UNUSED, PJ_KEPT_CALLBACK),
 	[MOCK_MAP_UPDATE] = LINUX(map_update_elem, PJ_SIGNED32, PJ_MAP, PJ_KEY, PJ_VALUE, PJ_INT64),
 	[MOCK_FIND_ELEMENT] = { PJ_FUNC_find_element, PJ_POINTER, { PJ_MAP, PJ_KEY } },

@@ -269,7 +269,8 @@ static void describe_callbacks(struct mock_kernel *kernel, struct verifier *v)
 			kernel->boost.functions = kernel->functions;
 			v->variant &= ~MOCK_INTERPRETS;
 		}
-		if (insn->code == CALL && (insn->imm == MOCK_KEEP || insn->imm == MOCK_UNKNOWN_KEEP))
+		if (insn->code == CALL &&
+		    (insn->imm == MOCK_KEEP || insn->imm == MOCK_UNKNOWN_KEEP))
 			kernel->boost.none_keeps_callbacks = false;
 	}
 }

@@ -109,7 +109,7 @@ enum mock_callee {
 	MOCK_MAP_LOOKUP,	/* (map, pointer to a key): bpf_map_lookup_elem() */
 	MOCK_FOLLOW,		/* (pointer to a pointer): reads MOCK_FOLLOWED_SIZE bytes there */
 	MOCK_LOOP,		/* bpf_loop() */
-	MOCK_EACH,		/* the same, but the callback gets three numbers before the context */
+	MOCK_EACH,		/* the same, but the callback gets three numbers and the context */
 	MOCK_KEEP,		/* (unread, callback): 1 if that is the kernel's own code */
 	MOCK_UNKNOWN_EACH,	/* these two again, but the compiler is told nothing of them */
 	MOCK_UNKNOWN_KEEP,

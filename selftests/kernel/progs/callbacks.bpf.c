@@ -5,8 +5,19 @@
 
 #include "callbacks.h"
 
-MAP(array, BPF_MAP_TYPE_ARRAY, __u32);
-MAP(hash, BPF_MAP_TYPE_HASH, __u32);
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, ELEMENTS);
+	__type(key, __u32);
+	__type(value, __u32);
+} array SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, ELEMENTS);
+	__type(key, __u32);
+	__type(value, __u32);
+} hash SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_USER_RINGBUF);
@@ -25,21 +36,34 @@ static long add_square(__u32 index, __u32 *sum)
 	return index == io.last;
 }
 
-#define SUMMING(name, call)			\
-SEC("tc") int name(struct __sk_buff *skb)	\
-{						\
-	__u32 sum = 0;				\
-						\
-	USE_R5();				\
-	io.result = call;			\
-	io.sum = sum;				\
-	return 0;				\
+/* Makes a @call that adds to "sum", and leaves both for the test. */
+#define SUMMING(call) ({	\
+	__u32 sum = 0;		\
+				\
+	USE_R5();		\
+	io.result = call;	\
+	io.sum = sum;		\
+	0;			\
+})
+
+/* Only of this call does the verifier make a loop itself. */
+SEC("tc")
+int plain_loop(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_loop(io.count, add_index, &sum, 0));
 }
 
-/* The verifier makes a loop of the first alone. */
-SUMMING(plain_loop, bpf_loop(io.count, add_index, &sum, 0))
-SUMMING(loop_with_flags, bpf_loop(io.count, add_index, &sum, io.flags))
-SUMMING(loop_with_choice, bpf_loop(io.count, io.count % 2 ? add_square : add_index, &sum, 0))
+SEC("tc")
+int loop_with_flags(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_loop(io.count, add_index, &sum, io.flags));
+}
+
+SEC("tc")
+int loop_with_choice(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_loop(io.count, io.count % 2 ? add_square : add_index, &sum, 0));
+}
 
 static __noinline long repeat(void *callback, __u32 *sum)
 {
@@ -47,14 +71,10 @@ static __noinline long repeat(void *callback, __u32 *sum)
 	return bpf_loop(io.count, callback, sum, 0);
 }
 
-SUMMING(loop_in_function, repeat(add_index, &sum) + repeat(add_square, &sum))
-
-#define NESTING(name, inner)				\
-static long name(__u32 index, __u32 *sum)		\
-{							\
-	USE_R5();					\
-	bpf_loop(2, inner, sum, io.flags);		\
-	return 0;					\
+SEC("tc")
+int loop_in_function(struct __sk_buff *skb)
+{
+	return SUMMING(repeat(add_index, &sum) + repeat(add_square, &sum));
 }
 
 static long add_one(__u32 index, __u32 *sum)
@@ -63,11 +83,38 @@ static long add_one(__u32 index, __u32 *sum)
 	return 0;
 }
 
-NESTING(add_two, add_one)
-NESTING(add_four, add_two)
-NESTING(add_eight, add_four)
-SUMMING(nested_loops, bpf_loop(2, add_four, &sum, io.flags))
-SUMMING(deepest_loops, bpf_loop(2, add_eight, &sum, io.flags))
+static long add_two(__u32 index, __u32 *sum)
+{
+	USE_R5();
+	bpf_loop(2, add_one, sum, io.flags);
+	return 0;
+}
+
+static long add_four(__u32 index, __u32 *sum)
+{
+	USE_R5();
+	bpf_loop(2, add_two, sum, io.flags);
+	return 0;
+}
+
+static long add_eight(__u32 index, __u32 *sum)
+{
+	USE_R5();
+	bpf_loop(2, add_four, sum, io.flags);
+	return 0;
+}
+
+SEC("tc")
+int nested_loops(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_loop(2, add_four, &sum, io.flags));
+}
+
+SEC("tc")
+int deepest_loops(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_loop(2, add_eight, &sum, io.flags));
+}
 
 static long add_element(void *map, __u32 *key, __u32 *value, __u32 *sum)
 {
@@ -76,8 +123,17 @@ static long add_element(void *map, __u32 *key, __u32 *value, __u32 *sum)
 	return *key == io.last;
 }
 
-SUMMING(each_of_array, bpf_for_each_map_elem(&array, add_element, &sum, io.flags))
-SUMMING(each_of_hash, bpf_for_each_map_elem(&hash, add_element, &sum, io.flags))
+SEC("tc")
+int each_of_array(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_for_each_map_elem(&array, add_element, &sum, io.flags));
+}
+
+SEC("tc")
+int each_of_hash(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_for_each_map_elem(&hash, add_element, &sum, io.flags));
+}
 
 static long add_all(void *map, __u32 *key, __u32 *value, __u32 *sum)
 {
@@ -87,7 +143,11 @@ static long add_all(void *map, __u32 *key, __u32 *value, __u32 *sum)
 	return 0;
 }
 
-SUMMING(each_of_each, bpf_for_each_map_elem(&array, add_all, &sum, 0))
+SEC("tc")
+int each_of_each(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_for_each_map_elem(&array, add_all, &sum, 0));
+}
 
 static long delete_odd(void *map, __u32 *key, __u32 *value, __u32 *sum)
 {
@@ -97,7 +157,11 @@ static long delete_odd(void *map, __u32 *key, __u32 *value, __u32 *sum)
 	return 0;
 }
 
-SUMMING(delete_some, bpf_for_each_map_elem(&hash, delete_odd, &sum, 0))
+SEC("tc")
+int delete_some(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_for_each_map_elem(&hash, delete_odd, &sum, 0));
+}
 
 static long add_sample(struct bpf_dynptr *sample, __u32 *sum)
 {
@@ -109,7 +173,11 @@ static long add_sample(struct bpf_dynptr *sample, __u32 *sum)
 	return 0;
 }
 
-SUMMING(drain, bpf_user_ringbuf_drain(&ring, add_sample, &sum, 0))
+SEC("tc")
+int drain(struct __sk_buff *skb)
+{
+	return SUMMING(bpf_user_ringbuf_drain(&ring, add_sample, &sum, 0));
+}
 
 struct reach {
 	__u64 below;

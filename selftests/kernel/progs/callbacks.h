@@ -19,14 +19,6 @@ struct exchange {
 /* The PPC32 JIT overruns its buffer if a function's first call precedes its first use of r5. */
 #define USE_R5()	asm volatile("r5 = 0" : : : "r5")
 
-#define MAP(name, kind, value_type)		\
-	struct {				\
-		__uint(type, kind);		\
-		__uint(max_entries, ELEMENTS);	\
-		__type(key, __u32);		\
-		__type(value, value_type);	\
-	} name SEC(".maps")
-
 struct exchange io;
 
 char _license[] SEC("license") = "GPL";

@@ -14,21 +14,21 @@ struct bpf_rb_root { __u64 opaque[2]; };
 struct bpf_rb_node { __u64 opaque[4]; };
 struct bpf_wq { __u64 opaque[2]; };
 
-#define KFUNC	__ksym __weak
-void *bpf_obj_new_impl(__u64 type, void *meta) KFUNC;
-void bpf_obj_drop_impl(void *object, void *meta) KFUNC;
+void *bpf_obj_new_impl(__u64 type, void *meta) __weak __ksym;
+void bpf_obj_drop_impl(void *object, void *meta) __weak __ksym;
 int bpf_rbtree_add_impl(struct bpf_rb_root *root, struct bpf_rb_node *node,
 			bool (*less)(struct bpf_rb_node *a, const struct bpf_rb_node *b),
-			void *meta, __u64 offset) KFUNC;
-struct bpf_rb_node *bpf_rbtree_first(struct bpf_rb_root *root) KFUNC;
-struct bpf_rb_node *bpf_rbtree_remove(struct bpf_rb_root *root, struct bpf_rb_node *node) KFUNC;
-int bpf_wq_init(struct bpf_wq *work, void *map, unsigned int flags) KFUNC;
-int bpf_wq_start(struct bpf_wq *work, unsigned int flags) KFUNC;
+			void *meta, __u64 offset) __weak __ksym;
+struct bpf_rb_node *bpf_rbtree_first(struct bpf_rb_root *root) __weak __ksym;
+struct bpf_rb_node *bpf_rbtree_remove(struct bpf_rb_root *root,
+				      struct bpf_rb_node *node) __weak __ksym;
+int bpf_wq_init(struct bpf_wq *work, void *map, unsigned int flags) __weak __ksym;
+int bpf_wq_start(struct bpf_wq *work, unsigned int flags) __weak __ksym;
 int bpf_wq_set_callback_impl(struct bpf_wq *work, int (*callback)(void *map, int *key, void *value),
-			     unsigned int flags, void *program) KFUNC;
+			     unsigned int flags, void *program) __weak __ksym;
 int bpf_wq_set_callback(struct bpf_wq *work, int (*callback)(void *map, int *key, void *value),
-			unsigned int flags) KFUNC;
-void bpf_throw(__u64 result) KFUNC;
+			unsigned int flags) __weak __ksym;
+void bpf_throw(__u64 result) __weak __ksym;
 
 struct digit {
 	struct bpf_rb_node node;
@@ -44,8 +44,19 @@ struct job {
 	struct bpf_wq work;
 };
 
-MAP(trees, BPF_MAP_TYPE_ARRAY, struct tree);
-MAP(jobs, BPF_MAP_TYPE_ARRAY, struct job);
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, ELEMENTS);
+	__type(key, __u32);
+	__type(value, struct tree);
+} trees SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, ELEMENTS);
+	__type(key, __u32);
+	__type(value, struct job);
+} jobs SEC(".maps");
 
 static bool less(struct bpf_rb_node *a, const struct bpf_rb_node *b)
 {

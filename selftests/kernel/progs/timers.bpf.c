@@ -12,7 +12,12 @@ struct element {
 	struct bpf_timer timer;
 };
 
-MAP(timers, BPF_MAP_TYPE_ARRAY, struct element);
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, ELEMENTS);
+	__type(key, __u32);
+	__type(value, struct element);
+} timers SEC(".maps");
 
 static void check(int holds)
 {

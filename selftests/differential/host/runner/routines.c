@@ -256,8 +256,8 @@ static u64 iterate(u32 count, u64 callback, u64 context, u64 flags, bool is_loop
 		if (is_loop)
 			stop = call(i, context, GARBAGE, GARBAGE, GARBAGE);
 		else
-			stop = call(mock_element(i, 1), mock_element(i, 2), mock_element(i, 3), context,
-				    GARBAGE);
+			stop = call(mock_element(i, 1), mock_element(i, 2), mock_element(i, 3),
+				    context, GARBAGE);
 	}
 	return spoil(i);
 }
