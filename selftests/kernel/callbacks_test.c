@@ -183,7 +183,7 @@ TEST_F(callbacks, samples_from_user_space)
 	int map = bpf_object__find_map_fd_by_name(self->object, "ring"), bpf = PREPARE("drain");
 	struct user_ring_buffer *ring = user_ring_buffer__new(map, NULL);
 
-	ASSERT_NE(NULL, ring);
+	ASSERT_TRUE(!!ring);
 	for (u32 value = 1; value <= 3; value++) {
 		u32 *sample = user_ring_buffer__reserve(ring, sizeof(*sample));
 
