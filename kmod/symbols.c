@@ -116,7 +116,8 @@ void *pj_symbol_snapshot(u32 *count)
 static bool report_address(unsigned long address, bool is_pc)
 {
 	struct pj_symbol symbol;
-	u32 offset;
+	char details[48] = "";
+	u32 offset, used = 0;
 
 	if (!find_symbol(address, &symbol))
 		return false;
@@ -124,14 +125,14 @@ static bool report_address(unsigned long address, bool is_pc)
 	/* A pointer to the entry is no return address. */
 	if (!offset && !is_pc)
 		return false;
-	pr_emerg("%s %*pEhp%s+0x%x/0x%x", is_pc ? "pc is at" : "the stack holds",
-		 (int)strlen(symbol.prog->name), symbol.prog->name, symbol.suffix, offset,
-		 symbol.size);
 	if (symbol.prog->bpf_id)
-		pr_cont(", BPF program %u", symbol.prog->bpf_id);
+		used = scnprintf(details, sizeof(details), ", BPF program %u", symbol.prog->bpf_id);
 	if (symbol.origins && symbol.origins[offset / sizeof(u32)] != PREDJIT_NO_INSN)
-		pr_cont(", instruction %u", symbol.origins[offset / sizeof(u32)]);
-	pr_cont("\n");
+		scnprintf(details + used, sizeof(details) - used, ", instruction %u",
+			  symbol.origins[offset / sizeof(u32)]);
+	pr_emerg("%s %*pEhp%s+0x%x/0x%x%s\n", is_pc ? "pc is at" : "the stack holds",
+		 (int)strlen(symbol.prog->name), symbol.prog->name, symbol.suffix, offset,
+		 symbol.size, details);
 	return true;
 }
 
@@ -149,7 +150,8 @@ static void report_stack(struct pt_regs *regs)
 			return;
 		if (value != instruction_pointer(regs))
 			lines += report_address(value, false);
-	} while (lines < MAX_STACK_LINES && !IS_ALIGNED((unsigned long)++word, THREAD_SIZE));
+		word++;
+	} while (lines < MAX_STACK_LINES && !IS_ALIGNED((unsigned long)word, THREAD_SIZE));
 }
 
 static int report_oops(struct notifier_block *block, unsigned long event, void *data)

@@ -41,16 +41,22 @@ ifeq ($(TARGETS),1)
 sources += tools/offline.c $(pju-target-sources) $(pj-compiler-sources) \
 	$(call pj-backend-sources,*)
 else
+flags += -DWITHOUT_TARGETS
 sources += tools/no_offline.c $(expression-compiler-sources)
 endif
 
-# On MIPS, position-independent code makes the file 15% larger. On PowerPC, RELRO pads it with zeros
-# to a multiple of 64 KiB. CFLAGS and LDFLAGS come later, so they can bring both back.
+# The command for routers. CFLAGS and LDFLAGS come later, so they can bring back PIE and RELRO.
 ifeq ($(CAPSTONE)$(TARGETS),00)
 machine := $(shell $(CC) -dumpmachine)
+override CFLAGS += -Os -flto -flto-partition=one -fno-asynchronous-unwind-tables -fno-unwind-tables
+# Even under -Os, gcc spends registers and copies of code on what it takes to be hot.
+override CFLAGS += -fno-move-loop-invariants -fno-tree-loop-optimize -fno-guess-branch-probability
+# Position-independent code makes the file 15% larger on MIPS.
 flags += -fno-pie $(if $(filter mips%,$(machine)),-mplt)
-override CFLAGS += -Os -flto=auto -fno-asynchronous-unwind-tables -fno-unwind-tables
-link-flags := -no-pie -Wl,--gc-sections $(if $(filter powerpc%,$(machine)),-z norelro)
+link-flags := -no-pie -Wl,--gc-sections,--build-id=none
+# The linker would pad the file with zeros: on MIPS to a page, and for RELRO on PowerPC to 64 KiB.
+link-flags += $(if $(filter mips%,$(machine)),-z common-page-size=16)
+link-flags += $(if $(filter powerpc%,$(machine)),-z norelro)
 endif
 
 objects := $(sources:%.c=$(O)/obj/%.o)

@@ -222,7 +222,8 @@ int do_boost(const struct arguments *args)
 	return err;
 }
 
-static int unboost(int device, u32 id)
+/* An @id of 0 stands for all. */
+static int restore(int device, u32 id)
 {
 	struct predjit_unboost request = { id, id ? 0 : PREDJIT_UNBOOST_ALL };
 	int err = pju_ioctl(device, PREDJIT_IOC_UNBOOST, &request);
@@ -242,11 +243,11 @@ int do_unboost(const struct arguments *args)
 	if (device < 0)
 		return device;
 	if (args->option[OPT_ALL])
-		err = unboost(device, 0);
+		err = restore(device, 0);
 	for (u32 i = 0; !err && i < args->program_count; i++)
 		err = find_boosted(device, args->programs[i], &chosen);
 	for (u32 i = 0; !err && i < chosen.count; i++)
-		err = unboost(device, chosen.ids[i]);
+		err = restore(device, chosen.ids[i]);
 	free(chosen.ids);
 	close(device);
 	return err;

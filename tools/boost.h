@@ -21,13 +21,6 @@ void try_boost(const struct booster *booster, u32 id, struct predjit_refusal *at
 int queue_attempt(struct booster *booster, const struct predjit_refusal *attempt);
 int print_attempts(struct booster *booster);
 
-/* Might the same request succeed later? */
-static inline bool is_temporary(int error)
-{
-	return error == ENOMEM || error == ENOSPC || error == EAGAIN || error == EBUSY ||
-	       error == EMFILE || error == ENFILE || error == EINTR;
-}
-
 /* watch.c: boosts what @words name, or with none every program, until a signal ends it. */
 int watch(struct booster *booster, char *const *words, u32 count);
 

@@ -28,7 +28,7 @@ int add_id(struct id_set *set, u32 id)
 static int no_programs(int error)
 {
 	return pju_fail(error, "cannot read BPF programs: %s%s", strerror(error),
-			error == ENOSYS ? "; is CONFIG_BPF_SYSCALL set?" : "");
+			is_temporary(error) ? "" : "; is CONFIG_BPF_SYSCALL set?");
 }
 
 int next_program(u32 *id)
@@ -108,8 +108,6 @@ int pinned_program(const char *path)
 	/* That is the kernel's answer for a folder or an ordinary file. */
 	if (!id || id == -EACCES)
 		return pju_fail(EINVAL, "%s is not a pinned BPF program or link", path);
-	if (id == -ENOSYS)
-		return no_programs(ENOSYS);
 	return id < 0 ? pju_fail(-id, "%s: %s", path, strerror(-id)) : id;
 }
 

@@ -18,6 +18,13 @@ struct id_set {
 	u32 count;
 };
 
+/* Might the same request succeed later? */
+static inline bool is_temporary(int error)
+{
+	return error == ENOMEM || error == ENOSPC || error == EAGAIN || error == EBUSY ||
+	       error == EMFILE || error == ENFILE || error == EINTR;
+}
+
 int add_id(struct id_set *set, u32 id);
 
 /* Returns 1 and the next id above *@id, 0 if there is none, or an error. */

@@ -5,13 +5,20 @@
 #include "command.h"
 #include "output.h"
 
+/* Help for what only a command with its own copy of the compiler can do. */
+#ifdef WITHOUT_TARGETS
+#define OFFLINE(text) ""
+#else
+#define OFFLINE(text) text
+#endif
+
 static const char help[] =
 	"Compile BPF to native code, and run it on packets.\n"
 	"\n"
 	"  predjit run     PROGRAM [INPUT]        print the result for each input\n"
 	"                  [--verbose]            and then the global variables\n"
 	"  predjit dump    PROGRAM                print the native code\n"
-	"                  [--target CPU] [--bytecode] [--ir PASS,...]\n"
+	"                  [--bytecode]" OFFLINE(" [--target CPU] [--ir PASS,...]") "\n"
 	"  predjit dump    --boosted LOADED\n"
 	"  predjit dump    --address ADDRESS      mark the instruction that an oops names\n"
 	"  predjit attach  DEV PROGRAM --drop|--keep|--count [--egress]\n"
@@ -26,7 +33,7 @@ static const char help[] =
 	"  predjit unboost LOADED...|--all\n"
 	"  predjit bench   PROGRAM INPUT          time it beside the kernel's own code\n"
 	"                  [--repeat N] [--no-kernel]\n"
-	"  predjit passes | targets               name the compiler's passes, or its CPUs\n"
+	OFFLINE("  predjit passes | targets               name the compiler's passes, or its CPUs\n")
 	"\n"
 	"  PROGRAM  FILE [--function NAME]        an object from clang -g -target bpf\n"
 	"           --filter EXPR|FILE            a tcpdump expression\n"
@@ -38,13 +45,13 @@ static const char help[] =
 	"  --link TYPE         the header that the program expects, such as EN10MB or RAW\n"
 	"  --result-bits N     the width of the return type, for an object built without -g\n"
 	"  --budget N          how much work loops may do for each packet\n"
-	"  --disable PASS,...  switch passes off\n"
+	OFFLINE("  --disable PASS,...  switch passes off\n")
 	"  --json              print a table as JSON\n"
 	"\n"
 	"Examples:\n"
 	"  predjit attach eth0 --filter 'udp port 19' --drop\n"
 	"  predjit run handler.o --pcap sample.pcap\n"
-	"  predjit dump --target mips --filter 'tcp port 22' --bytecode\n"
+	OFFLINE("  predjit dump --target mips --filter 'tcp port 22' --bytecode\n")
 	"  predjit boost --all\n";
 
 /* Above every character, so that getopt's own results stay apart. */

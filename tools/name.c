@@ -24,7 +24,7 @@ void name_from_text(char name[PREDJIT_NAME_SIZE], const char *text)
 	/* Cut between two UTF-8 characters. */
 	while (kept && (text[kept] & 0xc0) == 0x80)
 		kept--;
-	sprintf(name + kept, "...%08x", checksum(text, strlen(text)));
+	snprintf(name + kept, PREDJIT_NAME_SIZE - kept, "...%08x", checksum(text, strlen(text)));
 }
 
 /* The folder of a relative @path, without a final slash. The caller frees it. */

@@ -141,7 +141,8 @@ void format_insn(const struct pju_program *program, u32 insn, char text[PJU_INSN
 	/* The verifier rewrites the target of such a call, and kernels differ in how. */
 	else if (program->door == PJ_DOOR_BOOST && program->insns[insn].src_reg &&
 		 program->insns[insn].code == (BPF_JMP | BPF_CALL))
-		strcpy(text, pj_is_local_call(&program->insns[insn]) ? "call subprogram" : "call kfunc");
+		snprintf(text, PJU_INSN_TEXT_SIZE, "call %s",
+			 pj_is_local_call(&program->insns[insn]) ? "subprogram" : "kfunc");
 	else
 		pju_format_ebpf(program->written ?: program->insns, program->count,
 				pju_origin(program, insn), text);

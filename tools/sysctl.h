@@ -2,19 +2,20 @@
 #ifndef SYSCTL_H
 #define SYSCTL_H
 
-#include <stdio.h>
+#include "env.h"
 
 /* A setting of one digit. It is 0 on a kernel that lacks it. */
 static inline int read_sysctl(const char *path)
 {
 	FILE *file = fopen(path, "re");
-	int digit;
+	char digit;
+	bool found;
 
 	if (!file)
 		return 0;
-	digit = fgetc(file);
+	found = fread(&digit, 1, 1, file);
 	fclose(file);
-	return digit == EOF ? 0 : digit - '0';
+	return found ? digit - '0' : 0;
 }
 
 #endif

@@ -1,6 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The command and the kernel's programs: naming them, watching them, and finding their code.
+# Functions that are only passed to others seem unreachable.
+# shellcheck disable=SC2317
 
 cd "$(dirname "$0")" || exit
 # shellcheck source=tap.sh
@@ -68,7 +70,7 @@ test_names() {
 	verdict 'a refusal does not stop the others'
 	shows 'list shows a refusal' "$second *twin*OUTCOME*$bad *bad *syscall * refused  *[a-z]" \
 		predjit list
-	shows 'also in JSON' "\"refused\": *\"id\": $bad, *\"outcome\": \"refused\", \"reason\": \"[a-z]" \
+	shows 'also in JSON' '"refused": *"name": "bad", *"outcome": "refused", "reason": "[a-z]' \
 		predjit list --json
 	unpin first twin bad table
 	prints 'unboost --all leaves an empty list' '' predjit list

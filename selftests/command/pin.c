@@ -43,6 +43,7 @@ static int pin_object(const char *file, const char *path)
 static int run(const char *path)
 {
 	static const char frame[64];
+
 	LIBBPF_OPTS(bpf_test_run_opts, options, .data_in = frame, .data_size_in = sizeof(frame),
 		    .repeat = 10);
 

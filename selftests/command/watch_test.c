@@ -154,8 +154,8 @@ static void test_failures(void)
 	run(FULL_SCAN_TICKS);
 	expect("then catches up, and has forgotten nothing",
 	       unseen->attempts == 1 && refused->attempts == 1);
-	listing_error = ENOSYS;
-	expect("ends on a kernel without bpf()", run(1) == -ENOSYS);
+	listing_error = EPERM;
+	expect("ends if it may not list programs", run(1) == -EPERM);
 }
 
 int main(void)

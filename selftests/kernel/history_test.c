@@ -3,10 +3,7 @@
 #include "bpf_support.h"
 #include "harness.h"
 
-#define NEEDS_BPF() do {							\
-	if (!have_bpf_syscall())						\
-		SKIP(return, "the kernel lacks CONFIG_BPF_SYSCALL");		\
-} while (0)
+#define NO_BPF "the kernel lacks CONFIG_BPF_SYSCALL"
 
 static int load_plain(const char *name)
 {
@@ -37,7 +34,8 @@ TEST(refusal_is_listed_once_and_goes_with_its_program)
 	u32 id, next;
 	int bpf;
 
-	NEEDS_BPF();
+	if (!have_bpf_syscall())
+		SKIP(return, NO_BPF);
 	unboost_all();
 	chain = load_object("chain.bpf.o");
 	bpf = program_fd(chain, "other_type");
@@ -60,7 +58,8 @@ TEST(success_ends_a_refusal)
 	struct predjit_refusal *list;
 	int bpf;
 
-	NEEDS_BPF();
+	if (!have_bpf_syscall())
+		SKIP(return, NO_BPF);
 	bpf = load_plain("plain");
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_BOOST, &(struct predjit_boost){ bpf, .flags = 2 }));
 	EXPECT_EQ(1, list_refusals(&list));
@@ -74,7 +73,8 @@ TEST(unattended_boost_respects_an_unboost_by_id)
 {
 	int bpf;
 
-	NEEDS_BPF();
+	if (!have_bpf_syscall())
+		SKIP(return, NO_BPF);
 	bpf = load_plain("plain");
 	EXPECT_EQ(-EINVAL, boost_with(bpf, 2));
 	EXPECT_EQ(0, boost_with(bpf, PREDJIT_BOOST_UNATTENDED));
@@ -101,7 +101,8 @@ TEST(hidden_map_hides_its_programs)
 	int map;
 
 	EXPECT_EQ(-EBADF, request(PREDJIT_IOC_HIDE, &(struct predjit_hide){ device() }));
-	NEEDS_BPF();
+	if (!have_bpf_syscall())
+		SKIP(return, NO_BPF);
 	map = MUST(bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, 4, 1, NULL));
 	insns->imm = map;
 	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_HIDE, &(struct predjit_hide){ map, .flags = 1 }));
@@ -129,7 +130,8 @@ TEST(probes_are_hidden_even_while_they_run)
 	int counter, probe = -1;
 	u32 newest;
 
-	NEEDS_BPF();
+	if (!have_bpf_syscall())
+		SKIP(return, NO_BPF);
 	counter = program_fd(load_object("chain.bpf.o"), "counter");
 	newest = program_id(load_plain("newest"));
 	for (int tries = 0; probe < 0 && tries < 20; tries++) {
@@ -212,7 +214,8 @@ TEST(symbol_of_a_boosted_program_has_its_id)
 	struct predjit_symbol symbol;
 	int bpf;
 
-	NEEDS_BPF();
+	if (!have_bpf_syscall())
+		SKIP(return, NO_BPF);
 	bpf = load_plain("with_symbol");
 	ASSERT_EQ(0, boost(bpf));
 	symbol = find_symbol("with_symbol");

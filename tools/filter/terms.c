@@ -69,7 +69,7 @@ static int choose_marker(struct linker *l, struct range all)
 	if (!is_taken)
 		return pju_no_memory();
 	for (const struct word *word = all.first; word < all.end; word++) {
-		u32 pair = ((u32)strtoul(word->text, NULL, 0) - FIRST_MARKER) / 2;
+		u32 pair = ((u32)strtoull(word->text, NULL, 0) - FIRST_MARKER) / 2;
 
 		if (pair < pairs)
 			is_taken[pair] = true;

@@ -31,7 +31,7 @@ static int place_section(struct pju_program *program, struct pju_section *sectio
 	if (size > limit - start)
 		return pju_fail(E2BIG, "more than %u bytes of %s data", limit,
 				writable ? "writable" : "read-only");
-	grown = realloc(*block, start + size);
+	grown = reallocarray(*block, start + size, 1);
 	if (!grown)
 		return pju_no_memory();
 	memset(grown + *used, 0, start + size - *used);

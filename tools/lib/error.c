@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "error.h"
 
-static __thread char reason[1024];
+static char reason[1024];
 
 const char *pju_error(void)
 {

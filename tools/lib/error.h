@@ -8,7 +8,7 @@
 
 #include "env.h"
 
-/* The reason for this thread's last failure. It may quote raw input. */
+/* The reason for the last failure. It may quote raw input. */
 const char *pju_error(void);
 
 /* Sets the reason, which may quote the previous one. */
