@@ -281,9 +281,10 @@ struct pj_boost {
 	u8 *outcomes;			/* optional and zeroed: enum pj_outcome, by instruction */
 };
 
+/* Nothing is at 0, which stands for no alias, and for a tail call that is not yet lowered. */
 static inline const struct pj_callee *pj_callee_of(const struct pj_boost *boost, u64 address)
 {
-	for (u32 i = 0; i < boost->callee_count; i++) {
+	for (u32 i = 0; i < boost->callee_count && address; i++) {
 		if (boost->callees[i].address == address || boost->callees[i].alias == address)
 			return &boost->callees[i];
 	}

@@ -70,6 +70,8 @@ const char *kernel_forms(struct tester *tester, const struct plan *plan)
 {
 	check_obstacles(tester);
 	check_private_forms(tester);
+	if (pj_callee_of(&((struct emulated *)tester)->job->kernel.boost, 0))
+		fail(tester, "a tail call would be taken for a helper's call");
 	for (unsigned int variant = 0; variant <= (MOCK_INTERPRETS | MOCK_SWAPS_CALLS); variant++)
 		for (s16 depth = 8; depth <= PJ_FRAME_SIZE; depth += 8)
 			check_call((struct emulated *)tester, variant, depth);
