@@ -103,7 +103,7 @@ static int create_data_map(int *map, const void *bytes, u32 size)
 static int create_maps(struct baseline *baseline, int device, const struct pju_program *program)
 {
 	if (program->pointer_count)
-		return pju_fail(EOPNOTSUPP, "its data holds pointers, which the kernel's maps cannot");
+		return pju_fail(EOPNOTSUPP, "its data holds pointers, which a map cannot");
 	baseline->buffer = create_map(sizeof(struct buffer));
 	if (baseline->buffer < 0)
 		return baseline->buffer;

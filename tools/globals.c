@@ -167,20 +167,22 @@ static void print_value(struct globals *g, u32 id, struct place place)
 static char *format(struct globals *g, int index)
 {
 	const struct btf_type *all = g->variables;
+	const struct place whole = {};
 	char *text = NULL;
 	size_t size;
+	bool failed;
 
 	g->out = open_memstream(&text, &size);
 	if (!g->out)
 		return NULL;
-	if (all && index >= 0) {
-		print_value(g, btf_members(all)[index].type, place_of(all, index, (struct place) {}));
-	} else if (all) {
-		print_struct(g, all, (struct place) {});
-	} else {
+	if (!all)
 		fputs("{}", g->out);
-	}
-	if (!ferror(g->out) & !fclose(g->out))
+	else if (index < 0)
+		print_struct(g, all, whole);
+	else
+		print_value(g, btf_members(all)[index].type, place_of(all, index, whole));
+	failed = ferror(g->out);
+	if (!fclose(g->out) && !failed)
 		return text;
 	free(text);
 	return NULL;
@@ -243,7 +245,7 @@ static int print_table(struct globals *g, unsigned int indent)
 		if (!text)
 			return pju_no_memory();
 		if (strlen(text) > MAX_TEXT)
-			strcpy(text + MAX_TEXT - strlen("..."), "...");
+			memcpy(text + MAX_TEXT - strlen("..."), "...", sizeof("..."));
 		cell_text(&table, name_at(g, btf_members(g->variables)[i].name_off));
 		cell_text(&table, text);
 		free(text);

@@ -23,7 +23,8 @@ programs = $(addprefix $(O)/$(1)/,linked.o flawed.o narrow.o narrow_bare.o signa
 board-builds := $(foreach name,jumps traps,$(name).22-O0-v4 $(name).22-O2-v4) \
 	$(addprefix varied.,14-O0-v1 22-O2-v4) $(addprefix stateful.,14-O0-v3 22-O2-v4)
 host-builds := $(board-builds) jumps.22-O1-v4 jumps.22-Os-v4 \
-	$(addprefix varied.,14-O2-v3 19-O0-v4 19-O2-v1 22-O0-v3) $(addprefix stateful.,19-O2-v3 22-O0-v3)
+	$(addprefix varied.,14-O2-v3 19-O0-v4 19-O2-v1 22-O0-v3) \
+	$(addprefix stateful.,19-O2-v3 22-O0-v3)
 clang-objects = $(patsubst %,$(O)/clang/$(1)/%.o,$(2))
 natives := $(O)/jumps $(O)/varied $(O)/stateful
 

@@ -45,7 +45,8 @@ test_list() {
 	prints 'values after two packets' "$(variables 3 2)" globals
 	shows 'plain list' 'typed*VARIABLE*matrix  *??1, -2?, ?3, 4??*count.calls  *2' \
 		here predjit list
-	fails 1 'a refusal' refused here predjit attach lo --hex ff00000000000000 --count --name typed
+	fails 1 'a refusal' refused \
+		here predjit attach lo --hex ff00000000000000 --count --name typed
 	prints 'leaves the state' "$(variables 3 2)" globals
 
 	here predjit attach lo variables.o --count --egress
@@ -58,7 +59,8 @@ test_list() {
 	here predjit attach lo variables_bare.o --count --replace --result-bits 32
 	ping_once
 	shows 'without BTF' \
-		'"runs": 3, "small": 251,*"record": null, "triple": "0102ff", "count.calls": 2' globals
+		'"runs": 3, "small": 251,*"record": null, "triple": "0102ff", "count.calls": 2' \
+		globals
 	here predjit attach lo --filter icmp --count --replace
 	prints 'a handler without globals' '{}' globals
 }

@@ -13,9 +13,9 @@
 #define DATAGRAMS	5
 #define DATAGRAM_SIZE	200
 
-#define DATA(dst, data, offset) \
-	INSN(BPF_LD | BPF_IMM | BPF_DW, dst, BPF_PSEUDO_MAP_IDX_VALUE, 0, PREDJIT_DATA_##data), \
-	INSN(0, 0, 0, 0, offset)
+/* The first half of a wide load. The second has the offset. */
+#define GLOBALS(dst) \
+	INSN(BPF_LD | BPF_IMM | BPF_DW, dst, BPF_PSEUDO_MAP_IDX_VALUE, 0, PREDJIT_DATA_GLOBALS)
 #define STORE_REG(size, dst, offset, src) INSN(BPF_STX | BPF_MEM | (size), dst, src, offset, 0)
 
 /* The counters of examples/rate_limit.c. */
@@ -25,7 +25,7 @@ struct bucket {
 
 /* It has no atomic operation, so on MIPS and ARMv5 its second image is compiled late. */
 static const struct bpf_insn counter[] = {
-	DATA(3, GLOBALS, 0), LOAD(BPF_DW, 0, 3, 0), MOV(4, 1), ADD(0, 4), STORE_REG(BPF_DW, 3, 0, 0),
+	GLOBALS(3), {}, LOAD(BPF_DW, 0, 3, 0), MOV(4, 1), ADD(0, 4), STORE_REG(BPF_DW, 3, 0, 0),
 	EXIT,
 };
 
@@ -37,7 +37,8 @@ static char refusal[PREDJIT_LOG_SIZE];
 	.log = pju_pointer(refusal), .log_size = sizeof(refusal), __VA_ARGS__		\
 })
 #define LOAD_COUNTER(...)	LOAD_WITH(counter, .globals_size = sizeof(u64), __VA_ARGS__)
-#define GLOBALS_WITH(...)	request(PREDJIT_IOC_GLOBALS, &(struct predjit_globals){ __VA_ARGS__ })
+#define GLOBALS_WITH(...) \
+	request(PREDJIT_IOC_GLOBALS, &(struct predjit_globals){ __VA_ARGS__ })
 
 static void read_globals(int prog, void *to, u32 size)
 {
@@ -119,8 +120,8 @@ TEST(each_load_starts_afresh_and_its_runs_share)
 TEST(limits)
 {
 	const struct bpf_insn last[] = {
-		DATA(3, GLOBALS, PREDJIT_MAX_GLOBALS), LOAD(BPF_B, 0, 3, -1), STORE(BPF_B, 3, -1, 9),
-		EXIT,
+		GLOBALS(3), { .imm = PREDJIT_MAX_GLOBALS }, LOAD(BPF_B, 0, 3, -1),
+		STORE(BPF_B, 3, -1, 9), EXIT,
 	};
 	int prog = MUST(LOAD_WITH(last, .globals_size = PREDJIT_MAX_GLOBALS));
 	struct predjit_info info = { .prog = prog };
@@ -172,7 +173,7 @@ TEST(pointer_from_an_earlier_run_is_guarded)
 {
 	/* The first run keeps the address of its buffer, and the second reads through it. */
 	const struct bpf_insn keeper[] = {
-		DATA(3, GLOBALS, 0), INSN(BPF_JMP | BPF_JEQ | BPF_K, 2, 0, 1, 0),
+		GLOBALS(3), {}, INSN(BPF_JMP | BPF_JEQ | BPF_K, 2, 0, 1, 0),
 		STORE_REG(BPF_DW, 3, 0, 1), LOAD(BPF_DW, 3, 3, 0), LOAD(BPF_B, 0, 3, 0), EXIT,
 	};
 	struct predjit_run run = { MUST(LOAD_WITH(keeper, .globals_size = sizeof(u64))) };
@@ -266,7 +267,8 @@ TEST(each_datagram_runs_once)
 		int ifindex = enter_device(devices[i]);
 
 		progs[i] = MUST(LOAD_COUNTER());
-		MUST(ADD_HANDLER(progs[i], ifindex, i % 2 ? PREDJIT_INGRESS : PREDJIT_EGRESS, "", COUNT));
+		MUST(ADD_HANDLER(progs[i], ifindex, i % 2 ? PREDJIT_INGRESS : PREDJIT_EGRESS, "",
+				 COUNT));
 		send_bytes(sender, bytes, sizeof(bytes));
 		for (int j = 0; j < DATAGRAMS; j++)
 			ASSERT_EQ(DATAGRAM_SIZE, receive(receiver, bytes, sizeof(bytes)));
@@ -328,7 +330,9 @@ static bool run_twice_at_once(int prog)
 	pid_t children[2];
 
 	for (int i = 0; i < 2; i++) {
-		struct predjit_run run = { prog, .buffer = pju_pointer(""), .size = i, .repeat = RUNS };
+		struct predjit_run run = {
+			prog, .buffer = pju_pointer(""), .size = i, .repeat = RUNS
+		};
 
 		children[i] = MUST(fork());
 		if (!children[i]) {

@@ -193,7 +193,7 @@ static int link_labels(struct pju_linker *ld, u32 position, struct pju_section *
 }
 
 /* A packed variable can start within a word, and yet have a pointer that fills one. */
-static bool holds_pointer(const struct pju_linker *ld, const struct pju_section *section, u64 offset)
+static bool has_pointer(const struct pju_linker *ld, const struct pju_section *section, u64 offset)
 {
 	struct pju_symbol symbol = pju_elf_symbol_at(&ld->file, section, offset);
 	const struct pju_word *word;
@@ -220,7 +220,7 @@ static int link_data(struct pju_linker *ld, u32 position, struct pju_section *se
 	/* Constants without pointers make better code, so those that nothing uses are left out. */
 	if (pointers || section->has_packed_pointers ||
 	    pju_data_of(section) == PREDJIT_DATA_GLOBALS ||
-	    (!first && section->relocation_count && holds_pointer(ld, section, offset)))
+	    (!first && section->relocation_count && has_pointer(ld, section, offset)))
 		section->needs_pointers = true;
 	return pju_place_data(ld, section, offset) ?: (int)pju_data_of(section);
 }
@@ -262,7 +262,8 @@ int pju_link_address(struct pju_linker *ld, u32 position, u32 symbol_index)
 	if (link_helper(ld, position, symbol.section, offset))
 		return check_fixed(ld, symbol.section, pju_word_at(symbol.section, offset));
 	if (symbol.section->is_jump_tables)
-		data = link_jump_table(ld, position, symbol.section, offset) ?: PREDJIT_DATA_CONSTANTS;
+		data = link_jump_table(ld, position, symbol.section, offset) ?:
+		       PREDJIT_DATA_CONSTANTS;
 	else
 		data = link_data(ld, position, symbol.section, offset);
 	if (data < 0)

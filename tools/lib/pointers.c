@@ -14,6 +14,7 @@ static int add_pointer(struct pju_linker *ld, const struct pju_section *section,
 	struct pju_program *program = ld->program;
 	enum predjit_data holder = pju_data_of(section), data = pju_data_of(target.section);
 	u32 position = section->position[holder] + offset;
+	u8 *block;
 	int err;
 
 	target.offset += pju_read_integer(section->bytes.data + offset, PJU_WORD_SIZE,
@@ -23,8 +24,9 @@ static int add_pointer(struct pju_linker *ld, const struct pju_section *section,
 		return err;
 	target.section->is_pointed_to = true;
 	target.section->needs_pointers = true;
-	pju_write_word((holder == PREDJIT_DATA_GLOBALS ? program->globals : program->constants) +
-		       position, target.section->position[data] + target.offset, ld->file.big_endian);
+	block = holder == PREDJIT_DATA_GLOBALS ? program->globals : program->constants;
+	pju_write_word(block + position, target.section->position[data] + target.offset,
+		       ld->file.big_endian);
 	program->pointers[program->pointer_count++] =
 		(struct predjit_pointer) { position, holder, data };
 	return 0;

@@ -198,7 +198,8 @@ static void collect_run(const struct emulated *emulated, const struct trial *tri
 	inspect_margin(trial, slot->window + before, -before, 0, run);
 	inspect_margin(trial, slot->window + before, size, window - before, run);
 	inspect_margin(trial, slot->globals + globals, -globals, 0, run);
-	inspect_margin(trial, slot->globals + globals, globals_size, MAX_TEST_GLOBALS - globals, run);
+	inspect_margin(trial, slot->globals + globals, globals_size, MAX_TEST_GLOBALS - globals,
+		       run);
 	memcpy(run->globals, slot->globals + globals, globals_size);
 	if (raw && !emulated->job->image.writes_buffer &&
 	    memcmp(run->buffer, slot->window + before, size))

@@ -100,7 +100,9 @@ static void check_globals(void)
 		BPF_ATOMIC_OP(BPF_DW, BPF_ADD, BPF_REG_1, BPF_REG_0, 0),
 		BPF_EXIT_INSN(),
 	};
-	static const struct predjit_pointer pointer = { 0, PREDJIT_DATA_GLOBALS, PREDJIT_DATA_GLOBALS };
+	static const struct predjit_pointer pointer = {
+		.holder = PREDJIT_DATA_GLOBALS, .target = PREDJIT_DATA_GLOBALS,
+	};
 	static const u64 first[] = { sizeof(u64), 10 };
 	struct predjit_options options = {
 		.globals = first,

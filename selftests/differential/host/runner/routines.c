@@ -2,6 +2,7 @@
 /* What generated code calls, behaving as badly as the compiler's contract allows. */
 #include "cpu.h"
 
+#define BIG_ENDIAN_CPU (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 #define GARBAGE 0xbad0c0de00000000ULL
 
 static void *as_pointer(u64 value)
@@ -83,7 +84,7 @@ static u64 add64(u64 address, u64 operand)
 /* Where the byte lies that is @index up from the lowest. */
 static u32 place_of_byte(u32 index, u32 size)
 {
-	return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? size - 1 - index : index;
+	return BIG_ENDIAN_CPU ? size - 1 - index : index;
 }
 
 static u64 load_once(u64 address, u64 size)
