@@ -380,6 +380,24 @@ static void compare_maps(struct __test_metadata *_metadata, const struct bpf_obj
 	}
 }
 
+/* It fails where timers do, for the same reason. */
+static bool lacks_socket_storage(const struct bpf_object *object)
+{
+	int socket_fd = MUST(socket(AF_INET, SOCK_DGRAM, 0));
+	bool lacks = false;
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, object) {
+		u8 value[256] = {};
+
+		if (bpf_map__type(map) == BPF_MAP_TYPE_SK_STORAGE &&
+		    bpf_map__value_size(map) <= sizeof(value))
+			lacks |= bpf_map_update_elem(bpf_map__fd(map), &socket_fd, value, 0) == -ENOMEM;
+	}
+	close(socket_fd);
+	return lacks;
+}
+
 static void compare_phases(struct __test_metadata *_metadata,
 			   const FIXTURE_VARIANT(object) * variant)
 {
@@ -393,6 +411,8 @@ static void compare_phases(struct __test_metadata *_metadata,
 		SKIP(return, "the kernel's own code would run for hours");
 	if (variant->drive == drive_timers && find_timer_obstacle())
 		SKIP(return, "%s", find_timer_obstacle());
+	if (lacks_socket_storage(first))
+		SKIP(return, "this kernel cannot allocate a socket's storage");
 	variant->drive(first);
 	wanted = take_transcript();
 	EXPECT_CONTAINS(wanted, variant->words);
