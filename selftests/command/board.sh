@@ -362,7 +362,7 @@ test_boost() {
 	fails 1 'boost unknown' 'no BPF program has id' predjit boost 2000000000
 	prints unboost '' predjit unboost "$good"
 	fails 1 'unboost twice' 'is not boosted' predjit unboost "$good"
-	shows 'boost all' 'predjit_good * boosted*predjit_bad *syscall * refused  [a-z]' \
+	shows 'boost all' 'predjit_good * boosted*predjit_bad *syscall * refused *may sleep' \
 		predjit boost --all
 
 	predjit boost --watch --json >"$scratch/watch" &
