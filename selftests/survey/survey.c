@@ -187,6 +187,9 @@ static bool may_run(const struct row *row)
 		/* They show where their stack is, or what it held before. Boost changes both. */
 		"uninitialized_stack2", "state_equality_check_way_1", "state_equality_check_way_2",
 		"array_map_using_bpf_b", "unpriv_return_pointer",
+		/* They take 200 objects from the kernel's allocator, which often runs dry. */
+		"map_list_push_pop_multiple", "inner_map_list_push_pop_multiple",
+		"global_list_push_pop_multiple",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(exceptions); i++) {
