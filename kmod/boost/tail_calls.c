@@ -50,7 +50,7 @@ static const struct bpf_insn probe_insns[] = {
 	BPF_EXIT_INSN(),
 };
 
-/* The interpreter's count is a local variable. This makes that many tail calls, the last to OTHER. */
+/* The interpreter's count is a local, so this makes that many tail calls, the last to OTHER. */
 static const struct bpf_insn bridge_insns[] = {
 	BPF_MOV64_REG(BPF_REG_2, BPF_REG_1),
 	BPF_ALU64_IMM(BPF_ADD, BPF_REG_2, AT(array)),

@@ -106,7 +106,7 @@ $(OUTPUT)/calls.bpf.o $(OUTPUT)/chain.bpf.o $(OUTPUT)/frames.bpf.o: bpf-cpu := v
 $(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o: bpf-cpu := v2
 $(OUTPUT)/callbacks.bpf.o $(OUTPUT)/timers.bpf.o $(OUTPUT)/kfunc_callbacks.bpf.o: progs/callbacks.h
 $(OUTPUT)/tail_calls.bpf.o $(OUTPUT)/tail_calls_nested.bpf.o: bpf-cpu := v2
-$(OUTPUT)/tail_calls.bpf.o $(OUTPUT)/tail_calls_nested.bpf.o: progs/tail_calls.h progs/tail_calls.bpf.c
+$(OUTPUT)/tail_calls.bpf.o $(OUTPUT)/tail_calls_nested.bpf.o: $(wildcard progs/tail_calls.*)
 $(OUTPUT)/contend.bpf.o: progs/contend.h
 $(OUTPUT)/kfuncs.bpf.o: progs/kfuncs.h
 $(OUTPUT)/system.bpf.o: progs/system.h

@@ -285,7 +285,7 @@ static void set_cpu_count(struct mock_kernel *kernel, bool smp)
 void mock_kernel_load(struct mock_kernel *kernel, unsigned int variant,
 		      const struct program *program, u32 reached, struct bpf_insn *insns)
 {
-	struct verifier v = { .variant = variant, .takes_tail_calls = kernel->boost.tail_calls.limit };
+	struct verifier v = { {}, variant, .takes_tail_calls = kernel->boost.tail_calls.limit };
 
 	kernel->boost.kfunc_call_count = 0;
 	program_copy(&v.program, program);

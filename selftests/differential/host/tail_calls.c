@@ -20,7 +20,7 @@ static void add_tail_call(struct rng *rng, struct program *program, bool varies)
 	if (varies && !one_in(rng, 3))
 		append(program, OP64(AND, 3, pick(rng, 3, 7, 7, S32_MIN | 3)));
 	else
-		append(program, OP64(MOV, 3, pick(rng, 0, 1, MOCK_EMPTY_SLOT, MOCK_EMPTY_SLOT, 3, 4, -1)));
+		append(program, OP64(MOV, 3, pick(rng, 0, 1, MOCK_EMPTY_SLOT, 3, 4, -1)));
 	append(program, HELPER(MOCK_TAIL_CALL));
 }
 
