@@ -122,21 +122,33 @@ static struct predjit_prog *compile(struct pj_source *source)
 				      frame_size, limit));
 }
 
-/*
- * Expansions and callbacks take more code, stack and memory than calls do. Callbacks can also
- * make calls nest too deeply, or seem recursive.
- */
+static bool is_too_large(const struct predjit_prog *prog)
+{
+	return prog == ERR_PTR(-E2BIG) || prog == ERR_PTR(-ENOMEM) || prog == ERR_PTR(-ENOSPC);
+}
+
+static struct predjit_prog *compile_again(struct pj_boost *boost, struct pj_source *source)
+{
+	memset(boost->outcomes, PJ_NO_CALL, source->request.count);
+	return compile(source);
+}
+
+/* Expansions and our own callbacks take more code, stack and memory than the kernel's do. */
 static struct predjit_prog *compile_to_fit(struct pj_boost *boost, struct pj_source *source)
 {
 	struct predjit_prog *prog = compile(source);
-	int error = PTR_ERR_OR_ZERO(prog);
 
-	if ((error != -E2BIG && error != -ENOMEM && error != -ENOSPC && error != -EINVAL) ||
-	    (!boost->functions && !memchr(boost->outcomes, PJ_EXPANDED, source->request.count)))
-		return prog;
-	memset(boost->outcomes, PJ_NO_CALL, source->request.count);
-	boost->keeps_calls = true;
-	return compile(source);
+	if (is_too_large(prog) &&
+	    (boost->functions || memchr(boost->outcomes, PJ_EXPANDED, source->request.count))) {
+		boost->keeps_calls = true;
+		prog = compile_again(boost, source);
+	}
+	/* A function that passes on any callback, and is called by one, seems to be recursive. */
+	if (boost->functions && (is_too_large(prog) || prog == ERR_PTR(-EINVAL))) {
+		boost->leaves_callbacks = true;
+		prog = compile_again(boost, source);
+	}
+	return prog;
 }
 
 static struct predjit_prog *compile_described(struct description *description,

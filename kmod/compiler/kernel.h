@@ -277,6 +277,7 @@ struct pj_boost {
 	/* The kernel's code, by function number. NULL if the program has no callback. */
 	const u64 *functions;
 	bool none_keeps_callbacks;	/* not even an unknown callee */
+	bool leaves_callbacks;		/* to the kernel, as the program did not fit with ours */
 
 	u8 *outcomes;			/* optional and zeroed: enum pj_outcome, by instruction */
 };

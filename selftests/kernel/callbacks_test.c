@@ -133,6 +133,7 @@ TEST_F(callbacks, nested_loops)
 	EXPECT_RUN(nested, 2, 8);
 	EXPECT_LOOPS(nested, 3);
 	EXPECT_RUN(deepest, 2, 16);
+	EXPECT_CALLED_BACK(deepest, "loop", 4);
 }
 
 TEST_F(callbacks, elements_of_maps)

@@ -140,9 +140,10 @@ static enum pj_outcome redirect(struct rewriter *r, const struct pj_callee *call
 		if (!r->boost->none_keeps_callbacks)
 			return PJ_LATER_CALLBACK;
 	}
-	if (r->boost->keeps_calls || !pj_is_enabled(c, PJ_PASS_HELPERS))
+	if (r->boost->leaves_callbacks || !pj_is_enabled(c, PJ_PASS_HELPERS))
 		return PJ_KERNEL_CALLBACK;
-	if (signature && signature->helper == BPF_FUNC_loop && callee->proven) {
+	if (signature && signature->helper == BPF_FUNC_loop && callee->proven &&
+	    !r->boost->keeps_calls) {
 		add_loops(r, *uses);
 		return PJ_INLINED_CALLBACK;
 	}
