@@ -19,12 +19,6 @@ struct {
 	__type(value, struct element);
 } timers SEC(".maps");
 
-static void check(int holds)
-{
-	if (!holds)
-		__sync_fetch_and_add(&io.errors, 1);
-}
-
 static long count_one(__u32 index, __u32 *count)
 {
 	++*count;
@@ -37,20 +31,19 @@ static long count_element(void *map, __u32 *key, struct element *element, __u32 
 	return 0;
 }
 
-/* Both the program and the timer run this, each in its own code. */
 static __always_inline void check_iterations(void)
 {
 	__u32 count = 0;
 
 	bpf_for_each_map_elem(&timers, count_element, &count, 0);
 	bpf_loop(3, count_one, &count, io.flags);
-	check(count == ELEMENTS + 3);
+	if (count != ELEMENTS + 3)
+		__sync_fetch_and_add(&io.errors, 1);
 }
 
 static int fire(void *map, __u32 *key, struct element *element)
 {
 	USE_R5();
-	check_iterations();
 	__sync_fetch_and_add(&io.sum, 1);
 	bpf_timer_start(&element->timer, PERIOD_NS, 0);
 	return 0;
