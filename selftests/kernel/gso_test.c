@@ -37,6 +37,8 @@ FIXTURE_SETUP(gso)
 		set_feature("near", "tx-tcp-segmentation", false);
 		set_feature("near", "tx-tcp6-segmentation", false);
 		set_feature("far", "rx-gro", true);
+		/* OpenWrt has this on from the start. */
+		set_feature("far", "rx-gro-list", false);
 		set_feature("far", variant->gro, true);
 	}
 	self->receiver = listen_on(RECEIVER, SOCK_DGRAM, GOOD_PORT);
