@@ -35,9 +35,10 @@ does() {
 
 ip netns add outside
 plug_wan
-for unit in getty.target systemd-logind.service systemd-tmpfiles-setup.service; do
-	ln -s /dev/null "/etc/systemd/system/$unit"
-done
+# Emulation is slow, so of Debian's own units only the journal starts, when it is first used.
+rm -r /lib/systemd/system-generators /lib/systemd/system/*.target.wants
+mkdir /lib/systemd/system/sockets.target.wants
+ln -s ../systemd-journald.socket /lib/systemd/system/sockets.target.wants
 prints 'systemd boots' '' start_systemd
 
 does 'dpkg installs the package' dpkg --install "$PWD"/*.deb
