@@ -39,7 +39,7 @@
 #if !CAN_GROW
 #define TEXT_KB		PJ_RESERVE_KB
 #elif defined(CONFIG_ARM) && (defined(CONFIG_STRICT_MODULE_RWX) || defined(CONFIG_CPU_USE_DOMAINS))
-#define TEXT_KB		128
+#define TEXT_KB		48
 #else
 #define TEXT_KB		0
 #endif

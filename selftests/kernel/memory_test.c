@@ -8,7 +8,7 @@
 
 #define GRANULE		128
 /* More than any module brings in its own text where code memory can grow. */
-#define PAST_TEXT	(144 << 10)
+#define PAST_TEXT	(64 << 10)
 #define MAX_PROGRAMS	512
 
 static struct predjit_target target(void)
@@ -116,16 +116,18 @@ static bool works(struct chain chain)
 	return chain.prog >= 0 && run_on(chain.prog, buffer, sizeof(buffer)) == result;
 }
 
+/* Each test has a process, and so a copy of these, to itself. */
+static struct chain chains[MAX_PROGRAMS];
+static int count;
+static long idle_pages;
+
 FIXTURE(code) {
-	struct chain chains[MAX_PROGRAMS];
-	int count;
-	long idle_pages;
 };
 
 FIXTURE_SETUP(code)
 {
 	reload_predjit("");
-	self->idle_pages = mapped_pages();
+	idle_pages = mapped_pages();
 }
 
 FIXTURE_TEARDOWN_PARENT(code)
@@ -134,25 +136,28 @@ FIXTURE_TEARDOWN_PARENT(code)
 	close_device();
 }
 
-#define GROWTH()	(mapped_pages() - self->idle_pages)
+static long added_pages(void)
+{
+	return mapped_pages() - idle_pages;
+}
 
-static struct chain add_chain(FIXTURE_DATA(code) *self, u32 steps, u8 op)
+static void add_chain(u32 steps, u8 op)
 {
 	struct chain chain = load_chain(steps, op);
 
-	if (chain.prog < 0 || self->count == MAX_PROGRAMS)
-		errx(1, "program %d did not load: %s", self->count, pju_error());
-	return self->chains[self->count++] = chain;
+	if (chain.prog < 0 || count == MAX_PROGRAMS)
+		errx(1, "program %d did not load: %s", count, pju_error());
+	chains[count++] = chain;
 }
 
 /* Leaves no room in the module's text, and no page mapped. */
-static void fill_text(FIXTURE_DATA(code) *self)
+static void fill_text(void)
 {
 	for (int steps = 256; steps; steps /= 16) {
-		while (!GROWTH())
-			add_chain(self, steps, BPF_ADD);
-		close(self->chains[--self->count].prog);
-		if (!EVENTUALLY(!GROWTH()))
+		while (!added_pages())
+			add_chain(steps, BPF_ADD);
+		close(chains[--count].prog);
+		if (!EVENTUALLY(!added_pages()))
 			errx(1, "a free page stays mapped");
 	}
 }
@@ -161,13 +166,13 @@ static void fill_text(FIXTURE_DATA(code) *self)
 TEST_F(code, grows_and_shrinks)
 {
 	while (used_bytes() < PAST_TEXT)
-		add_chain(self, 200, BPF_DIV);
-	EXPECT_EQ(can_grow(), GROWTH() > 0);
-	for (int i = 0; i < self->count; i++) {
-		EXPECT_TRUE(works(self->chains[i]));
-		close(self->chains[i].prog);
+		add_chain(200, BPF_DIV);
+	EXPECT_EQ(can_grow(), added_pages() > 0);
+	for (int i = 0; i < count; i++) {
+		EXPECT_TRUE(works(chains[i]));
+		close(chains[i].prog);
 	}
-	EXPECT_TRUE(EVENTUALLY(!used_bytes() && !GROWTH()));
+	EXPECT_TRUE(EVENTUALLY(!used_bytes() && !added_pages()));
 }
 
 TEST_F(code, pages_are_shared_only_by_small_programs)
@@ -177,19 +182,19 @@ TEST_F(code, pages_are_shared_only_by_small_programs)
 
 	if (!can_grow())
 		SKIP(return, "code memory cannot grow on PowerPC");
-	fill_text(self);
+	fill_text();
 	large = load_chain(getpagesize() / 4, BPF_ADD);
 	large_pages = (code_size(large.prog) + getpagesize() - 1) / getpagesize();
 	ASSERT_LT(1, large_pages);
-	EXPECT_EQ(large_pages, GROWTH());
+	EXPECT_EQ(large_pages, added_pages());
 	small[0] = load_chain(1, BPF_ADD);
 	small[1] = load_chain(2, BPF_ADD);
-	EXPECT_EQ(large_pages + 1, GROWTH());
+	EXPECT_EQ(large_pages + 1, added_pages());
 	EXPECT_TRUE(works(large));
 
 	close(large.prog);
 	close(small[0].prog);
-	EXPECT_TRUE(EVENTUALLY(GROWTH() == 1));
+	EXPECT_TRUE(EVENTUALLY(added_pages() == 1));
 	EXPECT_TRUE(works(small[1]));
 }
 
@@ -199,7 +204,7 @@ TEST_F(code, mapped_pages_are_not_writable)
 
 	if (!can_grow())
 		SKIP(return, "code memory cannot grow on PowerPC");
-	fill_text(self);
+	fill_text();
 	error = insert_module("predjit_test.ko", "check=read_only") ?: remove_module("predjit_test");
 	if (error == -EOPNOTSUPP)
 		SKIP(return, "this kernel ignores the permissions of its own pages");
@@ -213,22 +218,22 @@ TEST_F(code, gaps_are_reused_and_cause_no_refusal)
 
 	reload_predjit("reserve_kb=8");
 	while (reserve_free())
-		add_chain(self, 1, BPF_ADD);
+		add_chain(1, BPF_ADD);
 	EXPECT_EQ(-ENOSPC, load_chain(1, BPF_ADD).prog);
 	EXPECT_CONTAINS(pju_error(), "reserve_kb");
-	pages = GROWTH();
+	pages = added_pages();
 
-	for (int i = 0; i < self->count; i += 2)
-		close(self->chains[i].prog);
-	ASSERT_TRUE(EVENTUALLY(reserve_free() == self->count / 2 * GRANULE));
+	for (int i = 0; i < count; i += 2)
+		close(chains[i].prog);
+	ASSERT_TRUE(EVENTUALLY(reserve_free() == count / 2 * GRANULE));
 	EXPECT_TRUE(works(load_chain(1, BPF_ADD)));
-	EXPECT_EQ(pages, GROWTH());
+	EXPECT_EQ(pages, added_pages());
 
 	large = load_chain(64, BPF_ADD);
 	ASSERT_TRUE(works(large));
 	EXPECT_LT(GRANULE, code_size(large.prog));
-	for (int i = 1; i < self->count; i += 2)
-		EXPECT_TRUE(works(self->chains[i]));
+	for (int i = 1; i < count; i += 2)
+		EXPECT_TRUE(works(chains[i]));
 }
 
 TEST_F(code, refusal_takes_nothing)
@@ -236,7 +241,7 @@ TEST_F(code, refusal_takes_nothing)
 	reload_predjit("reserve_kb=8");
 	EXPECT_EQ(-ENOSPC, load_chain(2048, BPF_ADD).prog);
 	EXPECT_EQ(0, used_bytes());
-	EXPECT_EQ(0, GROWTH());
+	EXPECT_EQ(0, added_pages());
 }
 
 TEST_F(code, limit_can_be_raised_where_memory_grows)
@@ -245,7 +250,7 @@ TEST_F(code, limit_can_be_raised_where_memory_grows)
 
 	reload_predjit("reserve_kb=32768");
 	EXPECT_EQ(can_grow() ? 32 << 20 : usual, target().reserve_size);
-	EXPECT_EQ(0, GROWTH());
+	EXPECT_EQ(0, added_pages());
 }
 
 /* In bytes. It counts the pages on the CPUs' own lists, and empty slabs. */
