@@ -133,6 +133,7 @@ job-board-%:
 	+@$(call for-board,$*) -k check $(if $(filter $*,$(sparse-boards)),sparse) \
 		$(if $(filter $*,mipsel armv5),low-memory) \
 		$(if $(filter $*,mipsel armv5 ppc32),command-size) \
+		$(if $(filter $*,arm mips ppc32),module-size) \
 		$(if $(filter $*,mips armv5 ppc32),oops)
 
 job-debian-%:

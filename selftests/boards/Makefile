@@ -55,6 +55,9 @@ oops: stage-tests
 	echo ./oops.sh | $(boot) --allow-oops --root $(tests) $(test-memory) \
 		$(foreach file,oops.sh tap.sh,--copy selftests/command/$(file):/data/$(file)) /dev/stdin
 
+module-size: stage
+	$(harness)/module-size $(module)/predjit.ko
+
 command-size:
 	selftests/command/size.sh $(OUT)/router
 
@@ -131,4 +134,4 @@ build-sparse:
 
 .PHONY: run shell check low-memory stress stress-timers survey bench demo sparse stage stage-tests
 .PHONY: oops command-size build-sparse build-module build-command build-tests
-.PHONY: debian build-pin
+.PHONY: debian build-pin module-size
