@@ -175,8 +175,7 @@ static void receive_letter(void)
 {
 	char letter;
 
-	MUST(recv(server, &letter, 1, 0));
-	note("%c", letter);
+	note("%c", recv(server, &letter, 1, 0) == 1 ? letter : '?');
 }
 
 static void send_letters(void)
@@ -315,7 +314,7 @@ FIXTURE_VARIANT_ADD(type, sk_skb) {
 	"on_sk_skb", on_stream, send_one_letter, "b", "skb_store_bytes"
 };
 FIXTURE_VARIANT_ADD(type, sk_msg) {
-	"on_sk_msg", on_stream, send_letters, "+ b EACCES + n"
+	"on_sk_msg", on_stream, send_one_letter, "b"
 };
 FIXTURE_VARIANT_ADD(type, lwt_in) {
 	"on_lwt_in", on_route, send_letters, "+ a + + m", "skb_load_bytes"

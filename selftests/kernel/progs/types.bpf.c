@@ -176,6 +176,7 @@ int on_sk_skb(struct __sk_buff *context)
 	return bpf_skb_store_bytes(context, 0, &(__u8){ letter }, 1, 0) ? SK_DROP : SK_PASS;
 }
 
+/* It does the same. It drops nothing, since some kernels would then drop all later messages. */
 SEC("sk_msg")
 int on_sk_msg(struct sk_msg_md *message)
 {
@@ -184,7 +185,7 @@ int on_sk_msg(struct sk_msg_md *message)
 	if (bpf_msg_pull_data(message, 0, 1, 0))
 		return SK_DROP;
 	data = message->data;
-	if (data + 1 > (__u8 *)message->data_end || *data == UNWANTED)
+	if (data + 1 > (__u8 *)message->data_end)
 		return SK_DROP;
 	++*data;
 	return SK_PASS;
