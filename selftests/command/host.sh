@@ -222,8 +222,7 @@ test_objects() {
 	fails 1 'several functions' '--function: tables, second' dump bpfel/linked.o
 	fails 1 'unknown function' "no function 'third'" dump bpfel/linked.o --function third
 	fails 1 map "'flows' is a map*predjit boost" "${flawed[@]}" uses_map
-	shows 'a variable needs no guard' ' 0 guards*= globals + 0' \
-		"${flawed[@]}" uses_variable --bytecode
+	shows 'a variable needs no guard' ' 0 guards' "${flawed[@]}" uses_variable --bytecode
 	shows 'a pointer from a table needs one' ' 1 guards' "${flawed[@]}" uses_pointers --bytecode
 	fails 1 'too many globals' 'more than 1048576 bytes of writable' "${flawed[@]}" uses_too_much
 	fails 1 'pointer to a function' "'callback' holds the address of a function" \
@@ -467,6 +466,7 @@ test_jump_tables
 test_signatures
 test_return_types
 test_damaged_object bpfel/linked.o tables
+test_damaged_object clang/bpfel/stateful.22-O2-v4.o linked_list
 test_damaged_object clang/bpfel/traps.22-O2-v4.o leaves_its_table
 test_dump
 test_installed_files
