@@ -134,7 +134,8 @@ prepare_kernel() {
 	else
 		LINUX_TREE=$(kernel_source "$LINUX")
 		config=$(fragments "${CONFIGS[@]}")
-		KDIR=$(cached "kernel-$BOARD-$(digest "$LINUX" "$config")" build_kernel "$config")
+		KDIR=$(cached "kernel-$ARCH-$(digest "$LINUX" "$CROSS_COMPILE" "$config")" \
+			build_kernel "$config")
 		if ((${#PATCHES[@]})); then
 			patch=$(cd "$HARNESS/kernel" && cat "${PATCHES[@]/%/.patch}")
 			KDIR=$(cached "kernel-$BOARD-$(digest "$KDIR" "$patch")" \
