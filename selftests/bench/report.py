@@ -20,7 +20,8 @@ from variants import host_command
 from workloads import MAP_SETS, PLAIN_SETS, read_sets
 
 DOCS = PROJECT / "docs"
-BOARDS = ("arm", "armv5", "mips", "mipsel", "mips64el", "ppc32", "ppc64le")
+BOARDS = ("arm", "arm-new", "armv5", "mips", "mipsel", "openwrt", "mips64", "mips64el", "ppc32",
+          "ppc32-new", "ppc64le")
 PART = re.compile(r"(<!-- (?!end )(\w+) -->\n)(.*?)(?=<!-- end -->)", re.S)
 HEADLINE = "**JIT ÷ boost, all**"
 
@@ -46,6 +47,15 @@ def worst(above: str, below: str, door: str) -> Callable[[list[Row]], str]:
     return lambda rows: f"{max(ratios(select(rows, door), above, below)):.2f}"
 
 
+def least_gain(door: str) -> Callable[[list[Row]], str]:
+    return lambda rows: f"{min(ratios(select(rows, door), 'kernel', 'predjit')):.2f}"
+
+
+def gain_of(workload: str) -> Callable[[list[Row]], str]:
+    return lambda rows: mean_ratio((row for row in rows if row["workload"] == workload),
+                                   "kernel", "predjit")
+
+
 def boost_gains(results: Results) -> Table:
     def compiled(rows: list[Row]) -> list[Row]:
         return [row for row in rows if row["kernel"] != NONE]
@@ -60,6 +70,9 @@ def boost_gains(results: Results) -> Table:
         "JIT ÷ boost, `maps`": ratio("kernel", "predjit", "boost", "maps"),
         "JIT ÷ boost, `maps-aside`": ratio("kernel", "predjit", "boost", "maps-aside"),
         "JIT ÷ boost, `debian`": ratio("kernel", "predjit", "boost", "debian"),
+        "JIT ÷ boost, tail calls": gain_of("maps/pipeline"),
+        "JIT ÷ boost, `bpf_loop`": gain_of("maps/options"),
+        "JIT ÷ boost, worst program": least_gain("boost"),
         "**saved of a forwarded packet**": lambda rows: saved_share(compiled(rows)),
         "with the others: kernel ÷ boost": with_interpreted,
         "with the others: saved of a packet": saved_share,
@@ -86,6 +99,7 @@ def against_kernel(results: Results) -> Table:
         "JIT ÷ boost": ratio("kernel", "predjit", "boost"),
         "JIT ÷ classic, samples": ratio("kernel", "predjit", "classic", ""),
         "JIT ÷ classic, extra": ratio("kernel", "predjit", "classic", "extra"),
+        "JIT ÷ classic, worst filter": least_gain("classic"),
         "interpreter ÷ boost": ratio("interp", "predjit", "boost"),
         "interpreter ÷ classic": ratio("interp", "predjit", "classic")})
 
@@ -99,22 +113,6 @@ def mix(results: Results) -> Table:
     lines["delay slots with a nop"] = lambda rows: (
         nop_share(select(rows, "raw")) if any(ratios(rows, "kernel_nops", "kernel")) else NONE)
     return by_board(results, lines)
-
-
-def each_workload(results: Results) -> Table:
-    def figure(row: Row, engine: str) -> str:
-        if row[engine] != NONE:
-            return f"{float(row[engine]):.0f}"
-        return NONE if row[f"{engine}_status"] == NONE else f"*{row[f'{engine}_status'][0]}*"
-
-    def cell(rows: list[Row], name: str) -> str:
-        row = next(row for row in rows if row["workload"] == name)
-        last = "interp" if row["gcc_status"] == NONE else "gcc"
-        return " / ".join(figure(row, engine) for engine in ("predjit", "kernel", last))
-
-    names = dict.fromkeys(row["workload"] for row in next(iter(results.values())))
-    return [("", *results), *((name, *(cell(rows, name) for rows in results.values()))
-                              for name in names)]
 
 
 def overhead(results: Results) -> Table:
@@ -199,11 +197,9 @@ def main() -> None:
     with_maps, plain = (read_results(build, "bench", sets) for sets in (MAP_SETS, PLAIN_SETS))
     sources: dict[str, tuple[Callable[[Results], Table], Results]] = {
         "maps": (boost_gains, with_maps),
-        "programs": (each_workload, with_maps),
         "gcc": (against_gcc, plain),
         "kernel": (against_kernel, plain),
         "mix": (mix, plain),
-        "workloads": (each_workload, plain),
         "overhead": (overhead, read_results(build, "overhead")),
         "passes": (partial(variants, columns=("raw_insns", "raw_branches", "classic_insns")),
                    read_results(build, "passes")),
