@@ -3,6 +3,7 @@
 #include "powerpc.h"
 
 #define CALLEE_SAVED	0xffffc000	/* r14 to r31 */
+#define TOC		2
 #define JUMP_REACH	(1 << 25)
 
 static void describe(const struct pj_target *target, struct pj_cpu *cpu)
@@ -49,10 +50,7 @@ static void describe(const struct pj_target *target, struct pj_cpu *cpu)
 	};
 }
 
-/*
- * An ELFv2 callee finds its TOC from its own address in r12, whatever r2 holds, and leaves it
- * in r2. A program need not restore r2: it is called through a pointer, so its caller does.
- */
+/* An ELFv2 callee finds its TOC from its own address, so that must be in r12. */
 static bool can_call(const struct pj_request *request, u64 address)
 {
 	return request->target.word_bits == 32 && pj_is_near(request, address, JUMP_REACH);
@@ -110,9 +108,19 @@ static bool saves_at_once(const struct pj_mfunction *f)
 	       hweight32(f->used_regs & CALLEE_SAVED) > 1;
 }
 
+/*
+ * An ELFv2 callee leaves its own TOC in r2. Whoever calls us through a pointer restores that. But
+ * after a tail call from a subprogram we return into the kernel's JIT code, which does not.
+ */
+static bool saves_toc(const struct pj_mfunction *f)
+{
+	return f->cpu->word_bytes == 8 && f->makes_calls && f == f->c->main->machine &&
+	       f->c->request->door == PJ_DOOR_BOOST;
+}
+
 static u32 saved_registers(const struct pj_mfunction *f)
 {
-	u32 used = f->used_regs & CALLEE_SAVED;
+	u32 used = (f->used_regs & CALLEE_SAVED) | (saves_toc(f) ? BIT(TOC) : 0);
 
 	return saves_at_once(f) ? U32_MAX << __ffs(used) : used;
 }

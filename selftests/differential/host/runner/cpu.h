@@ -39,6 +39,7 @@
 #define STACK_POINTER	1
 #define THREAD_REGISTER	(WORD == 4 ? 2 : 13)
 #define PRESERVED	(WORD == 4 ? 0xffffe006 : 0xffffe002)
+#define TOC_POINTER	2
 #define PRESERVED_FLAGS	0x00fff000
 #define CALLEE_AREA	(WORD == 4 ? 8 : 32)
 #define CRASH_PC(context) ((context)->uc_mcontext.regs->nip)

@@ -200,6 +200,12 @@ static void inspect(struct mailbox_run *run)
 	for (u32 i = 0; i < FLAGS; i++)
 		if (PRESERVED >> i & 1 && cpu.out[i] != cpu.in[i])
 			blame(run, CHANGED_REGISTER, i);
+#ifdef TOC_POINTER
+	/* The kernel's JIT code relies on it. The mock targets of tail calls do not keep it. */
+	if (mailbox->door == PJ_DOOR_BOOST && !run->engine &&
+	    cpu.out[TOC_POINTER] != cpu.in[TOC_POINTER])
+		blame(run, CHANGED_REGISTER, TOC_POINTER);
+#endif
 	if ((cpu.out[FLAGS] ^ cpu.in[FLAGS]) & PRESERVED_FLAGS)
 		blame(run, CHANGED_REGISTER, FLAGS);
 	for (u32 i = top + CALLEE_AREA / WORD; i < STACK_SIZE / WORD; i++)
