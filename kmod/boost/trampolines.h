@@ -5,7 +5,7 @@
 
 #include <linux/bpf.h>
 
-/* No other JIT leaves room for them. One that came to would have a prologue of an unknown form. */
+/* No other JIT leaves room for them. If one did, its prologue would be of an unknown form. */
 #ifdef CONFIG_PPC
 
 /* @original is the program's own entry. The other functions need bpf_func to be that still. */

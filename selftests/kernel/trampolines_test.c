@@ -172,4 +172,19 @@ TEST(a_traced_subprogram_sees_tail_calls)
 	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
 }
 
+TEST(a_traced_caller_is_only_busy)
+{
+	struct attachment a;
+	int caller;
+
+	if (!have_trampolines)
+		SKIP(return, NO_TRAMPOLINES);
+	caller = program_fd(load_object("traced.bpf.o"), "caller");
+	ASSERT_TRUE(attach_to(&a, "on_entry", caller, "caller"));
+	EXPECT_EQ(-EBUSY, boost(caller));
+	remove_attachment(&a);
+	EXPECT_EQ(0, boost(caller));
+	EXPECT_EQ(0, unboost(caller));
+}
+
 TEST_HARNESS_MAIN

@@ -33,7 +33,10 @@ static bool loads_toc(u32 word)
 /* Returns the word after those that clear the count, or NULL if there are none. */
 static const u32 *find_landing(const u32 *at)
 {
-	at += *at == PPC_RAW_NOP();
+	u32 first = READ_ONCE(*at);
+
+	/* A tracer can make a branch of the nop at any time. */
+	at += first == PPC_RAW_NOP() || first >> 26 == PPC_RAW_BRANCH(0) >> 26;
 	at += loads_toc(*at);
 	if (*at++ != PPC_RAW_LI(WIDE ? _R9 : _R4, 0))
 		return NULL;

@@ -187,5 +187,11 @@ struct bpf_prog *pj_anchor_trampoline(const struct bpf_prog *bpf, int fd)
 	attr.attach_btf_id = bpf->aux->func_info[0].type_id;
 	anchor = pj_load_hidden(&attr, insns, ARRAY_SIZE(insns));
 	/* A lasting error means that this kernel has no tracers. */
-	return IS_ERR(anchor) ? ERR_PTR(pj_error_if_temporary(PTR_ERR(anchor))) : anchor;
+	if (IS_ERR(anchor))
+		return ERR_PTR(pj_error_if_temporary(PTR_ERR(anchor)));
+	if (anchor->aux->dst_prog == bpf)
+		return anchor;
+	/* Another thread has replaced the descriptor. */
+	bpf_prog_put(anchor);
+	return ERR_PTR(-EBADF);
 }
