@@ -56,7 +56,7 @@ static void forget_abandoned(struct work_struct *work)
 	mutex_unlock(&records_lock);
 }
 
-/* The new record takes the place and the times of any old one. NULL for lack of memory. */
+/* The new record keeps all of an old one but its refusal. NULL for lack of memory. */
 static struct record *renew_record(struct bpf_prog *bpf, const char *reason)
 {
 	struct record *old = find_record(bpf), *record;
@@ -70,6 +70,7 @@ static struct record *renew_record(struct bpf_prog *bpf, const char *reason)
 	list_add_tail(&record->node, old ? &old->node : &records);
 	if (old) {
 		record->times = old->times;
+		record->left_alone = old->left_alone;
 		forget(old);
 	}
 	schedule_delayed_work(&poll_work, HZ);

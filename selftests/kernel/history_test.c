@@ -81,6 +81,8 @@ TEST(unattended_boost_respects_an_unboost_by_id)
 	EXPECT_EQ(0, unboost(bpf));
 	unboost_all();
 	EXPECT_EQ(-ECANCELED, boost_with(bpf, PREDJIT_BOOST_UNATTENDED));
+	EXPECT_EQ(-EINVAL, request(PREDJIT_IOC_BOOST, &(struct predjit_boost){ bpf, .flags = 2 }));
+	EXPECT_EQ(-ECANCELED, boost_with(bpf, PREDJIT_BOOST_UNATTENDED));
 	EXPECT_EQ(0, boost(bpf));
 	unboost_all();
 	EXPECT_EQ(0, boost_with(bpf, PREDJIT_BOOST_UNATTENDED));
