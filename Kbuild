@@ -38,7 +38,7 @@ ccflags-y := -I$(PJ_ROOT)/kmod/compiler -I$(PJ_ROOT)/kmod -I$(PJ_ROOT)/include
 ccflags-y += -DPJ_RESERVE_KB=$(PREDJIT_RESERVE_KB)
 
 # Boards have little flash. Only what each packet runs, and the compiler's core, is built for speed.
-pj-fast := kmod/program.o kmod/routines.o kmod/skb.o arch/%/stub.o
+pj-fast := kmod/program.o kmod/routines.o kmod/skb.o
 pj-fast += $(addprefix kmod/net/,datapath.o judge.o vlan.o)
 # ARM compiles in the fewest instructions, and does without.
 pj-fast += $(if $(CONFIG_ARM),,kmod/compiler/ir/%)

@@ -33,8 +33,8 @@
 #define CAN_GROW	(!IS_ENABLED(CONFIG_PPC))
 
 /*
- * On ARM, only the module area is within a branch of the kernel. It is left unused if it is
- * writable while other pages need not be. On MIPS it is always writable, and no nearer.
+ * On ARM, only the module area is within a branch of the kernel. So some code goes there, unless
+ * it would be writable only there. On MIPS that area is always writable, and no nearer.
  */
 #if !CAN_GROW
 #define TEXT_KB		PJ_RESERVE_KB
