@@ -227,6 +227,8 @@ static int ioctl_info(union argument *argument)
 	predjit_describe(prog, info);
 	info->code_address = (unsigned long)symbol.code;
 	info->code_size = symbol.size;
+	info->result_width = prog->image.result_width;
+	info->unaligned_size = predjit_unaligned_size(prog);
 	info->id = prog->bpf_id;
 	size = min(info->code_capacity, symbol.size);
 	error = put_optional(info->code, symbol.code, size) ?:

@@ -42,9 +42,12 @@ int pj_globals_create(struct predjit_prog *prog, struct pj_source *source)
 	struct predjit_options *options = source->options;
 	struct pj_request *request = &source->request;
 	struct pj_globals *globals = &prog->globals;
-	int error = check_limits(options);
 	u32 linked;
+	int error;
 
+	if (!source->from_ioctl && !(options->flags & PREDJIT_COMPILE_GLOBALS))
+		return 0;
+	error = check_limits(options);
 	if (error)
 		return error;
 	if (options->globals_size) {

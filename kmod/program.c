@@ -340,7 +340,7 @@ static int check_options(const struct pj_source *source)
 	bool raw = source->request.door == PJ_DOOR_RAW;
 
 	if (raw && !source->from_ioctl)
-		unknown &= ~PREDJIT_COMPILE_USUAL_ONLY;
+		unknown &= ~(PREDJIT_COMPILE_USUAL_ONLY | PREDJIT_COMPILE_GLOBALS);
 	if (source->from_ioctl)
 		unknown &= ~PREDJIT_COMPILE_EXTENDED;
 	if (unknown)
@@ -466,13 +466,17 @@ void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info
 	info->guards = prog->image.guards;
 	info->metered_loops = prog->image.metered_loops;
 	info->writes_buffer = prog->image.writes_buffer;
-	info->result_width = prog->image.result_width;
-	info->unaligned_size = READ_ONCE(prog->unaligned.size);
 	info->compile_memory = prog->image.peak_memory;
 	info->compile_ns = prog->compile_ns;
 	strscpy_pad(info->name, prog->name, sizeof(info->name));
 }
 EXPORT_SYMBOL_GPL(predjit_describe);
+
+u32 predjit_unaligned_size(const struct predjit_prog *prog)
+{
+	return READ_ONCE(prog->unaligned.size);
+}
+EXPORT_SYMBOL_GPL(predjit_unaligned_size);
 
 int __init pj_programs_init(void)
 {

@@ -17,6 +17,8 @@ struct sock_filter;
  * predjit_run() and predjit_raw_entry() then refuse any other buffer.
  */
 #define PREDJIT_COMPILE_USUAL_ONLY	(1U << 1)
+/* Raw, and not for the ioctls: the options go on to the globals. Older callers' end before. */
+#define PREDJIT_COMPILE_GLOBALS		(1U << 3)
 
 /* Everything here is optional, as is the structure itself. */
 struct predjit_options {
@@ -28,7 +30,9 @@ struct predjit_options {
 	char *log;			/* takes the reason for a refusal */
 	u32 log_size;
 	u32 refused_insn;		/* out, or PREDJIT_NO_INSN */
-	const void *globals;		/* raw, as are these three; see struct predjit_load */
+
+	/* With PREDJIT_COMPILE_GLOBALS; see struct predjit_load */
+	const void *globals;
 	u32 globals_size;
 	const struct predjit_pointer *pointers;
 	u32 pointer_count;
@@ -81,7 +85,10 @@ predjit_classic_fn predjit_classic_entry(const struct predjit_prog *prog);
  */
 void *predjit_globals(const struct predjit_prog *prog);
 
-/* Fills the output fields of @info. */
+/* Fills the output fields of @info up to its name, where older callers' structure ends. */
 void predjit_describe(const struct predjit_prog *prog, struct predjit_info *info);
+
+/* The bytes of the second image, for unaligned buffers, or 0. */
+u32 predjit_unaligned_size(const struct predjit_prog *prog);
 
 #endif

@@ -66,6 +66,8 @@ static int compile_ours(struct subject *subject, struct probe_load *load, const 
 	options.globals = copy_in(load->globals, load->globals_size);
 	options.pointers = copy_in(load->pointers,
 				   array_size(load->pointer_count, sizeof(*options.pointers)));
+	if (!is_classic(load->subject))
+		options.flags |= PREDJIT_COMPILE_GLOBALS;
 	/* That is what the load ioctl compiles, and all that aligned packets run. */
 	if (load->subject == PROBE_RAW || load->subject == PROBE_RAW_CALL)
 		options.flags |= PREDJIT_COMPILE_USUAL_ONLY;
@@ -83,7 +85,7 @@ static int compile_ours(struct subject *subject, struct probe_load *load, const 
 
 	subject->ours = prog;
 	predjit_describe(prog, &info);
-	load->code_size = info.code_size + info.unaligned_size;
+	load->code_size = info.code_size + predjit_unaligned_size(prog);
 	load->compile_memory = info.compile_memory;
 	return 0;
 }

@@ -57,8 +57,11 @@ static void check_raw(void)
 	EXPECT(predjit_run(prog, bytes, PREDJIT_MAX_BUFFER + 1, &result) == -EINVAL);
 	EXPECT(!predjit_classic_entry(prog));
 
+	memset(&info, 1, sizeof(info));
 	predjit_describe(prog, &info);
 	EXPECT(info.insn_count == 2 && !strcmp(info.name, "second word"));
+	EXPECT(!memchr_inv((u8 *)&info + offsetofend(struct predjit_info, name), 1,
+			   sizeof(info) - offsetofend(struct predjit_info, name)));
 
 	/* A reader may go on with a program that has been freed under it. */
 	rcu_read_lock();
@@ -105,6 +108,7 @@ static void check_globals(void)
 	};
 	static const u64 first[] = { sizeof(u64), 10 };
 	struct predjit_options options = {
+		.flags = PREDJIT_COMPILE_GLOBALS,
 		.globals = first,
 		.globals_size = sizeof(first),
 		.pointers = &pointer,
@@ -123,6 +127,15 @@ static void check_globals(void)
 		EXPECT(predjit_run(prog, bytes + i, 0, &result) == 0);
 	EXPECT(atomic64_read(&globals[1]) == 114);
 	predjit_free(prog);
+
+	/* Without the flag, those fields may be whatever follows an older caller's options. */
+	options.flags = 0;
+	options.pointer_count = U32_MAX;
+	prog = predjit_compile_raw(second_word, 2, &options);
+	if (EXPECT(!IS_ERR(prog))) {
+		EXPECT(!predjit_globals(prog));
+		predjit_free(prog);
+	}
 }
 
 static void check_classic(void)
