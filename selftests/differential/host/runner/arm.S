@@ -36,6 +36,7 @@ function enter
 	msr	APSR_nzcvq, r1
 	ldm	r0, {r0-r12}
 	blx	lr
+function abandon
 	ldr	lr, =cpu + CPU_OUT
 	stm	lr, {r0-r12}
 	str	sp, [lr, #STACK_POINTER * WORD]

@@ -60,6 +60,8 @@ extern u32 helper_calls;
 
 /* Calls cpu.entry with the registers in cpu.in, and stores them all in cpu.out. */
 void enter(void);
+/* Returns from enter() at once, from any depth. */
+void abandon(void);
 
 /*
  * Returns @result, having spoilt all else that a callee may. It traps if the

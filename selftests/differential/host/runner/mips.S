@@ -17,7 +17,7 @@
 #define MOST	2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 24, 25, 26, 27, 29
 
 	.set	noat
-	.globl	_start, system_call, enter, spoil
+	.globl	_start, system_call, enter, abandon, spoil
 
 _start:
 	ADDRESS	$sp, own_stack + OWN_STACK_SIZE - 32
@@ -47,6 +47,7 @@ enter:
 	.endr
 	LOAD	$1, CPU_ENTRY($1)
 	jalr	$1
+abandon:
 	ADDRESS	$1, cpu
 	.irp	reg, MOST, SAVED
 	STORE	$\reg, CPU_OUT + \reg * WORD($1)

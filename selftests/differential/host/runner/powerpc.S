@@ -29,7 +29,7 @@
 	ori	\reg, \reg, \symbol@l
 .endm
 
-	.globl	_start, system_call, enter, spoil
+	.globl	_start, system_call, enter, abandon, spoil
 
 _start:
 	address	1, own_stack
@@ -65,6 +65,7 @@ enter:
 	LOAD	\reg, \reg * WORD(11)
 	.endr
 	bctrl
+abandon:
 	address	11, cpu
 	.irp	reg, MOST, SAVED
 	STORE	\reg, CPU_OUT + \reg * WORD(11)

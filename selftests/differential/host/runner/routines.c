@@ -249,9 +249,10 @@ static u64 iterate(u32 count, u64 callback, u64 context, u64 flags, bool is_loop
 
 	if (mock_iteration_error(count, flags))
 		return spoil(mock_iteration_error(count, flags));
+	/* With a made-up result, the program would go where the reference has not found it safe. */
 	if (count && mock_is_kernel_function(callback)) {
 		current_run->misconduct = NEEDED_KERNEL_CODE;
-		return spoil(0);
+		abandon();
 	}
 	for (i = 0; i < count && !stop; i++) {
 		if (is_loop)

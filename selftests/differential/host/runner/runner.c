@@ -230,6 +230,8 @@ static void perform(struct mailbox_run *run)
 	copy(globals, run->globals, MAX_TEST_GLOBALS);
 	prepare(run);
 	enter();
+	if (run->misconduct == NEEDED_KERNEL_CODE)
+		return;
 	inspect(run);
 	copy(run->window, window, run->window_size);
 	copy(run->map, shared, MOCK_MAP_SIZE);
