@@ -15,6 +15,13 @@
 #error "predjit needs a kernel with CONFIG_MMU and CONFIG_NETFILTER"
 #endif
 
+/*
+ * A MIPS32 process gets the page tables of vmalloc space on demand, and with kprobes each page
+ * fault first calls the die notifiers. One that lies in a module would fault again, without end.
+ */
+#define PJ_CAN_WATCH_OOPSES	(!IS_ENABLED(CONFIG_MIPS) || IS_ENABLED(CONFIG_64BIT) || \
+				 !IS_ENABLED(CONFIG_KPROBES))
+
 /* The running CPU. Its family defines this, and sets the back end. */
 extern struct pj_target pj_machine;
 extern const enum predjit_family pj_machine_family;

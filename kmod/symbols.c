@@ -10,6 +10,7 @@
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
 
+#include "machine.h"
 #include "symbols.h"
 
 enum part { MAIN, UNALIGNED, STUB, PARTS };
@@ -170,10 +171,12 @@ static struct notifier_block oops_notifier = { .notifier_call = report_oops };
 
 void __init pj_symbols_init(void)
 {
-	register_die_notifier(&oops_notifier);
+	if (PJ_CAN_WATCH_OOPSES)
+		register_die_notifier(&oops_notifier);
 }
 
 void pj_symbols_exit(void)
 {
-	unregister_die_notifier(&oops_notifier);
+	if (PJ_CAN_WATCH_OOPSES)
+		unregister_die_notifier(&oops_notifier);
 }

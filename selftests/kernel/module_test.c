@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The exported API, the code reserve, and unloading. */
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
 #include "harness.h"
 
 #define SMALL_RESERVE	"reserve_kb=8"
@@ -62,6 +65,37 @@ TEST(unloading_detaches_handlers)
 	EXPECT_EQ(0, count_hooks());
 	send_frame(&link, FRAME_SIZE, 2);
 	EXPECT_EQ(2, receive_last_byte(link.receiver));
+}
+
+/*
+ * A 32-bit process gets the page tables of vmalloc space as it faults on them. So nothing that a
+ * page fault calls may lie in the module. The maps push it beyond what the child has seen.
+ */
+TEST(older_process_survives_a_page_fault)
+{
+	union bpf_attr filler = {
+		.map_type = BPF_MAP_TYPE_ARRAY, .key_size = 4, .value_size = 256,
+		.max_entries = 1024, .map_flags = BPF_F_MMAPABLE,
+	};
+	int loaded[2];
+	pid_t child;
+
+	MUST(pipe(loaded));
+	child = MUST(fork());
+	if (!child) {
+		char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), byte;
+
+		close(loaded[1]);
+		*page = read(loaded[0], &byte, 1);
+		_exit(*page);
+	}
+	for (int i = 0; i < 40; i++) {
+		if (syscall(SYS_bpf, BPF_MAP_CREATE, &filler, sizeof(filler)) < 0)
+			SKIP(return, "cannot make a map: %s", strerror(errno));
+	}
+	reload_predjit("");
+	close(loaded[1]);
+	EXPECT_TRUE(child_succeeded(child));
 }
 
 FIXTURE(small_reserve) {
