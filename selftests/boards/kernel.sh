@@ -17,6 +17,7 @@ untar() {
 }
 
 unpack_newest_source() {
+	# shellcheck disable=SC2034
 	local SUITE=$NEWEST_SUITE native package
 
 	native=$(dpkg --print-architecture)

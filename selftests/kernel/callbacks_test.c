@@ -196,13 +196,6 @@ TEST_F(callbacks, samples_from_user_space)
 	EXPECT_CALLED_BACK(bpf, "user_ringbuf_drain", 1);
 }
 
-#define NEED_TIMERS() do {					\
-	const char *obstacle = find_timer_obstacle();		\
-								\
-	if (obstacle)						\
-		SKIP(return, "%s", obstacle);			\
-} while (0)
-
 TEST_F(callbacks, timer_outlives_the_module)
 {
 	struct bpf_object *object = load_object("timers.bpf.o");
@@ -210,7 +203,8 @@ TEST_F(callbacks, timer_outlives_the_module)
 	struct exchange *io = map_exchange(object);
 	u32 fired;
 
-	NEED_TIMERS();
+	if (find_timer_obstacle())
+		SKIP(return, "%s", find_timer_obstacle());
 	EXPECT_EQ(XDP_DROP, verdict(bpf, 0));
 	EXPECT_TRUE(EVENTUALLY(io->sum));
 	if (variant->boosted) {
@@ -276,7 +270,8 @@ TEST_F(callbacks, job_outlives_the_module)
 		SKIP(return, "this kernel loads no call of bpf_wq_init()");
 	self->io = map_exchange(self->object);
 	bpf = PREPARE("queue_job");
-	NEED_TIMERS();
+	if (find_timer_obstacle())
+		SKIP(return, "%s", find_timer_obstacle());
 	EXPECT_EQ(0, verdict(bpf, 0));
 	EXPECT_TRUE(EVENTUALLY(self->io->sum == 1));
 	if (!variant->boosted)

@@ -20,7 +20,7 @@ static void run_until_over(struct race *race, int first, int cpu)
 {
 	close_device();
 	move_to_cpu(cpu);
-	while (!*(volatile bool *)&race->over) {
+	while (!__atomic_load_n(&race->over, __ATOMIC_RELAXED)) {
 		struct script script = race->start;
 		bool filled = run_script(first, &script) == FIRST_RESULT + STAGES;
 

@@ -48,7 +48,7 @@ FIXTURE_TEARDOWN(chain)
 	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
 }
 
-static void boost_only(FIXTURE_DATA(chain) *self, unsigned int wanted)
+static void boost_only(FIXTURE_DATA(chain) * self, unsigned int wanted)
 {
 	for (int i = 0; i <= STAGES; i++) {
 		int program = self->chain.programs[i];

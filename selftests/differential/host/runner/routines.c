@@ -243,7 +243,7 @@ static u64 slice(u64 pointer, u64 indirect)
 
 static u64 iterate(u32 count, u64 callback, u64 context, u64 flags, bool is_loop)
 {
-	u64 (*call)(u64, u64, u64, u64, u64) = as_pointer(callback);
+	u64 (*call)(u64 r1, u64 r2, u64 r3, u64 r4, u64 r5) = as_pointer(callback);
 	u64 stop = 0;
 	u32 i;
 
