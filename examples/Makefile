@@ -15,6 +15,9 @@ LIST ?= block_list.txt
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREDJIT_BUILD ?= $(PJ_ROOT)
 
+# Kbuild would take our O for the kernel's build folder.
+MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
+
 all: handler module
 
 handler: $(O)/big_ping.o $(O)/block_list.o $(O)/rate_limit.o
@@ -34,7 +37,7 @@ $(O)/block_list.h: FORCE
 module:
 	@mkdir -p $(O)/module
 	ln -sf $(CURDIR)/module/* $(O)/module
-	$(MAKE) -C $(KDIR) M=$(abspath $(O))/module O= PREDJIT_SOURCE=$(PJ_ROOT) \
+	$(MAKE) -C $(KDIR) M=$(abspath $(O))/module PREDJIT_SOURCE=$(PJ_ROOT) \
 		KBUILD_EXTRA_SYMBOLS=$(abspath $(PREDJIT_BUILD))/Module.symvers modules
 
 .PHONY: all handler module FORCE
