@@ -28,12 +28,22 @@ int program_fd(const struct bpf_object *object, const char *name)
 	return MUST(bpf_program__fd(bpf_object__find_program_by_name(object, name)));
 }
 
-u32 program_id(int bpf)
+static struct bpf_prog_info program_info(int bpf)
 {
 	struct bpf_prog_info info = {};
 
 	MUST(bpf_obj_get_info_by_fd(bpf, &info, &(u32){ sizeof(info) }));
-	return info.id;
+	return info;
+}
+
+u32 program_id(int bpf)
+{
+	return program_info(bpf).id;
+}
+
+bool is_jited(int bpf)
+{
+	return program_info(bpf).jited_prog_len;
 }
 
 /* Whether each entry of @map is also in @other. */

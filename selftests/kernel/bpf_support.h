@@ -16,6 +16,7 @@ const char *choose_kernel_jit(bool jit, int *old_jit);
 struct bpf_object *load_object(const char *file);
 int program_fd(const struct bpf_object *object, const char *name);
 u32 program_id(int bpf);
+bool is_jited(int bpf);
 
 /* Whether two maps of one shape have the same keys and values. */
 bool maps_agree(int map, int other);

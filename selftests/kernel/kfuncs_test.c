@@ -166,8 +166,8 @@ TEST_F(engine, loads_that_may_fault)
 
 	EXPECT_EQ(0, memcmp(&before, &after, sizeof(after)));
 	EXPECT_EQ(0, after.through_null[0] | after.through_null[1]);
-	/* In a kernel without tracing, the interpreter reads 0 everywhere. */
-	if (variant->jit) {
+	/* Without tracing, the interpreter reads 0 everywhere. ARM's JIT leaves this program to it. */
+	if (is_jited(bpf_program__fd(program))) {
 		EXPECT_EQ('l', after.letter);
 		EXPECT_EQ(ARPHRD_LOOPBACK, after.type);
 	}

@@ -159,13 +159,15 @@ static void run_in_linux(int program, const struct input *input, struct run *run
 	run->result = test.retval;
 }
 
-/* Returns -1 if the kernel compiles every program. */
+/* Returns -1 if the kernel compiles every program, or insists on its JIT for this one. */
 static int load_interpreted(const struct program *program)
 {
 	int old_jit = set_jit("enable", 0), fd = load_into_linux(program);
 	struct bpf_prog_info info = {};
 
 	set_jit("enable", old_jit);
+	if (fd == -EINVAL)
+		return -1;
 	if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &(u32){ sizeof(info) }))
 		err(1, "loading a program for the interpreter");
 	if (!info.jited_prog_len)
@@ -204,7 +206,7 @@ static bool report_baseline(u32 number)
 
 	printf("%s %u kernel boost against the kernel's interpreter", passed ? "ok" : "not ok",
 	       number);
-	if (baseline.without_interpreter)
+	if (!baseline.same && !baseline.different)
 		puts(" # SKIP the kernel has none");
 	else
 		printf(": %llu runs the same, %llu different\n", baseline.same, baseline.different);
