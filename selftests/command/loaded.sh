@@ -91,6 +91,7 @@ test_long_names() {
 }
 
 test_statistics() {
+	./pin xdp timed >/dev/null
 	./pin run timed
 	predjit boost timed >/dev/null
 	shows 'no runs since boost' 'NS_BEFORE  NS_SINCE* [0-9]*.[0-9]  *-' predjit list
@@ -104,6 +105,7 @@ test_statistics() {
 	predjit boost timed >/dev/null
 	shows 'an earlier boost counts for neither' \
 		'"ns_since": null, "runs_before": 20, "runs_since": 0}' predjit list --json
+	unpin timed
 }
 
 start_watching() {
@@ -153,12 +155,12 @@ program $mine (predjit_probe, xdp): boosted" cat "$scratch/log"
 }
 
 test_nothing_loaded() {
-	# The module lets go of a program within a second or two.
-	for _ in $(seq 100); do
+	# The module lets go of a program soon, but each boost takes hold of it again.
+	for pause in 1 2 4 8 16; do
 		capture predjit boost --all --json
 		[ "$output" != '[]' ] || break
 		predjit unboost --all
-		sleep 0.2
+		sleep $pause
 	done
 	[ "$status" = 0 ] && [ "$output" = '[]' ] && matches "$errors" 'no BPF programs are loaded'
 	verdict 'boost --all finds nothing'
@@ -197,6 +199,15 @@ test_handlers_code() {
 	ip netns delete predjit-code
 }
 
+test_boosted_code() {
+	traced=$(./pin xdp traced)
+	predjit boost traced >/dev/null
+	shows "a boosted program's code" " traced (BPF program $traced)" predjit symbols
+	shows 'and its dump' "traced+0x4/0x*, BPF program $traced*=>    4:*call helper" \
+		predjit dump --address "$(address_of traced 4)"
+	unpin traced
+}
+
 test_handlers_code
 if [ ! -d $pins ]; then
 	skip "the kernel's programs" 'the kernel lacks CONFIG_BPF_SYSCALL'
@@ -204,12 +215,8 @@ if [ ! -d $pins ]; then
 fi
 test_names
 test_long_names
-timed=$(./pin xdp timed)
 with_sysctl bpf_stats_enabled 1 test_statistics
-shows "a boosted program's code" " timed (BPF program $timed)" predjit symbols
-shows 'and its dump' "timed+0x4/0x*, BPF program $timed*=>    4:*call helper" \
-	predjit dump --address "$(address_of timed 4)"
-unpin timed
+test_boosted_code
 test_nothing_loaded
 test_watch
 finish

@@ -148,8 +148,11 @@ static u32 run_boosted(const struct bpf_object *object, const char *name)
 
 TEST_F(frames, stay_small_around_any_helper)
 {
+	unsigned int node;
+
 	stay_on_this_cpu();
-	EXPECT_EQ(1 + 7 + sched_getcpu(), run_boosted(self->object, "known_helper"));
+	MUST(getcpu(NULL, &node));
+	EXPECT_EQ(1 + 7 + node, run_boosted(self->object, "known_helper"));
 	EXPECT_EQ(1 + 7 + ETH_ZLEN, run_boosted(self->object, "other_helper"));
 }
 
