@@ -159,11 +159,13 @@ static int report_oops(struct notifier_block *block, unsigned long event, void *
 {
 	const struct die_args *args = data;
 
-	if (event == DIE_OOPS && !user_mode(args->regs) && raw_spin_trylock(&oops_lock)) {
-		report_address(instruction_pointer(args->regs), true);
-		report_stack(args->regs);
-		raw_spin_unlock(&oops_lock);
-	}
+	/* It may be this CPU that holds the lock. */
+	if (event != DIE_OOPS || user_mode(args->regs) || raw_spin_is_locked(&oops_lock))
+		return NOTIFY_DONE;
+	raw_spin_lock(&oops_lock);
+	report_address(instruction_pointer(args->regs), true);
+	report_stack(args->regs);
+	raw_spin_unlock(&oops_lock);
 	return NOTIFY_DONE;
 }
 
