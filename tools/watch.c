@@ -11,6 +11,8 @@
 
 #define TICKS_A_SECOND	4
 #define FULL_SCAN_TICKS	(4 * TICKS_A_SECOND)
+/* libbpf loads programs just to probe the kernel. By the second tick those are gone. */
+#define FIRST_WAIT_TICKS 2
 /* A retry may compile for seconds in vain, so the wait doubles up to this. */
 #define MAX_WAIT_TICKS	(256 * TICKS_A_SECOND)
 
@@ -64,7 +66,9 @@ static struct watched *add_watched(struct watcher *watcher, u32 id)
 	if (!programs)
 		return NULL;
 	memmove(programs + i + 1, programs + i, (watcher->count++ - i) * sizeof(*programs));
-	programs[i] = (struct watched) { id, .countdown = 1, .wanted = !watcher->subject_count };
+	programs[i] = (struct watched) {
+		id, .countdown = FIRST_WAIT_TICKS, .wanted = !watcher->subject_count
+	};
 	watcher->programs = programs;
 	watcher->newest = id;
 	return &programs[i];

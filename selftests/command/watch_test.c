@@ -109,14 +109,16 @@ static void test_ids(void)
 	run(1);
 	last = load(S32_MAX - 1, 0);
 	run(1);
-	expect("takes a new program in one tick", old->attempts == 1 && last->attempts == 1);
-	run(FULL_SCAN_TICKS - 2);
-	expect("asks once in an idle tick", questions == FULL_SCAN_TICKS - 2);
+	expect("leaves a new program for one tick", !last->attempts);
+	run(1);
+	expect("and then takes it", old->attempts == 1 && last->attempts == 1);
+	run(FULL_SCAN_TICKS - 3);
+	expect("asks once in an idle tick", questions == FULL_SCAN_TICKS - 3);
 
 	wrapped = load(1, 0);
 	run(1);
 	next = load(2, 0);
-	run(1);
+	run(2);
 	expect("follows ids that wrap", wrapped->attempts == 1 && next->attempts == 1);
 	run(1);
 	expect("is as cheap after a wrap", questions == 1);
