@@ -53,7 +53,8 @@ static bool children_fit(void *data)
 	nodes[MIDDLE] = child(nodes[FORK], &s->layout, 0);
 	nodes[RIGHT] = child(nodes[FORK], &s->layout, 1);
 	offset = s->data[LEFT] - nodes[LEFT];
-	if (offset > PJ_MAX_HEADER_BYTES || offset % sizeof(u32))
+	/* Beyond the node may lie a freed one of an earlier probe. */
+	if (offset > PJ_MAX_HEADER_BYTES || offset % sizeof(u32) || offset <= s->layout.children)
 		return false;
 	s->layout.data = offset;
 	for (int i = 0; i < LEAVES; i++) {
@@ -91,6 +92,9 @@ static bool flags_fit(void *data)
 	struct search *s = data;
 	u32 flag = pj_peek32(s->nodes[ROOT] + s->layout.flags);
 
+	/* Before the children, some kernels have an rcu_head that they do not clear. */
+	if (s->layout.flags < s->layout.children)
+		return false;
 	s->layout.intermediate = flag;
 	for (int i = 0; i < NODES; i++) {
 		if (pj_peek32(s->nodes[i] + s->layout.flags) != (i < LEAVES ? 0 : flag))
