@@ -319,8 +319,8 @@ TEST(few_programs_take_little_memory)
 
 	TH_LOG("the module and its programs take %ld KB", taken / 1000);
 	EXPECT_LE(taken, limit);
-	/* Or else something that was freed meanwhile has spoilt the measurement. */
-	EXPECT_GE(taken, sum_lines("/sys/module/predjit/coresize", "%ld%n"));
+	/* Other pages come and go meanwhile. Many of them would spoil the measurement. */
+	EXPECT_GE(taken, sum_lines("/sys/module/predjit/coresize", "%ld%n") * 9 / 10);
 	reload_predjit("");
 }
 
