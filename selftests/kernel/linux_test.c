@@ -214,6 +214,9 @@ enum need {
 	ONE_COUNT,			/* of tail calls, for a program and all its subprograms */
 };
 
+/* The kernel's own, which reaches user space from bpf(). */
+#define ENOTSUPP 524
+
 FIXTURE(object) {
 	int old_jit;
 };
@@ -406,7 +409,8 @@ static void compare_phases(struct __test_metadata *_metadata,
 	struct bpf_object *first = try_to_load(variant->file);
 	const char *wanted;
 
-	if (!first && variant->need != ANY_KERNEL)
+	/* Linux 6.1 on ARM refuses a program with an atomic operation while its JIT is on. */
+	if (!first && (variant->need != ANY_KERNEL || errno == ENOTSUPP))
 		SKIP(return, "the kernel does not load it");
 	ASSERT_TRUE(!!first);
 	if (variant->need == ONE_COUNT && !kernel_keeps_one_count())
