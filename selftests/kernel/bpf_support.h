@@ -8,6 +8,9 @@
 
 #include "support.h"
 
+/* The kernel's own, which reaches user space from bpf(). */
+#define ENOTSUPP 524
+
 bool have_bpf_syscall(void);
 /* Switches the kernel's JIT on or off. Returns NULL, or why the test must be skipped. */
 const char *choose_kernel_jit(bool jit, int *old_jit);

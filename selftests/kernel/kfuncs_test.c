@@ -14,7 +14,6 @@
 #define ATTACH_NETFILTER	45
 #define MAY_GOTO(offset)	INSN(BPF_JMP | 0xe0, 0, 0, offset, 0)
 
-#define ENOTSUPP		524
 #define MAX_LOOPS		(8 << 20)
 #define TIMED_LOOPS		0xffff
 #define TIME_SLICE_NS		250000000

@@ -214,9 +214,6 @@ enum need {
 	ONE_COUNT,			/* of tail calls, for a program and all its subprograms */
 };
 
-/* The kernel's own, which reaches user space from bpf(). */
-#define ENOTSUPP 524
-
 FIXTURE(object) {
 	int old_jit;
 };
