@@ -114,7 +114,7 @@ static void check_link(struct __test_metadata *_metadata, const FIXTURE_DATA(hos
 	}
 }
 
-TEST_F_TIMEOUT(hosts, tunnels_show_the_inner_packet, 300)
+TEST_F(hosts, tunnels_show_the_inner_packet)
 {
 	size_t count = getenv("PREDJIT_THOROUGH") ? ARRAY_SIZE(tunnels) : QUICK_TUNNELS;
 

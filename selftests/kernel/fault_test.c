@@ -26,6 +26,8 @@ FIXTURE_SETUP(fault)
 {
 	stay_on_this_cpu();
 	open_link(&self->link);
+	/* The markers are sent from far, which drops them until it has its carrier. */
+	ASSERT_TRUE(EVENTUALLY(is_running("far")));
 	self->near_receiver = open_packet_socket(self->link.near, TEST_PROTOCOL);
 	self->ifindex = variant->direction == PREDJIT_INGRESS ? self->link.far : self->link.near;
 }

@@ -209,7 +209,7 @@ CHECK(tcp_is_split_only_for_a_writer)
 	}
 }
 
-TEST_F_TIMEOUT(gso, segments_are_judged_and_written, 120)
+TEST_F(gso, segments_are_judged_and_written)
 {
 	each_datagram_gets_its_own_verdict(_metadata, self, variant);
 	writes_reach_each_datagram(_metadata, self, variant);
@@ -240,7 +240,7 @@ FIXTURE_TEARDOWN(plain)
 {
 }
 
-TEST_F_TIMEOUT(plain, datagrams_in_tunnels_and_behind_tags, 120)
+TEST_F(plain, datagrams_in_tunnels_and_behind_tags)
 {
 	static const struct {
 		const char *device;

@@ -8,6 +8,10 @@
 #undef __printf
 #include "kselftest_harness.h"
 
+/* An emulated ARM can take long to free the programs of earlier tests. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
 #define EXPECT_CONTAINS(text, words) do {				\
 	const char *__text = (text);					\
 									\

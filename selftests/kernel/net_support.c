@@ -96,7 +96,7 @@ static void device_ioctl(const char *device, unsigned long number, struct ifreq 
 	close(fd);
 }
 
-static bool is_running(const char *device)
+bool is_running(const char *device)
 {
 	struct ifreq request = {};
 

@@ -45,6 +45,7 @@ void open_hosts(void);
 void enter(enum host host);
 /* Enters the device's host, and returns its index there. */
 int enter_device(const char *name);
+bool is_running(const char *device);
 void set_feature(const char *device, const char *feature, bool on);
 
 /* Shapes all that a device of the router receives as SQM does, on an ifb called "shaper". */

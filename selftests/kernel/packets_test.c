@@ -86,7 +86,7 @@ FIXTURE_TEARDOWN(packets)
 }
 
 /* A kernel with KASAN and kmemleak takes long over each packet. */
-TEST_F_TIMEOUT(packets, agree_with_the_kernel, 300)
+TEST_F(packets, agree_with_the_kernel)
 {
 	struct bpf_object *reference = load_program(variant->program);
 	struct bpf_object *subject = load_program(variant->program);

@@ -126,7 +126,7 @@ FIXTURE_TEARDOWN(helpers)
 	request(PREDJIT_IOC_UNBOOST, &(struct predjit_unboost){ .flags = PREDJIT_UNBOOST_ALL });
 }
 
-TEST_F_TIMEOUT(helpers, each_has_a_signature_and_is_recognised, 300)
+TEST_F(helpers, each_has_a_signature_and_is_recognised)
 {
 	int recognised = 0;
 

@@ -34,7 +34,7 @@
 
 /* Waits for something that must come soon. The limit only ends a failing test. */
 #define EVENTUALLY(condition) ({				\
-	int __tries = 3000;					\
+	int __tries = 12000;					\
 								\
 	while (!(condition) && --__tries)			\
 		usleep(10000);					\
