@@ -186,7 +186,7 @@ static bool may_run(const struct row *row)
 	static const char *const exceptions[] = {
 		/* They show where their stack is, or what it held before. Boost changes both. */
 		"uninitialized_stack2", "state_equality_check_way_1", "state_equality_check_way_2",
-		"array_map_using_bpf_b", "unpriv_return_pointer",
+		"array_map_using_bpf_b", "unpriv_return_pointer", "stack_no_skb_load_bytes",
 		/* They take 200 objects from the kernel's allocator, which often runs dry. */
 		"map_list_push_pop_multiple", "inner_map_list_push_pop_multiple",
 		"global_list_push_pop_multiple",
